@@ -1,0 +1,47 @@
+//! Merge conflict markers that were left in a file.
+
+use super::Hit;
+use crate::git::FileDiff;
+use crate::review::{Category, Finding, Kind, Priority, Severity};
+
+const MARKER_LENGTH: usize = 7;
+
+fn is_marker(line: &str, symbol: char) -> bool {
+    let rest = line.trim_start_matches(symbol);
+    // A bare run of `<` or `>` is as likely decoration; git always writes a label after it.
+    line.len() - rest.len() == MARKER_LENGTH && rest.starts_with(' ') && rest.contains(char::is_alphanumeric)
+}
+
+/// One finding per conflict that has an added marker. `=======` alone proves nothing: it also underlines headings.
+pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
+    let text = &diff.new;
+    let is_markdown = path.ends_with(".md") || path.ends_with(".mdx");
+    let mut conflicts: Vec<(u32, u32)> = Vec::new();
+    let mut is_open = false;
+    for number in diff.added_lines() {
+        let (opens, closes) = (is_marker(text.line(number), '<'), is_marker(text.line(number), '>'));
+        let is_quoted =
+            || (1..number).filter(|above| text.line(*above).trim_start().starts_with("```")).count() % 2 == 1;
+        if !(opens || closes) || (is_markdown && is_quoted()) {
+            continue;
+        }
+        match conflicts.last_mut() {
+            Some((_, end)) if closes && is_open => *end = number,
+            _ => conflicts.push((number, number)),
+        }
+        is_open = opens;
+    }
+    let hit = |(start, end)| Hit { rule: "conflict-marker".to_owned(), finding: finding().at(path, start, end) };
+    conflicts.into_iter().map(hit).collect()
+}
+
+fn finding() -> Finding {
+    Finding {
+        body: "A merge was committed with its conflict unresolved, so whatever reads this file meets the markers as \
+               content. Choose what should stay and remove them."
+            .to_owned(),
+        category: Some(Category::Correctness),
+        severity: Some(Severity::Critical),
+        ..Finding::new(Kind::Bug, Priority::P0, "Merge conflict markers are left in the file", 0.95)
+    }
+}

@@ -1,0 +1,21 @@
+//! Targets, snapshots and diffs. Objects are read with libgit2; the network and the working tree are left to `git`.
+
+mod anchors;
+mod command;
+mod diff;
+mod entries;
+mod lines;
+mod remote;
+mod repository;
+mod snapshot;
+mod target;
+mod worktree;
+
+pub use anchors::{Followed, follow};
+pub use diff::{FileDiff, Hunk, Line, LineKind};
+pub use entries::{Blob, Entry, Mode, Renames};
+pub use lines::{Ending, Text};
+pub use remote::{Fetch, Remote};
+pub use repository::{LocalChange, Repository};
+pub use snapshot::{Content, Snapshot};
+pub use target::{LocalTarget, PullRef, RepoRef, Target};

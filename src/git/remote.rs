@@ -1,0 +1,129 @@
+//! A clone's GitHub remotes, and fetching a pull request's commits.
+
+use std::path::Path;
+
+use base64::Engine;
+use url::Url;
+
+use super::command::Git;
+use super::{RepoRef, Repository};
+use crate::error::{Context, Error, Result};
+use crate::text::short_sha;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Remote {
+    pub name: String,
+    pub repo: RepoRef,
+}
+
+/// Where a pull request's commits are, and which they must be.
+pub struct Fetch<'a> {
+    /// A remote's name, or a URL.
+    pub source: &'a str,
+    /// Offered to `source` only, through the environment, so that it shows in no process list or file.
+    pub token: Option<&'a str>,
+    pub number: u64,
+    pub base_branch: &'a str,
+    pub base: &'a str,
+    pub head: &'a str,
+}
+
+impl Repository {
+    /// A bare repository of our own, for pull requests of which the user has no clone at hand.
+    pub fn cache(folder: &Path) -> Result<Self> {
+        git2::Repository::init_bare(folder).map(|git| Self { git }).at_path("create a repository in", folder)
+    }
+
+    /// In a fork's clone, pull requests live in `upstream`.
+    pub(super) fn remote_names(&self) -> Vec<String> {
+        let names = self.git.remotes().map(|names| names.iter().flatten().map(str::to_owned).collect());
+        let mut names: Vec<String> = names.unwrap_or_default();
+        names.sort_by_key(|name| ["upstream", "origin"].iter().position(|usual| usual == name).unwrap_or(usize::MAX));
+        names
+    }
+
+    /// The remotes that look like hosted repositories, the likeliest home of pull requests first.
+    pub fn remotes(&self) -> Vec<Remote> {
+        let config = self.git.config().ok();
+        let hosted = |name: String| {
+            // As written, and failing that as `insteadOf` rewrites it.
+            let written = config.as_ref().and_then(|config| config.get_string(&format!("remote.{name}.url")).ok());
+            let rewritten = || parse_url(self.git.find_remote(&name).ok()?.url().ok()?);
+            Some(Remote { repo: written.as_deref().and_then(parse_url).or_else(rewritten)?, name })
+        };
+        self.remote_names().into_iter().filter_map(hosted).collect()
+    }
+
+    /// Brings in what is missing. In the user's clone it adds objects only: no ref moves.
+    pub fn fetch(&self, fetch: &Fetch) -> Result<()> {
+        if self.has_commit(fetch.base) && self.has_commit(fetch.head) {
+            return Ok(());
+        }
+        let is_ours = !self.remote_names().iter().any(|name| name == fetch.source);
+        let run = |wanted: &[String]| {
+            let mut git = Git::new(self.git.path(), self.git.path());
+            if let Some(token) = fetch.token {
+                let login = base64::engine::general_purpose::STANDARD.encode(format!("x-access-token:{token}"));
+                let setting = format!("--config-env=http.{}.extraHeader=QUORATE_GIT_HEADER", fetch.source);
+                git = git.env("QUORATE_GIT_HEADER", format!("Authorization: Basic {login}")).args([setting]);
+            }
+            // Refs in our own cache let later fetches skip what is already here.
+            let keep = |name: &String| {
+                if is_ours && name.starts_with("refs/") { format!("+{name}:{name}") } else { name.clone() }
+            };
+            git.args(["fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-recurse-submodules"])
+                .args(["--no-auto-gc", "--refmap=", "--", fetch.source])
+                .args(wanted.iter().map(keep))
+                .run("fetch the pull request", "Check the network, and that git may fetch from this repository.")
+        };
+        let pull = format!("refs/pull/{}/head", fetch.number);
+        // The base branch may since have been deleted or rewritten; its commit can then be asked for by id.
+        if run(&[pull.clone(), format!("refs/heads/{}", fetch.base_branch)]).is_err() || !self.has_commit(fetch.base) {
+            run(&[pull, fetch.base.to_owned()])?;
+        }
+        if self.has_commit(fetch.head) {
+            return Ok(());
+        }
+        Err(Error::new(
+            format!("the pull request's head {} was not among the fetched commits", short_sha(fetch.head)),
+            "It was probably pushed to just now; try again.",
+        ))
+    }
+}
+
+fn parse_url(text: &str) -> Option<RepoRef> {
+    let url = match text.split_once(':') {
+        Some((host, path)) if !path.starts_with("//") => {
+            Url::parse(&format!("ssh://{host}/{}", path.trim_start_matches('/')))
+        }
+        _ => Url::parse(text),
+    };
+    let url = url.ok()?;
+    let mut host = url.host_str()?.to_owned();
+    if let Some(port) = url.port().filter(|_| url.scheme().starts_with("http")) {
+        host = format!("{host}:{port}");
+    }
+    // `github.com-work` is the usual way to name a second account in `~/.ssh/config`.
+    let host = if url.scheme() == "ssh" && host.starts_with("github.com-") { "github.com" } else { &host };
+    let (owner, name) = url.path().trim_matches('/').split_once('/')?;
+    RepoRef::new(host, owner, name)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn remote_urls_name_their_repository() {
+        for url in [
+            "https://github.com/acme/shop",
+            "https://user:pass@github.com/Acme/shop.git/",
+            "git@github.com:acme/shop.git",
+            "git@github.com-work:acme/shop.git",
+            "ssh://git@ssh.github.com:443/acme/shop.git",
+        ] {
+            assert_eq!(parse_url(url), RepoRef::new("github.com", "acme", "shop"), "{url}");
+        }
+        assert_eq!(parse_url("/srv/acme/shop.git"), None);
+    }
+}

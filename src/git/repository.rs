@@ -1,0 +1,218 @@
+//! The user's repository: finding it, and resolving a local target to two commits.
+
+use std::path::{Path, PathBuf};
+
+use git2::{BranchType, Commit, ErrorCode, ObjectType, Oid};
+
+use super::{LocalTarget, Snapshot, worktree};
+use crate::error::{Context, Error, Result};
+use crate::text::{digest, short_sha};
+
+const NAME_A_RANGE: &str = "Name both ends: `quorate open BASE..HEAD`.";
+
+pub struct Repository {
+    pub(super) git: git2::Repository,
+}
+
+/// A local target, resolved.
+pub struct LocalChange {
+    /// The same for as long as it is the same change, through new commits and rebases.
+    pub key: String,
+    pub label: String,
+    pub title: String,
+    pub description: String,
+    pub snapshot: Snapshot,
+}
+
+/// One end of a change.
+struct End<'a> {
+    commit: Commit<'a>,
+    /// The full name of the branch, if it is one.
+    branch: Option<String>,
+}
+
+impl End<'_> {
+    fn key(&self) -> String {
+        self.branch.clone().unwrap_or_else(|| self.commit.id().to_string())
+    }
+
+    fn label(&self) -> String {
+        let short = |name: &str| name.splitn(3, '/').last().unwrap_or(name).to_owned();
+        self.branch.as_deref().map_or_else(|| short_sha(&self.key()).to_owned(), short)
+    }
+}
+
+impl Repository {
+    pub fn discover(folder: &Path) -> Result<Self> {
+        match git2::Repository::discover(folder) {
+            Ok(git) => Ok(Self { git }),
+            Err(error) if error.code() == ErrorCode::NotFound => Err(Error::new(
+                format!("{} is not in a git repository", folder.display()),
+                "Run this inside a clone, or name a pull request as owner/repo#123.",
+            )),
+            Err(error) => {
+                Err(error.message()).context("cannot open the repository", "Check that `git status` works here.")
+            }
+        }
+    }
+
+    pub fn workdir(&self) -> Option<&Path> {
+        self.git.workdir()
+    }
+
+    /// The same for every worktree of a repository, however it was reached.
+    pub(super) fn common_dir(&self) -> PathBuf {
+        self.git.commondir().canonicalize().unwrap_or_else(|_| self.git.commondir().to_owned())
+    }
+
+    /// Uncommitted work is written below `snapshots`, never into the repository.
+    pub fn resolve(&self, target: &LocalTarget, snapshots: &Path) -> Result<LocalChange> {
+        let (base, head) = self.ends(target)?;
+        let common_dir = self.common_dir();
+        let repository = common_dir.to_string_lossy();
+        let merge_base = match &base {
+            Some(base) => self.merge_base(base.commit.id(), head.commit.id())?,
+            None => self.empty_tree()?,
+        };
+        let objects = snapshots.join(digest(16, [repository.as_ref()]));
+        let uncommitted = match target {
+            LocalTarget::Current => worktree::snapshot(&self.git, &head.commit, &objects)?,
+            _ => None,
+        };
+        let (title, description) = self.describe(merge_base, &head.commit, uncommitted.is_some());
+        let base_key = base.as_ref().map_or_else(|| merge_base.to_string(), |base| self.base_key(base));
+        Ok(LocalChange {
+            key: format!("{repository}\n{base_key}\n{}", head.key()),
+            label: base.map_or_else(|| head.label(), |base| format!("{}..{}", base.label(), head.label())),
+            title,
+            description,
+            snapshot: Snapshot::new(
+                common_dir.clone(),
+                Some(objects),
+                merge_base.to_string(),
+                uncommitted.unwrap_or_else(|| head.commit.id().to_string()),
+            ),
+        })
+    }
+
+    /// The snapshot from the merge base of two commits to the second.
+    pub fn snapshot(&self, base: &str, head: &str) -> Result<Snapshot> {
+        let merge_base = self.merge_base(self.end(base)?.commit.id(), self.end(head)?.commit.id())?;
+        Ok(Snapshot::new(self.common_dir(), None, merge_base.to_string(), head.to_owned()))
+    }
+
+    pub(super) fn has_commit(&self, sha: &str) -> bool {
+        self.end(sha).is_ok()
+    }
+
+    /// The base is absent only for a root commit.
+    fn ends(&self, target: &LocalTarget) -> Result<(Option<End<'_>>, End<'_>)> {
+        let as_commit = |end: End<'_>| end.commit.id().to_string();
+        Ok(match target {
+            LocalTarget::Current => {
+                let head = self.end("HEAD")?;
+                (Some(self.default_branch()?), head)
+            }
+            LocalTarget::Revision(name) => match self.end(name)? {
+                head if head.branch.is_some() && !is_head(name) => (Some(self.default_branch()?), head),
+                head => (self.first_parent(&head.commit)?, End { branch: None, ..head }),
+            },
+            LocalTarget::Range { base, head: name } => match (self.end(base)?, self.end(name)?) {
+                // `HEAD~1..HEAD` is a commit, whatever branch happens to be checked out.
+                (base, head) if base.branch.is_none() && is_head(name) => (Some(base), self.end(&as_commit(head))?),
+                (base, head) => (Some(base), head),
+            },
+        })
+    }
+
+    fn end(&self, name: &str) -> Result<End<'_>> {
+        let unknown = || match self.git.head() {
+            Err(error) if error.code() == ErrorCode::UnbornBranch && is_head(name) => {
+                Error::new("this branch has no commits yet", "Make a first commit to compare against.")
+            }
+            _ => Error::new(
+                format!("`{name}` is not a branch or a commit in this repository"),
+                "Check the name with `git branch --all`, or fetch it first.",
+            ),
+        };
+        let (object, reference) = self.git.revparse_ext(name).map_err(|_| unknown())?;
+        let branch = reference.and_then(|reference| reference.resolve().ok());
+        let branch = branch.filter(|branch| branch.is_branch() || branch.is_remote());
+        Ok(End {
+            commit: object.peel_to_commit().map_err(|_| unknown())?,
+            branch: branch.map(|branch| String::from_utf8_lossy(branch.name_bytes()).into_owned()),
+        })
+    }
+
+    fn first_parent<'a>(&self, commit: &Commit<'a>) -> Result<Option<End<'a>>> {
+        // A shallow clone hides the parents of its oldest commits, but their headers still name them.
+        match commit.parent(0) {
+            Ok(parent) => Ok(Some(End { commit: parent, branch: None })),
+            Err(_) if commit.header_field_bytes("parent").is_err() => Ok(None),
+            Err(_) => {
+                Err(Error::new("this commit's parent is not in the clone", "Fetch it with `git fetch --unshallow`."))
+            }
+        }
+    }
+
+    fn default_branch(&self) -> Result<End<'_>> {
+        let configured = self.git.config().and_then(|config| config.get_string("init.defaultBranch")).ok();
+        let usual: Vec<&str> =
+            configured.as_deref().into_iter().chain(["main", "master", "trunk", "develop"]).collect();
+        let remote_names = self.remote_names();
+        let on_remotes = remote_names
+            .iter()
+            .flat_map(|remote| ["HEAD"].iter().chain(&usual).map(move |name| format!("refs/remotes/{remote}/{name}")));
+        let local = usual.iter().map(|name| format!("refs/heads/{name}"));
+        let only_branch = || {
+            let mut branches = self.git.branches(Some(BranchType::Local)).ok()?.flatten();
+            let (only, _) = branches.next().filter(|_| branches.next().is_none())?;
+            self.end(only.get().name().ok()?).ok()
+        };
+        let found = on_remotes.chain(local).find_map(|name| self.end(&name).ok()).or_else(only_branch);
+        found.ok_or_else(|| Error::new("cannot tell which branch is the default", NAME_A_RANGE))
+    }
+
+    /// `origin/main..topic` and `main..topic` are one change.
+    fn base_key(&self, base: &End) -> String {
+        let tracked = base.branch.as_deref().and_then(|name| name.strip_prefix("refs/remotes/")?.split_once('/'));
+        tracked.map_or_else(|| base.key(), |(_, name)| format!("refs/heads/{name}"))
+    }
+
+    fn merge_base(&self, base: Oid, head: Oid) -> Result<Oid> {
+        self.git.merge_base(base, head).map_err(|_| {
+            let next_step =
+                if self.git.is_shallow() { "Fetch more with `git fetch --unshallow`." } else { NAME_A_RANGE };
+            Error::new(format!("{base:.7} and {head:.7} have no common ancestor here"), next_step)
+        })
+    }
+
+    fn empty_tree(&self) -> Result<Oid> {
+        Oid::hash_object_ext(ObjectType::Tree, &[], self.git.object_format())
+            .context("cannot name the empty tree", NAME_A_RANGE)
+    }
+
+    /// A title, and the commit messages as the description.
+    fn describe(&self, merge_base: Oid, head: &Commit, has_uncommitted: bool) -> (String, String) {
+        const MOST_MESSAGES: usize = 20;
+        let line = std::iter::successors(Some(head.clone()), |commit| commit.parent(0).ok());
+        let is_new = |commit: &Commit| commit.id() != merge_base;
+        // Past a merge, first parents may run into the base branch's own history.
+        let mut past_merge = false;
+        let own =
+            line.take_while(|commit| is_new(commit) && !std::mem::replace(&mut past_merge, commit.parent_count() > 1));
+        let message = |commit: Commit| String::from_utf8_lossy(commit.message_bytes()).trim().to_owned();
+        let messages: Vec<String> = own.take(MOST_MESSAGES).map(message).collect();
+        let subject = messages.first().and_then(|message| message.lines().next());
+        let title = match (subject, has_uncommitted) {
+            (Some(subject), true) => format!("{subject} (and uncommitted work)"),
+            (None, true) => "Uncommitted work".to_owned(),
+            (subject, false) => subject.unwrap_or_default().to_owned(),
+        };
+        (title, messages.join("\n\n"))
+    }
+}
+
+fn is_head(name: &str) -> bool {
+    matches!(name, "HEAD" | "@")
+}

@@ -1,0 +1,148 @@
+//! What a person can name on the command line.
+
+use std::fmt;
+use std::str::FromStr;
+
+use url::Url;
+
+use crate::error::{Error, Result};
+
+const FORMS: &str = "Give a pull request (123, owner/repo#123 or its URL), a branch, a commit or BASE..HEAD.";
+
+/// A repository on a GitHub host. Lowercase, because GitHub ignores case and one repository must have one name.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct RepoRef {
+    pub host: String,
+    pub owner: String,
+    pub name: String,
+}
+
+impl RepoRef {
+    pub fn new(host: &str, owner: &str, name: &str) -> Option<Self> {
+        let name = name.strip_suffix(".git").unwrap_or(name);
+        let is_name = |part: &str| {
+            !part.trim_matches('.').is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
+        };
+        let host = match host.to_lowercase() {
+            alias if alias == "www.github.com" || alias == "ssh.github.com" => "github.com".to_owned(),
+            host => host,
+        };
+        (is_name(owner) && is_name(name)).then(|| Self { host, owner: owner.to_lowercase(), name: name.to_lowercase() })
+    }
+}
+
+impl fmt::Display for RepoRef {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}/{}", self.owner, self.name)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PullRef {
+    pub repo: RepoRef,
+    pub number: u64,
+}
+
+impl fmt::Display for PullRef {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}#{}", self.repo, self.number)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum LocalTarget {
+    /// The current branch, with uncommitted work.
+    Current,
+    /// A branch or a commit.
+    Revision(String),
+    Range {
+        base: String,
+        head: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Target {
+    Local(LocalTarget),
+    /// A pull request of this clone's remote.
+    Number(u64),
+    /// `owner/repo#123`, whose host is not yet known.
+    Short(PullRef),
+    Url(PullRef),
+}
+
+impl Default for Target {
+    fn default() -> Self {
+        Self::Local(LocalTarget::Current)
+    }
+}
+
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let text = text.trim();
+        let unknown = || Error::new(format!("`{text}` is not a target"), FORMS);
+        if text.contains("://") {
+            return pull_url(text).map(Self::Url).ok_or_else(unknown);
+        }
+        // Seven digits or more are far likelier an abbreviated commit than a pull request; `#` says otherwise.
+        if let Some(number) = text.strip_prefix('#').or((text.len() < 7).then_some(text)).and_then(number) {
+            return Ok(Self::Number(number));
+        }
+        if let Some(pull) = short_pull(text) {
+            return Ok(Self::Short(pull));
+        }
+        if text.is_empty() {
+            return Err(unknown());
+        }
+        let or_head = |end: &str| if end.is_empty() { "HEAD" } else { end }.to_owned();
+        Ok(Self::Local(match text.split_once("...").or_else(|| text.split_once("..")) {
+            Some((base, head)) => LocalTarget::Range { base: or_head(base), head: or_head(head) },
+            None => LocalTarget::Revision(text.to_owned()),
+        }))
+    }
+}
+
+fn number(text: &str) -> Option<u64> {
+    text.bytes().all(|byte| byte.is_ascii_digit()).then(|| text.parse().ok())?
+}
+
+fn short_pull(text: &str) -> Option<PullRef> {
+    let (repo, digits) = text.split_once('#')?;
+    let (owner, name) = repo.split_once('/')?;
+    Some(PullRef { repo: RepoRef::new("github.com", owner, name)?, number: number(digits)? })
+}
+
+fn pull_url(text: &str) -> Option<PullRef> {
+    let url = Url::parse(text).ok()?;
+    let host = url.port().map_or(url.host_str()?.to_owned(), |port| format!("{}:{port}", url.host_str().unwrap_or("")));
+    match url.path_segments()?.collect::<Vec<_>>()[..] {
+        [owner, name, "pull", digits, ..] => {
+            Some(PullRef { repo: RepoRef::new(&host, owner, name)?, number: number(digits)? })
+        }
+        _ => None,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_form_is_recognised() {
+        let parse = |text: &str| text.parse::<Target>().unwrap();
+        let pull = |host| PullRef { repo: RepoRef::new(host, "acme", "shop").unwrap(), number: 12 };
+        let range = |base: &str, head: &str| Target::Local(LocalTarget::Range { base: base.into(), head: head.into() });
+        assert_eq!([parse("12"), parse("#12")], [Target::Number(12), Target::Number(12)]);
+        assert_eq!(parse("Acme/Shop#12"), Target::Short(pull("github.com")));
+        assert_eq!(parse("https://www.github.com/acme/shop/pull/12/files?w=1#r3"), Target::Url(pull("github.com")));
+        assert_eq!(parse("https://git.corp.test:8443/acme/shop/pull/12"), Target::Url(pull("git.corp.test:8443")));
+        assert_eq!(
+            [parse("a..b"), parse("a...b"), parse("a..")],
+            [range("a", "b"), range("a", "b"), range("a", "HEAD")]
+        );
+        assert_eq!(parse("1234567"), Target::Local(LocalTarget::Revision("1234567".into())));
+        assert!("https://github.com/acme/shop/issues/12".parse::<Target>().is_err());
+    }
+}

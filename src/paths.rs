@@ -1,0 +1,103 @@
+//! What a file is, by well-known names alone. Nothing that a change says about itself counts.
+
+use crate::review::FileRole;
+
+const LOCK_FILES: [&str; 24] = [
+    "bun.lock",
+    "bun.lockb",
+    "cargo.lock",
+    "composer.lock",
+    "deno.lock",
+    "flake.lock",
+    "gemfile.lock",
+    "go.sum",
+    "go.work.sum",
+    "gradle.lockfile",
+    "mix.lock",
+    "npm-shrinkwrap.json",
+    "package-lock.json",
+    "package.resolved",
+    "packages.lock.json",
+    "pdm.lock",
+    "pipfile.lock",
+    "pixi.lock",
+    "pnpm-lock.yaml",
+    "podfile.lock",
+    "poetry.lock",
+    "pubspec.lock",
+    "uv.lock",
+    "yarn.lock",
+];
+const GENERATED_ENDINGS: [&str; 12] = [
+    ".min.js",
+    ".min.css",
+    ".js.map",
+    ".css.map",
+    ".pb.go",
+    ".pb.gw.go",
+    ".pb.cc",
+    ".pb.h",
+    "_pb2.py",
+    "_pb2.pyi",
+    "_pb2_grpc.py",
+    ".designer.cs",
+];
+const VENDOR_FOLDERS: [&str; 4] = ["vendor", "node_modules", "third_party", "bower_components"];
+const IMAGE_ENDINGS: [&str; 8] = [".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".bmp"];
+const KEY_ENDINGS: [&str; 8] = [".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore"];
+const KEY_FILES: [&str; 10] = [
+    "id_rsa",
+    "id_dsa",
+    "id_ecdsa",
+    "id_ed25519",
+    ".netrc",
+    ".pgpass",
+    ".pypirc",
+    ".htpasswd",
+    ".git-credentials",
+    ".envrc",
+];
+const TEST_FOLDERS: [&str; 9] =
+    ["test", "tests", "__tests__", "spec", "specs", "testdata", "fixtures", "e2e", "__snapshots__"];
+const DOCUMENT_ENDINGS: [&str; 4] = [".md", ".mdx", ".rst", ".adoc"];
+
+/// The folder, without a closing slash, and the file's name.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+fn ends_with_any(name: &str, endings: &[&str]) -> bool {
+    endings.iter().any(|ending| name.ends_with(ending))
+}
+
+fn is_below_any(path: &str, folders: &[&str]) -> bool {
+    split(path).0.split('/').any(|folder| folders.iter().any(|known| known.eq_ignore_ascii_case(folder)))
+}
+
+pub fn role(path: &str) -> FileRole {
+    let name = split(path).1.to_ascii_lowercase();
+    if name.starts_with(".env.") || KEY_FILES.contains(&name.as_str()) || ends_with_any(&name, &KEY_ENDINGS) {
+        FileRole::Credentials
+    } else if LOCK_FILES.contains(&name.as_str()) {
+        FileRole::Lock
+    } else if ends_with_any(&name, &GENERATED_ENDINGS) || is_below_any(path, &VENDOR_FOLDERS) {
+        FileRole::Generated
+    } else if ends_with_any(&name, &IMAGE_ENDINGS) {
+        FileRole::Image
+    } else {
+        FileRole::Source
+    }
+}
+
+pub fn is_test(path: &str) -> bool {
+    let name = split(path).1;
+    let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
+    is_below_any(path, &TEST_FOLDERS)
+        || stem.starts_with("test_")
+        || matches!(stem, "test" | "tests" | "conftest")
+        || ends_with_any(stem, &["_test", "_tests", "_spec", ".test", ".spec", "Test", "Tests"])
+}
+
+pub fn is_documentation(path: &str) -> bool {
+    ends_with_any(path, &DOCUMENT_ENDINGS)
+}

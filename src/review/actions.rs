@@ -1,0 +1,108 @@
+//! The ways in which reviewers and the person add facts to a space.
+
+use std::collections::BTreeSet;
+use std::sync::Arc;
+
+use super::{Node, NodeId, Opinion, PartKey, Reviewer, Ruling, Space, SpaceStatus, duplicates};
+
+/// What takes one of the person's steps back.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Undo {
+    Rulings(Vec<(NodeId, Option<Ruling>)>),
+    Viewed(String, BTreeSet<PartKey>),
+    Waivers(Vec<Reviewer>),
+}
+
+impl Space {
+    /// Adds the nodes that are not here yet, and says how many those were.
+    pub fn file(&mut self, nodes: impl IntoIterator<Item = Node>) -> usize {
+        let before = self.nodes.len();
+        for node in nodes {
+            self.nodes.entry(node.id.clone()).or_insert_with(|| Arc::new(node));
+        }
+        let added = self.nodes.len() - before;
+        if added > 0 {
+            self.regroup();
+            if self.meta.status == SpaceStatus::Completed {
+                self.meta.status = SpaceStatus::AwaitingApproval;
+            }
+        }
+        added
+    }
+
+    pub fn regroup(&mut self) {
+        self.groups = Arc::new(duplicates::group(self.nodes.values().map(AsRef::as_ref)));
+    }
+
+    fn node_mut(&mut self, id: &NodeId) -> Result<&mut Node, String> {
+        self.nodes.get_mut(id).map(Arc::make_mut).ok_or_else(|| format!("there is no finding `{id}`"))
+    }
+
+    /// Records a peer's confirmation or challenge, in place of any earlier word of theirs.
+    pub fn give_opinion(&mut self, id: &NodeId, opinion: Opinion) -> Result<(), String> {
+        let node = self.node_mut(id)?;
+        if !opinion.by.is_peer_of(&node.reviewer) {
+            return Err(format!("`{id}` is your own finding, and only a peer can confirm or challenge it"));
+        }
+        node.opinions.retain(|earlier| earlier.by != opinion.by);
+        node.opinions.push(opinion);
+        node.opinions.sort_by(|one, other| one.by.cmp(&other.by));
+        Ok(())
+    }
+
+    /// Applies the person's ruling to a finding and to those in its group that are no graver. `None` reopens them.
+    pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
+        let priority = self.node_mut(id)?.finding.priority;
+        let group = self.groups.iter().find(|group| group.contains(id)).cloned().unwrap_or_default();
+        let mut earlier = Vec::new();
+        for member in group {
+            let node = self.node_mut(&member)?;
+            if node.finding.priority >= priority {
+                earlier.push((member, std::mem::replace(&mut node.ruling, ruling.clone())));
+            }
+        }
+        Ok(Undo::Rulings(earlier))
+    }
+
+    /// Replaces the person's marks on a file.
+    pub fn set_viewed(&mut self, path: &str, parts: impl IntoIterator<Item = PartKey>) -> Undo {
+        let viewed = Arc::make_mut(&mut self.viewed);
+        let earlier = viewed.remove(path);
+        viewed.add(path, parts);
+        Undo::Viewed(path.to_owned(), earlier)
+    }
+
+    /// Stops unfinished seats from holding the verdict: the named one, or all of them.
+    pub fn waive(&mut self, only: Option<&Reviewer>) -> Result<Undo, String> {
+        let mut waived = Vec::new();
+        for (reviewer, run) in &mut self.meta.seats {
+            if run.is_unfinished() && !run.waived && only.is_none_or(|only| only == reviewer) {
+                run.waived = true;
+                waived.push(reviewer.clone());
+            }
+        }
+        if waived.is_empty() {
+            return Err("no such seat has failed or is incomplete".to_owned());
+        }
+        Ok(Undo::Waivers(waived))
+    }
+
+    pub fn undo(&mut self, undo: Undo) -> Result<(), String> {
+        match undo {
+            Undo::Rulings(rulings) => {
+                for (id, ruling) in rulings {
+                    self.node_mut(&id)?.ruling = ruling;
+                }
+            }
+            Undo::Viewed(path, parts) => _ = self.set_viewed(&path, parts),
+            Undo::Waivers(seats) => {
+                self.meta
+                    .seats
+                    .iter_mut()
+                    .filter(|(seat, _)| seats.contains(seat))
+                    .for_each(|(_, run)| run.waived = false);
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,80 @@
+//! A space together with everything that follows from it.
+
+use std::cmp::Reverse;
+use std::collections::{HashMap, HashSet};
+
+use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Verdict};
+use super::{axes, disagreement, verdict};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Review {
+    pub space: Space,
+    /// By priority, then by support, then by confidence.
+    pub groups: Vec<Group>,
+    pub disagreements: Vec<Disagreement>,
+    pub coverage: Coverage,
+    pub axes: Vec<Axis>,
+    pub verdict: Verdict,
+    group_index: HashMap<NodeId, usize>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct StatusChange<'a> {
+    pub node: &'a Node,
+    /// Absent for a new node.
+    pub from: Option<Status>,
+    pub to: Status,
+}
+
+impl Review {
+    pub fn of(space: Space) -> Self {
+        let sent = space.meta.publications.iter().filter(|publication| publication.url.is_some());
+        let published: HashSet<&NodeId> = sent.flat_map(|publication| &publication.nodes).collect();
+        let mut groups: Vec<Group> = (space.groups.iter())
+            .map(|ids| ids.iter().filter_map(|id| space.nodes.get(id).cloned()).collect::<Vec<_>>())
+            .filter(|members| !members.is_empty())
+            .map(|members| Group::new(members, &space.meta, &published))
+            .collect();
+        groups.sort_by_cached_key(|group| {
+            // The person's own confirmation does not count here, so that triage never reshuffles the list.
+            let support = group.confirmed_by().into_iter().filter(|by| **by != super::Reviewer::Person).count();
+            let finding = &group.lead().finding;
+            (finding.priority, Reverse((support, finding.confidence.to_bits())))
+        });
+        let group_index = (groups.iter().enumerate())
+            .flat_map(|(index, group)| group.members.iter().map(move |node| (node.id.clone(), index)))
+            .collect();
+        let disagreements = disagreement::find(&groups);
+        let coverage = Coverage::of(&space);
+        let axes = axes::assess(&space, &groups, &coverage);
+        let verdict = verdict::finalize(&space.meta, &groups, &axes, disagreements.len());
+        Self { space, groups, disagreements, coverage, axes, verdict, group_index }
+    }
+
+    pub fn node(&self, id: &NodeId) -> Option<&Node> {
+        self.space.nodes.get(id).map(AsRef::as_ref)
+    }
+
+    pub fn group_of(&self, id: &NodeId) -> Option<&Group> {
+        self.group_index.get(id).map(|index| &self.groups[*index])
+    }
+
+    pub fn status_of(&self, id: &NodeId) -> Option<Status> {
+        Some(self.group_of(id)?.standing(self.node(id)?).status)
+    }
+
+    /// Every node with its group, in order of rank.
+    pub fn nodes(&self) -> impl Iterator<Item = (&Group, &Node)> {
+        self.groups.iter().flat_map(|group| group.members.iter().map(move |node| (group, node.as_ref())))
+    }
+
+    pub fn status_changes_since(&self, earlier: &Self) -> impl Iterator<Item = StatusChange<'_>> {
+        self.nodes()
+            .map(|(group, node)| StatusChange {
+                node,
+                from: earlier.status_of(&node.id),
+                to: group.standing(node).status,
+            })
+            .filter(|change| change.from != Some(change.to))
+    }
+}

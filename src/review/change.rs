@@ -1,0 +1,116 @@
+//! The change under review, as far as the rules need to know it.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use serde::{Deserialize, Serialize};
+
+use super::{Axis, vocabulary};
+
+vocabulary! {
+    FileStatus, "file status" { Added = "added", Modified = "modified", Deleted = "deleted", Renamed = "renamed" }
+}
+
+vocabulary! {
+    /// What kind of file it is, which decides who must read it.
+    FileRole, "file role" {
+        Source = "source",
+        Lock = "lock",
+        /// Generated or vendored.
+        Generated = "generated",
+        Image = "image",
+        /// A `.env` or key file.
+        Credentials = "credentials",
+    }
+}
+
+impl FileRole {
+    /// Whether it belongs in the last, folded cohort.
+    pub fn is_folded(self) -> bool {
+        matches!(self, Self::Lock | Self::Generated)
+    }
+}
+
+/// Names one hunk by its content, or the whole change to a file that has no hunks.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct PartKey(pub String);
+
+/// A set of parts, by file.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct Parts(BTreeMap<String, BTreeSet<PartKey>>);
+
+impl Parts {
+    pub fn contains(&self, path: &str, part: &PartKey) -> bool {
+        self.0.get(path).is_some_and(|parts| parts.contains(part))
+    }
+
+    pub fn covers(&self, file: &ChangedFile) -> bool {
+        file.parts.iter().all(|part| self.contains(&file.path, part))
+    }
+
+    pub fn add(&mut self, path: &str, parts: impl IntoIterator<Item = PartKey>) {
+        self.0.entry(path.to_owned()).or_default().extend(parts);
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        other.0.iter().for_each(|(path, parts)| self.add(path, parts.iter().cloned()));
+    }
+
+    /// Takes a file's parts out of the set.
+    pub fn remove(&mut self, path: &str) -> BTreeSet<PartKey> {
+        self.0.remove(path).unwrap_or_default()
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ChangedFile {
+    pub path: String,
+    pub old_path: Option<String>,
+    pub status: FileStatus,
+    pub role: FileRole,
+    pub added: u32,
+    pub removed: u32,
+    /// What the lines alone do not show: "binary", "now executable", "LF → CRLF".
+    pub notes: Vec<String>,
+    /// Never empty.
+    pub parts: Vec<PartKey>,
+}
+
+vocabulary! {
+    Grouping, "grouping" { Graph = "graph", Paths = "paths" }
+}
+
+/// Files that belong together, in the order in which to read them.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Cohort {
+    pub key: String,
+    pub title: String,
+    pub grouping: Grouping,
+    pub blast_radius: u32,
+    /// Lock, generated and vendored files, which are not sent to models.
+    pub folded: bool,
+    pub steps: Vec<Step>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Step {
+    pub path: String,
+    /// Why the file comes here.
+    pub reason: String,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Change {
+    /// Sorted by path.
+    pub files: Vec<ChangedFile>,
+    pub cohorts: Vec<Cohort>,
+    /// Axes computed from the code, each gated or not as its default says.
+    pub measured: Vec<Axis>,
+}
+
+impl Change {
+    pub fn file(&self, path: &str) -> Option<&ChangedFile> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
+    }
+}

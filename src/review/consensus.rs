@@ -1,0 +1,108 @@
+//! Where each group of findings stands: who supports it, who contests it, and what the person ruled.
+
+use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
+
+use super::{Decision, Delta, Meta, Node, NodeId, Reviewer, Stance, Status};
+
+/// The findings about one defect.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Group {
+    /// Never empty; the lead comes first.
+    pub members: Vec<Arc<Node>>,
+    pub status: Status,
+    /// Everyone who filed or confirmed it, less those who challenged it.
+    supporters: BTreeSet<Reviewer>,
+    /// A peer challenged it and none stands by it.
+    pub refuted: bool,
+    pub demoted: bool,
+    pub published: bool,
+    pub delta: Delta,
+}
+
+/// What follows for one node from its group.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Standing<'a> {
+    pub status: Status,
+    pub confirmed_by: Vec<&'a Reviewer>,
+    pub duplicate_of: Option<&'a NodeId>,
+    pub demoted: bool,
+    pub fingerprint: &'a str,
+}
+
+impl Group {
+    pub(super) fn new(members: Vec<Arc<Node>>, meta: &Meta, published: &HashSet<&NodeId>) -> Self {
+        let lead = &members[0];
+        let (priority, confidence) = (lead.finding.priority, lead.finding.confidence);
+        let voices =
+            |stance| members.iter().flat_map(move |node| node.peer_opinions(stance)).map(|opinion| &opinion.by);
+        let challengers: Vec<_> = voices(Stance::Challenge).filter(|by| by.is_peer_of(&lead.reviewer)).collect();
+        let mut supporters: BTreeSet<Reviewer> = (members.iter().map(|node| &node.reviewer))
+            .chain(voices(Stance::Confirm))
+            .filter(|supporter| !challengers.contains(supporter))
+            .cloned()
+            .collect();
+        if members.iter().any(|node| node.decision() == Some(Decision::Confirm)) {
+            supporters.insert(Reviewer::Person);
+        }
+        let is_confirmed = supporters.iter().any(|supporter| supporter.is_peer_of(&lead.reviewer));
+        // What closed a lesser member does not close a graver lead: that is how a newcomer reopens a group.
+        let as_grave = || members.iter().filter(|node| node.finding.priority == priority);
+        let closing =
+            lead.closing().or_else(|| as_grave().filter(|node| node.ruling.is_some()).find_map(|node| node.closing()));
+        let refuted = !challengers.is_empty() && !is_confirmed && lead.reviewer != Reviewer::Checks;
+        let is_minor = meta.level.demotes(priority, confidence) || (refuted && !priority.is_grave());
+        let delta = if members.iter().all(|node| node.fixed_by.is_some()) {
+            Delta::Fixed
+        } else if members.iter().any(|node| node.round < meta.round) {
+            Delta::Persisting
+        } else {
+            Delta::New
+        };
+        Self {
+            status: closing.unwrap_or(if is_confirmed { Status::ConsensusReady } else { Status::Open }),
+            refuted,
+            demoted: is_minor && !supporters.contains(&Reviewer::Person),
+            published: as_grave().any(|node| published.contains(&node.id)),
+            delta,
+            supporters,
+            members,
+        }
+    }
+
+    pub fn lead(&self) -> &Node {
+        &self.members[0]
+    }
+
+    pub fn duplicates(&self) -> &[Arc<Node>] {
+        &self.members[1..]
+    }
+
+    /// The peers of the lead's author who stand by it.
+    pub fn confirmed_by(&self) -> Vec<&Reviewer> {
+        self.peers_supporting(self.lead())
+    }
+
+    fn peers_supporting(&self, node: &Node) -> Vec<&Reviewer> {
+        self.supporters.iter().filter(|supporter| supporter.is_peer_of(&node.reviewer)).collect()
+    }
+
+    pub fn standing<'a>(&'a self, node: &'a Node) -> Standing<'a> {
+        let is_lead = node.id == self.lead().id;
+        let confirmed_by = self.peers_supporting(node);
+        let status = match self.status {
+            Status::ConsensusReady if confirmed_by.is_empty() => Status::Open,
+            status => status,
+        };
+        // A rewording in a later round goes by the name under which the defect was first known.
+        let earlier = self.members.iter().filter(|member| member.round < node.round);
+        let first_known = earlier.min_by_key(|member| (member.round, &member.fingerprint)).map_or(node, Arc::as_ref);
+        Standing {
+            status: node.closing().unwrap_or(status),
+            confirmed_by,
+            duplicate_of: (!is_lead).then(|| &self.lead().id),
+            demoted: self.demoted || !is_lead,
+            fingerprint: &first_known.fingerprint,
+        }
+    }
+}

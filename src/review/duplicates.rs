@@ -1,0 +1,153 @@
+//! Groups findings about one defect, by average-linkage clustering of their texts.
+//!
+//! Text decides. Position only supports it: overlapping anchors count a little in favour, and distant ones forbid.
+
+use std::collections::{BinaryHeap, HashMap};
+
+use super::similarity::{self, Vector};
+use super::{Node, NodeId, Reviewer};
+
+/// The least average similarity at which two groups are one.
+const SAME_DEFECT: f64 = 0.2;
+/// Findings on the same lines name the same identifiers whatever they are about, so they must agree on more.
+const SAME_DEFECT_IN_PLACE: f64 = 0.3;
+/// A reviewer rarely files one defect twice in a round, so two of its findings must be near copies.
+const SAME_DEFECT_BY_ONE_REVIEWER: f64 = 0.6;
+/// Makes the overlapping pairs merge first when one mistake is made twice, a few lines apart.
+const OVERLAP_BONUS: f64 = 0.05;
+/// Anchors further apart than this are two places.
+const NEARBY_LINES: u32 = 5;
+/// Only each finding's closest neighbours start a merge, which keeps memory linear.
+const NEIGHBOURS: usize = 24;
+
+struct Cluster {
+    members: Vec<usize>,
+    /// The sum of the members' vectors: the dot product of two sums is the sum over all pairs.
+    sum: Vector,
+}
+
+struct Clustering<'a> {
+    nodes: Vec<&'a Node>,
+    vectors: Vec<Vector>,
+}
+
+/// Every node in exactly one group, each group with its lead first.
+pub fn group<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Vec<NodeId>> {
+    let mut nodes: Vec<&Node> = nodes.collect();
+    nodes.sort_by_key(|node| {
+        (&node.finding.title, &node.finding.body, &node.reviewer, node.finding.start_line, &node.id)
+    });
+    let vectors = similarity::vectors(nodes.iter().map(|node| &node.finding));
+    let clustering = Clustering { nodes, vectors };
+    clustering.merge().into_iter().map(|cluster| clustering.lead_first(cluster)).collect()
+}
+
+/// Rounded, so that ties are ties whatever the order of summation.
+fn score(similarity: f64) -> i64 {
+    (similarity * 1e6).round() as i64
+}
+
+impl Clustering<'_> {
+    fn merge(&self) -> Vec<Cluster> {
+        let alone = |(index, vector): (usize, &Vector)| Some(Cluster { members: vec![index], sum: vector.clone() });
+        let mut clusters: Vec<Option<Cluster>> = self.vectors.iter().enumerate().map(alone).collect();
+        let mut home: Vec<usize> = (0..self.nodes.len()).collect();
+        let mut candidates = self.close_pairs();
+        while let Some((queued, one, other)) = candidates.pop() {
+            let (Some(first), Some(second)) = (&clusters[home[one]], &clusters[home[other]]) else { continue };
+            if home[one] == home[other] {
+                continue;
+            }
+            let average = first.sum.dot(&second.sum) / (first.members.len() * second.members.len()) as f64;
+            let Some(link) = self.link(one, other, average) else { continue };
+            if link < queued {
+                candidates.push((link, one, other));
+            } else if first.members.iter().all(|a| second.members.iter().all(|b| self.may_share_a_group(*a, *b))) {
+                let first_is_larger = first.members.len() >= second.members.len();
+                let (kept, merged) = if first_is_larger { (home[one], home[other]) } else { (home[other], home[one]) };
+                if let (Some(merged), Some(cluster)) = (clusters[merged].take(), &mut clusters[kept]) {
+                    merged.members.iter().for_each(|member| home[*member] = kept);
+                    cluster.members.extend(merged.members);
+                    cluster.sum.add(&merged.sum);
+                }
+            }
+        }
+        clusters.into_iter().flatten().collect()
+    }
+
+    /// The pairs that could start a merge, found through an inverted index.
+    fn close_pairs(&self) -> BinaryHeap<(i64, usize, usize)> {
+        let mut postings: HashMap<usize, Vec<(usize, f64)>> = HashMap::new();
+        let mut pairs = BinaryHeap::new();
+        for (index, vector) in self.vectors.iter().enumerate() {
+            let mut similarities = vec![0.0; index];
+            for (term, weight) in &vector.0 {
+                let earlier = postings.entry(*term).or_default();
+                earlier.iter().for_each(|(other, other_weight)| similarities[*other] += weight * other_weight);
+                earlier.push((index, *weight));
+            }
+            let mut close: Vec<_> = (similarities.into_iter().enumerate())
+                .filter(|(other, similarity)| {
+                    *similarity >= SAME_DEFECT && self.is_compatible(index, *other, || *similarity)
+                })
+                .filter_map(|(other, similarity)| Some((self.link(index, other, similarity)?, index, other)))
+                .collect();
+            if close.len() > NEIGHBOURS {
+                close.select_nth_unstable_by(NEIGHBOURS, |one, other| other.cmp(one));
+            }
+            pairs.extend(close.into_iter().take(NEIGHBOURS));
+        }
+        pairs
+    }
+
+    /// How strongly a pair asks for its groups to merge, if it does.
+    fn link(&self, one: usize, other: usize, similarity: f64) -> Option<i64> {
+        let anchors = self.nodes[one].finding.anchor().zip(self.nodes[other].finding.anchor());
+        let (least, bonus) = match anchors.map(|(one, other)| one.distance(&other)) {
+            None => (SAME_DEFECT, 0.0),
+            Some(Some(0)) => (SAME_DEFECT_IN_PLACE, OVERLAP_BONUS),
+            Some(_) => (SAME_DEFECT_IN_PLACE, 0.0),
+        };
+        (score(similarity + bonus) >= score(least)).then(|| score(similarity + bonus))
+    }
+
+    fn may_share_a_group(&self, one: usize, other: usize) -> bool {
+        self.is_compatible(one, other, || self.vectors[one].dot(&self.vectors[other]))
+    }
+
+    fn is_compatible(&self, one: usize, other: usize, similarity: impl Fn() -> f64) -> bool {
+        let (one, other) = (self.nodes[one], self.nodes[other]);
+        // A defect that is reported after it was closed as mended is news, and must not inherit that closing.
+        let is_mended = |node: &Node| node.fixed_by.is_some() || node.decision() == Some(super::Decision::Resolve);
+        let recurs =
+            |earlier: &Node, later: &Node| earlier.round < later.round && is_mended(earlier) && !is_mended(later);
+        if recurs(one, other) || recurs(other, one) {
+            return false;
+        }
+        let distance = match (one.finding.anchor(), other.finding.anchor()) {
+            (Some(one), Some(other)) => one.distance(&other),
+            _ => match (&one.finding.path, &other.finding.path) {
+                (Some(one), Some(other)) if one != other => None,
+                _ => Some(0),
+            },
+        };
+        if one.reviewer != other.reviewer {
+            distance.is_some_and(|lines| lines <= NEARBY_LINES)
+        } else {
+            distance == Some(0)
+                && one.reviewer != Reviewer::Checks
+                && (one.round != other.round || similarity() >= SAME_DEFECT_BY_ONE_REVIEWER)
+        }
+    }
+
+    /// The highest priority leads, then the highest confidence, then the most central text.
+    fn lead_first(&self, mut cluster: Cluster) -> Vec<NodeId> {
+        cluster.members.sort_by_cached_key(|index| {
+            let finding = &self.nodes[*index].finding;
+            let centrality = score(self.vectors[*index].dot(&cluster.sum));
+            let length = finding.title.len() + finding.body.len();
+            (finding.priority, std::cmp::Reverse((score(finding.confidence), centrality, length)), *index)
+        });
+        cluster.members.into_iter().map(|index| self.nodes[index].id.clone()).collect()
+    }
+}

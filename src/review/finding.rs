@@ -1,0 +1,207 @@
+//! What a reviewer says: the arguments of `add_review_node`, and the rules that they must meet.
+
+use std::fmt;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use super::vocabulary;
+
+vocabulary! {
+    Kind, "kind" {
+        Bug = "bug", Suggestion = "suggestion", Recommendation = "recommendation", Question = "question",
+        Ticket = "ticket",
+    }
+}
+
+vocabulary! {
+    /// Ordered from the gravest, so that sorting puts P0 first.
+    Priority, "priority" { P0 = "P0", P1 = "P1", P2 = "P2", P3 = "P3" }
+}
+
+impl Priority {
+    /// Whether it decides the verdict.
+    pub fn is_grave(self) -> bool {
+        self <= Self::P1
+    }
+}
+
+vocabulary! {
+    Category, "category" {
+        Correctness = "correctness", Security = "security", Stability = "stability",
+        DataIntegrity = "data_integrity", Performance = "performance", Maintainability = "maintainability",
+        Testing = "testing",
+    }
+}
+
+vocabulary! {
+    Severity, "severity" { Critical = "critical", Major = "major", Minor = "minor", Trivial = "trivial", Info = "info" }
+}
+
+vocabulary! {
+    Effort, "effort" { QuickWin = "quick_win", Moderate = "moderate", HeavyLift = "heavy_lift" }
+}
+
+vocabulary! {
+    /// Which version of a file the line numbers count in.
+    #[derive(Default)]
+    Side, "side" { Left = "LEFT", #[default] Right = "RIGHT" }
+}
+
+// The doc comments on these fields are what models read in the tool's schema.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Finding {
+    /// Your analysis, written before you conclude: the path through the code, and what you checked.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reasoning: Option<String>,
+    pub kind: Kind,
+    /// P0: must not merge. P1: fix before merging. P2: worth fixing. P3: minor.
+    pub priority: Priority,
+    /// One line that states the defect and names the code.
+    pub title: String,
+    /// For a bug: what input or state makes what fail.
+    #[serde(default, deserialize_with = "null_as_empty")]
+    pub body: String,
+    pub category: Option<Category>,
+    pub severity: Option<Severity>,
+    pub effort: Option<Effort>,
+    /// The file, from the repository's root.
+    pub path: Option<String>,
+    pub start_line: Option<u32>,
+    /// The last line, inclusive. Leave out for a single line.
+    pub end_line: Option<u32>,
+    /// RIGHT (the default) counts lines in the new file; LEFT in the old one, for deleted lines.
+    pub side: Option<Side>,
+    /// The exact lines that should stand in place of start_line to end_line, indentation included.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub replacement: Option<String>,
+    /// A unified diff, for a fix that reaches beyond those lines.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub diff: Option<String>,
+    /// Instructions from which a coding agent could make the fix.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fix_prompt: Option<String>,
+    /// From 0 to 1: how likely it is that the defect is real.
+    pub confidence: f64,
+}
+
+fn null_as_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+    Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// An inclusive range of lines in one version of a file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Anchor<'a> {
+    pub path: &'a str,
+    pub side: Side,
+    pub start: u32,
+    pub end: u32,
+}
+
+impl Anchor<'_> {
+    /// How many lines apart two anchors are: zero if they overlap, `None` if they are in different texts.
+    pub fn distance(&self, other: &Anchor) -> Option<u32> {
+        (self.side == other.side && self.path == other.path)
+            .then(|| self.start.max(other.start).saturating_sub(self.end.min(other.end)))
+    }
+}
+
+impl fmt::Display for Anchor<'_> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}:{}", self.path, self.start)?;
+        if self.end > self.start {
+            write!(formatter, "-{}", self.end)?;
+        }
+        formatter.write_str(if self.side == Side::Left { " (old)" } else { "" })
+    }
+}
+
+impl Finding {
+    /// A finding with only what is required.
+    pub fn new(kind: Kind, priority: Priority, title: impl Into<String>, confidence: f64) -> Self {
+        Self {
+            reasoning: None,
+            kind,
+            priority,
+            title: title.into(),
+            body: String::new(),
+            category: None,
+            severity: None,
+            effort: None,
+            path: None,
+            start_line: None,
+            end_line: None,
+            side: None,
+            replacement: None,
+            diff: None,
+            fix_prompt: None,
+            confidence,
+        }
+    }
+
+    pub fn at(mut self, path: &str, start: u32, end: u32) -> Self {
+        (self.path, self.start_line, self.end_line) = (Some(path.to_owned()), Some(start), Some(end));
+        self
+    }
+
+    pub fn anchor(&self) -> Option<Anchor<'_>> {
+        let start = self.start_line?;
+        let (path, side) = (self.path.as_deref()?, self.side.unwrap_or_default());
+        Some(Anchor { path, side, start, end: self.end_line.unwrap_or(start) })
+    }
+
+    /// The anchor, or the file alone, as text.
+    pub fn place(&self) -> Option<String> {
+        self.anchor().map(|anchor| anchor.to_string()).or_else(|| self.path.clone())
+    }
+
+    pub fn category(&self) -> Category {
+        self.category.unwrap_or(if self.kind == Kind::Bug { Category::Correctness } else { Category::Maintainability })
+    }
+
+    /// Every field of free text, for masking.
+    pub fn texts_mut(&mut self) -> impl Iterator<Item = &mut String> {
+        let optional = [&mut self.reasoning, &mut self.replacement, &mut self.diff, &mut self.fix_prompt];
+        [&mut self.title, &mut self.body].into_iter().chain(optional.into_iter().flatten())
+    }
+
+    /// The finding in its one canonical form, or why it is malformed.
+    pub fn well_formed(mut self) -> Result<Self, String> {
+        self.title = self.title.trim().to_owned();
+        self.body = self.body.trim().to_owned();
+        for text in [&mut self.reasoning, &mut self.diff, &mut self.fix_prompt, &mut self.path] {
+            text.take_if(|text| text.trim().is_empty());
+        }
+        self.path = self.path.map(|path| path.trim_start_matches("./").to_owned());
+        self.start_line = self.start_line.or(self.end_line);
+        self.end_line = self.end_line.or(self.start_line);
+        let problem = if self.title.is_empty() {
+            "`title` is empty".to_owned()
+        } else if !(0.0..=1.0).contains(&self.confidence) {
+            format!("`confidence` is {}, expected 0 to 1", self.confidence)
+        } else if self.start_line.is_some() && self.path.is_none() {
+            "lines are given without a `path`".to_owned()
+        } else if self.start_line == Some(0) {
+            "`start_line` is 0, but lines count from 1".to_owned()
+        } else if self.end_line < self.start_line {
+            "`end_line` comes before `start_line`".to_owned()
+        } else {
+            self.side = self.anchor().map(|anchor| anchor.side);
+            return Ok(self);
+        };
+        Err(problem)
+    }
+
+    /// The part of the evidence rule that needs no file: a place, and a failure described.
+    pub fn check_evidence(&self) -> Result<(), String> {
+        if self.kind != Kind::Bug && !self.priority.is_grave() {
+            Ok(())
+        } else if self.anchor().is_none() {
+            Err("a bug, P0 or P1 must give `path` and `start_line`".to_owned())
+        } else if self.body.is_empty() || self.body == self.title {
+            Err("a bug, P0 or P1 must say in `body` what input or state makes what fail".to_owned())
+        } else {
+            Ok(())
+        }
+    }
+}

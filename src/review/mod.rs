@@ -1,0 +1,37 @@
+//! The rules of a review, as plain data and pure functions. Nothing here knows of files, clocks or the network.
+//!
+//! A [`Space`] holds facts only: who filed what, who confirmed it, what the person ruled, what was read.
+//! [`Review`] derives everything else from them, so the order in which the facts arrived cannot matter.
+
+mod actions;
+mod assessment;
+mod axes;
+mod change;
+mod consensus;
+mod coverage;
+mod disagreement;
+mod duplicates;
+mod finding;
+mod node;
+mod reviewer;
+mod similarity;
+mod space;
+mod verdict;
+mod vocabulary;
+
+#[cfg(test)]
+mod tests;
+
+pub use actions::Undo;
+pub use assessment::{Review, StatusChange};
+pub use axes::{Axis, AxisName, AxisResult, Gates};
+pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step};
+pub use consensus::{Group, Standing};
+pub use coverage::Coverage;
+pub use disagreement::Disagreement;
+pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, Side};
+pub use node::{Decision, Delta, Excerpt, Node, NodeId, Opinion, Ruling, Stance, Status};
+pub use reviewer::{Level, Reviewer, Seat};
+pub use space::{Event, Meta, Publication, SeatRun, SeatState, Space, SpaceId, SpaceStatus, Usage};
+pub use verdict::{Outcome, Verdict};
+pub(crate) use vocabulary::vocabulary;

@@ -1,0 +1,139 @@
+//! A finding once it is in a space, with what others have said about it.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Finding, Reviewer, SpaceId, vocabulary};
+use crate::text::digest;
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
+#[serde(transparent)]
+pub struct NodeId(pub String);
+
+impl fmt::Display for NodeId {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.pad(&self.0)
+    }
+}
+
+vocabulary! {
+    Status, "status" {
+        Open = "open", ConsensusReady = "consensus_ready", Resolved = "resolved", Dismissed = "dismissed",
+    }
+}
+
+impl Status {
+    /// Whether it still counts towards the verdict.
+    pub fn is_live(self) -> bool {
+        matches!(self, Self::Open | Self::ConsensusReady)
+    }
+}
+
+vocabulary! {
+    /// What became of a finding since the round before.
+    Delta, "delta" { New = "new", Persisting = "persisting", Fixed = "fixed" }
+}
+
+vocabulary! {
+    Stance, "stance" { Confirm = "confirm", Challenge = "challenge" }
+}
+
+/// A peer's word on a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Opinion {
+    pub by: Reviewer,
+    pub stance: Stance,
+    pub evidence: String,
+}
+
+vocabulary! {
+    Decision, "decision" { Confirm = "confirm", Dismiss = "dismiss", Resolve = "resolve" }
+}
+
+/// The person's word on a finding.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ruling {
+    pub decision: Decision,
+    pub reason: Option<String>,
+}
+
+/// The anchored lines as they were reviewed, with a few on either side.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Excerpt {
+    pub before: Vec<String>,
+    pub lines: Vec<String>,
+    pub after: Vec<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Node {
+    pub id: NodeId,
+    pub reviewer: Reviewer,
+    /// The round in which it was first filed.
+    pub round: u32,
+    pub finding: Finding,
+    /// Absent when there is no anchor, or an imported anchor names lines that do not exist.
+    pub excerpt: Option<Excerpt>,
+    /// Fixed at filing, so that it outlives moved lines and renames.
+    pub fingerprint: String,
+    /// The built-in rule that filed it.
+    pub rule: Option<String>,
+    pub opinions: Vec<Opinion>,
+    pub ruling: Option<Ruling>,
+    /// A later round changed the anchored lines.
+    pub outdated: bool,
+    /// Who looked again at the changed code and found the defect gone.
+    pub fixed_by: Option<Reviewer>,
+}
+
+impl Node {
+    /// The id comes from the content, so filing the same thing twice gives one node.
+    pub fn new(space: &SpaceId, round: u32, reviewer: Reviewer, finding: Finding, excerpt: Option<Excerpt>) -> Self {
+        let place = finding.place().unwrap_or_default();
+        let (kind, priority, title) = (finding.kind.as_str(), finding.priority.as_str(), finding.title.as_str());
+        let confidence = finding.confidence.to_string();
+        let id = digest(10, [&space.0, reviewer.name(), kind, priority, title, &finding.body, &place, &confidence]);
+        let code = excerpt.iter().flat_map(|excerpt| &excerpt.lines).map(|line| line.trim());
+        let fingerprint = digest(16, [title, finding.path.as_deref().unwrap_or_default()].into_iter().chain(code));
+        Self {
+            id: NodeId(id),
+            reviewer,
+            round,
+            finding,
+            excerpt,
+            fingerprint,
+            rule: None,
+            opinions: Vec::new(),
+            ruling: None,
+            outdated: false,
+            fixed_by: None,
+        }
+    }
+
+    pub fn decision(&self) -> Option<Decision> {
+        self.ruling.as_ref().map(|ruling| ruling.decision)
+    }
+
+    /// The status that ends this node, if something has. A model's re-check cannot end a P0 or P1.
+    pub fn closing(&self) -> Option<Status> {
+        let ends_it = |by: &Reviewer| *by == Reviewer::Checks || !self.finding.priority.is_grave();
+        match self.decision() {
+            Some(Decision::Dismiss) => Some(Status::Dismissed),
+            Some(Decision::Resolve) => Some(Status::Resolved),
+            _ => self.fixed_by.as_ref().is_some_and(ends_it).then_some(Status::Resolved),
+        }
+    }
+
+    /// Opinions of the given stance. Any that is not a peer's is ignored, however it got here.
+    pub fn peer_opinions(&self, stance: Stance) -> impl Iterator<Item = &Opinion> {
+        self.opinions.iter().filter(move |opinion| opinion.stance == stance && opinion.by.is_peer_of(&self.reviewer))
+    }
+
+    /// Replacement lines that still fit the anchor and would change something.
+    pub fn replacement(&self) -> Option<&str> {
+        let (replacement, excerpt) = (self.finding.replacement.as_deref()?, self.excerpt.as_ref()?);
+        let fits = !self.outdated && self.finding.side != Some(super::Side::Left);
+        (fits && replacement.lines().ne(excerpt.lines.iter().map(String::as_str))).then_some(replacement)
+    }
+}

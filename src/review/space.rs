@@ -1,0 +1,123 @@
+//! Everything that is known about one change.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Change, Gates, Level, Node, NodeId, Parts, Reviewer, vocabulary};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct SpaceId(pub String);
+
+vocabulary! {
+    #[derive(Default)]
+    SpaceStatus, "status" {
+        #[default] Requested = "requested", InProgress = "in_progress", AwaitingApproval = "awaiting_approval",
+        Completed = "completed",
+    }
+}
+
+vocabulary! {
+    #[derive(Default)]
+    SeatState, "state" {
+        Running = "running", Done = "done", Incomplete = "incomplete", Failed = "failed", #[default] Skipped = "skipped",
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+}
+
+impl Usage {
+    pub fn total(self) -> u64 {
+        self.input_tokens + self.output_tokens
+    }
+}
+
+impl std::ops::AddAssign for Usage {
+    fn add_assign(&mut self, other: Self) {
+        self.input_tokens += other.input_tokens;
+        self.output_tokens += other.output_tokens;
+    }
+}
+
+/// How far a seat, or the checks, has come in this round.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct SeatRun {
+    pub state: SeatState,
+    /// What it is doing, or why it stopped.
+    pub detail: String,
+    pub waived: bool,
+    /// The model itself fell short, so running it again costs a new conversation.
+    pub fell_short: bool,
+    /// How many of its conversations have been abandoned. Stored turns of those are not replayed.
+    pub attempt: u32,
+}
+
+impl SeatRun {
+    pub fn is_unfinished(&self) -> bool {
+        matches!(self.state, SeatState::Incomplete | SeatState::Failed)
+    }
+}
+
+vocabulary! {
+    /// What a published review does on GitHub.
+    Event, "event" { Approve = "APPROVE", Comment = "COMMENT", RequestChanges = "REQUEST_CHANGES" }
+}
+
+/// One review sent to GitHub, recorded before it is sent.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Publication {
+    /// Hidden in the review's body, so that it can be found again after a lost answer.
+    pub marker: String,
+    pub head: String,
+    pub event: Event,
+    pub nodes: Vec<NodeId>,
+    /// Absent until GitHub is known to have the review.
+    pub url: Option<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Meta {
+    /// The target's name, such as `acme/shop#482`.
+    pub label: String,
+    pub title: String,
+    pub description: String,
+    pub status: SpaceStatus,
+    /// Zero until the first analysis is stored.
+    pub round: u32,
+    pub base: String,
+    pub head: String,
+    /// The change is known to have moved on to this commit.
+    pub newer_head: Option<String>,
+    pub level: Level,
+    pub gates: Gates,
+    pub seats: BTreeMap<Reviewer, SeatRun>,
+    pub walkthrough: Option<String>,
+    /// Tokens spent in this round.
+    pub usage: Usage,
+    /// Things to tell the person that are not findings.
+    pub notices: Vec<String>,
+    pub publications: Vec<Publication>,
+}
+
+/// The large parts are shared, so a copy is cheap and the store can tell which of them changed.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Space {
+    pub id: SpaceId,
+    /// Rises with every stored change.
+    pub revision: u64,
+    pub meta: Meta,
+    pub change: Arc<Change>,
+    pub nodes: BTreeMap<NodeId, Arc<Node>>,
+    /// Every node, in groups about one defect, each with its lead first. Kept because it is slow to derive.
+    pub groups: Arc<Vec<Vec<NodeId>>>,
+    /// What the person has marked viewed.
+    pub viewed: Arc<Parts>,
+    /// What each seat was sent whole, in a conversation that it finished.
+    pub read: Arc<BTreeMap<Reviewer, Parts>>,
+}

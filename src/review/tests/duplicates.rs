@@ -1,0 +1,69 @@
+use super::Priority::*;
+use super::*;
+
+/// The sizes of the groups that `(reviewer, title, line)` findings form.
+fn sizes(findings: &[(Reviewer, &str, u32)]) -> Vec<usize> {
+    let mut space = clean_space();
+    for (reviewer, title, line) in findings {
+        file(&mut space, reviewer.clone(), bug(P1, title, *line, 0.8));
+    }
+    review(&space).groups.iter().map(|group| group.members.len()).collect()
+}
+
+#[test]
+fn one_defect_in_other_words_is_one_group() {
+    assert_eq!(sizes(&[(QA, STALE_TOTAL, 4), (ENGINEER, STALE_TOTAL_REWORDED, 6)]), [2]);
+    assert_eq!(
+        sizes(&[
+            (QA, "数量変更後に合計キャッシュが古いまま", 4),
+            (ENGINEER, "合計キャッシュが数量変更で無効化されない", 4)
+        ]),
+        [2]
+    );
+    assert_eq!(
+        sizes(&[(QA, "Кэш суммы корзины устаревает", 4), (ENGINEER, "Не сбрасывается кэш суммы корзины", 4)]),
+        [2]
+    );
+}
+
+#[test]
+fn two_defects_on_one_line_stay_two() {
+    assert_eq!(sizes(&[(QA, STALE_TOTAL, 4), (ENGINEER, SQL_INJECTION, 4)]), [1, 1]);
+    let (leak, crash) = ("`load_cart` never closes its connection", "`load_cart` crashes on an unknown user id");
+    assert_eq!(sizes(&[(QA, leak, 4), (ENGINEER, crash, 4)]), [1, 1]);
+}
+
+#[test]
+fn one_mistake_in_two_places_stays_two() {
+    assert_eq!(sizes(&[(QA, SQL_INJECTION, 4), (ENGINEER, SQL_INJECTION, 40)]), [1, 1]);
+    let twice_each = [(QA, 4), (QA, 6), (ENGINEER, 4), (ENGINEER, 6)].map(|(by, line)| (by, SQL_INJECTION, line));
+    assert_eq!(sizes(&twice_each), [2, 2]);
+}
+
+#[test]
+fn priority_leads_before_confidence() {
+    let mut space = clean_space();
+    file(&mut space, QA, bug(P2, STALE_TOTAL, 4, 1.0));
+    file(&mut space, ARCHITECT, bug(P1, STALE_TOTAL, 4, 0.5));
+    let lead = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL_REWORDED, 4, 0.6));
+    let review = review(&space);
+    assert_eq!(review.groups[0].lead().id, lead);
+    assert_eq!(review.groups[0].confirmed_by(), [&QA, &ARCHITECT]);
+}
+
+#[test]
+fn a_rewording_in_a_later_round_is_the_same_finding_unless_that_was_resolved() {
+    let mut space = clean_space();
+    let first = file(&mut space, QA, bug(P1, STALE_TOTAL, 4, 0.6));
+    let mut resolved = space.clone();
+    space.meta.round = 2;
+    let again = file(&mut space, QA, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
+    let after = review(&space);
+    assert_eq!((after.groups.len(), after.groups[0].delta), (1, Delta::Persisting));
+    assert_eq!(after.groups[0].standing(&space.nodes[&again]).fingerprint, space.nodes[&first].fingerprint);
+
+    rule(&mut resolved, &first, Decision::Resolve);
+    resolved.meta.round = 2;
+    file(&mut resolved, QA, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
+    assert_eq!(outcome(&resolved), Outcome::Hold);
+}

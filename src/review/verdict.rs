@@ -1,0 +1,150 @@
+//! The finalizer: Ship, Hold or Block by fixed rules, with the reasons and a confidence.
+
+use std::collections::BTreeMap;
+
+use super::{Axis, AxisResult, Delta, Group, Meta, NodeId, Priority, SeatState, SpaceStatus, vocabulary};
+
+/// The least confidence at which a P0 blocks.
+const BLOCKING_CONFIDENCE: f64 = 0.7;
+
+vocabulary! {
+    /// Ordered from the mildest, so that `max` tightens.
+    Outcome, "outcome" { Ship = "ship", Hold = "hold", Block = "block" }
+}
+
+impl Outcome {
+    pub fn title(self) -> &'static str {
+        match self {
+            Self::Ship => "Ship",
+            Self::Hold => "Hold",
+            Self::Block => "Block",
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Verdict {
+    pub outcome: Outcome,
+    pub confidence: f64,
+    /// The weightiest first.
+    pub reasons: Vec<Reason>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Reason {
+    /// The verdict that this reason alone would give.
+    pub outcome: Outcome,
+    /// Fit to be published.
+    pub text: String,
+    /// For the person only: it may name their servers and settings.
+    pub private: Option<String>,
+    pub node: Option<NodeId>,
+}
+
+impl Reason {
+    fn new(outcome: Outcome, text: String) -> Self {
+        Self { outcome, text, private: None, node: None }
+    }
+
+    /// Everything, for the person.
+    pub fn full_text(&self) -> String {
+        self.private.as_ref().map_or_else(|| self.text.clone(), |private| format!("{}: {private}", self.text))
+    }
+}
+
+pub fn finalize(meta: &Meta, groups: &[Group], axes: &[Axis], disagreements: usize) -> Verdict {
+    let live: Vec<&Group> = groups.iter().filter(|group| group.status.is_live()).collect();
+    let mut reasons: Vec<Reason> = live.iter().filter_map(|group| finding_reason(group)).collect();
+    reasons.extend(seat_reasons(meta));
+    reasons.extend(axes.iter().filter_map(axis_reason));
+    reasons.sort_by_key(|reason| std::cmp::Reverse(reason.outcome));
+    let outcome = reasons.first().map_or(Outcome::Ship, |reason| reason.outcome);
+    if outcome == Outcome::Ship {
+        reasons.insert(0, Reason::new(outcome, "no open P0 or P1, and every gate is clear".to_owned()));
+    }
+    let deciding: Vec<&Group> = live.iter().copied().filter(|group| demands(group) == outcome).collect();
+    let basis = match outcome {
+        Outcome::Ship => confidence_in_ship(meta, &live),
+        // A gate or an unfinished seat is a fact, not a guess.
+        _ if deciding.is_empty() => 1.0,
+        _ => confidence_in_findings(&deciding),
+    };
+    let confidence = basis * 0.9_f64.powi(disagreements.min(5) as i32);
+    Verdict { outcome, confidence: (confidence.clamp(0.0, 1.0) * 100.0).round() / 100.0, reasons }
+}
+
+fn demands(group: &Group) -> Outcome {
+    let finding = &group.lead().finding;
+    match finding.priority {
+        Priority::P0 if finding.confidence >= BLOCKING_CONFIDENCE => Outcome::Block,
+        Priority::P0 | Priority::P1 => Outcome::Hold,
+        Priority::P2 | Priority::P3 => Outcome::Ship,
+    }
+}
+
+fn finding_reason(group: &Group) -> Option<Reason> {
+    let (outcome, lead) = (demands(group), group.lead());
+    if outcome == Outcome::Ship {
+        return None;
+    }
+    let place = lead.finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
+    let remark = match (group.delta, group.refuted) {
+        (Delta::Fixed, _) => ", which a re-check found fixed",
+        (_, true) => ", which a peer challenges",
+        _ => "",
+    };
+    let text = format!("{} {}{place}{remark}", lead.finding.priority, lead.finding.title);
+    Some(Reason { node: Some(lead.id.clone()), ..Reason::new(outcome, text) })
+}
+
+/// Seats that stopped for one cause share one reason, so that an unreachable model is said once.
+fn seat_reasons(meta: &Meta) -> Vec<Reason> {
+    let mut by_cause: BTreeMap<(Outcome, &str, Option<&String>), Vec<&str>> = BTreeMap::new();
+    for (reviewer, run) in &meta.seats {
+        let cause = match run.state {
+            SeatState::Done | SeatState::Skipped => continue,
+            SeatState::Running => (Outcome::Hold, "still reviewing", None),
+            _ if run.waived => (Outcome::Ship, "did not finish, and was waived", None),
+            SeatState::Incomplete => (Outcome::Hold, "did not finish", Some(&run.detail)),
+            SeatState::Failed => (Outcome::Hold, "failed", Some(&run.detail)),
+        };
+        by_cause.entry(cause).or_default().push(reviewer.name());
+    }
+    let mut reasons: Vec<Reason> = (by_cause.into_iter())
+        .map(|((outcome, what, why), names)| Reason {
+            private: why.cloned(),
+            ..Reason::new(outcome, format!("{} {what}", names.join(", ")))
+        })
+        .collect();
+    if meta.status == SpaceStatus::Requested {
+        reasons.push(Reason::new(Outcome::Hold, "the review has not started".to_owned()));
+    }
+    reasons
+}
+
+fn axis_reason(axis: &Axis) -> Option<Reason> {
+    let outcome = match axis.result {
+        AxisResult::Pass => return None,
+        AxisResult::Warn => Outcome::Ship,
+        AxisResult::Partial | AxisResult::Unavailable => Outcome::Hold,
+        AxisResult::Fail => Outcome::Block,
+    };
+    axis.gated.then(|| Reason::new(outcome, format!("{} is {}: {}", axis.name, axis.result, axis.detail)))
+}
+
+/// The mean confidence, less half its spread. Support scales it by at most a fifth, so weak guesses stay weak.
+fn confidence_in_findings(deciding: &[&Group]) -> f64 {
+    let mean =
+        |value: &dyn Fn(&Group) -> f64| deciding.iter().map(|group| value(group)).sum::<f64>() / deciding.len() as f64;
+    let level = mean(&|group| group.lead().finding.confidence);
+    let spread = mean(&|group| (group.lead().finding.confidence - level).powi(2)).sqrt();
+    let support = mean(&|group| group.confirmed_by().len().min(2) as f64);
+    (level - spread / 2.0) * (0.9 + 0.1 * support)
+}
+
+/// Rises with the readers who found nothing grave, and falls with the likeliest open P2.
+fn confidence_in_ship(meta: &Meta, live: &[&Group]) -> f64 {
+    let finished = meta.seats.values().filter(|run| run.state == SeatState::Done).count().min(6);
+    let lesser = live.iter().map(|group| &group.lead().finding).filter(|finding| finding.priority == Priority::P2);
+    0.65 + 0.05 * finished as f64 - 0.15 * lesser.map(|finding| finding.confidence).fold(0.0, f64::max)
+}

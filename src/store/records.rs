@@ -1,0 +1,78 @@
+//! A space as separate JSON records, so that a change writes, and another process reads, only what differs.
+
+use std::sync::Arc;
+
+use redb::{ReadableTable, TableDefinition, WriteTransaction};
+use serde::Serialize;
+
+use super::Failure;
+use crate::review::{Node, Space};
+
+/// Space → its latest revision.
+pub const REVISIONS: TableDefinition<&str, u64> = TableDefinition::new("revisions");
+/// (Space, record) → (the revision that last wrote it, JSON).
+pub const RECORDS: TableDefinition<(&str, &str), (u64, &[u8])> = TableDefinition::new("records");
+/// Node → space.
+pub const NODE_SPACES: TableDefinition<&str, &str> = TableDefinition::new("node_spaces");
+
+pub fn refresh(
+    space: &mut Space,
+    revisions: &impl ReadableTable<&'static str, u64>,
+    records: &impl ReadableTable<(&'static str, &'static str), (u64, &'static [u8])>,
+) -> Result<(), Failure> {
+    let id = space.id.0.clone();
+    let latest = revisions.get(id.as_str())?.map_or(0, |revision| revision.value());
+    if latest == space.revision {
+        return Ok(());
+    }
+    for row in records.range((id.as_str(), "")..(id.as_str(), "~"))? {
+        let (key, value) = row?;
+        let (revision, json) = value.value();
+        match key.value().1 {
+            _ if revision <= space.revision => {}
+            "meta" => space.meta = serde_json::from_slice(json)?,
+            "change" => space.change = Arc::new(serde_json::from_slice(json)?),
+            "groups" => space.groups = Arc::new(serde_json::from_slice(json)?),
+            "viewed" => space.viewed = Arc::new(serde_json::from_slice(json)?),
+            "read" => space.read = Arc::new(serde_json::from_slice(json)?),
+            _ => {
+                let node: Node = serde_json::from_slice(json)?;
+                space.nodes.insert(node.id.clone(), Arc::new(node));
+            }
+        }
+    }
+    space.revision = latest;
+    Ok(())
+}
+
+/// Writes what differs between the two, as the next revision.
+pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Result<(), Failure> {
+    after.revision = before.revision + 1;
+    let id = after.id.0.as_str();
+    let mut changed = vec![
+        ("meta".to_owned(), (before.meta != after.meta).then(|| serde_json::to_vec(&after.meta))),
+        ("change".to_owned(), json_if_replaced(Some(&before.change), &after.change)),
+        ("groups".to_owned(), json_if_replaced(Some(&before.groups), &after.groups)),
+        ("viewed".to_owned(), json_if_replaced(Some(&before.viewed), &after.viewed)),
+        ("read".to_owned(), json_if_replaced(Some(&before.read), &after.read)),
+    ];
+    let mut node_spaces = txn.open_table(NODE_SPACES)?;
+    for (node_id, node) in &after.nodes {
+        if let Some(json) = json_if_replaced(before.nodes.get(node_id), node) {
+            node_spaces.insert(node_id.0.as_str(), id)?;
+            changed.push((format!("node/{node_id}"), Some(json)));
+        }
+    }
+    let mut records = txn.open_table(RECORDS)?;
+    for (name, json) in changed {
+        if let Some(json) = json {
+            records.insert((id, name.as_str()), (after.revision, json?.as_slice()))?;
+        }
+    }
+    txn.open_table(REVISIONS)?.insert(id, after.revision)?;
+    Ok(())
+}
+
+fn json_if_replaced<T: Serialize>(before: Option<&Arc<T>>, after: &Arc<T>) -> Option<serde_json::Result<Vec<u8>>> {
+    (!before.is_some_and(|before| Arc::ptr_eq(before, after))).then(|| serde_json::to_vec(after.as_ref()))
+}

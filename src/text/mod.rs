@@ -1,0 +1,37 @@
+//! The two gates that untrusted text passes on its way out, and small helpers for wording.
+
+pub mod markdown;
+pub mod terminal;
+
+/// "1 file", "2 files".
+pub fn count(number: usize, noun: &str) -> String {
+    format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// The first few names, and how many more there are.
+pub fn name_some<T: AsRef<str>>(names: &[T], most: usize) -> String {
+    let shown: Vec<&str> = names.iter().take(most).map(AsRef::as_ref).collect();
+    match names.len().saturating_sub(most) {
+        0 => shown.join(", "),
+        more => format!("{} and {more} more", shown.join(", ")),
+    }
+}
+
+/// At most `bytes` of `text`, ending on a whole character.
+pub fn prefix(text: &str, bytes: usize) -> &str {
+    &text[..text.floor_char_boundary(bytes)]
+}
+
+/// The usual abbreviation of a commit id.
+pub fn short_sha(sha: &str) -> &str {
+    prefix(sha, 7)
+}
+
+/// A stable hexadecimal name for a sequence of values.
+pub fn digest<T: AsRef<[u8]>>(length: usize, parts: impl IntoIterator<Item = T>) -> String {
+    let mut hasher = blake3::Hasher::new();
+    for part in parts {
+        hasher.update(&(part.as_ref().len() as u64).to_le_bytes()).update(part.as_ref());
+    }
+    hasher.finalize().to_hex()[..length].to_owned()
+}
