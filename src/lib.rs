@@ -1,11 +1,18 @@
 //! Quorate: code review in the terminal. `docs/architecture.md` maps the modules.
 
 pub mod checks;
+pub mod cli;
+pub mod config;
+pub mod engine;
+pub mod environment;
 pub mod error;
 pub mod git;
+pub mod github;
 pub mod graph;
 pub mod home;
+pub mod panel;
 pub mod paths;
 pub mod review;
 pub mod store;
 pub mod text;
+pub mod tui;

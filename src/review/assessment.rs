@@ -63,6 +63,23 @@ impl Review {
         Some(self.group_of(id)?.standing(self.node(id)?).status)
     }
 
+    pub fn disagreements_about<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = &'a Disagreement> {
+        let is_member = |id: &NodeId| group.members.iter().any(|node| node.id == *id);
+        self.disagreements.iter().filter(move |disagreement| disagreement.nodes().iter().any(is_member))
+    }
+
+    /// The findings of other reviewers that clash with this group's lead.
+    pub fn opponents<'a>(&'a self, group: &'a Group) -> impl Iterator<Item = &'a Node> {
+        let clashes =
+            self.disagreements_about(group).filter(|disagreement| matches!(disagreement, Disagreement::Clash(_)));
+        let mut seen = HashSet::from([&group.lead().id]);
+        let is_ours = |node: &Node| {
+            group.members.iter().any(|member| member.id == node.id) && !disagreement::clashes(node, group.lead())
+        };
+        let others = clashes.flat_map(Disagreement::nodes).filter(move |id| seen.insert(id));
+        others.filter_map(|id| self.node(id)).filter(move |node| !is_ours(node))
+    }
+
     /// Every node with its group, in order of rank.
     pub fn nodes(&self) -> impl Iterator<Item = (&Group, &Node)> {
         self.groups.iter().flat_map(|group| group.members.iter().map(move |node| (group, node.as_ref())))

@@ -87,6 +87,21 @@ impl Group {
         self.supporters.iter().filter(|supporter| supporter.is_peer_of(&node.reviewer)).collect()
     }
 
+    /// Where it stands, in a few words: "engineer, confirmed by qa".
+    pub fn provenance(&self) -> String {
+        let name = |by: &Reviewer| if *by == Reviewer::Person { "you".to_owned() } else { by.to_string() };
+        let peers: Vec<String> = self.confirmed_by().into_iter().map(name).collect();
+        let remarks = [
+            Some(name(&self.lead().reviewer)),
+            (!peers.is_empty()).then(|| format!("confirmed by {}", crate::text::name_some(&peers, 4))),
+            self.refuted.then(|| "refuted".to_owned()),
+            (self.delta != Delta::New).then(|| self.delta.to_string()),
+            (self.lead().outdated && self.delta != Delta::Fixed).then(|| "its lines have changed".to_owned()),
+            self.published.then(|| "published".to_owned()),
+        ];
+        remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
+    }
+
     pub fn standing<'a>(&'a self, node: &'a Node) -> Standing<'a> {
         let is_lead = node.id == self.lead().id;
         let confirmed_by = self.peers_supporting(node);

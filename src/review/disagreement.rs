@@ -50,7 +50,7 @@ pub fn find(groups: &[Group]) -> Vec<Disagreement> {
     found
 }
 
-fn clashes(one: &Node, other: &Node) -> bool {
+pub(super) fn clashes(one: &Node, other: &Node) -> bool {
     let (first, second) = (&one.finding, &other.finding);
     let differ = (first.priority as u8).abs_diff(second.priority as u8) >= 2
         || matches!((first.kind, second.kind), (Kind::Bug, Kind::Suggestion) | (Kind::Suggestion, Kind::Bug));

@@ -88,12 +88,12 @@ pub struct Node {
 }
 
 impl Node {
-    /// The id comes from the content, so filing the same thing twice gives one node.
+    /// The id comes from the content, so filing the same thing twice in a round gives one node.
     pub fn new(space: &SpaceId, round: u32, reviewer: Reviewer, finding: Finding, excerpt: Option<Excerpt>) -> Self {
         let place = finding.place().unwrap_or_default();
         let (kind, priority, title) = (finding.kind.as_str(), finding.priority.as_str(), finding.title.as_str());
-        let confidence = finding.confidence.to_string();
-        let id = digest(10, [&space.0, reviewer.name(), kind, priority, title, &finding.body, &place, &confidence]);
+        let numbers = format!("{round} {}", finding.confidence);
+        let id = digest(10, [&space.0, reviewer.name(), kind, priority, title, &finding.body, &place, &numbers]);
         let code = excerpt.iter().flat_map(|excerpt| &excerpt.lines).map(|line| line.trim());
         let fingerprint = digest(16, [title, finding.path.as_deref().unwrap_or_default()].into_iter().chain(code));
         Self {

@@ -15,7 +15,7 @@ vocabulary! {
 
 impl Seat {
     /// There are three agents; two of them take a second seat under another brief.
-    fn agent(self) -> Self {
+    pub fn agent(self) -> Self {
         match self {
             Self::Security => Self::Architect,
             Self::Performance => Self::Engineer,

@@ -36,7 +36,7 @@ pub fn block(text: &str) -> String {
             }
             (Event::Text(content), Some((_, code))) => code.push_str(&content),
             (Event::End(TagEnd::CodeBlock), Some((language, code))) => {
-                out = format!("{}\n\n{}\n", out.trim_end(), fence(language, code));
+                out = format!("{}\n\n{}\n", out.trim_end(), fence(language, &terminal::block(code)));
                 fenced = None;
             }
             _ => {}

@@ -1,0 +1,158 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+
+use crate::config::Provider;
+use crate::engine::publish::Selection;
+use crate::git::Target;
+use crate::review::Level;
+
+const TARGETS: &str = "\
+TARGET is one of:
+  (none)             the current branch against the default branch, uncommitted work included
+  123, #123          that pull request of this clone's GitHub remote
+  owner/repo#123     a pull request, from any folder; its URL works too
+  BASE..HEAD         from the merge base of the two to HEAD
+  BRANCH, COMMIT     the branch against the default branch; that one commit";
+
+/// Code review in the terminal: a panel files findings, fixed rules give a verdict, and you decide what is published.
+#[derive(Parser)]
+#[command(name = "quorate", version, after_help = TARGETS)]
+pub struct Arguments {
+    /// Without one, the current branch is opened
+    #[command(subcommand)]
+    pub command: Option<Command>,
+}
+
+#[derive(Subcommand)]
+pub enum Command {
+    /// Read and triage a change while its review runs in the background
+    #[command(after_help = TARGETS)]
+    Open {
+        target: Option<Target>,
+        /// light, balanced or thorough
+        #[arg(long)]
+        level: Option<Level>,
+    },
+    /// A sample review: no key, no network and no repository needed
+    Demo {
+        /// Ask your own model instead of replaying the recorded one
+        #[arg(long)]
+        live: bool,
+        /// Print the review as JSON instead of opening it
+        #[arg(long)]
+        json: bool,
+    },
+    /// Review a change and print the result
+    #[command(after_help = TARGETS)]
+    Review {
+        target: Option<Target>,
+        /// light, balanced or thorough
+        #[arg(long)]
+        level: Option<Level>,
+        #[command(flatten)]
+        output: Output,
+        /// Exit with 1 if the verdict is this or graver
+        #[arg(long)]
+        fail_on: Option<FailOn>,
+    },
+    /// Print the stored review; runs no reviewer
+    Show {
+        target: Option<Target>,
+        #[command(flatten)]
+        output: Output,
+    },
+    /// Add another tool's findings, one JSON object per line
+    Import {
+        target: Target,
+        /// The file, or - for standard input
+        file: PathBuf,
+        /// The name for rows that give none
+        #[arg(long)]
+        reviewer: Option<String>,
+    },
+    /// Rule on a finding
+    Node {
+        ruling: NodeRuling,
+        id: String,
+        /// Kept in the log
+        #[arg(long)]
+        reason: Option<String>,
+    },
+    /// Stop a seat that failed or is incomplete from holding the verdict
+    Waive { seat: String, target: Option<Target> },
+    /// Send the review to GitHub
+    Publish(Publish),
+    /// Print who changed what and why, or one reviewer's stream
+    Log {
+        target: Option<Target>,
+        /// A seat, `lead`, `checks` or an imported reviewer
+        #[arg(long, value_name = "REVIEWER")]
+        stream: Option<String>,
+    },
+    /// Choose the model that the panel runs on
+    Setup(Setup),
+}
+
+#[derive(Args, Clone, Copy)]
+pub struct Output {
+    /// Print JSON
+    #[arg(long, conflicts_with = "format")]
+    pub json: bool,
+    #[arg(long, default_value = "text")]
+    pub format: Format,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum Format {
+    Text,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum FailOn {
+    Hold,
+    Block,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub enum NodeRuling {
+    Confirm,
+    Dismiss,
+    Resolve,
+    Reopen,
+}
+
+#[derive(Args)]
+pub struct Publish {
+    pub target: Target,
+    /// consensus (findings that a peer has confirmed) or all-open
+    #[arg(long, default_value = "consensus")]
+    pub selection: Selection,
+    /// Approve if the verdict is Ship, instead of commenting
+    #[arg(long)]
+    pub approve_on_ship: bool,
+    /// Print the request and send nothing
+    #[arg(long)]
+    pub dry_run: bool,
+    /// Do not ask before sending
+    #[arg(long)]
+    pub yes: bool,
+}
+
+#[derive(Args)]
+pub struct Setup {
+    /// anthropic, openai, gemini, ollama or openai-compatible; asked for if left out
+    #[arg(long)]
+    pub provider: Option<Provider>,
+    /// The model's name, as the provider spells it
+    #[arg(long)]
+    pub model: Option<String>,
+    /// Needed for openai-compatible
+    #[arg(long)]
+    pub base_url: Option<String>,
+    /// The environment variable that holds the key
+    #[arg(long)]
+    pub api_key_env: Option<String>,
+}

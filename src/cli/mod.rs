@@ -1,0 +1,178 @@
+//! The command line: parses, calls the engine and prints. Results go to stdout; progress and errors to stderr.
+
+mod args;
+mod console;
+mod json;
+mod progress;
+mod publish;
+mod report;
+mod setup;
+
+use std::io::{IsTerminal, Read};
+use std::path::Path;
+use std::process::ExitCode;
+use std::sync::Arc;
+
+use args::{Arguments, Command, FailOn, Format, NodeRuling, Output};
+use clap::Parser;
+
+use crate::engine::demo::Demo;
+use crate::engine::{Engine, Journal, Opened, Retry, RunOptions, Triage};
+use crate::environment::Environment;
+use crate::error::{Context, Error, Result};
+use crate::git::Target;
+use crate::review::{Decision, Level, Outcome, Review, Reviewer, Ruling};
+use crate::text::{count, terminal};
+use crate::tui;
+
+const VERDICT_REACHED: u8 = 1;
+const FAILED: u8 = 2;
+const LARGEST_IMPORT: u64 = 256 << 20;
+
+pub fn main() -> ExitCode {
+    let command = Arguments::parse().command.unwrap_or(Command::Open { target: None, level: None });
+    ExitCode::from(run(command).unwrap_or_else(|error| {
+        console::note(&format!("error: {}\n{}", terminal::line(&error.cause), error.next_step));
+        FAILED
+    }))
+}
+
+fn run(command: Command) -> Result<u8> {
+    let environment = Environment::of_process()?;
+    let (engine, demo) = match &command {
+        // It must work when the configuration does not.
+        Command::Setup(arguments) => return setup::run(&environment, arguments).map(|()| 0),
+        Command::Demo { live, .. } => Demo::build(environment, *live).map(|(engine, demo)| (engine, Some(demo)))?,
+        _ => (Engine::new(environment)?, None),
+    };
+    let engine = Arc::new(engine);
+    let status = dispatch(&engine, command);
+    engine.close();
+    drop(demo);
+    status
+}
+
+fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
+    match command {
+        Command::Open { target, level } => return open(engine, target.unwrap_or_default(), level),
+        Command::Demo { json: false, .. } if std::io::stdout().is_terminal() => {
+            return open(engine, Demo::target(), None);
+        }
+        Command::Demo { json, .. } => {
+            print(&*review(engine, &Demo::target(), None)?, Output { json, format: Format::Text })?
+        }
+        Command::Review { target, level, output, fail_on } => {
+            let review = review(engine, &target.unwrap_or_default(), level)?;
+            print(&review, output)?;
+            let limit = fail_on.map(|limit| if matches!(limit, FailOn::Hold) { Outcome::Hold } else { Outcome::Block });
+            return Ok(if limit.is_some_and(|limit| review.verdict.outcome >= limit) { VERDICT_REACHED } else { 0 });
+        }
+        Command::Show { target, output } => print(&engine.stored(&target.unwrap_or_default())?.review(), output)?,
+        Command::Import { target, file, reviewer } => return import(engine, &target, &file, reviewer.as_deref()),
+        Command::Node { ruling, id, reason } => rule(engine, ruling, &id, reason)?,
+        Command::Waive { seat, target } => {
+            let space = engine.stored(&target.unwrap_or_default())?;
+            space.triage(Triage::Waive(Some(seat.into())))?;
+            console::print(&report::verdict(&space.review()))?;
+        }
+        Command::Publish(arguments) => publish::run(engine, &arguments)?,
+        Command::Log { target, stream } => {
+            let journal = stream.map_or(Journal::Log, Journal::Stream);
+            console::print(&report::journal(&engine.stored(&target.unwrap_or_default())?.journal(&journal)?))?;
+        }
+        Command::Setup(_) => unreachable!("setup runs without an engine"),
+    }
+    Ok(0)
+}
+
+fn resolve(engine: &Engine, target: &Target) -> Result<Opened> {
+    if !matches!(target, Target::Local(_)) {
+        console::note("Fetching the pull request…");
+    }
+    engine.open(target)
+}
+
+fn open(engine: &Arc<Engine>, target: Target, level: Option<Level>) -> Result<u8> {
+    let theme = tui::Theme::load(engine.config.theme.as_deref(), &engine.environment.home)?;
+    let opened = resolve(engine, &target)?;
+    if !std::io::stdout().is_terminal() {
+        return Err(Error::new(
+            "standard output is not a terminal",
+            "Use `quorate review` to print the review instead.",
+        ));
+    }
+    // As a shell reports a process that a signal ended.
+    Ok(tui::run(engine, target, opened, level, theme)?.map_or(0, |signal| 128 + signal as u8))
+}
+
+fn review(engine: &Engine, target: &Target, level: Option<Level>) -> Result<Arc<Review>> {
+    let opened = resolve(engine, target)?;
+    let space = engine.space(&opened.id)?;
+    if engine.is_recorded() {
+        console::note("The checks run live; the seats replay a recorded conversation.");
+    } else if !engine.has_model() {
+        console::note("No model is set up, so only the built-in checks run. `quorate setup` adds the panel.");
+    }
+    // Without a watch, only another process's progress would go unreported.
+    let _watch = space.listen(progress::reporter(&opened.snapshot.head));
+    engine.review(&opened, &space, &RunOptions { level, retry: Retry::Unfinished, ..RunOptions::default() })?;
+    Ok(space.review())
+}
+
+fn print(review: &Review, output: Output) -> Result<()> {
+    match output {
+        Output { json: true, .. } => console::print(&terminal::json(&json::review(review))),
+        Output { format: Format::Text, .. } => console::print(&report::review(review)),
+    }
+}
+
+fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>) -> Result<u8> {
+    let reviewer =
+        reviewer.map(Reviewer::outside).transpose().map_err(|cause| Error::new(cause, "Choose another name."))?;
+    let source: Box<dyn Read> = if file == Path::new("-") {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(file).at_path("read", file)?)
+    };
+    let mut rows = Vec::new();
+    if source.take(LARGEST_IMPORT + 1).read_to_end(&mut rows).at_path("read", file)? as u64 > LARGEST_IMPORT {
+        return Err(Error::new(
+            format!("{} is over {} MiB", file.display(), LARGEST_IMPORT >> 20),
+            "Import it in parts.",
+        ));
+    }
+    let opened = resolve(engine, target)?;
+    let space = engine.space(&opened.id)?;
+    let imported = engine.import(&opened, &space, &rows, reviewer.as_ref())?;
+    for (line, problem) in &imported.bad_rows {
+        console::note(&terminal::line(&format!("{}, line {line}: {problem}", file.display())));
+    }
+    let known =
+        if imported.already_there == 0 { String::new() } else { format!("; {} already there", imported.already_there) };
+    console::print(&format!(
+        "Imported {}{known}.\n{}",
+        count(imported.added, "finding"),
+        report::verdict(&space.review())
+    ))?;
+    match imported.bad_rows.len() {
+        0 => Ok(0),
+        bad => Err(Error::new(
+            format!("{} left out", count(bad, "bad row")),
+            "Correct them and import the file again; nothing will be doubled.",
+        )),
+    }
+}
+
+fn rule(engine: &Engine, ruling: NodeRuling, id: &str, reason: Option<String>) -> Result<()> {
+    let decision = match ruling {
+        NodeRuling::Confirm => Some(Decision::Confirm),
+        NodeRuling::Dismiss => Some(Decision::Dismiss),
+        NodeRuling::Resolve => Some(Decision::Resolve),
+        NodeRuling::Reopen => None,
+    };
+    let (id, space) = engine.find_node(id)?;
+    space.triage(Triage::Rule(id.clone(), decision.map(|decision| Ruling { decision, reason })))?;
+    let review = space.review();
+    let status = review.status_of(&id).map(|status| format!("{id} is {status}.\n")).unwrap_or_default();
+    console::print(&format!("{status}{}", report::verdict(&review)))
+}

@@ -1,0 +1,37 @@
+//! A line on stderr whenever a seat moves on.
+
+use std::collections::BTreeMap;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use super::console;
+use crate::review::{Review, Reviewer, SeatState, SpaceStatus};
+use crate::text::{count, terminal};
+
+pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
+    let (head, said) = (head.to_owned(), Mutex::new(BTreeMap::<Reviewer, String>::new()));
+    move |review| {
+        let meta = &review.space.meta;
+        if meta.head != head || meta.status != SpaceStatus::InProgress {
+            return;
+        }
+        let mut said = said.lock().unwrap_or_else(PoisonError::into_inner);
+        for (seat, run) in &meta.seats {
+            let filed =
+                || review.space.nodes.values().filter(|node| node.reviewer == *seat && node.fixed_by.is_none()).count();
+            let line = match run.state {
+                SeatState::Skipped => continue,
+                SeatState::Running => run.detail.clone(),
+                SeatState::Done => format!("done, {}", count(filed(), "finding")),
+                // Seats often fail for one cause, which is said once.
+                state if said.iter().any(|(other, line)| other != seat && line.ends_with(&run.detail)) => {
+                    state.to_string()
+                }
+                state => format!("{state}: {}", run.detail),
+            };
+            if said.get(seat) != Some(&line) {
+                console::note(&format!("{seat:>11}  {}", terminal::line(&line)));
+                said.insert(seat.clone(), line);
+            }
+        }
+    }
+}

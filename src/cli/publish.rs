@@ -1,0 +1,65 @@
+//! `quorate publish`.
+
+use std::io::IsTerminal;
+
+use super::args::Publish;
+use super::console;
+use crate::config::{ActionClass, Policy};
+use crate::engine::publish::{Plan, PlanOptions, Selection};
+use crate::engine::{Consent, Engine};
+use crate::error::{Error, Result};
+use crate::text::{count, terminal};
+
+pub fn run(engine: &Engine, arguments: &Publish) -> Result<()> {
+    let space = engine.stored(&arguments.target)?;
+    let approve_on_ship = arguments.approve_on_ship || engine.config.publish.approve_on_ship;
+    let plan =
+        engine.plan(&arguments.target, &space, PlanOptions { selection: arguments.selection, approve_on_ship })?;
+    let draft = plan.draft();
+    plan.notes.iter().for_each(|note| console::note(note));
+    match (plan.items.iter().filter(|item| !item.is_on).count(), arguments.selection) {
+        (0, _) => {}
+        (left, Selection::Consensus) => {
+            console::note(&format!(
+                "Leaves out {} that no peer has confirmed; --selection all-open includes them.",
+                count(left, "finding")
+            ));
+        }
+        (left, Selection::AllOpen) => {
+            console::note(&format!("Leaves out {} that a peer refuted or found fixed.", count(left, "finding")))
+        }
+    }
+    if draft.deferred > 0 {
+        console::note(&format!("The body is full; publish again for {}.", count(draft.deferred, "more finding")));
+    }
+    if arguments.dry_run {
+        if !plan.has_news() {
+            console::note("There is nothing new, so this would not be sent.");
+        }
+        return console::print(&terminal::json(&draft.request));
+    }
+    let must_ask = engine.policy(ActionClass::PrPublish) == Policy::Prompt && plan.has_news() && plan.pull().is_some();
+    let consent = match arguments.yes {
+        true => Consent::Given,
+        false if must_ask && std::io::stdin().is_terminal() => ask(&plan)?,
+        false => Consent::NobodyToAsk,
+    };
+    console::print(&engine.publish(&space, &plan, consent)?.to_string())
+}
+
+fn ask(plan: &Plan) -> Result<Consent> {
+    for (item, place) in
+        plan.items.iter().filter(|item| item.is_on).filter_map(|item| Some((item, item.inline_place()?)))
+    {
+        console::note(&format!("\n── {}\n{}", terminal::line(&place), item.text));
+    }
+    console::note(&format!("\n── the review's body\n{}\n\n", plan.draft().request.body));
+    let pull = plan.pull().map(ToString::to_string).unwrap_or_default();
+    match console::ask(&format!("Send this to {pull} as {}, with {}? [y/N]", plan.identity(), plan.event))?
+        .to_lowercase()
+        .as_str()
+    {
+        "y" | "yes" => Ok(Consent::Given),
+        _ => Err(Error::new("nothing was sent", "`quorate open` lets you choose comment by comment.")),
+    }
+}

@@ -1,0 +1,99 @@
+//! The review as plain text.
+
+use crate::engine::JournalEntry;
+use crate::review::{ChangedFile, Cohort, Group, Grouping, Review, SeatState, Stance};
+use crate::text::terminal::{line, wrap};
+use crate::text::{count, short_sha};
+
+const WIDTH: usize = 100;
+
+fn indented(text: &str, indent: usize) -> impl Iterator<Item = String> {
+    wrap(text, WIDTH - indent).map(move |text| format!("{:indent$}{text}", ""))
+}
+
+pub fn verdict(review: &Review) -> String {
+    const MOST_REASONS: usize = 20;
+    let verdict = &review.verdict;
+    let mut lines = vec![format!("{} (confidence {:.2})", verdict.outcome.title().to_uppercase(), verdict.confidence)];
+    lines.extend(verdict.reasons.iter().take(MOST_REASONS).map(|reason| format!("  - {}", line(&reason.full_text()))));
+    lines.extend(
+        (verdict.reasons.len() > MOST_REASONS)
+            .then(|| format!("  - and {} more", verdict.reasons.len() - MOST_REASONS)),
+    );
+    lines.join("\n")
+}
+
+pub fn review(review: &Review) -> String {
+    let (meta, change) = (&review.space.meta, &review.space.change);
+    let (base, head) = (short_sha(&meta.base), short_sha(&meta.head));
+    let title = format!("{}  {}", line(&meta.label), line(&meta.title));
+    let facts = format!("{base}..{head}, {}, round {}, {}", count(change.files.len(), "file"), meta.round, meta.level);
+    let mut blocks = vec![vec![title, facts]];
+    blocks.extend(meta.walkthrough.iter().map(|text| indented(text, 0).collect()));
+    blocks.push(change.cohorts.iter().flat_map(|each| cohort(each, review)).collect());
+
+    let (minor, main): (Vec<&Group>, Vec<&Group>) =
+        review.groups.iter().partition(|group| group.demoted || !group.status.is_live());
+    blocks.extend(main.into_iter().map(|group| finding(group, review)));
+    blocks.push(minor.into_iter().map(folded).collect());
+
+    let seats = meta.seats.iter().map(|(seat, run)| {
+        format!("{seat} {}", if run.waived && run.state != SeatState::Done { "waived" } else { run.state.as_str() })
+    });
+    let notices = meta.notices.iter().map(|notice| format!("Note: {}", line(notice)));
+    blocks.push([format!("Seats: {}", seats.collect::<Vec<_>>().join(", "))].into_iter().chain(notices).collect());
+    blocks.push(vec![verdict(review)]);
+    blocks.into_iter().filter(|block| !block.is_empty()).map(|block| block.join("\n")).collect::<Vec<_>>().join("\n\n")
+}
+
+fn cohort(cohort: &Cohort, review: &Review) -> Vec<String> {
+    let how = match cohort.grouping {
+        _ if cohort.folded => "not sent to models".to_owned(),
+        Grouping::Paths => "by path".to_owned(),
+        Grouping::Graph => format!("reach {}", cohort.blast_radius),
+    };
+    let files = cohort.steps.iter().filter_map(|step| review.space.change.file(&step.path));
+    let file = |file: &ChangedFile| {
+        let counts = (file.added + file.removed > 0).then(|| format!("+{} -{}", file.added, file.removed));
+        let remarks =
+            counts.into_iter().chain(file.old_path.iter().map(|old| format!("from {old}"))).chain(file.notes.clone());
+        line(&format!("  {:<8} {}  {}", file.status, file.path, remarks.collect::<Vec<_>>().join(", "))).into_owned()
+    };
+    std::iter::once(format!("{} ({how})", line(&cohort.title))).chain(files.map(file)).collect()
+}
+
+fn finding(group: &Group, review: &Review) -> Vec<String> {
+    let (lead, finding) = (group.lead(), &group.lead().finding);
+    let place = finding.place().map(|place| format!("{place} · ")).unwrap_or_default();
+    let mut lines = vec![
+        format!("{} {}: {}", finding.priority, finding.kind, line(&finding.title)),
+        format!("   {}{} · {:.2} · id {}", line(&place), group.provenance(), finding.confidence, lead.id),
+    ];
+    lines.extend(indented(&finding.body, 3));
+    for objection in lead.peer_opinions(Stance::Challenge) {
+        lines.extend(indented(&format!("{} objects: {}", objection.by, objection.evidence), 3));
+    }
+    for other in review.opponents(group) {
+        let claim = &other.finding;
+        lines.extend(indented(
+            &format!("Disagrees with {} {} {}: {}", other.reviewer, claim.priority, claim.kind, claim.title),
+            3,
+        ));
+    }
+    lines
+}
+
+fn folded(group: &Group) -> String {
+    let (lead, finding) = (group.lead(), &group.lead().finding);
+    let state = if group.status.is_live() { "minor" } else { group.status.as_str() };
+    let place = finding.place().map(|place| format!("{place}, ")).unwrap_or_default();
+    line(&format!("{state}: {} {} ({place}id {})", finding.priority, finding.title, lead.id)).into_owned()
+}
+
+pub fn journal(entries: &[JournalEntry]) -> String {
+    let entry = |entry: &JournalEntry| {
+        let heading = line(&format!("{:.0}  {}  {}", entry.at, entry.who, entry.what)).into_owned();
+        std::iter::once(heading).chain(entry.detail.lines().map(|text| format!("    {text}"))).collect::<Vec<_>>()
+    };
+    entries.iter().flat_map(entry).collect::<Vec<_>>().join("\n")
+}

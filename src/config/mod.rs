@@ -1,0 +1,102 @@
+//! The user's `config.toml`, and the little that a repository may add to it.
+
+mod model;
+mod repository;
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use serde::Deserialize;
+use serde::de::DeserializeOwned;
+
+pub use model::{ModelConfig, ModelSlot, Provider};
+pub use repository::RepositoryConfig;
+
+use crate::error::{Context, Error, Result};
+use crate::review::{Gates, Level, vocabulary};
+
+vocabulary! {
+    /// Something that reaches outside Quorate, and so must pass the guard.
+    ActionClass, "action" { PrPublish = "prPublish" }
+}
+
+vocabulary! {
+    #[derive(Default)]
+    Policy, "policy" { #[default] Prompt = "prompt", Allow = "allow", Deny = "deny" }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Config {
+    pub level: Level,
+    pub theme: Option<String>,
+    pub models: BTreeMap<ModelSlot, ModelConfig>,
+    pub gates: Gates,
+    pub guard: BTreeMap<ActionClass, Policy>,
+    pub budget: Budget,
+    pub publish: Publishing,
+    pub commands: Commands,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Budget {
+    /// Input and output together, for one round of one review.
+    pub tokens: u64,
+}
+
+impl Default for Budget {
+    fn default() -> Self {
+        Self { tokens: 2_000_000 }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Publishing {
+    pub approve_on_ship: bool,
+    /// The GitHub logins that may publish. Empty means anyone.
+    pub allowed: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Commands {
+    pub build: Option<String>,
+    pub serve: Option<String>,
+    pub bench: Option<String>,
+}
+
+impl Config {
+    pub fn load(file: &Path) -> Result<Self> {
+        parse_toml(&read_if_present(file)?, &file.display().to_string())
+    }
+
+    /// The model in the first of `slots` that has one, or else the default.
+    pub fn model(&self, slots: &[ModelSlot]) -> Option<&ModelConfig> {
+        slots.iter().chain([&ModelSlot::Default]).find_map(|slot| self.models.get(slot))
+    }
+}
+
+/// A text file's content, or nothing if there is no such file.
+pub fn read_if_present(file: &Path) -> Result<String> {
+    match std::fs::read_to_string(file) {
+        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
+        Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
+            Err(Error::new(format!("{} is not UTF-8 text", file.display()), "Save it again as UTF-8."))
+        }
+        read => read.at_path("read", file),
+    }
+}
+
+/// Errors give the line but never quote it: it may hold a key that was pasted in by mistake.
+pub fn parse_toml<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
+    toml::from_str(text).map_err(|error| {
+        let before = crate::text::prefix(text, error.span().map_or(0, |span| span.start));
+        let cause = format!("{name}, line {}: {}", before.matches('\n').count() + 1, error.message());
+        Error::new(
+            crate::checks::secrets::mask(&cause),
+            "Correct that line; docs/configuration.md lists every setting.",
+        )
+    })
+}

@@ -1,0 +1,113 @@
+//! Which model answers, and where it is.
+
+use serde::Deserialize;
+use url::Url;
+
+use crate::review::{Seat, vocabulary};
+
+vocabulary! {
+    ModelSlot, "model slot" {
+        Default = "default", Cheap = "cheap", Mid = "mid", Top = "top", Engineer = "engineer", Qa = "qa",
+        Architect = "architect", Security = "security", Performance = "performance", Lead = "lead",
+    }
+}
+
+impl From<Seat> for ModelSlot {
+    fn from(seat: Seat) -> Self {
+        match seat {
+            Seat::Engineer => Self::Engineer,
+            Seat::Qa => Self::Qa,
+            Seat::Architect => Self::Architect,
+            Seat::Security => Self::Security,
+            Seat::Performance => Self::Performance,
+        }
+    }
+}
+
+vocabulary! {
+    Provider, "provider" {
+        Anthropic = "anthropic", OpenAi = "openai", Gemini = "gemini", Ollama = "ollama",
+        OpenAiCompatible = "openai-compatible",
+    }
+}
+
+impl Provider {
+    pub fn default_url(self) -> Option<&'static str> {
+        match self {
+            Self::Anthropic => Some("https://api.anthropic.com/v1/"),
+            Self::OpenAi => Some("https://api.openai.com/v1/"),
+            Self::Gemini => Some("https://generativelanguage.googleapis.com/v1beta/"),
+            Self::Ollama => Some("http://localhost:11434/"),
+            Self::OpenAiCompatible => None,
+        }
+    }
+
+    /// A compatible server gets no key unless one is named, so that OpenAI's never goes to somebody else.
+    pub fn default_key_env(self) -> Option<&'static str> {
+        match self {
+            Self::Anthropic => Some("ANTHROPIC_API_KEY"),
+            Self::OpenAi => Some("OPENAI_API_KEY"),
+            Self::Gemini => Some("GEMINI_API_KEY"),
+            Self::Ollama | Self::OpenAiCompatible => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Deserialize)]
+#[serde(try_from = "Written")]
+pub struct ModelConfig {
+    pub provider: Provider,
+    pub model: String,
+    /// Ends in a slash.
+    pub base_url: Url,
+    pub api_key_env: Option<String>,
+    pub context_tokens: usize,
+    pub max_output_tokens: u32,
+    pub timeout_seconds: u64,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct Written {
+    provider: Provider,
+    model: String,
+    base_url: Option<String>,
+    api_key_env: Option<String>,
+    context_tokens: Option<usize>,
+    max_output_tokens: Option<u32>,
+    timeout_seconds: Option<u64>,
+}
+
+impl TryFrom<Written> for ModelConfig {
+    type Error = String;
+
+    fn try_from(written: Written) -> Result<Self, String> {
+        let provider = written.provider;
+        let url = written.base_url.as_deref().or(provider.default_url()).ok_or("this provider needs a `base_url`")?;
+        let base_url = Url::parse(&format!("{}/", url.trim().trim_end_matches('/')))
+            .ok()
+            .filter(|url| matches!(url.scheme(), "http" | "https"))
+            .ok_or("`base_url` must be an http:// or https:// address")?;
+        let api_key_env = written.api_key_env.or(provider.default_key_env().map(str::to_owned));
+        if api_key_env.as_ref().is_some_and(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
+            return Err("`api_key_env` must be the name of an environment variable, not the key itself".to_owned());
+        }
+        if written.model.trim().is_empty() {
+            return Err("`model` is empty".to_owned());
+        }
+        let context_tokens =
+            written.context_tokens.unwrap_or(if provider == Provider::Ollama { 32_000 } else { 128_000 });
+        if context_tokens < 8000 {
+            return Err("`context_tokens` must be at least 8000 to hold the instructions and some code".to_owned());
+        }
+        Ok(Self {
+            provider,
+            model: written.model.trim().to_owned(),
+            base_url,
+            api_key_env,
+            context_tokens,
+            max_output_tokens: written.max_output_tokens.unwrap_or((context_tokens / 4).min(16_000) as u32),
+            timeout_seconds: written.timeout_seconds.unwrap_or(600),
+        })
+    }
+}

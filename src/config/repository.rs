@@ -1,0 +1,43 @@
+//! A repository's `.quorate.toml`. It may choose the level and tighten gates; the rest is the user's alone.
+
+use std::collections::BTreeMap;
+
+use serde::Deserialize;
+use serde::de::IgnoredAny;
+
+use super::{Commands, parse_toml};
+use crate::error::Result;
+use crate::review::{Gates, Level};
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub struct RepositoryConfig {
+    pub level: Option<Level>,
+    gates: Gates,
+    pub commands: Commands,
+    #[serde(flatten)]
+    others: BTreeMap<String, IgnoredAny>,
+}
+
+impl RepositoryConfig {
+    pub const FILE: &str = ".quorate.toml";
+
+    pub fn parse(text: &str) -> Result<Self> {
+        parse_toml(text, &format!("{} in the base commit", Self::FILE))
+    }
+
+    /// The user's gates, with those that the repository switches on.
+    pub fn tighten(&self, gates: &Gates) -> Gates {
+        gates
+            .iter()
+            .chain(self.gates.iter().filter(|(_, gated)| **gated))
+            .map(|(axis, gated)| (*axis, *gated))
+            .collect()
+    }
+
+    /// What the file sets to no effect.
+    pub fn ignored(&self) -> Vec<String> {
+        let loosened = self.gates.iter().filter(|(_, gated)| !**gated).map(|(axis, _)| format!("gates.{axis} = false"));
+        self.others.keys().cloned().chain(loosened).collect()
+    }
+}

@@ -1,0 +1,83 @@
+//! The one door through which a finding becomes a node: checked, anchored and masked.
+
+use std::collections::HashMap;
+
+use crate::checks::secrets;
+use crate::error::Result;
+use crate::git::{Content, Snapshot, Text};
+use crate::review::{Finding, Node, Reviewer, Side, Space};
+
+/// A file with its credentials masked, and what those were.
+pub struct MaskedFile {
+    pub text: Text,
+    credentials: Vec<String>,
+}
+
+impl MaskedFile {
+    /// `None` if there is no such text file.
+    pub fn read(snapshot: &Snapshot, side: Side, path: &str) -> Result<Option<Self>> {
+        let Some(Content::Text(bytes)) = snapshot.read(side, path)? else { return Ok(None) };
+        let raw = String::from_utf8_lossy(&bytes);
+        let credentials = secrets::values(&raw).map(str::to_owned).collect();
+        Ok(Some(Self { text: Text::new(secrets::mask(&raw).into_owned()), credentials }))
+    }
+}
+
+pub struct Desk<'a> {
+    snapshot: &'a Snapshot,
+    space: &'a Space,
+    files: HashMap<(Side, String), Option<MaskedFile>>,
+}
+
+impl<'a> Desk<'a> {
+    pub fn new(snapshot: &'a Snapshot, space: &'a Space) -> Self {
+        Self { snapshot, space, files: HashMap::new() }
+    }
+
+    /// The node, or why the finding is refused.
+    pub fn admit(&mut self, reviewer: Reviewer, finding: Finding) -> Result<Node, String> {
+        let mut finding = finding.well_formed()?;
+        // An outside tool may have seen another commit. Its finding is kept even if its lines are not here.
+        let needs_evidence = !matches!(reviewer, Reviewer::Outside(_));
+        if needs_evidence {
+            finding.check_evidence()?;
+        }
+        let space = self.space;
+        let side = finding.side.unwrap_or_default();
+        let file = match &finding.path {
+            Some(path) => self.file(side, path).map_err(|error| error.cause)?,
+            None => None,
+        };
+        let excerpt = finding.anchor().zip(file).and_then(|(anchor, file)| file.text.excerpt(anchor.start, anchor.end));
+        if let Some(anchor) = finding.anchor().filter(|_| needs_evidence && excerpt.is_none()) {
+            return Err(match file {
+                Some(file) => format!("{anchor} does not exist: the file has {} lines", file.text.line_count()),
+                None => {
+                    format!("there is no text file {}; for lines of a deleted file, set `side` to LEFT", anchor.path)
+                }
+            });
+        }
+        for text in finding.texts_mut() {
+            let known = file.iter().flat_map(|file| &file.credentials);
+            *text = known.fold(secrets::mask(text).into_owned(), |text, value| text.replace(value, secrets::MASK));
+        }
+        // Applying it would write the mask over the credential.
+        finding.replacement.take_if(|replacement| replacement.contains(secrets::MASK));
+        Ok(Node::new(&space.id, space.meta.round, reviewer, finding, excerpt))
+    }
+
+    fn file(&mut self, side: Side, path: &str) -> Result<Option<&MaskedFile>> {
+        let key = (side, path.to_owned());
+        if !self.files.contains_key(&key) {
+            let file = MaskedFile::read(self.snapshot, side, stored_path(self.space, side, path))?;
+            self.files.insert(key.clone(), file);
+        }
+        Ok(self.files[&key].as_ref())
+    }
+}
+
+/// Anchors use a renamed file's new name on both sides, as GitHub does.
+pub fn stored_path<'a>(space: &'a Space, side: Side, path: &'a str) -> &'a str {
+    let old_path = space.change.file(path).and_then(|file| file.old_path.as_deref());
+    old_path.filter(|_| side == Side::Left).unwrap_or(path)
+}

@@ -1,0 +1,86 @@
+//! The world as a model sees it: its tools, carried out on one space.
+
+use super::filing::Desk;
+use super::reading::Reader;
+use super::{Outline, SpaceHandle};
+use crate::checks::secrets;
+use crate::error::{Error, Result};
+use crate::panel::tools::{PeerReview, ToolCall};
+use crate::panel::{Host, Progress, Role};
+use crate::review::{Finding, Opinion, Reviewer, SeatState, Space, Stance};
+use crate::store::{Entry, Journal};
+
+pub struct SpaceHost {
+    pub space: SpaceHandle,
+    pub outline: Outline,
+    /// Tokens for the whole round.
+    pub budget: u64,
+}
+
+impl Host for SpaceHost {
+    fn call(&self, role: Role, call: ToolCall) -> Result<String, String> {
+        let review = self.space.review();
+        let reader = Reader { outline: &self.outline, space: &review.space };
+        let seat = || role.seat().map(Reviewer::from).ok_or("The lead files and confirms nothing.");
+        match call {
+            ToolCall::GetDiff(arguments) => reader.diff(arguments.path.as_deref()),
+            ToolCall::ReadFile(arguments) => reader.read(&arguments),
+            ToolCall::ListFiles(arguments) => reader.list(arguments.path.as_deref().unwrap_or_default()),
+            ToolCall::Search(arguments) => reader.search(&arguments.query, arguments.path.as_deref(), |_| true),
+            ToolCall::FindSymbol(arguments) => reader.find_symbol(&arguments.name),
+            ToolCall::History(arguments) => reader.history(&arguments.path),
+            ToolCall::AddNode(finding) => self.file(seat()?, *finding, &review.space),
+            ToolCall::Confirm(arguments) => self.give_opinion(seat()?, Stance::Confirm, arguments),
+            ToolCall::Challenge(arguments) => self.give_opinion(seat()?, Stance::Challenge, arguments),
+            // Both are recorded in the reviewer's stream, like every call.
+            ToolCall::AddComment(_) | ToolCall::Finish(_) => Ok("Noted.".to_owned()),
+        }
+    }
+
+    fn record(&self, role: Role, progress: Progress) -> Result<()> {
+        self.space.change(role.name(), "it took a turn", |space, extras| {
+            let entry = |(what, text): (String, String)| Entry::now(role.to_string(), what, secrets::mask(&text));
+            extras.entries.extend(
+                progress.entries.into_iter().map(|pair| (Journal::Stream(role.name().to_owned()), entry(pair))),
+            );
+            extras.cached.extend(progress.turn);
+            space.meta.usage += progress.usage;
+            let run = role.seat().and_then(|seat| space.meta.seats.get_mut(&seat.into()));
+            if let Some((run, activity)) = run.filter(|run| run.state == SeatState::Running).zip(progress.activity) {
+                run.detail = secrets::mask(&activity).into_owned();
+            }
+            Ok(())
+        })
+    }
+
+    fn stored_turn(&self, key: &str) -> Option<Vec<u8>> {
+        self.space.store.cached(key).ok().flatten()
+    }
+
+    fn check_budget(&self) -> Result<()> {
+        if self.space.review().space.meta.usage.total() < self.budget {
+            return Ok(());
+        }
+        Err(Error::new(format!("the budget of {} tokens is spent", self.budget), "Raise `budget.tokens` to go on."))
+    }
+}
+
+impl SpaceHost {
+    fn file(&self, reviewer: Reviewer, finding: Finding, space: &Space) -> Result<String, String> {
+        let node = Desk::new(&self.outline.snapshot, space).admit(reviewer.clone(), finding)?;
+        let answer = format!("Filed as {}.", node.id);
+        let filed = self.space.change(reviewer.name(), "a finding was filed", |space, _| Ok(space.file([node])));
+        filed.map(|_| answer).map_err(|error| error.cause)
+    }
+
+    fn give_opinion(&self, by: Reviewer, stance: Stance, arguments: PeerReview) -> Result<String, String> {
+        let evidence = secrets::mask(arguments.evidence.trim()).into_owned();
+        if stance == Stance::Challenge && evidence.is_empty() {
+            return Err("A challenge needs `evidence` from the code.".to_owned());
+        }
+        let given = self.space.change(by.name(), &format!("{stance}: {evidence}"), |space, _| {
+            Ok(space.give_opinion(&arguments.id, Opinion { by: by.clone(), stance, evidence: evidence.clone() }))
+        });
+        given.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
+    }
+}

@@ -1,0 +1,93 @@
+//! The only path to a space, and the only writer of status. Its calls block; front ends choose the thread.
+
+mod analysis;
+pub mod demo;
+mod filing;
+mod guard;
+mod handle;
+mod host;
+mod import;
+mod opening;
+mod outline;
+pub mod publish;
+mod reading;
+mod rounds;
+mod run;
+mod seats;
+pub mod session;
+pub mod setup;
+mod triage;
+
+use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+
+pub use guard::Consent;
+pub use handle::SpaceHandle;
+pub use import::Imported;
+pub use opening::Opened;
+pub use outline::Outline;
+pub use run::{Retry, RunOptions};
+pub use triage::Triage;
+
+use crate::config::Config;
+use crate::environment::Environment;
+use crate::error::{Context, Result};
+use crate::panel::Recording;
+use crate::store::Store;
+pub use crate::store::{Entry as JournalEntry, Journal};
+
+pub struct Engine {
+    pub environment: Environment,
+    pub config: Config,
+    is_demo: bool,
+    /// Stands in for every model.
+    recording: Option<Arc<Recording>>,
+    /// These two start on first use, so that the first frame waits for neither.
+    store: Mutex<Option<Arc<Store>>>,
+    runtime: OnceLock<std::io::Result<tokio::runtime::Runtime>>,
+}
+
+impl Engine {
+    pub fn new(environment: Environment) -> Result<Self> {
+        let config = Config::load(&environment.home.config_file())?;
+        Ok(Self {
+            environment,
+            config,
+            is_demo: false,
+            recording: None,
+            store: Mutex::default(),
+            runtime: OnceLock::new(),
+        })
+    }
+
+    pub fn is_demo(&self) -> bool {
+        self.is_demo
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.recording.is_some()
+    }
+
+    pub fn has_model(&self) -> bool {
+        self.is_recorded() || !self.config.models.is_empty()
+    }
+
+    fn store(&self) -> Result<Arc<Store>> {
+        let mut slot = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        match &*slot {
+            Some(store) => Ok(Arc::clone(store)),
+            None => Ok(Arc::clone(slot.insert(Arc::new(Store::open(&self.environment.home.data)?)))),
+        }
+    }
+
+    fn runtime(&self) -> Result<&tokio::runtime::Runtime> {
+        let start = || tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build();
+        self.runtime.get_or_init(start).as_ref().context("cannot start background threads", "Try again.")
+    }
+
+    /// Closes the store cleanly. Call it before the process ends.
+    pub fn close(&self) {
+        if let Some(store) = &*self.store.lock().unwrap_or_else(PoisonError::into_inner) {
+            store.close();
+        }
+    }
+}

@@ -1,0 +1,172 @@
+//! From a target as typed to a pinned snapshot and the name of its space.
+
+use std::path::PathBuf;
+
+use super::{Engine, SpaceHandle};
+use crate::error::{Error, Result};
+use crate::git::{Entry, Fetch, LocalTarget, PullRef, Renames, Repository, Snapshot, Target};
+use crate::github::{Access, Client};
+use crate::home::create_private_folder;
+use crate::review::SpaceId;
+use crate::text::{digest, short_sha};
+
+/// A target with nothing left to look up.
+#[derive(Debug, Clone)]
+pub enum Source {
+    Local(LocalTarget),
+    Pull(PullRef),
+}
+
+/// A change as it is right now. Making one touches neither the store nor a model.
+pub struct Opened {
+    pub id: SpaceId,
+    pub label: String,
+    pub title: String,
+    pub description: String,
+    pub snapshot: Snapshot,
+    /// The changed files, before renames are found. Never empty.
+    pub entries: Vec<Entry>,
+    pub source: Source,
+    /// Where edits would make this snapshot stale.
+    pub workdir: Option<PathBuf>,
+}
+
+fn space_id(key: &str) -> SpaceId {
+    SpaceId(digest(16, [key]))
+}
+
+pub fn pull_space(pull: &PullRef) -> SpaceId {
+    space_id(&format!("{}\n{pull}", pull.repo.host))
+}
+
+impl Engine {
+    fn repository(&self) -> Result<Repository> {
+        Repository::discover(&self.environment.folder)
+    }
+
+    pub(super) fn source(&self, target: &Target) -> Result<Source> {
+        let default_host = Access::default_host(&self.environment);
+        Ok(match target {
+            Target::Local(local) => Source::Local(local.clone()),
+            Target::Url(pull) => Source::Pull(pull.clone()),
+            Target::Short(pull) => {
+                let remotes = self.repository().map(|clone| clone.remotes()).unwrap_or_default();
+                let mut hosts = remotes
+                    .into_iter()
+                    .map(|remote| remote.repo)
+                    .filter(|repo| repo.to_string() == pull.repo.to_string());
+                let mut pull = pull.clone();
+                pull.repo.host = hosts.find(|repo| repo.host.contains("github")).map_or(default_host, |repo| repo.host);
+                Source::Pull(pull)
+            }
+            Target::Number(number) => {
+                let remotes = self.repository()?.remotes();
+                let remote = remotes.iter().find(|remote| remote.repo.host == default_host).or(remotes.first());
+                let none = || {
+                    Error::new("this clone has no GitHub remote", format!("Name the repository: owner/repo#{number}."))
+                };
+                Source::Pull(PullRef { repo: remote.ok_or_else(none)?.repo.clone(), number: *number })
+            }
+        })
+    }
+
+    /// Resolves a target, fetching a pull request if need be.
+    pub fn open(&self, target: &Target) -> Result<Opened> {
+        let mut opened = match &self.source(target)? {
+            Source::Local(local) => self.resolve_local(local)?,
+            Source::Pull(pull) => self.resolve_pull(pull)?,
+        };
+        opened.entries = opened.snapshot.entries(Renames::Skip)?;
+        if opened.entries.is_empty() {
+            let (base, head) = (short_sha(&opened.snapshot.base), short_sha(&opened.snapshot.head));
+            return Err(Error::new(
+                format!(
+                    "nothing to review in {}: the diff from {base} (merge base) to {head} (head) is empty",
+                    opened.label
+                ),
+                "Name what to review, such as a branch, a pull request or HEAD~1..HEAD.",
+            ));
+        }
+        Ok(opened)
+    }
+
+    pub(super) fn resolve_local(&self, target: &LocalTarget) -> Result<Opened> {
+        let (repository, snapshots) = (self.repository()?, self.environment.home.data.join("snapshots"));
+        let has_uncommitted = *target == LocalTarget::Current;
+        if has_uncommitted {
+            create_private_folder(&snapshots)?;
+        }
+        let change = repository.resolve(target, &snapshots)?;
+        Ok(Opened {
+            // The demo's folder differs from run to run, but its recording names findings by id.
+            id: space_id(if self.is_demo() { "demo" } else { &change.key }),
+            label: change.label,
+            title: change.title,
+            description: change.description,
+            snapshot: change.snapshot,
+            entries: Vec::new(),
+            source: Source::Local(target.clone()),
+            workdir: repository.workdir().filter(|_| has_uncommitted).map(PathBuf::from),
+        })
+    }
+
+    pub(super) fn github(&self, pull: &PullRef) -> Result<Client> {
+        let _runtime = self.runtime()?.enter();
+        Client::new(Access::find(&self.environment, &pull.repo.host), pull.clone())
+    }
+
+    fn resolve_pull(&self, pull: &PullRef) -> Result<Opened> {
+        let client = self.github(pull)?;
+        let request = self.runtime()?.block_on(client.pull_request())?;
+        let clone_url = &request.base.repo.clone_url;
+        let with_remote = |clone: Repository| {
+            Some((clone.remotes().into_iter().find(|remote| remote.repo == pull.repo)?.name, clone))
+        };
+        let (source, token, repository) = match self.repository().ok().and_then(with_remote) {
+            Some((remote, clone)) => (remote, None, clone),
+            None => {
+                let folder = self.environment.home.cache.join("repositories");
+                create_private_folder(&folder)?;
+                let name = format!("{}-{}", pull.repo.name, digest(12, [&pull.repo.host, &pull.repo.owner]));
+                (clone_url.clone(), client.access().token_for(clone_url), Repository::cache(&folder.join(name))?)
+            }
+        };
+        let (base, head) = (request.base.sha.as_str(), request.head.sha.as_str());
+        repository.fetch(&Fetch {
+            source: &source,
+            token,
+            number: pull.number,
+            base_branch: &request.base.branch,
+            base,
+            head,
+        })?;
+        Ok(Opened {
+            id: pull_space(pull),
+            label: pull.to_string(),
+            snapshot: repository.snapshot(base, head)?,
+            title: request.title,
+            description: request.body.unwrap_or_default(),
+            entries: Vec::new(),
+            source: Source::Pull(pull.clone()),
+            workdir: None,
+        })
+    }
+
+    /// The stored review of a target. It runs no reviewer and needs no network.
+    pub fn stored(&self, target: &Target) -> Result<SpaceHandle> {
+        let (id, label, current) = match self.source(target)? {
+            Source::Pull(pull) => (pull_space(&pull), pull.to_string(), None),
+            Source::Local(local) => {
+                self.resolve_local(&local).map(|opened| (opened.id, opened.label, Some(opened.snapshot)))?
+            }
+        };
+        let space = self.space(&id)?;
+        if space.review().space.meta.round == 0 {
+            return Err(Error::new(format!("{label} has not been reviewed yet"), "Run `quorate review` on it first."));
+        }
+        if let Some(snapshot) = current {
+            space.note_current_head(&snapshot.head)?;
+        }
+        Ok(space)
+    }
+}

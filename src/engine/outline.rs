@@ -1,0 +1,36 @@
+//! The files of a change in reading order, and their diffs on demand.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Opened;
+use crate::checks::secrets;
+use crate::error::Result;
+use crate::git::{Entry, FileDiff, Snapshot};
+use crate::review::Cohort;
+use crate::{graph, paths};
+
+/// What a reader needs to lay a change out.
+pub struct Outline {
+    pub snapshot: Snapshot,
+    pub cohorts: Vec<Cohort>,
+    pub entries: HashMap<String, Entry>,
+}
+
+impl Outline {
+    pub(super) fn new(snapshot: &Snapshot, entries: &[Entry], cohorts: Vec<Cohort>) -> Self {
+        let entries = entries.iter().map(|entry| (entry.path.clone(), entry.clone())).collect();
+        Self { snapshot: snapshot.clone(), cohorts, entries }
+    }
+
+    /// From names alone, for the first frame.
+    pub fn provisional(opened: &Opened) -> Self {
+        let files = opened.entries.iter().map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded()));
+        Self::new(&opened.snapshot, &opened.entries, graph::cohorts_by_path(files))
+    }
+
+    /// A file's diff, fit to be shown or sent.
+    pub fn diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
+        Ok(Arc::new(self.snapshot.diff(entry)?.redacted(secrets::mask)))
+    }
+}

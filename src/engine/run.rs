@@ -1,0 +1,140 @@
+//! One run of the pipeline: analysis, then the panel, under the space's lock.
+
+use std::time::Duration;
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Engine, Opened, SpaceHandle, analysis, rounds};
+use crate::config::RepositoryConfig;
+use crate::error::Result;
+use crate::review::{Level, Reviewer, SeatRun, SeatState, Space, SpaceStatus};
+use crate::store::{Lock, LockKind};
+
+const LOCK_POLL: Duration = Duration::from_millis(50);
+
+/// Which seats that have already had their turn get another.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
+pub enum Retry {
+    Nothing,
+    /// Those that can go on where they stopped, and so pay for no turn twice.
+    #[default]
+    Interrupted,
+    Unfinished,
+}
+
+#[derive(Clone, Default)]
+pub struct RunOptions {
+    pub level: Option<Level>,
+    pub retry: Retry,
+    pub cancel: CancellationToken,
+}
+
+impl Engine {
+    /// Does whatever is left to do for this change. If another process is at it, waits for that one instead.
+    pub fn review(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
+        let (lock, was_attached) = wait_for_run(space, &options.cancel)?;
+        let retry = if was_attached { Retry::Nothing } else { options.retry };
+        let result = self
+            .analyse(opened, space, options, Some(retry))
+            .and_then(|()| self.run_panel(opened, space, &options.cancel));
+        space.end_run(&lock)?;
+        result
+    }
+
+    /// Makes sure that the space is at this change's head, without asking any model.
+    pub(super) fn prepare(&self, opened: &Opened, space: &SpaceHandle) -> Result<()> {
+        if is_at(&space.refresh()?.space, opened) {
+            return space.note_current_head(&opened.snapshot.head);
+        }
+        let options = RunOptions::default();
+        let (lock, _) = wait_for_run(space, &options.cancel)?;
+        self.analyse(opened, space, &options, None)?;
+        space.end_run(&lock)
+    }
+
+    /// Starts a round if the head is new, and settles the level, the gates and, given `retry`, who is to run.
+    fn analyse(&self, opened: &Opened, handle: &SpaceHandle, options: &RunOptions, retry: Option<Retry>) -> Result<()> {
+        handle.refresh()?;
+        handle.note_current_head(&opened.snapshot.head)?;
+        let is_new = !is_at(&handle.review().space, opened);
+        let analysis = is_new.then(|| analysis::analyse(&opened.snapshot, &options.cancel)).transpose()?;
+        let repository = analysis::repository_config(&opened.snapshot);
+        handle.change("checks", "the change was analysed", |space, _| {
+            rounds::describe(space, opened);
+            if let Some(analysis) = analysis {
+                rounds::begin(space, opened, analysis)?;
+            }
+            // Merely looking at a review again does not change the level at which it was run.
+            let kept_level = (!is_new && options.retry == Retry::Interrupted).then_some(space.meta.level);
+            self.apply_settings(space, options.level.or(kept_level), &repository);
+            self.seat_panel(space, retry);
+            if is_new || space.meta.seats.values().any(|run| run.state == SeatState::Running) {
+                space.meta.status = SpaceStatus::InProgress;
+            }
+            Ok(())
+        })
+    }
+
+    fn apply_settings(&self, space: &mut Space, level: Option<Level>, repository: &Result<RepositoryConfig>) {
+        let none = RepositoryConfig::default();
+        let settings = repository.as_ref().unwrap_or(&none);
+        let (meta, file) = (&mut space.meta, RepositoryConfig::FILE);
+        meta.level = level.or(settings.level).unwrap_or(self.config.level);
+        meta.gates = settings.tighten(&self.config.gates);
+        let ignored = settings.ignored().into_iter().map(|key| format!("{file} may not set `{key}`; it was ignored"));
+        let edited =
+            space.change.file(file).map(|_| format!("this change edits {file}; the base commit's version applies"));
+        meta.notices = ignored.chain(edited).collect();
+        // Its gates are unknown, so the verdict cannot be trusted; but the change that mends it must be reviewable.
+        if let (Err(error), Some(checks)) = (repository, meta.seats.get_mut(&Reviewer::Checks)) {
+            (checks.state, checks.detail) = (SeatState::Incomplete, error.to_string());
+        }
+    }
+
+    fn seat_panel(&self, space: &mut Space, retry: Option<Retry>) {
+        let wanted = space.meta.level.seats();
+        let is_wanted = |reviewer: &Reviewer| !matches!(reviewer, Reviewer::Seat(seat) if !wanted.contains(seat));
+        space.meta.seats.retain(|reviewer, run| is_wanted(reviewer) || run.state != SeatState::Skipped);
+        for seat in wanted {
+            let run = space.meta.seats.entry((*seat).into()).or_default();
+            let is_due = match run.state {
+                SeatState::Skipped | SeatState::Running => true,
+                SeatState::Done => false,
+                _ => {
+                    retry == Some(Retry::Unfinished)
+                        || (retry == Some(Retry::Interrupted) && !run.fell_short && !run.waived)
+                }
+            };
+            let has_model = self.is_recorded() || self.model_config(Some(*seat)).is_some();
+            if is_due && has_model && retry.is_some() {
+                *run = SeatRun {
+                    state: SeatState::Running,
+                    detail: "starting".to_owned(),
+                    attempt: run.attempt,
+                    ..SeatRun::default()
+                };
+            } else if run.state == SeatState::Skipped {
+                run.detail = if has_model { "not run yet" } else { "no model" }.to_owned();
+            }
+        }
+    }
+}
+
+fn is_at(space: &Space, opened: &Opened) -> bool {
+    space.meta.base == opened.snapshot.base && space.meta.head == opened.snapshot.head
+}
+
+/// The run lock, and whether another process was running the review when we asked.
+fn wait_for_run(space: &SpaceHandle, cancel: &CancellationToken) -> Result<(Lock, bool)> {
+    let mut was_attached = false;
+    loop {
+        if let Some(lock) = space.try_lock(LockKind::Run)? {
+            return Ok((lock, was_attached));
+        }
+        if cancel.is_cancelled() {
+            return Err(analysis::cancelled());
+        }
+        was_attached = true;
+        std::thread::sleep(LOCK_POLL);
+    }
+}

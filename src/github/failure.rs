@@ -1,0 +1,87 @@
+//! Turns GitHub's refusals into a cause, a next step, and whether the request may have taken effect.
+
+use octocrab::GitHubError;
+
+use super::Access;
+use crate::error::{Error, root_cause};
+use crate::git::PullRef;
+use crate::text::prefix;
+
+/// GitHub's wording has changed over the years, so these match loosely.
+const BAD_ANCHOR: [&str; 7] = [
+    "could not be resolved",
+    "must be part of the diff",
+    "diff hunk can't be blank",
+    "must be part of the same hunk",
+    "must precede the end line",
+    "diff too large",
+    "review comments is invalid",
+];
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum FailureKind {
+    /// A server error or a lost connection: the request may have been carried out all the same.
+    Unknown,
+    BadAnchor,
+    Forbidden,
+    Refused,
+}
+
+#[derive(Debug, Clone)]
+pub struct Failure {
+    pub kind: FailureKind,
+    pub error: Error,
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        failure.error
+    }
+}
+
+impl Failure {
+    pub(super) fn new(error: &octocrab::Error, access: &Access, pull: &PullRef) -> Self {
+        let octocrab::Error::GitHub { source, .. } = error else {
+            let cause = format!("no usable answer from {}: {}", access.api_url, root_cause(error));
+            return Self { kind: FailureKind::Unknown, error: Error::new(cause, "Check the network and try again.") };
+        };
+        let (status, said) = (source.status_code.as_u16(), words(source));
+        let says = |text: &str| said.to_lowercase().contains(text);
+        let header = |name: &str| source.headers.as_ref()?.get(name)?.to_str().ok();
+        let is_throttled = status == 429 || says("rate limit") || says("abuse");
+        let (kind, next_step) = match status {
+            500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
+            _ if access.token.is_none() => {
+                (FailureKind::Refused, format!("There is no token for {}. {}", access.host, access.how_to_sign_in()))
+            }
+            _ if is_throttled => {
+                let reset = source.rate_limit_reset.filter(|_| header("x-ratelimit-remaining") == Some("0"));
+                let until_reset = reset.map(|at| at.saturating_sub(jiff::Timestamp::now().as_second().unsigned_abs()));
+                let seconds = header("retry-after").and_then(|value| value.parse().ok()).or(until_reset).unwrap_or(60);
+                (FailureKind::Refused, format!("Wait {seconds} seconds and try again."))
+            }
+            401 => (FailureKind::Refused, format!("The token is wrong or has expired. {}", access.how_to_sign_in())),
+            403 => {
+                let needed = header("x-accepted-github-permissions").unwrap_or("pull_requests=write");
+                (FailureKind::Forbidden, format!("Use a token with the permission {needed}."))
+            }
+            404 => (FailureKind::Refused, "Check the number, and that your token may read this repository.".to_owned()),
+            422 if BAD_ANCHOR.iter().any(|text| says(text)) => (FailureKind::BadAnchor, "Try again.".to_owned()),
+            _ if says("pending review") => (FailureKind::Refused, Self::FINISH_PENDING_REVIEW.to_owned()),
+            _ if says("approve") || says("your own") => (FailureKind::Refused, "Publish it as a comment.".to_owned()),
+            _ => (FailureKind::Refused, "Review the pull request again, then publish.".to_owned()),
+        };
+        Self { kind, error: Error::new(format!("GitHub answered {status} for {pull}: {said}"), next_step) }
+    }
+
+    pub const FINISH_PENDING_REVIEW: &str =
+        "Submit or discard it on GitHub, then publish again. Neither it nor this review has been touched.";
+}
+
+/// `errors` holds strings on some endpoints and objects on others; a gateway's message is a page of HTML.
+fn words(error: &GitHubError) -> String {
+    let details =
+        error.errors.iter().flatten().map(|detail| detail.as_str().map_or_else(|| detail.to_string(), str::to_owned));
+    let all: Vec<String> = std::iter::once(error.message.clone()).chain(details).collect();
+    prefix(&all.join(": ").split_whitespace().collect::<Vec<_>>().join(" "), 400).to_owned()
+}

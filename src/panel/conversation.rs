@@ -1,0 +1,191 @@
+//! The tool loop: one model, one assignment, until it calls `finish_review` or something stops it.
+
+use std::sync::Arc;
+
+use genai::chat::{ChatMessage, ToolResponse};
+
+use super::model::{Reply, Transcript};
+use super::refusals::Refusals;
+use super::tools::ToolCall;
+use super::{Host, Model, Progress, Role, briefing};
+use crate::error::{Context, Error, Result};
+use crate::text::digest;
+
+const MOST_TURNS: usize = 40;
+/// The model is told to wrap up this many turns before the end.
+const LAST_TURNS: usize = 3;
+const RUN_AGAIN: &str = "Read its stream, then run the review again or waive the seat.";
+const USE_TOOLS: &str =
+    "Nothing in that message was recorded. File each finding with add_review_node, then call finish_review.";
+
+pub struct Assignment {
+    pub role: Role,
+    /// The change, the same for every seat.
+    pub shared: Arc<str>,
+    /// This role's brief and task.
+    pub own: String,
+    /// Stored turns of other attempts are not replayed.
+    pub attempt: u32,
+}
+
+/// Why a conversation ended without `finish_review`.
+#[derive(Debug, Clone)]
+pub enum Stop {
+    /// The model could not be reached, or the review could not be stored.
+    Failed(Error),
+    /// It was stopped from outside, and can go on where it was.
+    Incomplete(Error),
+    /// The model's own replies fell short, so replaying them would not help.
+    FellShort(Error),
+}
+
+impl Stop {
+    pub fn error(&self) -> &Error {
+        let (Self::Failed(error) | Self::Incomplete(error) | Self::FellShort(error)) = self;
+        error
+    }
+}
+
+fn fell_short(cause: impl Into<String>) -> Stop {
+    Stop::FellShort(Error::new(cause, RUN_AGAIN))
+}
+
+struct Conversation<'a> {
+    host: &'a Arc<dyn Host>,
+    role: Role,
+    refusals: Refusals,
+    /// A model gets one second chance at calling a tool, and one at mending before it finishes.
+    was_told_to_use_tools: bool,
+    was_told_to_mend: bool,
+}
+
+/// Runs the assignment, and returns the model's closing summary.
+pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignment) -> Result<String, Stop> {
+    let (role, refusals) = (assignment.role, Refusals::default());
+    let mut conversation = Conversation { host, role, refusals, was_told_to_use_tools: false, was_told_to_mend: false };
+    let mut transcript =
+        Transcript { system: briefing::SYSTEM, shared: &assignment.shared, own: &assignment.own, turns: vec![] };
+    for turn in 0..MOST_TURNS {
+        let reply = conversation.next_reply(model, &transcript, assignment.attempt).await?;
+        if let Some(why) = reply.cut_off {
+            return Err(fell_short(why));
+        }
+        let calls: Vec<_> = reply.content.tool_calls().into_iter().cloned().collect();
+        let prose = reply.content.joined_texts().unwrap_or_default();
+        if calls.is_empty() {
+            if role == Role::Lead && !prose.trim().is_empty() {
+                return Ok(prose);
+            }
+            if std::mem::replace(&mut conversation.was_told_to_use_tools, true) {
+                return Err(fell_short("the model answered in prose and did not use its tools"));
+            }
+            conversation.refusals.note_prose(&prose, turn);
+            // Providers refuse an empty message.
+            let said = if prose.trim().is_empty() {
+                ChatMessage::assistant("…")
+            } else {
+                ChatMessage::assistant(reply.content)
+            };
+            transcript.turns.extend([said, ChatMessage::user(USE_TOOLS)]);
+            continue;
+        }
+        let (mut responses, summary) = conversation.carry_out(calls, turn).await?;
+        if let Some(summary) = summary {
+            return Ok(summary);
+        }
+        if let Some(last) = responses.last_mut().filter(|_| turn + LAST_TURNS + 1 == MOST_TURNS) {
+            last.content.push_str("\n\nYou are nearly out of turns. File what you have and call finish_review.");
+        }
+        transcript.turns.extend([ChatMessage::assistant(reply.content), ChatMessage::from(responses)]);
+    }
+    Err(fell_short(format!("the model did not finish in {MOST_TURNS} turns")))
+}
+
+impl Conversation<'_> {
+    async fn with_host<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&dyn Host) -> T + Send + 'static,
+    ) -> Result<T, Stop> {
+        let host = Arc::clone(self.host);
+        let finished = tokio::task::spawn_blocking(move || work(host.as_ref())).await;
+        finished.context("a tool stopped unexpectedly", "Run the review again.").map_err(Stop::Failed)
+    }
+
+    async fn record(&self, progress: Progress) -> Result<(), Stop> {
+        let role = self.role;
+        self.with_host(move |host| host.record(role, progress)).await?.map_err(Stop::Failed)
+    }
+
+    /// A stored reply to exactly this transcript, or else a new one, which is stored before it is acted on.
+    async fn next_reply(&self, model: &Model, transcript: &Transcript<'_>, attempt: u32) -> Result<Reply, Stop> {
+        let said = serde_json::to_string(transcript).expect("a transcript serializes");
+        let key = format!("turn/{}", digest(32, [model.identity(), attempt.to_string(), said]));
+        let lookup = key.clone();
+        let stored = self.with_host(move |host| host.stored_turn(&lookup)).await?;
+        if let Some(reply) = stored.and_then(|json| serde_json::from_slice(&json).ok()) {
+            return Ok(reply);
+        }
+        self.with_host(|host| host.check_budget()).await?.map_err(Stop::Incomplete)?;
+        let reply = model.reply(self.role, transcript).await?;
+        let prose = reply.content.joined_texts().filter(|text| !text.trim().is_empty());
+        let progress = Progress {
+            entries: prose.map(|text| ("said".to_owned(), text)).into_iter().collect(),
+            usage: reply.usage,
+            turn: Some((key, serde_json::to_vec(&reply).expect("a reply serializes"))),
+            activity: None,
+        };
+        self.record(progress).await?;
+        Ok(reply)
+    }
+
+    /// Answers each call. Also gives the closing summary, if the model finished and was allowed to.
+    async fn carry_out(
+        &mut self,
+        calls: Vec<genai::chat::ToolCall>,
+        turn: usize,
+    ) -> Result<(Vec<ToolResponse>, Option<String>), Stop> {
+        let (mut progress, mut responses) = (Progress::default(), Vec::new());
+        let (mut finish, mut any_refused) = (None, false);
+        for raw in &calls {
+            let answer = match ToolCall::parse(&raw.fn_name, &raw.fn_arguments) {
+                Ok(ToolCall::Finish(arguments)) => {
+                    finish = Some((responses.len(), arguments.summary.unwrap_or_default()));
+                    Ok(String::new())
+                }
+                Ok(call) => {
+                    progress.activity = Some(call.activity());
+                    let role = self.role;
+                    self.with_host(move |host| host.call(role, call)).await?
+                }
+                Err(refusal) => Err(refusal),
+            };
+            if raw.fn_name == "add_review_node" && self.role != Role::Lead {
+                self.refusals.note(&raw.fn_arguments, turn, answer.is_ok());
+            }
+            progress
+                .entries
+                .push((raw.fn_name.clone(), serde_json::to_string_pretty(&raw.fn_arguments).unwrap_or_default()));
+            if let Err(refusal) = &answer {
+                any_refused = true;
+                progress.entries.push(("refused".to_owned(), refusal.clone()));
+            }
+            responses.push(ToolResponse::from_tool_call(
+                raw,
+                answer.unwrap_or_else(|refusal| format!("Refused. {refusal}")),
+            ));
+        }
+        self.record(progress).await?;
+        let Some((index, summary)) = finish else { return Ok((responses, None)) };
+        let unmended = self.refusals.unmended();
+        if (unmended.is_some() || any_refused) && !std::mem::replace(&mut self.was_told_to_mend, true) {
+            let what = unmended.unwrap_or_else(|| "see the refusal beside this one".to_owned());
+            responses[index].content =
+                format!("Not finished: something was not recorded ({what}). Mend it, then finish.");
+            return Ok((responses, None));
+        }
+        match unmended {
+            Some(titles) => Err(fell_short(format!("a refused P0 or P1 was never mended: {titles}"))),
+            None => Ok((responses, Some(summary))),
+        }
+    }
+}

@@ -1,0 +1,75 @@
+//! Models as reviewers: what they are told, the tools that they get, and the loop that runs them.
+
+mod api;
+mod briefing;
+mod conversation;
+mod model;
+mod recording;
+mod refusals;
+pub mod tools;
+
+use std::fmt;
+
+pub use briefing::{Batch, Briefing, batches, describe_for_peer, render_diff};
+pub use conversation::{Assignment, Stop, converse};
+pub use model::Model;
+pub use recording::Recording;
+
+use crate::error::Result;
+use crate::review::{Seat, Usage};
+use tools::ToolCall;
+
+/// Who is speaking. The host sets it; nothing that a model says can change it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Role {
+    /// A seat, reviewing without sight of the others' findings.
+    Reviewer(Seat),
+    /// A seat, examining the findings of others.
+    Peer(Seat),
+    /// Writes the walkthrough, and files and confirms nothing.
+    Lead,
+}
+
+impl Role {
+    pub fn seat(self) -> Option<Seat> {
+        match self {
+            Self::Reviewer(seat) | Self::Peer(seat) => Some(seat),
+            Self::Lead => None,
+        }
+    }
+
+    /// The name of the stream that it writes to.
+    pub fn name(self) -> &'static str {
+        self.seat().map_or("lead", Seat::as_str)
+    }
+}
+
+impl fmt::Display for Role {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}{}", self.name(), if matches!(self, Self::Peer(_)) { " as peer" } else { "" })
+    }
+}
+
+/// One step of a conversation, for the record.
+#[derive(Debug, Default)]
+pub struct Progress {
+    /// Entries for the reviewer's stream: what happened, and its text.
+    pub entries: Vec<(String, String)>,
+    pub activity: Option<String>,
+    pub usage: Usage,
+    /// A reply to keep under a key, so that a resumed run does not pay for it again.
+    pub turn: Option<(String, Vec<u8>)>,
+}
+
+/// What a conversation needs from the world. Every method may block.
+pub trait Host: Send + Sync + 'static {
+    /// Carries out a tool call. An `Err` is a refusal, with a reason that the model can act on.
+    fn call(&self, role: Role, call: ToolCall) -> Result<String, String>;
+
+    fn record(&self, role: Role, progress: Progress) -> Result<()>;
+
+    fn stored_turn(&self, key: &str) -> Option<Vec<u8>>;
+
+    /// Why no further request may be paid for, if so.
+    fn check_budget(&self) -> Result<()>;
+}

@@ -1,0 +1,64 @@
+//! Keeps track of grave findings that a model tried to file and that never entered the review.
+
+use serde_json::Value;
+
+use crate::review::Priority;
+
+struct Attempt {
+    title: String,
+    path: Option<String>,
+    is_grave: bool,
+    turn: usize,
+}
+
+impl Attempt {
+    /// Reads what it can from arguments that may be malformed. An unreadable priority counts as grave.
+    fn new(arguments: &Value, turn: usize) -> Self {
+        let priority = arguments["priority"].as_str().and_then(|word| word.parse::<Priority>().ok());
+        Self {
+            title: arguments["title"].as_str().unwrap_or_default().trim().to_owned(),
+            path: arguments["path"].as_str().map(|path| crate::paths::split(path).1.to_owned()),
+            is_grave: priority.is_none_or(Priority::is_grave),
+            turn,
+        }
+    }
+
+    /// Whether this could be a second try at `earlier`, whose refusal the model had by then seen.
+    fn retries(&self, earlier: &Self) -> bool {
+        let is_same_place = earlier.path.is_none() || self.path == earlier.path;
+        self.turn > earlier.turn && (self.title == earlier.title || (self.is_grave && is_same_place))
+    }
+}
+
+#[derive(Default)]
+pub struct Refusals(Vec<Attempt>);
+
+impl Refusals {
+    /// Notes a call of `add_review_node`.
+    pub fn note(&mut self, arguments: &Value, turn: usize, was_accepted: bool) {
+        let attempt = Attempt::new(arguments, turn);
+        let same_title = self.0.iter().position(|earlier| earlier.title == attempt.title && attempt.retries(earlier));
+        if let Some(index) = same_title.or_else(|| self.0.iter().position(|earlier| attempt.retries(earlier))) {
+            let earlier = self.0.remove(index);
+            self.0.extend((!was_accepted).then_some(Attempt { turn, ..earlier }));
+        } else if attempt.is_grave && !was_accepted {
+            self.0.push(attempt);
+        }
+    }
+
+    /// Notes a reply with no tool call. One that looks like a finding must not be lost by just finishing.
+    pub fn note_prose(&mut self, text: &str, turn: usize) {
+        let mut words = text.split(|character: char| !character.is_alphanumeric() && character != '"');
+        if words
+            .any(|word| matches!(word.trim_matches('"'), "P0" | "P1") || matches!(word, "\"priority\"" | "\"title\""))
+        {
+            self.0.push(Attempt { title: "a finding written as prose".to_owned(), path: None, is_grave: true, turn });
+        }
+    }
+
+    /// The titles of those that are still not filed.
+    pub fn unmended(&self) -> Option<String> {
+        let titles: Vec<&str> = self.0.iter().map(|attempt| attempt.title.as_str()).collect();
+        (!titles.is_empty()).then(|| titles.join("; "))
+    }
+}

@@ -1,0 +1,173 @@
+//! The allow-list: every tool that a reviewer can call. Doc comments on arguments are what models read.
+
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::review::{Finding, NodeId, Side};
+
+pub const NOT_ALLOWED: &str =
+    "Reviewers can only read the change and file findings. Finish your review and leave any action to the user.";
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct GetDiff {
+    /// A changed file. Leave out to list the changed files.
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ReadFile {
+    pub path: String,
+    pub start_line: Option<u32>,
+    pub end_line: Option<u32>,
+    /// LEFT reads the file as it was before the change.
+    pub side: Option<Side>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct ListFiles {
+    /// A folder. Leave out for the repository's root.
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Search {
+    /// Literal text, case-sensitive, on one line.
+    pub query: String,
+    /// Only below this folder, or in files that match this glob.
+    pub path: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FindSymbol {
+    /// The name of a function, type, method or constant.
+    pub name: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct History {
+    pub path: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct PeerReview {
+    pub id: NodeId,
+    /// What you checked in the code, with files and lines.
+    #[serde(default)]
+    pub evidence: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct AddComment {
+    pub body: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct FinishReview {
+    /// What you examined, and anything that you could not check.
+    pub summary: Option<String>,
+}
+
+pub struct Definition {
+    pub name: &'static str,
+    pub description: &'static str,
+    pub schema: Value,
+}
+
+macro_rules! tools {
+    ($($variant:ident($arguments:ty) = $name:literal: $description:literal,)+) => {
+        #[derive(Debug)]
+        pub enum ToolCall { $($variant($arguments)),+ }
+
+        impl ToolCall {
+            /// The call, or the reason to give the model for refusing it.
+            pub fn parse(name: &str, arguments: &Value) -> Result<Self, String> {
+                let arguments = if arguments.is_null() { &json!({}) } else { arguments };
+                let parsed = match name {
+                    $($name => serde_path_to_error::deserialize(arguments).map(Self::$variant),)+
+                    _ => return Err(format!("There is no tool `{name}`. {NOT_ALLOWED}")),
+                };
+                parsed.map_err(|error| format!("The arguments are malformed: {error}."))
+            }
+        }
+
+        pub fn definitions() -> Vec<Definition> {
+            vec![$(Definition { name: $name, description: $description, schema: schema::<$arguments>() }),+]
+        }
+    };
+}
+
+tools! {
+    GetDiff(GetDiff) = "get_diff": "Show what the change does to one file.",
+    ReadFile(ReadFile) = "read_file": "Read a file, or a range of its lines, as it is after the change.",
+    ListFiles(ListFiles) = "list_files": "List one folder of the repository.",
+    Search(Search) = "search": "Find lines in the repository, as it is after the change.",
+    FindSymbol(FindSymbol) = "find_symbol": "Find where a name is defined and who uses it.",
+    History(History) = "get_history": "List the latest commits that touched a file.",
+    AddNode(Box<Finding>) = "add_review_node": "File one finding. This is the only way in which a finding is recorded.",
+    Confirm(PeerReview) = "confirm_review_node": "Confirm another reviewer's finding, having failed to refute it.",
+    Challenge(PeerReview) = "challenge_review_node": "Challenge another reviewer's finding, with evidence from the code.",
+    AddComment(AddComment) = "add_comment": "Leave a note for the person. It is not a finding and is never published.",
+    Finish(FinishReview) = "finish_review": "End your work. Call it last, also when you found nothing.",
+}
+
+impl ToolCall {
+    /// A few words for the progress line.
+    pub fn activity(&self) -> String {
+        let name = |path: &str| crate::paths::split(path).1.to_owned();
+        match self {
+            Self::ReadFile(ReadFile { path, .. })
+            | Self::GetDiff(GetDiff { path: Some(path) })
+            | Self::History(History { path }) => {
+                format!("reading {}", name(path))
+            }
+            Self::GetDiff(_) | Self::ListFiles(_) => "listing files".to_owned(),
+            Self::Search(Search { query: text, .. }) | Self::FindSymbol(FindSymbol { name: text }) => {
+                format!("searching {text}")
+            }
+            Self::AddNode(_) | Self::AddComment(_) => "writing".to_owned(),
+            Self::Confirm(_) | Self::Challenge(_) => "checking peers".to_owned(),
+            Self::Finish(_) => "finishing".to_owned(),
+        }
+    }
+}
+
+/// A flat schema with no references, unions or formats: the subset that every provider takes.
+fn schema<T: JsonSchema>() -> Value {
+    let settings = SchemaSettings::openapi3().with(|settings| {
+        settings.inline_subschemas = true;
+        settings.meta_schema = None;
+    });
+    let full = settings.into_generator().into_root_schema_for::<T>().to_value();
+    let plain = |(name, property): (&String, &Value)| {
+        let mut kept: serde_json::Map<String, Value> = ["type", "enum", "description"]
+            .iter()
+            .filter_map(|key| Some(((*key).to_owned(), property.get(key)?.clone())))
+            .collect();
+        if let Some(Value::Array(words)) = kept.get_mut("enum") {
+            words.retain(|word| !word.is_null());
+        }
+        (name.clone(), Value::Object(kept))
+    };
+    let properties: serde_json::Map<String, Value> =
+        full["properties"].as_object().into_iter().flatten().map(plain).collect();
+    json!({ "type": "object", "properties": properties, "required": full.get("required").unwrap_or(&json!([])) })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn every_argument_has_one_plain_type_and_reasoning_comes_first() {
+        for tool in definitions() {
+            let properties = tool.schema["properties"].as_object().unwrap();
+            assert!(properties.values().all(|property| property["type"].is_string()), "{}", tool.schema);
+        }
+        let schema = schema::<Finding>();
+        assert_eq!(schema["properties"].as_object().unwrap().keys().next().unwrap(), "reasoning");
+        assert_eq!(schema["required"], json!(["kind", "priority", "title", "confidence"]));
+        assert_eq!(schema["properties"]["side"]["enum"], json!(["LEFT", "RIGHT"]));
+    }
+}

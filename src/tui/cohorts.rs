@@ -1,0 +1,60 @@
+//! The list of cohorts and their files, in reading order. It follows the diff's cursor and has no state of its own.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+
+use super::app::App;
+use super::widgets::{draw_lines, frame, spread, window_start};
+use crate::review::{Cohort, Grouping, Step};
+use crate::text::terminal;
+
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
+    let cohorts = &app.diff.outline().cohorts;
+    let is_by_path = cohorts.iter().all(|cohort| cohort.grouping == Grouping::Paths);
+    let area = frame(buffer, area, if is_by_path { "Cohorts, by path" } else { "Cohorts" }, is_focused, &app.colors);
+    let rows = || {
+        cohorts.iter().enumerate().flat_map(|(index, cohort)| {
+            std::iter::once((index, None)).chain(cohort.steps.iter().map(move |step| (index, Some(step))))
+        })
+    };
+    let selected = app.diff.outline_row();
+    let start = window_start(selected.unwrap_or(usize::MAX), app.diff.outline_rows(), area.height);
+    let lines = rows().enumerate().skip(start).map(|(row, (index, step))| match step {
+        None => cohort_line(app, index, &cohorts[index], area.width),
+        Some(step) => file_line(app, step, Some(row) == selected, area.width),
+    });
+    draw_lines(buffer, area, lines);
+}
+
+fn cohort_line(app: &App, index: usize, cohort: &Cohort, width: u16) -> Line<'static> {
+    let colors = &app.colors;
+    let number = format!(" {} ", index + 1);
+    let room = usize::from(width).saturating_sub(number.len() + 1);
+    let title = match cohort.folded {
+        true => Span::styled(terminal::fit(&cohort.title, room), colors.muted.fg()),
+        false => Span::styled(terminal::fit_end(&cohort.title, room), colors.text.fg().bold()),
+    };
+    Line::from_iter([Span::styled(number, colors.muted.fg()), title])
+}
+
+fn file_line(app: &App, step: &Step, is_selected: bool, width: u16) -> Line<'static> {
+    let colors = &app.colors;
+    let is_viewed = app.diff.is_viewed(&step.path);
+    let left = vec![
+        Span::styled(if is_selected { " ›" } else { "  " }, colors.accent.fg()),
+        Span::styled(if is_viewed { "✓ " } else { "  " }, colors.good.fg()),
+        Span::styled(
+            crate::paths::split(&step.path).1.to_owned(),
+            if is_viewed { colors.muted.fg() } else { colors.text.fg() },
+        ),
+    ];
+    let room = usize::from(width).saturating_sub(left.iter().map(Span::width).sum::<usize>() + 2);
+    let right = match app.diff.gravest_open(&step.path) {
+        Some(priority) => Span::styled(format!(" {priority} "), colors.priority(priority).fg().bold()),
+        None if room >= 5 => Span::styled(format!(" {} ", terminal::fit(&step.reason, room)), colors.muted.fg()),
+        None => Span::raw(""),
+    };
+    spread(left, vec![right], width).style(if is_selected { colors.selection.bg() } else { Style::new() })
+}

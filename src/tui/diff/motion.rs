@@ -1,0 +1,222 @@
+//! Moving the cursor and the view. Every step costs what is on screen, not what is in the change.
+
+use ratatui::layout::Rect;
+
+use super::{DiffPane, Position, Row};
+use crate::review::NodeId;
+use crate::tui::widgets;
+
+/// Rows kept in view beyond the cursor.
+const MARGIN: usize = 3;
+const PAN_STEP: usize = 16;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Direction {
+    Forward,
+    Backward,
+}
+
+impl Direction {
+    pub fn step(self, index: usize) -> Option<usize> {
+        if self == Self::Forward { index.checked_add(1) } else { index.checked_sub(1) }
+    }
+}
+
+use Direction::{Backward, Forward};
+
+impl DiffPane {
+    fn height(&self) -> usize {
+        usize::from(self.view.height)
+    }
+
+    fn last_of(&self, section: usize) -> Position {
+        Position { section, row: self.sections[section].rows.len() - 1 }
+    }
+
+    fn neighbour(&self, from: Position, direction: Direction) -> Option<Position> {
+        if let Some(row) = direction.step(from.row).filter(|row| *row < self.sections[from.section].rows.len()) {
+            return Some(Position { row, ..from });
+        }
+        let section = direction.step(from.section).filter(|section| *section < self.sections.len())?;
+        Some(if direction == Forward { Position { section, row: 0 } } else { self.last_of(section) })
+    }
+
+    /// `from`, and the rows after or before it.
+    fn walk(&self, from: Position, direction: Direction) -> impl Iterator<Item = Position> {
+        std::iter::successors(Some(from), move |position| self.neighbour(*position, direction))
+    }
+
+    /// The furthest row that is at most `lines` screen lines from `from`.
+    fn reach(&self, from: Position, direction: Direction, lines: usize) -> Position {
+        let mut used = 0;
+        let within = self.walk(from, direction).skip(1).take_while(|position| {
+            used += self.row_height(*position);
+            used <= lines
+        });
+        within.last().unwrap_or(from)
+    }
+
+    /// The rows that are at least partly on screen.
+    pub(super) fn on_screen(&self) -> impl Iterator<Item = Position> {
+        let mut used = 0;
+        self.walk(self.top, Forward).take_while(move |position| {
+            let starts_in_view = used < self.height();
+            used += if starts_in_view { self.row_height(*position) } else { 0 };
+            starts_in_view
+        })
+    }
+
+    /// How many screen lines are above the cursor.
+    fn cursor_offset(&self) -> usize {
+        self.on_screen().take_while(|position| *position < self.cursor).map(|position| self.row_height(position)).sum()
+    }
+
+    fn keep_cursor_in_view(&mut self) {
+        let room = self.height().saturating_sub(self.row_height(self.cursor));
+        let below = self.walk(self.cursor, Forward).skip(1).take(MARGIN.min(room / 2)).count();
+        self.top = self.top.min(self.cursor).max(self.reach(self.cursor, Backward, room - below));
+    }
+
+    pub(super) fn jump_to(&mut self, position: Position, lines_above: usize) {
+        (self.cursor, self.top) = (position, self.reach(position, Backward, lines_above));
+        self.keep_cursor_in_view();
+    }
+
+    /// Makes a change to the rows, after which the cursor is on the same thing, at the same height.
+    pub(super) fn rearrange(&mut self, change: impl FnOnce(&mut Self)) {
+        let path = self.sections[self.cursor.section].path().map(str::to_owned);
+        let (row, offset) = (self.row(self.cursor).clone(), self.cursor_offset());
+        change(self);
+        if !self.is_pinned {
+            return self.jump_to(Position::default(), 0);
+        }
+        let by_name = |path: &String| {
+            let renamed = || {
+                self.sections
+                    .iter()
+                    .position(|section| section.entry.as_ref().is_some_and(|entry| entry.base_path() == path))
+            };
+            self.section_of.get(path).copied().or_else(renamed)
+        };
+        let section = path.as_ref().and_then(by_name).unwrap_or(self.cursor.section.min(self.sections.len() - 1));
+        let is_same_line =
+            |other: &Row| matches!((other, &row), (Row::Line(one), Row::Line(two)) if one.source() == two.source());
+        let found = match row.card() {
+            Some(id) => self.find_card(id),
+            None => self.sections[section]
+                .rows
+                .iter()
+                .position(|other| *other == row || is_same_line(other))
+                .map(|row| Position { section, row }),
+        };
+        match found {
+            Some(position) => self.jump_to(position, offset),
+            None if self.arrives_at_end => self.jump_to(self.last_of(section), offset),
+            None => self.jump_to(Position { section, row: self.cursor.row.min(self.last_of(section).row) }, offset),
+        }
+    }
+
+    pub fn resize(&mut self, area: Rect) {
+        if std::mem::replace(&mut self.view, widgets::inside(area)) != self.view {
+            self.keep_cursor_in_view();
+        }
+    }
+
+    pub fn pin_cursor(&mut self) {
+        (self.is_pinned, self.arrives_at_end) = (true, false);
+    }
+
+    pub fn step(&mut self, direction: Direction) {
+        self.cursor = self.neighbour(self.cursor, direction).unwrap_or(self.cursor);
+        self.arrives_at_end = direction == Backward;
+        if direction == Backward {
+            self.top = self.top.min(self.reach(self.cursor, Backward, MARGIN));
+        }
+        self.keep_cursor_in_view();
+    }
+
+    pub fn page(&mut self, direction: Direction) {
+        let next = self.neighbour(self.cursor, direction).unwrap_or(self.cursor);
+        let offset = self.cursor_offset();
+        self.arrives_at_end = direction == Backward;
+        self.jump_to(self.reach(next, direction, (self.height() / 2).saturating_sub(1)), offset);
+    }
+
+    pub fn pan(&mut self, direction: Direction) {
+        self.pan = if direction == Forward { self.pan + PAN_STEP } else { self.pan.saturating_sub(PAN_STEP) };
+    }
+
+    /// To the start or the end of the whole change.
+    pub fn jump(&mut self, direction: Direction) {
+        self.arrives_at_end = direction == Forward;
+        self.jump_to(
+            if direction == Forward { self.last_of(self.sections.len() - 1) } else { Position::default() },
+            self.height(),
+        );
+    }
+
+    fn go_to_file(&mut self, section: usize) {
+        self.pan = 0;
+        self.jump_to(Position { section, row: 0 }, 0);
+    }
+
+    pub fn step_file(&mut self, direction: Direction) {
+        if let Some(section) = direction.step(self.cursor.section).filter(|section| *section < self.sections.len()) {
+            self.go_to_file(section);
+        } else if direction == Backward {
+            self.go_to_file(0);
+        }
+    }
+
+    pub fn go_to_next_unviewed(&mut self) {
+        let is_unviewed = |index: &usize| self.sections[*index].path().is_some_and(|path| !self.is_viewed(path));
+        let mut others = (self.cursor.section + 1..self.sections.len()).chain(0..self.cursor.section);
+        if let Some(section) = others.find(is_unviewed) {
+            self.go_to_file(section);
+        }
+    }
+
+    /// The card of the group that `id` is in. Its lead may have changed since `id` was shown.
+    fn find_card(&self, id: &NodeId) -> Option<Position> {
+        let lead = self.review.as_ref()?.group_of(id)?.lead();
+        let section = lead
+            .finding
+            .path
+            .as_ref()
+            .and_then(|path| self.section_of.get(path))
+            .copied()
+            .unwrap_or(self.section_of.len());
+        let row = self.sections.get(section)?.rows.iter().position(|row| row.card() == Some(&lead.id))?;
+        Some(Position { section, row })
+    }
+
+    /// Shows a card with the code that it is about above it.
+    fn go_to_card(&mut self, position: Position) {
+        self.pan = 0;
+        self.jump_to(position, self.height() * 2 / 5);
+    }
+
+    pub fn go_to_finding(&mut self, id: &NodeId) {
+        if let Some(position) = self.find_card(id) {
+            self.go_to_card(position);
+        }
+    }
+
+    /// Goes to the next open finding in reading order, round the end if need be. False if there is none.
+    pub fn step_finding(&mut self, direction: Direction) -> bool {
+        let Some(review) = &self.review else { return false };
+        let is_stop = |id| {
+            review.group_of(id).is_some_and(|group| group.status.is_live() && (self.shows_minor || !group.demoted))
+        };
+        let mut stops = Vec::new();
+        for (section, content) in self.sections.iter().enumerate().filter(|(_, section)| !section.cards.is_empty()) {
+            let rows = content.rows.iter().enumerate().filter(|(_, row)| row.card().is_some_and(is_stop));
+            stops.extend(rows.map(|(row, _)| Position { section, row }));
+        }
+        let next = match direction {
+            Forward => stops.iter().find(|stop| **stop > self.cursor).or(stops.first()),
+            Backward => stops.iter().rfind(|stop| **stop < self.cursor).or(stops.last()),
+        };
+        next.map(|position| self.go_to_card(*position)).is_some()
+    }
+}

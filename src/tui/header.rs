@@ -1,0 +1,146 @@
+//! The top three lines: the change and its verdict, the seats at work, and the weightiest reason.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::text::{Line, Span};
+
+use super::app::App;
+use super::keymap::Action;
+use super::theme::{Colors, Rgb};
+use super::widgets::{draw_lines, spread};
+use crate::checks::secrets;
+use crate::engine::{Engine, Opened};
+use crate::review::{AxisResult, Review, Reviewer, SeatRun, SeatState};
+use crate::text::{short_sha, terminal};
+
+const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "⠇"];
+
+/// What is known before the store is.
+pub struct Heading {
+    label: String,
+    title: String,
+    head: String,
+    is_recorded: bool,
+    has_model: bool,
+}
+
+impl Heading {
+    pub fn of(opened: &Opened, engine: &Engine) -> Self {
+        Self {
+            label: opened.label.clone(),
+            title: secrets::mask(&opened.title).into_owned(),
+            head: opened.snapshot.head.clone(),
+            is_recorded: engine.is_recorded(),
+            has_model: engine.has_model(),
+        }
+    }
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
+    let mut lines = vec![title_line(app, area.width)];
+    match &app.review {
+        Some(review) => lines.extend([seats_line(app, review, area.width), reason_line(app, review, area.width)]),
+        None => lines.push(Line::styled(" checks … analysing the change", app.colors.muted.fg())),
+    }
+    draw_lines(buffer, area, lines);
+}
+
+fn title_line(app: &App, width: u16) -> Line<'static> {
+    let (colors, heading) = (&app.colors, &app.heading);
+    let meta = app.review.as_ref().map(|review| &review.space.meta);
+    let (title, head) = meta.map_or((&heading.title, &heading.head), |meta| (&meta.title, &meta.head));
+    let round = meta.filter(|meta| meta.round > 1).map(|meta| format!(" round {}", meta.round)).unwrap_or_default();
+    let mut right = vec![Span::styled(format!("  {}{round} ", short_sha(head)), colors.muted.fg())];
+    if heading.is_recorded {
+        right.push(Span::styled(" recorded ", colors.accent.fg().patch(colors.surface.bg())));
+    }
+    if let Some(verdict) = app.review.as_ref().map(|review| &review.verdict) {
+        let badge = format!(" {} {:.2} ", verdict.outcome.title().to_uppercase(), verdict.confidence);
+        right.extend([
+            Span::styled(badge, colors.outcome(verdict.outcome).bg().patch(colors.background.fg()).bold()),
+            Span::raw(" "),
+        ]);
+    }
+    let left = vec![
+        Span::styled(format!(" {}  ", heading.label), colors.accent.fg().bold()),
+        Span::styled(title.clone(), colors.text.fg().bold()),
+    ];
+    spread(left, right, width)
+}
+
+pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Rgb) {
+    match result {
+        AxisResult::Pass => ("✓", colors.good),
+        AxisResult::Warn => ("!", colors.warning),
+        AxisResult::Fail => ("✗", colors.danger),
+        AxisResult::Partial => ("◐", colors.warning),
+        AxisResult::Unavailable => ("–", colors.muted),
+    }
+}
+
+fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
+    let (colors, meta) = (&app.colors, &review.space.meta);
+    let mut right = vec![Span::raw(" ")];
+    for axis in review.axes.iter().filter(|axis| axis.gated) {
+        let (mark, color) = axis_mark(axis.result, colors);
+        right.extend([Span::styled(format!(" {} ", axis.name), colors.muted.fg()), Span::styled(mark, color.fg())]);
+    }
+    let tokens = Some(meta.usage.total()).filter(|tokens| *tokens > 0 && width >= 100);
+    let tokens = tokens.map(|tokens| format!("  {}k tokens", tokens.div_ceil(1000))).unwrap_or_default();
+    right.push(Span::styled(
+        format!("  read {}/{}{tokens} ", review.coverage.read_parts, review.coverage.total_parts),
+        colors.muted.fg(),
+    ));
+
+    let shown: Vec<_> = meta.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).collect();
+    let running = shown.iter().filter(|(_, run)| run.state == SeatState::Running).count().max(1);
+    let names: usize = shown.iter().map(|(seat, _)| seat.name().len() + 7).sum();
+    let activity_width =
+        usize::from(width).saturating_sub(names + right.iter().map(Span::width).sum::<usize>()) / running;
+    let mut left: Vec<Span> =
+        shown.into_iter().flat_map(|(seat, run)| seat_spans(app, review, seat, run, activity_width)).collect();
+    if !app.heading.has_model {
+        left.push(Span::styled(" no model: `quorate setup` adds the panel", colors.muted.fg()));
+    }
+    spread(left, right, width)
+}
+
+fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activity_width: usize) -> [Span<'static>; 3] {
+    let colors = &app.colors;
+    let filed = || review.space.nodes.values().filter(|node| node.reviewer == *seat && node.fixed_by.is_none()).count();
+    let (mark, color, detail) = match run.state {
+        SeatState::Running => {
+            let frame = SPINNER[(app.started.elapsed().as_millis() / 120) as usize % SPINNER.len()];
+            (
+                frame,
+                colors.accent,
+                if activity_width < 7 { String::new() } else { terminal::fit(&run.detail, activity_width.min(28)) },
+            )
+        }
+        SeatState::Done => ("✓", colors.good, filed().to_string()),
+        _ if run.waived => ("–", colors.muted, "waived".to_owned()),
+        state => ("✗", colors.danger, state.to_string()),
+    };
+    [
+        Span::raw(format!(" {seat} ")),
+        Span::styled(mark, color.fg()),
+        Span::styled(format!(" {detail}  "), colors.muted.fg()),
+    ]
+}
+
+fn reason_line(app: &App, review: &Review, width: u16) -> Line<'static> {
+    let (colors, meta, verdict) = (&app.colors, &review.space.meta, &review.verdict);
+    if meta.newer_head.is_some() {
+        let text = format!(" Stale: the change has moved on. {} starts the next round.", app.keymap.key(Action::Rerun));
+        return Line::styled(text, colors.warning.fg().bold());
+    }
+    let first = verdict.reasons.first().map(|reason| reason.full_text()).unwrap_or_default();
+    let more = verdict.reasons.len().saturating_sub(1) + meta.notices.len();
+    let more =
+        if more == 0 { String::new() } else { format!("  +{more} more ({}) ", app.keymap.key(Action::Overview)) };
+    let left = vec![
+        Span::styled(format!(" {}: ", verdict.outcome.title()), colors.outcome(verdict.outcome).fg()),
+        Span::styled(first, colors.muted.fg()),
+    ];
+    spread(left, vec![Span::styled(more, colors.muted.fg())], width)
+}

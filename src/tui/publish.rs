@@ -1,0 +1,227 @@
+//! The publish dialog: the event, the identity, and every comment as it will be sent, each with a switch.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
+use ratatui::text::{Line, Span};
+
+use super::app::App;
+use super::keymap::Action;
+use super::theme::Colors;
+use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
+use crate::engine::publish::{Item, Plan};
+use crate::text::{count, terminal};
+
+pub enum Outcome {
+    Stay,
+    Cancel,
+    Send(Box<Plan>),
+}
+
+#[derive(Default, PartialEq, Eq)]
+enum Stage {
+    /// No key can send yet, so one typed ahead cannot publish something unseen.
+    #[default]
+    Preparing,
+    Asking,
+    Sending,
+}
+
+#[derive(Default)]
+pub struct Dialog {
+    stage: Stage,
+    plan: Option<Box<Plan>>,
+    /// The switch under the cursor: an item, or after those the walkthrough.
+    selected: usize,
+    top: usize,
+    heading: Vec<Line<'static>>,
+    lines: Vec<Line<'static>>,
+    /// The line of each switch.
+    switches: Vec<usize>,
+    laid_out_for: Option<Rect>,
+}
+
+impl Dialog {
+    pub fn is_preparing(&self) -> bool {
+        self.stage == Stage::Preparing
+    }
+
+    /// After a failed send: a new plan is on its way, and will take over the switches.
+    pub fn reopen(&mut self) {
+        self.stage = Stage::Preparing;
+    }
+
+    pub fn fill(&mut self, mut plan: Box<Plan>) {
+        if self.is_preparing() {
+            self.plan.iter().for_each(|earlier| plan.adopt_choices(earlier));
+            *self = Self { stage: Stage::Asking, plan: Some(plan), ..Self::default() };
+        }
+    }
+
+    /// The heading, the scrolling list and the buttons.
+    fn areas(&self, area: Rect) -> [Rect; 3] {
+        let heights = [Constraint::Length(self.heading.len() as u16), Constraint::Fill(1), Constraint::Length(1)];
+        Layout::vertical(heights).areas(widgets::inside(area).inner(Margin::new(1, 0)))
+    }
+
+    pub fn act(&mut self, action: Action) -> Outcome {
+        let height = self.laid_out_for.map_or(1, |area| usize::from(self.areas(area)[1].height).max(1));
+        let is_in_view = |line: &usize| (self.top..self.top + height).contains(line);
+        let plan = match (&self.stage, action, &mut self.plan) {
+            (Stage::Sending, ..) => return Outcome::Stay,
+            (_, Action::Back | Action::Quit | Action::Open, _) => return Outcome::Cancel,
+            (Stage::Asking, _, Some(plan)) => plan,
+            _ => return Outcome::Stay,
+        };
+        match action {
+            Action::Send => {
+                self.stage = Stage::Sending;
+                return Outcome::Send(plan.clone());
+            }
+            // Text that is longer than the dialog scrolls by before the cursor moves on.
+            Action::Down if self.switches.get(self.selected + 1).is_some_and(is_in_view) => self.selected += 1,
+            Action::Up if self.selected > 0 && is_in_view(&self.switches[self.selected - 1]) => self.selected -= 1,
+            Action::Down => self.top += 1,
+            Action::Up => self.top = self.top.saturating_sub(1),
+            Action::PageDown => self.top += height / 2,
+            Action::PageUp => self.top = self.top.saturating_sub(height / 2),
+            Action::Start => (self.top, self.selected) = (0, 0),
+            Action::End => self.top = self.lines.len(),
+            Action::Mark if self.switches.get(self.selected).is_some_and(is_in_view) => {
+                let switch =
+                    plan.items.get_mut(self.selected).map(|item| &mut item.is_on).or(plan.sends_walkthrough.as_mut());
+                switch.into_iter().for_each(|is_on| *is_on = !*is_on);
+                self.laid_out_for = None;
+            }
+            Action::NextEvent => {
+                let next = plan.events.iter().position(|event| *event == plan.event).map_or(0, |index| index + 1);
+                (plan.event, self.laid_out_for) = (plan.events[next % plan.events.len()], None);
+            }
+            _ => {}
+        }
+        Outcome::Stay
+    }
+
+    pub fn lay_out(&mut self, area: Rect, colors: &Colors) {
+        if let Some(plan) = self.plan.as_ref().filter(|_| self.laid_out_for != Some(area)) {
+            let width = self.areas(area)[1].width;
+            (self.heading, (self.lines, self.switches)) =
+                (heading(plan, usize::from(width), colors), list(plan, width, colors));
+            self.laid_out_for = Some(area);
+        }
+        let height = usize::from(self.areas(area)[1].height);
+        self.top = self.top.min(self.lines.len().saturating_sub(height));
+        // The cursor stays on a switch that is in view, where there is one.
+        let first = self.switches.partition_point(|line| *line < self.top);
+        let end = self.switches.partition_point(|line| *line < self.top + height);
+        if first < end {
+            self.selected = self.selected.clamp(first, end - 1);
+        }
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &App) {
+        let colors = &app.colors;
+        widgets::frame(buffer, area, "Publish", true, colors);
+        let [heading, list, buttons] = self.areas(area);
+        if self.is_preparing() {
+            return draw_lines(
+                buffer,
+                list,
+                [Line::styled("Checking the findings against the diff…", colors.muted.fg())],
+            );
+        }
+        draw_lines(buffer, heading, self.heading.iter().cloned());
+        let lines =
+            self.lines.iter().enumerate().skip(self.top).map(|(index, line)| match self.switches.get(self.selected) {
+                Some(selected) if *selected == index => {
+                    let mut line = line.clone().style(colors.selection.bg());
+                    line.spans[0] = Span::styled("›", colors.accent.fg());
+                    line
+                }
+                _ => line.clone(),
+            });
+        draw_lines(buffer, list, lines);
+
+        let below = self.lines.len().saturating_sub(self.top + usize::from(list.height));
+        let more =
+            Span::styled(if below == 0 { String::new() } else { format!("{below} more lines ↓") }, colors.muted.fg());
+        let is_preview = self.plan.as_ref().is_some_and(|plan| plan.pull().is_none());
+        let send =
+            format!("  {} {}", app.keymap.key(Action::Send), if is_preview { "Show the request" } else { "Send" });
+        let choices = match self.stage {
+            Stage::Sending => vec![Span::styled("Sending…", colors.warning.fg().bold())],
+            _ => vec![
+                Span::styled("[ Cancel ]", colors.accent.bg().patch(colors.background.fg()).bold()),
+                Span::raw(send),
+            ],
+        };
+        draw_lines(buffer, buttons, [spread(vec![more], choices, buttons.width)]);
+    }
+}
+
+fn heading(plan: &Plan, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+    let label = |text: &str| Span::styled(format!("{text:<7}"), colors.muted.fg());
+    let destination = match plan.pull() {
+        Some(pull) => format!("{pull} on {}, as {}", pull.repo.host, plan.identity()),
+        None => "nowhere: this change is not a pull request, so this is a preview".to_owned(),
+    };
+    let events = plan.events.iter().map(|event| match *event == plan.event {
+        true => Span::styled(format!("(•) {event}  "), colors.accent.fg().bold()),
+        false => Span::styled(format!("( ) {event}  "), colors.muted.fg()),
+    });
+    let mut lines = bulleted(label("To"), &destination, width, colors.text.fg());
+    lines.push(std::iter::once(label("Event")).chain(events).collect());
+    let nothing_new = (!plan.has_news()).then(|| "There is nothing new, so nothing will be sent.".to_owned());
+    lines.extend(
+        plan.notes
+            .iter()
+            .chain(&nothing_new)
+            .flat_map(|note| bulleted(label("Note"), note, width, colors.warning.fg())),
+    );
+    lines.push(Line::styled("─".repeat(width), colors.border.fg()));
+    lines
+}
+
+fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Line<'static>>, Vec<usize>) {
+    let switch = |is_on: bool, title: String, place: String| {
+        let (mark, style) = if is_on { ("[x] ", colors.text.fg().bold()) } else { ("[ ] ", colors.muted.fg()) };
+        let place =
+            Span::styled(format!(" {}", terminal::fit_end(&place, usize::from(width) * 3 / 5)), colors.accent.fg());
+        spread(vec![Span::raw(" "), Span::styled(mark, style), Span::styled(title, style)], vec![place], width)
+    };
+    let quoted = |text: &str| {
+        let quote = |line| Line::from_iter([Span::styled("   │ ", colors.border.fg()), Span::raw(line)]);
+        terminal::wrap(text, usize::from(width).saturating_sub(5))
+            .map(quote)
+            .chain([Line::default()])
+            .collect::<Vec<_>>()
+    };
+    let (mut lines, mut switches) = (Vec::new(), Vec::new());
+    for item in &plan.items {
+        switches.push(lines.len());
+        lines.push(switch(
+            item.is_on,
+            format!("{} {}", item.node.finding.priority, item.node.finding.title),
+            whereabouts(item),
+        ));
+        if item.is_on && item.placement.is_some() {
+            lines.extend(quoted(&item.text));
+        }
+    }
+    if let Some(is_on) = plan.sends_walkthrough {
+        switches.push(lines.len());
+        lines.push(switch(is_on, "Walkthrough".to_owned(), "in the body".to_owned()));
+    }
+    let draft = plan.draft();
+    lines.extend([Line::default(), Line::styled(" The review's body", colors.text.fg().bold())]);
+    if draft.deferred > 0 {
+        let note = format!(" It is full: {} will wait for the next publish.", count(draft.deferred, "finding"));
+        lines.extend(wrapped(&note, usize::from(width), colors.warning.fg()));
+    }
+    lines.extend(quoted(&draft.request.body));
+    (lines, switches)
+}
+
+fn whereabouts(item: &Item) -> String {
+    let place = item.inline_place().unwrap_or_else(|| "in the body".to_owned());
+    item.remark.map_or_else(|| place.clone(), |remark| format!("{place}: {remark}"))
+}

@@ -1,0 +1,57 @@
+//! Takes the terminal over, and gives it back however the program ends.
+
+use std::io::{self, BufWriter, Stdout};
+
+use crossterm::event::{DisableBracketedPaste, DisableFocusChange, EnableBracketedPaste, EnableFocusChange};
+use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
+use crossterm::{cursor, execute};
+use ratatui::backend::CrosstermBackend;
+
+/// Holds a whole frame, so that it reaches the terminal in one write.
+const FRAME_BYTES: usize = 256 << 10;
+
+/// Restores the terminal when dropped.
+pub struct Screen(pub ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+
+impl Screen {
+    pub fn enter() -> io::Result<Self> {
+        let report = std::panic::take_hook();
+        // A panic on any thread ends the program: the screen would otherwise go on showing what is no longer true.
+        std::panic::set_hook(Box::new(move |panic| {
+            restore();
+            report(panic);
+            std::process::exit(2);
+        }));
+        let screen =
+            Self(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?);
+        enable_raw_mode()?;
+        // Bracketed paste keeps pasted text from being taken as a run of triage keys.
+        execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableFocusChange)?;
+        Ok(screen)
+    }
+}
+
+impl Drop for Screen {
+    fn drop(&mut self) {
+        restore();
+    }
+}
+
+fn restore() {
+    _ = execute!(io::stdout(), DisableFocusChange, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
+    _ = disable_raw_mode();
+}
+
+/// Calls `stop` with the number of any signal that asks the program to end.
+#[cfg(unix)]
+pub fn on_signal(stop: impl Fn(i32) + Send + 'static) -> io::Result<()> {
+    use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM};
+    let mut signals = signal_hook::iterator::Signals::new([SIGHUP, SIGINT, SIGQUIT, SIGTERM])?;
+    std::thread::spawn(move || signals.forever().for_each(stop));
+    Ok(())
+}
+
+#[cfg(not(unix))]
+pub fn on_signal(_stop: impl Fn(i32) + Send + 'static) -> io::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,85 @@
+//! Small pieces that several panes share.
+
+use ratatui::buffer::Buffer;
+use ratatui::layout::Rect;
+use ratatui::style::Style;
+use ratatui::text::{Line, Span};
+use ratatui::widgets::{Block, BorderType, Clear, Widget};
+
+use super::keymap::{Action, Keymap};
+use super::theme::Colors;
+use crate::text::terminal;
+
+/// The space inside a pane's border.
+pub fn inside(area: Rect) -> Rect {
+    Block::bordered().inner(area)
+}
+
+/// Draws a pane's border and title, and returns the space inside.
+pub fn frame(buffer: &mut Buffer, area: Rect, title: &str, is_focused: bool, colors: &Colors) -> Rect {
+    let (border, label) = if is_focused {
+        (colors.accent.fg(), colors.accent.fg().bold())
+    } else {
+        (colors.border.fg(), colors.muted.fg())
+    };
+    let marker = if is_focused { "▸ " } else { "" };
+    let title = format!(" {marker}{} ", terminal::fit_end(title, usize::from(area.width).saturating_sub(7)));
+    Block::bordered()
+        .border_type(BorderType::Rounded)
+        .border_style(border)
+        .title(Span::styled(title, label))
+        .render(area, buffer);
+    inside(area)
+}
+
+/// Blanks an area for something that is drawn over the panes.
+pub fn cover(buffer: &mut Buffer, area: Rect, colors: &Colors) {
+    Clear.render(area, buffer);
+    buffer.set_style(area, colors.background.bg().patch(colors.text.fg()));
+}
+
+/// Draws lines from the top of `area`, as many as fit.
+pub fn draw_lines<'a>(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator<Item = Line<'a>>) {
+    area.rows().zip(lines).for_each(|(row, line)| line.render(row, buffer));
+}
+
+/// `left` cut to leave room for `right`, which ends at column `width`.
+pub fn spread<'a>(left: Vec<Span<'a>>, right: Vec<Span<'a>>, width: u16) -> Line<'a> {
+    let mut room = usize::from(width).saturating_sub(right.iter().map(Span::width).sum());
+    let mut spans = Vec::new();
+    for span in left {
+        let span = Span::styled(terminal::fit(&span.content, room), span.style);
+        room = room.saturating_sub(span.width());
+        spans.push(span);
+    }
+    spans.push(Span::raw(" ".repeat(room)));
+    Line::from_iter(spans.into_iter().chain(right))
+}
+
+/// Untrusted prose as wrapped lines of one style.
+pub fn wrapped(text: &str, width: usize, style: Style) -> impl Iterator<Item = Line<'static>> {
+    terminal::wrap(text, width).map(move |line| Line::styled(line, style))
+}
+
+/// Like [`wrapped`], after a mark that later lines are indented past.
+pub fn bulleted(mark: Span<'static>, text: &str, width: usize, style: Style) -> Vec<Line<'static>> {
+    let indent = mark.width();
+    let marks = std::iter::once(mark).chain(std::iter::repeat(Span::raw(" ".repeat(indent))));
+    let lines = marks.zip(terminal::wrap(text, width.saturating_sub(indent)));
+    lines.map(|(mark, line)| Line::from_iter([mark, Span::styled(line, style)])).collect()
+}
+
+pub fn hints(keymap: &Keymap, hints: &[(Action, &str)], colors: &Colors) -> Line<'static> {
+    let hint = |(action, what): &(Action, &str)| {
+        [
+            Span::styled(format!(" {}", keymap.key(*action)), colors.accent.fg().bold()),
+            Span::styled(format!(" {what} "), colors.muted.fg()),
+        ]
+    };
+    hints.iter().flat_map(hint).collect()
+}
+
+/// The first row to show of a list, so that the selected one is in the middle where it can be.
+pub fn window_start(selected: usize, length: usize, height: u16) -> usize {
+    selected.saturating_sub(usize::from(height) / 2).min(length.saturating_sub(usize::from(height)))
+}
