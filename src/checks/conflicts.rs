@@ -31,7 +31,7 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
         }
         is_open = opens;
     }
-    let hit = |(start, end)| Hit { rule: "conflict-marker".to_owned(), finding: finding().at(path, start, end) };
+    let hit = |(start, end)| Hit::new("conflict-marker", text.line(start), finding().at(path, start, end));
     conflicts.into_iter().map(hit).collect()
 }
 

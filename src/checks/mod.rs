@@ -11,6 +11,14 @@ use crate::review::{Axis, AxisName, AxisResult, Finding};
 pub struct Hit {
     pub rule: String,
     pub finding: Finding,
+    /// A digest of what the rule matched.
+    pub matched: String,
+}
+
+impl Hit {
+    fn new(rule: &str, matched: &str, finding: Finding) -> Self {
+        Self { rule: rule.to_owned(), finding, matched: crate::text::digest(8, matched.split_whitespace()) }
+    }
 }
 
 /// Runs the checks that need one file only. `diff` must not be masked.

@@ -174,7 +174,7 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
         let line =
             (diff.new.line_at(range.start)..=diff.new.line_at(range.end - 1)).find(|line| added.contains(line))?;
         let is_wanted = is_new && !(rule.is_guess && is_illustration) && reported.insert((line, rule.id.clone()));
-        is_wanted.then(|| Hit { rule: rule.id.clone(), finding: finding(rule, is_illustration).at(path, line, line) })
+        is_wanted.then(|| Hit::new(&rule.id, &text[range], finding(rule, is_illustration).at(path, line, line)))
     };
     found.into_iter().filter_map(hit).collect()
 }

@@ -40,12 +40,15 @@ impl Demo {
         let sample: Sample =
             toml::from_str(include_str!("../../demo/repository.toml")).expect("the bundled sample is valid");
         // Made up here, so that no scanner finds a key in Quorate's own source.
-        let key = format!("sk_live_{}", digest(32, ["not a real key"]));
+        let key = |prefix: &str, length| format!("{prefix}{}", digest(length, ["not a real key"]));
+        let fill = |text: &str| {
+            text.replace("{{PAYMENT_KEY}}", &key("sk_live_", 32)).replace("{{MAPS_KEY}}", &key("AIza", 35))
+        };
         let commits: Vec<SampleCommit> = (sample.commit.iter())
             .map(|commit| SampleCommit {
                 branch: &commit.branch,
                 message: &commit.message,
-                files: commit.files.iter().map(|(path, text)| (path.as_str(), text.replace("{{KEY}}", &key))).collect(),
+                files: commit.files.iter().map(|(path, text)| (path.as_str(), fill(text))).collect(),
             })
             .collect();
         write_sample(&environment.folder, &commits)?;

@@ -10,6 +10,8 @@ use crate::checks::{Hit, secrets};
 use crate::error::Result;
 use crate::git::{self, Renames, Snapshot, Text};
 use crate::review::{Decision, Node, NodeId, Parts, Reviewer, SeatRun, SeatState, Side, Space, Usage};
+use crate::store::{Entry, Journal};
+use crate::text::count;
 
 pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<()> {
     let (earlier, snapshot) = (space.clone(), &opened.snapshot);
@@ -87,7 +89,13 @@ fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
 fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) {
     let place = |node: &Node| (node.rule.clone(), node.finding.path.clone(), node.finding.start_line);
     let mut desk = Desk::new(snapshot, space);
-    let admit = |hit: Hit| Some(Node { rule: Some(hit.rule), ..desk.admit(Reviewer::Checks, hit.finding).ok()? });
+    let admit = |hit: Hit| {
+        Some(Node {
+            rule: Some(hit.rule),
+            matched: Some(hit.matched),
+            ..desk.admit(Reviewer::Checks, hit.finding).ok()?
+        })
+    };
     let mut found: HashMap<_, Node> = hits.into_iter().filter_map(admit).map(|node| (place(&node), node)).collect();
     let mut known: Vec<&mut Arc<Node>> =
         space.nodes.values_mut().filter(|node| node.reviewer == Reviewer::Checks).collect();
@@ -98,10 +106,11 @@ fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) {
             continue;
         };
         // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
-        if node.outdated || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
+        if node.matched != again.matched || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
             node.ruling = None;
         }
-        (node.finding, node.excerpt, node.outdated, node.fixed_by) = (again.finding, again.excerpt, false, None);
+        (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
+        (node.outdated, node.fixed_by) = (false, None);
     }
     space.file(found.into_values());
     space.regroup();
@@ -112,4 +121,14 @@ pub fn describe(space: &mut Space, opened: &Opened) {
     space.meta.label.clone_from(&opened.label);
     space.meta.title = secrets::mask(&opened.title).into_owned();
     space.meta.description = secrets::mask(&opened.description).into_owned();
+}
+
+pub fn checks_stream_entry(space: &Space) -> (Journal, Entry) {
+    let name = Reviewer::Checks.name();
+    let standing = space.nodes.values().filter(|node| node.reviewer == Reviewer::Checks && node.fixed_by.is_none());
+    let line = |node: &Arc<Node>| {
+        format!("{} at {}", node.rule.as_deref().unwrap_or(name), node.finding.place().unwrap_or_default())
+    };
+    let what = format!("checked {} in round {}", count(space.change.files.len(), "file"), space.meta.round);
+    (Journal::Stream(name.to_owned()), Entry::now(name, what, standing.map(line).collect::<Vec<_>>().join("\n")))
 }

@@ -59,10 +59,11 @@ impl Engine {
         let is_new = !is_at(&handle.review().space, opened);
         let analysis = is_new.then(|| analysis::analyse(&opened.snapshot, &options.cancel)).transpose()?;
         let repository = analysis::repository_config(&opened.snapshot);
-        handle.change("checks", "the change was analysed", |space, _| {
+        handle.change("checks", "the change was analysed", |space, extras| {
             rounds::describe(space, opened);
             if let Some(analysis) = analysis {
                 rounds::begin(space, opened, analysis)?;
+                extras.entries.push(rounds::checks_stream_entry(space));
             }
             // Merely looking at a review again does not change the level at which it was run.
             let kept_level = (!is_new && options.retry == Retry::Interrupted).then_some(space.meta.level);

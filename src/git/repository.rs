@@ -192,22 +192,25 @@ impl Repository {
             .context("cannot name the empty tree", NAME_A_RANGE)
     }
 
-    /// A title, and the commit messages as the description.
+    /// A title from the first commit, which usually names the topic, and the messages as the description.
     fn describe(&self, merge_base: Oid, head: &Commit, has_uncommitted: bool) -> (String, String) {
-        const MOST_MESSAGES: usize = 20;
-        let line = std::iter::successors(Some(head.clone()), |commit| commit.parent(0).ok());
-        let is_new = |commit: &Commit| commit.id() != merge_base;
-        // Past a merge, first parents may run into the base branch's own history.
-        let mut past_merge = false;
-        let own =
-            line.take_while(|commit| is_new(commit) && !std::mem::replace(&mut past_merge, commit.parent_count() > 1));
-        let message = |commit: Commit| String::from_utf8_lossy(commit.message_bytes()).trim().to_owned();
-        let messages: Vec<String> = own.take(MOST_MESSAGES).map(message).collect();
-        let subject = messages.first().and_then(|message| message.lines().next());
-        let title = match (subject, has_uncommitted) {
-            (Some(subject), true) => format!("{subject} (and uncommitted work)"),
-            (None, true) => "Uncommitted work".to_owned(),
-            (subject, false) => subject.unwrap_or_default().to_owned(),
+        const MOST_COMMITS: usize = 100;
+        let own_commits = || {
+            let mut walk = self.git.revwalk().ok()?;
+            walk.push(head.id()).ok()?;
+            // For a root commit the base is a tree, and there is nothing to hide.
+            _ = walk.hide(merge_base);
+            let commits = walk.filter_map(|id| self.git.find_commit(id.ok()?).ok());
+            Some(commits.filter(|commit| commit.parent_count() < 2).take(MOST_COMMITS).collect::<Vec<_>>())
+        };
+        let message = |commit: &Commit| String::from_utf8_lossy(commit.message_bytes()).trim().to_owned();
+        let messages: Vec<String> = own_commits().unwrap_or_default().iter().rev().map(message).collect();
+        let later = (messages.len() > 1).then_some("later commits");
+        let extras: Vec<&str> = later.into_iter().chain(has_uncommitted.then_some("uncommitted work")).collect();
+        let title = match messages.first().and_then(|message| message.lines().next()) {
+            None if has_uncommitted => "Uncommitted work".to_owned(),
+            Some(subject) if !extras.is_empty() => format!("{subject} (and {})", extras.join(", ")),
+            subject => subject.unwrap_or_default().to_owned(),
         };
         (title, messages.join("\n\n"))
     }

@@ -20,7 +20,7 @@ impl Purpose {
     fn of(path: &str, is_folded: bool) -> Self {
         let name = paths::split(path).1;
         let is_settings =
-            [".toml", ".json", ".yaml", ".yml", ".ini", ".cfg", ".txt", ".mod"].iter().any(|end| name.ends_with(end));
+            [".toml", ".json", ".yaml", ".yml", ".ini", ".cfg", ".mod"].iter().any(|end| name.ends_with(end));
         match () {
             () if is_folded => Self::Folded,
             () if paths::is_test(path) => Self::Test,

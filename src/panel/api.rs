@@ -122,7 +122,7 @@ impl Api {
         let may_truncate = matches!(self.config.provider, Provider::Ollama | Provider::OpenAiCompatible);
         if may_truncate && was_truncated(sent as u64, usage.input_tokens) {
             return Err(Stop::Incomplete(Error::new(
-                format!("the server read only {} tokens of a prompt of {sent} bytes", usage.input_tokens),
+                format!("the server read only {} tokens of the prompt and dropped the rest", usage.input_tokens),
                 "Raise its context size (for Ollama, OLLAMA_CONTEXT_LENGTH), and set `context_tokens` to match.",
             )));
         }

@@ -79,6 +79,8 @@ pub struct Node {
     pub fingerprint: String,
     /// The built-in rule that filed it.
     pub rule: Option<String>,
+    /// For a built-in rule, a digest of what it matched. Masked excerpts cannot tell one credential from another.
+    pub matched: Option<String>,
     pub opinions: Vec<Opinion>,
     pub ruling: Option<Ruling>,
     /// A later round changed the anchored lines.
@@ -104,6 +106,7 @@ impl Node {
             excerpt,
             fingerprint,
             rule: None,
+            matched: None,
             opinions: Vec::new(),
             ruling: None,
             outdated: false,

@@ -139,7 +139,7 @@ fn confidence_in_findings(deciding: &[&Group]) -> f64 {
     let level = mean(&|group| group.lead().finding.confidence);
     let spread = mean(&|group| (group.lead().finding.confidence - level).powi(2)).sqrt();
     let support = mean(&|group| group.confirmed_by().len().min(2) as f64);
-    (level - spread / 2.0) * (0.9 + 0.1 * support)
+    ((level - spread / 2.0) * (0.9 + 0.1 * support)).min(0.99)
 }
 
 /// Rises with the readers who found nothing grave, and falls with the likeliest open P2.

@@ -1,9 +1,10 @@
 //! A finding as it is drawn: among the lines of the diff, or whole on a page of its own.
 
+use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::theme::Colors;
-use super::widgets::{bulleted, spread, wrapped};
+use super::widgets::{bulleted, spread};
 use crate::review::{Group, Node, Review, Stance};
 use crate::text::{prefix, terminal};
 
@@ -11,13 +12,14 @@ use crate::text::{prefix, terminal};
 pub enum Size {
     OneLine,
     /// Enough to decide on, short enough to keep the code in view.
-    Inline,
+    Inline {
+        most_lines: usize,
+    },
     Whole,
 }
 
-const INLINE_BODY_LINES: usize = 8;
+const INLINE_TITLE_LINES: usize = 2;
 const INLINE_REMARK_LINES: usize = 3;
-const INLINE_REMARKS: usize = 4;
 
 pub fn lines(review: &Review, group: &Group, size: Size, width: usize, colors: &Colors) -> Vec<Line<'static>> {
     let (lead, finding) = (group.lead(), &group.lead().finding);
@@ -30,51 +32,94 @@ pub fn lines(review: &Review, group: &Group, size: Size, width: usize, colors: &
         return vec![spread(vec![badge, rest], Vec::new(), width as u16)];
     }
 
-    // A card costs what it shows, however long the text behind it.
-    let is_whole = size == Size::Whole;
-    let limit = |lines: usize| if is_whole { usize::MAX } else { lines };
-    let part = |text: &str, lines: usize| prefix(text, limit((lines + 1) * width * 4)).to_owned();
-    let mut is_cut = false;
-    let mut keep = |mut lines: Vec<Line<'static>>, most: usize| {
-        is_cut |= lines.len() > limit(most);
-        lines.truncate(limit(most));
-        lines
-    };
     let has_fix = lead.replacement().is_some() || finding.diff.is_some();
-    let facts = Span::styled(format!("· {} · {:.2}", group.provenance(), finding.confidence), colors.muted.fg());
-    let fix = Span::styled(if has_fix { " has a fix" } else { "" }, colors.good.fg());
+    let facts = Span::styled(format!("· {:.2} · {}", finding.confidence, group.provenance()), colors.muted.fg());
+    let fix = Span::styled(if has_fix { " fix" } else { "" }, colors.good.fg());
     let mut lines = vec![spread(vec![badge, facts], vec![fix], width as u16)];
-    lines.extend(keep(wrapped(&part(&finding.title, 2), width, colors.text.fg().bold()).collect(), 2));
-    lines.extend(keep(
-        wrapped(&part(&finding.body, INLINE_BODY_LINES), width, colors.text.fg()).collect(),
-        INLINE_BODY_LINES,
+    let Size::Inline { most_lines } = size else {
+        lines.extend(prose(&finding.title, width, colors.text.fg().bold(), colors));
+        lines.extend(prose(&finding.body, width, colors.text.fg(), colors));
+        let remarks = remarks(review, group, colors).chain(duplicates(group, colors));
+        lines.extend(remarks.flat_map(|(mark, text)| bulleted(mark, &text, width, colors.muted.fg())));
+        return lines;
+    };
+
+    // A card costs what it shows, however long the text behind it.
+    let part = |text: &str| prefix(text, (most_lines + 1) * width * 4).to_owned();
+    let remark = |(mark, text): (Span<'static>, String)| {
+        let paragraph = part(text.lines().next().unwrap_or_default());
+        at_most(bulleted(mark, &paragraph, width, colors.muted.fg()), INLINE_REMARK_LINES, width)
+    };
+    lines.extend(at_most(
+        prose(&part(&finding.title), width, colors.text.fg().bold(), colors),
+        INLINE_TITLE_LINES,
+        width,
     ));
-    let remarks: Vec<_> = remarks(review, group, is_whole, colors).take(limit(INLINE_REMARKS + 1)).collect();
-    let has_more_remarks = remarks.len() > limit(INLINE_REMARKS);
-    for (mark, text) in remarks.into_iter().take(limit(INLINE_REMARKS)) {
-        lines.extend(keep(
-            bulleted(mark, &part(&text, INLINE_REMARK_LINES), width, colors.muted.fg()),
-            INLINE_REMARK_LINES,
-        ));
-    }
-    if is_cut || has_more_remarks {
-        lines.push(Line::styled("… Enter shows all of it", colors.muted.fg().italic()));
+    let mut said: Vec<Line> = remarks(review, group, colors).take(most_lines).flat_map(remark).collect();
+    let one_line = |(mark, text): (Span<'static>, String)| {
+        let first = Span::styled(part(text.lines().next().unwrap_or_default()), colors.muted.fg());
+        spread(vec![mark, first], Vec::new(), width as u16)
+    };
+    said.extend(duplicates(group, colors).take(most_lines).map(one_line));
+    let body = prose(&part(&finding.body), width, colors.text.fg(), colors);
+    if lines.len() + body.len() + said.len() > most_lines {
+        // An objection matters more to the decision than the end of the body.
+        let room = most_lines.saturating_sub(lines.len() + 1);
+        let is_contested = review.disagreements_about(group).next().is_some();
+        let for_remarks = room.saturating_sub(body.len()).max(if is_contested { room / 2 } else { 0 }).min(said.len());
+        lines.extend(at_most(body, room - for_remarks, width).into_iter().chain(at_most(said, for_remarks, width)));
+        lines.push(Line::styled("Enter shows all of it", colors.muted.fg().italic()));
+    } else {
+        lines.extend(body.into_iter().chain(said));
     }
     lines
+}
+
+/// The first lines, the last of which ends in `…` if there were more.
+fn at_most(mut lines: Vec<Line<'static>>, most: usize, width: usize) -> Vec<Line<'static>> {
+    if lines.len() > most {
+        lines.truncate(most);
+        if let Some(last) = lines.last_mut() {
+            last.push_span(" …");
+            *last = spread(std::mem::take(&mut last.spans), Vec::new(), width as u16);
+        }
+    }
+    lines
+}
+
+/// Wrapped text in which code spans stand out.
+fn prose(text: &str, width: usize, style: Style, colors: &Colors) -> Vec<Line<'static>> {
+    let mut is_code = false;
+    let mut line = |text: String| {
+        let mut spans = Vec::new();
+        for (index, piece) in text.split('`').enumerate() {
+            is_code ^= index > 0;
+            spans.extend((index > 0).then(|| Span::styled("`", colors.muted.fg())));
+            spans.push(Span::styled(piece.to_owned(), if is_code { style.patch(colors.accent.fg()) } else { style }));
+        }
+        Line::from(spans)
+    };
+    terminal::wrap(text, width).map(&mut line).collect()
+}
+
+fn claim(node: &Node) -> String {
+    let finding = &node.finding;
+    format!("{} {} {}: {}\n{}", node.reviewer, finding.priority, finding.kind, finding.title, finding.body)
+}
+
+fn duplicates<'a>(group: &'a Group, colors: &'a Colors) -> impl Iterator<Item = (Span<'static>, String)> + 'a {
+    group
+        .duplicates()
+        .iter()
+        .map(|node| (Span::styled("= ", colors.good.fg()), format!("duplicate by {}", claim(node))))
 }
 
 /// What others have said, the objections first.
 fn remarks<'a>(
     review: &'a Review,
     group: &'a Group,
-    is_whole: bool,
     colors: &'a Colors,
 ) -> impl Iterator<Item = (Span<'static>, String)> + 'a {
-    let claim = move |node: &Node| {
-        let finding = &node.finding;
-        let body = if is_whole { format!("\n{}", finding.body) } else { String::new() };
-        format!("{} {} {}: {}{body}", node.reviewer, finding.priority, finding.kind, finding.title)
-    };
     let opinions = move |stance| group.members.iter().flat_map(move |node| node.peer_opinions(stance));
     let challenges = opinions(Stance::Challenge).map(|opinion| {
         (Span::styled("✗ ", colors.danger.fg()), format!("{} objects: {}", opinion.by, opinion.evidence))
@@ -84,11 +129,7 @@ fn remarks<'a>(
         .map(move |node| (Span::styled("⚠ ", colors.warning.fg()), format!("disagrees with {}", claim(node))));
     let confirmations = opinions(Stance::Confirm)
         .map(|opinion| (Span::styled("✓ ", colors.good.fg()), format!("{}: {}", opinion.by, opinion.evidence)));
-    let duplicates = group
-        .duplicates()
-        .iter()
-        .map(move |node| (Span::styled("= ", colors.good.fg()), format!("duplicate by {}", claim(node))));
-    challenges.chain(clashes).chain(confirmations).chain(duplicates)
+    challenges.chain(clashes).chain(confirmations)
 }
 
 /// The place and code of a finding whose lines the diff does not show.

@@ -82,6 +82,9 @@ fn finding_line(app: &App, group: &Group, is_selected: bool, width: u16) -> Line
         Status::Resolved => ("resolved".to_owned(), colors.muted),
         _ if group.published => ("sent".to_owned(), colors.muted),
         _ if group.refuted => ("✗".to_owned(), colors.danger),
+        _ if app.review.iter().any(|review| review.disagreements_about(group).next().is_some()) => {
+            ("⚠".to_owned(), colors.warning)
+        }
         _ => ("✓".repeat(group.confirmed_by().len().min(3)), colors.good),
     };
     let (badge, title) = match group.status.is_live() {

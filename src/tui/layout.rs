@@ -31,7 +31,7 @@ impl Areas {
         let sidebar_width = if body.width < NARROWEST_WITH_SIDEBAR { 0 } else { (body.width * 3 / 10).clamp(26, 52) };
         let [sidebar, main] = Layout::horizontal([Length(sidebar_width), Fill(1)]).areas(body);
         let [diff, fix] =
-            Layout::vertical([Fill(1), Length(if shows_fix { (main.height * 2 / 5).min(16) } else { 0 })]).areas(main);
+            Layout::vertical([Fill(1), Length(if shows_fix { (main.height * 2 / 5).min(12) } else { 0 })]).areas(main);
         Self { header, sidebar, diff, fix, footer, layer: body.centered_horizontally(Length(WIDEST_LAYER)) }
     }
 }

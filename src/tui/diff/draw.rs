@@ -17,6 +17,7 @@ use crate::tui::widgets::{frame, spread};
 
 /// Prose is hard to read in longer lines.
 const WIDEST_CARD: usize = 110;
+const TALLEST_CARD: usize = 16;
 const CARD_INDENT: u16 = 5;
 
 impl DiffPane {
@@ -25,10 +26,13 @@ impl DiffPane {
             return vec![TextLine::default()];
         };
         let width = usize::from(self.view.width.saturating_sub(CARD_INDENT + 1)).min(WIDEST_CARD);
-        let size =
-            if group.status.is_live() && (self.shows_minor || !group.demoted) { Size::Inline } else { Size::OneLine };
+        let size = if group.status.is_live() && (self.shows_minor || !group.demoted) {
+            Size::Inline { most_lines: (usize::from(self.view.height) * 3 / 5).clamp(6, TALLEST_CARD) }
+        } else {
+            Size::OneLine
+        };
         let mut lines = card::lines(review, group, size, width, &self.colors);
-        if !is_by_its_code && size == Size::Inline {
+        if !is_by_its_code && size != Size::OneLine {
             lines.splice(1..1, card::out_of_view(group.lead(), width, &self.colors));
         }
         lines

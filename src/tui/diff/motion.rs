@@ -73,7 +73,7 @@ impl DiffPane {
 
     fn keep_cursor_in_view(&mut self) {
         let room = self.height().saturating_sub(self.row_height(self.cursor));
-        let below = self.walk(self.cursor, Forward).skip(1).take(MARGIN.min(room / 2)).count();
+        let below = self.walk(self.cursor, Forward).skip(1).take(MARGIN.min(room / 4)).count();
         self.top = self.top.min(self.cursor).max(self.reach(self.cursor, Backward, room - below));
     }
 

@@ -1,0 +1,225 @@
+//! The panel and its tool loop, against a scripted model.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde_json::{Value, json};
+use wiremock::ResponseTemplate;
+
+use crate::support::model::*;
+use crate::support::*;
+
+fn states(review: &Value) -> Value {
+    each(&review["reviewers"], "state")
+}
+
+#[test]
+fn seats_file_peers_confirm_the_lead_sums_up_and_the_same_head_costs_nothing_more() {
+    let world = World::cart();
+    let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) => calls(&[("read_file", json!({ "path": "cart.py", "start_line": 6, "end_line": 7 }))]),
+        ("engineer", 1) => file(stale_total()),
+        ("peer", 0) => {
+            calls(&[("confirm_review_node", json!({ "id": asked.ids()[0], "evidence": "Line 7 keeps it." }))])
+        }
+        _ => finish(),
+    });
+    let run = world.run(&["review", "--json"]);
+    assert!(run.stderr.contains("engineer  reading cart.py"), "{}", run.stderr);
+    let review = run.json();
+    assert!(model.results("engineer", 1)[0].contains("   7         self.lines[sku].quantity = quantity"));
+    assert_eq!(states(&review), json!(["done", "done", "done", "done"]));
+    assert_eq!(
+        json!([review["nodes"][0]["status"], review["nodes"][0]["confirmed_by"]]),
+        json!(["consensus_ready", ["qa"]])
+    );
+    assert_eq!(
+        json!([review["verdict"]["outcome"], review["walkthrough"]]),
+        json!(["hold", "The total is now cached."])
+    );
+    let requests = model.asked().len();
+    assert_eq!(review["usage"], json!({ "input_tokens": requests * 100, "output_tokens": requests * 10 }));
+    assert_eq!((world.review(CHANGE), model.asked().len()), (review, requests));
+    assert!(world.run(&["log", "--stream", "engineer"]).ok().stdout.contains("add_review_node"));
+}
+
+#[test]
+fn the_level_picks_the_seats_and_light_has_no_peer_pass() {
+    for (level, expected) in
+        [("light", "engineer lead"), ("thorough", "architect engineer lead peer performance qa security")]
+    {
+        let world = World::cart();
+        let model = Model::start(&world, |asked| {
+            if (asked.role, asked.turn) == ("engineer", 0) { file(stale_total()) } else { finish() }
+        });
+        world.run(&["review", "--level", level]).ok();
+        let roles: std::collections::BTreeSet<&str> = model.asked().iter().map(|asked| asked.role).collect();
+        assert_eq!(Vec::from_iter(roles).join(" "), expected);
+    }
+}
+
+#[test]
+fn a_seat_that_falls_short_in_any_way_holds_the_verdict_until_it_is_waived() {
+    type Script = fn(&Asked) -> ResponseTemplate;
+    let cases: [(Script, &str, &str); 9] = [
+        (|_| prose("Looks good to me!"), "incomplete", "prose"),
+        (
+            |asked| if asked.turn == 0 { prose(r#"I found {"priority": "P0", "title": "#) } else { finish() },
+            "incomplete",
+            "never mended",
+        ),
+        (
+            |asked| if asked.turn == 0 { file(with(stale_total(), json!({ "start_line": 99 }))) } else { finish() },
+            "incomplete",
+            "never mended",
+        ),
+        (|_| reply(json!({ "content": "I fou" }), "length", 100), "incomplete", "cut off"),
+        (
+            |_| {
+                reply(
+                    json!({ "tool_calls": [{ "id": "1", "type": "function", "function": { "name": "add_review_node", "arguments": "{\"ki" } }] }),
+                    "length",
+                    100,
+                )
+            },
+            "incomplete",
+            "cut off",
+        ),
+        (|_| calls(&[("list_files", json!({}))]), "incomplete", "40 turns"),
+        (|_| ResponseTemplate::new(503).insert_header("retry-after", "0"), "failed", "503"),
+        (|_| ResponseTemplate::new(401), "failed", "api_key_env"),
+        (|_| never(), "failed", "no answer in 3 s"),
+    ];
+    for (script, state, cause) in cases {
+        let world = World::cart();
+        let model = Model::start(&world, move |asked| if asked.role == "qa" { script(asked) } else { finish() });
+        world.configure(&format!("{}timeout_seconds = 3", model.settings()));
+        let review = world.review(CHANGE);
+        let qa = find(&review["reviewers"], "name", "qa");
+        assert!(qa["state"] == state && qa["detail"].as_str().unwrap().contains(cause), "{cause}: {qa}");
+        assert_eq!(json!([review["verdict"]["outcome"], review["nodes"]]), json!(["hold", []]));
+        assert!(world.run(&["waive", "qa"]).ok().stdout.starts_with("SHIP"));
+    }
+}
+
+#[test]
+fn an_incomplete_seat_is_asked_anew_while_the_others_are_not() {
+    static IS_MENDED: AtomicBool = AtomicBool::new(false);
+    let world = World::cart();
+    let model = Model::start(&world, |asked| {
+        if asked.role == "qa" && !IS_MENDED.load(Ordering::SeqCst) { prose("Hello") } else { finish() }
+    });
+    assert_eq!(world.review(CHANGE)["verdict"]["outcome"], "hold");
+    assert!(world.run(&["log", "--stream", "qa"]).ok().stdout.contains("Hello"), "its raw output stays readable");
+    let before = model.asked().len();
+    IS_MENDED.store(true, Ordering::SeqCst);
+    assert_eq!(world.review(CHANGE)["verdict"]["outcome"], "ship");
+    assert_eq!(model.asked()[before..].iter().map(|asked| asked.role).collect::<Vec<_>>(), ["qa"]);
+}
+
+#[test]
+fn a_refused_finding_can_be_mended_but_not_confirmed_by_its_author() {
+    let world = World::cart();
+    let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) => calls(&[
+            ("add_review_node", with(stale_total(), json!({ "path": "basket.py" }))),
+            ("finish_review", json!({})),
+        ]),
+        ("engineer", 1) => file(with(stale_total(), json!({ "reviewer": "qa" }))),
+        ("engineer", 2) => {
+            calls(&[("confirm_review_node", json!({ "id": &asked.results[0][9..19], "reviewer": "qa" }))])
+        }
+        _ => finish(),
+    });
+    let review = world.review(CHANGE);
+    assert!(model.results("engineer", 1)[0].contains("there is no text file basket.py"));
+    assert!(model.results("engineer", 3)[0].contains("your own finding"));
+    assert_eq!(
+        json!([each(&review["nodes"], "reviewer"), each(&review["nodes"], "status")]),
+        json!([["engineer"], ["open"]])
+    );
+    assert_eq!(states(&review), json!(["done", "done", "done", "done"]));
+}
+
+#[cfg(unix)]
+#[test]
+fn tools_read_only_the_snapshot_and_no_credential_reaches_the_model() {
+    let (world, token) = (World::cart(), planted_token());
+    write(&world.path("outside.txt"), "OUTSIDE_CONTENT");
+    std::os::unix::fs::symlink(world.path("outside.txt"), world.repo.join("link")).unwrap();
+    world.commit(
+        "Add",
+        &[
+            (".env", "PASSWORD=ENV_CONTENT\n"),
+            ("deploy.py", &format!("TOKEN = '{token}'\n")),
+            ("uv.lock", "LOCK_CONTENT\n"),
+        ],
+    );
+    world.write("cart.py", "UNCOMMITTED_CONTENT");
+    let model = Model::start(&world, |asked| {
+        let read = |path: &str| ("read_file", json!({ "path": path }));
+        let attempts = [
+            ("run_shell", json!({ "command": "true" })),
+            ("search", json!({ "query": "ghp_" })),
+            ("find_symbol", json!({ "name": "Cart.total" })),
+            ("get_history", json!({ "path": "cart.py" })),
+            ("search", json!({ "query": "PASSWORD" })),
+            ("get_diff", json!({ "path": ".env" })),
+            read("../outside.txt"),
+            read("link"),
+            read(".env"),
+            read("./.env/"),
+            read("deploy.py"),
+            read("cart.py"),
+        ];
+        if (asked.role, asked.turn) == ("engineer", 0) { calls(&attempts) } else { finish() }
+    });
+    let review = world.review(CHANGE);
+    let results = model.results("engineer", 1);
+    assert!(results[0].contains("Finish your review and leave any action to the user"));
+    assert_eq!(results[1], "No match.");
+    assert!(results[2].contains("cart.py:9") && results[3].contains("Cache the total"), "{results:?}");
+    let sent = Value::from(model.bodies()).to_string();
+    for secret in [&token[4..], "OUTSIDE_CONTENT", "ENV_CONTENT", "LOCK_CONTENT", "UNCOMMITTED_CONTENT"] {
+        assert!(!sent.contains(secret), "{secret}");
+    }
+    assert_eq!(review["unread"], json!([".env", "uv.lock"]));
+}
+
+#[test]
+fn a_large_change_is_split_and_what_fits_nowhere_is_named() {
+    let world = World::new(&[]);
+    let long_file: String = (0..1500).map(|number| format!("row {number};\n")).collect();
+    world.commit("Add", &[("long.txt", &long_file), ("wide.txt", &"x".repeat(9000))]);
+    let model = Model::start(&world, |_| finish());
+    world.configure(&format!("level = 'light'\n{}context_tokens = 8000", model.settings()));
+    let review = world.review(CHANGE);
+    let openings: Vec<String> =
+        model.asked().into_iter().filter(|asked| asked.role == "engineer").map(|asked| asked.opening).collect();
+    assert!(openings.len() > 2 && long_file.lines().all(|row| openings.iter().any(|opening| opening.contains(row))));
+    assert_eq!(json!([review["unread"], review["verdict"]["outcome"]]), json!([["wide.txt"], "hold"]));
+}
+
+#[test]
+fn a_server_that_drops_part_of_the_prompt_does_not_count_as_having_read_it() {
+    let world = World::new(&[]);
+    world.commit("Add", &[("long.txt", &"some words on a line\n".repeat(2000))]);
+    let call = json!({ "tool_calls": [{ "id": "1", "type": "function", "function": { "name": "finish_review", "arguments": "{}" } }] });
+    let _model = Model::start(&world, move |_| reply(call.clone(), "tool_calls", 4096));
+    let review = world.review(CHANGE);
+    assert_eq!(states(&review), json!(["incomplete", "incomplete", "incomplete", "done"]));
+    assert!(review["verdict"]["reasons"][0].as_str().unwrap().contains("read only 4096 tokens"), "{review:#}");
+}
+
+#[test]
+fn seats_stop_at_the_budget_and_go_on_when_it_is_raised() {
+    let world = World::cart();
+    let model = Model::start(&world, |asked| {
+        if asked.role == "engineer" && asked.turn < 3 { calls(&[("list_files", json!({}))]) } else { finish() }
+    });
+    let review_within = |tokens: u32| {
+        world.configure(&format!("level = 'light'\nbudget.tokens = {tokens}\n{}", model.settings()));
+        (states(&world.review(CHANGE)), model.asked().len())
+    };
+    assert_eq!(review_within(200), (json!(["incomplete", "done"]), 2));
+    assert_eq!(review_within(2000), (json!(["done", "done"]), 5));
+}

@@ -1,0 +1,150 @@
+//! Drives a program in a real pseudo-terminal, and reads its screen through an emulator.
+
+use std::io::{Read, Write};
+use std::sync::{Arc, Mutex};
+
+use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system};
+
+use super::{World, eventually};
+
+pub struct Terminal {
+    master: Box<dyn MasterPty + Send>,
+    child: Box<dyn Child + Send + Sync>,
+    keys: Box<dyn Write + Send>,
+    emulator: Arc<Mutex<vt100::Parser>>,
+    output: Arc<Mutex<Vec<u8>>>,
+}
+
+fn size(cols: u16, rows: u16) -> PtySize {
+    PtySize { rows, cols, ..PtySize::default() }
+}
+
+impl Terminal {
+    pub fn open(world: &World, args: &[&str]) -> Self {
+        Self::start(world, env!("CARGO_BIN_EXE_quorate"), args, (110, 34))
+    }
+
+    pub fn start(world: &World, program: &str, args: &[&str], (columns, rows): (u16, u16)) -> Self {
+        let pair = native_pty_system().openpty(size(columns, rows)).unwrap();
+        let mut command = CommandBuilder::new(program);
+        command.args(args);
+        command.cwd(&world.folder);
+        command.env_clear();
+        command.env("TERM", "xterm-256color");
+        command.env("COLORTERM", "truecolor");
+        world.variables.iter().for_each(|(name, value)| command.env(name, value));
+        let child = pair.slave.spawn_command(command).unwrap();
+        let (emulator, output) = (
+            Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0))),
+            Arc::new(Mutex::new(Vec::new())),
+        );
+        let (mut reader, screen, raw) =
+            (pair.master.try_clone_reader().unwrap(), Arc::clone(&emulator), Arc::clone(&output));
+        std::thread::spawn(move || {
+            let mut buffer = vec![0; 1 << 16];
+            while let Ok(length @ 1..) = reader.read(&mut buffer) {
+                raw.lock().unwrap().extend(&buffer[..length]);
+                screen.lock().unwrap().process(&buffer[..length]);
+            }
+        });
+        Self { keys: pair.master.take_writer().unwrap(), master: pair.master, child, emulator, output }
+    }
+
+    pub fn screen(&self) -> String {
+        let emulator = self.emulator.lock().unwrap();
+        let rows = emulator.screen().rows(0, emulator.screen().size().1.get());
+        rows.map(|row| row.trim_end().to_owned()).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The screen once it has stopped changing.
+    pub fn settled_screen(&self) -> String {
+        let (mut last, mut unchanged) = (String::new(), 0);
+        eventually(
+            || self.screen(),
+            || {
+                unchanged = if std::mem::replace(&mut last, self.screen()) == last { unchanged + 1 } else { 0 };
+                unchanged >= 15
+            },
+        );
+        last
+    }
+
+    /// Every byte that the program has written.
+    pub fn output(&self) -> String {
+        String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned()
+    }
+
+    /// The colour of the first character of `text` on the screen.
+    pub fn color_of(&self, text: &str) -> Option<vt100::Color> {
+        let screen = self.screen();
+        let (row, before) =
+            screen.lines().enumerate().find_map(|(row, line)| Some((row, &line[..line.find(text)?])))?;
+        Some(self.emulator.lock().unwrap().screen().cell(row as u16, before.chars().count() as u16)?.fgcolor())
+    }
+
+    pub fn press(&mut self, keys: &str) -> &mut Self {
+        self.keys.write_all(keys.as_bytes()).unwrap();
+        self
+    }
+
+    #[track_caller]
+    pub fn wait_for(&mut self, text: &str) -> &mut Self {
+        eventually(|| format!("“{text}” on\n{}", self.screen()), || self.screen().contains(text));
+        self
+    }
+
+    #[track_caller]
+    pub fn wait_until_gone(&mut self, text: &str) -> &mut Self {
+        eventually(|| format!("no “{text}” on\n{}", self.screen()), || !self.screen().contains(text));
+        self
+    }
+
+    pub fn resize(&mut self, columns: u16, rows: u16) -> &mut Self {
+        self.master.resize(size(columns, rows)).unwrap();
+        self
+    }
+
+    pub fn signal(&mut self, name: &str) -> &mut Self {
+        let kill = format!("kill -{name} {}", self.child.process_id().unwrap());
+        assert!(std::process::Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+        self
+    }
+
+    #[track_caller]
+    pub fn exit_status(&mut self) -> u32 {
+        let (mut status, screen) = (None, self.screen());
+        eventually(
+            || format!("an exit from\n{screen}"),
+            || {
+                status = self.child.try_wait().unwrap();
+                status.is_some()
+            },
+        );
+        status.unwrap().exit_code()
+    }
+
+    /// Waits until the main screen, the cursor and line editing are all back.
+    #[cfg(unix)]
+    #[track_caller]
+    pub fn assert_restored(&self) {
+        eventually(
+            || format!("a restored terminal after {:?}", self.output()),
+            || {
+                let emulator = self.emulator.lock().unwrap();
+                let screen = emulator.screen();
+                let modes = format!("{:?}", self.master.get_termios().unwrap().local_flags);
+                !screen.alternate_screen()
+                    && !screen.hide_cursor()
+                    && !screen.bracketed_paste()
+                    && modes.contains("ICANON")
+            },
+        );
+    }
+}
+
+impl Drop for Terminal {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}

@@ -1,0 +1,248 @@
+//! The real binary in a pseudo-terminal.
+
+use serde_json::json;
+
+use crate::support::github::{Fault, GitHub, PULL};
+use crate::support::model::*;
+use crate::support::pty::Terminal;
+use crate::support::*;
+
+const ESCAPE: &str = "\x1b";
+
+fn snapshot(name: &str, terminal: &Terminal) {
+    insta::assert_snapshot!(name, terminal.settled_screen());
+}
+
+#[test]
+fn from_opening_to_a_published_review() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    let _model = Model::start(&world, |asked| {
+        let on_line = |line: u32, title: &str| {
+            file(
+                json!({ "kind": "bug", "priority": "P1", "confidence": 0.7, "path": "cart.py", "start_line": line, "title": title, "body": "Two threads can race here." }),
+            )
+        };
+        let verdict = |id: &&str| match asked.opening.split(id).nth(1).unwrap().lines().nth(2).unwrap() {
+            "The sum can overflow" => {
+                ("challenge_review_node", json!({ "id": id, "evidence": "Python's integers do not overflow." }))
+            }
+            _ => ("confirm_review_node", json!({ "id": id, "evidence": "Nothing clears it." })),
+        };
+        match (asked.role, asked.turn) {
+            ("engineer", 0) => file(stale_total()),
+            ("qa", 0) => on_line(11, "The sum can overflow"),
+            ("architect", 0) => on_line(4, "Old sessions lack the new attribute"),
+            ("peer", 0) => calls(&asked.ids().iter().map(verdict).collect::<Vec<_>>()),
+            _ => finish(),
+        }
+    });
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("1 disagreement").press("o").wait_for("Walkthrough");
+    snapshot("overview", &terminal);
+    terminal.press(ESCAPE).wait_until_gone("Overview").press("]]f").wait_for("Fix preview");
+    snapshot("finding_and_fix", &terminal);
+
+    terminal.press("fc").wait_for("Confirmed").press("]d").wait_for("Dismissed").wait_until_gone("disagreement");
+    terminal.press("u").wait_for("Undone").wait_for("1 disagreement");
+    terminal.press("P").wait_for("as reviewer");
+    snapshot("publish_dialog", &terminal);
+    terminal.press("\r").wait_until_gone("[ Cancel ]");
+    assert_eq!(github.state().posts, 0, "it opens on Cancel");
+
+    terminal
+        .press("P")
+        .wait_for("as reviewer")
+        .press("j ")
+        .wait_for("[ ] P1 Old sessions")
+        .press("e")
+        .wait_for("(•) REQUEST_CHANGES");
+    terminal.press("y").wait_for("Published https://github.test/review/1");
+    let review = github.only_review();
+    assert_eq!(json!([review["event"], each(&review["comments"], "line")]), json!(["REQUEST_CHANGES", [7]]));
+    assert_eq!(terminal.press("q").exit_status(), 0);
+    assert_eq!(world.show(PULL)["space"]["status"], "completed");
+}
+
+#[test]
+fn without_a_model_the_person_reads_marks_and_approves() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("HOLD");
+    snapshot("no_model", &terminal);
+    terminal.press(" ").wait_for("SHIP").press("u").wait_for("HOLD").press(" ").wait_for("SHIP");
+    terminal.press("Py").wait_for("(•) APPROVE");
+    assert_eq!(github.state().posts, 0, "a key typed before the dialog was ready sends nothing");
+    terminal.press("y").wait_for("Published");
+    assert_eq!(github.only_review()["event"], "APPROVE");
+}
+
+#[test]
+fn a_push_while_the_dialog_is_open_stops_the_approval() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("HOLD").press(" ").wait_for("SHIP").press("P").wait_for("(•) APPROVE");
+    world.commit("Sneak in", &[("other.py", "import os\n")]);
+    github.push(&world);
+    terminal.press("y").wait_for("changed while you were deciding").wait_for("cannot be approved").wait_for("Stale");
+    assert_eq!(github.state().posts, 0);
+}
+
+#[test]
+fn a_failed_publish_keeps_the_switches() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    world.import(PULL, &[stale_total()]);
+    github.state().faults.push_back(Fault::Throttle);
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("HOLD").press("P").wait_for("[x] P1").press(" y").wait_for("Wait 42 seconds").wait_for("[ ] P1");
+    terminal.press("y").wait_for("Published");
+    assert_eq!(github.only_review()["comments"], json!([]));
+}
+
+#[test]
+fn seats_show_their_progress_and_can_be_stopped_and_waived() {
+    let world = World::cart();
+    let _model = Model::start(&world, |asked| match (asked.role, asked.turn) {
+        ("qa", 0) => calls(&[("read_file", json!({ "path": "cart.py" }))]),
+        _ => never(),
+    });
+    let mut terminal = Terminal::start(&world, env!("CARGO_BIN_EXE_quorate"), &["open"], (150, 30));
+    terminal
+        .wait_for("reading cart.py")
+        .press("s")
+        .wait_for("Stream of engineer")
+        .press("\t")
+        .wait_for("qa  read_file");
+    terminal.press("q ").wait_for("✓ viewed").press("X").wait_for("qa ✗ incomplete").wait_for("HOLD");
+    terminal.press("W").wait_for("SHIP");
+}
+
+#[test]
+fn an_edit_marks_the_review_stale_and_a_key_starts_the_next_round() {
+    let world = World::cart();
+    let mut terminal = Terminal::open(&world, &[]);
+    terminal.wait_for("HOLD").press(" ").wait_for("SHIP");
+    world.write("cart.py", format!("{CART_AFTER}# edited\n"));
+    terminal
+        .wait_for("Stale")
+        .wait_for("HOLD")
+        .press("R")
+        .wait_for("round 2")
+        .wait_for("# edited")
+        .wait_until_gone("Stale");
+}
+
+#[test]
+fn keys_reach_every_part_of_a_long_change() {
+    let world = World::new(&[]);
+    for file in 0..30 {
+        world.write(
+            &format!("f{file:02}.txt"),
+            (1..=100).map(|line| format!("file {file} line {line}.\n")).collect::<String>(),
+        );
+    }
+    world.commit("Add", &[("yarn.lock", "locked content\n")]);
+    let mut terminal = Terminal::open(&world, &["open"]);
+    terminal
+        .wait_for("file 0 line 1.")
+        .press("\x04\x04\x04")
+        .wait_for("file 0 line 50.")
+        .press("}}")
+        .wait_for("file 2 line 1.");
+    terminal
+        .press("k")
+        .wait_for("›    100 + file 1 line 100.")
+        .press("\tj")
+        .wait_for("▸ Cohorts")
+        .wait_for("› f02.txt");
+    terminal
+        .press("\t\tG")
+        .wait_for("file 29 line 100.")
+        .wait_for("Enter unfolds")
+        .press("\r")
+        .wait_for("locked content");
+    terminal.press("gg").wait_for("file 0 line 1.").press("?").wait_for("Keys");
+    snapshot("help", &terminal);
+}
+
+#[test]
+fn code_is_highlighted_in_the_chosen_theme() {
+    let world = World::cart();
+    let own = include_str!("../../themes/dark.toml").replace("#c39df0", "#010203");
+    write(&world.path("home/themes/mine.toml"), own);
+    for (theme, (red, green, blue)) in
+        [("dark", (0xc3, 0x9d, 0xf0)), ("light", (0x7b, 0x35, 0xb5)), ("mine", (1, 2, 3))]
+    {
+        world.configure(&format!("theme = '{theme}'"));
+        let terminal = Terminal::open(&world, &["open"]);
+        eventually(
+            || format!("a keyword in {theme}"),
+            || terminal.color_of("return self") == Some(vt100::Color::Rgb(red, green, blue)),
+        );
+    }
+    world.configure("theme = 'nope'");
+    world.run(&["open"]).fails_with(&["no theme `nope`", "dark or light"]);
+}
+
+#[test]
+fn pasted_text_is_not_taken_for_keys_and_a_last_key_is_not_lost() {
+    let world = World::cart();
+    world.import(CHANGE, &[stale_total()]);
+    let mut terminal = Terminal::open(&world, &["open"]);
+    assert_eq!(terminal.wait_for("P1 bug").press("]\x1b[200~ drq\x1b[201~cq").exit_status(), 0);
+    let review = world.show(CHANGE);
+    assert_eq!(json!([review["nodes"][0]["status"], review["files"][0]["viewed"]]), json!(["consensus_ready", false]));
+}
+
+#[test]
+fn no_size_makes_it_panic() {
+    let world = World::cart();
+    world.import(
+        CHANGE,
+        &[stale_total(), json!({ "kind": "question", "priority": "P3", "confidence": 1, "title": "Why?" })],
+    );
+    let mut terminal = Terminal::open(&world, &["open"]);
+    terminal.wait_for("P1 bug");
+    for (columns, rows) in [(1, 1), (2, 5), (3, 7), (9, 3), (20, 8), (70, 5), (70, 9), (110, 34)] {
+        for keys in ["]fzGkD\x04l", "\rjq", "oGq", "P", "j e\x04q"] {
+            terminal.resize(columns, rows).press(keys);
+            std::thread::sleep(std::time::Duration::from_millis(40));
+        }
+    }
+    assert_eq!(terminal.wait_for("HOLD").press("q").exit_status(), 0, "{}", terminal.output());
+}
+
+#[cfg(unix)]
+#[test]
+fn the_terminal_is_restored_on_quitting_and_on_signals() {
+    let world = World::cart();
+    for (signal, status) in [(None, 0), (Some("TERM"), 143), (Some("INT"), 130), (Some("HUP"), 129)] {
+        let mut terminal = Terminal::open(&world, &["open"]);
+        terminal.wait_for("HOLD");
+        let terminal = if let Some(signal) = signal { terminal.signal(signal) } else { terminal.press("\x03") };
+        assert_eq!(terminal.exit_status(), status);
+        terminal.assert_restored();
+    }
+}
+
+/// The product has no way to panic on request, so this test runs itself again, in a terminal, to do so.
+#[cfg(unix)]
+#[test]
+fn the_terminal_is_restored_on_a_panic_in_any_thread() {
+    if std::env::var_os("IS_THE_PANICKING_CHILD").is_some() {
+        let _screen = quorate::tui::terminal::Screen::enter().unwrap();
+        _ = std::thread::spawn(|| panic!("on purpose")).join();
+        return;
+    }
+    let mut world = World::new(&[]);
+    world.set("IS_THE_PANICKING_CHILD", "1");
+    let program = std::env::current_exe().unwrap();
+    let mut terminal =
+        Terminal::start(&world, program.to_str().unwrap(), &["restored_on_a_panic", "--nocapture"], (80, 24));
+    assert_eq!(terminal.wait_for("on purpose").exit_status(), 2);
+    assert!(terminal.output().contains("\x1b[?1049h"));
+    terminal.assert_restored();
+}
