@@ -59,6 +59,21 @@ const KEY_FILES: [&str; 10] = [
 ];
 const TEST_FOLDERS: [&str; 9] =
     ["test", "tests", "__tests__", "spec", "specs", "testdata", "fixtures", "e2e", "__snapshots__"];
+const TEST_ENDINGS: [&str; 8] = ["_test", "_tests", "_spec", ".test", ".spec", ".cy", "Test", "Tests"];
+const SUPPORT_FOLDERS: [&str; 12] = [
+    "example",
+    "examples",
+    "samples",
+    "demo",
+    "playground",
+    "docs",
+    "doc",
+    "scripts",
+    "bench",
+    "benches",
+    "benchmarks",
+    "migrations",
+];
 const DOCUMENT_ENDINGS: [&str; 4] = [".md", ".mdx", ".rst", ".adoc"];
 
 /// The folder, without a closing slash, and the file's name.
@@ -80,7 +95,7 @@ pub fn role(path: &str) -> FileRole {
         FileRole::Credentials
     } else if LOCK_FILES.contains(&name.as_str()) {
         FileRole::Lock
-    } else if ends_with_any(&name, &GENERATED_ENDINGS) || is_below_any(path, &VENDOR_FOLDERS) {
+    } else if ends_with_any(&name, &GENERATED_ENDINGS) || is_vendored(path) {
         FileRole::Generated
     } else if ends_with_any(&name, &IMAGE_ENDINGS) {
         FileRole::Image
@@ -95,9 +110,73 @@ pub fn is_test(path: &str) -> bool {
     is_below_any(path, &TEST_FOLDERS)
         || stem.starts_with("test_")
         || matches!(stem, "test" | "tests" | "conftest")
-        || ends_with_any(stem, &["_test", "_tests", "_spec", ".test", ".spec", "Test", "Tests"])
+        || ends_with_any(stem, &TEST_ENDINGS)
 }
 
 pub fn is_documentation(path: &str) -> bool {
     ends_with_any(path, &DOCUMENT_ENDINGS)
+}
+
+pub fn without_extension(path: &str) -> &str {
+    let name = split(path).1;
+    &path[..path.len() - name.rfind('.').filter(|dot| *dot > 0).map_or(0, |dot| name.len() - dot)]
+}
+
+/// `relative` as seen from `folder`, with `.` and `..` worked out. `None` if it leaves the repository.
+pub fn join(folder: &str, relative: &str) -> Option<String> {
+    let mut parts = Vec::new();
+    for part in folder.split('/').chain(relative.split('/')) {
+        match part {
+            "" | "." => {}
+            ".." => _ = parts.pop()?,
+            _ => parts.push(part),
+        }
+    }
+    Some(parts.join("/"))
+}
+
+/// What a file is about: the same for `cart.go`, `cart_test.go` and `CartTest.java`.
+pub fn subject(path: &str) -> String {
+    let stem = without_extension(split(path).1);
+    let stem = ["test_", "spec_"].iter().find_map(|prefix| stem.strip_prefix(prefix)).unwrap_or(stem);
+    TEST_ENDINGS
+        .iter()
+        .find_map(|ending| stem.strip_suffix(ending))
+        .unwrap_or(stem)
+        .to_lowercase()
+        .replace(['_', '-'], "")
+}
+
+/// Tests, documents, examples and build scripts: code whose inputs come from its own authors.
+pub fn is_support(path: &str) -> bool {
+    is_test(path) || is_documentation(path) || is_below_any(path, &SUPPORT_FOLDERS)
+}
+
+pub fn is_vendored(path: &str) -> bool {
+    is_below_any(path, &VENDOR_FOLDERS)
+}
+
+/// Source code in a language that the code graph does not know.
+pub fn is_code_without_graph(path: &str) -> bool {
+    const ENDINGS: [&str; 20] = [
+        ".kt", ".swift", ".scala", ".dart", ".ex", ".erl", ".hs", ".ml", ".clj", ".lua", ".pl", ".r", ".jl", ".zig",
+        ".m", ".mm", ".fs", ".vue", ".svelte", ".groovy",
+    ];
+    ends_with_any(path, &ENDINGS)
+}
+
+/// Files that tell a coding agent what to do, or what to run.
+pub fn steers_agents(path: &str) -> bool {
+    const NAMES: [&str; 9] = [
+        "CLAUDE.md",
+        "CLAUDE.local.md",
+        "AGENTS.md",
+        "GEMINI.md",
+        ".mcp.json",
+        ".claude.json",
+        ".cursorrules",
+        "opencode.json",
+        "copilot-instructions.md",
+    ];
+    NAMES.contains(&split(path).1) || is_below_any(path, &[".claude", ".codex", ".cursor", ".gemini"])
 }

@@ -1,8 +1,8 @@
 //! Merge conflict markers that were left in a file.
 
-use super::Hit;
+use super::{Hit, bug};
 use crate::git::FileDiff;
-use crate::review::{Category, Finding, Kind, Priority, Severity};
+use crate::review::{Category, Finding, Priority};
 
 const MARKER_LENGTH: usize = 7;
 
@@ -36,12 +36,7 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
 }
 
 fn finding() -> Finding {
-    Finding {
-        body: "A merge was committed with its conflict unresolved, so whatever reads this file meets the markers as \
-               content. Choose what should stay and remove them."
-            .to_owned(),
-        category: Some(Category::Correctness),
-        severity: Some(Severity::Critical),
-        ..Finding::new(Kind::Bug, Priority::P0, "Merge conflict markers are left in the file", 0.95)
-    }
+    let body = "A merge was committed with its conflict unresolved, so whatever reads this file meets the markers as \
+                content. Choose what should stay and remove them.";
+    bug(Priority::P0, Category::Correctness, 0.95, "Merge conflict markers are left in the file", body)
 }

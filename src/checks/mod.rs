@@ -1,42 +1,62 @@
-//! The built-in reviewer. It needs no model and no network, and reports only what a change introduces.
+//! The built-in reviewer and the computed axes. They need no model and no network, and report only what a change
+//! introduces.
 
+pub mod api;
 mod conflicts;
+mod direction;
+mod edits;
+pub mod links;
+pub mod reports;
 pub mod secrets;
+mod structural;
+pub mod symbols;
+pub mod test_gap;
+mod workflows;
 
-use crate::git::{Entry, FileDiff};
-use crate::review::{Axis, AxisName, AxisResult, Finding};
+use serde::{Deserialize, Serialize};
+
+pub use structural::{Rules, line_hash};
+
+use crate::git::FileDiff;
+use crate::graph::Parsed;
+use crate::review::{Category, Finding, Kind, Priority};
 
 /// A finding, and the rule that made it.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Hit {
     pub rule: String,
     pub finding: Finding,
     /// A digest of what the rule matched.
     pub matched: String,
+    /// If the change removes a line with this [`line_hash`] elsewhere, the code was only moved and is not reported.
+    pub unless_moved: Option<u32>,
 }
 
 impl Hit {
-    fn new(rule: &str, matched: &str, finding: Finding) -> Self {
-        Self { rule: rule.to_owned(), finding, matched: crate::text::digest(8, matched.split_whitespace()) }
+    fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
+        finding.texts_mut().for_each(|text| *text = secrets::mask(text).into_owned());
+        Self {
+            rule: rule.to_owned(),
+            finding,
+            matched: crate::text::digest(8, matched.split_whitespace()),
+            unless_moved: None,
+        }
     }
 }
 
-/// Runs the checks that need one file only. `diff` must not be masked.
-pub fn check_file(entry: &Entry, diff: &FileDiff) -> Vec<Hit> {
-    [secrets::check, conflicts::check].iter().flat_map(|check| check(&entry.path, diff)).collect()
+fn bug(
+    priority: Priority,
+    category: Category,
+    confidence: f64,
+    title: impl Into<String>,
+    body: impl Into<String>,
+) -> Finding {
+    Finding { body: body.into(), category: Some(category), ..Finding::new(Kind::Bug, priority, title, confidence) }
 }
 
-/// A changed API description gates the verdict, and nothing here can yet say whether it breaks callers.
-pub fn api_contract(entry: &Entry, diff: &FileDiff) -> Option<Axis> {
-    let declares = |text: &str| {
-        let mut keys = text.lines().take(50).map(|line| line.trim_start_matches([' ', '{', '"', '\u{feff}']));
-        keys.any(|key| ["openapi:", "openapi\":", "swagger:", "swagger\":"].iter().any(|name| key.starts_with(name)))
-    };
-    let is_data = [".json", ".yaml", ".yml"].iter().any(|extension| entry.path.ends_with(extension));
-    (is_data && (declares(diff.old.as_str()) || declares(diff.new.as_str()))).then(|| Axis {
-        name: AxisName::ApiContract,
-        result: AxisResult::Unavailable,
-        gated: true,
-        detail: format!("{} changed and was not compared with its base", entry.path),
-    })
+/// Runs the checks that need one file only. `diff` must not be masked; `parsed` is its new text.
+pub fn check_file(path: &str, diff: &FileDiff, parsed: Option<&Parsed>, rules: &Rules) -> Vec<Hit> {
+    let by_text = [secrets::check, conflicts::check, direction::check, workflows::check];
+    let by_structure = parsed.map(|parsed| rules.check(path, diff, parsed)).unwrap_or_default();
+    by_text.iter().flat_map(|check| check(path, diff)).chain(by_structure).collect()
 }

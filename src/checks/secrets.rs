@@ -9,9 +9,9 @@ use aho_corasick::AhoCorasick;
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
-use super::Hit;
+use super::{Hit, bug};
 use crate::git::FileDiff;
-use crate::review::{Category, Finding, Kind, Priority, Severity};
+use crate::review::{Category, Finding, Priority};
 
 pub const MASK: &str = "[masked]";
 
@@ -184,14 +184,9 @@ fn finding(rule: &Rule, is_illustration: bool) -> Finding {
     let is_fixture = is_illustration && rule.spans_lines;
     let priority = if is_fixture { Priority::P3 } else { rule.priority.unwrap_or(Priority::P0) };
     let confidence = if rule.is_guess || is_fixture { 0.6 } else { 0.95 };
-    Finding {
-        body: "Anyone who can read the repository, now or through its history, can use this credential. \
-               Revoke it, and load its successor from the environment or a secret store."
-            .to_owned(),
-        category: Some(Category::Security),
-        severity: Some(if priority == Priority::P0 { Severity::Critical } else { Severity::Major }),
-        ..Finding::new(Kind::Bug, priority, format!("{} is committed", rule.name), confidence)
-    }
+    let body = "Anyone who can read the repository, now or through its history, can use this credential. \
+                Revoke it, and load its successor from the environment or a secret store.";
+    bug(priority, Category::Security, confidence, format!("{} is committed", rule.name), body)
 }
 
 #[cfg(test)]

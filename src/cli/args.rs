@@ -64,12 +64,12 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
-    /// Add another tool's findings, one JSON object per line
+    /// Add another tool's findings: JSON Lines, SARIF or rdjson
     Import {
         target: Target,
         /// The file, or - for standard input
         file: PathBuf,
-        /// The name for rows that give none
+        /// The name for rows that give none, or for a report's tool
         #[arg(long)]
         reviewer: Option<String>,
     },
@@ -108,6 +108,8 @@ pub struct Output {
 #[derive(Clone, Copy, ValueEnum)]
 pub enum Format {
     Text,
+    Md,
+    Sarif,
 }
 
 #[derive(Clone, Copy, ValueEnum)]

@@ -26,6 +26,7 @@ pub fn review(review: &Review) -> Value {
         "cohorts": list(&space.change.cohorts, |cohort| json!({
             "key": cohort.key, "title": cohort.title, "grouping": cohort.grouping, "blast_radius": cohort.blast_radius,
             "files": list(&cohort.steps, |step| json!(step.path)), "folded": cohort.folded,
+            "reasons": list(&cohort.steps, |step| json!(step.reason)), "insights": cohort.insights,
         })),
         "reviewers": list(&meta.seats, |(name, run)| json!({
             "name": name, "state": run.state, "detail": run.detail, "waived": run.waived,

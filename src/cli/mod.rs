@@ -3,9 +3,11 @@
 mod args;
 mod console;
 mod json;
+mod markdown;
 mod progress;
 mod publish;
 mod report;
+mod sarif;
 mod setup;
 
 use std::io::{IsTerminal, Read};
@@ -123,6 +125,8 @@ fn print(review: &Review, output: Output) -> Result<()> {
     match output {
         Output { json: true, .. } => console::print(&terminal::json(&json::review(review))),
         Output { format: Format::Text, .. } => console::print(&report::review(review)),
+        Output { format: Format::Md, .. } => console::print(&markdown::review(review)),
+        Output { format: Format::Sarif, .. } => console::print(&terminal::json(&sarif::review(review))),
     }
 }
 
@@ -144,17 +148,18 @@ fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>)
     let opened = resolve(engine, target)?;
     let space = engine.space(&opened.id)?;
     let imported = engine.import(&opened, &space, &rows, reviewer.as_ref())?;
-    for (line, problem) in &imported.bad_rows {
-        console::note(&terminal::line(&format!("{}, line {line}: {problem}", file.display())));
+    for problem in &imported.problems {
+        console::note(&terminal::line(&format!("{}, {problem}", file.display())));
     }
-    let known =
-        if imported.already_there == 0 { String::new() } else { format!("; {} already there", imported.already_there) };
+    let left_out = [(imported.already_there, "already there"), (imported.elsewhere, "not on changed lines")];
+    let known: String =
+        left_out.iter().filter(|(number, _)| *number > 0).map(|(number, why)| format!("; {number} {why}")).collect();
     console::print(&format!(
         "Imported {}{known}.\n{}",
         count(imported.added, "finding"),
         report::verdict(&space.review())
     ))?;
-    match imported.bad_rows.len() {
+    match imported.problems.len() {
         0 => Ok(0),
         bad => Err(Error::new(
             format!("{} left out", count(bad, "bad row")),

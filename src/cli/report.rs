@@ -1,7 +1,7 @@
 //! The review as plain text.
 
 use crate::engine::JournalEntry;
-use crate::review::{ChangedFile, Cohort, Group, Grouping, Review, SeatState, Stance};
+use crate::review::{Cohort, FileStatus, Group, Grouping, Review, SeatState, Stance, Step};
 use crate::text::terminal::{line, wrap};
 use crate::text::{count, short_sha};
 
@@ -52,14 +52,26 @@ fn cohort(cohort: &Cohort, review: &Review) -> Vec<String> {
         Grouping::Paths => "by path".to_owned(),
         Grouping::Graph => format!("reach {}", cohort.blast_radius),
     };
-    let files = cohort.steps.iter().filter_map(|step| review.space.change.file(&step.path));
-    let file = |file: &ChangedFile| {
+    let file = |step: &Step| {
+        let file = review.space.change.file(&step.path)?;
         let counts = (file.added + file.removed > 0).then(|| format!("+{} -{}", file.added, file.removed));
-        let remarks =
-            counts.into_iter().chain(file.old_path.iter().map(|old| format!("from {old}"))).chain(file.notes.clone());
-        line(&format!("  {:<8} {}  {}", file.status, file.path, remarks.collect::<Vec<_>>().join(", "))).into_owned()
+        let reason =
+            (cohort.grouping == Grouping::Graph && file.status != FileStatus::Deleted).then(|| step.reason.clone());
+        let remarks = counts
+            .into_iter()
+            .chain(file.old_path.iter().map(|old| format!("from {old}")))
+            .chain(file.notes.clone())
+            .chain(reason);
+        Some(
+            line(&format!("  {:<8} {}  {}", file.status, file.path, remarks.collect::<Vec<_>>().join(", ")))
+                .into_owned(),
+        )
     };
-    std::iter::once(format!("{} ({how})", line(&cohort.title))).chain(files.map(file)).collect()
+    let insights = cohort.insights.iter().map(|insight| format!("  · {}", line(insight)));
+    std::iter::once(format!("{} ({how})", line(&cohort.title)))
+        .chain(cohort.steps.iter().filter_map(file))
+        .chain(insights)
+        .collect()
 }
 
 fn finding(group: &Group, review: &Review) -> Vec<String> {

@@ -1,10 +1,13 @@
 //! The world as a model sees it: its tools, carried out on one space.
 
+use std::sync::OnceLock;
+
 use super::filing::Desk;
 use super::reading::Reader;
-use super::{Outline, SpaceHandle};
+use super::{Outline, SpaceHandle, analysis};
 use crate::checks::secrets;
 use crate::error::{Error, Result};
+use crate::graph::Graph;
 use crate::panel::tools::{PeerReview, ToolCall};
 use crate::panel::{Host, Progress, Role};
 use crate::review::{Finding, Opinion, Reviewer, SeatState, Space, Stance};
@@ -15,6 +18,8 @@ pub struct SpaceHost {
     pub outline: Outline,
     /// Tokens for the whole round.
     pub budget: u64,
+    /// Loaded when a seat first asks for a symbol.
+    pub graph: OnceLock<Graph>,
 }
 
 impl Host for SpaceHost {
@@ -27,11 +32,24 @@ impl Host for SpaceHost {
             ToolCall::ReadFile(arguments) => reader.read(&arguments),
             ToolCall::ListFiles(arguments) => reader.list(arguments.path.as_deref().unwrap_or_default()),
             ToolCall::Search(arguments) => reader.search(&arguments.query, arguments.path.as_deref(), |_| true),
-            ToolCall::FindSymbol(arguments) => reader.find_symbol(&arguments.name),
+            ToolCall::FindSymbol(arguments) => {
+                let load = || {
+                    analysis::code_graph(&self.space.store, &self.outline.snapshot, &review.space.change)
+                        .unwrap_or_default()
+                };
+                reader.find_symbol(self.graph.get_or_init(load), &arguments.name)
+            }
             ToolCall::History(arguments) => reader.history(&arguments.path),
             ToolCall::AddNode(finding) => self.file(seat()?, *finding, &review.space),
             ToolCall::Confirm(arguments) => self.give_opinion(seat()?, Stance::Confirm, arguments),
             ToolCall::Challenge(arguments) => self.give_opinion(seat()?, Stance::Challenge, arguments),
+            ToolCall::Recheck(arguments) => {
+                let (by, why) = (seat()?, format!("re-check: {}", secrets::mask(&arguments.evidence)));
+                let checked = self
+                    .space
+                    .change(by.name(), &why, |space, _| Ok(space.recheck(&arguments.id, &by, arguments.fixed)));
+                checked.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
+            }
             // Both are recorded in the reviewer's stream, like every call.
             ToolCall::AddComment(_) | ToolCall::Finish(_) => Ok("Noted.".to_owned()),
         }
@@ -54,7 +72,7 @@ impl Host for SpaceHost {
     }
 
     fn stored_turn(&self, key: &str) -> Option<Vec<u8>> {
-        self.space.store.cached(key).ok().flatten()
+        self.space.store.cache_reader().ok()?.get(key)
     }
 
     fn check_budget(&self) -> Result<()> {

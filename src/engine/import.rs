@@ -1,12 +1,14 @@
-//! Findings from other tools, as JSON Lines. An import brings findings only: no triage, no marks, no coverage.
+//! Findings from other tools: JSON Lines, SARIF or rdjson. An import brings no triage, no marks and no coverage.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
 use super::filing::Desk;
 use super::{Engine, Opened, SpaceHandle};
-use crate::error::Result;
+use crate::checks::reports::{self, Diagnostic};
+use crate::error::{Error, Result};
+use crate::git::{Entry as FileEntry, FileDiff, Renames, Snapshot};
 use crate::review::{Finding, Node, Reviewer};
 use crate::store::{Entry, Journal};
 
@@ -16,30 +18,52 @@ const DEFAULT_REVIEWER: &str = "import";
 pub struct Imported {
     pub added: usize,
     pub already_there: usize,
-    /// Line numbers, with what is wrong there.
-    pub bad_rows: Vec<(usize, String)>,
+    /// A tool's results about code that the change does not touch.
+    pub elsewhere: usize,
+    /// Each as "line 3: …" or "result 3: …".
+    pub problems: Vec<String>,
+}
+
+enum Row {
+    Finding(Option<Reviewer>, Finding),
+    Diagnostic(Diagnostic),
 }
 
 impl Engine {
-    /// `reviewer` stands for rows that name none.
+    /// `reviewer` stands for rows that name none, and for a report's tool.
     pub fn import(
         &self,
         opened: &Opened,
         handle: &SpaceHandle,
-        rows: &[u8],
+        file: &[u8],
         reviewer: Option<&Reviewer>,
     ) -> Result<Imported> {
+        let rows = read_rows(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file))?;
         self.prepare(opened, handle)?;
         let space = &handle.review().space;
-        let mut desk = Desk::new(&opened.snapshot, space);
+        let (mut desk, mut changes) = (
+            Desk::new(&opened.snapshot, space),
+            Changes { snapshot: &opened.snapshot, entries: None, diffs: HashMap::new() },
+        );
         let (mut imported, mut nodes) = (Imported::default(), Vec::new());
-        let rows = rows.strip_prefix("\u{feff}".as_bytes()).unwrap_or(rows);
-        for (index, row) in
-            rows.split(|byte| *byte == b'\n').enumerate().filter(|(_, row)| !row.trim_ascii().is_empty())
-        {
-            match parse_row(row, reviewer).and_then(|(reviewer, finding)| desk.admit(reviewer, finding)) {
+        for (place, row) in rows {
+            let named = match row {
+                Ok(Row::Finding(own, finding)) => Ok((own.or(reviewer.cloned()), finding)),
+                Ok(Row::Diagnostic(diagnostic)) => {
+                    let tool = reviewer.cloned().or_else(|| Reviewer::outside(diagnostic.tool.as_ref()?).ok());
+                    let Some(finding) = changes.keep(diagnostic)? else {
+                        imported.elsewhere += 1;
+                        continue;
+                    };
+                    Ok((tool, finding))
+                }
+                Err(problem) => Err(problem),
+            };
+            match named.and_then(|(name, finding)| {
+                desk.admit(name.map_or_else(|| Reviewer::outside(DEFAULT_REVIEWER), Ok)?, finding)
+            }) {
                 Ok(node) => nodes.push(node),
-                Err(problem) => imported.bad_rows.push((index + 1, problem)),
+                Err(problem) => imported.problems.push(format!("{place}: {problem}")),
             }
         }
         let total = nodes.len();
@@ -51,12 +75,13 @@ impl Engine {
             let carried = space.nodes.values().filter(|node| node.round < space.meta.round && node.closing().is_none());
             let carried: HashSet<_> = carried.map(|node| gist(node)).collect();
             nodes.retain(|node| !space.nodes.contains_key(&node.id) && !carried.contains(&gist(node)));
-            extras.entries.extend(nodes.iter().map(|node| {
+            let entry = |node: &Node| {
                 (
                     Journal::Stream(node.reviewer.to_string()),
                     Entry::now(node.reviewer.name(), "imported", &node.finding.title),
                 )
-            }));
+            };
+            extras.entries.extend(nodes.iter().map(entry));
             Ok(space.file(nodes))
         })?;
         imported.already_there = total - imported.added;
@@ -64,18 +89,80 @@ impl Engine {
     }
 }
 
-fn parse_row(row: &[u8], fallback: Option<&Reviewer>) -> Result<(Reviewer, Finding), String> {
-    let text = str::from_utf8(row).ok().filter(|text| !text.contains('\0')).ok_or("it is not UTF-8 text")?;
+/// Each row with its place in the file.
+fn read_rows(file: &[u8]) -> Result<Vec<(String, Result<Row, String>)>> {
+    let whole = serde_json::from_slice::<Value>(file);
+    if let Some(results) = whole.as_ref().ok().and_then(reports::read) {
+        return Ok((1..)
+            .zip(results)
+            .map(|(number, result)| (format!("result {number}"), result.map(Row::Diagnostic)))
+            .collect());
+    }
+    let lines = || (1..).zip(file.split(|byte| *byte == b'\n')).filter(|(_, line)| !line.trim_ascii().is_empty());
+    if lines().next().is_some_and(|(_, first)| matches!(first.trim_ascii(), b"{" | b"[")) {
+        let cause = whole.map_or_else(
+            |error| format!("the file is not valid JSON: {error}"),
+            |_| "the file is JSON, but neither SARIF nor rdjson".to_owned(),
+        );
+        return Err(Error::new(cause, "Give a whole report, or one finding per line."));
+    }
+    Ok(lines().map(|(number, line): (usize, _)| (format!("line {number}"), read_line(line))).collect())
+}
+
+fn read_line(line: &[u8]) -> Result<Row, String> {
+    let text = str::from_utf8(line).ok().filter(|text| !text.contains('\0')).ok_or("it is not UTF-8 text")?;
     let value: Value =
         serde_json::from_str(text).map_err(|error| format!("it is not JSON (at column {})", error.column()))?;
     if !value.is_object() {
         return Err("it is not a JSON object; write one finding per line".to_owned());
     }
-    let reviewer = match (&value["reviewer"], fallback) {
-        (Value::String(name), _) => Reviewer::outside(name)?,
-        (Value::Null, Some(reviewer)) => reviewer.clone(),
-        (Value::Null, None) => Reviewer::outside(DEFAULT_REVIEWER)?,
+    if let Some(diagnostic) =
+        reports::read(&value).filter(|results| results.len() == 1).and_then(|mut results| results.pop())
+    {
+        return diagnostic.map(Row::Diagnostic);
+    }
+    let reviewer = match &value["reviewer"] {
+        Value::String(name) => Some(Reviewer::outside(name)?),
+        Value::Null => None,
         _ => return Err("`reviewer` must be a string".to_owned()),
     };
-    Ok((reviewer, serde_path_to_error::deserialize(&value).map_err(|error| error.to_string())?))
+    Ok(Row::Finding(reviewer, serde_path_to_error::deserialize(&value).map_err(|error| error.to_string())?))
+}
+
+/// The changed files, read when a report first needs them.
+struct Changes<'a> {
+    snapshot: &'a Snapshot,
+    entries: Option<HashMap<String, FileEntry>>,
+    /// Each with its added lines.
+    diffs: HashMap<String, (FileDiff, Vec<u32>)>,
+}
+
+impl Changes<'_> {
+    /// The diagnostic as a finding, if it is about a line that the change adds or about a changed file as a whole.
+    fn keep(&mut self, mut diagnostic: Diagnostic) -> Result<Option<Finding>> {
+        if self.entries.is_none() {
+            self.entries = Some(
+                self.snapshot.entries(Renames::Find)?.into_iter().map(|entry| (entry.path.clone(), entry)).collect(),
+            );
+        }
+        let written = diagnostic.finding.path.take().unwrap_or_default().replace('\\', "/");
+        // A tool that ran elsewhere gives absolute paths; the longest ending that is a file here is the one meant.
+        let is_absolute = written.starts_with('/') || written.contains(":/");
+        let endings = written.match_indices('/').map(|(slash, _)| &written[slash + 1..]).filter(|_| is_absolute);
+        let mut names = [written.trim_start_matches("./")].into_iter().chain(endings);
+        let path =
+            names.find(|name| self.snapshot.find(crate::review::Side::Right, name).is_ok_and(|blob| blob.is_some()));
+        let Some(entry) = path.and_then(|path| self.entries.as_ref()?.get(path)) else { return Ok(None) };
+        if !self.diffs.contains_key(&entry.path) {
+            let diff = self.snapshot.diff(entry)?;
+            self.diffs.insert(entry.path.clone(), (diff.clone(), diff.added_lines().collect()));
+        }
+        let (diff, added) = &self.diffs[&entry.path];
+        diagnostic.finding.path = Some(entry.path.clone());
+        let touches = |start: u32| {
+            let end = diagnostic.finding.end_line.unwrap_or(start).max(start);
+            added.get(added.partition_point(|line| *line < start)).is_some_and(|line| *line <= end)
+        };
+        Ok(diagnostic.finding.start_line.is_none_or(touches).then(|| diagnostic.into_finding(&diff.new)))
+    }
 }

@@ -9,6 +9,7 @@ mod host;
 mod import;
 mod opening;
 mod outline;
+mod peers;
 pub mod publish;
 mod reading;
 mod rounds;

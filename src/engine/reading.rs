@@ -1,10 +1,12 @@
 //! The read-only tools. Each answers from the pinned snapshot, with credentials masked and key files withheld.
 
+use std::collections::HashMap;
 use std::fmt::Write;
 
 use super::Outline;
 use super::filing::{MaskedFile, stored_path};
 use crate::checks::secrets;
+use crate::graph::{Graph, Link};
 use crate::panel::render_diff;
 use crate::panel::tools::ReadFile;
 use crate::paths;
@@ -14,6 +16,7 @@ use crate::text::prefix;
 const MOST_BYTES: usize = 24_000;
 const MOST_LINE_BYTES: usize = 1000;
 const MOST_MATCHES: usize = 60;
+const MOST_DEFINITIONS: usize = 6;
 
 type Answer = Result<String, String>;
 
@@ -95,7 +98,7 @@ impl Reader<'_> {
         let within = within.map(tree_path).transpose()?.filter(|path| !path.is_empty());
         let snapshot = &self.outline.snapshot;
         let mut found = Vec::new();
-        for path in snapshot.files_containing(query, within).map_err(|error| error.cause)? {
+        for path in snapshot.files_containing(&[query], within.as_slice()).map_err(|error| error.cause)? {
             let Some(file) =
                 MaskedFile::read(snapshot, Side::Right, &path).ok().flatten().filter(|_| !self.is_withheld(&path))
             else {
@@ -113,10 +116,60 @@ impl Reader<'_> {
         Ok(if found.is_empty() { "No match.".to_owned() } else { found.join("\n") })
     }
 
-    pub fn find_symbol(&self, name: &str) -> Answer {
-        let name = name.rsplit(['.', ':']).next().unwrap_or(name).trim();
-        let is_named = |line: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
-        Ok(format!("Lines that hold the word `{name}`:\n{}", self.search(name, None, is_named)?))
+    /// From the graph, or by searching for the word if the graph has no such definition.
+    pub fn find_symbol(&self, graph: &Graph, query: &str) -> Answer {
+        let mut parts = query.trim().trim_end_matches("()").rsplit(['.', ':']).filter(|part| !part.is_empty());
+        let (name, owner) = (parts.next().unwrap_or_default(), parts.next());
+        let mut found: Vec<_> = graph.definitions().filter(|(_, definition)| definition.name == name).collect();
+        if owner.is_some() && found.iter().any(|(_, definition)| definition.owner.as_deref() == owner) {
+            found.retain(|(_, definition)| definition.owner.as_deref() == owner);
+        }
+        if found.is_empty() {
+            let is_named = |line: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+            return Ok(format!(
+                "The code graph has no `{name}`. Lines that hold the word:\n{}",
+                self.search(name, None, is_named)?
+            ));
+        }
+        found.sort_by_key(|(id, _)| self.space.change.file(&graph.file(id.file).path).is_none());
+        let mut texts = HashMap::new();
+        let mut quote = |file: u32, line: u32| {
+            let path = &graph.file(file).path;
+            let text = texts.entry(file).or_insert_with(|| {
+                MaskedFile::read(&self.outline.snapshot, Side::Right, path)
+                    .ok()
+                    .flatten()
+                    .filter(|_| !self.is_withheld(path))
+            });
+            format!(
+                "{path}:{line}: {}",
+                shorten(text.as_ref().map_or("", |file| file.text.line(line).trim()), 200, "…")
+            )
+        };
+        let mut answer = String::new();
+        for (id, definition) in found.iter().take(MOST_DEFINITIONS) {
+            let uses: Vec<&Link> = graph.uses_of(*id).iter().filter(|link| !link.is_import).collect();
+            _ = writeln!(
+                answer,
+                "{}, to line {}\n{}\nUses: {}",
+                definition.full_name(),
+                definition.end_line,
+                quote(id.file, definition.line),
+                uses.len()
+            );
+            for link in uses.iter().take(MOST_MATCHES / found.len().min(MOST_DEFINITIONS)) {
+                _ = writeln!(
+                    answer,
+                    "  {}{}",
+                    if link.is_exact { "" } else { "probably " },
+                    quote(link.file, link.line)
+                );
+            }
+        }
+        if found.len() > MOST_DEFINITIONS {
+            _ = writeln!(answer, "[{} more definitions; name the type]", found.len() - MOST_DEFINITIONS);
+        }
+        Ok(answer + "Uses through interfaces, injection or reflection are not listed; `search` finds every mention.")
     }
 
     pub fn history(&self, path: &str) -> Answer {

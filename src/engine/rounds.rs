@@ -1,15 +1,15 @@
 //! Starts a round: what was known about the old head is carried over to the new one.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Opened;
 use super::analysis::Analysis;
 use super::filing::{Desk, MaskedFile, stored_path};
 use crate::checks::{Hit, secrets};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{self, Renames, Snapshot, Text};
-use crate::review::{Decision, Node, NodeId, Parts, Reviewer, SeatRun, SeatState, Side, Space, Usage};
+use crate::review::{ChangedFile, Decision, Node, NodeId, Parts, Reviewer, SeatRun, SeatState, Side, Space, Usage};
 use crate::store::{Entry, Journal};
 use crate::text::count;
 
@@ -19,20 +19,35 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     meta.round += 1;
     (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
     (meta.walkthrough, meta.usage) = (None, Usage::default());
-    meta.seats = [(Reviewer::Checks, SeatRun { state: SeatState::Done, ..SeatRun::default() })].into();
+    let (state, detail) =
+        analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
+    meta.seats = [(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() })].into();
     space.change = Arc::new(analysis.change);
     if earlier.meta.round > 0 {
         carry_over(&earlier, space, snapshot)?;
     }
-    file_checks(space, snapshot, analysis.hits);
-    Ok(())
+    file_checks(space, snapshot, analysis.hits)
 }
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
     // After a force push the old head may be gone; the stored excerpts then stand in for it.
-    let between_heads = snapshot.between(&earlier.meta.head, &snapshot.head).entries(Renames::Find).unwrap_or_default();
+    let between_heads = snapshot.between(&earlier.meta.head, &snapshot.head).entries(Renames::Find).ok();
+    let touched: Option<HashSet<&str>> = between_heads
+        .as_ref()
+        .map(|entries| entries.iter().filter(|entry| entry.old != entry.new).map(git::Entry::base_path).collect());
+    let pushed = between_heads.iter().flatten().filter_map(|entry| Some((entry.old_path.clone()?, entry.path.clone())));
+    // Two names for one file of the base are a rename too, even when the old head cannot be compared.
+    let base_name = |file: &ChangedFile| file.old_path.as_ref().unwrap_or(&file.path).clone();
+    let earlier_names: HashMap<String, &String> =
+        earlier.change.files.iter().map(|file| (base_name(file), &file.path)).collect();
+    let by_base = space
+        .change
+        .files
+        .iter()
+        .filter_map(|file| Some(((*earlier_names.get(&base_name(file))?).clone(), file.path.clone())));
     let renames: HashMap<String, String> =
-        between_heads.into_iter().filter_map(|entry| Some((entry.old_path?, entry.path))).collect();
+        by_base.filter(|(old, new)| old != new && between_heads.is_none()).chain(pushed).collect();
+    Arc::make_mut(&mut space.change).inherit_keys(&earlier.change, |path| renames.get(path).cloned());
     let rename = |parts: &mut Parts| {
         let moved: Vec<_> = renames.iter().map(|(old, new)| (new, parts.remove(old))).collect();
         moved.into_iter().for_each(|(new, keys)| parts.add(new, keys));
@@ -54,7 +69,11 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
         for id in ids {
             if let Some(node) = space.nodes.get_mut(id).map(Arc::make_mut) {
                 node.finding.path = Some(path.to_owned());
+
                 move_anchor(node, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));
+                // A fix often leaves the anchored lines as they are, and adds to them nearby.
+                node.awaits_recheck |=
+                    node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
             }
         }
     }
@@ -86,34 +105,44 @@ fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
 }
 
 /// The checks have run again in full, so what they found before and do not find now is fixed.
-fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) {
-    let place = |node: &Node| (node.rule.clone(), node.finding.path.clone(), node.finding.start_line);
+fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) -> Result<()> {
     let mut desk = Desk::new(snapshot, space);
-    let admit = |hit: Hit| {
-        Some(Node {
-            rule: Some(hit.rule),
-            matched: Some(hit.matched),
-            ..desk.admit(Reviewer::Checks, hit.finding).ok()?
-        })
-    };
-    let mut found: HashMap<_, Node> = hits.into_iter().filter_map(admit).map(|node| (place(&node), node)).collect();
-    let mut known: Vec<&mut Arc<Node>> =
-        space.nodes.values_mut().filter(|node| node.reviewer == Reviewer::Checks).collect();
-    known.sort_by_key(|node| node.fixed_by.is_some());
-    for node in known.into_iter().map(Arc::make_mut) {
-        let Some(again) = found.remove(&place(node)) else {
-            node.fixed_by = Some(Reviewer::Checks);
-            continue;
-        };
-        // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
-        if node.matched != again.matched || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
-            node.ruling = None;
-        }
-        (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
-        (node.outdated, node.fixed_by) = (false, None);
+    let mut found: BTreeMap<_, Vec<Node>> = BTreeMap::new();
+    for hit in hits {
+        let refused =
+            |why| Error::new(format!("the rule {} made a malformed finding: {why}", hit.rule), "Please report this.");
+        let node = desk.admit(Reviewer::Checks, hit.finding).map_err(refused)?;
+        let node = Node { rule: Some(hit.rule), matched: Some(hit.matched), ..node };
+        found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
     }
-    space.file(found.into_values());
-    space.regroup();
+    let mut known: Vec<&mut Node> =
+        space.nodes.values_mut().filter(|node| node.reviewer == Reviewer::Checks).map(Arc::make_mut).collect();
+    known.sort_by_key(|node| node.fixed_by.is_some());
+    type IsSame = fn(&Node, &Node) -> bool;
+    let is_same_line: IsSame = |one, other| one.finding.start_line == other.finding.start_line;
+    let is_same_match: IsSame = |one, other| one.matched == other.matched;
+    // The surest pairs are made first, so that a looser one cannot take another finding's successor.
+    for tests in [&[is_same_line, is_same_match][..], &[is_same_match], &[is_same_line]] {
+        known.retain_mut(|node| {
+            let Some(candidates) = found.get_mut(&(node.rule.clone(), node.finding.path.clone())) else { return true };
+            let Some(position) = candidates.iter().position(|again| tests.iter().all(|test| test(node, again))) else {
+                return true;
+            };
+            let again = candidates.swap_remove(position);
+            // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
+            if node.matched != again.matched || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
+                node.ruling = None;
+            }
+            (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
+            (node.outdated, node.awaits_recheck, node.fixed_by) = (false, false, None);
+            false
+        });
+    }
+    known.into_iter().for_each(|node| node.fixed_by = Some(Reviewer::Checks));
+    if space.file(found.into_values().flatten()) == 0 {
+        space.regroup();
+    }
+    Ok(())
 }
 
 /// Keeps the space's own copy of the title and description current, with credentials masked.

@@ -57,11 +57,13 @@ impl Engine {
         handle.refresh()?;
         handle.note_current_head(&opened.snapshot.head)?;
         let is_new = !is_at(&handle.review().space, opened);
-        let analysis = is_new.then(|| analysis::analyse(&opened.snapshot, &options.cancel)).transpose()?;
+        let analysis =
+            is_new.then(|| analysis::analyse(&handle.store, &opened.snapshot, &options.cancel)).transpose()?;
         let repository = analysis::repository_config(&opened.snapshot);
         handle.change("checks", "the change was analysed", |space, extras| {
             rounds::describe(space, opened);
-            if let Some(analysis) = analysis {
+            if let Some(mut analysis) = analysis {
+                extras.cached = std::mem::take(&mut analysis.cached);
                 rounds::begin(space, opened, analysis)?;
                 extras.entries.push(rounds::checks_stream_entry(space));
             }
@@ -85,7 +87,7 @@ impl Engine {
         let ignored = settings.ignored().into_iter().map(|key| format!("{file} may not set `{key}`; it was ignored"));
         let edited =
             space.change.file(file).map(|_| format!("this change edits {file}; the base commit's version applies"));
-        meta.notices = ignored.chain(edited).collect();
+        meta.notices = ignored.chain(edited).chain(space.change.notices.iter().cloned()).collect();
         // Its gates are unknown, so the verdict cannot be trusted; but the change that mends it must be reviewable.
         if let (Err(error), Some(checks)) = (repository, meta.seats.get_mut(&Reviewer::Checks)) {
             (checks.state, checks.detail) = (SeatState::Incomplete, error.to_string());

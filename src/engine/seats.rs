@@ -7,13 +7,14 @@ use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
 use super::host::SpaceHost;
+use super::peers::{PeerWork, assign_peers};
 use super::{Engine, Opened, Outline, SpaceHandle};
 use crate::checks::secrets;
 use crate::config::{ModelConfig, ModelSlot};
 use crate::error::{Context, Result};
 use crate::git::{FileDiff, Renames};
 use crate::panel::{self, Batch, Briefing, Host, Model, Progress, Role, Stop};
-use crate::review::{ChangedFile, FileRole, Group, Review, Reviewer, Seat, SeatState, Space};
+use crate::review::{ChangedFile, FileRole, Review, Reviewer, Seat, SeatState, Space};
 
 /// More than this in one conversation and each gets less care.
 const FINDINGS_PER_PEER: usize = 10;
@@ -54,7 +55,12 @@ impl Engine {
         }
         let panel = Panel {
             space: handle.clone(),
-            host: Arc::new(SpaceHost { space: handle.clone(), outline, budget: self.config.budget.tokens }),
+            host: Arc::new(SpaceHost {
+                space: handle.clone(),
+                outline,
+                budget: self.config.budget.tokens,
+                graph: Default::default(),
+            }),
             briefing: Briefing::new(space),
             files,
             models: space
@@ -91,9 +97,8 @@ impl Panel {
         let mut peers = [waiting, seats_in(&review.space, SeatState::Done)].concat();
         peers.retain(|seat| self.models.contains_key(seat));
         peers.sort();
-        let mut work =
-            if review.space.meta.level.has_peer_pass() { assign_peers(&review, &peers) } else { BTreeMap::new() };
-        let examinations = peers.iter().map(|seat| self.examine(*seat, work.remove(seat).unwrap_or_default(), &review));
+        let work = assign_peers(&review, &peers);
+        let examinations = peers.iter().map(|seat| self.examine(*seat, &work, &review));
         join_all(examinations).await.into_iter().collect::<Result<()>>()?;
         self.write_walkthrough().await
     }
@@ -138,14 +143,18 @@ impl Panel {
         self.set_seat(seat, work.await)
     }
 
-    async fn examine(&self, seat: Seat, groups: Vec<&Group>, review: &Review) -> Result<()> {
+    async fn examine(&self, seat: Seat, work: &PeerWork<'_>, review: &Review) -> Result<()> {
         let work = async {
-            for groups in groups.chunks(FINDINGS_PER_PEER) {
+            let own = work.iter().filter(|((peer, _), _)| *peer == seat);
+            for (task, groups) in own
+                .flat_map(|((_, task), groups)| groups.chunks(FINDINGS_PER_PEER).map(|some| (*task, some)))
+                .collect::<Vec<_>>()
+            {
                 let model = self.model(seat)?;
                 self.set_seat(seat, Ok((SeatState::Running, "checking peers".to_owned()))).map_err(Stop::Failed)?;
                 let findings: Vec<String> =
                     groups.iter().map(|group| panel::describe_for_peer(group, review)).collect();
-                let assignment = self.briefing.peer(seat, self.opening(model), &findings, self.attempt(seat));
+                let assignment = self.briefing.peer(seat, task, self.opening(model), &findings, self.attempt(seat));
                 panel::converse(model, &self.host, &assignment).await?;
             }
             Ok((SeatState::Done, String::new()))
@@ -196,26 +205,4 @@ impl Panel {
             run.attempt += u32::from(fell_short);
         })
     }
-}
-
-/// Gives each finding that stands alone or is in a disagreement to one peer, a neutral one where there is one.
-fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> BTreeMap<Seat, Vec<&'a Group>> {
-    let mut work: BTreeMap<Seat, Vec<&Group>> = BTreeMap::new();
-    for group in review.groups.iter().filter(|group| group.status.is_live()) {
-        let disputes = review.disagreements_about(group);
-        let parties: Vec<&Reviewer> = disputes
-            .flat_map(|disagreement| disagreement.nodes())
-            .filter_map(|id| Some(&review.node(id)?.reviewer))
-            .collect();
-        let was_examined = group.members.iter().any(|node| !node.opinions.is_empty() || node.ruling.is_some());
-        if was_examined || (parties.is_empty() && !group.confirmed_by().is_empty()) {
-            continue;
-        }
-        let is_party = |seat: Seat| parties.iter().any(|party| !party.is_peer_of(&seat.into()));
-        let eligible = peers.iter().copied().filter(|seat| group.lead().reviewer.is_peer_of(&(*seat).into()));
-        if let Some(seat) = eligible.min_by_key(|seat| (is_party(*seat), work.get(seat).map_or(0, Vec::len))) {
-            work.entry(seat).or_default().push(group);
-        }
-    }
-    work
 }

@@ -33,7 +33,7 @@ impl Blob {
         self.id.to_string()
     }
 
-    fn parse(mode: &str, id: &str) -> Option<Self> {
+    pub(super) fn parse(mode: &str, id: &str) -> Option<Self> {
         let format = if id.len() == 64 { git2::ObjectFormat::Sha256 } else { git2::ObjectFormat::Sha1 };
         let mode = Mode::from_bits(i32::from_str_radix(mode, 8).ok()?)?;
         Some(Self { id: git2::Oid::from_str_ext(id, format).ok()?, mode })

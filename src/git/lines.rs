@@ -67,6 +67,11 @@ impl Text {
         self.ends.partition_point(|end| *end <= offset) as u32 + 1
     }
 
+    /// Where line `number` starts, if there is such a line.
+    pub fn offset_of(&self, number: u32) -> Option<usize> {
+        Some(self.ends.get((number as usize).checked_sub(1)?)? - self.raw_line(number).len())
+    }
+
     /// Lines `start` to `end` with their surroundings, if they all exist.
     pub fn excerpt(&self, start: u32, end: u32) -> Option<Excerpt> {
         let copy =

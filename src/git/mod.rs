@@ -8,6 +8,7 @@ mod lines;
 mod remote;
 mod repository;
 mod sample;
+mod search;
 mod snapshot;
 mod target;
 mod worktree;

@@ -1,5 +1,25 @@
-//! Splits a change into cohorts, each with an order in which to read it.
+//! The code graph: who defines what and who uses it. From it come cohorts, their reading order and blast radius.
 
-mod by_path;
+mod cohorts;
+mod extract;
+mod impact;
+mod index;
+mod language;
+mod links;
+mod modules;
+mod parse;
+mod resolve;
+mod symbols;
 
-pub use by_path::cohorts_by_path;
+#[cfg(test)]
+pub(crate) mod fixture;
+#[cfg(test)]
+mod tests;
+
+pub use cohorts::{cohorts, cohorts_by_path};
+pub use impact::{ChangedLines, ChangedSource, FileImpact, Impact};
+pub use language::{Family, Language};
+pub use links::{DefinitionId, Graph, Link, SourceFile};
+pub use modules::{Package, is_manifest};
+pub use parse::{Parsed, PassedOver, parse};
+pub use symbols::{Arity, Definition, DefinitionKind, Symbols, Visibility};

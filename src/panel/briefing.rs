@@ -94,6 +94,14 @@ fn as_data(name: &str, text: &str) -> String {
     format!("<{tag}>\n{}\n</{tag}>", text.trim_matches('\n'))
 }
 
+/// What a seat is asked about other findings than its blind ones.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum PeerTask {
+    /// Whether a push has fixed them.
+    Recheck,
+    Refute,
+}
+
 /// Makes the assignments for one space.
 pub struct Briefing {
     overview: String,
@@ -127,8 +135,11 @@ impl Briefing {
         Assignment { role: Role::Reviewer(seat), shared: self.shared(Some(batch)), own, attempt }
     }
 
-    pub fn peer(&self, seat: Seat, shared: Arc<str>, findings: &[String], attempt: u32) -> Assignment {
-        let task = include_str!("briefs/peer.md");
+    pub fn peer(&self, seat: Seat, task: PeerTask, shared: Arc<str>, findings: &[String], attempt: u32) -> Assignment {
+        let task = match task {
+            PeerTask::Refute => include_str!("briefs/peer.md"),
+            PeerTask::Recheck => include_str!("briefs/recheck.md"),
+        };
         let own = format!("You hold the {seat} seat.\n\n{task}\n{}", as_data("findings", &findings.join("\n")));
         Assignment { role: Role::Peer(seat), shared, own, attempt }
     }

@@ -10,7 +10,7 @@ pub mod tools;
 
 use std::fmt;
 
-pub use briefing::{Batch, Briefing, batches, describe_for_peer, render_diff};
+pub use briefing::{Batch, Briefing, PeerTask, batches, describe_for_peer, render_diff};
 pub use conversation::{Assignment, Stop, converse};
 pub use model::Model;
 pub use recording::Recording;

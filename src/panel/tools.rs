@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::review::{Finding, NodeId, Side};
+use crate::review::{Finding, NodeId, Side, line_number};
 
 pub const NOT_ALLOWED: &str =
     "Reviewers can only read the change and file findings. Finish your review and leave any action to the user.";
@@ -19,7 +19,9 @@ pub struct GetDiff {
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ReadFile {
     pub path: String,
+    #[serde(default, deserialize_with = "line_number")]
     pub start_line: Option<u32>,
+    #[serde(default, deserialize_with = "line_number")]
     pub end_line: Option<u32>,
     /// LEFT reads the file as it was before the change.
     pub side: Option<Side>,
@@ -41,7 +43,7 @@ pub struct Search {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct FindSymbol {
-    /// The name of a function, type, method or constant.
+    /// A function, type or constant; a method as `name` or `Type.name`.
     pub name: String,
 }
 
@@ -56,6 +58,15 @@ pub struct PeerReview {
     /// What you checked in the code, with files and lines.
     #[serde(default)]
     pub evidence: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Recheck {
+    pub id: NodeId,
+    /// What the code does now, with files and lines.
+    pub evidence: String,
+    /// True only if the failure can no longer happen.
+    pub fixed: bool,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -103,11 +114,12 @@ tools! {
     ReadFile(ReadFile) = "read_file": "Read a file, or a range of its lines, as it is after the change.",
     ListFiles(ListFiles) = "list_files": "List one folder of the repository.",
     Search(Search) = "search": "Find lines in the repository, as it is after the change.",
-    FindSymbol(FindSymbol) = "find_symbol": "Find where a name is defined and who uses it.",
+    FindSymbol(FindSymbol) = "find_symbol": "Find where a name is defined, and its callers and other users.",
     History(History) = "get_history": "List the latest commits that touched a file.",
     AddNode(Box<Finding>) = "add_review_node": "File one finding. This is the only way in which a finding is recorded.",
     Confirm(PeerReview) = "confirm_review_node": "Confirm another reviewer's finding, having failed to refute it.",
     Challenge(PeerReview) = "challenge_review_node": "Challenge another reviewer's finding, with evidence from the code.",
+    Recheck(Recheck) = "recheck_review_node": "Say whether a finding from an earlier round is fixed, when asked to.",
     AddComment(AddComment) = "add_comment": "Leave a note for the person. It is not a finding and is never published.",
     Finish(FinishReview) = "finish_review": "End your work. Call it last, also when you found nothing.",
 }
@@ -128,6 +140,7 @@ impl ToolCall {
             }
             Self::AddNode(_) | Self::AddComment(_) => "writing".to_owned(),
             Self::Confirm(_) | Self::Challenge(_) => "checking peers".to_owned(),
+            Self::Recheck(_) => "checking fixes".to_owned(),
             Self::Finish(_) => "finishing".to_owned(),
         }
     }

@@ -50,6 +50,21 @@ impl Space {
         Ok(())
     }
 
+    /// Records a seat's second look at a finding, and at its duplicates, after the code changed.
+    pub fn recheck(&mut self, id: &NodeId, by: &Reviewer, is_fixed: bool) -> Result<(), String> {
+        let node = self.node_mut(id)?;
+        if !node.awaits_recheck || node.reviewer == Reviewer::Checks {
+            return Err(format!("`{id}` is not waiting for a re-check: its code has not changed"));
+        }
+        for member in self.groups.iter().find(|group| group.contains(id)).cloned().unwrap_or_default() {
+            let node = self.node_mut(&member)?;
+            if std::mem::take(&mut node.awaits_recheck) && is_fixed && node.reviewer != Reviewer::Checks {
+                node.fixed_by = Some(by.clone());
+            }
+        }
+        Ok(())
+    }
+
     /// Applies the person's ruling to a finding and to those in its group that are no graver. `None` reopens them.
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
         let priority = self.node_mut(id)?.finding.priority;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Category, Coverage, Group, Priority, Space, vocabulary};
+use super::{Category, Coverage, Group, Priority, Reviewer, Space, vocabulary};
 use crate::text::count;
 
 vocabulary! {
@@ -20,6 +20,10 @@ vocabulary! {
     }
 }
 
+/// The built-in rules whose findings decide `apiContract`.
+pub const API_BREAK: &str = "api-break";
+pub const API_UNREADABLE: &str = "api-unreadable";
+
 /// Axes that the configuration gates or ungates, against their defaults.
 pub type Gates = BTreeMap<AxisName, bool>;
 
@@ -33,22 +37,55 @@ pub struct Axis {
 
 pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis> {
     use Category::{Correctness, DataIntegrity, Security, Stability};
+    let measured = |name: AxisName| {
+        let unmeasured =
+            || Axis { name, result: AxisResult::Unavailable, gated: false, detail: "not measured".to_owned() };
+        space.change.measured.iter().find(|axis| axis.name == name).cloned().unwrap_or_else(unmeasured)
+    };
     let axis = |name: &AxisName| {
         let mut axis = match name {
             AxisName::Correctness => from_findings(*name, groups, &[Correctness, Stability, DataIntegrity]),
             AxisName::Security => from_findings(*name, groups, &[Security]),
             AxisName::Coverage => coverage.axis(space),
-            _ => space.change.measured.iter().find(|axis| axis.name == *name).cloned().unwrap_or_else(|| Axis {
-                name: *name,
-                result: AxisResult::Unavailable,
-                gated: false,
-                detail: "not measured".to_owned(),
-            }),
+            AxisName::ApiContract => with_open_breaks(measured(*name), groups),
+            AxisName::TestGap => match (measured(*name), from_findings(*name, groups, &[Category::Testing])) {
+                (_, findings) if findings.result == AxisResult::Fail => findings,
+                (graph, findings) if graph.result == AxisResult::Pass && findings.result == AxisResult::Warn => {
+                    findings
+                }
+                (graph, _) => graph,
+            },
+            AxisName::Visual | AxisName::Performance => measured(*name),
         };
         axis.gated = space.meta.gates.get(name).copied().unwrap_or(axis.gated);
         axis
     };
     AxisName::ALL.iter().map(axis).collect()
+}
+
+/// A break fails the axis until the person accepts it, by dismissing that very finding.
+fn with_open_breaks(measured: Axis, groups: &[Group]) -> Axis {
+    let standing =
+        groups.iter().flat_map(|group| &group.members).filter(|node| node.fixed_by != Some(Reviewer::Checks));
+    let by_rule = |rule: &'static str, is_open: bool| {
+        let found = standing
+            .clone()
+            .filter(move |node| node.rule.as_deref() == Some(rule) && node.closing().is_none() == is_open);
+        found.count()
+    };
+    let (result, detail) = match (
+        by_rule(API_BREAK, true),
+        by_rule(API_UNREADABLE, true),
+        by_rule(API_BREAK, false) + by_rule(API_UNREADABLE, false),
+    ) {
+        (0, 0, 0) => return measured,
+        (0, 0, accepted) => (AxisResult::Warn, format!("{} accepted", count(accepted, "break"))),
+        (0, unreadable, _) => {
+            (AxisResult::Partial, format!("{} could not be compared", count(unreadable, "API description")))
+        }
+        (open, ..) => (AxisResult::Fail, format!("{} not accepted", count(open, "breaking change"))),
+    };
+    Axis { result, detail, ..measured }
 }
 
 fn from_findings(name: AxisName, groups: &[Group], categories: &[Category]) -> Axis {

@@ -91,6 +91,8 @@ pub struct Cohort {
     /// Lock, generated and vendored files, which are not sent to models.
     pub folded: bool,
     pub steps: Vec<Step>,
+    /// Changed signatures, callers outside the diff, untested code.
+    pub insights: Vec<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -98,6 +100,16 @@ pub struct Step {
     pub path: String,
     /// Why the file comes here.
     pub reason: String,
+    /// The edges of the cohort's diagram, the strongest first.
+    pub uses: Vec<Use>,
+}
+
+/// One file's use of another in its cohort.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Use {
+    /// The position of the file that is used.
+    pub step: usize,
+    pub names: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -107,9 +119,45 @@ pub struct Change {
     pub cohorts: Vec<Cohort>,
     /// Axes computed from the code, each gated or not as its default says.
     pub measured: Vec<Axis>,
+    /// What the analysis passed over, or wants pointed out.
+    pub notices: Vec<String>,
 }
 
 impl Change {
+    /// Gives each cohort the key of the earlier one that it shares most files with, so that keys outlive a push.
+    pub fn inherit_keys(&mut self, earlier: &Self, renamed: impl Fn(&str) -> Option<String>) {
+        let homes =
+            earlier.cohorts.iter().flat_map(|cohort| cohort.steps.iter().map(move |step| (&step.path, &cohort.key)));
+        let homes: BTreeMap<String, &String> =
+            homes.map(|(path, key)| (renamed(path).unwrap_or_else(|| path.clone()), key)).collect();
+        let mut shared: BTreeMap<(usize, &String), usize> = BTreeMap::new();
+        for (index, cohort) in self.cohorts.iter().enumerate() {
+            cohort
+                .steps
+                .iter()
+                .filter_map(|step| homes.get(&step.path))
+                .for_each(|key| *shared.entry((index, *key)).or_default() += 1);
+        }
+        let mut claims: Vec<_> = shared.into_iter().collect();
+        claims.sort_by_key(|(_, files)| std::cmp::Reverse(*files));
+        let mut heirs: BTreeMap<usize, &String> = BTreeMap::new();
+        let mut taken = BTreeSet::new();
+        for ((index, key), _) in claims {
+            if !heirs.contains_key(&index) && taken.insert(key) {
+                heirs.insert(index, key);
+            }
+        }
+        for (index, cohort) in self.cohorts.iter_mut().enumerate() {
+            match heirs.get(&index) {
+                Some(key) => cohort.key.clone_from(key),
+                None if taken.contains(&cohort.key) => {
+                    cohort.key = crate::text::digest(12, [&cohort.key, &cohort.steps[0].path])
+                }
+                None => {}
+            }
+        }
+    }
+
     pub fn file(&self, path: &str) -> Option<&ChangedFile> {
         self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|index| &self.files[index])
     }

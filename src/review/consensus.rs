@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{Decision, Delta, Meta, Node, NodeId, Reviewer, Stance, Status};
+use super::{API_BREAK, API_UNREADABLE, Decision, Delta, Meta, Node, NodeId, Reviewer, Stance, Status};
 
 /// The findings about one defect.
 #[derive(Debug, Clone, PartialEq)]
@@ -85,6 +85,11 @@ impl Group {
 
     fn peers_supporting(&self, node: &Node) -> Vec<&Reviewer> {
         self.supporters.iter().filter(|supporter| supporter.is_peer_of(&node.reviewer)).collect()
+    }
+
+    /// Whether closing it accepts a break, as far as the `apiContract` axis goes.
+    pub fn is_about_the_api(&self) -> bool {
+        self.members.iter().any(|node| matches!(node.rule.as_deref(), Some(API_BREAK | API_UNREADABLE)))
     }
 
     /// Where it stands, in a few words: "engineer, confirmed by qa".

@@ -5,7 +5,7 @@
 use std::collections::{BinaryHeap, HashMap};
 
 use super::similarity::{self, Vector};
-use super::{Node, NodeId, Reviewer};
+use super::{Decision, Node, NodeId, Reviewer};
 
 /// The least average similarity at which two groups are one.
 const SAME_DEFECT: f64 = 0.2;
@@ -117,8 +117,12 @@ impl Clustering<'_> {
 
     fn is_compatible(&self, one: usize, other: usize, similarity: impl Fn() -> f64) -> bool {
         let (one, other) = (self.nodes[one], self.nodes[other]);
-        // A defect that is reported after it was closed as mended is news, and must not inherit that closing.
-        let is_mended = |node: &Node| node.fixed_by.is_some() || node.decision() == Some(super::Decision::Resolve);
+        // A defect that is reported after it was mended, or on other code than was dismissed, is news.
+        let is_mended = |node: &Node| match node.decision() {
+            Some(Decision::Resolve) => true,
+            Some(Decision::Dismiss) if node.outdated => true,
+            _ => node.fixed_by.is_some(),
+        };
         let recurs =
             |earlier: &Node, later: &Node| earlier.round < later.round && is_mended(earlier) && !is_mended(later);
         if recurs(one, other) || recurs(other, one) {

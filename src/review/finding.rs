@@ -67,8 +67,10 @@ pub struct Finding {
     pub effort: Option<Effort>,
     /// The file, from the repository's root.
     pub path: Option<String>,
+    #[serde(default, deserialize_with = "line_number")]
     pub start_line: Option<u32>,
     /// The last line, inclusive. Leave out for a single line.
+    #[serde(default, deserialize_with = "line_number")]
     pub end_line: Option<u32>,
     /// RIGHT (the default) counts lines in the new file; LEFT in the old one, for deleted lines.
     pub side: Option<Side>,
@@ -87,6 +89,18 @@ pub struct Finding {
 
 fn null_as_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
+}
+
+/// Data frames and some models write 7 as `7.0` or `"7"`.
+pub fn line_number<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<Option<u32>, D::Error> {
+    let Some(value) = Option::<serde_json::Value>::deserialize(deserializer)? else { return Ok(None) };
+    let number = value
+        .as_f64()
+        .or_else(|| value.as_str()?.trim().parse().ok())
+        .filter(|number| f64::from(*number as u32) == *number);
+    number
+        .map(|number| Some(number as u32))
+        .ok_or_else(|| serde::de::Error::custom(format!("{value} is not a line number")))
 }
 
 /// An inclusive range of lines in one version of a file.

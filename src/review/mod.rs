@@ -24,12 +24,12 @@ mod tests;
 
 pub use actions::Undo;
 pub use assessment::{Review, StatusChange};
-pub use axes::{Axis, AxisName, AxisResult, Gates};
-pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step};
+pub use axes::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates};
+pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step, Use};
 pub use consensus::{Group, Standing};
 pub use coverage::Coverage;
 pub use disagreement::Disagreement;
-pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, Side};
+pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, Side, line_number};
 pub use node::{Decision, Delta, Excerpt, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use reviewer::{Level, Reviewer, Seat};
 pub use space::{Event, Meta, Publication, SeatRun, SeatState, Space, SpaceId, SpaceStatus, Usage};

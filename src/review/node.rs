@@ -85,6 +85,8 @@ pub struct Node {
     pub ruling: Option<Ruling>,
     /// A later round changed the anchored lines.
     pub outdated: bool,
+    /// Its file has changed since anybody last checked it.
+    pub awaits_recheck: bool,
     /// Who looked again at the changed code and found the defect gone.
     pub fixed_by: Option<Reviewer>,
 }
@@ -110,6 +112,7 @@ impl Node {
             opinions: Vec::new(),
             ruling: None,
             outdated: false,
+            awaits_recheck: false,
             fixed_by: None,
         }
     }

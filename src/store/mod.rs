@@ -40,6 +40,16 @@ pub struct Extras {
     pub cached: Vec<(String, Vec<u8>)>,
 }
 
+/// The cache as it was when this was made.
+pub struct CacheReader(redb::ReadOnlyTable<&'static str, &'static [u8]>);
+
+impl CacheReader {
+    /// What cannot be read can be worked out again, so a failure is only a miss.
+    pub fn get(&self, key: &str) -> Option<Vec<u8>> {
+        Some(self.0.get(key).ok()??.value().to_vec())
+    }
+}
+
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         for part in [locks::FOLDER, signals::FOLDER] {
@@ -110,9 +120,11 @@ impl Store {
             if written {
                 records::write(&txn, &before, &mut after)?;
                 journal::append(&txn, &after.id, &extras.entries)?;
+                let mut cache = txn.open_table(CACHE)?;
                 for (key, value) in &extras.cached {
-                    txn.open_table(CACHE)?.insert(key.as_str(), value.as_slice())?;
+                    cache.insert(key.as_str(), value.as_slice())?;
                 }
+                drop(cache);
                 txn.commit()?;
             }
             Ok((after, result, written))
@@ -123,8 +135,8 @@ impl Store {
         Ok((space, result?))
     }
 
-    pub fn cached(&self, key: &str) -> Result<Option<Vec<u8>>> {
-        self.read(|txn| Ok(txn.open_table(CACHE)?.get(key)?.map(|value| value.value().to_vec())))
+    pub fn cache_reader(&self) -> Result<CacheReader> {
+        self.read(|txn| Ok(CacheReader(txn.open_table(CACHE)?)))
     }
 
     /// The first few nodes, in any space, whose id starts with `prefix`.

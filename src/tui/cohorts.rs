@@ -13,7 +13,12 @@ use crate::text::terminal;
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
     let cohorts = &app.diff.outline().cohorts;
     let is_by_path = cohorts.iter().all(|cohort| cohort.grouping == Grouping::Paths);
-    let area = frame(buffer, area, if is_by_path { "Cohorts, by path" } else { "Cohorts" }, is_focused, &app.colors);
+    let title = match (&app.review, is_by_path) {
+        (None, true) => "By path; indexing…",
+        (_, true) => "Cohorts, by path",
+        _ => "Cohorts",
+    };
+    let area = frame(buffer, area, title, is_focused, &app.colors);
     let rows = || {
         cohorts.iter().enumerate().flat_map(|(index, cohort)| {
             std::iter::once((index, None)).chain(cohort.steps.iter().map(move |step| (index, Some(step))))
@@ -22,21 +27,27 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
     let selected = app.diff.outline_row();
     let start = window_start(selected.unwrap_or(usize::MAX), app.diff.outline_rows(), area.height);
     let lines = rows().enumerate().skip(start).map(|(row, (index, step))| match step {
-        None => cohort_line(app, index, &cohorts[index], area.width),
+        None => cohort_line(app, index, &cohorts[index], is_by_path, area.width),
         Some(step) => file_line(app, step, Some(row) == selected, area.width),
     });
     draw_lines(buffer, area, lines);
 }
 
-fn cohort_line(app: &App, index: usize, cohort: &Cohort, width: u16) -> Line<'static> {
+fn cohort_line(app: &App, index: usize, cohort: &Cohort, are_all_by_path: bool, width: u16) -> Line<'static> {
     let colors = &app.colors;
     let number = format!(" {} ", index + 1);
-    let room = usize::from(width).saturating_sub(number.len() + 1);
-    let title = match cohort.folded {
-        true => Span::styled(terminal::fit(&cohort.title, room), colors.muted.fg()),
-        false => Span::styled(terminal::fit_end(&cohort.title, room), colors.text.fg().bold()),
+    let remark = match cohort.grouping {
+        Grouping::Graph if cohort.blast_radius > 0 => format!(" reach {} ", cohort.blast_radius),
+        Grouping::Paths if !are_all_by_path && !cohort.folded => " by path ".to_owned(),
+        _ => " ".to_owned(),
     };
-    Line::from_iter([Span::styled(number, colors.muted.fg()), title])
+    let room = usize::from(width).saturating_sub(number.len() + remark.len());
+    let title = match (cohort.folded, cohort.grouping) {
+        (true, _) => Span::styled(cohort.title.clone(), colors.muted.fg()),
+        (_, Grouping::Graph) => Span::styled(cohort.title.clone(), colors.text.fg().bold()),
+        (_, Grouping::Paths) => Span::styled(terminal::fit_end(&cohort.title, room), colors.text.fg().bold()),
+    };
+    spread(vec![Span::styled(number, colors.muted.fg()), title], vec![Span::styled(remark, colors.muted.fg())], width)
 }
 
 fn file_line(app: &App, step: &Step, is_selected: bool, width: u16) -> Line<'static> {

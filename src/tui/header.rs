@@ -10,9 +10,10 @@ use super::theme::{Colors, Rgb};
 use super::widgets::{draw_lines, spread};
 use crate::checks::secrets;
 use crate::engine::{Engine, Opened};
-use crate::review::{AxisResult, Review, Reviewer, SeatRun, SeatState};
+use crate::review::{Axis, AxisName, AxisResult, Review, Reviewer, SeatRun, SeatState};
 use crate::text::{short_sha, terminal};
 
+const ROOMY: u16 = 120;
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "⠇"];
 
 /// What is known before the store is.
@@ -40,7 +41,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let mut lines = vec![title_line(app, area.width)];
     match &app.review {
         Some(review) => lines.extend([seats_line(app, review, area.width), reason_line(app, review, area.width)]),
-        None => lines.push(Line::styled(" checks … analysing the change", app.colors.muted.fg())),
+        None => lines.push(Line::styled(" checks … indexing and checking the change", app.colors.muted.fg())),
     }
     draw_lines(buffer, area, lines);
 }
@@ -80,12 +81,15 @@ pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Rgb) {
 
 fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
     let (colors, meta) = (&app.colors, &review.space.meta);
+    // An ungated axis earns its place only when it has something to say that the findings do not.
+    let is_a_hint =
+        |axis: &Axis| matches!(axis.name, AxisName::TestGap | AxisName::ApiContract) && axis.result == AxisResult::Warn;
     let mut right = vec![Span::raw(" ")];
-    for axis in review.axes.iter().filter(|axis| axis.gated) {
+    for axis in review.axes.iter().filter(|axis| axis.gated || (width >= ROOMY && is_a_hint(axis))) {
         let (mark, color) = axis_mark(axis.result, colors);
         right.extend([Span::styled(format!(" {} ", axis.name), colors.muted.fg()), Span::styled(mark, color.fg())]);
     }
-    let tokens = Some(meta.usage.total()).filter(|tokens| *tokens > 0 && width >= 100);
+    let tokens = Some(meta.usage.total()).filter(|tokens| *tokens > 0 && width >= ROOMY);
     let tokens = tokens.map(|tokens| format!("  {}k tokens", tokens.div_ceil(1000))).unwrap_or_default();
     right.push(Span::styled(
         format!("  read {}/{}{tokens} ", review.coverage.read_parts, review.coverage.total_parts),

@@ -9,6 +9,7 @@ use super::app::{App, Layer, Notice, Pane};
 use super::keymap::Action;
 use super::pager::Page;
 use super::{cohorts, fix, header, widgets};
+use crate::review::Group;
 use crate::text::terminal;
 
 /// Below this the side panes would leave no room for code.
@@ -103,6 +104,14 @@ fn hints(app: &App) -> &'static [(Action, &'static str)] {
             &[(Down, "scroll"), (NextPane, "next stream"), (Back, "back")]
         }
         Some(Layer::Pager(_)) => &[(Down, "scroll"), (Back, "back")],
+        None if app.diff.selected().is_some_and(Group::is_about_the_api) => &[
+            (Accept, "accept the break"),
+            (Confirm, "confirm"),
+            (Undo, "undo"),
+            (NextFinding, "next"),
+            (Publish, "publish"),
+            (Help, "help"),
+        ],
         None if app.diff.selected().is_some() => &[
             (Confirm, "confirm"),
             (Dismiss, "dismiss"),
@@ -117,6 +126,7 @@ fn hints(app: &App) -> &'static [(Action, &'static str)] {
             (NextFinding, "finding"),
             (NextFile, "file"),
             (Mark, "viewed"),
+            (Cohort, "cohort"),
             (Overview, "overview"),
             (Publish, "publish"),
             (Help, "help"),

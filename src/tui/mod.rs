@@ -3,6 +3,7 @@
 mod app;
 mod card;
 mod cohorts;
+mod diagram;
 mod diff;
 mod findings;
 mod fix;

@@ -14,6 +14,8 @@ use crate::review::NodeId;
 pub enum Page {
     Help,
     Overview,
+    /// The cohort that holds this file.
+    Cohort(String),
     Finding(NodeId),
     Journal(Journal, Vec<JournalEntry>),
     /// The JSON that a publish would send.

@@ -8,9 +8,10 @@ use super::app::App;
 use super::pager::Page;
 use super::theme::Colors;
 use super::widgets::{bulleted, wrapped};
-use super::{card, fix, header};
+use super::{card, diagram, fix, header};
 use crate::engine::{Journal, JournalEntry};
-use crate::review::{Group, Review, Reviewer, SeatState};
+use crate::review::{Cohort, Group, Grouping, Review, Reviewer, SeatState};
+use crate::text::count;
 
 /// A log can be as long as the list of findings; the page shows its end.
 const MOST_ENTRIES: usize = 1000;
@@ -56,6 +57,14 @@ pub fn render(page: &Page, app: &App, width: usize) -> (String, Vec<Line<'static
         Page::Overview => {
             review.into_iter().for_each(|review| overview(&mut writer, review));
             "Overview".to_owned()
+        }
+        Page::Cohort(path) => {
+            let mut cohorts = app.diff.outline().cohorts.iter();
+            cohorts
+                .find(|cohort| cohort.steps.iter().any(|step| step.path == *path))
+                .into_iter()
+                .for_each(|found| cohort(&mut writer, found));
+            "Cohort".to_owned()
         }
         Page::Finding(id) => {
             if let Some((review, group)) = review.and_then(|review| Some((review, review.group_of(id)?))) {
@@ -128,6 +137,21 @@ fn overview(writer: &mut Writer, review: &Review) {
     for (seat, run) in &meta.seats {
         let detail = if run.detail.is_empty() { String::new() } else { format!(": {}", run.detail) };
         writer.item(Span::styled(format!("  {seat:<13}"), colors.muted.fg()), &format!("{}{detail}", run.state));
+    }
+}
+
+fn cohort(writer: &mut Writer, cohort: &Cohort) {
+    writer.heading(&cohort.title);
+    let how = if cohort.grouping == Grouping::Graph { "Grouped by the code graph" } else { "Grouped by path" };
+    writer.prose(&format!(
+        "{how}. Its reach is {}: the code, tests aside, that depends on what changed.",
+        count(cohort.blast_radius as usize, "definition")
+    ));
+    writer.heading("Reading order");
+    writer.lines.extend(diagram::lines(cohort, writer.width, writer.colors));
+    if !cohort.insights.is_empty() {
+        writer.heading("Insights");
+        cohort.insights.iter().for_each(|insight| writer.item(Span::styled("• ", writer.colors.warning.fg()), insight));
     }
 }
 

@@ -1,14 +1,18 @@
 //! End-to-end tests of the real binary, in one test program so that it links once.
 
+mod api;
 mod bad_input;
 mod checks;
+mod cohorts;
 mod demo;
 mod field_cases;
 mod import;
 mod panel;
 mod providers;
 mod publish;
+mod reports;
 mod rounds;
+mod rules;
 mod sharing;
 mod support;
 mod targets;

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::model::{Model, finish};
+use crate::support::model::{Model, calls, finish};
 use crate::support::*;
 
 #[test]
@@ -60,4 +60,67 @@ fn only_changed_hunks_lose_their_marks() {
     world.commit("Edit again", &[("a.txt", &edited.replace("five\n", "five\nand a half\n"))]);
     terminal.press("R").wait_for("round 2").wait_for("read 2/3").wait_for("HOLD").wait_for("and a half");
     assert_eq!(world.show(CHANGE)["unread"], json!(["a.txt"]));
+}
+
+#[test]
+fn fixed_needs_changed_code_and_a_recheck_and_only_the_person_closes_a_grave_one() {
+    for (priority, status, outcome) in [("P1", "open", "hold"), ("P2", "resolved", "ship")] {
+        let world = World::cart();
+        let id =
+            world.import(CHANGE, &[with(stale_total(), json!({ "priority": priority }))])["nodes"][0]["id"].clone();
+        let _model = Model::start(&world, move |asked| match (asked.role, asked.turn) {
+            ("engineer" | "recheck", 0) => {
+                calls(&[("recheck_review_node", json!({ "id": id, "evidence": "Line 8.", "fixed": true }))])
+            }
+            _ => finish(),
+        });
+        world.commit("Elsewhere", &[("README.md", "# The shop\n")]);
+        assert_eq!(world.review(CHANGE)["nodes"][0]["delta"], "persisting");
+        world.commit(
+            "Mend",
+            &[("cart.py", &CART_AFTER.replace("= quantity\n", "= quantity\n        self.cached = None\n"))],
+        );
+        let review = world.review(CHANGE);
+        let node = &review["nodes"][0];
+        assert_eq!(
+            json!([node["delta"], node["status"], review["verdict"]["outcome"]]),
+            json!(["fixed", status, outcome])
+        );
+    }
+}
+
+#[test]
+fn a_seat_is_asked_about_findings_in_files_that_a_push_changed() {
+    let world = World::cart();
+    let model = Model::start(&world, |_| finish());
+    let review =
+        world.import(CHANGE, &[stale_total(), with(stale_total(), json!({ "path": "README.md", "start_line": 1 }))]);
+    world.commit("Edit", &[("cart.py", &format!("{CART_AFTER}# more\n"))]);
+    world.run(&["review", "--level", "light"]).ok();
+    let asked = model.asked().into_iter().find(|asked| asked.role == "recheck").unwrap();
+    assert_eq!(json!(asked.ids()), json!([find(&review["nodes"], "path", "cart.py")["id"]]));
+}
+
+#[test]
+fn anchors_follow_a_rebase_and_a_rename_even_when_the_old_head_is_gone() {
+    let world = World::cart();
+    world.rule("dismiss", &world.import(CHANGE, &[stale_total()])["nodes"][0]);
+    world.git(&["switch", "--quiet", "main"]);
+    world.commit("Header", &[("cart.py", &format!("# One\n# Two\n{CART_BEFORE}"))]);
+    world.git(&["switch", "--quiet", "--force-create", "topic"]);
+    world.git(&["mv", "cart.py", "basket.py"]);
+    world.commit("Again", &[("basket.py", &format!("# One\n# Two\n{CART_AFTER}"))]);
+    world.git(&["reflog", "expire", "--expire=now", "--all"]);
+    world.git(&["gc", "--quiet", "--prune=now"]);
+    let node = &world.review(CHANGE)["nodes"][0];
+    assert_eq!(json!([node["path"], node["start_line"], node["status"]]), json!(["basket.py", 9, "dismissed"]));
+}
+
+#[test]
+fn a_dismissal_does_not_cover_the_same_finding_on_rewritten_lines() {
+    let world = World::cart();
+    world.rule("dismiss", &world.import(CHANGE, &[stale_total()])["nodes"][0]);
+    world.commit("Edit", &[("cart.py", &CART_AFTER.replace("= quantity", "+= quantity"))]);
+    let statuses = each(&world.import(CHANGE, &[stale_total()])["nodes"], "status");
+    assert!(statuses.as_array().unwrap().contains(&json!("open")), "{statuses}");
 }

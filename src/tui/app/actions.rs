@@ -3,7 +3,7 @@
 use super::{App, Effect, Layer, Pane};
 use crate::engine::session::Command;
 use crate::engine::{Journal, Triage};
-use crate::review::{Decision, Ruling};
+use crate::review::{Decision, Group, Ruling};
 use crate::text::terminal;
 use crate::tui::diff::Direction;
 use crate::tui::keymap::Action;
@@ -20,13 +20,20 @@ impl App {
                     let current = journal.clone();
                     self.show_journal(Some(&current));
                 }
-                (Action::Confirm | Action::Dismiss | Action::Resolve, Page::Finding(_)) => {
+                (Action::Confirm | Action::Dismiss | Action::Resolve | Action::Accept, Page::Finding(_)) => {
                     self.layer = None;
                     self.act_on_panes(action);
                 }
-                (Action::Back | Action::Quit | Action::Open | Action::Help | Action::Overview | Action::Streams, _) => {
-                    self.layer = None
-                }
+                (
+                    Action::Back
+                    | Action::Quit
+                    | Action::Open
+                    | Action::Help
+                    | Action::Overview
+                    | Action::Cohort
+                    | Action::Streams,
+                    _,
+                ) => self.layer = None,
                 _ => pager.scroll(action),
             },
             Some(Layer::Publish(dialog)) => match dialog.act(action) {
@@ -61,17 +68,25 @@ impl App {
             (Action::NextDisagreement, _) => self.step_disagreement(),
             (Action::NextPane, Pane::Diff) => self.focus = Pane::Cohorts,
             (Action::NextPane, Pane::Cohorts) => self.focus = Pane::Findings,
-            (Action::NextPane, _) | (Action::Back | Action::Open, Pane::Cohorts) | (Action::Back, Pane::Findings) => {
+            (Action::NextPane, _) | (Action::Back, Pane::Cohorts) | (Action::Back, Pane::Findings) => {
                 self.focus = Pane::Diff
             }
             (Action::Back, _) => self.shows_fix = false,
             (Action::Confirm, _) => self.rule(Some(Decision::Confirm), "Confirmed"),
             (Action::Dismiss, _) => self.rule(Some(Decision::Dismiss), "Dismissed"),
             (Action::Resolve, _) => self.rule(Some(Decision::Resolve), "Resolved"),
+            (Action::Accept, _) if self.diff.selected().is_some_and(Group::is_about_the_api) => {
+                self.rule(Some(Decision::Dismiss), "Accepted")
+            }
+            (Action::Accept, _) => self.say("There is no break of the API here to accept"),
             (Action::Reopen, _) => self.rule(None, "Reopened"),
             (Action::Mark, _) => self.mark_viewed(),
             (Action::Waive, _) => self.waive(),
             (Action::Undo, _) => self.send(Command::Undo),
+            (Action::Cohort, _) | (Action::Open, Pane::Cohorts) => match self.diff.path() {
+                Some(path) => self.show(Page::Cohort(path.to_owned())),
+                None => self.say("These findings are in no cohort"),
+            },
             (Action::Open, _) => match self.diff.selected().map(|group| group.lead().id.clone()) {
                 Some(id) => self.show(Page::Finding(id)),
                 None => self.diff.unfold_file(),

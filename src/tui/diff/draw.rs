@@ -47,7 +47,7 @@ impl DiffPane {
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, is_focused: bool) {
         let colors = &self.colors;
-        let title = self.sections[self.cursor.section].path().unwrap_or("Other findings");
+        let title = self.path().unwrap_or("Other findings");
         let area = frame(buffer, area, title, is_focused, colors);
         let selected = self.selected().and_then(|group| group.lead().finding.anchor());
         let mut screen_rows = area.rows().filter(|row| !row.is_empty());

@@ -150,6 +150,11 @@ impl DiffPane {
         }
     }
 
+    /// The cursor's file.
+    pub fn path(&self) -> Option<&str> {
+        self.sections[self.cursor.section].path()
+    }
+
     fn row(&self, position: Position) -> &Row {
         &self.sections[position.section].rows[position.row]
     }

@@ -84,7 +84,7 @@ impl DiffPane {
 
     /// Makes a change to the rows, after which the cursor is on the same thing, at the same height.
     pub(super) fn rearrange(&mut self, change: impl FnOnce(&mut Self)) {
-        let path = self.sections[self.cursor.section].path().map(str::to_owned);
+        let path = self.path().map(str::to_owned);
         let (row, offset) = (self.row(self.cursor).clone(), self.cursor_offset());
         change(self);
         if !self.is_pinned {

@@ -59,6 +59,11 @@ pub fn stale_total() -> Value {
     })
 }
 
+/// Files written as one text, in which a line `--- path` starts each.
+pub fn files_in(text: &str) -> Vec<(&str, &str)> {
+    text.split("--- ").skip(1).map(|file| file.split_once('\n').unwrap()).collect()
+}
+
 /// `value` with some fields replaced.
 pub fn with(mut value: Value, changes: Value) -> Value {
     value.as_object_mut().unwrap().extend(changes.as_object().unwrap().clone());

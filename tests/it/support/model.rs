@@ -9,7 +9,7 @@ use super::{RUNTIME, World};
 
 /// One request, as a script sees it.
 pub struct Asked {
-    /// A seat's name, `peer` or `lead`.
+    /// A seat's name, `peer`, `recheck` or `lead`.
     pub role: &'static str,
     /// How many replies this conversation already has.
     pub turn: usize,
@@ -25,6 +25,7 @@ impl Asked {
         let opening = text(&messages[1]);
         let briefs = [
             ("peer", "Other reviewers filed"),
+            ("recheck", "an earlier version of this change"),
             ("lead", "the panel's lead"),
             ("engineer", "the engineer's seat"),
             ("qa", "the QA seat"),

@@ -41,15 +41,38 @@ impl Purpose {
     }
 }
 
+/// Files by folder; the folded ones are under `None`.
+type Folders<'a> = BTreeMap<Option<&'a str>, Vec<(Purpose, &'a str)>>;
+
+/// When there are many folders, those with few files join their parent, though never the top level.
+fn roll_up(folders: &mut Folders) {
+    const MOST_FOLDERS: usize = 8;
+    const FEW_FILES: usize = 4;
+    if folders.len() <= MOST_FOLDERS {
+        return;
+    }
+    // In reverse order a folder comes before its parent.
+    let mut next = folders.last_key_value().and_then(|(folder, _)| *folder);
+    while let Some(folder) = next {
+        let parent = paths::split(folder).0;
+        if !parent.is_empty() && folders[&next].len() < FEW_FILES {
+            let files = folders.remove(&next).unwrap_or_default();
+            folders.entry(Some(parent)).or_default().extend(files);
+        }
+        next = folders.range(..next).next_back().and_then(|(folder, _)| *folder);
+    }
+}
+
 /// One cohort per folder, and a last one for the files that are folded away.
 pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<Cohort> {
-    let mut folders: BTreeMap<Option<&str>, Vec<(Purpose, &str)>> = BTreeMap::new();
+    let mut folders = Folders::new();
     for (path, is_folded) in files {
         folders
             .entry((!is_folded).then(|| paths::split(path).0))
             .or_default()
             .push((Purpose::of(path, is_folded), path));
     }
+    roll_up(&mut folders);
     let mut folders: Vec<_> = folders.into_iter().collect();
     folders.iter_mut().for_each(|(_, files)| files.sort_unstable());
     folders.sort_by_key(|(_, files)| files[0].0);
@@ -63,10 +86,15 @@ pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<
         .to_owned(),
         grouping: Grouping::Paths,
         blast_radius: 0,
+        insights: Vec::new(),
         folded: folder.is_none(),
         steps: files
             .iter()
-            .map(|(purpose, path)| Step { path: (*path).to_owned(), reason: purpose.reason().to_owned() })
+            .map(|(purpose, path)| Step {
+                path: (*path).to_owned(),
+                reason: purpose.reason().to_owned(),
+                uses: Vec::new(),
+            })
             .collect(),
     };
     folders.into_iter().map(cohort).collect()

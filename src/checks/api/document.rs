@@ -1,0 +1,164 @@
+//! An OpenAPI description and the files that it refers to, as one version of the change has them.
+
+use std::collections::BTreeMap;
+
+use serde_json::Value;
+
+use crate::git::{Snapshot, Text};
+use crate::paths;
+use crate::review::Side;
+
+const MOST_FILES: usize = 2000;
+const LONGEST_CHAIN: usize = 32;
+
+/// Why a description could not be compared.
+pub type Unreadable = String;
+
+pub struct Document {
+    root: String,
+    pub text: Text,
+    files: BTreeMap<String, Result<Value, Unreadable>>,
+}
+
+/// A value, and the file against which its references are resolved.
+#[derive(Clone, Copy)]
+pub struct Part<'a> {
+    document: &'a Document,
+    file: &'a str,
+    pub value: &'a Value,
+}
+
+fn parse(path: &str, text: &Text) -> Result<Value, Unreadable> {
+    let source = text.as_str().trim_start_matches('\u{feff}');
+    let parsed = if path.ends_with(".json") {
+        serde_json::from_str(source).map_err(|error| error.to_string())
+    } else {
+        let mut options = serde_saphyr::Options::default();
+        // Otherwise `NO`, as in a list of countries, would be read as false.
+        options.strict_booleans = true;
+        // The default is too small for large descriptions. Aliases have a limit of their own, which stays.
+        options.budget.iter_mut().for_each(|budget| (budget.max_nodes, budget.max_events) = (5_000_000, 20_000_000));
+        serde_saphyr::from_str_with_options(source, options).map_err(|error| error.to_string())
+    };
+    parsed.map_err(|error| format!("{path} does not parse: {}", error.lines().next().unwrap_or_default()))
+}
+
+/// The file and the JSON pointer that a reference names. `None` for one outside the repository.
+fn split_reference(from: &str, reference: &str) -> Option<(String, String)> {
+    let decoded = percent_encoding::percent_decode_str(reference).decode_utf8_lossy();
+    let (file, pointer) = decoded.split_once('#').unwrap_or((&decoded, ""));
+    let file = if file.is_empty() {
+        from.to_owned()
+    } else {
+        paths::join(paths::split(from).0, file).filter(|_| !file.contains("://"))?
+    };
+    Some((file, pointer.to_owned()))
+}
+
+impl Document {
+    /// `None` if there is no such file on this side.
+    pub fn load(snapshot: &Snapshot, side: Side, root: &str) -> Option<Self> {
+        snapshot.find(side, root).ok()??;
+        let mut document = Self { root: root.to_owned(), text: Text::default(), files: BTreeMap::new() };
+        let mut wanted = vec![root.to_owned()];
+        while let Some(path) = wanted.pop().filter(|_| document.files.len() < MOST_FILES) {
+            if document.files.contains_key(&path) {
+                continue;
+            }
+            let text =
+                snapshot.text(side, &path).ok().flatten().ok_or(format!("{path} is missing, too large or not text"));
+            let value = text.as_ref().map_err(Clone::clone).and_then(|text| parse(&path, text));
+            let mut inside: Vec<&Value> = value.iter().collect();
+            while let Some(value) = inside.pop() {
+                wanted.extend(
+                    value["$ref"]
+                        .as_str()
+                        .filter(|target| !target.starts_with('#'))
+                        .and_then(|target| Some(split_reference(&path, target)?.0)),
+                );
+                inside.extend(
+                    value
+                        .as_object()
+                        .into_iter()
+                        .flat_map(|object| object.values())
+                        .chain(value.as_array().into_iter().flatten()),
+                );
+            }
+            if path == root {
+                document.text = text.unwrap_or_default();
+            }
+            document.files.insert(path, value);
+        }
+        Some(document)
+    }
+
+    pub fn includes(&self, path: &str) -> bool {
+        self.files.contains_key(path)
+    }
+
+    /// Whether it parses and has no version field: some other kind of file that happens to mention OpenAPI.
+    pub fn is_something_else(&self) -> bool {
+        let is_version =
+            |value: &Value| value.is_number() || value.as_str().is_some_and(|text| text.starts_with(char::is_numeric));
+        self.root().is_ok_and(|root| !is_version(&root.value["openapi"]) && !is_version(&root.value["swagger"]))
+    }
+
+    pub fn root(&self) -> Result<Part<'_>, Unreadable> {
+        self.part(&self.root, "")
+    }
+
+    fn part(&self, file: &str, pointer: &str) -> Result<Part<'_>, Unreadable> {
+        let (file, content) =
+            self.files.get_key_value(file).ok_or(format!("it refers to more than {MOST_FILES} files"))?;
+        let value = content.as_ref()?.pointer(pointer).ok_or(format!("{file} has nothing at `#{pointer}`"))?;
+        Ok(Part { document: self, file, value })
+    }
+
+    /// The line of the last of `keys` that can be found, each after the one before.
+    pub fn line_of(&self, keys: &[&str]) -> u32 {
+        let (source, mut offset) = (self.text.as_str(), 0);
+        for key in keys {
+            let is_key = |(at, _): &(usize, &str)| {
+                let (before, after) = (&source[..offset + at], &source[offset + at + key.len()..]);
+                before.ends_with([' ', '"', '\'', '\n']) && after.trim_start_matches(['"', '\'', ' ']).starts_with(':')
+            };
+            offset += source[offset..].match_indices(key).find(is_key).map_or(0, |(at, _)| at);
+        }
+        self.text.line_at(offset)
+    }
+}
+
+impl<'a> Part<'a> {
+    pub fn get(self, key: &str) -> Self {
+        Self { value: &self.value[key], ..self }
+    }
+
+    pub fn present(self) -> Option<Self> {
+        (!self.value.is_null()).then_some(self)
+    }
+
+    pub fn items(self) -> impl Iterator<Item = Self> {
+        self.value.as_array().into_iter().flatten().map(move |value| Self { value, ..self })
+    }
+
+    pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
+        self.value.as_object().into_iter().flatten().map(move |(key, value)| (key.as_str(), Self { value, ..self }))
+    }
+
+    /// What its `$ref` names, if it has one inside the repository.
+    pub fn target(self) -> Result<Option<Self>, Unreadable> {
+        let reference = self.value["$ref"].as_str().and_then(|reference| split_reference(self.file, reference));
+        reference.map(|(file, pointer)| self.document.part(&file, &pointer)).transpose()
+    }
+
+    /// Itself, or the end of its chain of references.
+    pub fn resolved(mut self) -> Result<Self, Unreadable> {
+        for _ in 0..LONGEST_CHAIN {
+            match self.target()? {
+                Some(target) => self = target,
+                None => return Ok(self),
+            }
+        }
+        Err(format!("references in {} go round in a circle", self.file))
+    }
+}

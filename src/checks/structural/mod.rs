@@ -1,0 +1,123 @@
+//! Rules about the shape of code, in ast-grep's format, run over the lines that a change adds.
+
+mod project;
+mod topics;
+
+use std::hash::{Hash, Hasher};
+
+use ast_grep_config::{RuleConfig, Severity};
+use ast_grep_core::matcher::MatcherExt;
+use ast_grep_core::tree_sitter::StrDoc;
+use ast_grep_core::{AstGrep, Matcher, NodeMatch};
+use ast_grep_language::SupportLang;
+pub use project::Rules;
+use serde_json::Value;
+use topics::Topic;
+
+use super::{Hit, bug, edits};
+use crate::git::FileDiff;
+use crate::graph::{Language, Parsed};
+use crate::review::{Finding, Kind, Priority};
+
+/// A longer match is new only if its first line is: an edit inside a function does not make the function new.
+const SHORT_MATCH_LINES: u32 = 6;
+const MOST_HITS_PER_RULE_AND_FILE: usize = 20;
+
+type Config = RuleConfig<SupportLang>;
+type Match<'a> = NodeMatch<'a, StrDoc<SupportLang>>;
+
+/// The rule's language, if it is one that this build can parse. Any other would panic inside ast-grep.
+fn grammar_of(rule: &Value) -> Option<SupportLang> {
+    rule["language"]
+        .as_str()?
+        .parse()
+        .ok()
+        .filter(|grammar| Language::all().iter().any(|language| language.grammar == *grammar))
+}
+
+impl Rules {
+    pub(super) fn check(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
+        let (grammar, added) = (parsed.language.grammar, diff.added_lines().collect::<Vec<u32>>());
+        let built_in = topics::for_file(path, parsed.source, grammar).map(|(topic, config)| (Some(topic), config));
+        let own = self.for_file(path, grammar).map(|config| (None, config));
+        let rules: Vec<_> = built_in
+            .chain(own)
+            .map(|(topic, config)| (topic, config, config.matcher.potential_kinds().unwrap_or_default()))
+            .collect();
+        if rules.is_empty() || added.is_empty() {
+            return Vec::new();
+        }
+
+        // Not ast-grep's own scan, which would let a comment in the change switch a rule off.
+        let root = AstGrep::doc(StrDoc { src: parsed.source.to_owned(), lang: grammar, tree: parsed.tree.clone() });
+        let squeezed = std::cell::LazyCell::new(|| [&diff.old, &diff.new].map(|text| squeeze(text.as_str())));
+        let mut hits: Vec<Vec<Hit>> = vec![Vec::new(); rules.len()];
+        for node in root.root().dfs() {
+            let kind = usize::from(node.kind_id());
+            for ((topic, config, _), hits) in rules
+                .iter()
+                .zip(&mut hits)
+                .filter(|((.., kinds), hits)| kinds.contains(kind) && hits.len() < MOST_HITS_PER_RULE_AND_FILE)
+            {
+                let (start, end) = (node.start_pos().line() as u32 + 1, node.end_pos().line() as u32 + 1);
+                let last_telling = if end - start < SHORT_MATCH_LINES { end } else { start };
+                let Some(new_line) =
+                    added.get(added.partition_point(|line| *line < start)).filter(|line| **line <= last_telling)
+                else {
+                    continue;
+                };
+                let Some(found) = config.matcher.match_node(node.clone()) else { continue };
+                let code = squeeze(&found.text());
+                let is_in_test_code = topic.is_some()
+                    && found.ancestors().any(|outer| {
+                        outer.kind() == "mod_item" && outer.prev().is_some_and(|above| above.text() == "#[cfg(test)]")
+                    });
+                if !is_in_test_code && squeezed[0].matches(&code).count() < squeezed[1].matches(&code).count() {
+                    let finding = with_fix(describe(*topic, config, &found).at(path, start, end), config, &found, diff);
+                    let rule = topic.map_or(&config.id, |topic| &topic.id);
+                    hits.push(Hit {
+                        unless_moved: line_hash(diff.new.line(*new_line)),
+                        ..Hit::new(rule, &code, finding)
+                    });
+                }
+            }
+        }
+        hits.concat()
+    }
+}
+
+fn describe(topic: Option<&Topic>, config: &Config, found: &Match) -> Finding {
+    if let Some(topic) = topic {
+        return bug(topic.priority, topic.category, topic.confidence, &topic.title, &topic.body);
+    }
+    let (kind, priority) = match config.severity {
+        Severity::Error => (Kind::Bug, Priority::P1),
+        Severity::Warning => (Kind::Suggestion, Priority::P2),
+        _ => (Kind::Suggestion, Priority::P3),
+    };
+    let message = Some(config.get_message(found))
+        .filter(|message| !message.trim().is_empty())
+        .unwrap_or_else(|| config.id.clone());
+    let body =
+        format!("This breaks the project's rule `{}`. {}", config.id, config.note.as_deref().unwrap_or_default());
+    Finding { body, ..Finding::new(kind, priority, message, 0.9) }
+}
+
+fn with_fix(finding: Finding, config: &Config, found: &Match, diff: &FileDiff) -> Finding {
+    // With a choice of fixes, none is certain.
+    let [fixer] = &config.fixer[..] else { return finding };
+    let edit = found.make_edit(&config.matcher, fixer);
+    let inserted = String::from_utf8_lossy(&edit.inserted_text).into_owned();
+    edits::with_replacement(finding, &diff.new, vec![(edit.position..edit.position + edit.deleted_length, inserted)])
+}
+
+fn squeeze(text: &str) -> String {
+    text.split_whitespace().collect()
+}
+
+/// Names a line whatever its indentation. A short line is too common to be known by.
+pub fn line_hash(line: &str) -> Option<u32> {
+    let mut hasher = rustc_hash::FxHasher::default();
+    line.trim().hash(&mut hasher);
+    (line.trim().len() >= 20).then(|| hasher.finish() as u32)
+}

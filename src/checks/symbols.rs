@@ -1,0 +1,313 @@
+//! Checks that need the code graph. The graph sees no types, macros or reflection, so each check keeps quiet wherever
+//! one of those could make it wrong.
+
+use std::collections::BTreeSet;
+
+use super::{Hit, bug};
+use crate::error::Result;
+use crate::git::{Snapshot, Text};
+use crate::graph::{Definition, DefinitionId, DefinitionKind, Family, FileImpact, Graph, Impact, Link, Visibility};
+use crate::paths;
+use crate::review::{Category, Finding, Kind, Priority, Side};
+use crate::text::{count, name_some};
+
+/// Called by a runtime or a tool, by name.
+const ENTRY_POINTS: [&str; 17] = [
+    "main",
+    "Main",
+    "init",
+    "_",
+    "setup",
+    "handler",
+    "lambda_handler",
+    "application",
+    "upgrade",
+    "downgrade",
+    "readObject",
+    "writeObject",
+    "readResolve",
+    "writeReplace",
+    "readObjectNoData",
+    "constructor",
+    "create_app",
+];
+/// Signs that a file calls functions by names that it puts together.
+const REFLECTION: [&str; 10] =
+    ["getattr(", "globals()", "locals()", "this[", "window[", "->{", "->$", "[$this", "##", "paste!"];
+/// What a bare name falls back to when a definition that shadowed it is removed.
+const BUILT_IN: [&str; 34] = [
+    "min",
+    "max",
+    "clear",
+    "any",
+    "all",
+    "print",
+    "range",
+    "input",
+    "open",
+    "filter",
+    "map",
+    "next",
+    "sum",
+    "format",
+    "zip",
+    "id",
+    "type",
+    "str",
+    "fetch",
+    "structuredClone",
+    "URL",
+    "crypto",
+    "process",
+    "Buffer",
+    "Request",
+    "Response",
+    "Error",
+    "Result",
+    "Option",
+    "Record",
+    "Optional",
+    "require",
+    "__dirname",
+    "__filename",
+];
+const MOST_FILES_PER_NAME: usize = 5;
+
+pub fn check(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
+    Ok([unused_functions(impact, snapshot)?, removed_but_used(impact, snapshot), callers_left_behind(impact)].concat())
+}
+
+fn has_word(text: &str, word: &str) -> usize {
+    text.split(|character: char| !character.is_alphanumeric() && !"_$#".contains(character))
+        .filter(|found| *found == word)
+        .count()
+}
+
+fn head_text(snapshot: &Snapshot, path: &str) -> Text {
+    snapshot.text(Side::Right, path).ok().flatten().unwrap_or_default()
+}
+
+fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
+    let graph = impact.graph;
+    let was_moved: BTreeSet<&str> =
+        impact.files.iter().flat_map(|file| &file.removed).map(|gone| gone.name.as_str()).collect();
+    let is_candidate = |id: &DefinitionId| {
+        let (definition, file) = (graph.definition(*id), graph.file(id.file));
+        let is_ours_to_call = match (definition.visibility, &definition.owner, file.language.family) {
+            (Visibility::Private, ..) | (Visibility::Internal, None, _) | (Visibility::Internal, _, Family::Rust) => {
+                true
+            }
+            // Python exports by importing or listing a name, which then counts as a mention.
+            (Visibility::Exported, None, Family::Python) => {
+                !file.path.ends_with("__init__.py") && !file.path.ends_with(".pyi")
+            }
+            _ => false,
+        };
+        let name = definition.name.as_str();
+        definition.kind == DefinitionKind::Function
+            && is_ours_to_call
+            && !(definition.is_wired || definition.is_declaration || graph.is_test(*id) || file.symbols.has_errors)
+            && !(ENTRY_POINTS.contains(&name)
+                || name.starts_with("__")
+                || name.starts_with("pytest_")
+                || was_moved.contains(name))
+            && graph.uses_of(*id).is_empty()
+            && !file.symbols.mentions(name)
+    };
+    let mut candidates = Vec::new();
+    for file in
+        impact.files.iter().filter(|file| !paths::is_support(&file.source.path) && file.added.iter().any(is_candidate))
+    {
+        let text = head_text(snapshot, &file.source.path);
+        if !REFLECTION.iter().any(|sign| text.as_str().contains(sign)) {
+            let definitions = file.added.iter().filter(|id| is_candidate(id)).map(|id| graph.definition(*id));
+            candidates.extend(
+                definitions
+                    .filter(|definition| has_word(text.as_str(), &definition.name) == 1)
+                    .map(|definition| (file, definition)),
+            );
+        }
+    }
+    // Templates, settings and other languages wire functions up by name too.
+    let mentions =
+        snapshot.count_words(&candidates.iter().map(|(_, definition)| definition.name.as_str()).collect::<Vec<_>>())?;
+    let hit = |(file, definition): (&FileImpact, &Definition)| {
+        let finding = Finding {
+            body: "Its name appears nowhere else in the repository, so it never runs. Wire it up, or remove it."
+                .to_owned(),
+            category: Some(Category::Maintainability),
+            ..Finding::new(
+                Kind::Suggestion,
+                Priority::P2,
+                format!("Nothing calls the new function `{}`", definition.name),
+                0.8,
+            )
+        };
+        Hit::new("unused-function", &definition.name, finding.at(&file.source.path, definition.line, definition.line))
+    };
+    Ok(candidates.into_iter().filter(|(_, definition)| mentions.get(&definition.name) == Some(&1)).map(hit).collect())
+}
+
+/// One hit for each file that has such links, on the first, naming the rest.
+fn per_file(graph: &Graph, links: &[&Link], rule: &str, name: &str, describe: impl Fn(&Link) -> Finding) -> Vec<Hit> {
+    let by_file: Vec<&[&Link]> = links.chunk_by(|one, next| one.file == next.file).collect();
+    let hit = |(index, links): (usize, &&[&Link])| {
+        let first = links.iter().find(|link| !link.is_import).unwrap_or(&links[0]);
+        let mut finding = describe(first).at(&graph.file(first.file).path, first.line, first.line);
+        let others: BTreeSet<u32> = links.iter().map(|link| link.line).filter(|line| *line != first.line).collect();
+        if !others.is_empty() {
+            finding.body +=
+                &format!(" Also on line {}.", name_some(&others.iter().map(u32::to_string).collect::<Vec<_>>(), 8));
+        }
+        if index + 1 == MOST_FILES_PER_NAME && by_file.len() > MOST_FILES_PER_NAME {
+            finding.body += &format!(" The same goes for {}.", count(by_file.len() - MOST_FILES_PER_NAME, "more file"));
+        }
+        Hit::new(rule, name, finding)
+    };
+    by_file.iter().take(MOST_FILES_PER_NAME).enumerate().map(hit).collect()
+}
+
+fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Hit> {
+    let (head, (graph, removed)) = (impact.graph, impact.with_removed_definitions());
+    let mut hits = Vec::new();
+    let mut reported = BTreeSet::new();
+    for id in removed.into_iter().filter(|id| !graph.uses_of(*id).is_empty()) {
+        let (definition, home) = (graph.definition(id), graph.file(id.file));
+        let (name, family) = (definition.name.as_str(), home.language.family);
+        let namesakes: Vec<DefinitionId> =
+            head.definitions().filter(|(_, other)| other.name == name).map(|(id, _)| id).collect();
+        // A method may still be inherited, and where names are global or packages span libraries, so may anything.
+        let is_resolved_reliably =
+            matches!(family, Family::Python | Family::Script | Family::Go | Family::Rust) && definition.owner.is_none();
+        let is_own_member =
+            definition.visibility == Visibility::Private || matches!(family, Family::Python | Family::Rust);
+        if (!is_resolved_reliably && !namesakes.is_empty())
+            || (definition.owner.is_some() && (definition.is_wired || !is_own_member))
+        {
+            continue;
+        }
+        let still_resolves = |link: &Link| {
+            let is_same_use =
+                |other: &Link| other.line == link.line && head.file(other.file).path == graph.file(link.file).path;
+            namesakes.iter().flat_map(|id| head.uses_of(*id)).any(is_same_use)
+        };
+        let may_be_built_in = |link: &Link| BUILT_IN.contains(&name) && (link.file == id.file || family == Family::Go);
+        let is_sure = |link: &&Link| {
+            link.is_exact
+                && !graph.file(link.file).symbols.has_errors
+                && !may_be_built_in(link)
+                && !still_resolves(link)
+        };
+        let links: Vec<&Link> = graph.uses_of(id).iter().filter(is_sure).collect();
+        if !links.is_empty()
+            && !may_be_defined_anew(impact, snapshot, &graph, id)
+            && reported.insert((id.file, definition.identity()))
+        {
+            let describe = |_: &Link| {
+                let body = format!(
+                    "This change removes or renames it in `{}`, so this line fails when it is compiled or reached.",
+                    home.path
+                );
+                bug(
+                    Priority::P1,
+                    Category::Correctness,
+                    0.9,
+                    format!("`{}` is still used but no longer exists", definition.full_name()),
+                    body,
+                )
+            };
+            hits.extend(per_file(&graph, &links, "removed-symbol", name, describe));
+        }
+    }
+    hits
+}
+
+/// Whether the change writes the name in its old home in a way that the graph does not take for a use, as a macro does.
+fn may_be_defined_anew(impact: &Impact, snapshot: &Snapshot, graph: &Graph, removed: DefinitionId) -> bool {
+    let (definition, home) = (graph.definition(removed), graph.file(removed.file));
+    let Some(file) = impact.files.iter().find(|file| file.source.path == home.path) else { return false };
+    let text = head_text(snapshot, &home.path);
+    let is_a_call = |line: u32| {
+        graph
+            .uses_of(removed)
+            .iter()
+            .any(|link| (link.file, link.line) == (removed.file, line) && link.arguments.is_some())
+    };
+    let is_comment = |line: u32| ["//", "# ", "*"].iter().any(|start| text.line(line).trim_start().starts_with(start));
+    home.symbols.has_errors
+        || text.as_str().contains("def __getattr__")
+        || file
+            .source
+            .lines
+            .added
+            .iter()
+            .any(|line| has_word(text.line(*line), &definition.name) > 0 && !is_a_call(*line) && !is_comment(*line))
+}
+
+fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
+    let graph = impact.graph;
+    let mut hits = Vec::new();
+    for (id, before) in impact.files.iter().flat_map(|file| &file.resigned) {
+        let (after, home) = (graph.definition(*id), graph.file(id.file));
+        let Some((old, new)) = before.arity.zip(after.arity).filter(|(old, new)| old != new) else { continue };
+        let family = home.language.family;
+        let twins = graph.definitions().filter(|(_, other)| other.name == after.name && !other.is_declaration).count();
+        let has_overloads = match family {
+            Family::Java | Family::CSharp | Family::C => {
+                graph.definitions().filter(|(_, other)| other.name == after.name).count()
+                    > 1 + usize::from(family == Family::C)
+            }
+            _ => graph.definitions_in(id.file).filter(|(_, other)| other.identity() == after.identity()).count() > 1,
+        };
+        // In C++ the declaration holds the default arguments.
+        let defaults_are_elsewhere = family == Family::C
+            && !after.is_declaration
+            && graph.definitions().any(|(_, other)| other.name == after.name && other.is_declaration);
+        if has_overloads
+            || defaults_are_elsewhere
+            || home.symbols.has_errors
+            || (after.is_annotated && family != Family::Rust && family != Family::Java)
+        {
+            continue;
+        }
+        let is_left_behind = |link: &&Link| {
+            let is_known = link.is_exact || (twins == 1 && !impact.is_on_added_line(link));
+            // A method can also be called through its type, with the receiver as one more argument.
+            let passes_receiver = |given: u8| {
+                after.owner.is_some()
+                    && matches!(family, Family::Python | Family::Rust)
+                    && given > 0
+                    && new.takes(given - 1)
+                    && impact.is_on_added_line(link)
+            };
+            is_known
+                && link.arguments.is_some_and(|given| old.takes(given) && !new.takes(given) && !passes_receiver(given))
+        };
+        let links: Vec<&Link> = graph.uses_of(*id).iter().filter(is_left_behind).collect();
+        // JavaScript runs such a call, and authors lean on that to make an argument optional.
+        let is_legal = home.language.grammar == ast_grep_language::SupportLang::JavaScript;
+        let describe = |link: &Link| {
+            let given = count(usize::from(link.arguments.unwrap_or_default()), "argument");
+            let outcome = if is_legal {
+                "so its parameters no longer line up"
+            } else {
+                "so it fails when it is compiled or reached"
+            };
+            let body = format!(
+                "The change makes it take {new} instead of {old} (`{}:{}`). This call still passes {given}, {outcome}.",
+                home.path, after.line
+            );
+            let (priority, confidence) =
+                if is_legal { (Priority::P2, 0.6) } else { (Priority::P1, if link.is_exact { 0.9 } else { 0.7 }) };
+            bug(
+                priority,
+                Category::Correctness,
+                confidence,
+                format!("This call no longer fits `{}`", after.full_name()),
+                body,
+            )
+        };
+        hits.extend(per_file(graph, &links, "stale-caller", &after.name, describe));
+    }
+    hits
+}

@@ -1,0 +1,113 @@
+//! The review as Markdown, for a job summary or a note.
+
+use crate::review::{Cohort, Group, Grouping, Review, Stance};
+use crate::text::markdown::{block, code, fence, line};
+use crate::text::{count, short_sha};
+
+pub fn review(review: &Review) -> String {
+    let (meta, verdict) = (&review.space.meta, &review.verdict);
+    let bullets = |items: Vec<String>| items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n");
+    let files = count(review.space.change.files.len(), "file");
+    let mut blocks = vec![
+        format!("# {}: {}", verdict.outcome.title(), line(&meta.title)),
+        format!(
+            "{} at {}, {files}, round {}, confidence {:.2}",
+            code(&meta.label),
+            short_sha(&meta.head),
+            meta.round,
+            verdict.confidence
+        ),
+        // Without the private part of each reason: a summary is often read by others.
+        bullets(
+            verdict.reasons.iter().map(|reason| &reason.text).chain(&meta.notices).map(|text| line(text)).collect(),
+        ),
+    ];
+    blocks.extend(meta.walkthrough.iter().map(|text| block(text)));
+    let (minor, main): (Vec<&Group>, Vec<&Group>) =
+        review.groups.iter().filter(|group| group.status.is_live()).partition(|group| group.demoted);
+    blocks.extend((!main.is_empty()).then(|| "## Findings".to_owned()));
+    blocks.extend(main.into_iter().flat_map(finding));
+    if !minor.is_empty() {
+        blocks.extend(["## Minor findings".to_owned(), bullets(minor.into_iter().map(headline).collect())]);
+    }
+    blocks.push("## Cohorts".to_owned());
+    for each in &review.space.change.cohorts {
+        let how = if each.grouping == Grouping::Graph {
+            format!("reach {}", each.blast_radius)
+        } else {
+            "by path".to_owned()
+        };
+        let steps = (1..)
+            .zip(&each.steps)
+            .map(|(number, step)| format!("{number}. {}: {}", code(&step.path), line(&step.reason)));
+        blocks.extend([format!("### {} ({how})", line(&each.title)), steps.collect::<Vec<_>>().join("\n")]);
+        blocks.extend(
+            diagram(each).into_iter().chain([bullets(each.insights.iter().map(|insight| line(insight)).collect())]),
+        );
+    }
+    let axes = review.axes.iter().map(|axis| {
+        format!(
+            "| {} | {} | {} | {} |",
+            axis.name,
+            axis.result,
+            if axis.gated { "yes" } else { "no" },
+            line(&axis.detail.replace('|', " "))
+        )
+    });
+    blocks.extend([
+        "## Axes".to_owned(),
+        format!(
+            "| Axis | Result | Gated | Detail |\n| --- | --- | --- | --- |\n{}",
+            axes.collect::<Vec<_>>().join("\n")
+        ),
+    ]);
+    blocks.retain(|text| !text.is_empty());
+    blocks.join("\n\n")
+}
+
+fn headline(group: &Group) -> String {
+    let finding = &group.lead().finding;
+    let place = finding.place().map(|place| format!(" ({})", code(&place))).unwrap_or_default();
+    format!("{} {}: {}{place}", finding.priority, finding.kind, line(&finding.title))
+}
+
+fn finding(group: &Group) -> Vec<String> {
+    let lead = group.lead();
+    let mut blocks =
+        vec![format!("### {}", headline(group)), format!("*{}*", line(&group.provenance())), block(&lead.finding.body)];
+    blocks.extend(
+        lead.peer_opinions(Stance::Challenge)
+            .map(|opinion| line(&format!("{} objects: {}", opinion.by, opinion.evidence))),
+    );
+    blocks.extend(
+        lead.replacement().map(|lines| fence("", lines)).or(lead.finding.diff.as_ref().map(|diff| fence("diff", diff))),
+    );
+    blocks
+}
+
+/// Arrows lead from a file to what it uses.
+fn diagram(cohort: &Cohort) -> Option<String> {
+    // Anything else becomes an entity, which Mermaid shows and never interprets.
+    let label =
+        |text: &str| -> String {
+            text.chars()
+                .map(|c| {
+                    if c.is_alphanumeric() || " .,_-".contains(c) {
+                        c.to_string()
+                    } else {
+                        format!("#{};", u32::from(c))
+                    }
+                })
+                .collect()
+        };
+    let steps = || (1..).zip(&cohort.steps);
+    let nodes = steps()
+        .map(|(number, step): (usize, _)| format!("  f{number}[\"{}\"]\n", label(crate::paths::split(&step.path).1)));
+    let edge = |from: usize, used: &crate::review::Use| match &used.names[..] {
+        [] => format!("  f{from} -.-> f{}\n", used.step + 1),
+        names => format!("  f{from} -->|\"{}\"| f{}\n", label(&names.join(", ")), used.step + 1),
+    };
+    let edges: String =
+        steps().flat_map(|(number, step)| step.uses.iter().map(move |used| edge(number, used))).collect();
+    (!edges.is_empty()).then(|| fence("mermaid", &format!("flowchart RL\n{}{edges}", nodes.collect::<String>())))
+}

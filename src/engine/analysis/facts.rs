@@ -1,0 +1,71 @@
+//! What can be learnt from one changed file alone. It is cached, so a push pays only for the files that it touches.
+
+use serde::{Deserialize, Serialize};
+
+use super::Workshop;
+use super::project::ProjectRules;
+use crate::checks::api::Relevance;
+use crate::checks::{self, Hit};
+use crate::error::Result;
+use crate::git::{Blob, Entry, LineKind, Mode};
+use crate::graph::{self, ChangedLines, Language};
+use crate::review::{ChangedFile, FileRole};
+
+#[derive(Serialize, Deserialize)]
+pub struct Facts {
+    pub file: ChangedFile,
+    pub lines: ChangedLines,
+    /// By [`checks::line_hash`].
+    pub removed_lines: Vec<u32>,
+    pub api: Relevance,
+    /// As JSON: a finding reads its fields leniently, which takes a format that describes itself.
+    hits: Vec<String>,
+}
+
+impl Facts {
+    pub fn hits(&self) -> impl Iterator<Item = Hit> {
+        self.hits.iter().map(|json| serde_json::from_str(json).expect("this build wrote it"))
+    }
+}
+
+impl Workshop<'_> {
+    pub(super) fn facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
+        self.check_cancelled()?;
+        let version =
+            |blob: Option<Blob>| blob.map(|blob| format!("{} {:?}", blob.id(), blob.mode)).unwrap_or_default();
+        let (old, new) = (version(entry.old), version(entry.new));
+        self.cache.get_or(
+            &["facts", &entry.path, entry.base_path(), &old, &new, role.as_str(), &project.digest],
+            || {
+                let diff = self.snapshot.diff(entry)?;
+                let language = Language::of_path(&entry.path).filter(|_| role == FileRole::Source);
+                let readable = entry
+                    .new
+                    .filter(|blob| !diff.hunks.is_empty() && matches!(blob.mode, Mode::File | Mode::Executable));
+                let parsed = language.zip(readable).and_then(|(language, blob)| {
+                    let parsed = graph::parse(language, diff.new.as_str());
+                    self.keep_symbols(language, &blob, &parsed);
+                    parsed.ok()
+                });
+                let removed = diff.lines().filter(|line| language.is_some() && line.kind() == LineKind::Removed);
+                let hits = checks::check_file(&entry.path, &diff, parsed.as_ref(), &project.rules);
+                Ok(Facts {
+                    file: ChangedFile {
+                        path: entry.path.clone(),
+                        old_path: entry.old_path.clone(),
+                        status: entry.status(),
+                        role,
+                        added: diff.count(LineKind::Added),
+                        removed: diff.count(LineKind::Removed),
+                        notes: diff.notes.clone(),
+                        parts: diff.parts(),
+                    },
+                    lines: language.map(|_| ChangedLines::of(&diff)).unwrap_or_default(),
+                    removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
+                    api: checks::api::relevance(&entry.path, &diff),
+                    hits: hits.iter().map(|hit| serde_json::to_string(hit).expect("a hit serializes")).collect(),
+                })
+            },
+        )
+    }
+}

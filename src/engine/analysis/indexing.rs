@@ -1,0 +1,77 @@
+//! Builds the code graph of a commit, parsing only the blobs that have not been seen before.
+
+use std::collections::{BTreeSet, HashMap};
+use std::sync::Arc;
+
+use rayon::prelude::*;
+
+use super::Workshop;
+use crate::error::Result;
+use crate::git::{Blob, Content, Mode};
+use crate::graph::{self, Family, Graph, Language, Package, Parsed, PassedOver, SourceFile, Symbols};
+use crate::paths;
+
+fn cache_name(language: &Language, blob: &Blob) -> String {
+    format!("symbols {} {}", language.grammar, blob.id())
+}
+
+fn symbols_of(parsed: &Result<Parsed, PassedOver>) -> Result<Symbols, PassedOver> {
+    parsed.as_ref().map(Parsed::symbols).map_err(|why| *why)
+}
+
+impl Workshop<'_> {
+    /// Saves the index from parsing again what the checks have just parsed.
+    pub(super) fn keep_symbols(&self, language: &Language, blob: &Blob, parsed: &Result<Parsed, PassedOver>) {
+        self.cache.put(&[&cache_name(language, blob)], &symbols_of(parsed));
+    }
+
+    /// `None` if it is not a file in a language that the graph knows.
+    pub(super) fn source_file(&self, path: &str, blob: &Blob) -> Result<Option<Result<SourceFile, PassedOver>>> {
+        self.check_cancelled()?;
+        let Some(language) = Language::of_path(path).filter(|_| matches!(blob.mode, Mode::File | Mode::Executable))
+        else {
+            return Ok(None);
+        };
+        let symbols = self.cache.get_or(&[&cache_name(language, blob)], || {
+            Ok(match self.snapshot.content(blob)? {
+                Content::Text(bytes) => symbols_of(&graph::parse(language, &String::from_utf8_lossy(&bytes))),
+                Content::TooLarge { .. } => Err(PassedOver::TooLarge),
+                Content::Binary { .. } => Err(PassedOver::Unparsable),
+            })
+        })?;
+        Ok(Some(symbols.map(|symbols| SourceFile { path: path.to_owned(), language, symbols: Arc::new(symbols) })))
+    }
+
+    /// The graph of `tree`, and the files left out of it. No link crosses languages, so only those of the changed
+    /// files are indexed.
+    pub(super) fn index<'p>(
+        &self,
+        tree: &[(String, Blob)],
+        changed: impl Iterator<Item = &'p str>,
+    ) -> Result<(Graph, HashMap<String, PassedOver>)> {
+        let families: BTreeSet<Family> = changed
+            .filter(|path| !paths::is_vendored(path))
+            .filter_map(Language::of_path)
+            .map(|language| language.family)
+            .collect();
+        let own = || tree.par_iter().filter(|(path, _)| !paths::is_vendored(path));
+        let sources = own()
+            .filter(|(path, _)| Language::of_path(path).is_some_and(|language| families.contains(&language.family)));
+        let read: Vec<_> =
+            sources.map(|(path, blob)| Ok((path, self.source_file(path, blob)?))).collect::<Result<_>>()?;
+        let manifests = own().filter(|(path, _)| graph::is_manifest(path, |family| families.contains(&family)));
+        let packages = manifests
+            .filter_map(|(path, blob)| Package::read(path, self.snapshot.blob_text(blob).ok()??.as_str()))
+            .collect();
+
+        let (mut files, mut passed_over) = (Vec::new(), HashMap::new());
+        for (path, file) in read {
+            match file {
+                Some(Ok(file)) => files.push(file),
+                Some(Err(why)) => _ = passed_over.insert(path.clone(), why),
+                None => {}
+            }
+        }
+        Ok((Graph::new(files, packages), passed_over))
+    }
+}

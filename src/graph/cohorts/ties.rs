@@ -1,0 +1,118 @@
+//! How strongly each pair of changed files belongs together.
+
+use std::collections::{BTreeMap, HashMap};
+
+use crate::graph::{DefinitionId, FileImpact, Impact, Link};
+use crate::paths;
+
+/// A file and its test, or a header and its body.
+const NAMESAKES: f64 = 2.0;
+/// A definition that moved from one file to the other.
+const MOVED: f64 = 1.0;
+/// Used by this many files, a definition is the repository's furniture, and using it says little.
+const WIDELY_USED: f64 = 6.0;
+
+#[derive(Debug, Default)]
+pub struct Tie {
+    pub weight: f64,
+    /// What the one file uses from the other, the most telling first.
+    pub names: Vec<String>,
+}
+
+/// By (user, definer), as positions in the list of members.
+pub type Ties = BTreeMap<(usize, usize), Tie>;
+
+pub fn between(impact: &Impact, members: &[&FileImpact]) -> Ties {
+    let mut ties = Ties::new();
+    by_use(impact, members, &mut ties);
+    by_name(members, &mut ties);
+    by_move(impact, members, &mut ties);
+    ties
+}
+
+/// A new line that uses changed code is the change itself; old code that uses old code is only background.
+fn strength(impact: &Impact, link: &Link) -> f64 {
+    let is_in_changed_code = link.from().is_some_and(|id| impact.is_changed(id));
+    let strength = match (impact.is_changed(link.to), impact.is_on_added_line(link), is_in_changed_code) {
+        (true, true, _) => 3.0,
+        (true, false, true) => 1.5,
+        (true, false, false) | (false, true, _) => 0.6,
+        (false, false, true) => 0.3,
+        (false, false, false) => 0.1,
+    };
+    if link.is_exact { strength } else { strength * 0.6 }
+}
+
+fn by_use(impact: &Impact, members: &[&FileImpact], ties: &mut Ties) {
+    let graph = impact.graph;
+    let position: HashMap<u32, usize> =
+        members.iter().enumerate().filter_map(|(index, member)| Some((member.file?, index))).collect();
+    let mut uses: BTreeMap<(usize, usize), Vec<(f64, DefinitionId)>> = BTreeMap::new();
+    for (definer, file) in members.iter().enumerate().filter_map(|(index, member)| Some((index, member.file?))) {
+        for (id, _) in graph.definitions_in(file) {
+            let by_file: Vec<&[Link]> = graph
+                .uses_of(id)
+                .chunk_by(|one, next| one.file == next.file)
+                .filter(|links| links[0].file != file)
+                .collect();
+            let discount = (WIDELY_USED / by_file.len() as f64).min(1.0);
+            for (user, links) in by_file.into_iter().filter_map(|links| Some((*position.get(&links[0].file)?, links))) {
+                let strongest = links.iter().map(|link| strength(impact, link)).fold(0.0, f64::max);
+                uses.entry((user, definer)).or_default().push((strongest * discount, id));
+            }
+        }
+    }
+    for (pair, mut used) in uses {
+        used.sort_by(|one, other| other.0.total_cmp(&one.0));
+        // Each further name counts for less, so that many weak uses do not outweigh one strong one.
+        let weight = used.iter().zip(1..).map(|((strength, _), rank)| strength / f64::from(rank)).sum();
+        let mut names: Vec<String> = used.iter().take(4).map(|(_, id)| graph.definition(*id).full_name()).collect();
+        names.dedup();
+        ties.insert(pair, Tie { weight, names });
+    }
+}
+
+fn by_name(members: &[&FileImpact], ties: &mut Ties) {
+    let mut by_subject: BTreeMap<String, Vec<usize>> = BTreeMap::new();
+    members
+        .iter()
+        .enumerate()
+        .for_each(|(index, member)| by_subject.entry(paths::subject(&member.source.path)).or_default().push(index));
+    let path = |index: usize| members[index].source.path.as_str();
+    let is_header = |index| path(index).rsplit('.').next().is_some_and(|ending| ending.starts_with('h'));
+    for namesakes in by_subject.values() {
+        for user in namesakes.iter().copied().filter(|user| !is_header(*user)) {
+            let is_its_subject = |other: &usize| {
+                if paths::is_test(path(user)) { !paths::is_test(path(*other)) } else { is_header(*other) }
+            };
+            let shared_folders = |other: &usize| {
+                path(*other).split('/').filter(|part| path(user).split('/').any(|own| own == *part)).count()
+            };
+            let nearest = namesakes.iter().copied().filter(is_its_subject).max_by_key(shared_folders);
+            // Among several of one name, only a neighbour is sure to be the one meant.
+            let is_sure =
+                |other: &usize| namesakes.len() <= 3 || paths::split(path(*other)).0 == paths::split(path(user)).0;
+            if let Some(definer) = nearest.filter(is_sure) {
+                ties.entry((user, definer)).or_default().weight += NAMESAKES;
+            }
+        }
+    }
+}
+
+fn by_move(impact: &Impact, members: &[&FileImpact], ties: &mut Ties) {
+    let mut arrivals: HashMap<_, Vec<usize>> = HashMap::new();
+    for (index, member) in members.iter().enumerate() {
+        let added = member.added.iter().map(|id| impact.graph.definition(*id));
+        added.for_each(|definition| {
+            arrivals.entry((definition.identity(), definition.signature)).or_default().push(index)
+        });
+    }
+    for (index, member) in members.iter().enumerate() {
+        let moved =
+            member.removed.iter().filter_map(|definition| arrivals.get(&(definition.identity(), definition.signature)));
+        for arrival in moved.filter(|arrivals| arrivals.len() == 1).map(|arrivals| arrivals[0]) {
+            let tie = ties.entry((index, arrival)).or_default();
+            tie.weight = tie.weight.max(MOVED);
+        }
+    }
+}

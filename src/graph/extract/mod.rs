@@ -1,0 +1,104 @@
+//! Turns the captures of a language's query into symbols. `queries/README.md` says what each capture means.
+
+mod captures;
+mod definitions;
+mod references;
+
+use std::ops::Range;
+
+use captures::{Captures, ImportCapture};
+
+use super::language::Family;
+use super::symbols::Import;
+use super::{Parsed, Symbols};
+
+pub fn symbols(parsed: &Parsed) -> Symbols {
+    let captures = Captures::of(parsed);
+    let (definitions, spans) = definitions::collect(parsed, &captures);
+    let imports: Vec<(Import, u32)> =
+        captures.imports.iter().filter_map(|found| import(parsed, &captures, found)).collect();
+    let (names, references) = references::collect(parsed, &captures, &spans, &imports);
+    Symbols {
+        definitions,
+        has_errors: parsed.tree.root_node().has_error(),
+        names,
+        references,
+        imports: imports.into_iter().map(|(import, _)| import).collect(),
+        namespace: captures.namespace.map(|node| segments(parsed.text(node)).collect::<Vec<_>>().join("/")),
+        default_export: captures.default_export.map(|node| parsed.text(node).to_owned()),
+    }
+}
+
+impl Parsed<'_> {
+    fn text(&self, node: tree_sitter::Node) -> &str {
+        self.source.get(node.byte_range()).unwrap_or_default()
+    }
+}
+
+fn is_name_character(character: char) -> bool {
+    character.is_alphanumeric() || matches!(character, '_' | '$' | '#')
+}
+
+/// The names in a path, whatever separates them.
+pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> {
+    path.split(|character| !is_name_character(character)).filter(|segment| !segment.is_empty())
+}
+
+fn line_of(node: tree_sitter::Node) -> u32 {
+    node.start_position().row as u32 + 1
+}
+
+/// Byte ranges, merged, for asking whether a position is inside any.
+#[derive(Default)]
+struct Ranges(Vec<Range<usize>>);
+
+impl Ranges {
+    fn new(mut ranges: Vec<Range<usize>>) -> Self {
+        ranges.sort_by_key(|range| range.start);
+        ranges.dedup_by(|later, earlier| {
+            let is_nested = later.start < earlier.end;
+            earlier.end = if is_nested { earlier.end.max(later.end) } else { earlier.end };
+            is_nested
+        });
+        Self(ranges)
+    }
+
+    /// The number of the outermost range around `position`.
+    fn find(&self, position: usize) -> Option<usize> {
+        let index = self.0.partition_point(|range| range.start <= position).checked_sub(1)?;
+        (position < self.0[index].end).then_some(index)
+    }
+
+    fn contains(&self, position: usize) -> bool {
+        self.find(position).is_some()
+    }
+}
+
+/// An import, and its line.
+fn import(parsed: &Parsed, captures: &Captures, found: &ImportCapture) -> Option<(Import, u32)> {
+    let position = found.source.start_byte();
+    let text = |node| parsed.text(node).trim_matches(['"', '\'', '`']).to_owned();
+    let prefixes =
+        captures.import_groups.iter().filter(|(group, _)| group.contains(&position)).map(|(_, prefix)| text(*prefix));
+    let mut source = prefixes.chain([text(found.source)]).collect::<Vec<_>>().join("::");
+    let mut member = found.name.map(text).or(found.default.map(|_| "default".to_owned()));
+    let family = parsed.language.family;
+    if matches!(family, Family::Rust | Family::Java | Family::CSharp | Family::Php) {
+        let mut path: Vec<&str> = segments(&source).collect();
+        path.pop_if(|last| *last == "self");
+        // Modules inside a file are not told apart from the file, so their parent is the file too.
+        if captures.modules.contains(position) && path.first() == Some(&"super") {
+            path[0] = "self";
+        }
+        member = (!found.is_glob).then(|| path.pop().map(str::to_owned)).flatten();
+        source = path.join("/");
+    }
+    let is_version = |part: &&str| part.strip_prefix('v').is_some_and(|digits| digits.parse::<u32>().is_ok());
+    let package_name = || source.rsplit('/').find(|part| family != Family::Go || !is_version(part)).map(str::to_owned);
+    let local = if found.is_glob {
+        None
+    } else {
+        Some(found.alias.or(found.default).map(text).or(member.clone()).or_else(package_name)?)
+    };
+    Some((Import { source, member, local }, line_of(found.name.unwrap_or(found.source))))
+}

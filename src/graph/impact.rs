@@ -1,0 +1,199 @@
+//! What a change does to the graph: which definitions it adds, alters and removes, and who is affected.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+use serde::{Deserialize, Serialize};
+
+use super::{Definition, DefinitionId, DefinitionKind, Graph, Link, SourceFile, Symbols};
+use crate::git::FileDiff;
+
+/// How far a test may be from the code that it exercises.
+const TEST_REACH: usize = 3;
+
+/// Line numbers, ascending, leaving out blank lines.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct ChangedLines {
+    pub added: Vec<u32>,
+    pub removed: Vec<u32>,
+}
+
+impl ChangedLines {
+    pub fn of(diff: &FileDiff) -> Self {
+        let mut lines = Self::default();
+        for line in diff.lines().filter(|line| !diff.content(*line).trim().is_empty()) {
+            match (line.old, line.new) {
+                (None, Some(number)) => lines.added.push(number),
+                (Some(number), None) => lines.removed.push(number),
+                _ => {}
+            }
+        }
+        lines
+    }
+
+    pub fn adds(&self, line: u32) -> bool {
+        self.added.binary_search(&line).is_ok()
+    }
+}
+
+/// A changed file in a language that the graph knows.
+pub struct ChangedSource {
+    pub path: String,
+    /// The file as the base commit has it.
+    pub before: Option<SourceFile>,
+    pub lines: ChangedLines,
+}
+
+pub struct FileImpact {
+    pub source: ChangedSource,
+    /// Its number in the graph, unless it was deleted.
+    pub file: Option<u32>,
+    /// Each definition with changed lines, and how many.
+    pub changed: BTreeMap<DefinitionId, u32>,
+    pub added: Vec<DefinitionId>,
+    pub removed: Vec<Definition>,
+    /// Each with what it was before.
+    pub resigned: Vec<(DefinitionId, Definition)>,
+}
+
+pub struct Impact<'a> {
+    pub graph: &'a Graph,
+    pub files: Vec<FileImpact>,
+    by_file: FxHashMap<u32, usize>,
+    /// Names that tests use, including those that could not be resolved.
+    named_by_tests: FxHashSet<&'a str>,
+}
+
+impl FileImpact {
+    fn new(graph: &Graph, source: ChangedSource) -> Self {
+        let file = graph.find_file(&source.path);
+        let after: Vec<(DefinitionId, &Definition)> =
+            file.into_iter().flat_map(|file| graph.definitions_in(file)).collect();
+        let nothing = Symbols::default();
+        let before = source.before.as_ref().map_or(&nothing, |file| &file.symbols);
+        let mut versions: BTreeMap<_, (Vec<&Definition>, Vec<(DefinitionId, &Definition)>)> = BTreeMap::new();
+        before.definitions.iter().for_each(|old| versions.entry(old.identity()).or_default().0.push(old));
+        after.iter().for_each(|(id, new)| versions.entry(new.identity()).or_default().1.push((*id, new)));
+
+        let mut changed = BTreeMap::new();
+        let by_addition = file.into_iter().flat_map(|file| {
+            source.lines.added.iter().filter_map(move |line| graph.file(file).symbols.definition_at(*line))
+        });
+        let by_removal = source
+            .lines
+            .removed
+            .iter()
+            .filter_map(|line| versions[&before.definitions[before.definition_at(*line)?].identity()].1.first());
+        by_addition
+            .map(|index| after[index].0)
+            .chain(by_removal.map(|(id, _)| *id))
+            .for_each(|id| *changed.entry(id).or_default() += 1);
+
+        let (mut added, mut removed, mut resigned) = (Vec::new(), Vec::new(), Vec::new());
+        for (old, new) in versions.into_values() {
+            let lost = old.iter().find(|old| new.iter().all(|(_, new)| new.signature != old.signature));
+            let gained = new.iter().find(|(_, new)| old.iter().all(|old| old.signature != new.signature));
+            match (lost, gained) {
+                (Some(lost), _) if new.is_empty() => removed.push((*lost).clone()),
+                (None, _) if old.is_empty() => added.extend(new.iter().map(|(id, _)| *id)),
+                (Some(lost), Some((id, _))) => resigned.push((*id, (*lost).clone())),
+                _ => {}
+            }
+        }
+        Self { source, file, changed, added, removed, resigned }
+    }
+}
+
+impl<'a> Impact<'a> {
+    pub fn new(graph: &'a Graph, sources: Vec<ChangedSource>) -> Self {
+        let files: Vec<FileImpact> = sources.into_iter().map(|source| FileImpact::new(graph, source)).collect();
+        let by_file = files.iter().enumerate().filter_map(|(index, impact)| Some((impact.file?, index))).collect();
+        let mut named_by_tests = FxHashSet::default();
+        for file in &graph.files {
+            let (symbols, is_test_file) = (&file.symbols, crate::paths::is_test(&file.path));
+            let on_values =
+                symbols.references.iter().filter(|reference| reference.qualifier == super::symbols::Qualifier::Value);
+            let in_tests = on_values.filter(|reference| {
+                is_test_file || reference.within.is_some_and(|index| symbols.definitions[index as usize].is_test)
+            });
+            named_by_tests.extend(in_tests.map(|reference| symbols.names[reference.name as usize].as_str()));
+        }
+        Self { graph, files, by_file, named_by_tests }
+    }
+
+    pub fn of_file(&self, file: u32) -> Option<&FileImpact> {
+        self.by_file.get(&file).map(|index| &self.files[*index])
+    }
+
+    pub fn is_changed(&self, id: DefinitionId) -> bool {
+        self.of_file(id.file).is_some_and(|impact| impact.changed.contains_key(&id))
+    }
+
+    pub fn is_on_added_line(&self, link: &Link) -> bool {
+        self.of_file(link.file).is_some_and(|impact| impact.source.lines.adds(link.line))
+    }
+
+    /// The changed functions of a file, other than tests.
+    pub fn changed_functions(&self, file: &FileImpact) -> impl Iterator<Item = DefinitionId> {
+        let is_function =
+            |definition: &Definition| definition.kind == DefinitionKind::Function && !definition.is_declaration;
+        file.changed
+            .keys()
+            .copied()
+            .filter(move |id| is_function(self.graph.definition(*id)) && !self.graph.is_test(*id))
+    }
+
+    /// Whether a test refers to it, or to something close above it. The graph cannot see injection or factories.
+    pub fn is_reached_by_a_test(&self, id: DefinitionId) -> bool {
+        let is_called_on_a_value = |id| {
+            let definition = self.graph.definition(id);
+            definition.owner.is_some() && self.named_by_tests.contains(definition.name.as_str())
+        };
+        let mut uses = self.graph.uses_within([id], TEST_REACH);
+        is_called_on_a_value(id)
+            || uses.any(|link| self.graph.is_from_test(link) || link.from().is_some_and(is_called_on_a_value))
+    }
+
+    /// The head's graph with what the change removed put back, and the ids of what was put back. A link to one of those
+    /// is a use that has lost its definition. Only files that mention a removed name are linked.
+    pub fn with_removed_definitions(&self) -> (Graph, Vec<DefinitionId>) {
+        let mut files = self.graph.files.clone();
+        let mut restored: Vec<(&str, usize)> = Vec::new();
+        let mut names: FxHashSet<&str> = FxHashSet::default();
+        for (impact, before) in self.files.iter().filter_map(|impact| Some((impact, impact.source.before.as_ref()?))) {
+            // To those who import it, a renamed file has been removed whole.
+            if before.path != impact.source.path || impact.file.is_none() {
+                if self.graph.find_file(&before.path).is_none() {
+                    let symbols = Arc::new(Symbols { references: Vec::new(), ..Symbols::clone(&before.symbols) });
+                    files.push(SourceFile { symbols, ..before.clone() });
+                    restored.push((&before.path, 0));
+                    names.extend(before.symbols.definitions.iter().map(|definition| definition.name.as_str()));
+                }
+            } else if let Some(file) = impact.file.filter(|_| !impact.removed.is_empty()) {
+                let definitions = &mut Arc::make_mut(&mut files[file as usize].symbols).definitions;
+                restored.push((&before.path, definitions.len()));
+                let (old, new) = (&before.symbols.imports, &self.graph.file(file).symbols.imports);
+                // An import may now supply the name.
+                let is_imported = |name: &String| {
+                    new.iter().any(|import| import.local.as_ref().map_or(!old.contains(import), |local| local == name))
+                };
+                definitions.extend(impact.removed.iter().filter(|gone| !is_imported(&gone.name)).cloned());
+                names.extend(impact.removed.iter().map(|definition| definition.name.as_str()));
+            }
+        }
+        if names.is_empty() {
+            return (Graph::default(), Vec::new());
+        }
+        let mentions_one = |file: &SourceFile| {
+            let imported = file.symbols.imports.iter().filter_map(|import| import.member.as_ref());
+            file.symbols.names.iter().chain(imported).any(|name| names.contains(name.as_str()))
+        };
+        let graph = Graph::of_users(files, self.graph.packages.clone(), mentions_one);
+        let ids = restored
+            .into_iter()
+            .filter_map(|(path, first)| Some(graph.definitions_in(graph.find_file(path)?).skip(first)));
+        let ids = ids.flatten().map(|(id, _)| id).collect();
+        (graph, ids)
+    }
+}

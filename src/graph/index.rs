@@ -1,0 +1,142 @@
+//! Look-up tables over every file's symbols.
+
+use std::collections::BTreeSet;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::language::Family;
+use super::modules::{self, Package, ancestors};
+use super::{Definition, DefinitionId, DefinitionKind, SourceFile};
+use crate::paths;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct ModuleId(usize);
+
+struct Module<'a> {
+    family: Family,
+    key: &'a str,
+    files: Vec<u32>,
+}
+
+pub struct Index<'a> {
+    pub files: &'a [SourceFile],
+    pub packages: &'a [Package],
+    modules: Vec<Module<'a>>,
+    module_ids: FxHashMap<(Family, &'a str), ModuleId>,
+    module_of: Vec<ModuleId>,
+    top_level: FxHashMap<(ModuleId, &'a str), Vec<DefinitionId>>,
+    members: FxHashMap<(Family, &'a str), Vec<DefinitionId>>,
+    members_by_owner: FxHashMap<(Family, &'a str, &'a str), Vec<DefinitionId>>,
+    /// Folders with an `__init__.py`, and the folders that hold the outermost of those.
+    pub python_packages: FxHashSet<&'a str>,
+    pub python_roots: BTreeSet<&'a str>,
+    pub crate_roots: FxHashSet<&'a str>,
+}
+
+fn listed<T>(list: Option<&Vec<T>>) -> &[T] {
+    list.map_or(&[], Vec::as_slice)
+}
+
+impl<'a> Index<'a> {
+    pub fn new(files: &'a [SourceFile], packages: &'a [Package]) -> Self {
+        let folders_with = |names: &[&str]| -> FxHashSet<&'a str> {
+            files
+                .iter()
+                .map(|file| paths::split(&file.path))
+                .filter(|(_, name)| names.contains(name))
+                .map(|(folder, _)| folder)
+                .collect()
+        };
+        let python_packages = folders_with(&["__init__.py"]);
+        let above_packages = python_packages
+            .iter()
+            .filter(|folder| !paths::is_test(&format!("{folder}/")))
+            .map(|folder| paths::split(folder).0);
+        let mut index = Self {
+            files,
+            packages,
+            modules: Vec::new(),
+            module_ids: FxHashMap::default(),
+            module_of: Vec::new(),
+            top_level: FxHashMap::default(),
+            members: FxHashMap::default(),
+            members_by_owner: FxHashMap::default(),
+            python_roots: above_packages.filter(|folder| !python_packages.contains(folder)).chain(["src"]).collect(),
+            python_packages,
+            crate_roots: folders_with(&["lib.rs", "main.rs"]),
+        };
+        files.iter().zip(0..).for_each(|(file, number)| index.add(file, number));
+        index
+    }
+
+    fn add(&mut self, file: &'a SourceFile, number: u32) {
+        let (family, key) = (file.language.family, modules::key_of(file));
+        for key in ancestors(key) {
+            self.module_ids.entry((family, key)).or_insert_with(|| {
+                self.modules.push(Module { family, key, files: Vec::new() });
+                ModuleId(self.modules.len() - 1)
+            });
+        }
+        let module = self.module_ids[&(family, key)];
+        self.modules[module.0].files.push(number);
+        self.module_of.push(module);
+        for (definition, index) in file.symbols.definitions.iter().zip(0..) {
+            let (id, name) = (DefinitionId { file: number, index }, definition.name.as_str());
+            if let Some(owner) = &definition.owner {
+                self.members.entry((family, name)).or_default().push(id);
+                self.members_by_owner.entry((family, owner, name)).or_default().push(id);
+            }
+            // Where names are global, a type is known by its last name wherever it is nested.
+            if definition.owner.is_none() || (family.is_global() && definition.kind == DefinitionKind::Type) {
+                self.top_level.entry((module, name)).or_default().push(id);
+                if file.symbols.default_export.as_deref() == Some(name) {
+                    self.top_level.entry((module, "default")).or_default().push(id);
+                }
+            }
+        }
+    }
+
+    pub fn definition(&self, id: DefinitionId) -> &'a Definition {
+        &self.files[id.file as usize].symbols.definitions[id.index as usize]
+    }
+
+    pub fn module(&self, family: Family, key: &str) -> Option<ModuleId> {
+        self.module_ids.get(&(family, key)).copied()
+    }
+
+    pub fn module_of(&self, file: u32) -> ModuleId {
+        self.module_of[file as usize]
+    }
+
+    pub fn family(&self, module: ModuleId) -> Family {
+        self.modules[module.0].family
+    }
+
+    pub fn files_of(&self, module: ModuleId) -> &[u32] {
+        &self.modules[module.0].files
+    }
+
+    pub fn has_files(&self, module: ModuleId) -> bool {
+        !self.files_of(module).is_empty()
+    }
+
+    pub fn parent(&self, module: ModuleId) -> Option<ModuleId> {
+        self.module(self.family(module), ancestors(self.modules[module.0].key).nth(1)?)
+    }
+
+    pub fn child(&self, module: ModuleId, name: &str) -> Option<ModuleId> {
+        self.module(self.family(module), &paths::join(self.modules[module.0].key, name)?)
+    }
+
+    pub fn top_level<'s>(&'s self, module: ModuleId, name: &'s str) -> &'s [DefinitionId] {
+        listed(self.top_level.get(&(module, name)))
+    }
+
+    pub fn members<'s>(&'s self, family: Family, name: &'s str) -> &'s [DefinitionId] {
+        listed(self.members.get(&(family, name)))
+    }
+
+    pub fn members_of<'s>(&'s self, family: Family, owner: &'s str, name: &'s str) -> &'s [DefinitionId] {
+        listed(self.members_by_owner.get(&(family, owner, name)))
+    }
+}

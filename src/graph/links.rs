@@ -1,0 +1,136 @@
+//! The graph itself: every resolved use of a definition.
+
+use std::sync::Arc;
+
+use rayon::prelude::*;
+use rustc_hash::FxHashSet;
+
+use super::index::Index;
+use super::resolve::Resolver;
+use super::{Definition, Language, Package, Symbols};
+use crate::paths;
+
+/// Files that share one resolver's memory. Fixed, so that the result does not depend on the number of cores.
+const FILES_PER_RESOLVER: usize = 128;
+
+#[derive(Clone)]
+pub struct SourceFile {
+    pub path: String,
+    pub language: &'static Language,
+    pub symbols: Arc<Symbols>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DefinitionId {
+    pub file: u32,
+    pub index: u32,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Link {
+    pub file: u32,
+    /// The definition in `file` that makes this use.
+    pub within: Option<u32>,
+    pub line: u32,
+    pub to: DefinitionId,
+    pub arguments: Option<u8>,
+    /// Resolved through scope and imports, not guessed from a method's name.
+    pub is_exact: bool,
+    pub is_import: bool,
+}
+
+impl Link {
+    pub fn from(&self) -> Option<DefinitionId> {
+        self.within.map(|index| DefinitionId { file: self.file, index })
+    }
+}
+
+#[derive(Default)]
+pub struct Graph {
+    /// Sorted by path.
+    pub files: Vec<SourceFile>,
+    pub(super) packages: Vec<Package>,
+    is_test_file: Vec<bool>,
+    /// Sorted by what they lead to.
+    links: Vec<Link>,
+}
+
+impl Graph {
+    pub fn new(files: Vec<SourceFile>, packages: Vec<Package>) -> Self {
+        Self::of_users(files, packages, |_| true)
+    }
+
+    /// A graph with the links of some files only.
+    pub(super) fn of_users(
+        mut files: Vec<SourceFile>,
+        packages: Vec<Package>,
+        is_user: impl Fn(&SourceFile) -> bool,
+    ) -> Self {
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        let index = Index::new(&files, &packages);
+        let users: Vec<u32> = (0..).zip(&files).filter(|(_, file)| is_user(file)).map(|(number, _)| number).collect();
+        let resolve = |numbers: &[u32]| {
+            let mut resolver = Resolver::new(&index);
+            numbers.iter().flat_map(|number| resolver.links(*number)).collect::<Vec<_>>()
+        };
+        let mut links: Vec<Link> = users.par_chunks(FILES_PER_RESOLVER).flat_map_iter(resolve).collect();
+        links.par_sort_by_key(|link| (link.to, link.file, link.line));
+        Self { is_test_file: files.iter().map(|file| paths::is_test(&file.path)).collect(), files, packages, links }
+    }
+
+    pub fn find_file(&self, path: &str) -> Option<u32> {
+        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|number| number as u32)
+    }
+
+    pub fn file(&self, number: u32) -> &SourceFile {
+        &self.files[number as usize]
+    }
+
+    pub fn definition(&self, id: DefinitionId) -> &Definition {
+        &self.file(id.file).symbols.definitions[id.index as usize]
+    }
+
+    pub fn definitions_in(&self, file: u32) -> impl Iterator<Item = (DefinitionId, &Definition)> {
+        (0..).map(move |index| DefinitionId { file, index }).zip(&self.file(file).symbols.definitions)
+    }
+
+    pub fn definitions(&self) -> impl Iterator<Item = (DefinitionId, &Definition)> {
+        (0..self.files.len() as u32).flat_map(|file| self.definitions_in(file))
+    }
+
+    pub fn uses_of(&self, id: DefinitionId) -> &[Link] {
+        &self.links[self.links.partition_point(|link| link.to < id)..self.links.partition_point(|link| link.to <= id)]
+    }
+
+    pub fn is_test(&self, id: DefinitionId) -> bool {
+        self.is_test_file[id.file as usize] || self.definition(id).is_test
+    }
+
+    pub fn is_from_test(&self, link: &Link) -> bool {
+        self.is_test_file[link.file as usize] || link.from().is_some_and(|id| self.definition(id).is_test)
+    }
+
+    /// The uses of `start`, the uses of those users, and so on for `steps` steps.
+    pub fn uses_within(
+        &self,
+        start: impl IntoIterator<Item = DefinitionId>,
+        steps: usize,
+    ) -> impl Iterator<Item = &Link> {
+        let mut seen: FxHashSet<DefinitionId> = FxHashSet::default();
+        let mut queue: std::collections::VecDeque<(DefinitionId, usize)> =
+            start.into_iter().filter(|id| seen.insert(*id)).map(|id| (id, 1)).collect();
+        let next_uses = move || {
+            let (id, step) = queue.pop_front()?;
+            let uses = self.uses_of(id);
+            queue.extend(
+                uses.iter()
+                    .filter(|_| step < steps)
+                    .filter_map(Link::from)
+                    .filter(|user| seen.insert(*user))
+                    .map(|user| (user, step + 1)),
+            );
+            Some(uses)
+        };
+        std::iter::from_fn(next_uses).flatten().filter(|link| !link.is_import)
+    }
+}

@@ -1,0 +1,91 @@
+//! Parses a file once, for the graph and for structural rules alike.
+
+use std::ops::ControlFlow;
+use std::sync::LazyLock;
+use std::time::{Duration, Instant};
+
+use ast_grep_language::LanguageExt;
+use regex::bytes::{Captures, Regex};
+use serde::{Deserialize, Serialize};
+use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
+
+use super::language::{Family, Language};
+use super::{Symbols, extract};
+
+const LARGEST_FILE: usize = 1 << 20;
+/// Hand-written code averages a few dozen bytes a line.
+const MINIFIED_BYTES_PER_LINE: usize = 500;
+/// Error recovery can take minutes on text that is not the language that its name claims.
+const PATIENCE: Duration = Duration::from_secs(3);
+
+/// Why a file in a known language is not in the graph.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
+pub enum PassedOver {
+    #[error("too large")]
+    TooLarge,
+    #[error("minified")]
+    Minified,
+    #[error("does not parse")]
+    Unparsable,
+}
+
+pub struct Parsed<'a> {
+    pub language: &'static Language,
+    pub source: &'a str,
+    pub tree: Tree,
+}
+
+pub fn parse<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<'a>, PassedOver> {
+    if source.len() > LARGEST_FILE {
+        return Err(PassedOver::TooLarge);
+    }
+    if source.len() > 4096 && source.len() / source.lines().count() > MINIFIED_BYTES_PER_LINE {
+        return Err(PassedOver::Minified);
+    }
+    let bytes = match language.family {
+        Family::Rust => open_cfg_macros(source),
+        Family::Php
+            if !source.starts_with("<?php") || source.matches("<?").count() > source.matches("<?xml").count() + 1 =>
+        {
+            blank_html(source)
+        }
+        _ => source.as_bytes().into(),
+    };
+    let mut parser = Parser::new();
+    parser.set_language(&language.grammar.get_ts_language()).map_err(|_| PassedOver::Unparsable)?;
+    let deadline = Instant::now() + PATIENCE;
+    let mut is_late =
+        |_: &ParseState| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
+    let options = ParseOptions::new().progress_callback(&mut is_late);
+    let tree = parser.parse_with_options(&mut |offset, _| bytes.get(offset..).unwrap_or_default(), None, Some(options));
+    Ok(Parsed { language, source, tree: tree.ok_or(PassedOver::Unparsable)? })
+}
+
+/// Items inside `cfg_feature! { … }` are opaque tokens to the grammar. As an `extern` block of the same length, they
+/// are parsed, and every position stays what it was.
+fn open_cfg_macros(source: &str) -> std::borrow::Cow<'_, [u8]> {
+    static OPENING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\bcfg_\w+! \{").expect("a valid pattern"));
+    OPENING.replace_all(source.as_bytes(), |found: &Captures| match &found[0] {
+        b"cfg_if! {" | b"cfg_select! {" => found[0].to_vec(),
+        opening => format!("{:<1$}{{", "extern", opening.len() - 1).into_bytes(),
+    })
+}
+
+/// The grammar takes PHP alone, so in a template everything around it becomes white space.
+fn blank_html(source: &str) -> std::borrow::Cow<'_, [u8]> {
+    static HTML: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?s-u)(?:\A|\?>).*?(?:<\?php|<\?=|\z)").expect("a valid pattern"));
+    HTML.replace_all(source.as_bytes(), |found: &Captures| {
+        let mut blank: Vec<u8> = found[0].iter().map(|byte| if *byte == b'\n' { b'\n' } else { b' ' }).collect();
+        if found[0].starts_with(b"?>") {
+            blank[0] = b';';
+        }
+        blank
+    })
+}
+
+impl Parsed<'_> {
+    pub fn symbols(&self) -> Symbols {
+        extract::symbols(self)
+    }
+}

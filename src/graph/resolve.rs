@@ -1,0 +1,357 @@
+//! Finds the definition that a name means, through scope and imports.
+//!
+//! There is no type inference. A method on an unknown receiver is linked only if exactly one type that the file names
+//! has it, or if its name is unmistakable; so `new` or `get` never joins unrelated files.
+
+use heck::ToSnakeCase;
+use rustc_hash::FxHashMap;
+
+use super::index::{Index, ModuleId};
+use super::language::Family;
+use super::symbols::{Import, Qualifier, Reference};
+use super::{DefinitionId, DefinitionKind, Link, SourceFile, Visibility};
+use crate::paths;
+
+const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
+/// Chains of re-exports are short; a longer one would only exhaust the stack.
+const DEEPEST_CHAIN: usize = 32;
+
+#[derive(Debug, Clone)]
+enum Target {
+    Module(ModuleId),
+    /// Never empty. Several are overloads, variants for different platforms, or a declaration and its body.
+    Definitions(Vec<DefinitionId>),
+    /// Imported from outside the repository.
+    Foreign,
+}
+
+fn found(definitions: impl IntoIterator<Item = DefinitionId>) -> Option<Target> {
+    let definitions: Vec<DefinitionId> = definitions.into_iter().collect();
+    (!definitions.is_empty()).then_some(Target::Definitions(definitions))
+}
+
+/// Whether a name leads on to another, as `a` does in `a.b`. A module and a function can share a name.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+enum Place {
+    Leading,
+    Last,
+}
+
+pub struct Resolver<'a> {
+    index: &'a Index<'a>,
+    /// An entry is `None` while it is being worked out, which ends cycles of imports.
+    offered: FxHashMap<(ModuleId, &'a str, Place), Option<Target>>,
+    imports: FxHashMap<(u32, usize, Place), Option<Target>>,
+    depth: usize,
+}
+
+impl<'a> Resolver<'a> {
+    pub fn new(index: &'a Index<'a>) -> Self {
+        Self { index, offered: FxHashMap::default(), imports: FxHashMap::default(), depth: 0 }
+    }
+
+    fn file(&self, number: u32) -> &'a SourceFile {
+        &self.index.files[number as usize]
+    }
+
+    /// A link for each reference in the file that can be resolved.
+    pub fn links(&mut self, number: u32) -> Vec<Link> {
+        let (index, symbols) = (self.index, &self.file(number).symbols);
+        let owner = |reference: &Reference| {
+            let around = &symbols.definitions[reference.within? as usize];
+            if around.kind == DefinitionKind::Type { Some(around.name.as_str()) } else { around.owner.as_deref() }
+        };
+        let mut known = FxHashMap::default();
+        let (mut links, mut on_values) = (Vec::new(), Vec::new());
+        for reference in &symbols.references {
+            let key = (reference.name, reference.qualifier, owner(reference));
+            match known.entry(key).or_insert_with(|| self.resolve(number, reference, key.2)) {
+                Some(Target::Definitions(ids)) => links.extend(self.link(number, reference, ids, true)),
+                None if reference.qualifier != Qualifier::None => on_values.push(reference),
+                _ => {}
+            }
+        }
+        let own = (0..symbols.definitions.len() as u32).map(|index| DefinitionId { file: number, index });
+        let mut types: Vec<DefinitionId> = links
+            .iter()
+            .map(|link| link.to)
+            .chain(own)
+            .filter(|id| index.definition(*id).kind == DefinitionKind::Type)
+            .collect();
+        types.sort_unstable();
+        types.dedup();
+        let mut guessed = FxHashMap::default();
+        for reference in on_values {
+            let ids = guessed
+                .entry(reference.name)
+                .or_insert_with(|| self.guess(number, &symbols.names[reference.name as usize], &types));
+            links.extend(self.link(number, reference, ids, false));
+        }
+        links
+    }
+
+    /// Links to the definitions, and on a call of a type also to its constructor.
+    fn link(&self, file: u32, reference: &Reference, ids: &[DefinitionId], is_exact: bool) -> Vec<Link> {
+        let is_built = |id: &&DefinitionId| {
+            reference.arguments.is_some() && self.index.definition(**id).kind == DefinitionKind::Type
+        };
+        let constructors = ids.iter().filter(is_built).flat_map(|id| {
+            CONSTRUCTORS
+                .into_iter()
+                .chain([self.index.definition(*id).name.as_str()])
+                .flat_map(|name| self.members(*id, name))
+        });
+        let Reference { within, line, arguments, is_import, .. } = *reference;
+        ids.iter()
+            .copied()
+            .chain(constructors)
+            .map(|to| Link { file, within, line, to, arguments, is_exact, is_import })
+            .collect()
+    }
+
+    fn resolve(&mut self, file: u32, reference: &Reference, owner: Option<&'a str>) -> Option<Target> {
+        let (names, family) = (&self.file(file).symbols.names, self.file(file).language.family);
+        let name = names[reference.name as usize].as_str();
+        let own_member = |this: &Self| found(this.members_near(file, owner?, name));
+        match reference.qualifier {
+            Qualifier::None if family.has_implicit_self() && Some(name) != owner => {
+                own_member(self).or_else(|| self.in_scope(file, name, Place::Last))
+            }
+            Qualifier::None => self.in_scope(file, name, Place::Last),
+            Qualifier::Own => own_member(self),
+            Qualifier::Path(path) => {
+                let start = self.follow(file, &names[path as usize]);
+                // C++ namespaces are not modelled, so `space::name` is looked up as `name`.
+                let is_namespace = start.is_none() && family == Family::C && names[path as usize] != "std";
+                if is_namespace { self.in_scope(file, name, Place::Last) } else { self.step(start?, name, Place::Last) }
+            }
+            Qualifier::Value => None,
+        }
+    }
+
+    /// Where a path of names leads from inside a file.
+    fn follow(&mut self, file: u32, path: &'a str) -> Option<Target> {
+        let mut segments = path.split('/');
+        let first = self.in_scope(file, segments.next()?, Place::Leading)?;
+        segments.try_fold(first, |target, segment| self.step(target, segment, Place::Leading))
+    }
+
+    fn step(&mut self, from: Target, name: &'a str, place: Place) -> Option<Target> {
+        match from {
+            Target::Module(module) if name == "super" => self.index.parent(module).map(Target::Module),
+            // What a module does not seem to have is not to be guessed at as if it were a method.
+            Target::Module(module) => self.offered_by(module, name, place).or(Some(Target::Foreign)),
+            Target::Definitions(ids) => {
+                let name = if name == "new" && self.file(ids[0].file).language.family == Family::Ruby {
+                    "initialize"
+                } else {
+                    name
+                };
+                found(self.members(ids[0], name))
+            }
+            Target::Foreign => Some(Target::Foreign),
+        }
+    }
+
+    /// What a bare name means in a file.
+    fn in_scope(&mut self, file: u32, name: &'a str, place: Place) -> Option<Target> {
+        let (index, source) = (self.index, self.file(file));
+        let (family, module) = (source.language.family, index.module_of(file));
+        match name {
+            "crate" if family == Family::Rust => return index.crate_root(source).map(Target::Module),
+            "self" if family == Family::Rust => return Some(Target::Module(module)),
+            "super" if family == Family::Rust => return index.parent(module).map(Target::Module),
+            _ if family.is_global() => return self.global(file, name),
+            _ => {}
+        }
+        let in_module = index.top_level(module, name).iter().copied();
+        let is_shared = matches!(family, Family::Go | Family::Java | Family::CSharp | Family::Php);
+        let submodule = || {
+            index.child(module, name).filter(|_| family == Family::Rust && place == Place::Leading).map(Target::Module)
+        };
+        (submodule().or_else(|| found(in_module.clone().filter(|id| id.file == file))))
+            .or_else(|| self.imported_as(file, name, place))
+            .or_else(|| found(in_module.filter(|_| is_shared)))
+            .or_else(|| self.through_globs(file, name, place))
+            .or_else(|| self.from_outside_the_module(source, module, name, place))
+    }
+
+    fn from_outside_the_module(
+        &mut self,
+        source: &SourceFile,
+        module: ModuleId,
+        name: &'a str,
+        place: Place,
+    ) -> Option<Target> {
+        let (index, family) = (self.index, source.language.family);
+        let mut above = std::iter::successors(Some(module), |module| index.parent(*module));
+        match family {
+            Family::Rust if place == Place::Leading => {
+                let package = index
+                    .package_path(family, name)
+                    .and_then(|folder| index.module(family, &paths::join(&folder, "src")?));
+                // A test or an example is the root of its own crate, with its modules beside it.
+                package
+                    .or_else(|| index.child(index.parent(module).filter(|parent| !index.has_files(*parent))?, name))
+                    .map(Target::Module)
+            }
+            Family::CSharp => above.find_map(|module| self.offered_by(module, name, place)),
+            Family::Java | Family::Php => self.offered_by(above.last()?, name, place),
+            _ => None,
+        }
+    }
+
+    fn imported_as(&mut self, file: u32, name: &str, place: Place) -> Option<Target> {
+        let imports = self.file(file).symbols.imports.iter().enumerate();
+        let mut binding = imports.filter(|(_, import)| import.local.as_deref() == Some(name));
+        binding.find_map(|(position, import)| self.import(file, position, import, place))
+    }
+
+    fn through_globs(&mut self, file: u32, name: &'a str, place: Place) -> Option<Target> {
+        let mut globs = self.file(file).symbols.imports.iter().enumerate().filter(|(_, import)| import.local.is_none());
+        globs.find_map(|(position, import)| {
+            let source = self.import(file, position, import, Place::Leading)?;
+            self.step(source, name, place).filter(|target| !matches!(target, Target::Foreign))
+        })
+    }
+
+    fn import(&mut self, file: u32, position: usize, import: &'a Import, place: Place) -> Option<Target> {
+        if let Some(known) = self.imports.get(&(file, position, place)) {
+            return known.clone();
+        }
+        self.imports.insert((file, position, place), None);
+        let source = match self.file(file).language.family {
+            Family::Rust => self.follow(file, &import.source),
+            family => self.index.imported_module(self.file(file), &import.source).map(Target::Module).or_else(|| {
+                // Java imports the members of a class as it does the classes of a package.
+                let (package, class) = paths::split(&import.source);
+                self.offered_by(
+                    self.index.module(family, package).filter(|_| matches!(family, Family::Java | Family::CSharp))?,
+                    class,
+                    Place::Last,
+                )
+            }),
+        };
+        let target = source.and_then(|source| {
+            import.member.as_ref().map_or(Some(source.clone()), |member| self.step(source, member, place))
+        });
+        let target = target.or(Some(Target::Foreign));
+        self.imports.insert((file, position, place), target.clone());
+        target
+    }
+
+    /// What a module offers under a name: its own definition, a re-export or a submodule.
+    fn offered_by(&mut self, module: ModuleId, name: &'a str, place: Place) -> Option<Target> {
+        if let Some(known) = self.offered.get(&(module, name, place)) {
+            return known.clone();
+        }
+        if self.depth == DEEPEST_CHAIN {
+            return None;
+        }
+        self.offered.insert((module, name, place), None);
+        self.depth += 1;
+        let (index, family) = (self.index, self.index.family(module));
+        let submodule =
+            index.child(module, name).filter(|_| family != Family::Script && family != Family::Go).map(Target::Module);
+        let exporters =
+            if matches!(family, Family::Rust | Family::Python | Family::Script) { index.files_of(module) } else { &[] };
+        let is_ours = |target: &Target| !matches!(target, Target::Foreign);
+        let target = (submodule.clone().filter(|_| place == Place::Leading))
+            .or_else(|| found(index.top_level(module, name).iter().copied()))
+            .or_else(|| {
+                exporters
+                    .iter()
+                    .find_map(|file| self.imported_as(*file, name, place))
+                    .filter(|target| is_ours(target) || submodule.is_none())
+            })
+            .or(submodule)
+            .or_else(|| exporters.iter().find_map(|file| self.through_globs(*file, name, place)));
+        self.depth -= 1;
+        self.offered.insert((module, name, place), target.clone());
+        target
+    }
+
+    /// In C and Ruby any file can name anything, so a link needs an include, or a name that is one of a kind.
+    fn global(&self, file: u32, name: &'a str) -> Option<Target> {
+        let index = self.index;
+        let all = index.top_level(index.module_of(file), name).iter().copied();
+        let own = all.clone().filter(|id| id.file == file && !index.definition(*id).is_declaration);
+        found(own).or_else(|| {
+            let is_included = |id: &DefinitionId| {
+                let stem = paths::without_extension(&self.file(id.file).path);
+                let sources = self
+                    .file(file)
+                    .symbols
+                    .imports
+                    .iter()
+                    .map(|import| paths::without_extension(&import.source).trim_start_matches(['.', '/']));
+                sources
+                    .into_iter()
+                    .any(|source| stem.strip_suffix(source).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))
+            };
+            let is_in_header = |id: &DefinitionId| {
+                self.file(id.file).path.rsplit('.').next().is_some_and(|ending| ending.starts_with('h'))
+            };
+            let visible: Vec<DefinitionId> =
+                all.filter(|id| index.definition(*id).visibility != Visibility::Private || is_in_header(id)).collect();
+            let mut bodies = visible.iter().filter(|id| !index.definition(**id).is_declaration).map(|id| id.file);
+            let is_one_of_a_kind = bodies.next().is_none_or(|first| bodies.all(|other| other == first));
+            let is_meant =
+                is_distinctive(name) || name.starts_with(char::is_uppercase) || visible.iter().any(is_included);
+            found(visible.iter().copied().filter(|id| (is_one_of_a_kind && is_meant) || is_included(id)))
+        })
+    }
+
+    /// The members of a type that have this name.
+    fn members(&self, of: DefinitionId, name: &'a str) -> Vec<DefinitionId> {
+        self.members_near(of.file, &self.index.definition(of).name, name)
+    }
+
+    /// Types of one name are told apart by nearness: the same file, or else the same folder where a type may span files.
+    fn members_near(&self, file: u32, owner: &'a str, name: &'a str) -> Vec<DefinitionId> {
+        let (source, family) = (self.file(file), self.file(file).language.family);
+        let all = self.index.members_of(family, owner, name).iter().copied();
+        let in_file: Vec<DefinitionId> = all.clone().filter(|id| id.file == file).collect();
+        let is_beside = |id: &DefinitionId| paths::split(&self.file(id.file).path).0 == paths::split(&source.path).0;
+        let defines_its_own = |id: &DefinitionId| {
+            self.index.top_level(self.index.module_of(id.file), owner).iter().any(|other| other.file == id.file)
+        };
+        match family {
+            Family::C => all.collect(),
+            Family::Go | Family::CSharp | Family::Ruby if in_file.is_empty() => all.filter(is_beside).collect(),
+            Family::Rust if in_file.is_empty() => all.filter(|id| is_beside(id) && !defines_its_own(id)).collect(),
+            _ => in_file,
+        }
+    }
+
+    /// The method that `something.name` probably means.
+    fn guess(&self, file: u32, name: &'a str, named_types: &[DefinitionId]) -> Vec<DefinitionId> {
+        let all = self.index.members(self.file(file).language.family, name);
+        let has_one_owner = |ids: &[DefinitionId]| {
+            ids.iter().all(|id| self.index.definition(*id).owner == self.index.definition(ids[0]).owner)
+        };
+        if all.is_empty() {
+            return Vec::new();
+        }
+        let of_named_types: Vec<DefinitionId> = named_types.iter().flat_map(|id| self.members(*id, name)).collect();
+        match &of_named_types[..] {
+            [] if is_distinctive(name)
+                && all.len() <= 2
+                && has_one_owner(all)
+                && !paths::is_test(&self.file(all[0].file).path) =>
+            {
+                all.to_vec()
+            }
+            ids if has_one_owner(ids) => of_named_types,
+            _ => Vec::new(),
+        }
+    }
+}
+
+/// Names of one word, and the everyday compounds of standard libraries, say nothing about whose they are.
+fn is_distinctive(name: &str) -> bool {
+    const EVERYDAY: [&str; 9] = ["to", "as", "into", "from", "is", "try", "with", "get", "has"];
+    let snake = name.to_snake_case();
+    let words: Vec<&str> = snake.split('_').collect();
+    words.len() > 2 || (words.len() == 2 && !EVERYDAY.contains(&words[0]))
+}
