@@ -11,7 +11,7 @@ pub fn files(text: &str) -> BTreeMap<&str, &str> {
 
 pub fn source_file(path: &str, text: &str) -> Option<SourceFile> {
     let language = Language::of_path(path)?;
-    Some(SourceFile { path: path.to_owned(), language, symbols: Arc::new(parse(language, text).unwrap().symbols()) })
+    Some(SourceFile { path: path.to_owned(), language, symbols: Arc::new(symbols_only(language, text).unwrap()) })
 }
 
 pub fn graph(text: &str) -> Graph {

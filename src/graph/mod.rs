@@ -21,5 +21,5 @@ pub use impact::{ChangedLines, ChangedSource, FileImpact, Impact};
 pub use language::{Family, Language};
 pub use links::{DefinitionId, Graph, Link, SourceFile};
 pub use modules::{Package, is_manifest};
-pub use parse::{Parsed, PassedOver, parse};
+pub use parse::{Parsed, PassedOver, parse, symbols_only};
 pub use symbols::{Arity, Definition, DefinitionKind, Symbols, Visibility};

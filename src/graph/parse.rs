@@ -35,13 +35,22 @@ pub struct Parsed<'a> {
     pub tree: Tree,
 }
 
-pub fn parse<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<'a>, PassedOver> {
+fn check_size(source: &str) -> Result<(), PassedOver> {
     if source.len() > LARGEST_FILE {
         return Err(PassedOver::TooLarge);
     }
     if source.len() > 4096 && source.len() / source.lines().count() > MINIFIED_BYTES_PER_LINE {
         return Err(PassedOver::Minified);
     }
+    Ok(())
+}
+
+pub fn parse<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<'a>, PassedOver> {
+    check_size(source)?;
+    parse_unchecked(language, source)
+}
+
+fn parse_unchecked<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<'a>, PassedOver> {
     let bytes = match language.family {
         Family::Rust => open_cfg_macros(source),
         Family::Php
@@ -59,6 +68,21 @@ pub fn parse<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<
     let options = ParseOptions::new().progress_callback(&mut is_late);
     let tree = parser.parse_with_options(&mut |offset, _| bytes.get(offset..).unwrap_or_default(), None, Some(options));
     Ok(Parsed { language, source, tree: tree.ok_or(PassedOver::Unparsable)? })
+}
+
+/// For a file on which no rule will run. Comment lines are half of some code, and as slow to parse as the rest.
+pub fn symbols_only(language: &'static Language, source: &str) -> Result<Symbols, PassedOver> {
+    check_size(source)?;
+    let marker = if matches!(language.family, Family::Python | Family::Ruby) { "#" } else { "//" };
+    // A line that could end a string, a block comment or a tag may not be a comment at all, so it stays.
+    let is_comment = |line: &str| {
+        line.trim_start().starts_with(marker)
+            && !line.contains(['"', '\\', '{', '}'])
+            && !["*/", "?>", "'''"].iter().any(|end| line.contains(end))
+            && (language.family == Family::Rust || !line.contains(['`', '\'', '<']))
+    };
+    let code: String = source.split_inclusive('\n').map(|line| if is_comment(line) { "\n" } else { line }).collect();
+    Ok(parse_unchecked(language, &code)?.symbols())
 }
 
 /// Items inside `cfg_feature! { … }` are opaque tokens to the grammar. As an `extern` block of the same length, they

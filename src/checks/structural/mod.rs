@@ -36,6 +36,12 @@ fn grammar_of(rule: &Value) -> Option<SupportLang> {
 }
 
 impl Rules {
+    /// Whether any rule could find something in this file, which must then be parsed whole.
+    pub fn apply_to(&self, path: &str, text: &str, language: &Language) -> bool {
+        self.for_file(path, language.grammar).next().is_some()
+            || topics::for_file(path, text, language.grammar).next().is_some()
+    }
+
     pub(super) fn check(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
         let (grammar, added) = (parsed.language.grammar, diff.added_lines().collect::<Vec<u32>>());
         let built_in = topics::for_file(path, parsed.source, grammar).map(|(topic, config)| (Some(topic), config));

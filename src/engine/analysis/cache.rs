@@ -48,9 +48,12 @@ impl Cache {
     ) -> Result<T> {
         let key = key(name);
         let fresh = self.fresh().get(&key).cloned();
-        if let Some(value) = fresh.or_else(|| self.stored.get(&key)).and_then(|bytes| postcard::from_bytes(&bytes).ok())
-        {
-            return Ok(value);
+        if let Some(bytes) = fresh.or_else(|| self.stored.get(&key)) {
+            let read = postcard::from_bytes(&bytes);
+            debug_assert!(read.is_ok(), "{name:?} was cached in a form that cannot be read back");
+            if let Ok(value) = read {
+                return Ok(value);
+            }
         }
         compute().inspect(|value| self.put(name, value))
     }

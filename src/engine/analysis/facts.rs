@@ -42,7 +42,10 @@ impl Workshop<'_> {
                 let readable = entry
                     .new
                     .filter(|blob| !diff.hunks.is_empty() && matches!(blob.mode, Mode::File | Mode::Executable));
-                let parsed = language.zip(readable).and_then(|(language, blob)| {
+                let has_rules = |(language, _): &(&Language, Blob)| {
+                    project.rules.apply_to(&entry.path, diff.new.as_str(), language)
+                };
+                let parsed = language.zip(readable).filter(has_rules).and_then(|(language, blob)| {
                     let parsed = graph::parse(language, diff.new.as_str());
                     self.keep_symbols(language, &blob, &parsed);
                     parsed.ok()

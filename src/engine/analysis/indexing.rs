@@ -8,21 +8,17 @@ use rayon::prelude::*;
 use super::Workshop;
 use crate::error::Result;
 use crate::git::{Blob, Content, Mode};
-use crate::graph::{self, Family, Graph, Language, Package, Parsed, PassedOver, SourceFile, Symbols};
+use crate::graph::{self, Family, Graph, Language, Package, Parsed, PassedOver, SourceFile};
 use crate::paths;
 
 fn cache_name(language: &Language, blob: &Blob) -> String {
     format!("symbols {} {}", language.grammar, blob.id())
 }
 
-fn symbols_of(parsed: &Result<Parsed, PassedOver>) -> Result<Symbols, PassedOver> {
-    parsed.as_ref().map(Parsed::symbols).map_err(|why| *why)
-}
-
 impl Workshop<'_> {
     /// Saves the index from parsing again what the checks have just parsed.
     pub(super) fn keep_symbols(&self, language: &Language, blob: &Blob, parsed: &Result<Parsed, PassedOver>) {
-        self.cache.put(&[&cache_name(language, blob)], &symbols_of(parsed));
+        self.cache.put(&[&cache_name(language, blob)], &parsed.as_ref().map(Parsed::symbols));
     }
 
     /// `None` if it is not a file in a language that the graph knows.
@@ -34,7 +30,7 @@ impl Workshop<'_> {
         };
         let symbols = self.cache.get_or(&[&cache_name(language, blob)], || {
             Ok(match self.snapshot.content(blob)? {
-                Content::Text(bytes) => symbols_of(&graph::parse(language, &String::from_utf8_lossy(&bytes))),
+                Content::Text(bytes) => graph::symbols_only(language, &String::from_utf8_lossy(&bytes)),
                 Content::TooLarge { .. } => Err(PassedOver::TooLarge),
                 Content::Binary { .. } => Err(PassedOver::Unparsable),
             })

@@ -44,7 +44,7 @@ impl Purpose {
 /// Files by folder; the folded ones are under `None`.
 type Folders<'a> = BTreeMap<Option<&'a str>, Vec<(Purpose, &'a str)>>;
 
-/// When there are many folders, those with few files join their parent, though never the top level.
+/// When there are many folders, those with few files join their parent.
 fn roll_up(folders: &mut Folders) {
     const MOST_FOLDERS: usize = 8;
     const FEW_FILES: usize = 4;
@@ -55,7 +55,7 @@ fn roll_up(folders: &mut Folders) {
     let mut next = folders.last_key_value().and_then(|(folder, _)| *folder);
     while let Some(folder) = next {
         let parent = paths::split(folder).0;
-        if !parent.is_empty() && folders[&next].len() < FEW_FILES {
+        if !folder.is_empty() && folders[&next].len() < FEW_FILES {
             let files = folders.remove(&next).unwrap_or_default();
             folders.entry(Some(parent)).or_default().extend(files);
         }
@@ -80,6 +80,7 @@ pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<
         key: digest(12, folder),
         title: match folder {
             None => "Lock, generated and vendored files",
+            Some("") if files.iter().any(|(_, path)| path.contains('/')) => "Other files",
             Some("") => "Top level",
             Some(folder) => folder,
         }

@@ -114,6 +114,8 @@ impl<'a> Captures<'a> {
                 "ignore" => self.ignored.0.push(node.byte_range()),
                 "exported" => self.exported.0.push(node.byte_range()),
                 "private" => self.private.0.push(node.byte_range()),
+                "exported.modifier" => self.exported.0.extend(name_beside(node)),
+                "private.modifier" => self.private.0.extend(name_beside(node)),
                 "wired" => self.wired.0.push(node.byte_range()),
                 "declaration" => self.declarations.0.push(node.byte_range()),
                 "export.name" => _ = self.exported_names.insert(parsed.text(node)),
@@ -151,4 +153,8 @@ impl<'a> Captures<'a> {
         self.tests.0.extend(says_test.then(|| target.byte_range()));
         self.annotated.0.push(target.byte_range());
     }
+}
+
+fn name_beside(modifier: Node) -> Option<Range<usize>> {
+    Some(modifier.parent()?.child_by_field_name("name")?.byte_range())
 }

@@ -11,8 +11,8 @@
 (method_declaration (attribute_list) @annotation)
 ; A base class or an interface may call its members by name, as game engines and web frameworks do.
 (class_declaration (base_list) body: (_) @wired)
-(_ (modifier) @_access name: (identifier) @exported (#any-of? @_access "public" "protected"))
-(_ (modifier) @_access name: (identifier) @private (#eq? @_access "private"))
+(modifier ["public" "protected"]) @exported.modifier
+(modifier "private") @private.modifier
 (parameter "=") @optional
 (parameter_list "params") @variadic
 

@@ -9,8 +9,8 @@
 (lambda_expression) @scope
 
 (method_declaration (modifiers [(annotation) (marker_annotation)]) @annotation)
-(_ (modifiers ["public" "protected"]) name: (_) @exported)
-(_ (modifiers "private") name: (_) @private)
+(modifiers ["public" "protected"]) @exported.modifier
+(modifiers "private") @private.modifier
 (spread_parameter) @variadic
 (receiver_parameter) @receiver
 

@@ -14,7 +14,7 @@
 
 (attribute_item) @annotation
 (extern_modifier) @wired
-(_ (visibility_modifier) @_visibility name: (_) @exported (#eq? @_visibility "pub"))
+((visibility_modifier) @exported.modifier (#eq? @exported.modifier "pub"))
 (self_parameter) @receiver
 
 (parameter pattern: (identifier) @local)

@@ -7,7 +7,7 @@ priority: P1
 confidence: 0.7
 category: security
 applies_to: production
-keywords: [system, popen, shell, getoutput, getstatusoutput, child_process, '"-c"', 'exec(', 'exec "', 'spawn "', 'spawn("', passthru, '#{']
+keywords: ['system(', 'system "', popen, 'shell=', 'shell =', getoutput, getstatusoutput, child_process, '"-c"', 'exec(', 'exec "', 'spawn "', 'spawn("', passthru, '#{']
 fragments:
   QUOTED: '(?i)quote|escape'
 rules:

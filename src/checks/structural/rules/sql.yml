@@ -8,7 +8,7 @@ priority: P1
 confidence: 0.7
 category: security
 applies_to: production
-keywords: ['select ', "select\n", "select\r", 'delete from', 'update ', 'insert into']
+keywords: ['select ', "select\n", "select\r", 'delete from', '"update ', "'update ", '`update ', '  update ', 'insert into']
 fragments:
   STATEMENT: '(?is)\b(select\s.+\sfrom\s.+\bwhere|delete\s+from\s.+\bwhere|update\s.+\sset|insert\s+into\s.+\bvalues)\b'
   # What stands just before a value.

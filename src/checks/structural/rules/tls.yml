@@ -8,7 +8,7 @@ priority: P1
 confidence: 0.85
 category: security
 applies_to: production
-keywords: [verify, verifi, unauthorized, danger_accept, validationcallback]
+keywords: ['verify=', 'verify =', _unverified_, cert_none, _unauthorized, rejectunauthorized, insecureskipverify, danger_accept, hostnameverifier, validationcallback, verify_none, curlopt_ssl]
 rules:
   - language: Python
     rule:
