@@ -152,6 +152,10 @@ pub fn is_support(path: &str) -> bool {
     is_test(path) || is_documentation(path) || is_below_any(path, &SUPPORT_FOLDERS)
 }
 
+pub fn is_header(path: &str) -> bool {
+    ends_with_any(path, &[".h", ".hh", ".hpp", ".hxx"])
+}
+
 pub fn is_vendored(path: &str) -> bool {
     is_below_any(path, &VENDOR_FOLDERS)
 }

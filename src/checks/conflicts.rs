@@ -2,6 +2,7 @@
 
 use super::{Hit, bug};
 use crate::git::FileDiff;
+use crate::paths;
 use crate::review::{Category, Finding, Priority};
 
 const MARKER_LENGTH: usize = 7;
@@ -14,6 +15,11 @@ fn is_marker(line: &str, symbol: char) -> bool {
 
 /// One finding per conflict that has an added marker. `=======` alone proves nothing: it also underlines headings.
 pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
+    // Tests of merge tools keep conflicts as data.
+    if paths::is_test(path) && ["fixture", "testdata", "conflict"].iter().any(|word| path.to_lowercase().contains(word))
+    {
+        return Vec::new();
+    }
     let text = &diff.new;
     let is_markdown = path.ends_with(".md") || path.ends_with(".mdx");
     let mut conflicts: Vec<(u32, u32)> = Vec::new();

@@ -89,7 +89,11 @@ impl Rule {
         let looks_random = has(u8::is_ascii_digit)
             && has(u8::is_ascii_alphabetic)
             && !["pass", "secret", "token", "test", "fake", "://"].iter().any(|word| lowercase.contains(word));
-        !is_made_up && entropy(value) >= self.min_entropy.unwrap_or(2.5) && (looks_random || !self.is_guess)
+        let is_public = ["pk_", "pk.", "phc_", "pub"].iter().any(|prefix| value.starts_with(prefix));
+        !is_made_up
+            && !is_public
+            && entropy(value) >= self.min_entropy.unwrap_or(2.5)
+            && (looks_random || !self.is_guess)
     }
 }
 
@@ -168,24 +172,26 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
     let added: HashSet<u32> = diff.added_lines().collect();
     let known: HashSet<&str> = values(diff.old.as_str()).collect();
     let is_illustration = crate::paths::is_test(path) || crate::paths::is_documentation(path);
+    // Tests need keys of their own, which guard nothing, and tables of made-up tokens to parse.
+    let is_sample = |rule: &Rule| {
+        rule.is_guess || rule.spans_lines || found.iter().filter(|(_, other)| other.id == rule.id).nth(2).is_some()
+    };
     let mut reported = HashSet::new();
-    let hit = |(range, rule): (Range<usize>, &Rule)| {
-        let is_new = text[range.clone()].lines().map(str::trim).any(|value| value.len() >= 8 && !known.contains(value));
+    let hit = |(range, rule): &(Range<usize>, &Rule)| {
+        let value = &text[range.clone()];
+        let is_new = value.lines().map(str::trim).any(|value| value.len() >= 8 && !known.contains(value));
         let line =
             (diff.new.line_at(range.start)..=diff.new.line_at(range.end - 1)).find(|line| added.contains(line))?;
-        let is_wanted = is_new && !(rule.is_guess && is_illustration) && reported.insert((line, rule.id.clone()));
-        is_wanted.then(|| Hit::new(&rule.id, &text[range], finding(rule, is_illustration).at(path, line, line)))
+        let is_wanted = is_new && !(is_illustration && is_sample(rule)) && reported.insert((line, rule.id.clone()));
+        is_wanted.then(|| Hit::new(&rule.id, value, finding(rule).at(path, line, line)))
     };
-    found.into_iter().filter_map(hit).collect()
+    found.iter().filter_map(hit).collect()
 }
 
-fn finding(rule: &Rule, is_illustration: bool) -> Finding {
-    // Tests of TLS and signing code need keys of their own, which guard nothing.
-    let is_fixture = is_illustration && rule.spans_lines;
-    let priority = if is_fixture { Priority::P3 } else { rule.priority.unwrap_or(Priority::P0) };
-    let confidence = if rule.is_guess || is_fixture { 0.6 } else { 0.95 };
+fn finding(rule: &Rule) -> Finding {
     let body = "Anyone who can read the repository, now or through its history, can use this credential. \
                 Revoke it, and load its successor from the environment or a secret store.";
+    let (priority, confidence) = (rule.priority.unwrap_or(Priority::P0), if rule.is_guess { 0.6 } else { 0.95 });
     bug(priority, Category::Security, confidence, format!("{} is committed", rule.name), body)
 }
 
@@ -247,6 +253,7 @@ mod tests {
             "const TOKEN = \"application/x-www-form-urlencoded\"",
             "postgres://user:password@db.corp.net/shop",
             "if pem.starts_with(\"-----BEGIN PRIVATE KEY-----\") { parse(pem) }",
+            "api_key = 'pk_live_8Hq2Lz7Vw4Nb9Xc3Rt6Ym5'",
             "task-0123456789012345678901234567890123456789012345678",
         ] {
             assert_eq!(mask(text), text);

@@ -94,6 +94,8 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
     let is_candidate = |id: &DefinitionId| {
         let (definition, file) = (graph.definition(*id), graph.file(id.file));
         let is_ours_to_call = match (definition.visibility, &definition.owner, file.language.family) {
+            // The linker offers everything else, and a header offers even what is static.
+            (visibility, _, Family::C) => visibility == Visibility::Private && !paths::is_header(&file.path),
             (Visibility::Private, ..) | (Visibility::Internal, None, _) | (Visibility::Internal, _, Family::Rust) => {
                 true
             }
@@ -108,7 +110,7 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
             && is_ours_to_call
             && !(definition.is_wired || definition.is_declaration || graph.is_test(*id) || file.symbols.has_errors)
             && !(ENTRY_POINTS.contains(&name)
-                || name.starts_with("__")
+                || name.starts_with(if file.language.family == Family::Rust { "_" } else { "__" })
                 || name.starts_with("pytest_")
                 || was_moved.contains(name))
             && graph.uses_of(*id).is_empty()
@@ -199,7 +201,9 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Hit> {
                 && !still_resolves(link)
         };
         let links: Vec<&Link> = graph.uses_of(id).iter().filter(is_sure).collect();
-        if !links.is_empty()
+        // PHP loads a class when it is used, not when it is imported.
+        let fails = |link: &&Link| !(link.is_import && family == Family::Php);
+        if links.iter().any(fails)
             && !may_be_defined_anew(impact, snapshot, &graph, id)
             && reported.insert((id.file, definition.identity()))
         {

@@ -50,7 +50,8 @@ impl Engine {
         for step in space.change.cohorts.iter().filter(|cohort| !cohort.folded).flat_map(|cohort| &cohort.steps) {
             let file = space.change.file(&step.path).filter(|file| file.role != FileRole::Credentials);
             if let Some((file, entry)) = file.zip(outline.entries.get(&step.path)) {
-                files.push((file.clone(), outline.diff(entry)?));
+                // One that cannot be read stays unread, which the verdict reports.
+                files.extend(outline.diff(entry).ok().map(|diff| (file.clone(), diff)));
             }
         }
         let panel = Panel {

@@ -27,6 +27,8 @@ pub enum PassedOver {
     Minified,
     #[error("does not parse")]
     Unparsable,
+    #[error("cannot be read")]
+    Unreadable,
 }
 
 pub struct Parsed<'a> {
@@ -58,6 +60,7 @@ fn parse_unchecked<'a>(language: &'static Language, source: &'a str) -> Result<P
         {
             blank_html(source)
         }
+        Family::C => blank_export_macros(source),
         _ => source.as_bytes().into(),
     };
     let mut parser = Parser::new();
@@ -93,6 +96,15 @@ fn open_cfg_macros(source: &str) -> std::borrow::Cow<'_, [u8]> {
         b"cfg_if! {" | b"cfg_select! {" => found[0].to_vec(),
         opening => format!("{:<1$}{{", "extern", opening.len() - 1).into_bytes(),
     })
+}
+
+/// With its export macro, `class LIB_API Name { … }` would parse as a function.
+fn blank_export_macros(source: &str) -> std::borrow::Cow<'_, [u8]> {
+    static MACRO: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r"(?-u)\b(class |struct )([A-Z]+_[A-Z_]+)( \w+(?: final)?\s*[:{])").expect("a valid pattern")
+    });
+    MACRO
+        .replace_all(source.as_bytes(), |found: &Captures| [&found[1], &vec![b' '; found[2].len()], &found[3]].concat())
 }
 
 /// The grammar takes PHP alone, so in a template everything around it becomes white space.

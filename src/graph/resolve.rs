@@ -289,9 +289,7 @@ impl<'a> Resolver<'a> {
                     .into_iter()
                     .any(|source| stem.strip_suffix(source).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))
             };
-            let is_in_header = |id: &DefinitionId| {
-                self.file(id.file).path.rsplit('.').next().is_some_and(|ending| ending.starts_with('h'))
-            };
+            let is_in_header = |id: &DefinitionId| paths::is_header(&self.file(id.file).path);
             let visible: Vec<DefinitionId> =
                 all.filter(|id| index.definition(*id).visibility != Visibility::Private || is_in_header(id)).collect();
             let mut bodies = visible.iter().filter(|id| !index.definition(**id).is_declaration).map(|id| id.file);

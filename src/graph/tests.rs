@@ -188,7 +188,7 @@ fn c_and_cpp() {
     check(
         r#"--- cart.h
 int cart_total(void);
-class Cart { public: void get(); };
+class SHOP_API Cart { public: void get(); };
 --- cart.cc
 #include "cart.h"
 int cart_total(void) { return 0; }
@@ -285,6 +285,7 @@ fn arity_counts_what_a_caller_must_pass() {
     for (path, source, expected) in [
         ("a.py", "class A:\n  def f(self, a, *, b: int = 1): pass", "1 to 2"),
         ("a.py", "def f(a, *rest: int): pass", "at least 1"),
+        ("a.py", "class A:\n  def f(  # why\n    self, a): pass", "1"),
         ("a.rs", "impl A { fn f(&self, a: u8 /* why */) {} }", "1"),
         ("a.js", "function f(a, b = 1) {}", "1 to 2"),
         ("a.ts", "function f(this: A, a: A, b?: A, ...c: A[]) {}", "at least 1"),

@@ -30,6 +30,26 @@ fn a_credential_that_was_already_there_is_not_reported() {
 }
 
 #[test]
+fn in_a_test_one_token_is_a_leak_and_a_table_of_them_is_data() {
+    let (world, token) = (World::new(&[]), planted_token());
+    let table: String = ["a", "b", "c"].iter().map(|end| format!("'{token}{end}'\n")).collect();
+    world.commit("Add", &[("tests/test_parse.py", &table), ("tests/test_live.py", &format!("'{token}'\n"))]);
+    assert_eq!(each(&world.review(CHANGE)["nodes"], "path"), json!(["tests/test_live.py"]));
+}
+
+#[test]
+fn a_file_that_git_cannot_read_holds_the_verdict_and_the_rest_is_reviewed() {
+    let world = World::cart();
+    world.commit("Add", &[("lost.py", "x = 1\n")]);
+    let blob = world.git(&["rev-parse", "HEAD:lost.py"]);
+    std::fs::remove_file(world.repo.join(format!(".git/objects/{}/{}", &blob[..2], &blob[2..]))).unwrap();
+    let _model = model::Model::start(&world, |_| model::finish());
+    let review = world.review(CHANGE);
+    assert_eq!(json!([review["unread"], review["verdict"]["outcome"]]), json!([["lost.py"], "hold"]));
+    assert!(review["files"][1]["notes"][0].as_str().unwrap().contains("cannot read"));
+}
+
+#[test]
 fn conflict_markers_block_but_headings_and_quoted_examples_do_not() {
     let conflict = format!("{} HEAD\na = 1\n=======\na = 2\n{} other\n", "<".repeat(7), ">".repeat(7));
     let world = World::new(&[]);
@@ -37,6 +57,7 @@ fn conflict_markers_block_but_headings_and_quoted_examples_do_not() {
         "Merge",
         &[
             ("app.py", &format!("import os\r\n{}", conflict.replace('\n', "\r\n"))),
+            ("tests/fixtures/lock.txt", &conflict),
             ("guide.md", &format!("Merging\n=======\n\n```\n{conflict}```\n")),
         ],
     );

@@ -1,5 +1,6 @@
 //! Rules about the shape of code, in ast-grep's format, run over the lines that a change adds.
 
+mod inputs;
 mod project;
 mod topics;
 
@@ -78,7 +79,11 @@ impl Rules {
                     && found.ancestors().any(|outer| {
                         outer.kind() == "mod_item" && outer.prev().is_some_and(|above| above.text() == "#[cfg(test)]")
                     });
-                if !is_in_test_code && squeezed[0].matches(&code).count() < squeezed[1].matches(&code).count() {
+                let is_harmless = topic.is_some_and(|topic| topic.needs_input) && !inputs::reach(&found, parsed.source);
+                if !is_in_test_code
+                    && !is_harmless
+                    && squeezed[0].matches(&code).count() < squeezed[1].matches(&code).count()
+                {
                     let finding = with_fix(describe(*topic, config, &found).at(path, start, end), config, &found, diff);
                     let rule = topic.map_or(&config.id, |topic| &topic.id);
                     hits.push(Hit {

@@ -39,6 +39,9 @@ pub struct Topic {
     pub confidence: f64,
     pub category: Category,
     applies_to: AppliesTo,
+    /// It is reported only where a parameter or an input can reach it.
+    #[serde(default)]
+    pub needs_input: bool,
     /// Its rules are compiled and run only for a file that holds one of these, in any case.
     keywords: Vec<String>,
     /// Pieces of regular expression, which rules name as `<NAME>`.

@@ -6,10 +6,10 @@ use super::Workshop;
 use super::project::ProjectRules;
 use crate::checks::api::Relevance;
 use crate::checks::{self, Hit};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Blob, Entry, LineKind, Mode};
 use crate::graph::{self, ChangedLines, Language};
-use crate::review::{ChangedFile, FileRole};
+use crate::review::{ChangedFile, FileRole, PartKey};
 
 #[derive(Serialize, Deserialize)]
 pub struct Facts {
@@ -31,6 +31,18 @@ impl Facts {
 impl Workshop<'_> {
     pub(super) fn facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
         self.check_cancelled()?;
+        // Its one part can be read by nobody, so coverage holds the verdict while the rest is reviewed.
+        let unreadable = |error: Error| Facts {
+            file: changed_file(entry, role, (0, 0), vec![error.cause], vec![PartKey("unreadable".to_owned())]),
+            lines: ChangedLines::default(),
+            removed_lines: Vec::new(),
+            api: Relevance::None,
+            hits: Vec::new(),
+        };
+        Ok(self.read_facts(entry, role, project).unwrap_or_else(unreadable))
+    }
+
+    fn read_facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
         let version =
             |blob: Option<Blob>| blob.map(|blob| format!("{} {:?}", blob.id(), blob.mode)).unwrap_or_default();
         let (old, new) = (version(entry.old), version(entry.new));
@@ -53,16 +65,13 @@ impl Workshop<'_> {
                 let removed = diff.lines().filter(|line| language.is_some() && line.kind() == LineKind::Removed);
                 let hits = checks::check_file(&entry.path, &diff, parsed.as_ref(), &project.rules);
                 Ok(Facts {
-                    file: ChangedFile {
-                        path: entry.path.clone(),
-                        old_path: entry.old_path.clone(),
-                        status: entry.status(),
+                    file: changed_file(
+                        entry,
                         role,
-                        added: diff.count(LineKind::Added),
-                        removed: diff.count(LineKind::Removed),
-                        notes: diff.notes.clone(),
-                        parts: diff.parts(),
-                    },
+                        (diff.count(LineKind::Added), diff.count(LineKind::Removed)),
+                        diff.notes.clone(),
+                        diff.parts(),
+                    ),
                     lines: language.map(|_| ChangedLines::of(&diff)).unwrap_or_default(),
                     removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
                     api: checks::api::relevance(&entry.path, &diff),
@@ -70,5 +79,24 @@ impl Workshop<'_> {
                 })
             },
         )
+    }
+}
+
+fn changed_file(
+    entry: &Entry,
+    role: FileRole,
+    (added, removed): (u32, u32),
+    notes: Vec<String>,
+    parts: Vec<PartKey>,
+) -> ChangedFile {
+    ChangedFile {
+        path: entry.path.clone(),
+        old_path: entry.old_path.clone(),
+        status: entry.status(),
+        role,
+        added,
+        removed,
+        notes,
+        parts,
     }
 }

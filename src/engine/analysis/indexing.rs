@@ -34,8 +34,12 @@ impl Workshop<'_> {
                 Content::TooLarge { .. } => Err(PassedOver::TooLarge),
                 Content::Binary { .. } => Err(PassedOver::Unparsable),
             })
-        })?;
-        Ok(Some(symbols.map(|symbols| SourceFile { path: path.to_owned(), language, symbols: Arc::new(symbols) })))
+        });
+        Ok(Some(symbols.unwrap_or(Err(PassedOver::Unreadable)).map(|symbols| SourceFile {
+            path: path.to_owned(),
+            language,
+            symbols: Arc::new(symbols),
+        })))
     }
 
     /// The graph of `tree`, and the files left out of it. No link crosses languages, so only those of the changed

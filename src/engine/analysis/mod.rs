@@ -149,10 +149,9 @@ impl Workshop<'_> {
             .filter(|(path, _)| checks::links::is_checked(path) && (takes_a_path || entry_of(path).is_some()));
         let documents = wanted.map(|(path, blob)| {
             self.check_cancelled()?;
-            let before = entry_of(path).map(|entry| {
-                Ok::<_, Error>((entry.base_path(), entry.old.as_ref().map(links).transpose()?.unwrap_or_default()))
-            });
-            Ok(Document { path, links: links(blob)?, before: before.transpose()? })
+            let old_links = |entry: &Entry| entry.old.as_ref().and_then(|blob| links(blob).ok()).unwrap_or_default();
+            let before = entry_of(path).map(|entry| (entry.base_path(), old_links(entry)));
+            Ok(Document { path, links: links(blob).unwrap_or_default(), before })
         });
         let documents: Vec<Document> = documents.collect::<Result<_>>()?;
         if documents.is_empty() {

@@ -6,6 +6,9 @@ use crate::paths;
 use crate::review::{Cohort, Grouping, Step};
 use crate::text::digest;
 
+/// More tests or documents than this are easier to find by folder.
+const MOST_GATHERED: usize = 30;
+
 /// What a file is for. Also the order of reading, within a cohort and between cohorts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Purpose {
@@ -41,8 +44,9 @@ impl Purpose {
     }
 }
 
+type Files<'a> = Vec<(Purpose, &'a str)>;
 /// Files by folder; the folded ones are under `None`.
-type Folders<'a> = BTreeMap<Option<&'a str>, Vec<(Purpose, &'a str)>>;
+type Folders<'a> = BTreeMap<Option<&'a str>, Files<'a>>;
 
 /// When there are many folders, those with few files join their parent.
 fn roll_up(folders: &mut Folders) {
@@ -63,7 +67,8 @@ fn roll_up(folders: &mut Folders) {
     }
 }
 
-/// One cohort per folder, and a last one for the files that are folded away.
+/// One cohort per folder of code, and a last one for the files that are folded away. A few folders that hold only
+/// tests, documents or settings are one cohort for each of those.
 pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<Cohort> {
     let mut folders = Folders::new();
     for (path, is_folded) in files {
@@ -72,31 +77,41 @@ pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<
             .or_default()
             .push((Purpose::of(path, is_folded), path));
     }
-    roll_up(&mut folders);
-    let mut folders: Vec<_> = folders.into_iter().collect();
-    folders.iter_mut().for_each(|(_, files)| files.sort_unstable());
-    folders.sort_by_key(|(_, files)| files[0].0);
-    let cohort = |(folder, files): (Option<&str>, Vec<(Purpose, &str)>)| Cohort {
-        key: digest(12, folder),
-        title: match folder {
-            None => "Lock, generated and vendored files",
-            Some("") if files.iter().any(|(_, path)| path.contains('/')) => "Other files",
-            Some("") => "Top level",
-            Some(folder) => folder,
+    let mut groups: Vec<(&str, Files)> = Vec::new();
+    for (purpose, title) in
+        [(Purpose::Settings, "Settings"), (Purpose::Documentation, "Documentation"), (Purpose::Test, "Tests")]
+    {
+        let is_only_that = |files: &Files| files.iter().all(|(own, _)| *own == purpose);
+        let sizes: Vec<usize> = folders.values().filter(|files| is_only_that(files)).map(Vec::len).collect();
+        if sizes.len() > 1 && sizes.iter().sum::<usize>() <= MOST_GATHERED {
+            groups.push((
+                title,
+                folders.extract_if(.., |_, files| is_only_that(files)).flat_map(|(_, files)| files).collect(),
+            ));
         }
-        .to_owned(),
+    }
+    roll_up(&mut folders);
+    groups.extend(folders.into_iter().map(|(folder, files)| match folder {
+        None => ("Lock, generated and vendored files", files),
+        Some("") if files.iter().any(|(_, path)| path.contains('/')) => ("Other files", files),
+        Some("") => ("Top level", files),
+        Some(folder) => (folder, files),
+    }));
+    groups.iter_mut().for_each(|(_, files)| files.sort_unstable());
+    groups.sort_by_key(|(_, files)| files[0].0);
+    let step = |(purpose, path): &(Purpose, &str)| Step {
+        path: (*path).to_owned(),
+        reason: purpose.reason().to_owned(),
+        uses: Vec::new(),
+    };
+    let cohort = |(title, files): (&str, Files)| Cohort {
+        key: digest(12, [title, files[0].0.reason()]),
+        title: title.to_owned(),
         grouping: Grouping::Paths,
         blast_radius: 0,
         insights: Vec::new(),
-        folded: folder.is_none(),
-        steps: files
-            .iter()
-            .map(|(purpose, path)| Step {
-                path: (*path).to_owned(),
-                reason: purpose.reason().to_owned(),
-                uses: Vec::new(),
-            })
-            .collect(),
+        folded: files[0].0 == Purpose::Folded,
+        steps: files.iter().map(step).collect(),
     };
-    folders.into_iter().map(cohort).collect()
+    groups.into_iter().map(cohort).collect()
 }

@@ -138,7 +138,9 @@ fn title(impact: &Impact, files: &[&FileImpact]) -> String {
 
     let home = subjects.first().map_or(main[0].source.path.as_str(), |(_, (_, ids))| &graph.file(ids[0].file).path);
     let (folder, file_name) = paths::split(home);
-    let is_in_one_file = main.len() == 1 || folder.is_empty();
+    let is_in_one_file = folder.is_empty()
+        || (main.len() == 1
+            && !["main", "mod", "lib", "index", "init", "__init__"].contains(&paths::without_extension(file_name)));
     let place = if is_in_one_file {
         file_name
     } else {

@@ -26,7 +26,8 @@ pub fn cohorts(impact: &Impact, files: &[ChangedFile]) -> Vec<Cohort> {
     let ties = ties::between(impact, &members);
     let mut groups = cluster::groups(members.len(), &ties);
     let is_crowded = groups.iter().filter(|group| group.len() == 1).count() > MOST_LONE_FILES;
-    groups.retain(|group| group.len() > 1 || !(is_crowded || members[group[0]].changed.is_empty()));
+    let is_a_topic = |file: &FileImpact| !is_crowded && !file.changed.is_empty() && !paths::is_test(&file.source.path);
+    groups.retain(|group| group.len() > 1 || is_a_topic(members[group[0]]));
 
     let mut cohorts: Vec<Cohort> =
         groups.iter().map(|group| describe::cohort(impact, &members, group, &ties)).collect();

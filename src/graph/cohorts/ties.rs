@@ -79,7 +79,7 @@ fn by_name(members: &[&FileImpact], ties: &mut Ties) {
         .enumerate()
         .for_each(|(index, member)| by_subject.entry(paths::subject(&member.source.path)).or_default().push(index));
     let path = |index: usize| members[index].source.path.as_str();
-    let is_header = |index| path(index).rsplit('.').next().is_some_and(|ending| ending.starts_with('h'));
+    let is_header = |index| paths::is_header(path(index));
     for namesakes in by_subject.values() {
         for user in namesakes.iter().copied().filter(|user| !is_header(*user)) {
             let is_its_subject = |other: &usize| {

@@ -10,6 +10,7 @@
 (typed_parameter [(list_splat_pattern) (dictionary_splat_pattern)]) @variadic
 [(keyword_separator) (positional_separator)] @receiver
 (class_definition body: (block (function_definition parameters: (parameters . (_) @receiver))))
+(parameters (comment) . (identifier) @receiver (#any-of? @receiver "self" "cls"))
 
 (parameters (identifier) @local)
 (lambda_parameters (identifier) @local)

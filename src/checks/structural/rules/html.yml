@@ -7,6 +7,7 @@ priority: P2
 confidence: 0.7
 category: security
 applies_to: production
+needs_input: true
 keywords: [innerhtml, outerhtml, adjacenthtml, document.write, res.send, 'markup(', mark_safe, render_template_string, 'response(', 'template.html(', html_safe, '$_']
 fragments:
   ESCAPED: '(?i)escape|sanitiz|purify|encode|htmlspecialchars|htmlentities|\besc(_\w+)?\('

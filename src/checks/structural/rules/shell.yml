@@ -7,6 +7,7 @@ priority: P1
 confidence: 0.7
 category: security
 applies_to: production
+needs_input: true
 keywords: ['system(', 'system "', popen, 'shell=', 'shell =', getoutput, getstatusoutput, child_process, '"-c"', 'exec(', 'exec "', 'spawn "', 'spawn("', passthru, '#{']
 fragments:
   QUOTED: '(?i)quote|escape'
