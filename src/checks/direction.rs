@@ -21,6 +21,10 @@ fn is_right_to_left(character: char) -> bool {
 }
 
 pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
+    // Tests of parsers keep such text as data.
+    if paths::is_test(path) && crate::graph::Language::of_path(path).is_none() {
+        return Vec::new();
+    }
     let is_prose = paths::is_documentation(path)
         || [".po", ".xlf", ".arb", ".ftl", ".strings"].iter().any(|ending| path.ends_with(ending));
     let hit = |number: u32| {

@@ -76,6 +76,16 @@ fn number(value: &Value) -> Option<u32> {
     value.as_u64().and_then(|number| number.try_into().ok()).filter(|number| *number > 0)
 }
 
+/// An unknown word is refused: taken for a mild one, it could let an error through.
+fn level(word: Option<&str>) -> Result<Priority, String> {
+    match word.map(|word| word.trim().to_lowercase()).as_deref() {
+        Some("error") => Ok(Priority::P1),
+        None | Some("warning" | "unknown_severity") => Ok(Priority::P2),
+        Some("note" | "none" | "info") => Ok(Priority::P3),
+        Some(other) => Err(format!("unknown level `{other}`, expected error, warning or note")),
+    }
+}
+
 fn finding(
     message: &str,
     rule: Option<&str>,
@@ -119,11 +129,11 @@ fn sarif_run(run: &Value) -> impl Iterator<Item = Result<Diagnostic, String>> {
             .fold(template.ok_or("it has no message")?.to_owned(), fill);
 
         let danger = rule["properties"]["security-severity"].as_str().and_then(|score| score.parse::<f64>().ok());
-        let priority = match (danger, result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str())) {
-            (Some(9.0..), _) => Priority::P0,
-            (Some(7.0..), _) | (_, Some("error")) => Priority::P1,
-            (_, None | Some("warning")) => Priority::P2,
-            _ => Priority::P3,
+        let level = level(result["level"].as_str().or(rule["defaultConfiguration"]["level"].as_str()))?;
+        let priority = match danger {
+            Some(9.0..) => Priority::P0,
+            Some(7.0..) => Priority::P1,
+            _ => level,
         };
         let path_of = |artifact: &Value| {
             let uri = artifact["uri"]
@@ -170,11 +180,10 @@ fn sarif_run(run: &Value) -> impl Iterator<Item = Result<Diagnostic, String>> {
 
 fn rdjson(diagnostic: &Value, report: &Value) -> Result<Diagnostic, String> {
     let inherited = |key: &str| Some(&diagnostic[key]).filter(|value| !value.is_null()).unwrap_or(&report[key]);
-    let priority = match (inherited("severity").as_str(), inherited("severity").as_u64()) {
-        (Some("ERROR"), _) | (_, Some(1)) => Priority::P1,
-        (Some("INFO"), _) | (_, Some(3)) => Priority::P3,
-        _ => Priority::P2,
-    };
+    let numbered = inherited("severity")
+        .as_u64()
+        .and_then(|number| ["warning", "error", "warning", "info"].get(number as usize).copied());
+    let priority = level(inherited("severity").as_str().or(numbered))?;
     let suggestion = |suggestion: &Value| {
         let (start, end) = (&suggestion["range"]["start"], &suggestion["range"]["end"]);
         let point = |position: &Value| {

@@ -6,7 +6,9 @@ use std::collections::BTreeSet;
 use super::{Hit, bug};
 use crate::error::Result;
 use crate::git::{Snapshot, Text};
-use crate::graph::{Definition, DefinitionId, DefinitionKind, Family, FileImpact, Graph, Impact, Link, Visibility};
+use crate::graph::{
+    Arity, Definition, DefinitionId, DefinitionKind, Family, FileImpact, Graph, Impact, Link, Visibility,
+};
 use crate::paths;
 use crate::review::{Category, Finding, Kind, Priority, Side};
 use crate::text::{count, name_some};
@@ -274,6 +276,9 @@ fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
         {
             continue;
         }
+        // JavaScript runs any call, and its authors leave trailing arguments out on purpose.
+        let is_legal = home.language.grammar == ast_grep_language::SupportLang::JavaScript;
+        let new = if is_legal { Arity { least: 0, ..new } } else { new };
         let is_left_behind = |link: &&Link| {
             let is_known = link.is_exact || (twins == 1 && !impact.is_on_added_line(link));
             // A method can also be called through its type, with the receiver as one more argument.
@@ -288,12 +293,10 @@ fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
                 && link.arguments.is_some_and(|given| old.takes(given) && !new.takes(given) && !passes_receiver(given))
         };
         let links: Vec<&Link> = graph.uses_of(*id).iter().filter(is_left_behind).collect();
-        // JavaScript runs such a call, and authors lean on that to make an argument optional.
-        let is_legal = home.language.grammar == ast_grep_language::SupportLang::JavaScript;
         let describe = |link: &Link| {
             let given = count(usize::from(link.arguments.unwrap_or_default()), "argument");
             let outcome = if is_legal {
-                "so its parameters no longer line up"
+                "so the last is lost, or the others no longer line up"
             } else {
                 "so it fails when it is compiled or reached"
             };

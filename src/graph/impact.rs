@@ -72,7 +72,7 @@ impl FileImpact {
             file.into_iter().flat_map(|file| graph.definitions_in(file)).collect();
         let nothing = Symbols::default();
         let before = source.before.as_ref().map_or(&nothing, |file| &file.symbols);
-        let mut versions: BTreeMap<_, (Vec<&Definition>, Vec<(DefinitionId, &Definition)>)> = BTreeMap::new();
+        let mut versions = BTreeMap::<_, (Vec<&Definition>, Vec<_>)>::new();
         before.definitions.iter().for_each(|old| versions.entry(old.identity()).or_default().0.push(old));
         after.iter().for_each(|(id, new)| versions.entry(new.identity()).or_default().1.push((*id, new)));
 

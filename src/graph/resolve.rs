@@ -173,10 +173,10 @@ impl<'a> Resolver<'a> {
             .or_else(|| self.imported_as(file, name, place))
             .or_else(|| found(in_module.filter(|_| is_shared)))
             .or_else(|| self.through_globs(file, name, place))
-            .or_else(|| self.from_outside_the_module(source, module, name, place))
+            .or_else(|| self.beyond_the_module(source, module, name, place))
     }
 
-    fn from_outside_the_module(
+    fn beyond_the_module(
         &mut self,
         source: &SourceFile,
         module: ModuleId,

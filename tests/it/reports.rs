@@ -32,7 +32,7 @@ fn sarif_is_kept_to_changed_lines_and_its_fix_becomes_replacement_lines() {
     let fix = json!({ "deletedRegion": { "startLine": 2, "startColumn": 11, "endColumn": 14 }, "insertedContent": { "text": "the" } });
     let report = json!({ "version": "2.1.0", "runs": [{
         "tool": { "driver": { "name": "Speller", "rules": [
-            { "id": "typo", "defaultConfiguration": { "level": "error" }, "messageStrings": { "m": { "text": "Misspelt {0}" } } },
+            { "id": "typo", "defaultConfiguration": { "level": "Error" }, "messageStrings": { "m": { "text": "Misspelt {0}" } } },
         ] } },
         "results": [
             { "ruleId": "typo", "message": { "id": "m", "arguments": ["teh"] }, "locations": at(2),

@@ -52,7 +52,9 @@ impl Rules {
 
     pub fn add_file(&mut self, path: &str, text: &str) -> Result<()> {
         for rule in documents(path, text)? {
-            if rule["language"].is_string() && grammar_of(&rule).is_none() {
+            if rule["language"].as_str().is_some_and(|name| name.parse::<SupportLang>().is_ok())
+                && grammar_of(&rule).is_none()
+            {
                 self.unsupported.push(rule["id"].as_str().unwrap_or(path).to_owned());
                 continue;
             }

@@ -146,7 +146,11 @@ fn title(impact: &Impact, files: &[&FileImpact]) -> String {
     } else {
         folder.rsplit('/').find(|part| !matches!(*part, "src" | "lib")).unwrap_or(folder)
     };
-    if names.is_empty() { home.to_owned() } else { format!("{} in {place}", names.join(", ")) }
+    match &names[..] {
+        [] => name_some(&main.iter().map(|file| paths::split(&file.source.path).1).collect::<Vec<_>>(), 2),
+        [first, ..] if first.split('.').next() == Some(paths::without_extension(place)) => names.join(", "),
+        _ => format!("{} in {place}", names.join(", ")),
+    }
 }
 
 /// How many definitions, tests aside, depend on what changed.
