@@ -92,8 +92,35 @@ pub enum Command {
         #[arg(long, value_name = "REVIEWER")]
         stream: Option<String>,
     },
+    /// Serve the review tools to your own coding agent, over MCP on standard input and output
+    Mcp {
+        /// The name under which it files findings
+        #[arg(long, default_value = "agent")]
+        reviewer: String,
+    },
+    #[command(hide = true, name = crate::panel::bridge::COMMAND)]
+    Bridge { file: PathBuf },
+    /// List the dismissals that this repository remembers, or forget them
+    Memory {
+        #[command(subcommand)]
+        forget: Option<Forget>,
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
     /// Choose the model that the panel runs on
     Setup(Setup),
+}
+
+#[derive(Subcommand)]
+pub enum Forget {
+    /// Forget one fact, or all that are listed
+    Forget {
+        #[arg(required_unless_present = "all")]
+        id: Option<String>,
+        #[arg(long, conflicts_with = "id")]
+        all: bool,
+    },
 }
 
 #[derive(Args, Clone, Copy)]
@@ -145,7 +172,7 @@ pub struct Publish {
 
 #[derive(Args)]
 pub struct Setup {
-    /// anthropic, openai, gemini, ollama or openai-compatible; asked for if left out
+    /// anthropic, openai, gemini, ollama, openai-compatible, claude-code or codex; asked for if left out
     #[arg(long)]
     pub provider: Option<Provider>,
     /// The model's name, as the provider spells it

@@ -2,7 +2,6 @@
 
 mod args;
 mod console;
-mod json;
 mod markdown;
 mod progress;
 mod publish;
@@ -15,7 +14,7 @@ use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use args::{Arguments, Command, FailOn, Format, NodeRuling, Output};
+use args::{Arguments, Command, FailOn, Forget, Format, NodeRuling, Output};
 use clap::Parser;
 
 use crate::engine::demo::Demo;
@@ -25,7 +24,7 @@ use crate::error::{Context, Error, Result};
 use crate::git::Target;
 use crate::review::{Decision, Level, Outcome, Review, Reviewer, Ruling};
 use crate::text::{count, terminal};
-use crate::tui;
+use crate::{mcp, schema, tui};
 
 const VERDICT_REACHED: u8 = 1;
 const FAILED: u8 = 2;
@@ -44,6 +43,7 @@ fn run(command: Command) -> Result<u8> {
     let (engine, demo) = match &command {
         // It must work when the configuration does not.
         Command::Setup(arguments) => return setup::run(&environment, arguments).map(|()| 0),
+        Command::Bridge { file } => return crate::panel::bridge::cross(file).map(|()| 0),
         Command::Demo { live, .. } => Demo::build(environment, *live).map(|(engine, demo)| (engine, Some(demo)))?,
         _ => (Engine::new(environment)?, None),
     };
@@ -82,7 +82,13 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
             let journal = stream.map_or(Journal::Log, Journal::Stream);
             console::print(&report::journal(&engine.stored(&target.unwrap_or_default())?.journal(&journal)?))?;
         }
-        Command::Setup(_) => unreachable!("setup runs without an engine"),
+        Command::Memory { forget: Some(Forget::Forget { id, .. }), .. } => {
+            console::print(&format!("Forgot {}.", count(engine.forget(id.as_deref())?, "fact")))?;
+        }
+        Command::Memory { json: true, .. } => console::print(&terminal::json(&schema::facts(&engine.facts()?)))?,
+        Command::Memory { .. } => console::print(&report::facts(&engine.facts()?))?,
+        Command::Mcp { reviewer } => mcp::serve(engine, outside_reviewer(&reviewer)?)?,
+        Command::Setup(_) | Command::Bridge { .. } => unreachable!("these run without an engine"),
     }
     Ok(0)
 }
@@ -123,16 +129,19 @@ fn review(engine: &Engine, target: &Target, level: Option<Level>) -> Result<Arc<
 
 fn print(review: &Review, output: Output) -> Result<()> {
     match output {
-        Output { json: true, .. } => console::print(&terminal::json(&json::review(review))),
+        Output { json: true, .. } => console::print(&terminal::json(&schema::review(review))),
         Output { format: Format::Text, .. } => console::print(&report::review(review)),
         Output { format: Format::Md, .. } => console::print(&markdown::review(review)),
         Output { format: Format::Sarif, .. } => console::print(&terminal::json(&sarif::review(review))),
     }
 }
 
+fn outside_reviewer(name: &str) -> Result<Reviewer> {
+    Reviewer::outside(name).map_err(|cause| Error::new(cause, "Choose another name."))
+}
+
 fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>) -> Result<u8> {
-    let reviewer =
-        reviewer.map(Reviewer::outside).transpose().map_err(|cause| Error::new(cause, "Choose another name."))?;
+    let reviewer = reviewer.map(outside_reviewer).transpose()?;
     let source: Box<dyn Read> = if file == Path::new("-") {
         Box::new(std::io::stdin())
     } else {

@@ -21,6 +21,9 @@ pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
             let line = match run.state {
                 SeatState::Skipped => continue,
                 SeatState::Running => run.detail.clone(),
+                SeatState::Done if run.usage.total() > 0 => {
+                    format!("done, {}, {}", count(filed(), "finding"), run.usage)
+                }
                 SeatState::Done => format!("done, {}", count(filed(), "finding")),
                 // Seats often fail for one cause, which is said once.
                 state if said.iter().any(|(other, line)| other != seat && line.ends_with(&run.detail)) => {

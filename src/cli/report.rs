@@ -1,7 +1,7 @@
 //! The review as plain text.
 
 use crate::engine::JournalEntry;
-use crate::review::{Cohort, FileStatus, Group, Grouping, Review, SeatState, Stance, Step};
+use crate::review::{Cohort, Fact, FileStatus, Group, Grouping, Review, SeatState, Stance, Step};
 use crate::text::terminal::{line, wrap};
 use crate::text::{count, short_sha};
 
@@ -42,6 +42,7 @@ pub fn review(review: &Review) -> String {
     });
     let notices = meta.notices.iter().map(|notice| format!("Note: {}", line(notice)));
     blocks.push([format!("Seats: {}", seats.collect::<Vec<_>>().join(", "))].into_iter().chain(notices).collect());
+    blocks.extend((meta.usage.total() > 0).then(|| vec![format!("Spent: {}", meta.usage)]));
     blocks.push(vec![verdict(review)]);
     blocks.into_iter().filter(|block| !block.is_empty()).map(|block| block.join("\n")).collect::<Vec<_>>().join("\n\n")
 }
@@ -79,12 +80,17 @@ fn finding(group: &Group, review: &Review) -> Vec<String> {
     let place = finding.place().map(|place| format!("{place} · ")).unwrap_or_default();
     let mut lines = vec![
         format!("{} {}: {}", finding.priority, finding.kind, line(&finding.title)),
-        format!("   {}{} · {:.2} · id {}", line(&place), group.provenance(), finding.confidence, lead.id),
+        format!("   {}{} · {:.2} · id {}", line(&place), group.provenance(), group.confidence, lead.id),
     ];
     lines.extend(indented(&finding.body, 3));
     for objection in lead.peer_opinions(Stance::Challenge) {
         lines.extend(indented(&format!("{} objects: {}", objection.by, objection.evidence), 3));
     }
+    lines.extend(
+        lead.judgement
+            .iter()
+            .flat_map(|judgement| indented(&format!("The judge: {}", judgement.evidence), 3).collect::<Vec<_>>()),
+    );
     for other in review.opponents(group) {
         let claim = &other.finding;
         lines.extend(indented(
@@ -108,4 +114,25 @@ pub fn journal(entries: &[JournalEntry]) -> String {
         std::iter::once(heading).chain(entry.detail.lines().map(|text| format!("    {text}"))).collect::<Vec<_>>()
     };
     entries.iter().flat_map(entry).collect::<Vec<_>>().join("\n")
+}
+
+pub fn facts(facts: &[Fact]) -> String {
+    let mut lines = Vec::new();
+    for facts in facts.chunk_by(|one, next| one.repository == next.repository) {
+        lines.push(facts[0].repository.clone());
+        lines.extend(facts.iter().map(|fact| {
+            let reason = fact.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+            format!(
+                "  {}  {} ({}){reason}",
+                fact.id,
+                fact.finding.title,
+                fact.finding.path.as_deref().unwrap_or("no file")
+            )
+        }));
+    }
+    if lines.is_empty() {
+        "Nothing is remembered here.".to_owned()
+    } else {
+        lines.iter().map(|text| line(text)).collect::<Vec<_>>().join("\n")
+    }
 }

@@ -46,7 +46,7 @@ fn result(group: &Group) -> Value {
         "message": { "text": format!("{}\n\n{}", finding.title, finding.body).trim_end() },
         "partialFingerprints": { "quorate/v1": group.standing(lead).fingerprint },
         "properties": {
-            "priority": finding.priority, "confidence": finding.confidence, "reviewer": lead.reviewer,
+            "priority": finding.priority, "confidence": group.confidence, "reviewer": lead.reviewer,
             "confirmedBy": group.confirmed_by(),
         },
     });

@@ -17,7 +17,8 @@ pub fn run(environment: &Environment, arguments: &Setup) -> Result<()> {
     let base_url =
         given_or_asked(&arguments.base_url, is_own_server, "The server's address, such as http://127.0.0.1:8080/v1:")?;
     let model =
-        given_or_asked(&arguments.model, true, "The model's name (it must support tool calls):")?.unwrap_or_default();
+        given_or_asked(&arguments.model, !provider.is_a_program(), "The model's name (it must support tool calls):")?
+            .unwrap_or_default();
     let asks_for_key = is_own_server && arguments.provider.is_none();
     let api_key_env =
         given_or_asked(&arguments.api_key_env, asks_for_key, "The variable that holds its key (blank for none):")?;
@@ -25,7 +26,7 @@ pub fn run(environment: &Environment, arguments: &Setup) -> Result<()> {
 
     let mut lines = vec![
         format!("Saved to {}.", environment.home.config_file().display()),
-        format!("Reviews will now send code to {} at {}.", saved.model, saved.base_url),
+        format!("Reviews will now send code to {}.", saved.destination()),
     ];
     lines.extend(
         saved

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use url::Url;
 
-use crate::review::{Seat, vocabulary};
+use crate::review::{Seat, Usage, vocabulary};
 
 vocabulary! {
     ModelSlot, "model slot" {
@@ -27,18 +27,23 @@ impl From<Seat> for ModelSlot {
 vocabulary! {
     Provider, "provider" {
         Anthropic = "anthropic", OpenAi = "openai", Gemini = "gemini", Ollama = "ollama",
-        OpenAiCompatible = "openai-compatible",
+        OpenAiCompatible = "openai-compatible", ClaudeCode = "claude-code", Codex = "codex",
     }
 }
 
 impl Provider {
+    /// Whether it is an agent on the user's machine, with a login of its own.
+    pub fn is_a_program(self) -> bool {
+        matches!(self, Self::ClaudeCode | Self::Codex)
+    }
+
     pub fn default_url(self) -> Option<&'static str> {
         match self {
             Self::Anthropic => Some("https://api.anthropic.com/v1/"),
             Self::OpenAi => Some("https://api.openai.com/v1/"),
             Self::Gemini => Some("https://generativelanguage.googleapis.com/v1beta/"),
             Self::Ollama => Some("http://localhost:11434/"),
-            Self::OpenAiCompatible => None,
+            Self::OpenAiCompatible | Self::ClaudeCode | Self::Codex => None,
         }
     }
 
@@ -48,7 +53,45 @@ impl Provider {
             Self::Anthropic => Some("ANTHROPIC_API_KEY"),
             Self::OpenAi => Some("OPENAI_API_KEY"),
             Self::Gemini => Some("GEMINI_API_KEY"),
-            Self::Ollama | Self::OpenAiCompatible => None,
+            Self::Ollama | Self::OpenAiCompatible | Self::ClaudeCode | Self::Codex => None,
+        }
+    }
+}
+
+/// Dollars per million tokens.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Prices {
+    input: f64,
+    cached_input: Option<f64>,
+    output: f64,
+}
+
+impl ModelConfig {
+    /// Who gets the code.
+    pub fn destination(&self) -> String {
+        let model = Some(&self.model)
+            .filter(|model| !model.is_empty())
+            .map(|model| format!("{model} through "))
+            .unwrap_or_default();
+        format!(
+            "{model}{}{}",
+            self.provider,
+            self.base_url.as_ref().map(|url| format!(" at {url}")).unwrap_or_default()
+        )
+    }
+
+    /// `cached` is the part of `input` that the provider had cached.
+    pub fn usage(&self, input: u64, cached: u64, output: u64) -> Usage {
+        let cost = |prices: Prices| {
+            input.saturating_sub(cached) as f64 * prices.input
+                + cached as f64 * prices.cached_input.unwrap_or(prices.input)
+                + output as f64 * prices.output
+        };
+        Usage {
+            input_tokens: input,
+            output_tokens: output,
+            micro_cost: self.prices.map_or(0, |prices| cost(prices).round() as u64),
         }
     }
 }
@@ -58,24 +101,30 @@ impl Provider {
 pub struct ModelConfig {
     pub provider: Provider,
     pub model: String,
-    /// Ends in a slash.
-    pub base_url: Url,
+    /// Ends in a slash. Only a program can do without.
+    pub base_url: Option<Url>,
+    /// The program's path, if it is not the usual name on PATH.
+    pub command: Option<String>,
     pub api_key_env: Option<String>,
     pub context_tokens: usize,
     pub max_output_tokens: u32,
     pub timeout_seconds: u64,
+    pub prices: Option<Prices>,
 }
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 struct Written {
     provider: Provider,
+    #[serde(default)]
     model: String,
+    command: Option<String>,
     base_url: Option<String>,
     api_key_env: Option<String>,
     context_tokens: Option<usize>,
     max_output_tokens: Option<u32>,
     timeout_seconds: Option<u64>,
+    prices: Option<Prices>,
 }
 
 impl TryFrom<Written> for ModelConfig {
@@ -83,17 +132,22 @@ impl TryFrom<Written> for ModelConfig {
 
     fn try_from(written: Written) -> Result<Self, String> {
         let provider = written.provider;
-        let url = written.base_url.as_deref().or(provider.default_url()).ok_or("this provider needs a `base_url`")?;
-        let base_url = Url::parse(&format!("{}/", url.trim().trim_end_matches('/')))
-            .ok()
-            .filter(|url| matches!(url.scheme(), "http" | "https"))
-            .ok_or("`base_url` must be an http:// or https:// address")?;
+        let parse = |url: &str| {
+            let url = Url::parse(&format!("{}/", url.trim().trim_end_matches('/')))
+                .ok()
+                .filter(|url| matches!(url.scheme(), "http" | "https"));
+            url.ok_or("`base_url` must be an http:// or https:// address")
+        };
+        let base_url = written.base_url.as_deref().or(provider.default_url()).map(parse).transpose()?;
+        if base_url.is_none() && !provider.is_a_program() {
+            return Err("this provider needs a `base_url`".to_owned());
+        }
         let api_key_env = written.api_key_env.or(provider.default_key_env().map(str::to_owned));
         if api_key_env.as_ref().is_some_and(|name| !name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_')) {
             return Err("`api_key_env` must be the name of an environment variable, not the key itself".to_owned());
         }
-        if written.model.trim().is_empty() {
-            return Err("`model` is empty".to_owned());
+        if written.model.trim().is_empty() && !provider.is_a_program() {
+            return Err("this provider needs a `model`".to_owned());
         }
         let context_tokens =
             written.context_tokens.unwrap_or(if provider == Provider::Ollama { 32_000 } else { 128_000 });
@@ -104,10 +158,12 @@ impl TryFrom<Written> for ModelConfig {
             provider,
             model: written.model.trim().to_owned(),
             base_url,
+            command: written.command,
             api_key_env,
             context_tokens,
             max_output_tokens: written.max_output_tokens.unwrap_or((context_tokens / 4).min(16_000) as u32),
             timeout_seconds: written.timeout_seconds.unwrap_or(600),
+            prices: written.prices,
         })
     }
 }

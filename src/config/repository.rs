@@ -15,8 +15,17 @@ pub struct RepositoryConfig {
     pub level: Option<Level>,
     gates: Gates,
     pub commands: Commands,
+    pub guidance: Vec<PathRule>,
     #[serde(flatten)]
     others: BTreeMap<String, IgnoredAny>,
+}
+
+/// What reviewers are told when a change touches one of these paths.
+#[derive(Debug, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct PathRule {
+    pub paths: Vec<String>,
+    pub text: String,
 }
 
 impl RepositoryConfig {

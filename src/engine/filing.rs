@@ -23,6 +23,13 @@ impl MaskedFile {
     }
 }
 
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Evidence {
+    Required,
+    /// For an import: the tool may have seen another commit, and cannot try again.
+    Optional,
+}
+
 pub struct Desk<'a> {
     snapshot: &'a Snapshot,
     space: &'a Space,
@@ -35,10 +42,9 @@ impl<'a> Desk<'a> {
     }
 
     /// The node, or why the finding is refused.
-    pub fn admit(&mut self, reviewer: Reviewer, finding: Finding) -> Result<Node, String> {
+    pub fn admit(&mut self, reviewer: Reviewer, finding: Finding, evidence: Evidence) -> Result<Node, String> {
         let mut finding = finding.well_formed()?;
-        // An outside tool may have seen another commit. Its finding is kept even if its lines are not here.
-        let needs_evidence = !matches!(reviewer, Reviewer::Outside(_));
+        let needs_evidence = evidence == Evidence::Required;
         if needs_evidence {
             finding.check_evidence()?;
         }

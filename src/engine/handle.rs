@@ -4,7 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Engine;
 use crate::error::Result;
-use crate::review::{Review, SeatState, Space, SpaceId, SpaceStatus};
+use crate::review::{Review, Reviewer, SeatState, Space, SpaceId, SpaceStatus};
 use crate::store::{Entry, Extras, Journal, Lock, LockKind, Store, Watch};
 
 type Listener = Box<dyn Fn(&Arc<Review>) + Send>;
@@ -96,6 +96,9 @@ impl SpaceHandle {
             let result = apply(space, extras)?;
             let after = Review::of(space.clone());
             extras.entries.extend(status_log(&before, &after, who, why).map(|entry| (Journal::Log, entry)));
+            if who == Reviewer::Person.name() {
+                extras.facts = super::memory::lessons(&before, &after);
+            }
             Ok((after, result))
         })?;
         if space.revision != known.space.revision {

@@ -2,15 +2,15 @@
 
 use std::sync::OnceLock;
 
-use super::filing::Desk;
+use super::filing::{Desk, Evidence};
 use super::reading::Reader;
 use super::{Outline, SpaceHandle, analysis};
 use crate::checks::secrets;
 use crate::error::{Error, Result};
 use crate::graph::Graph;
-use crate::panel::tools::{PeerReview, ToolCall};
+use crate::panel::tools::{Judge, NOT_ALLOWED, PeerReview, ToolCall};
 use crate::panel::{Host, Progress, Role};
-use crate::review::{Finding, Opinion, Reviewer, SeatState, Space, Stance};
+use crate::review::{Finding, Group, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance};
 use crate::store::{Entry, Journal};
 
 pub struct SpaceHost {
@@ -24,34 +24,9 @@ pub struct SpaceHost {
 
 impl Host for SpaceHost {
     fn call(&self, role: Role, call: ToolCall) -> Result<String, String> {
-        let review = self.space.review();
-        let reader = Reader { outline: &self.outline, space: &review.space };
-        let seat = || role.seat().map(Reviewer::from).ok_or("The lead files and confirms nothing.");
         match call {
-            ToolCall::GetDiff(arguments) => reader.diff(arguments.path.as_deref()),
-            ToolCall::ReadFile(arguments) => reader.read(&arguments),
-            ToolCall::ListFiles(arguments) => reader.list(arguments.path.as_deref().unwrap_or_default()),
-            ToolCall::Search(arguments) => reader.search(&arguments.query, arguments.path.as_deref(), |_| true),
-            ToolCall::FindSymbol(arguments) => {
-                let load = || {
-                    analysis::code_graph(&self.space.store, &self.outline.snapshot, &review.space.change)
-                        .unwrap_or_default()
-                };
-                reader.find_symbol(self.graph.get_or_init(load), &arguments.name)
-            }
-            ToolCall::History(arguments) => reader.history(&arguments.path),
-            ToolCall::AddNode(finding) => self.file(seat()?, *finding, &review.space),
-            ToolCall::Confirm(arguments) => self.give_opinion(seat()?, Stance::Confirm, arguments),
-            ToolCall::Challenge(arguments) => self.give_opinion(seat()?, Stance::Challenge, arguments),
-            ToolCall::Recheck(arguments) => {
-                let (by, why) = (seat()?, format!("re-check: {}", secrets::mask(&arguments.evidence)));
-                let checked = self
-                    .space
-                    .change(by.name(), &why, |space, _| Ok(space.recheck(&arguments.id, &by, arguments.fixed)));
-                checked.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
-            }
-            // Both are recorded in the reviewer's stream, like every call.
-            ToolCall::AddComment(_) | ToolCall::Finish(_) => Ok("Noted.".to_owned()),
+            ToolCall::Judge(arguments) if role == Role::Judge => self.judge(arguments, &self.space.review()),
+            call => self.carry_out(role.seat().map(Reviewer::from), call),
         }
     }
 
@@ -63,9 +38,11 @@ impl Host for SpaceHost {
             );
             extras.cached.extend(progress.turn);
             space.meta.usage += progress.usage;
-            let run = role.seat().and_then(|seat| space.meta.seats.get_mut(&seat.into()));
-            if let Some((run, activity)) = run.filter(|run| run.state == SeatState::Running).zip(progress.activity) {
-                run.detail = secrets::mask(&activity).into_owned();
+            if let Some(run) = role.seat().and_then(|seat| space.meta.seats.get_mut(&seat.into())) {
+                run.usage += progress.usage;
+                if let Some(activity) = progress.activity.filter(|_| run.state == SeatState::Running) {
+                    run.detail = secrets::mask(&activity).into_owned();
+                }
             }
             Ok(())
         })
@@ -84,11 +61,59 @@ impl Host for SpaceHost {
 }
 
 impl SpaceHost {
+    /// With no `reviewer`, only reading is allowed.
+    pub fn carry_out(&self, reviewer: Option<Reviewer>, call: ToolCall) -> Result<String, String> {
+        let review = self.space.review();
+        let reader = Reader { outline: &self.outline, space: &review.space };
+        let who = || reviewer.clone().ok_or("In this role you file and confirm nothing.");
+        match call {
+            ToolCall::GetDiff(arguments) => reader.diff(arguments.path.as_deref()),
+            ToolCall::ReadFile(arguments) => reader.read(&arguments),
+            ToolCall::ListFiles(arguments) => reader.list(arguments.path.as_deref().unwrap_or_default()),
+            ToolCall::Search(arguments) => reader.search(&arguments.query, arguments.path.as_deref(), |_| true),
+            ToolCall::FindSymbol(arguments) => {
+                let load = || {
+                    analysis::code_graph(&self.space.store, &self.outline.snapshot, &review.space.change)
+                        .unwrap_or_default()
+                };
+                reader.find_symbol(self.graph.get_or_init(load), &arguments.name)
+            }
+            ToolCall::History(arguments) => reader.history(&arguments.path),
+            ToolCall::AddNode(finding) => self.file(who()?, *finding, &review.space),
+            ToolCall::Confirm(arguments) => self.give_opinion(who()?, Stance::Confirm, arguments),
+            ToolCall::Challenge(arguments) => self.give_opinion(who()?, Stance::Challenge, arguments),
+            ToolCall::Recheck(arguments) => {
+                let (by, why) = (who()?, format!("re-check: {}", secrets::mask(&arguments.evidence)));
+                let checked = self
+                    .space
+                    .change(by.name(), &why, |space, _| Ok(space.recheck(&arguments.id, &by, arguments.fixed)));
+                checked.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
+            }
+            ToolCall::Judge(_) => Err(format!("Only the judge may do that. {NOT_ALLOWED}")),
+            // Both are recorded in the reviewer's stream, like every call.
+            ToolCall::AddComment(_) | ToolCall::Finish(_) => Ok("Noted.".to_owned()),
+        }
+    }
+
     fn file(&self, reviewer: Reviewer, finding: Finding, space: &Space) -> Result<String, String> {
-        let node = Desk::new(&self.outline.snapshot, space).admit(reviewer.clone(), finding)?;
+        let node = Desk::new(&self.outline.snapshot, space).admit(reviewer.clone(), finding, Evidence::Required)?;
         let answer = format!("Filed as {}.", node.id);
         let filed = self.space.change(reviewer.name(), "a finding was filed", |space, _| Ok(space.file([node])));
-        filed.map(|_| answer).map_err(|error| error.cause)
+        filed.and_then(|_| self.space.recall()).map(|()| answer).map_err(|error| error.cause)
+    }
+
+    fn judge(&self, arguments: Judge, review: &Review) -> Result<String, String> {
+        if !review.group_of(&arguments.id).is_some_and(Group::awaits_the_judge) {
+            return Err(format!("`{}` is not a challenged P0 or P1 that waits for you.", arguments.id));
+        }
+        let judgement = Judgement {
+            confidence: arguments.confidence,
+            evidence: secrets::mask(arguments.evidence.trim()).into_owned(),
+        };
+        let judged = self
+            .space
+            .change(Role::Judge.name(), &judgement.evidence, |space, _| Ok(space.judge(&arguments.id, &judgement)));
+        judged.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
     }
 
     fn give_opinion(&self, by: Reviewer, stance: Stance, arguments: PeerReview) -> Result<String, String> {

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
-use super::filing::Desk;
+use super::filing::{Desk, Evidence};
 use super::{Engine, Opened, SpaceHandle};
 use crate::checks::reports::{self, Diagnostic};
 use crate::error::{Error, Result};
@@ -60,7 +60,7 @@ impl Engine {
                 Err(problem) => Err(problem),
             };
             match named.and_then(|(name, finding)| {
-                desk.admit(name.map_or_else(|| Reviewer::outside(DEFAULT_REVIEWER), Ok)?, finding)
+                desk.admit(name.map_or_else(|| Reviewer::outside(DEFAULT_REVIEWER), Ok)?, finding, Evidence::Optional)
             }) {
                 Ok(node) => nodes.push(node),
                 Err(problem) => imported.problems.push(format!("{place}: {problem}")),
@@ -85,6 +85,7 @@ impl Engine {
             Ok(space.file(nodes))
         })?;
         imported.already_there = total - imported.added;
+        handle.recall()?;
         Ok(imported)
     }
 }

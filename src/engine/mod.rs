@@ -1,12 +1,15 @@
 //! The only path to a space, and the only writer of status. Its calls block; front ends choose the thread.
 
 mod analysis;
+mod asking;
+mod context;
 pub mod demo;
 mod filing;
 mod guard;
 mod handle;
 mod host;
 mod import;
+mod memory;
 mod opening;
 mod outline;
 mod peers;
@@ -18,9 +21,11 @@ mod seats;
 pub mod session;
 pub mod setup;
 mod triage;
+mod visit;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
+pub use asking::{Subject, questions};
 pub use guard::Consent;
 pub use handle::SpaceHandle;
 pub use import::Imported;
@@ -28,6 +33,7 @@ pub use opening::Opened;
 pub use outline::Outline;
 pub use run::{Retry, RunOptions};
 pub use triage::Triage;
+pub use visit::Visit;
 
 use crate::config::Config;
 use crate::environment::Environment;

@@ -21,6 +21,7 @@ pub enum Source {
 pub struct Opened {
     pub id: SpaceId,
     pub label: String,
+    pub repository: String,
     pub title: String,
     pub description: String,
     pub snapshot: Snapshot,
@@ -40,8 +41,16 @@ pub fn pull_space(pull: &PullRef) -> SpaceId {
 }
 
 impl Engine {
-    fn repository(&self) -> Result<Repository> {
+    pub(super) fn repository(&self) -> Result<Repository> {
         Repository::discover(&self.environment.folder)
+    }
+
+    /// A clone goes by its remote's name, so that its branches and its pull requests share one memory.
+    pub(super) fn repository_name(&self, repository: &Repository) -> String {
+        repository
+            .remotes()
+            .first()
+            .map_or_else(|| repository.common_dir().display().to_string(), |remote| remote.repo.full_name())
     }
 
     pub(super) fn source(&self, target: &Target) -> Result<Source> {
@@ -101,6 +110,7 @@ impl Engine {
             // The demo's folder differs from run to run, but its recording names findings by id.
             id: space_id(if self.is_demo() { "demo" } else { &change.key }),
             label: change.label,
+            repository: self.repository_name(&repository),
             title: change.title,
             description: change.description,
             snapshot: change.snapshot,
@@ -143,6 +153,7 @@ impl Engine {
         Ok(Opened {
             id: pull_space(pull),
             label: pull.to_string(),
+            repository: pull.repo.full_name(),
             snapshot: repository.snapshot(base, head)?,
             title: request.title,
             description: request.body.unwrap_or_default(),
@@ -167,6 +178,7 @@ impl Engine {
         if let Some(snapshot) = current {
             space.note_current_head(&snapshot.head)?;
         }
+        space.recall()?;
         Ok(space)
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::Opened;
 use super::analysis::Analysis;
-use super::filing::{Desk, MaskedFile, stored_path};
+use super::filing::{Desk, Evidence, MaskedFile, stored_path};
 use crate::checks::{Hit, secrets};
 use crate::error::{Error, Result};
 use crate::git::{self, Renames, Snapshot, Text};
@@ -18,11 +18,18 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     let meta = &mut space.meta;
     meta.round += 1;
     (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
-    (meta.walkthrough, meta.usage) = (None, Usage::default());
+    meta.usage = Usage::default();
     let (state, detail) =
         analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
     meta.seats = [(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() })].into();
     space.change = Arc::new(analysis.change);
+    let is_as_it_was =
+        |file: &&ChangedFile| earlier.change.file(&file.path).is_some_and(|before| before.parts == file.parts);
+    let (kept, files) = (
+        space.change.files.iter().filter(is_as_it_was).count(),
+        space.change.files.len().max(earlier.change.files.len()),
+    );
+    space.meta.walkthrough.take_if(|_| kept * 4 < files * 3);
     if earlier.meta.round > 0 {
         carry_over(&earlier, space, snapshot)?;
     }
@@ -71,6 +78,10 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
                 node.finding.path = Some(path.to_owned());
 
                 move_anchor(node, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));
+                // The judge ruled on other code.
+                if node.outdated {
+                    node.judgement = None;
+                }
                 // A fix often leaves the anchored lines as they are, and adds to them nearby.
                 node.awaits_recheck |=
                     node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
@@ -111,7 +122,7 @@ fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) -> Result
     for hit in hits {
         let refused =
             |why| Error::new(format!("the rule {} made a malformed finding: {why}", hit.rule), "Please report this.");
-        let node = desk.admit(Reviewer::Checks, hit.finding).map_err(refused)?;
+        let node = desk.admit(Reviewer::Checks, hit.finding, Evidence::Required).map_err(refused)?;
         let node = Node { rule: Some(hit.rule), matched: Some(hit.matched), ..node };
         found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
     }
@@ -148,6 +159,7 @@ fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) -> Result
 /// Keeps the space's own copy of the title and description current, with credentials masked.
 pub fn describe(space: &mut Space, opened: &Opened) {
     space.meta.label.clone_from(&opened.label);
+    space.meta.repository.clone_from(&opened.repository);
     space.meta.title = secrets::mask(&opened.title).into_owned();
     space.meta.description = secrets::mask(&opened.description).into_owned();
 }

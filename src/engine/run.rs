@@ -7,6 +7,7 @@ use tokio_util::sync::CancellationToken;
 use super::{Engine, Opened, SpaceHandle, analysis, rounds};
 use crate::config::RepositoryConfig;
 use crate::error::Result;
+use crate::panel::Role;
 use crate::review::{Level, Reviewer, SeatRun, SeatState, Space, SpaceStatus};
 use crate::store::{Lock, LockKind};
 
@@ -36,6 +37,7 @@ impl Engine {
         let retry = if was_attached { Retry::Nothing } else { options.retry };
         let result = self
             .analyse(opened, space, options, Some(retry))
+            .and_then(|()| space.recall())
             .and_then(|()| self.run_panel(opened, space, &options.cancel));
         space.end_run(&lock)?;
         result
@@ -108,12 +110,13 @@ impl Engine {
                         || (retry == Some(Retry::Interrupted) && !run.fell_short && !run.waived)
                 }
             };
-            let has_model = self.is_recorded() || self.model_config(Some(*seat)).is_some();
+            let has_model = self.is_recorded() || self.model_config(Role::Reviewer(*seat)).is_some();
             if is_due && has_model && retry.is_some() {
                 *run = SeatRun {
                     state: SeatState::Running,
                     detail: "starting".to_owned(),
                     attempt: run.attempt,
+                    usage: run.usage,
                     ..SeatRun::default()
                 };
             } else if run.state == SeatState::Skipped {

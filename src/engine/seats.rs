@@ -1,6 +1,6 @@
-//! The panel at work: seats review side by side, then examine each other's findings, then the lead sums up.
+//! The panel at work: seats review side by side, then examine each other's findings, then the judge rules and the lead sums up.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::future::join_all;
@@ -8,75 +8,112 @@ use tokio_util::sync::CancellationToken;
 
 use super::host::SpaceHost;
 use super::peers::{PeerWork, assign_peers};
-use super::{Engine, Opened, Outline, SpaceHandle};
+use super::{Engine, Opened, Outline, SpaceHandle, analysis, context};
 use crate::checks::secrets;
 use crate::config::{ModelConfig, ModelSlot};
 use crate::error::{Context, Result};
-use crate::git::{FileDiff, Renames};
-use crate::panel::{self, Batch, Briefing, Host, Model, Progress, Role, Stop};
+use crate::git::Renames;
+use crate::graph::Graph;
+use crate::panel::{self, Batch, Briefing, Exhibit, Host, Model, Progress, Role, Stop};
 use crate::review::{ChangedFile, FileRole, Review, Reviewer, Seat, SeatState, Space};
 
 /// More than this in one conversation and each gets less care.
 const FINDINGS_PER_PEER: usize = 10;
+const JUDGED_AT_ONCE: usize = 4;
 
 struct Panel {
     space: SpaceHandle,
     host: Arc<dyn Host>,
     briefing: Briefing,
     /// What models may see of the change, in reading order.
-    files: Vec<(ChangedFile, Arc<FileDiff>)>,
+    exhibits: Vec<Exhibit>,
+    /// The paths that some seat had not read when this run began.
+    unread: HashSet<String>,
     models: BTreeMap<Seat, Result<Model>>,
     lead: Option<Model>,
+    judge: Option<Model>,
 }
 
 impl Engine {
-    /// The model for a seat, or for the lead.
-    pub(super) fn model_config(&self, seat: Option<Seat>) -> Option<&ModelConfig> {
-        self.config.model(&seat.map_or([ModelSlot::Lead; 2], |seat| [seat.into(), seat.agent().into()]))
+    pub(super) fn model_config(&self, role: Role) -> Option<&ModelConfig> {
+        match role {
+            Role::Reviewer(seat) | Role::Peer(seat) | Role::Asked(seat) => {
+                self.config.model(&[seat.into(), seat.agent().into(), ModelSlot::Mid])
+            }
+            Role::Lead => self.config.model(&[ModelSlot::Lead, ModelSlot::Cheap]),
+            Role::Judge => self.config.model(&[ModelSlot::Top]),
+        }
     }
 
-    fn model(&self, seat: Option<Seat>) -> Option<Result<Model>> {
+    fn model(&self, role: Role) -> Option<Result<Model>> {
         let recorded = self.recording.clone().map(|recording| Ok(Model::Recorded(recording)));
-        recorded.or_else(|| Some(Model::connect(self.model_config(seat)?, &self.environment)))
+        recorded.or_else(|| Some(Model::connect(self.model_config(role)?, &self.environment)))
     }
 
     pub(super) fn run_panel(&self, opened: &Opened, handle: &SpaceHandle, cancel: &CancellationToken) -> Result<()> {
-        let space = &handle.review().space;
-        if seats_in(space, SeatState::Running).is_empty() {
+        let (space, snapshot) = (&handle.review().space, &opened.snapshot);
+        let running = seats_in(space, SeatState::Running);
+        if running.is_empty() {
             return Ok(());
         }
-        let outline = Outline::new(&opened.snapshot, &opened.snapshot.entries(Renames::Find)?, Vec::new());
-        let mut files = Vec::new();
-        for step in space.change.cohorts.iter().filter(|cohort| !cohort.folded).flat_map(|cohort| &cohort.steps) {
-            let file = space.change.file(&step.path).filter(|file| file.role != FileRole::Credentials);
-            if let Some((file, entry)) = file.zip(outline.entries.get(&step.path)) {
-                // One that cannot be read stays unread, which the verdict reports.
-                files.extend(outline.diff(entry).ok().map(|diff| (file.clone(), diff)));
-            }
-        }
+        let outline = Outline::new(snapshot, &snapshot.entries(Renames::Find)?, Vec::new());
+        let graph = analysis::code_graph(&handle.store, snapshot, &space.change)?;
+        let exhibits = exhibits(space, &outline, &graph);
+        let is_unread = |file: &ChangedFile| {
+            running.iter().any(|seat| !space.read.get(&(*seat).into()).is_some_and(|read| read.covers(file)))
+        };
+        let seats = space.meta.level.seats().iter();
+        let models: BTreeMap<Seat, Result<Model>> =
+            seats.filter_map(|seat| Some((*seat, self.model(Role::Reviewer(*seat))?))).collect();
+        let window = models.values().flatten().map(Model::batch_bytes).min().unwrap_or(usize::MAX);
         let panel = Panel {
             space: handle.clone(),
             host: Arc::new(SpaceHost {
                 space: handle.clone(),
                 outline,
                 budget: self.config.budget.tokens,
-                graph: Default::default(),
+                graph: graph.into(),
             }),
-            briefing: Briefing::new(space),
-            files,
-            models: space
-                .meta
-                .level
-                .seats()
+            briefing: Briefing::new(space, &context::guidance(snapshot, &space.change), &handle.facts()?, window),
+            unread: exhibits
                 .iter()
-                .filter_map(|seat| Some((*seat, self.model(Some(*seat))?)))
+                .filter(|exhibit| is_unread(&exhibit.file))
+                .map(|exhibit| exhibit.file.path.clone())
                 .collect(),
-            lead: self.model(None).and_then(Result::ok),
+            exhibits,
+            models,
+            lead: self.model(Role::Lead).and_then(Result::ok),
+            judge: self.model(Role::Judge).and_then(Result::ok),
         };
         let (runtime, cancel) = (self.runtime()?, cancel.clone());
         let task = runtime.spawn(async move { cancel.run_until_cancelled(panel.run()).await });
         runtime.block_on(task).context("the panel stopped unexpectedly", "Run the review again.")?.unwrap_or(Ok(()))
     }
+}
+
+/// A file that cannot be read is left out. It stays unread, which the verdict reports.
+fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<Exhibit> {
+    let steps = space
+        .change
+        .cohorts
+        .iter()
+        .filter(|cohort| !cohort.folded)
+        .flat_map(|cohort| cohort.steps.iter().map(move |step| (cohort, step)));
+    let mut exhibits: Vec<Exhibit> = steps
+        .filter_map(|(cohort, step)| {
+            let file = space.change.file(&step.path).filter(|file| file.role != FileRole::Credentials)?.clone();
+            Some(Exhibit {
+                diff: outline.diff(outline.entries.get(&step.path)?).ok()?,
+                file,
+                cohort: cohort.title.clone(),
+                related: String::new(),
+            })
+        })
+        .collect();
+    let diffs: Vec<_> = exhibits.iter().map(|exhibit| (exhibit.file.path.as_str(), exhibit.diff.as_ref())).collect();
+    let mut related = context::related_code(graph, &outline.snapshot, &space.change, &diffs);
+    exhibits.iter_mut().for_each(|exhibit| exhibit.related = related.remove(&exhibit.file.path).unwrap_or_default());
+    exhibits
 }
 
 fn seats_in(space: &Space, state: SeatState) -> Vec<Seat> {
@@ -86,8 +123,10 @@ fn seats_in(space: &Space, state: SeatState) -> Vec<Seat> {
 
 impl Panel {
     async fn run(self) -> Result<()> {
-        let blind =
-            seats_in(&self.space.review().space, SeatState::Running).into_iter().map(|seat| self.review_blind(seat));
+        let blind = seats_in(&self.space.review().space, SeatState::Running)
+            .into_iter()
+            .enumerate()
+            .map(|(index, seat)| self.review_blind(seat, index == 0));
         join_all(blind).await.into_iter().collect::<Result<()>>()?;
 
         let review = self.space.review();
@@ -101,6 +140,7 @@ impl Panel {
         let work = assign_peers(&review, &peers);
         let examinations = peers.iter().map(|seat| self.examine(*seat, &work, &review));
         join_all(examinations).await.into_iter().collect::<Result<()>>()?;
+        self.consult_judge().await?;
         self.write_walkthrough().await
     }
 
@@ -113,23 +153,26 @@ impl Panel {
     }
 
     fn batches(&self, model: &Model, is_wanted: impl Fn(&ChangedFile) -> bool) -> Vec<Batch> {
-        let files = self.files.iter().filter(|(file, _)| is_wanted(file));
-        panel::batches(files.map(|(file, diff)| (file, diff.as_ref())), model.batch_bytes())
+        let wanted: Vec<&Exhibit> = self.exhibits.iter().filter(|exhibit| is_wanted(&exhibit.file)).collect();
+        panel::batches(&wanted, model.batch_bytes())
     }
 
-    /// The whole diff if it fits, which is then also the prefix that the provider has cached.
-    fn opening(&self, model: &Model) -> Arc<str> {
-        let batches = self.batches(model, |_| true);
+    /// The diff of some files if it fits one batch. Otherwise it is left to be fetched with tools.
+    fn opening(&self, model: &Model, is_wanted: impl Fn(&ChangedFile) -> bool) -> Arc<str> {
+        let batches = self.batches(model, is_wanted);
         self.briefing.shared(batches.first().filter(|_| batches.len() == 1))
     }
 
     /// Reads whatever this seat has not yet read to the end.
-    async fn review_blind(&self, seat: Seat) -> Result<()> {
+    async fn review_blind(&self, seat: Seat, is_first: bool) -> Result<()> {
         let reviewer = Reviewer::from(seat);
         let read = self.space.review().space.read.get(&reviewer).cloned().unwrap_or_default();
         let work = async {
             let model = self.model(seat)?;
             let batches = self.batches(model, |file| !read.covers(file));
+            if !is_first && !batches.is_empty() {
+                tokio::time::sleep(model.head_start()).await;
+            }
             for (index, batch) in batches.iter().enumerate() {
                 let part = if batches.len() > 1 { format!(" {}/{}", index + 1, batches.len()) } else { String::new() };
                 self.set_seat(seat, Ok((SeatState::Running, format!("reviewing{part}")))).map_err(Stop::Failed)?;
@@ -155,7 +198,9 @@ impl Panel {
                 self.set_seat(seat, Ok((SeatState::Running, "checking peers".to_owned()))).map_err(Stop::Failed)?;
                 let findings: Vec<String> =
                     groups.iter().map(|group| panel::describe_for_peer(group, review)).collect();
-                let assignment = self.briefing.peer(seat, task, self.opening(model), &findings, self.attempt(seat));
+                // What the seats have just read is the prefix that the provider has cached.
+                let opening = self.opening(model, |file| self.unread.contains(&file.path));
+                let assignment = self.briefing.peer(seat, task, opening, &findings, self.attempt(seat));
                 panel::converse(model, &self.host, &assignment).await?;
             }
             Ok((SeatState::Done, String::new()))
@@ -163,13 +208,35 @@ impl Panel {
         self.set_seat(seat, work.await)
     }
 
-    /// The walkthrough decides nothing, so a lead that fails only leaves word in its stream.
+    /// A judge that fails lowers nothing, so it only leaves word in its stream.
+    async fn consult_judge(&self) -> Result<()> {
+        let review = self.space.review();
+        let Some(model) = &self.judge else { return Ok(()) };
+        for disputes in
+            review.groups.iter().filter(|group| group.awaits_the_judge()).collect::<Vec<_>>().chunks(JUDGED_AT_ONCE)
+        {
+            let assignments: Vec<_> = disputes.iter().map(|group| self.briefing.judge(group, &review)).collect();
+            let endings =
+                join_all(assignments.iter().map(|assignment| panel::converse(model, &self.host, assignment))).await;
+            endings
+                .iter()
+                .filter_map(|ending| ending.as_ref().err())
+                .try_for_each(|stop| self.note_stop(Role::Judge, stop))?;
+        }
+        Ok(())
+    }
+
+    /// The walkthrough decides nothing either.
     async fn write_walkthrough(&self) -> Result<()> {
         let review = self.space.review();
-        let Some(model) = self.lead.as_ref().filter(|_| !self.files.is_empty()) else { return Ok(()) };
-        match panel::converse(model, &self.host, &self.briefing.walkthrough(self.opening(model), &review)).await {
+        let is_needed = !self.exhibits.is_empty() && review.space.meta.walkthrough.is_none();
+        let Some(model) = self.lead.as_ref().filter(|_| is_needed) else { return Ok(()) };
+        match panel::converse(model, &self.host, &self.briefing.walkthrough(self.opening(model, |_| true), &review))
+            .await
+        {
             Ok(text) => self.store("lead", |space| {
                 space.meta.walkthrough = Some(secrets::mask(text.trim()).into_owned()).filter(|text| !text.is_empty());
+                space.meta.walkthrough_round = space.meta.round;
             }),
             Err(stop) => self.note_stop(Role::Lead, &stop),
         }

@@ -11,9 +11,9 @@ use tokio_util::sync::CancellationToken;
 
 use super::opening::Source;
 use super::publish::{Plan, PlanOptions, Published, Selection};
-use super::{Consent, Engine, Journal, JournalEntry, Opened, Outline, Retry, RunOptions, SpaceHandle, Triage};
+use super::{Consent, Engine, Journal, JournalEntry, Opened, Outline, Retry, RunOptions, SpaceHandle, Subject, Triage};
 use crate::error::{Error, Result};
-use crate::git::{Entry, FileDiff, Renames, Target};
+use crate::git::{Entry, FileDiff, Renames, Snapshot, Target};
 use crate::review::{Change, Level, Review, Undo};
 use crate::store::Watch;
 
@@ -33,6 +33,7 @@ pub enum Command {
     PlanPublish,
     Publish(Box<Plan>),
     ReadJournal(Journal),
+    Ask(Subject, String),
 }
 
 pub enum Update {
@@ -70,8 +71,17 @@ impl Session {
         thread::spawn(move || load_diffs(&diff_requests, &diff_sink));
         let worker = thread::spawn(move || match engine.space(&opened.id) {
             Ok(space) => {
-                let mut worker =
-                    Worker { engine, target, space, sink, level, undo: Vec::new(), run: None, last_failure: None };
+                let mut worker = Worker {
+                    engine,
+                    target,
+                    snapshot: opened.snapshot.clone(),
+                    space,
+                    sink,
+                    level,
+                    undo: Vec::new(),
+                    run: None,
+                    last_failure: None,
+                };
                 let opened = Arc::new(opened);
                 let _watches = (worker.follow(&opened), worker.watch_for_staleness(&opened, prompter, prompts));
                 worker.start_run(Some(opened), Retry::Interrupted);
@@ -128,6 +138,7 @@ fn load_diffs(requests: &Receiver<(Arc<Outline>, Vec<Entry>)>, sink: &Sink) {
 struct Worker {
     engine: Arc<Engine>,
     target: Target,
+    snapshot: Snapshot,
     space: SpaceHandle,
     sink: Sink,
     level: Option<Level>,
@@ -237,6 +248,13 @@ impl Worker {
                 let options = PlanOptions { selection: Selection::AllOpen, approve_on_ship: true };
                 return self.in_background(move |engine, target, space| {
                     Update::Plan(engine.plan(target, space, options).map(Box::new))
+                });
+            }
+            Command::Ask(subject, question) => {
+                let snapshot = self.snapshot.clone();
+                return self.in_background(move |engine, _, space| {
+                    let answered = |()| Update::Done(format!("{} has answered", subject.seat(&space.review())));
+                    engine.ask(space, &snapshot, &subject, &question).map_or_else(Update::Failed, answered)
                 });
             }
             // On this thread, so that leaving waits for GitHub's answer.

@@ -27,7 +27,7 @@ pub fn save(home: &Home, choice: &Choice) -> Result<ModelConfig> {
     let mut model = Table::new();
     let settings = [
         ("provider", Some(choice.provider.as_str())),
-        ("model", Some(&choice.model)),
+        ("model", Some(choice.model.as_str()).filter(|model| !model.is_empty())),
         ("base_url", choice.base_url.as_deref()),
         ("api_key_env", choice.api_key_env.as_deref()),
     ];

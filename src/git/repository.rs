@@ -61,7 +61,7 @@ impl Repository {
     }
 
     /// The same for every worktree of a repository, however it was reached.
-    pub(super) fn common_dir(&self) -> PathBuf {
+    pub fn common_dir(&self) -> PathBuf {
         self.git.commondir().canonicalize().unwrap_or_else(|_| self.git.commondir().to_owned())
     }
 

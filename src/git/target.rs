@@ -18,6 +18,10 @@ pub struct RepoRef {
 }
 
 impl RepoRef {
+    pub fn full_name(&self) -> String {
+        format!("{}/{self}", self.host)
+    }
+
     pub fn new(host: &str, owner: &str, name: &str) -> Option<Self> {
         let name = name.strip_suffix(".git").unwrap_or(name);
         let is_name = |part: &str| {

@@ -98,6 +98,10 @@ impl Graph {
         (0..self.files.len() as u32).flat_map(|file| self.definitions_in(file))
     }
 
+    pub fn links(&self) -> &[Link] {
+        &self.links
+    }
+
     pub fn uses_of(&self, id: DefinitionId) -> &[Link] {
         &self.links[self.links.partition_point(|link| link.to < id)..self.links.partition_point(|link| link.to <= id)]
     }

@@ -8,66 +8,56 @@ use genai::chat::{
 };
 use genai::resolver::{AuthData, Endpoint};
 use genai::{Client, ModelIden, ServiceTarget, webc};
+use url::Url;
 
 use super::model::{Reply, Transcript};
-use super::{Stop, tools};
+use super::{Role, Stop, backoff, tools};
 use crate::config::{ModelConfig, Provider};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result, root_cause};
 use crate::review::Usage;
 use crate::text::prefix;
 
-const ATTEMPTS: u32 = 3;
-const FIRST_PAUSE: Duration = Duration::from_millis(500);
-/// A server that asks for a longer wait than this is treated as down.
-const LONGEST_PAUSE: Duration = Duration::from_secs(90);
-
 pub struct Api {
     pub config: ModelConfig,
+    adapter: AdapterKind,
+    base_url: Url,
     client: Client,
     key: Option<String>,
-    tools: Vec<Tool>,
 }
 
 impl Api {
-    pub fn new(config: &ModelConfig, environment: &Environment) -> Result<Self> {
+    pub fn new(config: &ModelConfig, adapter: AdapterKind, base_url: Url, environment: &Environment) -> Result<Self> {
         let key = config.api_key_env.as_deref().map(|name| {
             let unset = || {
                 Error::new(format!("{name} is not set"), "Export your API key under that name, or run `quorate setup`.")
             };
             environment.variable(name).map(str::to_owned).ok_or_else(unset)
         });
-        let tool = |definition: tools::Definition| {
-            let tool =
-                Tool::new(definition.name).with_description(definition.description).with_schema(definition.schema);
-            // The Responses API is strict unless told otherwise, and would then demand every optional argument.
-            if config.provider == Provider::OpenAi { tool.with_strict(false) } else { tool }
-        };
         Ok(Self {
             config: config.clone(),
+            adapter,
+            base_url,
             key: key.transpose()?,
             client: Client::builder().build().context("cannot set up the model client", "Check the proxy settings.")?,
-            tools: tools::definitions().into_iter().map(tool).collect(),
         })
     }
 
     fn target(&self) -> ServiceTarget {
-        let adapter = match self.config.provider {
-            Provider::Anthropic => AdapterKind::Anthropic,
-            // OpenAI's reasoning models take tools on the Responses API only.
-            Provider::OpenAi => AdapterKind::OpenAIResp,
-            Provider::Gemini => AdapterKind::Gemini,
-            Provider::Ollama => AdapterKind::Ollama,
-            Provider::OpenAiCompatible => AdapterKind::OpenAI,
-        };
         ServiceTarget {
-            model: ModelIden::new(adapter, self.config.model.clone()),
-            endpoint: Endpoint::from_owned(self.config.base_url.as_str()),
+            model: ModelIden::new(self.adapter, self.config.model.clone()),
+            endpoint: Endpoint::from_owned(self.base_url.as_str()),
             auth: AuthData::Key(self.key.clone().unwrap_or_else(|| "none".to_owned())),
         }
     }
 
-    fn request(&self, transcript: &Transcript) -> ChatRequest {
+    fn request(&self, role: Role, transcript: &Transcript) -> ChatRequest {
+        let tool = |definition: tools::Definition| {
+            let tool =
+                Tool::new(definition.name).with_description(definition.description).with_schema(definition.schema);
+            // The Responses API is strict unless told otherwise, and would then demand every optional argument.
+            if self.config.provider == Provider::OpenAi { tool.with_strict(false) } else { tool }
+        };
         // Anthropic caches up to a marked message. Elsewhere one message is safer: some chat templates demand turns.
         let opening = match self.config.provider {
             Provider::Anthropic => {
@@ -79,11 +69,11 @@ impl Api {
             _ => vec![ChatMessage::user(format!("{}\n\n{}", transcript.shared, transcript.own))],
         };
         let request = ChatRequest::new(opening).append_messages(transcript.turns.iter().cloned());
-        request.with_system(transcript.system).with_tools(self.tools.clone())
+        request.with_system(transcript.system).with_tools(tools::offered_to(role).into_iter().map(tool))
     }
 
-    pub async fn reply(&self, transcript: &Transcript<'_>) -> Result<Reply, Stop> {
-        let request = self.request(transcript);
+    pub async fn reply(&self, role: Role, transcript: &Transcript<'_>) -> Result<Reply, Stop> {
+        let request = self.request(role, transcript);
         let options = ChatOptions::default().with_max_tokens(self.config.max_output_tokens);
         let patience = Duration::from_secs(self.config.timeout_seconds);
         let mut attempt = 1;
@@ -113,11 +103,13 @@ impl Api {
 
     fn read(&self, response: ChatResponse, request: &ChatRequest) -> Result<Reply, Stop> {
         let tokens = |count: Option<i32>| count.and_then(|count| u64::try_from(count).ok()).unwrap_or(0);
-        let usage = Usage {
-            input_tokens: tokens(response.usage.prompt_tokens),
-            output_tokens: tokens(response.usage.completion_tokens),
-        };
-        let sent = request.messages.iter().map(ChatMessage::size).chain(self.tools.iter().map(Tool::size));
+        let cached = response.usage.prompt_tokens_details.as_ref().and_then(|details| details.cached_tokens);
+        let usage = self.config.usage(
+            tokens(response.usage.prompt_tokens),
+            tokens(cached),
+            tokens(response.usage.completion_tokens),
+        );
+        let sent = request.messages.iter().map(ChatMessage::size).chain(request.tools.iter().flatten().map(Tool::size));
         let sent = sent.sum::<usize>() + request.system.as_ref().map_or(0, String::len);
         let may_truncate = matches!(self.config.provider, Provider::Ollama | Provider::OpenAiCompatible);
         if may_truncate && was_truncated(sent as u64, usage.input_tokens) {
@@ -138,7 +130,7 @@ impl Api {
     }
 
     fn explain(&self, error: &genai::Error) -> Error {
-        let server = self.config.base_url.origin().ascii_serialization();
+        let server = self.base_url.origin().ascii_serialization();
         let (cause, next_step) = match error {
             genai::Error::WebModelCall { webc_error: webc::Error::Reqwest(error), .. } => (
                 format!("cannot reach the model at {server}: {}", root_cause(error)),
@@ -176,8 +168,8 @@ fn was_truncated(bytes: u64, tokens: u64) -> bool {
 }
 
 fn pause_before_retry(error: &genai::Error, attempt: u32) -> Option<Duration> {
-    let is_passing = error.status().is_some_and(|status| matches!(status.as_u16(), 408 | 429 | 500..));
-    let asked = error.headers().and_then(|headers| headers.get("retry-after")?.to_str().ok()?.parse().ok());
-    let pause = asked.map_or(FIRST_PAUSE * 4_u32.pow(attempt - 1), Duration::from_secs);
-    (is_passing && attempt < ATTEMPTS && pause <= LONGEST_PAUSE).then_some(pause)
+    // A server that is not listening will not be in a moment either; a connection that broke may well work again.
+    let is_broken = matches!(error, genai::Error::WebModelCall { webc_error: webc::Error::Reqwest(error), .. } if !error.is_connect());
+    let status = error.status().map(|status| status.as_u16());
+    backoff::pause(status, error.headers(), attempt, jiff::Timestamp::now()).filter(|_| status.is_some() || is_broken)
 }

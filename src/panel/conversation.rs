@@ -15,6 +15,7 @@ const MOST_TURNS: usize = 40;
 /// The model is told to wrap up this many turns before the end.
 const LAST_TURNS: usize = 3;
 const RUN_AGAIN: &str = "Read its stream, then run the review again or waive the seat.";
+const WINDOW_IS_FULL: &str = "Your context is full, so nothing more can be read. File what you have and finish.";
 const USE_TOOLS: &str =
     "Nothing in that message was recorded. File each finding with add_review_node, then call finish_review.";
 
@@ -46,23 +47,30 @@ impl Stop {
     }
 }
 
-fn fell_short(cause: impl Into<String>) -> Stop {
+pub(super) fn fell_short(cause: impl Into<String>) -> Stop {
     Stop::FellShort(Error::new(cause, RUN_AGAIN))
 }
 
-struct Conversation<'a> {
+pub(super) struct Conversation<'a> {
     host: &'a Arc<dyn Host>,
     role: Role,
     refusals: Refusals,
     /// A model gets one second chance at calling a tool, and one at mending before it finishes.
     was_told_to_use_tools: bool,
     was_told_to_mend: bool,
+    /// Bytes of the model's window that are left for what tools read.
+    room: usize,
 }
 
 /// Runs the assignment, and returns the model's closing summary.
 pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignment) -> Result<String, Stop> {
     let (role, refusals) = (assignment.role, Refusals::default());
-    let mut conversation = Conversation { host, role, refusals, was_told_to_use_tools: false, was_told_to_mend: false };
+    let room = model.batch_bytes().saturating_mul(2).saturating_sub(assignment.shared.len() + assignment.own.len());
+    let mut conversation =
+        Conversation { host, role, refusals, was_told_to_use_tools: false, was_told_to_mend: false, room };
+    if let Model::Program(config) = model {
+        return super::agent::converse(config, &mut conversation, assignment).await;
+    }
     let mut transcript =
         Transcript { system: briefing::SYSTEM, shared: &assignment.shared, own: &assignment.own, turns: vec![] };
     for turn in 0..MOST_TURNS {
@@ -73,7 +81,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         let calls: Vec<_> = reply.content.tool_calls().into_iter().cloned().collect();
         let prose = reply.content.joined_texts().unwrap_or_default();
         if calls.is_empty() {
-            if role == Role::Lead && !prose.trim().is_empty() {
+            if matches!(role, Role::Lead | Role::Asked(_)) && !prose.trim().is_empty() {
                 return Ok(prose);
             }
             if std::mem::replace(&mut conversation.was_told_to_use_tools, true) {
@@ -111,9 +119,19 @@ impl Conversation<'_> {
         finished.context("a tool stopped unexpectedly", "Run the review again.").map_err(Stop::Failed)
     }
 
-    async fn record(&self, progress: Progress) -> Result<(), Stop> {
+    pub(super) async fn record(&self, progress: Progress) -> Result<(), Stop> {
         let role = self.role;
         self.with_host(move |host| host.record(role, progress)).await?.map_err(Stop::Failed)
+    }
+
+    pub(super) async fn check_budget(&self) -> Result<(), Stop> {
+        self.with_host(|host| host.check_budget()).await?.map_err(Stop::Incomplete)
+    }
+
+    pub(super) fn check_nothing_is_lost(&self) -> Result<(), Stop> {
+        self.refusals
+            .unmended()
+            .map_or(Ok(()), |titles| Err(fell_short(format!("a refused P0 or P1 was never mended: {titles}"))))
     }
 
     /// A stored reply to exactly this transcript, or else a new one, which is stored before it is acted on.
@@ -125,7 +143,7 @@ impl Conversation<'_> {
         if let Some(reply) = stored.and_then(|json| serde_json::from_slice(&json).ok()) {
             return Ok(reply);
         }
-        self.with_host(|host| host.check_budget()).await?.map_err(Stop::Incomplete)?;
+        self.check_budget().await?;
         let reply = model.reply(self.role, transcript).await?;
         let prose = reply.content.joined_texts().filter(|text| !text.trim().is_empty());
         let progress = Progress {
@@ -139,7 +157,7 @@ impl Conversation<'_> {
     }
 
     /// Answers each call. Also gives the closing summary, if the model finished and was allowed to.
-    async fn carry_out(
+    pub(super) async fn carry_out(
         &mut self,
         calls: Vec<genai::chat::ToolCall>,
         turn: usize,
@@ -150,8 +168,9 @@ impl Conversation<'_> {
             let answer = match ToolCall::parse(&raw.fn_name, &raw.fn_arguments) {
                 Ok(ToolCall::Finish(arguments)) => {
                     finish = Some((responses.len(), arguments.summary.unwrap_or_default()));
-                    Ok(String::new())
+                    Ok("Finished.".to_owned())
                 }
+                Ok(call) if call.only_reads() && self.room == 0 => Err(WINDOW_IS_FULL.to_owned()),
                 Ok(call) => {
                     progress.activity = Some(call.activity());
                     let role = self.role;
@@ -159,7 +178,8 @@ impl Conversation<'_> {
                 }
                 Err(refusal) => Err(refusal),
             };
-            if raw.fn_name == "add_review_node" && self.role != Role::Lead {
+            self.room = self.room.saturating_sub(answer.as_ref().map_or(0, String::len));
+            if raw.fn_name == "add_review_node" && self.role.seat().is_some() {
                 self.refusals.note(&raw.fn_arguments, turn, answer.is_ok());
             }
             progress
@@ -183,9 +203,6 @@ impl Conversation<'_> {
                 format!("Not finished: something was not recorded ({what}). Mend it, then finish.");
             return Ok((responses, None));
         }
-        match unmended {
-            Some(titles) => Err(fell_short(format!("a refused P0 or P1 was never mended: {titles}"))),
-            None => Ok((responses, Some(summary))),
-        }
+        self.check_nothing_is_lost().map(|()| (responses, Some(summary)))
     }
 }

@@ -1,19 +1,26 @@
 //! Models as reviewers: what they are told, the tools that they get, and the loop that runs them.
 
+mod agent;
 mod api;
+mod backoff;
+mod batches;
 mod briefing;
 mod conversation;
 mod model;
 mod recording;
 mod refusals;
+mod serving;
 pub mod tools;
 
 use std::fmt;
 
-pub use briefing::{Batch, Briefing, PeerTask, batches, describe_for_peer, render_diff};
+pub use agent::bridge;
+pub use batches::{Batch, Exhibit, batches, render_diff};
+pub use briefing::{Briefing, PeerTask, describe_dispute, describe_for_peer};
 pub use conversation::{Assignment, Stop, converse};
 pub use model::Model;
 pub use recording::Recording;
+pub use serving::ToolServer;
 
 use crate::error::Result;
 use crate::review::{Seat, Usage};
@@ -28,19 +35,28 @@ pub enum Role {
     Peer(Seat),
     /// Writes the walkthrough, and files and confirms nothing.
     Lead,
+    /// May lower the confidence of a challenged P0 or P1, and files and confirms nothing.
+    Judge,
+    /// A seat, answering the person. It only reads.
+    Asked(Seat),
 }
 
 impl Role {
+    /// The seat in whose name it may file and confirm.
     pub fn seat(self) -> Option<Seat> {
         match self {
             Self::Reviewer(seat) | Self::Peer(seat) => Some(seat),
-            Self::Lead => None,
+            Self::Lead | Self::Judge | Self::Asked(_) => None,
         }
     }
 
     /// The name of the stream that it writes to.
     pub fn name(self) -> &'static str {
-        self.seat().map_or("lead", Seat::as_str)
+        match self {
+            Self::Reviewer(seat) | Self::Peer(seat) | Self::Asked(seat) => seat.as_str(),
+            Self::Lead => "lead",
+            Self::Judge => "judge",
+        }
     }
 }
 

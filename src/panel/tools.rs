@@ -5,6 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::Role;
 use crate::review::{Finding, NodeId, Side, line_number};
 
 pub const NOT_ALLOWED: &str =
@@ -70,6 +71,15 @@ pub struct Recheck {
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
+pub struct Judge {
+    pub id: NodeId,
+    /// The fact that settles it, with files and lines.
+    pub evidence: String,
+    /// From 0 to 1: how likely it is that the defect is real.
+    pub confidence: f64,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
 pub struct AddComment {
     pub body: String,
 }
@@ -120,11 +130,36 @@ tools! {
     Confirm(PeerReview) = "confirm_review_node": "Confirm another reviewer's finding, having failed to refute it.",
     Challenge(PeerReview) = "challenge_review_node": "Challenge another reviewer's finding, with evidence from the code.",
     Recheck(Recheck) = "recheck_review_node": "Say whether a finding from an earlier round is fixed, when asked to.",
+    Judge(Judge) = "judge_review_node": "Give your confidence in a challenged finding.",
     AddComment(AddComment) = "add_comment": "Leave a note for the person. It is not a finding and is never published.",
     Finish(FinishReview) = "finish_review": "End your work. Call it last, also when you found nothing.",
 }
 
+/// All but the judge get one list, whatever their task, so that their requests share a prefix.
+pub fn offered_to(role: Role) -> Vec<Definition> {
+    let is_offered = |name: &str| {
+        if role == Role::Judge {
+            name == "judge_review_node" || !name.ends_with("_node")
+        } else {
+            name != "judge_review_node"
+        }
+    };
+    definitions().into_iter().filter(|tool| is_offered(tool.name)).collect()
+}
+
 impl ToolCall {
+    pub fn only_reads(&self) -> bool {
+        matches!(
+            self,
+            Self::GetDiff(_)
+                | Self::ReadFile(_)
+                | Self::ListFiles(_)
+                | Self::Search(_)
+                | Self::FindSymbol(_)
+                | Self::History(_)
+        )
+    }
+
     /// A few words for the progress line.
     pub fn activity(&self) -> String {
         let name = |path: &str| crate::paths::split(path).1.to_owned();
@@ -139,7 +174,7 @@ impl ToolCall {
                 format!("searching {text}")
             }
             Self::AddNode(_) | Self::AddComment(_) => "writing".to_owned(),
-            Self::Confirm(_) | Self::Challenge(_) => "checking peers".to_owned(),
+            Self::Confirm(_) | Self::Challenge(_) | Self::Judge(_) => "checking peers".to_owned(),
             Self::Recheck(_) => "checking fixes".to_owned(),
             Self::Finish(_) => "finishing".to_owned(),
         }
@@ -147,7 +182,7 @@ impl ToolCall {
 }
 
 /// A flat schema with no references, unions or formats: the subset that every provider takes.
-fn schema<T: JsonSchema>() -> Value {
+pub fn schema<T: JsonSchema>() -> Value {
     let settings = SchemaSettings::openapi3().with(|settings| {
         settings.inline_subschemas = true;
         settings.meta_schema = None;

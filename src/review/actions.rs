@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Node, NodeId, Opinion, PartKey, Reviewer, Ruling, Space, SpaceStatus, duplicates};
+use super::{Judgement, Node, NodeId, Opinion, PartKey, Reviewer, Ruling, Space, SpaceStatus, duplicates};
 
 /// What takes one of the person's steps back.
 #[derive(Debug, Clone, PartialEq)]
@@ -50,13 +50,28 @@ impl Space {
         Ok(())
     }
 
+    /// Records the judge's word on a finding and its duplicates. The caller must have checked that it awaits one.
+    pub fn judge(&mut self, id: &NodeId, judgement: &Judgement) -> Result<(), String> {
+        if !(0.0..=1.0).contains(&judgement.confidence) || judgement.evidence.is_empty() {
+            return Err("a judgement needs `evidence`, and a `confidence` from 0 to 1".to_owned());
+        }
+        for member in self.group_with(id) {
+            self.node_mut(&member)?.judgement = Some(judgement.clone());
+        }
+        Ok(())
+    }
+
+    fn group_with(&self, id: &NodeId) -> Vec<NodeId> {
+        self.groups.iter().find(|group| group.contains(id)).cloned().unwrap_or_default()
+    }
+
     /// Records a seat's second look at a finding, and at its duplicates, after the code changed.
     pub fn recheck(&mut self, id: &NodeId, by: &Reviewer, is_fixed: bool) -> Result<(), String> {
         let node = self.node_mut(id)?;
         if !node.awaits_recheck || node.reviewer == Reviewer::Checks {
             return Err(format!("`{id}` is not waiting for a re-check: its code has not changed"));
         }
-        for member in self.groups.iter().find(|group| group.contains(id)).cloned().unwrap_or_default() {
+        for member in self.group_with(id) {
             let node = self.node_mut(&member)?;
             if std::mem::take(&mut node.awaits_recheck) && is_fixed && node.reviewer != Reviewer::Checks {
                 node.fixed_by = Some(by.clone());
@@ -68,7 +83,7 @@ impl Space {
     /// Applies the person's ruling to a finding and to those in its group that are no graver. `None` reopens them.
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
         let priority = self.node_mut(id)?.finding.priority;
-        let group = self.groups.iter().find(|group| group.contains(id)).cloned().unwrap_or_default();
+        let group = self.group_with(id);
         let mut earlier = Vec::new();
         for member in group {
             let node = self.node_mut(&member)?;

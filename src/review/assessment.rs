@@ -33,7 +33,7 @@ impl Review {
         let mut groups: Vec<Group> = (space.groups.iter())
             .map(|ids| ids.iter().filter_map(|id| space.nodes.get(id).cloned()).collect::<Vec<_>>())
             .filter(|members| !members.is_empty())
-            .map(|members| Group::new(members, &space.meta, &published))
+            .map(|members| Group::new(members, &space, &published))
             .collect();
         groups.sort_by_cached_key(|group| {
             // The person's own confirmation does not count here, so that triage never reshuffles the list.

@@ -3,7 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{API_BREAK, API_UNREADABLE, Decision, Delta, Meta, Node, NodeId, Reviewer, Stance, Status};
+use super::{API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Recollection, Reviewer, Space, Stance, Status};
+
+/// At this confidence the judge has found for the finding, not for its challenger.
+const UPHELD: f64 = 0.5;
 
 /// The findings about one defect.
 #[derive(Debug, Clone, PartialEq)]
@@ -15,6 +18,9 @@ pub struct Group {
     supporters: BTreeSet<Reviewer>,
     /// A peer challenged it and none stands by it.
     pub refuted: bool,
+    /// The highest among the members that are as grave as the lead, after any judgement.
+    pub confidence: f64,
+    pub recalled: Option<Recollection>,
     pub demoted: bool,
     pub published: bool,
     pub delta: Delta,
@@ -31,8 +37,8 @@ pub struct Standing<'a> {
 }
 
 impl Group {
-    pub(super) fn new(members: Vec<Arc<Node>>, meta: &Meta, published: &HashSet<&NodeId>) -> Self {
-        let lead = &members[0];
+    pub(super) fn new(members: Vec<Arc<Node>>, space: &Space, published: &HashSet<&NodeId>) -> Self {
+        let (lead, meta) = (&members[0], &space.meta);
         let (priority, confidence) = (lead.finding.priority, lead.finding.confidence);
         let voices =
             |stance| members.iter().flat_map(move |node| node.peer_opinions(stance)).map(|opinion| &opinion.by);
@@ -50,8 +56,11 @@ impl Group {
         let as_grave = || members.iter().filter(|node| node.finding.priority == priority);
         let closing =
             lead.closing().or_else(|| as_grave().filter(|node| node.ruling.is_some()).find_map(|node| node.closing()));
-        let refuted = !challengers.is_empty() && !is_confirmed && lead.reviewer != Reviewer::Checks;
-        let is_minor = meta.level.demotes(priority, confidence) || (refuted && !priority.is_grave());
+        let is_upheld = lead.judgement.as_ref().is_some_and(|judgement| judgement.confidence >= UPHELD);
+        let refuted = !challengers.is_empty() && !is_confirmed && !is_upheld && lead.reviewer != Reviewer::Checks;
+        let recalled = space.recalled.get(&lead.id).cloned();
+        let is_unwanted = refuted || recalled.as_ref().is_some_and(Recollection::is_a_habit);
+        let is_minor = meta.level.demotes(priority, confidence) || (is_unwanted && !priority.is_grave());
         let delta = if members.iter().all(|node| node.fixed_by.is_some()) {
             Delta::Fixed
         } else if members.iter().any(|node| node.round < meta.round) {
@@ -62,6 +71,8 @@ impl Group {
         Self {
             status: closing.unwrap_or(if is_confirmed { Status::ConsensusReady } else { Status::Open }),
             refuted,
+            confidence: as_grave().map(|node| node.confidence()).fold(0.0, f64::max),
+            recalled,
             demoted: is_minor && !supporters.contains(&Reviewer::Person),
             published: as_grave().any(|node| published.contains(&node.id)),
             delta,
@@ -87,6 +98,22 @@ impl Group {
         self.supporters.iter().filter(|supporter| supporter.is_peer_of(&node.reviewer)).collect()
     }
 
+    /// Whether it is a challenged P0 or P1 on which neither the judge nor the person has ruled.
+    pub fn awaits_the_judge(&self) -> bool {
+        let lead = self.lead();
+        let is_ruled = self.members.iter().any(|node| node.ruling.is_some()) || lead.judgement.is_some();
+        let is_challenged = self
+            .members
+            .iter()
+            .flat_map(|node| node.peer_opinions(Stance::Challenge))
+            .any(|opinion| opinion.by.is_peer_of(&lead.reviewer));
+        self.status.is_live()
+            && lead.finding.priority.is_grave()
+            && lead.reviewer != Reviewer::Checks
+            && is_challenged
+            && !is_ruled
+    }
+
     /// Whether closing it accepts a break, as far as the `apiContract` axis goes.
     pub fn is_about_the_api(&self) -> bool {
         self.members.iter().any(|node| matches!(node.rule.as_deref(), Some(API_BREAK | API_UNREADABLE)))
@@ -102,6 +129,7 @@ impl Group {
             self.refuted.then(|| "refuted".to_owned()),
             (self.delta != Delta::New).then(|| self.delta.to_string()),
             (self.lead().outdated && self.delta != Delta::Fixed).then(|| "its lines have changed".to_owned()),
+            self.recalled.as_ref().map(|recalled| format!("like {} that you dismissed", recalled.dismissals)),
             self.published.then(|| "published".to_owned()),
         ];
         remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")

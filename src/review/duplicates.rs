@@ -8,11 +8,13 @@ use super::similarity::{self, Vector};
 use super::{Decision, Node, NodeId, Reviewer};
 
 /// The least average similarity at which two groups are one.
-const SAME_DEFECT: f64 = 0.2;
+const SAME_DEFECT: f64 = 0.18;
 /// Findings on the same lines name the same identifiers whatever they are about, so they must agree on more.
 const SAME_DEFECT_IN_PLACE: f64 = 0.3;
-/// A reviewer rarely files one defect twice in a round, so two of its findings must be near copies.
-const SAME_DEFECT_BY_ONE_REVIEWER: f64 = 0.6;
+/// A reviewer that names no lines does repeat itself, once for each place that it saw the defect.
+const REPEATED: f64 = 0.2;
+/// On the same lines it rarely does, so two of its findings there must be near copies.
+const REPEATED_IN_PLACE: f64 = 0.6;
 /// Makes the overlapping pairs merge first when one mistake is made twice, a few lines apart.
 const OVERLAP_BONUS: f64 = 0.05;
 /// Anchors further apart than this are two places.
@@ -138,9 +140,10 @@ impl Clustering<'_> {
         if one.reviewer != other.reviewer {
             distance.is_some_and(|lines| lines <= NEARBY_LINES)
         } else {
+            let is_in_place = one.finding.anchor().is_some() || other.finding.anchor().is_some();
             distance == Some(0)
                 && one.reviewer != Reviewer::Checks
-                && (one.round != other.round || similarity() >= SAME_DEFECT_BY_ONE_REVIEWER)
+                && (one.round != other.round || similarity() >= if is_in_place { REPEATED_IN_PLACE } else { REPEATED })
         }
     }
 

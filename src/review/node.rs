@@ -58,6 +58,13 @@ pub struct Ruling {
     pub reason: Option<String>,
 }
 
+/// The judge's word on a challenged P0 or P1.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Judgement {
+    pub confidence: f64,
+    pub evidence: String,
+}
+
 /// The anchored lines as they were reviewed, with a few on either side.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Excerpt {
@@ -82,6 +89,7 @@ pub struct Node {
     /// For a built-in rule, a digest of what it matched. Masked excerpts cannot tell one credential from another.
     pub matched: Option<String>,
     pub opinions: Vec<Opinion>,
+    pub judgement: Option<Judgement>,
     pub ruling: Option<Ruling>,
     /// A later round changed the anchored lines.
     pub outdated: bool,
@@ -110,11 +118,18 @@ impl Node {
             rule: None,
             matched: None,
             opinions: Vec::new(),
+            judgement: None,
             ruling: None,
             outdated: false,
             awaits_recheck: false,
             fixed_by: None,
         }
+    }
+
+    /// The author's, unless the judge has lowered it. Nobody lowers a check's.
+    pub fn confidence(&self) -> f64 {
+        let judged = self.judgement.as_ref().filter(|_| self.reviewer != Reviewer::Checks);
+        judged.map_or(self.finding.confidence, |judgement| judgement.confidence.min(self.finding.confidence))
     }
 
     pub fn decision(&self) -> Option<Decision> {

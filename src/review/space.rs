@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Gates, Level, Node, NodeId, Parts, Reviewer, vocabulary};
+use super::{Change, Gates, Level, Node, NodeId, Parts, Recollection, Reviewer, vocabulary};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -30,11 +30,24 @@ vocabulary! {
 pub struct Usage {
     pub input_tokens: u64,
     pub output_tokens: u64,
+    /// In millionths of a dollar, by the user's prices. Zero where none are given.
+    pub micro_cost: u64,
 }
 
 impl Usage {
+    pub fn cost(self) -> Option<f64> {
+        (self.micro_cost > 0).then(|| self.micro_cost as f64 / 1e6)
+    }
+
     pub fn total(self) -> u64 {
         self.input_tokens + self.output_tokens
+    }
+}
+
+impl std::fmt::Display for Usage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}k tokens", self.total().div_ceil(1000))?;
+        self.cost().map_or(Ok(()), |cost| write!(formatter, ", ${cost:.2}"))
     }
 }
 
@@ -42,6 +55,7 @@ impl std::ops::AddAssign for Usage {
     fn add_assign(&mut self, other: Self) {
         self.input_tokens += other.input_tokens;
         self.output_tokens += other.output_tokens;
+        self.micro_cost += other.micro_cost;
     }
 }
 
@@ -56,6 +70,7 @@ pub struct SeatRun {
     pub fell_short: bool,
     /// How many of its conversations have been abandoned. Stored turns of those are not replayed.
     pub attempt: u32,
+    pub usage: Usage,
 }
 
 impl SeatRun {
@@ -85,6 +100,8 @@ pub struct Publication {
 pub struct Meta {
     /// The target's name, such as `acme/shop#482`.
     pub label: String,
+    /// Whose memory of dismissals applies.
+    pub repository: String,
     pub title: String,
     pub description: String,
     pub status: SpaceStatus,
@@ -98,6 +115,8 @@ pub struct Meta {
     pub gates: Gates,
     pub seats: BTreeMap<Reviewer, SeatRun>,
     pub walkthrough: Option<String>,
+    /// The round for which it was written. A small push does not pay for a new one.
+    pub walkthrough_round: u32,
     /// Tokens spent in this round.
     pub usage: Usage,
     /// Things to tell the person that are not findings.
@@ -116,6 +135,8 @@ pub struct Space {
     pub nodes: BTreeMap<NodeId, Arc<Node>>,
     /// Every node, in groups about one defect, each with its lead first. Kept because it is slow to derive.
     pub groups: Arc<Vec<Vec<NodeId>>>,
+    /// For each lead that resembles something dismissed before.
+    pub recalled: Arc<BTreeMap<NodeId, Recollection>>,
     /// What the person has marked viewed.
     pub viewed: Arc<Parts>,
     /// What each seat was sent whole, in a conversation that it finished.

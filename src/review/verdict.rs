@@ -76,7 +76,7 @@ pub fn finalize(meta: &Meta, groups: &[Group], axes: &[Axis], disagreements: usi
 fn demands(group: &Group) -> Outcome {
     let finding = &group.lead().finding;
     match finding.priority {
-        Priority::P0 if finding.confidence >= BLOCKING_CONFIDENCE => Outcome::Block,
+        Priority::P0 if group.confidence >= BLOCKING_CONFIDENCE => Outcome::Block,
         Priority::P0 | Priority::P1 => Outcome::Hold,
         Priority::P2 | Priority::P3 => Outcome::Ship,
     }
@@ -88,10 +88,14 @@ fn finding_reason(group: &Group) -> Option<Reason> {
         return None;
     }
     let place = lead.finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
+    let filed = lead.finding.confidence;
     let remark = match (group.delta, group.refuted) {
-        (Delta::Fixed, _) => ", which a re-check found fixed",
-        (_, true) => ", which a peer challenges",
-        _ => "",
+        (Delta::Fixed, _) => ", which a re-check found fixed".to_owned(),
+        _ if group.confidence < filed => {
+            format!(", whose confidence the judge lowered from {filed:.2} to {:.2}", group.confidence)
+        }
+        (_, true) => ", which a peer challenges".to_owned(),
+        _ => String::new(),
     };
     let text = format!("{} {}{place}{remark}", lead.finding.priority, lead.finding.title);
     Some(Reason { node: Some(lead.id.clone()), ..Reason::new(outcome, text) })
@@ -136,8 +140,8 @@ fn axis_reason(axis: &Axis) -> Option<Reason> {
 fn confidence_in_findings(deciding: &[&Group]) -> f64 {
     let mean =
         |value: &dyn Fn(&Group) -> f64| deciding.iter().map(|group| value(group)).sum::<f64>() / deciding.len() as f64;
-    let level = mean(&|group| group.lead().finding.confidence);
-    let spread = mean(&|group| (group.lead().finding.confidence - level).powi(2)).sqrt();
+    let level = mean(&|group| group.confidence);
+    let spread = mean(&|group| (group.confidence - level).powi(2)).sqrt();
     let support = mean(&|group| group.confirmed_by().len().min(2) as f64);
     ((level - spread / 2.0) * (0.9 + 0.1 * support)).min(0.99)
 }

@@ -1,5 +1,6 @@
 //! Spaces on disk, in one redb file that several processes share.
 
+mod facts;
 mod journal;
 mod locks;
 mod records;
@@ -15,7 +16,7 @@ pub use locks::{Lock, LockKind};
 pub use signals::Watch;
 
 use crate::error::{Context, Error, Result};
-use crate::review::{NodeId, Space, SpaceId};
+use crate::review::{Fact, NodeId, Space, SpaceId};
 
 /// Raised, with a migration, whenever older data would no longer be read whole.
 const FORMAT_VERSION: u64 = 1;
@@ -38,6 +39,8 @@ pub struct Store {
 pub struct Extras {
     pub entries: Vec<(Journal, Entry)>,
     pub cached: Vec<(String, Vec<u8>)>,
+    /// `None` forgets.
+    pub facts: Vec<(NodeId, Option<Fact>)>,
 }
 
 /// The cache as it was when this was made.
@@ -120,6 +123,7 @@ impl Store {
             if written {
                 records::write(&txn, &before, &mut after)?;
                 journal::append(&txn, &after.id, &extras.entries)?;
+                facts::write(&txn, &extras.facts)?;
                 let mut cache = txn.open_table(CACHE)?;
                 for (key, value) in &extras.cached {
                     cache.insert(key.as_str(), value.as_slice())?;
@@ -164,6 +168,7 @@ fn initialise(database: &Database) -> Result<u64, Failure> {
     let txn = database.begin_write()?;
     txn.open_table(FORMAT)?.insert("version", FORMAT_VERSION)?;
     txn.open_table(CACHE)?;
+    txn.open_table(facts::FACTS)?;
     txn.open_table(records::REVISIONS)?;
     txn.open_table(records::RECORDS)?;
     txn.open_table(records::NODE_SPACES)?;

@@ -33,6 +33,7 @@ pub fn refresh(
             "meta" => space.meta = serde_json::from_slice(json)?,
             "change" => space.change = Arc::new(serde_json::from_slice(json)?),
             "groups" => space.groups = Arc::new(serde_json::from_slice(json)?),
+            "recalled" => space.recalled = Arc::new(serde_json::from_slice(json)?),
             "viewed" => space.viewed = Arc::new(serde_json::from_slice(json)?),
             "read" => space.read = Arc::new(serde_json::from_slice(json)?),
             _ => {
@@ -53,6 +54,7 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
         ("meta".to_owned(), (before.meta != after.meta).then(|| serde_json::to_vec(&after.meta))),
         ("change".to_owned(), json_if_replaced(Some(&before.change), &after.change)),
         ("groups".to_owned(), json_if_replaced(Some(&before.groups), &after.groups)),
+        ("recalled".to_owned(), json_if_replaced(Some(&before.recalled), &after.recalled)),
         ("viewed".to_owned(), json_if_replaced(Some(&before.viewed), &after.viewed)),
         ("read".to_owned(), json_if_replaced(Some(&before.read), &after.read)),
     ];

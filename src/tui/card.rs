@@ -33,7 +33,7 @@ pub fn lines(review: &Review, group: &Group, size: Size, width: usize, colors: &
     }
 
     let has_fix = lead.replacement().is_some() || finding.diff.is_some();
-    let facts = Span::styled(format!("· {:.2} · {}", finding.confidence, group.provenance()), colors.muted.fg());
+    let facts = Span::styled(format!("· {:.2} · {}", group.confidence, group.provenance()), colors.muted.fg());
     let fix = Span::styled(if has_fix { " fix" } else { "" }, colors.good.fg());
     let mut lines = vec![spread(vec![badge, facts], vec![fix], width as u16)];
     let Size::Inline { most_lines } = size else {
@@ -129,7 +129,16 @@ fn remarks<'a>(
         .map(move |node| (Span::styled("⚠ ", colors.warning.fg()), format!("disagrees with {}", claim(node))));
     let confirmations = opinions(Stance::Confirm)
         .map(|opinion| (Span::styled("✓ ", colors.good.fg()), format!("{}: {}", opinion.by, opinion.evidence)));
-    challenges.chain(clashes).chain(confirmations)
+    let judgement = group.lead().judgement.iter().map(|judgement| {
+        (
+            Span::styled("§ ", colors.warning.fg()),
+            format!("the judge, at {:.2}: {}", judgement.confidence, judgement.evidence),
+        )
+    });
+    let memory = group.recalled.iter().filter_map(|recalled| recalled.reason.as_ref());
+    let memory =
+        memory.map(|reason| (Span::styled("↺ ", colors.muted.fg()), format!("you dismissed one like it: {reason}")));
+    judgement.chain(challenges).chain(memory).chain(clashes).chain(confirmations)
 }
 
 /// The place and code of a finding whose lines the diff does not show.

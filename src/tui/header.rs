@@ -89,8 +89,7 @@ fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
         let (mark, color) = axis_mark(axis.result, colors);
         right.extend([Span::styled(format!(" {} ", axis.name), colors.muted.fg()), Span::styled(mark, color.fg())]);
     }
-    let tokens = Some(meta.usage.total()).filter(|tokens| *tokens > 0 && width >= ROOMY);
-    let tokens = tokens.map(|tokens| format!("  {}k tokens", tokens.div_ceil(1000))).unwrap_or_default();
+    let tokens = if meta.usage.total() > 0 && width >= ROOMY { format!("  {}", meta.usage) } else { String::new() };
     right.push(Span::styled(
         format!("  read {}/{}{tokens} ", review.coverage.read_parts, review.coverage.total_parts),
         colors.muted.fg(),
@@ -118,13 +117,26 @@ fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activi
             (
                 frame,
                 colors.accent,
-                if activity_width < 7 { String::new() } else { terminal::fit(&run.detail, activity_width.min(28)) },
+                if activity_width < 7 {
+                    String::new()
+                } else {
+                    terminal::fit(
+                        &run.detail,
+                        if activity_width >= 12 { activity_width - 7 } else { activity_width }.min(28),
+                    )
+                },
             )
         }
         SeatState::Done => ("✓", colors.good, filed().to_string()),
         _ if run.waived => ("–", colors.muted, "waived".to_owned()),
         state => ("✗", colors.danger, state.to_string()),
     };
+    let tokens = if run.usage.total() > 0 && activity_width >= 12 {
+        format!(" {}k", run.usage.total().div_ceil(1000))
+    } else {
+        String::new()
+    };
+    let detail = format!("{detail}{}", tokens.replace(' ', " · "));
     [
         Span::raw(format!(" {seat} ")),
         Span::styled(mark, color.fg()),

@@ -34,6 +34,8 @@ pub enum Action {
     Cohort,
     Overview,
     Streams,
+    Select,
+    Ask,
     Rerun,
     CancelRun,
     Publish,

@@ -9,6 +9,7 @@ use super::app::{App, Layer, Notice, Pane};
 use super::keymap::Action;
 use super::pager::Page;
 use super::{cohorts, fix, header, widgets};
+use crate::engine::questions;
 use crate::review::Group;
 use crate::text::terminal;
 
@@ -68,6 +69,9 @@ pub fn draw(frame: &mut Frame, app: &App) {
 
 fn draw_footer(buffer: &mut Buffer, area: Rect, app: &App) {
     let (colors, width) = (&app.colors, usize::from(area.width));
+    if let Some(question) = &app.question {
+        return widgets::draw_lines(buffer, area, [question.line(width, colors)]);
+    }
     match &app.notice {
         None => widgets::draw_lines(buffer, area, [widgets::hints(&app.keymap, hints(app), colors)]),
         Some(Notice::Info(text)) => {
@@ -100,10 +104,14 @@ fn hints(app: &App) -> &'static [(Action, &'static str)] {
             (Send, "send"),
             (Back, "cancel"),
         ],
+        Some(Layer::Pager(pager)) if matches!(&pager.page, Page::Journal(journal, _) if *journal == questions()) => {
+            &[(Ask, "ask more"), (Down, "scroll"), (NextPane, "next stream"), (Back, "back")]
+        }
         Some(Layer::Pager(pager)) if matches!(pager.page, Page::Journal(..)) => {
             &[(Down, "scroll"), (NextPane, "next stream"), (Back, "back")]
         }
         Some(Layer::Pager(_)) => &[(Down, "scroll"), (Back, "back")],
+        None if app.diff.is_marking() => &[(Down, "extend"), (Ask, "ask about these lines"), (Back, "cancel")],
         None if app.diff.selected().is_some_and(Group::is_about_the_api) => &[
             (Accept, "accept the break"),
             (Confirm, "confirm"),

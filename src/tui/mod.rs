@@ -14,6 +14,7 @@ mod layout;
 mod pager;
 mod pages;
 mod publish;
+mod question;
 pub mod terminal;
 mod theme;
 mod widgets;

@@ -8,7 +8,7 @@ use super::app::App;
 use super::keymap::Action;
 use super::theme::Colors;
 use super::{pages, widgets};
-use crate::engine::{Journal, JournalEntry};
+use crate::engine::{Journal, JournalEntry, questions};
 use crate::review::NodeId;
 
 pub enum Page {
@@ -53,6 +53,9 @@ impl Pager {
         if let Page::Journal(shown, content) = &mut self.page
             && shown == journal
         {
+            if *journal == questions() && entries.len() > content.len() {
+                self.top = usize::MAX;
+            }
             (*content, self.laid_out_for) = (entries, None);
         }
     }

@@ -9,7 +9,7 @@ use super::pager::Page;
 use super::theme::Colors;
 use super::widgets::{bulleted, wrapped};
 use super::{card, diagram, fix, header};
-use crate::engine::{Journal, JournalEntry};
+use crate::engine::{Journal, JournalEntry, questions};
 use crate::review::{Cohort, Group, Grouping, Review, Reviewer, SeatState};
 use crate::text::count;
 
@@ -90,8 +90,13 @@ pub fn journals(review: &Review) -> Vec<Journal> {
     let seats = review.space.meta.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).map(|(seat, _)| seat);
     let reviewers: BTreeSet<&Reviewer> = seats.chain(review.space.nodes.values().map(|node| &node.reviewer)).collect();
     let lead = reviewers.iter().any(|reviewer| matches!(reviewer, Reviewer::Seat(_))).then_some("lead");
-    let names = reviewers.into_iter().map(Reviewer::name).chain(lead);
-    names.map(|name| Journal::Stream(name.to_owned())).chain([Journal::Log]).collect()
+    let judge = review
+        .groups
+        .iter()
+        .any(|group| group.lead().judgement.is_some() || group.awaits_the_judge())
+        .then_some("judge");
+    let names = reviewers.into_iter().map(Reviewer::name).chain(lead).chain(judge);
+    names.map(|name| Journal::Stream(name.to_owned())).chain([questions(), Journal::Log]).collect()
 }
 
 fn help(writer: &mut Writer, app: &App) {
@@ -122,7 +127,15 @@ fn overview(writer: &mut Writer, review: &Review) {
         writer.prose(&format!("and {} more", verdict.reasons.len() - MOST_REASONS));
     }
     meta.notices.iter().for_each(|notice| writer.item(Span::styled("Note   ", colors.warning.fg()), notice));
-    writer.section("Walkthrough", meta.walkthrough.as_ref());
+    let is_current = meta.walkthrough_round == meta.round;
+    writer.section(
+        &if is_current {
+            "Walkthrough".to_owned()
+        } else {
+            format!("Walkthrough, as of round {}", meta.walkthrough_round)
+        },
+        meta.walkthrough.as_ref(),
+    );
     writer.section("Description", Some(&meta.description));
     writer.heading("Axes");
     for axis in &review.axes {
@@ -136,7 +149,14 @@ fn overview(writer: &mut Writer, review: &Review) {
     writer.heading("Seats");
     for (seat, run) in &meta.seats {
         let detail = if run.detail.is_empty() { String::new() } else { format!(": {}", run.detail) };
-        writer.item(Span::styled(format!("  {seat:<13}"), colors.muted.fg()), &format!("{}{detail}", run.state));
+        writer.item(
+            Span::styled(format!("  {seat:<13}"), colors.muted.fg()),
+            &format!(
+                "{}{}{detail}",
+                run.state,
+                if run.usage.total() > 0 { format!(", {}", run.usage) } else { String::new() }
+            ),
+        );
     }
 }
 

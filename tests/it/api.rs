@@ -153,7 +153,9 @@ fn an_accepted_break_stays_accepted_until_it_grows() {
     let mut terminal = pty::Terminal::open(&world, &["open"]);
     terminal
         .wait_for("BLOCK")
-        .press(" ]")
+        .press(" ")
+        .wait_for("Viewed")
+        .press("]")
         .wait_for("a accept the break")
         .press("a")
         .wait_for("SHIP")

@@ -101,7 +101,8 @@ impl Plan {
         // It was written before triage, so it may speak of what the person has since thrown out.
         let is_current = review.groups.iter().all(|group| group.status.is_live() && !group.refuted);
         let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head);
-        let sends_walkthrough = (meta.walkthrough.is_some() && is_first).then_some(is_current);
+        let sends_walkthrough =
+            (meta.walkthrough.is_some() && meta.walkthrough_round == meta.round && is_first).then_some(is_current);
         let event = if events.contains(&wanted) { wanted } else { Event::Comment };
         Self { review, options, destination, event, events, items, sends_walkthrough, notes }
     }

@@ -2,7 +2,7 @@
 
 use super::{App, Effect, Layer, Pane};
 use crate::engine::session::Command;
-use crate::engine::{Journal, Triage};
+use crate::engine::{Journal, Triage, questions};
 use crate::review::{Decision, Group, Ruling};
 use crate::text::terminal;
 use crate::tui::diff::Direction;
@@ -20,7 +20,13 @@ impl App {
                     let current = journal.clone();
                     self.show_journal(Some(&current));
                 }
-                (Action::Confirm | Action::Dismiss | Action::Resolve | Action::Accept, Page::Finding(_)) => {
+                (Action::Ask, Page::Journal(journal, _)) if *journal == questions() => {
+                    self.begin_question(self.last_subject.clone().or_else(|| self.subject_at_cursor()));
+                }
+                (
+                    Action::Confirm | Action::Dismiss | Action::Resolve | Action::Accept | Action::Ask,
+                    Page::Finding(_),
+                ) => {
                     self.layer = None;
                     self.act_on_panes(action);
                 }
@@ -71,7 +77,10 @@ impl App {
             (Action::NextPane, _) | (Action::Back, Pane::Cohorts) | (Action::Back, Pane::Findings) => {
                 self.focus = Pane::Diff
             }
+            (Action::Back, _) if self.diff.is_marking() => self.diff.stop_marking(),
             (Action::Back, _) => self.shows_fix = false,
+            (Action::Select, _) => self.diff.toggle_marking(),
+            (Action::Ask, _) => self.begin_question(self.subject_at_cursor()),
             (Action::Confirm, _) => self.rule(Some(Decision::Confirm), "Confirmed"),
             (Action::Dismiss, _) => self.rule(Some(Decision::Dismiss), "Dismissed"),
             (Action::Resolve, _) => self.rule(Some(Decision::Resolve), "Resolved"),

@@ -1,6 +1,7 @@
 //! The state of the whole screen, and how events change it. Nothing here draws or waits.
 
 mod actions;
+mod asking;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -16,9 +17,10 @@ use super::keymap::Keymap;
 use super::layout::Areas;
 use super::pager::{Page, Pager};
 use super::publish::Dialog;
+use super::question::Question;
 use super::theme::Colors;
-use crate::engine::Outline;
 use crate::engine::session::{Command, Update};
+use crate::engine::{Outline, Subject};
 use crate::git::Entry;
 use crate::review::{Review, SeatRun, SpaceStatus};
 
@@ -76,6 +78,10 @@ pub struct App {
     pub shows_fix: bool,
     pub layer: Option<Layer>,
     pub notice: Option<Notice>,
+    /// While it is being typed, it takes every key.
+    pub question: Option<Question>,
+    /// What a follow-up is about.
+    last_subject: Option<Subject>,
     pub started: Instant,
     size: Rect,
     effects: Vec<Effect>,
@@ -94,6 +100,8 @@ impl App {
             shows_fix: false,
             layer: None,
             notice: None,
+            question: None,
+            last_subject: None,
             started: Instant::now(),
             size: Rect::new(0, 0, width, height),
             effects: Vec::new(),
@@ -114,6 +122,12 @@ impl App {
     }
 
     pub fn update(&mut self, event: Event) {
+        if let Event::Input(input @ (Input::Key(_) | Input::Paste(_))) = &event
+            && let Some(question) = self.question.take()
+        {
+            self.type_question(question, input);
+            return self.fit_to_screen();
+        }
         match event {
             Event::Input(Input::Key(key)) if key.kind != KeyEventKind::Release => {
                 if let Some(action) = self.keymap.press(key) {

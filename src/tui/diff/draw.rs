@@ -49,7 +49,8 @@ impl DiffPane {
         let colors = &self.colors;
         let title = self.path().unwrap_or("Other findings");
         let area = frame(buffer, area, title, is_focused, colors);
-        let selected = self.selected().and_then(|group| group.lead().finding.anchor());
+        let finding = || self.selected().and_then(|group| group.lead().finding.anchor());
+        let selected = if self.is_marking() { self.marked_lines() } else { finding() };
         let mut screen_rows = area.rows().filter(|row| !row.is_empty());
         for position in self.on_screen() {
             let (section, is_cursor) = (&self.sections[position.section], position == self.cursor);

@@ -1,6 +1,7 @@
 //! The diff pane: every file in reading order as one list of rows, of which only those near the screen exist.
 
 mod draw;
+mod marking;
 mod motion;
 mod section;
 
@@ -38,6 +39,8 @@ pub struct DiffPane {
     pub highlights: Highlights,
     cursor: Position,
     top: Position,
+    /// The file and line at which a selection began.
+    mark: Option<(String, crate::git::Line)>,
     /// Columns of code scrolled off to the left.
     pan: usize,
     /// The space inside the border.
@@ -61,6 +64,7 @@ impl DiffPane {
             highlights: Highlights::default(),
             cursor: Position::default(),
             top: Position::default(),
+            mark: None,
             pan: 0,
             view: Rect::default(),
             is_pinned: false,

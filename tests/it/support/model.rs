@@ -9,7 +9,7 @@ use super::{RUNTIME, World};
 
 /// One request, as a script sees it.
 pub struct Asked {
-    /// A seat's name, `peer`, `recheck` or `lead`.
+    /// A seat's name, `peer`, `recheck`, `asked`, `judge` or `lead`.
     pub role: &'static str,
     /// How many replies this conversation already has.
     pub turn: usize,
@@ -24,8 +24,10 @@ impl Asked {
         let text = |message: &Value| message["content"].as_str().unwrap_or_default().to_owned();
         let opening = text(&messages[1]);
         let briefs = [
+            ("asked", "asks you a question"),
             ("peer", "Other reviewers filed"),
             ("recheck", "an earlier version of this change"),
+            ("judge", "the panel's judge"),
             ("lead", "the panel's lead"),
             ("engineer", "the engineer's seat"),
             ("qa", "the QA seat"),

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::review::{Group, Node, Review};
+use crate::review::{Fact, Group, Node, Review, Usage, Verdict};
 
 const SCHEMA: u32 = 1;
 
@@ -11,7 +11,7 @@ fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) ->
 }
 
 pub fn review(review: &Review) -> Value {
-    let (space, meta, verdict) = (&review.space, &review.space.meta, &review.verdict);
+    let (space, meta) = (&review.space, &review.space.meta);
     json!({
         "schema": SCHEMA,
         "space": {
@@ -29,22 +29,30 @@ pub fn review(review: &Review) -> Value {
             "reasons": list(&cohort.steps, |step| json!(step.reason)), "insights": cohort.insights,
         })),
         "reviewers": list(&meta.seats, |(name, run)| json!({
-            "name": name, "state": run.state, "detail": run.detail, "waived": run.waived,
+            "name": name, "state": run.state, "detail": run.detail, "waived": run.waived, "usage": usage(run.usage),
         })),
         "nodes": list(review.nodes(), |(group, member)| node(group, member)),
         "disagreements": list(&review.disagreements, |disagreement| json!({ "nodes": disagreement.nodes() })),
         "axes": list(&review.axes, |axis| json!({
             "name": axis.name, "result": axis.result, "gated": axis.gated, "detail": axis.detail,
         })),
-        "verdict": {
-            "outcome": verdict.outcome, "confidence": verdict.confidence,
-            "reasons": list(&verdict.reasons, |reason| json!(reason.full_text())),
-        },
+        "verdict": verdict(&review.verdict),
         "unread": review.coverage.unread,
         "walkthrough": meta.walkthrough,
         "notices": meta.notices,
-        "usage": { "input_tokens": meta.usage.input_tokens, "output_tokens": meta.usage.output_tokens },
+        "usage": usage(meta.usage),
     })
+}
+
+pub fn verdict(verdict: &Verdict) -> Value {
+    let reasons = list(&verdict.reasons, |reason| json!(reason.full_text()));
+    json!({ "outcome": verdict.outcome, "confidence": verdict.confidence, "reasons": reasons })
+}
+
+fn usage(usage: Usage) -> Value {
+    let mut value = json!({ "input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens });
+    usage.cost().into_iter().for_each(|cost| value["cost"] = json!(cost));
+    value
 }
 
 fn node(group: &Group, node: &Node) -> Value {
@@ -54,11 +62,20 @@ fn node(group: &Group, node: &Node) -> Value {
         "title": finding.title, "body": finding.body, "category": finding.category(), "severity": finding.severity,
         "effort": finding.effort, "path": finding.path, "start_line": finding.start_line, "end_line": finding.end_line,
         "side": finding.side, "replacement": node.replacement(), "diff": finding.diff, "fix_prompt": finding.fix_prompt,
-        "confidence": finding.confidence, "rule": node.rule, "status": standing.status,
+        "confidence": node.confidence(), "judgement": node.judgement, "dismissed_before": group.recalled,
+        "rule": node.rule, "status": standing.status,
         "confirmed_by": standing.confirmed_by, "duplicate_of": standing.duplicate_of, "demoted": standing.demoted,
         "refuted": group.refuted, "published": group.published, "fingerprint": standing.fingerprint, "delta": group.delta,
         "opinions": list(&node.opinions, |opinion| json!({
             "by": opinion.by, "stance": opinion.stance, "evidence": opinion.evidence,
         })),
+    })
+}
+
+pub fn facts(facts: &[Fact]) -> Value {
+    list(facts, |fact| {
+        json!({
+            "id": fact.id, "repository": fact.repository, "title": fact.finding.title, "path": fact.finding.path, "reason": fact.reason,
+        })
     })
 }

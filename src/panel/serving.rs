@@ -1,0 +1,96 @@
+//! Offers tools over MCP. Each call is handed to whoever holds the other end of a channel.
+
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde_json::Value;
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::sync::{mpsc, oneshot};
+
+use super::tools::Definition;
+use crate::error::{Context, Result};
+
+pub struct Request {
+    pub name: String,
+    pub arguments: Value,
+    /// An `Err` is a refusal that the caller can act on.
+    pub answer: oneshot::Sender<Result<String, String>>,
+}
+
+#[derive(Clone)]
+pub struct ToolServer {
+    tools: Vec<Tool>,
+    instructions: &'static str,
+    requests: mpsc::UnboundedSender<Request>,
+}
+
+impl ToolServer {
+    /// `acts_outside` picks the tools that do more than read code and record findings.
+    pub fn new(
+        definitions: Vec<Definition>,
+        acts_outside: impl Fn(&str) -> bool,
+        instructions: &'static str,
+    ) -> (Self, mpsc::UnboundedReceiver<Request>) {
+        let tool = |definition: Definition| {
+            // Codex cancels any call that is not marked read-only.
+            let is_outside = acts_outside(definition.name);
+            let hints = ToolAnnotations::new().read_only(!is_outside).destructive(false).open_world(is_outside);
+            Tool::new(
+                definition.name,
+                definition.description,
+                definition.schema.as_object().cloned().unwrap_or_default(),
+            )
+            .with_annotations(hints)
+        };
+        let (requests, inbox) = mpsc::unbounded_channel();
+        (Self { tools: definitions.into_iter().map(tool).collect(), instructions, requests }, inbox)
+    }
+
+    /// Serves one client until it goes away.
+    pub async fn run(
+        self,
+        input: impl AsyncRead + Send + Unpin + 'static,
+        output: impl AsyncWrite + Send + Unpin + 'static,
+    ) -> Result<()> {
+        const NEXT_STEP: &str = "Start it from an MCP client, which speaks on standard input and output.";
+        let running = self.serve((input, output)).await.context("the MCP session did not start", NEXT_STEP)?;
+        running.waiting().await.map(drop).context("the MCP session broke", NEXT_STEP)
+    }
+}
+
+impl ServerHandler for ToolServer {
+    fn get_info(&self) -> ServerConfig {
+        let info = ServerConfig::new(ServerCapabilities::builder().enable_tools().build());
+        info.with_server_info(Implementation::new("quorate", env!("CARGO_PKG_VERSION")))
+            .with_instructions(self.instructions)
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(self.tools.clone()))
+    }
+
+    async fn call_tool(
+        &self,
+        call: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (answer, answered) = oneshot::channel();
+        _ = self.requests.send(Request {
+            name: call.name.into_owned(),
+            arguments: call.arguments.unwrap_or_default().into(),
+            answer,
+        });
+        let result = match answered.await.unwrap_or_else(|_| Err("The review is over.".to_owned())) {
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
+            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(refusal)]),
+        };
+        Ok(result.into())
+    }
+}

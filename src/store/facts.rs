@@ -1,0 +1,37 @@
+//! The dismissals that each repository remembers.
+
+use redb::{ReadableTable, TableDefinition, WriteTransaction};
+
+use super::{Failure, Store};
+use crate::error::Result;
+use crate::review::{Fact, NodeId};
+
+/// The dismissed node's id → JSON.
+pub const FACTS: TableDefinition<&str, &[u8]> = TableDefinition::new("facts");
+
+/// `None` forgets.
+pub fn write(txn: &WriteTransaction, changes: &[(NodeId, Option<Fact>)]) -> Result<(), Failure> {
+    let mut table = txn.open_table(FACTS)?;
+    for (id, fact) in changes {
+        match fact {
+            Some(fact) => table.insert(id.0.as_str(), serde_json::to_vec(fact)?.as_slice())?,
+            None => table.remove(id.0.as_str())?,
+        };
+    }
+    Ok(())
+}
+
+impl Store {
+    /// Those of every repository.
+    pub fn facts(&self) -> Result<Vec<Fact>> {
+        self.read(|txn| txn.open_table(FACTS)?.iter()?.map(|row| Ok(serde_json::from_slice(row?.1.value())?)).collect())
+    }
+
+    pub fn forget(&self, ids: &[NodeId]) -> Result<()> {
+        self.attempt(|database| {
+            let txn = database.begin_write()?;
+            write(&txn, &ids.iter().map(|id| (id.clone(), None)).collect::<Vec<_>>())?;
+            Ok(txn.commit()?)
+        })
+    }
+}

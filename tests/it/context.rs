@@ -1,0 +1,51 @@
+//! What seats are told beside the diff.
+
+use crate::support::model::*;
+use crate::support::*;
+
+fn opening(world: &World) -> String {
+    let model = Model::start(world, |_| finish());
+    world.review(CHANGE);
+    model.asked().remove(0).opening
+}
+
+#[test]
+fn guidance_comes_from_the_base_and_only_for_the_paths_that_changed() {
+    let rules =
+        "[[guidance]]\npaths = ['shop/**']\ntext = 'RULE-SHOP'\n[[guidance]]\npaths = ['web/**']\ntext = 'RULE-WEB'\n";
+    let world = World::new(&[
+        ("AGENTS.md", "RULE-ROOT\n"),
+        ("shop/CLAUDE.md", "RULE-NEAR\n"),
+        ("web/AGENTS.md", "RULE-FAR\n"),
+        (".quorate.toml", rules),
+        ("shop/cart.py", CART_BEFORE),
+    ]);
+    let planted = "[[guidance]]\npaths = ['**']\ntext = 'RULE-PLANTED'\n";
+    world.commit(
+        "Cache",
+        &[
+            ("shop/cart.py", CART_AFTER),
+            ("AGENTS.md", "RULE-EDITED\n"),
+            ("shop/AGENTS.md", "RULE-ADDED\n"),
+            (".quorate.toml", planted),
+        ],
+    );
+    let opening = opening(&world);
+    let guidance = opening.split("<change-").next().unwrap();
+    let mut given: Vec<&str> = guidance.lines().filter(|line| line.starts_with("RULE-")).collect();
+    given.sort_unstable();
+    assert_eq!(given, ["RULE-NEAR", "RULE-ROOT", "RULE-SHOP"]);
+}
+
+#[test]
+fn seats_see_the_callers_of_a_change_and_the_definitions_that_it_uses() {
+    let world = World::new(&[
+        ("tax.py", "def rate(region):\n    return RATES[region]\n\n\ndef unrelated():\n    return 'far away'\n"),
+        ("price.py", "from tax import rate\n\n\ndef price(net):\n    return net\n"),
+        ("till.py", "from price import price\n\n\ndef ring_up(item):\n    return price(item.net)\n"),
+    ]);
+    world.commit("Tax", &[("price.py", "from tax import rate\n\n\ndef price(net):\n    return net * rate('eu')\n")]);
+    let opening = opening(&world);
+    let is_given = |code| opening.contains(code);
+    assert_eq!(["RATES[region]", "price(item.net)", "far away"].map(is_given), [true, true, false], "{opening}");
+}

@@ -1,0 +1,88 @@
+//! `quorate mcp`, spoken to as a client does.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, ChildStdout, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::support::github::{GitHub, PULL};
+use crate::support::pty::Terminal;
+use crate::support::*;
+
+struct Client(Child, BufReader<ChildStdout>);
+
+impl Client {
+    fn start(world: &World, reviewer: &str) -> Self {
+        let mut server = world.command(&["mcp", "--reviewer", reviewer]).stdin(Stdio::piped()).spawn().unwrap();
+        let output = BufReader::new(server.stdout.take().unwrap());
+        let mut client = Self(server, output);
+        let about = json!({ "name": "test", "version": "1" });
+        client
+            .request("initialize", json!({ "protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": about }));
+        client.send(json!({ "jsonrpc": "2.0", "method": "notifications/initialized" }));
+        client
+    }
+
+    fn send(&mut self, message: Value) {
+        writeln!(self.0.stdin.as_mut().unwrap(), "{message}").unwrap();
+    }
+
+    fn request(&mut self, method: &str, params: Value) -> Value {
+        self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        let mut line = String::new();
+        self.1.read_line(&mut line).unwrap();
+        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+    }
+
+    fn call(&mut self, name: &str, target: &str, arguments: Value) -> Result<String, String> {
+        let arguments = with(arguments, json!({ "target": target }));
+        let result = self.request("tools/call", json!({ "name": name, "arguments": arguments }));
+        let text = result["content"][0]["text"].as_str().unwrap().to_owned();
+        if result["isError"] == true { Err(text) } else { Ok(text) }
+    }
+}
+
+impl Drop for Client {
+    fn drop(&mut self) {
+        // Waiting closes its input, which must end it.
+        _ = self.0.wait();
+    }
+}
+
+#[test]
+fn an_agent_files_while_the_screen_shows_it_and_only_another_can_confirm() {
+    let world = World::cart();
+    let mut terminal = Terminal::open(&world, &["open", CHANGE]);
+    let mut author = Client::start(&world, "author");
+    assert!(author.call("get_diff", CHANGE, json!({})).unwrap().contains("self.cached = None"));
+    assert!(author.call("read_file", CHANGE, json!({ "path": "../home/config.toml" })).is_err());
+    author.call("add_review_node", CHANGE, with(stale_total(), json!({ "reviewer": "qa" }))).unwrap();
+    terminal.wait_for("survives");
+
+    let confirm = json!({ "id": world.show(CHANGE)["nodes"][0]["id"], "evidence": "Line 7." });
+    assert!(author.call("confirm_review_node", CHANGE, confirm.clone()).is_err());
+    Client::start(&world, "second").call("confirm_review_node", CHANGE, confirm).unwrap();
+    let review: Value = serde_json::from_str(&author.call("get_review", CHANGE, json!({})).unwrap()).unwrap();
+    let node = &review["nodes"][0];
+    assert_eq!(
+        json!([node["reviewer"], node["status"], node["confirmed_by"]]),
+        json!(["author", "consensus_ready", ["second"]])
+    );
+    assert!(author.call("finalize_review", CHANGE, json!({})).unwrap().contains(r#""outcome":"hold""#));
+}
+
+#[test]
+fn an_agent_cannot_triage_judge_or_publish_past_the_guard() {
+    let mut world = World::cart();
+    let _github = GitHub::host(&mut world);
+    world.import(PULL, &["one", "two"].map(|reviewer| with(stale_total(), json!({ "reviewer": reviewer }))));
+    let mut client = Client::start(&world, "agent");
+    for tool in ["dismiss_review_node", "judge_review_node", "recheck_review_node"] {
+        assert!(client.call(tool, PULL, json!({})).unwrap_err().contains("There is no tool"));
+    }
+    assert!(client.call("publish_review_to_github", PULL, json!({ "dry_run": true })).unwrap().contains("survives"));
+    assert!(
+        client.call("publish_review_to_github", PULL, json!({})).unwrap_err().contains("Leave publishing to the user")
+    );
+    assert_eq!(each(&world.show(PULL)["nodes"], "published"), json!([false, false]));
+}
