@@ -5,15 +5,24 @@ use std::collections::BTreeMap;
 use crate::panel::PeerTask;
 use crate::review::{Group, Review, Reviewer, Seat};
 
+/// A check that fires hundreds of times would otherwise spend the budget on one point.
+const MOST_MINOR_CHECKS: usize = 10;
+
 pub type PeerWork<'a> = BTreeMap<(Seat, PeerTask), Vec<&'a Group>>;
 
 /// Each finding that needs a second look goes to one seat: a neutral one where there is one, then the least busy.
 pub fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> PeerWork<'a> {
-    let mut work = PeerWork::new();
+    let (mut work, mut minor_checks) = (PeerWork::new(), 0);
     for group in review.groups.iter().filter(|group| group.status.is_live()) {
         let disputed = review.disagreements_about(group).flat_map(|disagreement| disagreement.nodes());
         let parties: Vec<&Reviewer> = disputed.filter_map(|id| Some(&review.node(id)?.reviewer)).collect();
         let Some(task) = task(review, group, !parties.is_empty()) else { continue };
+        if group.lead().reviewer == Reviewer::Checks && !group.lead().finding.priority.is_grave() {
+            minor_checks += 1;
+            if minor_checks > MOST_MINOR_CHECKS {
+                continue;
+            }
+        }
         let is_party = |seat: Seat| parties.iter().any(|party| !party.is_peer_of(&seat.into()));
         // A re-check promotes nothing, so a finding's own author may make it.
         let eligible = peers

@@ -111,32 +111,25 @@ fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
 fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activity_width: usize) -> [Span<'static>; 3] {
     let colors = &app.colors;
     let filed = || review.space.nodes.values().filter(|node| node.reviewer == *seat && node.fixed_by.is_none()).count();
+    // What a seat is doing matters more than what it has spent.
+    let has_room = activity_width >= if run.state == SeatState::Running { 22 } else { 12 };
+    let spent = run.usage.total().div_ceil(1000);
+    let tokens = if spent > 0 && has_room { format!(" · {spent}k") } else { String::new() };
+    let room = activity_width.saturating_sub(tokens.chars().count());
     let (mark, color, detail) = match run.state {
         SeatState::Running => {
             let frame = SPINNER[(app.started.elapsed().as_millis() / 120) as usize % SPINNER.len()];
             (
                 frame,
                 colors.accent,
-                if activity_width < 7 {
-                    String::new()
-                } else {
-                    terminal::fit(
-                        &run.detail,
-                        if activity_width >= 12 { activity_width - 7 } else { activity_width }.min(28),
-                    )
-                },
+                if activity_width < 7 { String::new() } else { terminal::fit(&run.detail, room.min(28)) },
             )
         }
         SeatState::Done => ("✓", colors.good, filed().to_string()),
         _ if run.waived => ("–", colors.muted, "waived".to_owned()),
         state => ("✗", colors.danger, state.to_string()),
     };
-    let tokens = if run.usage.total() > 0 && activity_width >= 12 {
-        format!(" {}k", run.usage.total().div_ceil(1000))
-    } else {
-        String::new()
-    };
-    let detail = format!("{detail}{}", tokens.replace(' ', " · "));
+    let detail = format!("{detail}{tokens}");
     [
         Span::raw(format!(" {seat} ")),
         Span::styled(mark, color.fg()),

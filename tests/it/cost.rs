@@ -6,9 +6,8 @@ use crate::support::model::*;
 use crate::support::*;
 
 fn module(name: usize, factor: usize) -> String {
-    let function =
-        |n| format!("def scale_{name}_{n}(value, offset):\n    return value * {factor} + offset - {n}\n\n\n");
-    (0..40).map(function).collect()
+    let line = |n| format!("SCALED_{name}_{n} = base_rate(region) * {factor} + offset - {n}\n");
+    (0..80).map(line).collect()
 }
 
 fn ten_files() -> World {
@@ -67,4 +66,14 @@ fn each_role_uses_its_own_model_and_prices_give_the_cost() {
         json!({ "input_tokens": 100, "output_tokens": 10, "cost": 0.1 })
     );
     assert_eq!(review["usage"]["cost"], 0.121);
+}
+
+#[test]
+fn a_check_that_fires_a_hundred_times_sends_peers_only_ten() {
+    let world = World::new(&[("README.md", "# Shop\n")]);
+    let unused: String = (0..100).map(|n| format!("def _unused_{n}():\n    return {n}\n\n\n")).collect();
+    world.commit("Add", &[("spare.py", &unused)]);
+    let model = Model::start(&world, |_| finish());
+    assert_eq!(world.review(CHANGE)["nodes"].as_array().unwrap().len(), 100);
+    assert_eq!(model.asked().iter().map(|asked| asked.ids().len()).sum::<usize>(), 10);
 }

@@ -54,7 +54,7 @@ fn an_agent_files_while_the_screen_shows_it_and_only_another_can_confirm() {
     let world = World::cart();
     let mut terminal = Terminal::open(&world, &["open", CHANGE]);
     let mut author = Client::start(&world, "author");
-    assert!(author.call("get_diff", CHANGE, json!({})).unwrap().contains("self.cached = None"));
+    assert!(author.call("get_diff", CHANGE, json!({ "path": "cart.py" })).unwrap().contains("self.cached = None"));
     assert!(author.call("read_file", CHANGE, json!({ "path": "../home/config.toml" })).is_err());
     author.call("add_review_node", CHANGE, with(stale_total(), json!({ "reviewer": "qa" }))).unwrap();
     terminal.wait_for("survives");
