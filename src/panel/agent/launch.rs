@@ -13,7 +13,7 @@ use crate::panel::briefing::SYSTEM;
 use crate::review::Usage;
 
 /// Everything of Codex's that could run a command, read the disk or reach the network.
-const CODEX_FEATURES_OFF: [&str; 14] = [
+const CODEX_FEATURES_OFF: [&str; 15] = [
     "shell_tool",
     "unified_exec",
     "view_image",
@@ -26,6 +26,7 @@ const CODEX_FEATURES_OFF: [&str; 14] = [
     "image_generation",
     "tool_suggest",
     "goals",
+    "sleep_tool",
     "shell_snapshot",
     "unbounded_connection_retries",
 ];
@@ -97,6 +98,10 @@ fn codex(command: &mut Command, config: &ModelConfig, folder: &Path, bridge: &[S
         format!("developer_instructions={}", json!(SYSTEM)),
         format!("mcp_servers.quorate.command={}", json!(bridge[0])),
         format!("mcp_servers.quorate.args={}", json!(bridge[1..])),
+        "agents.enabled=false".to_owned(),
+        "skills.include_instructions=false".to_owned(),
+        // Otherwise the model is told only that our tools exist, and has to search for them.
+        "mcp_servers.quorate.omit_tools_from=[\"deferred\"]".to_owned(),
         "mcp_servers.quorate.required=true".to_owned(),
         "mcp_servers.quorate.default_tools_approval_mode=\"approve\"".to_owned(),
     ];

@@ -81,7 +81,9 @@ pub(super) async fn converse(
         Some(summary) => conversation.check_nothing_is_lost().map(|()| summary),
         None if output.status.success() => Err(fell_short(format!("{name} ended without calling finish_review"))),
         None => {
-            let complaint = if said.is_empty() { String::from_utf8_lossy(&output.stderr).into_owned() } else { said };
+            let stderr = String::from_utf8_lossy(&output.stderr);
+            let errors: Vec<&str> = stderr.lines().filter(|line| !line.starts_with("WARNING")).collect();
+            let complaint = if said.is_empty() { errors.join(" ") } else { said };
             Err(Stop::Failed(Error::new(format!("{name} failed: {}", prefix(complaint.trim(), 400)), check_it)))
         }
     }
