@@ -11,10 +11,10 @@ use super::{Decision, Node, NodeId, Reviewer};
 const SAME_DEFECT: f64 = 0.18;
 /// Findings on the same lines name the same identifiers whatever they are about, so they must agree on more.
 const SAME_DEFECT_IN_PLACE: f64 = 0.3;
-/// A reviewer that names no lines does repeat itself, once for each place that it saw the defect.
+/// A reviewer that names no file does repeat itself, once for each place that it saw the defect.
 const REPEATED: f64 = 0.2;
-/// On the same lines it rarely does, so two of its findings there must be near copies.
-const REPEATED_IN_PLACE: f64 = 0.6;
+/// Otherwise it rarely does, so two of its findings must be near copies. So must grave ones: one ruling closes a group.
+const REPEATED_EXACTLY: f64 = 0.6;
 /// Makes the overlapping pairs merge first when one mistake is made twice, a few lines apart.
 const OVERLAP_BONUS: f64 = 0.05;
 /// Anchors further apart than this are two places.
@@ -140,10 +140,13 @@ impl Clustering<'_> {
         if one.reviewer != other.reviewer {
             distance.is_some_and(|lines| lines <= NEARBY_LINES)
         } else {
-            let is_in_place = one.finding.anchor().is_some() || other.finding.anchor().is_some();
+            let is_vague = one.finding.path.is_none() || other.finding.path.is_none();
+            let is_grave = one.finding.priority.is_grave() || other.finding.priority.is_grave();
+            let least = if is_vague && !is_grave { REPEATED } else { REPEATED_EXACTLY };
             distance == Some(0)
                 && one.reviewer != Reviewer::Checks
-                && (one.round != other.round || similarity() >= if is_in_place { REPEATED_IN_PLACE } else { REPEATED })
+                && one.rule == other.rule
+                && (one.round != other.round || similarity() >= least)
         }
     }
 

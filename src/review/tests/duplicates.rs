@@ -67,3 +67,19 @@ fn a_rewording_in_a_later_round_is_the_same_finding_unless_that_was_resolved() {
     file(&mut resolved, QA, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
     assert_eq!(outcome(&resolved), Outcome::Hold);
 }
+
+#[test]
+fn one_reviewers_rewording_merges_only_if_it_is_minor_and_names_no_file() {
+    for (priority, path, groups) in [(P2, None, 1), (P1, None, 2), (P2, Some("cart.py"), 2)] {
+        let mut space = clean_space();
+        for title in ["The cached total is stale after a change", "Stale cached total shown at checkout"] {
+            let finding = Finding { body: String::new(), ..bug(priority, title, 4, 0.8) };
+            file(
+                &mut space,
+                QA,
+                Finding { path: path.map(str::to_owned), start_line: None, end_line: None, ..finding },
+            );
+        }
+        assert_eq!(review(&space).groups.len(), groups, "{priority} {path:?}");
+    }
+}
