@@ -131,6 +131,14 @@ impl TryFrom<Written> for ModelConfig {
     type Error = String;
 
     fn try_from(written: Written) -> Result<Self, String> {
+        let mut prices = written
+            .prices
+            .iter()
+            .flat_map(|prices| [Some(prices.input), prices.cached_input, Some(prices.output)])
+            .flatten();
+        if prices.any(|price| !price.is_finite() || price < 0.0) {
+            return Err("`prices` are dollars per million tokens, and cannot be negative".into());
+        }
         let provider = written.provider;
         let parse = |url: &str| {
             let url = Url::parse(&format!("{}/", url.trim().trim_end_matches('/')))

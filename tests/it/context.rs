@@ -49,3 +49,26 @@ fn seats_see_the_callers_of_a_change_and_the_definitions_that_it_uses() {
     let is_given = |code| opening.contains(code);
     assert_eq!(["RATES[region]", "price(item.net)", "far away"].map(is_given), [true, true, false], "{opening}");
 }
+
+#[test]
+fn a_change_that_overflows_the_window_is_split_between_cohorts() {
+    let world = World::new(&[]);
+    let padding: String = (0..60).map(|n| format!("    value = value + {n}\n")).collect();
+    for topic in ["tax", "mail", "stock"] {
+        world.write(&format!("{topic}/core.py"), format!("def {topic}_core(value):\n{padding}    return value\n"));
+        let call = format!(
+            "from {topic}.core import {topic}_core\n\n\ndef run(value):\n{padding}    return {topic}_core(value)\n"
+        );
+        world.write(&format!("{topic}/entry.py"), call);
+    }
+    world.commit("Add", &[]);
+    let model = Model::start(&world, |_| finish());
+    world.configure(&format!("level = 'light'\n{}context_tokens = 10000", model.settings()));
+    assert_eq!(world.review(CHANGE)["unread"], serde_json::json!([]));
+    let batches: Vec<Asked> = model.asked().into_iter().filter(|asked| asked.role == "engineer").collect();
+    assert!(batches.len() > 1);
+    for (batch, topic) in batches.iter().flat_map(|batch| ["tax", "mail", "stock"].map(|topic| (batch, topic))) {
+        let shows = |file| batch.opening.contains(&format!("=== {topic}/{file}.py"));
+        assert_eq!(shows("core"), shows("entry"), "{topic}");
+    }
+}

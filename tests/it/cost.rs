@@ -77,3 +77,14 @@ fn a_check_that_fires_a_hundred_times_sends_peers_only_ten() {
     assert_eq!(world.review(CHANGE)["nodes"].as_array().unwrap().len(), 100);
     assert_eq!(model.asked().iter().map(|asked| asked.ids().len()).sum::<usize>(), 10);
 }
+
+#[test]
+fn a_price_that_is_no_amount_of_money_is_refused() {
+    let world = World::cart();
+    for price in ["-1", "nan", "inf"] {
+        world.configure(&format!(
+            "[models.default]\nprovider = 'codex'\ncommand = 'false'\nprices = {{ input = {price}, output = 1 }}"
+        ));
+        world.run(&["review"]).fails_with(&["prices", "config.toml"]);
+    }
+}
