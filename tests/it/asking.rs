@@ -46,6 +46,9 @@ fn a_selection_is_sent_with_the_question() {
 fn without_a_model_the_question_is_kept_and_the_next_step_named() {
     let world = World::cart();
     world.import(CHANGE, &[stale_total()]);
-    Terminal::open(&world, &["open", CHANGE]).wait_for("survives").press("]AWhy so?\r").wait_for("quorate setup");
+    Terminal::open(&world, &["open", CHANGE])
+        .wait_for("survives")
+        .press("]AWhy so?\r")
+        .wait_for("no model to ask. Choose");
     assert!(world.run(&["log", CHANGE, "--stream", "questions"]).ok().stdout.contains("Why so?"));
 }
