@@ -75,13 +75,16 @@ fn definitions() -> Vec<Definition> {
 struct Server {
     engine: Arc<Engine>,
     reviewer: Reviewer,
+    offered: Vec<&'static str>,
     visits: Mutex<HashMap<String, Arc<Visit>>>,
 }
 
 /// Serves on standard input and output until the client goes away.
 pub fn serve(engine: &Arc<Engine>, reviewer: Reviewer) -> Result<()> {
-    let server = Arc::new(Server { engine: Arc::clone(engine), reviewer, visits: Mutex::default() });
-    let (tools, mut requests) = ToolServer::new(definitions(), |name| name == START || name == PUBLISH, INSTRUCTIONS);
+    let definitions = definitions();
+    let offered = definitions.iter().map(|tool| tool.name).collect();
+    let server = Arc::new(Server { engine: Arc::clone(engine), reviewer, offered, visits: Mutex::default() });
+    let (tools, mut requests) = ToolServer::new(definitions, |name| name == START || name == PUBLISH, INSTRUCTIONS);
     // The engine blocks, so each call gets a thread: a review that runs for minutes must not hold up a read.
     std::thread::spawn(move || {
         while let Some(request) = requests.blocking_recv() {
@@ -129,7 +132,7 @@ impl Server {
 
     fn call(&self, name: &str, arguments: &Value) -> Result<String> {
         const MEND: &str = "Correct the call and try again.";
-        if !definitions().iter().any(|tool| tool.name == name) {
+        if !self.offered.contains(&name) {
             return Err(Error::new(format!("There is no tool `{name}`"), tools::NOT_ALLOWED));
         }
         let written = match &arguments["target"] {

@@ -2,11 +2,10 @@
 
 use std::sync::Arc;
 
-use super::host::SpaceHost;
-use super::{Engine, Journal, JournalEntry, Outline, SpaceHandle};
+use super::{Engine, Journal, JournalEntry, SpaceHandle};
 use crate::checks::secrets;
 use crate::error::{Context, Error, Result};
-use crate::git::{Renames, Snapshot};
+use crate::git::Snapshot;
 use crate::panel::tools::{ReadFile, ToolCall};
 use crate::panel::{self, Briefing, Host, Role};
 use crate::review::{Anchor, NodeId, Review, Reviewer, Seat, Side};
@@ -79,10 +78,7 @@ impl Engine {
         let config =
             config.ok_or_else(|| Error::new("there is no model to ask", "Choose one with `quorate setup`."))?;
         let model = panel::Model::connect(config, &self.environment)?;
-        let snapshot = snapshot.between(&meta.base, &meta.head);
-        let outline = Outline::new(&snapshot, &snapshot.entries(Renames::Find)?, Vec::new());
-        let host =
-            SpaceHost { space: space.clone(), outline, budget: self.config.budget.tokens, graph: Default::default() };
+        let host = self.host(space, &snapshot.between(&meta.base, &meta.head))?;
         let matter = match subject.clone() {
             Subject::Finding(id) => {
                 let group = review.group_of(&id).ok_or_else(|| Error::new("that finding is gone", ASK_AGAIN))?;

@@ -4,9 +4,10 @@ use std::sync::OnceLock;
 
 use super::filing::{Desk, Evidence};
 use super::reading::Reader;
-use super::{Outline, SpaceHandle, analysis};
+use super::{Engine, Outline, SpaceHandle, analysis};
 use crate::checks::secrets;
 use crate::error::{Error, Result};
+use crate::git::Snapshot;
 use crate::graph::Graph;
 use crate::panel::tools::{Judge, NOT_ALLOWED, PeerReview, ToolCall};
 use crate::panel::{Host, Progress, Role};
@@ -17,9 +18,16 @@ pub struct SpaceHost {
     pub space: SpaceHandle,
     pub outline: Outline,
     /// Tokens for the whole round.
-    pub budget: u64,
+    budget: u64,
     /// Loaded when a seat first asks for a symbol.
     pub graph: OnceLock<Graph>,
+}
+
+impl Engine {
+    pub(super) fn host(&self, space: &SpaceHandle, snapshot: &Snapshot) -> Result<SpaceHost> {
+        let outline = Outline::load(snapshot, Vec::new())?;
+        Ok(SpaceHost { space: space.clone(), outline, budget: self.config.budget.tokens, graph: OnceLock::new() })
+    }
 }
 
 impl Host for SpaceHost {

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::Opened;
 use crate::checks::secrets;
 use crate::error::Result;
-use crate::git::{Entry, FileDiff, Snapshot};
+use crate::git::{Entry, FileDiff, Renames, Snapshot};
 use crate::review::Cohort;
 use crate::{graph, paths};
 
@@ -18,9 +18,14 @@ pub struct Outline {
 }
 
 impl Outline {
-    pub(super) fn new(snapshot: &Snapshot, entries: &[Entry], cohorts: Vec<Cohort>) -> Self {
+    fn new(snapshot: &Snapshot, entries: &[Entry], cohorts: Vec<Cohort>) -> Self {
         let entries = entries.iter().map(|entry| (entry.path.clone(), entry.clone())).collect();
         Self { snapshot: snapshot.clone(), cohorts, entries }
+    }
+
+    /// With renames found.
+    pub(super) fn load(snapshot: &Snapshot, cohorts: Vec<Cohort>) -> Result<Self> {
+        Ok(Self::new(snapshot, &snapshot.entries(Renames::Find)?, cohorts))
     }
 
     /// From names alone, for the first frame.

@@ -6,13 +6,11 @@ use std::sync::Arc;
 use futures_util::future::join_all;
 use tokio_util::sync::CancellationToken;
 
-use super::host::SpaceHost;
 use super::peers::{PeerWork, assign_peers};
 use super::{Engine, Opened, Outline, SpaceHandle, analysis, context};
 use crate::checks::secrets;
 use crate::config::{ModelConfig, ModelSlot};
 use crate::error::{Context, Result};
-use crate::git::Renames;
 use crate::graph::Graph;
 use crate::panel::{self, Batch, Briefing, Exhibit, Host, Model, Progress, Role, Stop};
 use crate::review::{ChangedFile, FileRole, Review, Reviewer, Seat, SeatState, Space};
@@ -56,9 +54,10 @@ impl Engine {
         if running.is_empty() {
             return Ok(());
         }
-        let outline = Outline::new(snapshot, &snapshot.entries(Renames::Find)?, Vec::new());
+        let mut host = self.host(handle, snapshot)?;
         let graph = analysis::code_graph(&handle.store, snapshot, &space.change)?;
-        let exhibits = exhibits(space, &outline, &graph);
+        let exhibits = exhibits(space, &host.outline, &graph);
+        host.graph = graph.into();
         let is_unread = |file: &ChangedFile| {
             running.iter().any(|seat| !space.read.get(&(*seat).into()).is_some_and(|read| read.covers(file)))
         };
@@ -68,12 +67,7 @@ impl Engine {
         let window = models.values().flatten().map(Model::batch_bytes).min().unwrap_or(usize::MAX);
         let panel = Panel {
             space: handle.clone(),
-            host: Arc::new(SpaceHost {
-                space: handle.clone(),
-                outline,
-                budget: self.config.budget.tokens,
-                graph: graph.into(),
-            }),
+            host: Arc::new(host),
             briefing: Briefing::new(space, &context::guidance(snapshot, &space.change), &handle.facts()?, window),
             unread: exhibits
                 .iter()

@@ -13,7 +13,7 @@ use super::opening::Source;
 use super::publish::{Plan, PlanOptions, Published, Selection};
 use super::{Consent, Engine, Journal, JournalEntry, Opened, Outline, Retry, RunOptions, SpaceHandle, Subject, Triage};
 use crate::error::{Error, Result};
-use crate::git::{Entry, FileDiff, Renames, Snapshot, Target};
+use crate::git::{Entry, FileDiff, Snapshot, Target};
 use crate::review::{Change, Level, Review, Undo};
 use crate::store::Watch;
 
@@ -161,10 +161,8 @@ impl Worker {
             }
             if !shown.replace(Arc::clone(change)).is_some_and(|before| Arc::ptr_eq(&before, change)) {
                 let snapshot = snapshot.between(&meta.base, &meta.head);
-                sink(match snapshot.entries(Renames::Find) {
-                    Ok(entries) => Update::Outline(Arc::new(Outline::new(&snapshot, &entries, change.cohorts.clone()))),
-                    Err(error) => Update::Failed(error),
-                });
+                let outline = Outline::load(&snapshot, change.cohorts.clone());
+                sink(outline.map(Arc::new).map_or_else(Update::Failed, Update::Outline));
             }
             sink(Update::Review(Arc::clone(review)));
         });

@@ -1,10 +1,9 @@
 //! An outside agent at work in a space, under a name that it cannot choose call by call.
 
 use super::host::SpaceHost;
-use super::{Engine, Opened, Outline, SpaceHandle};
+use super::{Engine, Opened, SpaceHandle};
 use crate::checks::secrets;
 use crate::error::Result;
-use crate::git::Renames;
 use crate::panel::tools::ToolCall;
 use crate::review::Reviewer;
 use crate::store::{Entry, Journal};
@@ -20,8 +19,7 @@ impl Engine {
     pub fn visit(&self, opened: Opened, reviewer: Reviewer) -> Result<Visit> {
         let space = self.space(&opened.id)?;
         self.prepare(&opened, &space)?;
-        let outline = Outline::new(&opened.snapshot, &opened.snapshot.entries(Renames::Find)?, Vec::new());
-        Ok(Visit { opened, reviewer, host: SpaceHost { space, outline, budget: 0, graph: Default::default() } })
+        Ok(Visit { host: self.host(&space, &opened.snapshot)?, opened, reviewer })
     }
 }
 

@@ -13,7 +13,7 @@ use super::opening::Source;
 use super::{Consent, Engine, Outline, SpaceHandle};
 use crate::config::ActionClass;
 use crate::error::{Error, Result};
-use crate::git::{PullRef, Renames, Target};
+use crate::git::{PullRef, Target};
 use crate::github::{Client, Failure, FailureKind, Patch, PostedReview};
 use crate::review::{Publication, Review, SpaceStatus};
 use crate::store::{Entry, Journal, LockKind};
@@ -49,7 +49,7 @@ impl Engine {
                 let review = ready(space)?;
                 let snapshot =
                     self.resolve_local(&local)?.snapshot.between(&review.space.meta.base, &review.space.meta.head);
-                let outline = Outline::new(&snapshot, &snapshot.entries(Renames::Find)?, Vec::new());
+                let outline = Outline::load(&snapshot, Vec::new())?;
                 let mut patches = HashMap::new();
                 for path in review.groups.iter().filter_map(|group| group.lead().finding.path.as_ref()) {
                     if let Some(entry) = outline.entries.get(path).filter(|_| !patches.contains_key(path)) {
