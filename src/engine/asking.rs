@@ -45,29 +45,27 @@ pub fn questions() -> Journal {
     Journal::Stream("questions".to_owned())
 }
 
+impl SpaceHandle {
+    /// Adds a question or an answer to the conversation about `subject`.
+    pub(super) fn say(&self, who: &Reviewer, subject: &Subject, text: &str) -> Result<()> {
+        let entry = JournalEntry::now(who.name(), subject.label(&self.review()), secrets::mask(text.trim()));
+        self.change(who.name(), "a question", |_, extras| {
+            extras.entries.push((questions(), entry));
+            Ok(())
+        })
+    }
+}
+
 impl Engine {
-    /// Writes the question to the stream first, so that it is kept whatever becomes of the answer.
-    pub(super) fn ask(
-        &self,
-        space: &SpaceHandle,
-        snapshot: &Snapshot,
-        subject: &Subject,
-        question: &str,
-    ) -> Result<()> {
+    /// Has a seat answer the question that the stream ends with.
+    pub(super) fn ask(&self, space: &SpaceHandle, snapshot: &Snapshot, subject: &Subject) -> Result<()> {
         let review = space.review();
         let (seat, label) = (subject.seat(&review), subject.label(&review));
-        let write = |who: &str, text: &str| {
-            space.change(who, "a question", |_, extras| {
-                extras.entries.push((questions(), JournalEntry::now(who, &label, secrets::mask(text.trim()))));
-                Ok(())
-            })
-        };
-        write(Reviewer::Person.name(), question)?;
         let mut exchange = space.journal(&questions())?;
         exchange.retain(|entry| entry.what == label);
         let said = exchange[exchange.len().saturating_sub(REMEMBERED)..].iter();
         let said: String = said.map(|entry| format!("{}: {}\n\n", entry.who, entry.detail)).collect();
-        write(seat.as_str(), &self.answer(space, snapshot, subject, &said)?)
+        space.say(&seat.into(), subject, &self.answer(space, snapshot, subject, &said)?)
     }
 
     fn answer(&self, space: &SpaceHandle, snapshot: &Snapshot, subject: &Subject, said: &str) -> Result<String> {

@@ -14,7 +14,7 @@ use super::publish::{Plan, PlanOptions, Published, Selection};
 use super::{Consent, Engine, Journal, JournalEntry, Opened, Outline, Retry, RunOptions, SpaceHandle, Subject, Triage};
 use crate::error::{Error, Result};
 use crate::git::{Entry, FileDiff, Snapshot, Target};
-use crate::review::{Change, Level, Review, Undo};
+use crate::review::{Change, Level, Review, Reviewer, Undo};
 use crate::store::Watch;
 
 /// Editors save in bursts; one look at the working tree serves them all.
@@ -248,13 +248,17 @@ impl Worker {
                     Update::Plan(engine.plan(target, space, options).map(Box::new))
                 });
             }
-            Command::Ask(subject, question) => {
-                let snapshot = self.snapshot.clone();
-                return self.in_background(move |engine, _, space| {
-                    let answered = |()| Update::Done(format!("{} has answered", subject.seat(&space.review())));
-                    engine.ask(space, &snapshot, &subject, &question).map_or_else(Update::Failed, answered)
-                });
-            }
+            // The question is stored on this thread, so that leaving at once does not lose it.
+            Command::Ask(subject, question) => match self.space.say(&Reviewer::Person, &subject, &question) {
+                Ok(()) => {
+                    let snapshot = self.snapshot.clone();
+                    return self.in_background(move |engine, _, space| {
+                        let answered = |()| Update::Done(format!("{} has answered", subject.seat(&space.review())));
+                        engine.ask(space, &snapshot, &subject).map_or_else(Update::Failed, answered)
+                    });
+                }
+                Err(error) => Err(error),
+            },
             // On this thread, so that leaving waits for GitHub's answer.
             Command::Publish(plan) => Ok(Update::Published(self.engine.publish(&self.space, &plan, Consent::Given))),
             Command::ReadJournal(journal) => {

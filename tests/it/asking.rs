@@ -52,3 +52,12 @@ fn without_a_model_the_question_is_kept_and_the_next_step_named() {
         .wait_for("no model to ask. Choose");
     assert!(world.run(&["log", CHANGE, "--stream", "questions"]).ok().stdout.contains("Why so?"));
 }
+
+#[test]
+fn a_question_survives_leaving_at_once_and_no_outside_reviewer_can_write_to_its_stream() {
+    let world = World::cart();
+    world.import(CHANGE, &[stale_total()]);
+    assert_eq!(Terminal::open(&world, &["open", CHANGE]).wait_for("survives").press("]AWhy so?\rqq").exit_status(), 0);
+    assert!(world.run(&["log", CHANGE, "--stream", "questions"]).ok().stdout.contains("Why so?"));
+    world.run(&["mcp", "--reviewer", "questions"]).fails_with(&["reserved"]);
+}
