@@ -1,6 +1,7 @@
 //! Where Quorate keeps things.
 
 use std::fs::DirBuilder;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use crate::error::{Context, Error, Result};
@@ -41,4 +42,18 @@ pub fn create_private_folder(path: &Path) -> Result<()> {
     #[cfg(unix)]
     std::os::unix::fs::DirBuilderExt::mode(&mut builder, 0o700);
     builder.recursive(true).create(path).at_path("create", path)
+}
+
+/// Writes a file whole or not at all. One that exists keeps its permissions; a new one is for its owner only.
+pub fn replace_file(file: &Path, content: &[u8]) -> Result<()> {
+    let replace = || {
+        let mut next = tempfile::NamedTempFile::new_in(file.parent().unwrap_or(Path::new(".")))?;
+        next.write_all(content)?;
+        if let Ok(existing) = file.metadata() {
+            next.as_file().set_permissions(existing.permissions())?;
+        }
+        next.as_file().sync_all()?;
+        next.persist(file).map(drop).map_err(std::io::Error::from)
+    };
+    replace().at_path("write", file)
 }

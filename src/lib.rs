@@ -9,6 +9,7 @@ pub mod error;
 pub mod git;
 pub mod github;
 pub mod graph;
+pub mod handoff;
 pub mod home;
 pub mod mcp;
 pub mod panel;

@@ -63,7 +63,7 @@ fn node(group: &Group, node: &Node) -> Value {
         "effort": finding.effort, "path": finding.path, "start_line": finding.start_line, "end_line": finding.end_line,
         "side": finding.side, "replacement": node.replacement(), "diff": finding.diff, "fix_prompt": finding.fix_prompt,
         "confidence": node.confidence(), "judgement": node.judgement, "dismissed_before": group.recalled,
-        "rule": node.rule, "status": standing.status,
+        "rule": node.rule, "filed_as": node.filed_as, "draft": node.draft, "status": standing.status,
         "confirmed_by": standing.confirmed_by, "duplicate_of": standing.duplicate_of, "demoted": standing.demoted,
         "refuted": group.refuted, "published": group.published, "fingerprint": standing.fingerprint, "delta": group.delta,
         "opinions": list(&node.opinions, |opinion| json!({

@@ -101,7 +101,7 @@ fn resolve(engine: &Engine, target: &Target) -> Result<Opened> {
 }
 
 fn open(engine: &Arc<Engine>, target: Target, level: Option<Level>) -> Result<u8> {
-    let theme = tui::Theme::load(engine.config.theme.as_deref(), &engine.environment.home)?;
+    let look = tui::Look::of(engine)?;
     let opened = resolve(engine, &target)?;
     if !std::io::stdout().is_terminal() {
         return Err(Error::new(
@@ -110,7 +110,7 @@ fn open(engine: &Arc<Engine>, target: Target, level: Option<Level>) -> Result<u8
         ));
     }
     // As a shell reports a process that a signal ended.
-    Ok(tui::run(engine, target, opened, level, theme)?.map_or(0, |signal| 128 + signal as u8))
+    Ok(tui::run(engine, target, opened, level, look)?.map_or(0, |signal| 128 + signal as u8))
 }
 
 fn review(engine: &Engine, target: &Target, level: Option<Level>) -> Result<Arc<Review>> {

@@ -2,6 +2,7 @@
 
 mod model;
 mod repository;
+mod view;
 
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -11,13 +12,14 @@ use serde::de::DeserializeOwned;
 
 pub use model::{ModelConfig, ModelSlot, Provider};
 pub use repository::RepositoryConfig;
+pub use view::{ColorDepth, Keys, View};
 
 use crate::error::{Context, Error, Result};
 use crate::review::{Gates, Level, vocabulary};
 
 vocabulary! {
     /// Something that reaches outside Quorate, and so must pass the guard.
-    ActionClass, "action" { PrPublish = "prPublish" }
+    ActionClass, "action" { PrPublish = "prPublish", ApplyFix = "applyFix" }
 }
 
 vocabulary! {
@@ -29,7 +31,11 @@ vocabulary! {
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub level: Level,
+    /// Without one, the terminal's background chooses between the two in `view`.
     pub theme: Option<String>,
+    pub view: View,
+    /// By the action's name.
+    pub keys: BTreeMap<String, Keys>,
     pub models: BTreeMap<ModelSlot, ModelConfig>,
     pub gates: Gates,
     pub guard: BTreeMap<ActionClass, Policy>,

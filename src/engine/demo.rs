@@ -58,7 +58,8 @@ impl Demo {
             return Err(Error::new("no model is set up", "Run `quorate setup`, or leave out --live."));
         }
         if !is_live {
-            engine.config = Config { theme: engine.config.theme.take(), ..Config::default() };
+            let Config { theme, view, keys, .. } = engine.config.clone();
+            engine.config = Config { theme, view, keys, ..Config::default() };
             let recording = serde_json::from_str(include_str!("../../demo/recording.json"));
             engine.recording = Some(Arc::new(recording.expect("the bundled recording is valid")));
         }

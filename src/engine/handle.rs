@@ -141,6 +141,13 @@ impl SpaceHandle {
         })
     }
 
+    pub(super) fn note_seen(&self, round: u32) -> Result<()> {
+        self.change(Reviewer::Person.name(), "looked", |space, _| {
+            space.meta.rounds.iter_mut().filter(|known| known.number == round).for_each(|known| known.was_seen = true);
+            Ok(())
+        })
+    }
+
     /// Records whether the change has moved on from the commit that was reviewed.
     pub(super) fn note_current_head(&self, head: &str) -> Result<()> {
         self.change("quorate", "the change moved", |space, _| {

@@ -50,9 +50,14 @@ impl SpaceHandle {
     }
 }
 
-/// The facts that the person's step adds, or takes back. Accepting a break of the API says nothing about findings.
+/// The facts that the person's step adds, or takes back. Accepting a break of the API or deleting a comment
+/// says nothing about findings.
 pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Fact>)> {
-    let is_a_lesson = |id| after.group_of(id).is_some_and(|group| group.lead().id == *id && !group.is_about_the_api());
+    let is_a_lesson = |id| {
+        after
+            .group_of(id)
+            .is_some_and(|group| group.lead().id == *id && !group.is_about_the_api() && !group.lead().is_comment())
+    };
     let lesson = |change: review::StatusChange| match (change.from, change.to) {
         (_, Status::Dismissed) => {
             Some((change.node.id.clone(), Some(Fact::of(change.node, &after.space.meta.repository))))

@@ -9,7 +9,9 @@ mod guard;
 mod handle;
 mod host;
 mod import;
+mod lens;
 mod memory;
+mod navigation;
 mod opening;
 mod outline;
 mod peers;
@@ -22,6 +24,8 @@ pub mod session;
 pub mod setup;
 mod triage;
 mod visit;
+mod working_tree;
+mod writing;
 
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
@@ -29,11 +33,15 @@ pub use asking::{Subject, questions};
 pub use guard::Consent;
 pub use handle::SpaceHandle;
 pub use import::Imported;
+pub use lens::Lens;
+pub use navigation::{Place, Related, Relation, Scope};
 pub use opening::Opened;
 pub use outline::Outline;
 pub use run::{Retry, RunOptions};
 pub use triage::Triage;
 pub use visit::Visit;
+pub use working_tree::Editable;
+pub use writing::{Writing, objection_to};
 
 use crate::config::Config;
 use crate::environment::Environment;

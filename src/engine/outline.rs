@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use super::Opened;
+use super::{Lens, Opened};
 use crate::checks::secrets;
 use crate::error::Result;
 use crate::git::{Entry, FileDiff, Renames, Snapshot};
@@ -15,12 +15,15 @@ pub struct Outline {
     pub snapshot: Snapshot,
     pub cohorts: Vec<Cohort>,
     pub entries: HashMap<String, Entry>,
+    pub lens: Lens,
+    /// Under [`Lens::Since`], each file as it was changed in that round.
+    pub(super) earlier: HashMap<String, Entry>,
 }
 
 impl Outline {
     fn new(snapshot: &Snapshot, entries: &[Entry], cohorts: Vec<Cohort>) -> Self {
         let entries = entries.iter().map(|entry| (entry.path.clone(), entry.clone())).collect();
-        Self { snapshot: snapshot.clone(), cohorts, entries }
+        Self { snapshot: snapshot.clone(), cohorts, entries, lens: Lens::Whole, earlier: HashMap::new() }
     }
 
     /// With renames found.

@@ -13,7 +13,7 @@ pub type PeerWork<'a> = BTreeMap<(Seat, PeerTask), Vec<&'a Group>>;
 /// Each finding that needs a second look goes to one seat: a neutral one where there is one, then the least busy.
 pub fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> PeerWork<'a> {
     let (mut work, mut minor_checks) = (PeerWork::new(), 0);
-    for group in review.groups.iter().filter(|group| group.status.is_live()) {
+    for group in review.groups.iter().filter(|group| group.status.is_live() && !group.lead().is_comment()) {
         let disputed = review.disagreements_about(group).flat_map(|disagreement| disagreement.nodes());
         let parties: Vec<&Reviewer> = disputed.filter_map(|id| Some(&review.node(id)?.reviewer)).collect();
         let Some(task) = task(review, group, !parties.is_empty()) else { continue };

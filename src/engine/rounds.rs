@@ -9,7 +9,9 @@ use super::filing::{Desk, Evidence, MaskedFile, stored_path};
 use crate::checks::{Hit, secrets};
 use crate::error::{Error, Result};
 use crate::git::{self, Renames, Snapshot, Text};
-use crate::review::{ChangedFile, Decision, Node, NodeId, Parts, Reviewer, SeatRun, SeatState, Side, Space, Usage};
+use crate::review::{
+    ChangedFile, Decision, Node, NodeId, Parts, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
+};
 use crate::store::{Entry, Journal};
 use crate::text::count;
 
@@ -18,6 +20,7 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     let meta = &mut space.meta;
     meta.round += 1;
     (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
+    meta.rounds.push(Round { number: meta.round, base: meta.base.clone(), head: meta.head.clone(), was_seen: false });
     meta.usage = Usage::default();
     let (state, detail) =
         analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
@@ -83,20 +86,26 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
                     node.judgement = None;
                 }
                 // A fix often leaves the anchored lines as they are, and adds to them nearby.
-                node.awaits_recheck |=
-                    node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
+                let is_touched = node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
+                node.awaits_recheck |= is_touched && !node.is_comment();
             }
         }
     }
     Ok(())
 }
 
-fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
+/// Without `old`, or if the node was not written on it, the node's own excerpt stands in for it.
+pub fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
     let (Some(anchor), Some(excerpt)) = (node.finding.anchor(), &node.excerpt) else { return };
     let Some(new) = new else {
         node.outdated = true;
-        return;
+        return node.retire_replacement();
     };
+    let holds_it = |text: &&Text| text.excerpt(anchor.start, anchor.end).as_ref() == Some(excerpt);
+    let old = old.filter(|old| !node.is_comment() || holds_it(old));
+    if old.is_none() && holds_it(&new) {
+        return;
+    }
     let followed = match old {
         Some(old) => git::follow(old, new, anchor.start, anchor.end),
         None => {
@@ -108,10 +117,14 @@ fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
     let moved = new.excerpt(followed.start, followed.end);
     // A replacement written for other indentation would no longer fit.
     if moved.as_ref().is_none_or(|moved| moved.lines != excerpt.lines) {
-        node.finding.replacement = None;
+        node.retire_replacement();
+        node.filed_as.iter_mut().for_each(|filed| filed.replacement = None);
     }
     (node.finding.start_line, node.finding.end_line) = (Some(followed.start), Some(followed.end));
     node.outdated |= followed.changed;
+    if node.outdated {
+        node.retire_replacement();
+    }
     node.excerpt = moved.or(node.excerpt.take());
 }
 
@@ -144,7 +157,9 @@ fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) -> Result
             if node.matched != again.matched || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
                 node.ruling = None;
             }
+            let reworded = node.filed_as.take().filter(|_| node.matched == again.matched).map(|_| node.wording());
             (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
+            reworded.into_iter().for_each(|wording| node.reword(wording));
             (node.outdated, node.awaits_recheck, node.fixed_by) = (false, false, None);
             false
         });

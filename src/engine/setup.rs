@@ -1,12 +1,10 @@
 //! Choosing a model, and writing that choice into the user's configuration.
 
-use std::io::Write;
-
 use toml_edit::{DocumentMut, Item, Table, value};
 
 use crate::config::{Config, ModelConfig, ModelSlot, Provider, parse_toml, read_if_present};
 use crate::error::{Context, Error, Result};
-use crate::home::{Home, create_private_folder};
+use crate::home::{Home, create_private_folder, replace_file};
 
 #[derive(Debug, Clone)]
 pub struct Choice {
@@ -44,13 +42,7 @@ pub fn save(home: &Home, choice: &Choice) -> Result<ModelConfig> {
     parse_toml::<Config>(&edited, &name)?;
 
     create_private_folder(&home.config)?;
-    // Written beside the real file, which may be a link into a dotfiles repository, and then moved over it.
-    let real = file.canonicalize().unwrap_or(file);
-    let replace = || {
-        let mut next = tempfile::NamedTempFile::new_in(real.parent().unwrap_or(&home.config))?;
-        next.write_all(edited.as_bytes())?;
-        next.persist(&real).map_err(std::io::Error::from)
-    };
-    replace().at_path("write", &real)?;
+    // The file may be a link into a dotfiles repository.
+    replace_file(&file.canonicalize().unwrap_or(file), edited.as_bytes())?;
     Ok(checked)
 }

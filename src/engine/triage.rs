@@ -2,8 +2,8 @@
 
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
-use crate::review::{NodeId, PartKey, Reviewer, Ruling, Undo};
-use crate::store::{Entry, Journal};
+use crate::review::{NodeId, PartKey, Priority, Reviewer, Ruling, Space, Undo};
+use crate::store::{Entry, Extras, Journal};
 
 #[derive(Debug, Clone)]
 pub enum Triage {
@@ -13,6 +13,14 @@ pub enum Triage {
     View(String, Vec<PartKey>),
     /// One unfinished seat, or all of them.
     Waive(Option<Reviewer>),
+    Prioritise(NodeId, Priority),
+    /// One priority up or down from what it is when this is carried out, so that quick keys add up.
+    Shift {
+        id: NodeId,
+        is_graver: bool,
+    },
+    /// All or none of them, and undone as one.
+    Many(Vec<Triage>),
     Undo(Undo),
 }
 
@@ -24,7 +32,38 @@ impl Triage {
             Self::Rule(_, None) => "reopen".to_owned(),
             Self::View(..) => "viewed".to_owned(),
             Self::Waive(_) => "waive".to_owned(),
+            Self::Prioritise(_, priority) => format!("set to {priority}"),
+            Self::Shift { .. } => "priority".to_owned(),
+            Self::Many(steps) => steps.last().map(Self::reason).unwrap_or_default(),
             Self::Undo(_) => "undo".to_owned(),
+        }
+    }
+
+    fn apply(self, space: &mut Space, extras: &mut Extras) -> Result<Option<Undo>, String> {
+        let mut log = |what: &str, detail: &str| {
+            extras.entries.push((Journal::Log, Entry::now(Reviewer::Person.name(), what, detail)))
+        };
+        match self {
+            Self::Rule(id, ruling) => space.rule(&id, ruling).map(Some),
+            Self::View(path, parts) => Ok(Some(space.set_viewed(&path, parts))),
+            Self::Waive(seat) => {
+                log("waive", seat.as_ref().map_or("every unfinished seat", Reviewer::name));
+                space.waive(seat.as_ref()).map(Some)
+            }
+            Self::Prioritise(id, priority) => {
+                log("set a priority", &format!("{id}: {priority}"));
+                space.set_priority(&id, priority).map(Some)
+            }
+            Self::Shift { id, is_graver } => {
+                let now = space.nodes.get(&id).map_or(0, |node| node.finding.priority as usize);
+                let next = if is_graver { now.saturating_sub(1) } else { (now + 1).min(Priority::ALL.len() - 1) };
+                Self::Prioritise(id, Priority::ALL[next]).apply(space, extras)
+            }
+            Self::Many(steps) => {
+                let undo = steps.into_iter().filter_map(|step| step.apply(space, extras).transpose());
+                Ok(Some(Undo::Many(undo.collect::<Result<_, _>>()?)))
+            }
+            Self::Undo(undo) => space.undo(undo).map(|()| None),
         }
     }
 }
@@ -32,19 +71,8 @@ impl Triage {
 impl SpaceHandle {
     /// Applies one step durably, and returns what would take it back.
     pub fn triage(&self, step: Triage) -> Result<Option<Undo>> {
-        let who = Reviewer::Person.name();
-        self.change(who, &step.reason(), |space, extras| {
-            let undo = match step {
-                Triage::Rule(id, ruling) => space.rule(&id, ruling).map(Some),
-                Triage::View(path, parts) => Ok(Some(space.set_viewed(&path, parts))),
-                Triage::Waive(seat) => {
-                    let which = seat.as_ref().map_or("every unfinished seat", Reviewer::name);
-                    extras.entries.push((Journal::Log, Entry::now(who, "waive", which)));
-                    space.waive(seat.as_ref()).map(Some)
-                }
-                Triage::Undo(undo) => space.undo(undo).map(|()| None),
-            };
-            undo.map_err(|cause| Error::new(cause, "`quorate show` lists findings and seats."))
+        self.change(Reviewer::Person.name(), &step.reason(), |space, extras| {
+            step.apply(space, extras).map_err(|cause| Error::new(cause, "`quorate show` lists findings and seats."))
         })
     }
 }

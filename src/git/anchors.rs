@@ -39,7 +39,7 @@ pub fn follow(old: &Text, new: &Text, start: u32, end: u32) -> Followed {
 }
 
 /// Each edit as the old lines that it removes and the new lines that it inserts.
-fn edits(old: &Text, new: &Text) -> Vec<(Range<u32>, Range<u32>)> {
+pub(super) fn edits(old: &Text, new: &Text) -> Vec<(Range<u32>, Range<u32>)> {
     let Ok(patch) = diff::patch(old.as_str().as_bytes(), new.as_str().as_bytes(), 0) else {
         return vec![(1..old.line_count() + 1, 1..new.line_count() + 1)];
     };

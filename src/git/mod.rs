@@ -2,23 +2,30 @@
 
 mod anchors;
 mod command;
+mod commits;
 mod diff;
 mod entries;
+mod interdiff;
 mod lines;
+mod moves;
 mod remote;
 mod repository;
 mod sample;
 mod search;
 mod snapshot;
+mod splice;
 mod target;
 mod worktree;
 
 pub use anchors::{Followed, follow};
+pub use commits::Commit;
 pub use diff::{FileDiff, Hunk, Line, LineKind};
 pub use entries::{Blob, Entry, Mode, Renames};
 pub use lines::{Ending, Text};
+pub use moves::{Move, MoveFinder, Moves};
 pub use remote::{Fetch, Remote};
 pub use repository::{LocalChange, Repository};
 pub use sample::{SampleCommit, write_sample};
 pub use snapshot::{Content, Snapshot};
+pub use splice::{line_in, splice};
 pub use target::{LocalTarget, PullRef, RepoRef, Target};

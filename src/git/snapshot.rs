@@ -1,5 +1,6 @@
 //! Two pinned commits, and everything that can be read from them. Nothing here touches a working tree.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex, PoisonError};
 
@@ -26,6 +27,8 @@ pub struct Snapshot {
     git_dir: PathBuf,
     /// Where snapshots of uncommitted work are.
     extra_objects: Option<PathBuf>,
+    /// Files that were merged in memory.
+    merged: Arc<HashMap<git2::Oid, Vec<u8>>>,
     /// A libgit2 handle serves one thread at a time.
     idle_handles: Arc<Mutex<Vec<git2::Repository>>>,
     /// The merge base.
@@ -36,12 +39,16 @@ pub struct Snapshot {
 impl Snapshot {
     pub(super) fn new(git_dir: PathBuf, extra_objects: Option<PathBuf>, base: String, head: String) -> Self {
         let extra_objects = extra_objects.filter(|folder| folder.is_dir());
-        Self { git_dir, extra_objects, idle_handles: Arc::default(), base, head }
+        Self { git_dir, extra_objects, merged: Arc::default(), idle_handles: Arc::default(), base, head }
     }
 
     /// Two other commits of the same repository.
     pub fn between(&self, base: &str, head: &str) -> Self {
         Self { base: base.to_owned(), head: head.to_owned(), ..self.clone() }
+    }
+
+    pub(super) fn with_merged(&self, merged: HashMap<git2::Oid, Vec<u8>>) -> Self {
+        Self { merged: Arc::new(merged), ..self.clone() }
     }
 
     pub(super) fn commit(&self, side: Side) -> &str {
@@ -119,6 +126,9 @@ impl Snapshot {
             size if bytes[..size.min(BINARY_SNIFF)].contains(&0) => Content::Binary { bytes: size },
             _ => Content::Text(bytes.to_vec()),
         };
+        if let Some(bytes) = self.merged.get(&blob.id) {
+            return Ok(classify(bytes));
+        }
         let stored = self.with_handle(|git| {
             let objects = git.odb()?;
             Ok(match objects.read_header(blob.id)?.0 {

@@ -103,7 +103,11 @@ impl Briefing {
 
     pub fn walkthrough(&self, shared: Arc<str>, review: &Review) -> Assignment {
         const MOST_FINDINGS: usize = 20;
-        let shown = review.groups.iter().filter(|group| group.status.is_live() && !group.demoted).take(MOST_FINDINGS);
+        let shown = review
+            .groups
+            .iter()
+            .filter(|group| group.status.is_live() && !group.demoted && !group.lead().is_comment())
+            .take(MOST_FINDINGS);
         let line = |group: &Group| {
             let (finding, contested) = (&group.lead().finding, if group.refuted { " (contested)" } else { "" });
             format!("- {} {} ({}){contested}\n", finding.priority, finding.title, finding.place().unwrap_or_default())

@@ -3,7 +3,9 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use super::{Judgement, Node, NodeId, Opinion, PartKey, Reviewer, Ruling, Space, SpaceStatus, duplicates};
+use super::{
+    Judgement, Node, NodeId, Opinion, PartKey, Priority, Reviewer, Ruling, Space, SpaceStatus, Wording, duplicates,
+};
 
 /// What takes one of the person's steps back.
 #[derive(Debug, Clone, PartialEq)]
@@ -11,6 +13,9 @@ pub enum Undo {
     Rulings(Vec<(NodeId, Option<Ruling>)>),
     Viewed(String, BTreeSet<PartKey>),
     Waivers(Vec<Reviewer>),
+    Wording(NodeId, Wording),
+    Priority(NodeId, Priority),
+    Many(Vec<Undo>),
 }
 
 impl Space {
@@ -34,13 +39,16 @@ impl Space {
         self.groups = Arc::new(duplicates::group(self.nodes.values().map(AsRef::as_ref)));
     }
 
-    fn node_mut(&mut self, id: &NodeId) -> Result<&mut Node, String> {
+    pub(super) fn node_mut(&mut self, id: &NodeId) -> Result<&mut Node, String> {
         self.nodes.get_mut(id).map(Arc::make_mut).ok_or_else(|| format!("there is no finding `{id}`"))
     }
 
     /// Records a peer's confirmation or challenge, in place of any earlier word of theirs.
     pub fn give_opinion(&mut self, id: &NodeId, opinion: Opinion) -> Result<(), String> {
         let node = self.node_mut(id)?;
+        if node.is_comment() {
+            return Err(format!("`{id}` is the person's own comment, which needs nobody's opinion"));
+        }
         if !opinion.by.is_peer_of(&node.reviewer) {
             return Err(format!("`{id}` is your own finding, and only a peer can confirm or challenge it"));
         }
@@ -61,7 +69,7 @@ impl Space {
         Ok(())
     }
 
-    fn group_with(&self, id: &NodeId) -> Vec<NodeId> {
+    pub(super) fn group_with(&self, id: &NodeId) -> Vec<NodeId> {
         self.groups.iter().find(|group| group.contains(id)).cloned().unwrap_or_default()
     }
 
@@ -125,6 +133,12 @@ impl Space {
                 }
             }
             Undo::Viewed(path, parts) => _ = self.set_viewed(&path, parts),
+            Undo::Wording(id, wording) => self.restore_wording(&id, wording)?,
+            Undo::Priority(id, priority) => {
+                let node = self.node_mut(&id)?;
+                node.reword(Wording { priority, ..node.wording() });
+            }
+            Undo::Many(steps) => steps.into_iter().rev().try_for_each(|step| self.undo(step))?,
             Undo::Waivers(seats) => {
                 self.meta
                     .seats

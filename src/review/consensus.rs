@@ -85,6 +85,20 @@ impl Group {
         &self.members[0]
     }
 
+    /// A comment of the person's that they have taken back.
+    pub fn is_deleted(&self) -> bool {
+        self.lead().is_comment() && self.status == Status::Dismissed
+    }
+
+    /// The member whose fix is shown: the first that has one. Once the person has edited the lead, only its own counts.
+    pub fn fix(&self) -> Option<&Node> {
+        let has_fix = |node: &&Node| {
+            node.replacement().is_some() || node.finding.diff.is_some() || node.finding.fix_prompt.is_some()
+        };
+        let members = if self.lead().filed_as.is_some() { &self.members[..1] } else { &self.members };
+        members.iter().map(AsRef::as_ref).find(has_fix)
+    }
+
     pub fn duplicates(&self) -> &[Arc<Node>] {
         &self.members[1..]
     }
@@ -127,7 +141,8 @@ impl Group {
             Some(name(&self.lead().reviewer)),
             (!peers.is_empty()).then(|| format!("confirmed by {}", crate::text::name_some(&peers, 4))),
             self.refuted.then(|| "refuted".to_owned()),
-            (self.delta != Delta::New).then(|| self.delta.to_string()),
+            self.lead().filed_as.as_ref().map(|_| "edited by you".to_owned()),
+            (self.delta != Delta::New && !self.lead().is_comment()).then(|| self.delta.to_string()),
             (self.lead().outdated && self.delta != Delta::Fixed).then(|| "its lines have changed".to_owned()),
             self.recalled.as_ref().map(|recalled| format!("like {} that you dismissed", recalled.dismissals)),
             self.published.then(|| "published".to_owned()),

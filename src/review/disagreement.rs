@@ -26,7 +26,7 @@ pub fn find(groups: &[Group]) -> Vec<Disagreement> {
     let is_ruled = |group: &Group| group.members.iter().any(|node| node.decision() == Some(Decision::Confirm));
     let unruled: Vec<&Node> = (groups.iter().filter(|group| group.status.is_live() && !is_ruled(group)))
         .flat_map(|group| group.members.iter().map(AsRef::as_ref))
-        .filter(|node: &&Node| node.closing().is_none())
+        .filter(|node: &&Node| node.closing().is_none() && !node.is_comment())
         .collect();
     let mut by_file: BTreeMap<&str, Vec<&Node>> = BTreeMap::new();
     for node in &unruled {

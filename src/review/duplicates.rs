@@ -35,13 +35,13 @@ struct Clustering<'a> {
 
 /// Every node in exactly one group, each group with its lead first.
 pub fn group<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Vec<NodeId>> {
-    let mut nodes: Vec<&Node> = nodes.collect();
-    nodes.sort_by_key(|node| {
-        (&node.finding.title, &node.finding.body, &node.reviewer, node.finding.start_line, &node.id)
-    });
-    let vectors = similarity::vectors(nodes.iter().map(|node| &node.finding));
+    // The person's comments stand alone: folded under a finding, one would never be sent.
+    let (comments, mut nodes): (Vec<&Node>, Vec<&Node>) = nodes.partition(|node| node.is_comment());
+    nodes.sort_by_key(|node| (node.filed_text(), &node.reviewer, node.finding.start_line, &node.id));
+    let vectors = similarity::vectors(nodes.iter().map(|node| (node.filed_text(), node.finding.anchor().is_some())));
     let clustering = Clustering { nodes, vectors };
-    clustering.merge().into_iter().map(|cluster| clustering.lead_first(cluster)).collect()
+    let groups = clustering.merge().into_iter().map(|cluster| clustering.lead_first(cluster));
+    groups.chain(comments.into_iter().map(|comment| vec![comment.id.clone()])).collect()
 }
 
 /// Rounded, so that ties are ties whatever the order of summation.
@@ -150,13 +150,19 @@ impl Clustering<'_> {
         }
     }
 
-    /// The highest priority leads, then the highest confidence, then the most central text.
+    /// The highest priority leads, then what the person has edited, then the highest confidence, then the most central text.
     fn lead_first(&self, mut cluster: Cluster) -> Vec<NodeId> {
         cluster.members.sort_by_cached_key(|index| {
-            let finding = &self.nodes[*index].finding;
+            let Node { finding, filed_as, .. } = self.nodes[*index];
+            let gravest = filed_as.as_ref().map_or(finding.priority, |filed| filed.priority.min(finding.priority));
+            let is_reworded = self.nodes[*index].filed_text() != [&finding.title, &finding.body];
             let centrality = score(self.vectors[*index].dot(&cluster.sum));
             let length = finding.title.len() + finding.body.len();
-            (finding.priority, std::cmp::Reverse((score(finding.confidence), centrality, length)), *index)
+            (
+                gravest,
+                std::cmp::Reverse((is_reworded, filed_as.is_some(), score(finding.confidence), centrality, length)),
+                *index,
+            )
         });
         cluster.members.into_iter().map(|index| self.nodes[index].id.clone()).collect()
     }

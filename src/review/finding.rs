@@ -113,6 +113,10 @@ pub struct Anchor<'a> {
 }
 
 impl Anchor<'_> {
+    pub fn holds(&self, line: u32) -> bool {
+        (self.start..=self.end).contains(&line)
+    }
+
     /// How many lines apart two anchors are: zero if they overlap, `None` if they are in different texts.
     pub fn distance(&self, other: &Anchor) -> Option<u32> {
         (self.side == other.side && self.path == other.path)

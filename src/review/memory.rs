@@ -55,10 +55,11 @@ pub fn recall(space: &Space, facts: &[Fact]) -> BTreeMap<NodeId, Recollection> {
     }
     let leads: Vec<(&Vec<NodeId>, &Node)> =
         space.groups.iter().filter_map(|group| Some((group, space.nodes.get(group.first()?)?.as_ref()))).collect();
+    let findings = facts.iter().map(|fact| &fact.finding).chain(leads.iter().map(|(_, lead)| &lead.finding));
     let vectors =
-        similarity::vectors(facts.iter().map(|fact| &fact.finding).chain(leads.iter().map(|(_, lead)| &lead.finding)));
+        similarity::vectors(findings.map(|finding| ([&*finding.title, &finding.body], finding.anchor().is_some())));
     let (of_facts, of_leads) = vectors.split_at(facts.len());
-    for ((group, lead), vector) in leads.iter().zip(of_leads) {
+    for ((group, lead), vector) in leads.iter().zip(of_leads).filter(|((_, lead), _)| !lead.is_comment()) {
         for (fact, _) in
             facts.iter().zip(of_facts).filter(|(fact, other)| !group.contains(&fact.id) && vector.dot(other) >= SIMILAR)
         {

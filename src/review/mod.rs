@@ -19,6 +19,7 @@ mod similarity;
 mod space;
 mod verdict;
 mod vocabulary;
+mod voice;
 
 #[cfg(test)]
 mod tests;
@@ -34,6 +35,7 @@ pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, S
 pub use memory::{Fact, Recollection, recall};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use reviewer::{Level, Reviewer, Seat};
-pub use space::{Event, Meta, Publication, SeatRun, SeatState, Space, SpaceId, SpaceStatus, Usage};
+pub use space::{Event, Meta, Publication, Round, SeatRun, SeatState, Space, SpaceId, SpaceStatus, Usage};
 pub use verdict::{Outcome, Verdict};
 pub(crate) use vocabulary::vocabulary;
+pub use voice::Wording;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Reviewer, SpaceId, vocabulary};
+use super::{Finding, Reviewer, SpaceId, Wording, vocabulary};
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
@@ -97,6 +97,10 @@ pub struct Node {
     pub awaits_recheck: bool,
     /// Who looked again at the changed code and found the defect gone.
     pub fixed_by: Option<Reviewer>,
+    /// What its author wrote, if the person has changed that.
+    pub filed_as: Option<Wording>,
+    /// Words for it that the person has not finished.
+    pub draft: Option<String>,
 }
 
 impl Node {
@@ -123,6 +127,8 @@ impl Node {
             outdated: false,
             awaits_recheck: false,
             fixed_by: None,
+            filed_as: None,
+            draft: None,
         }
     }
 
@@ -142,6 +148,7 @@ impl Node {
         match self.decision() {
             Some(Decision::Dismiss) => Some(Status::Dismissed),
             Some(Decision::Resolve) => Some(Status::Resolved),
+            _ if self.is_unwritten() && self.draft.is_none() => Some(Status::Dismissed),
             _ => self.fixed_by.as_ref().is_some_and(ends_it).then_some(Status::Resolved),
         }
     }

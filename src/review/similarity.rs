@@ -6,7 +6,6 @@ use heck::ToSnakeCase;
 use rust_stemmers::{Algorithm, Stemmer};
 use unicode_width::UnicodeWidthChar;
 
-use super::Finding;
 use crate::text::prefix;
 
 /// The opening of a text says what it is about; reading on would let one huge body dominate the cost.
@@ -35,19 +34,17 @@ impl Vector {
     }
 }
 
-/// One unit vector per finding, weighted by how rare each term is among these findings.
-pub fn vectors<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Vector> {
+/// One unit vector per finding, given as its title and body and whether it has an anchor. Rare terms weigh most.
+pub fn vectors<'a>(findings: impl Iterator<Item = ([&'a str; 2], bool)>) -> Vec<Vector> {
     let stemmer = Stemmer::create(Algorithm::English);
     let mut numbers: HashMap<String, usize> = HashMap::new();
     let mut vectors: Vec<Vector> = Vec::new();
-    for finding in findings {
+    for (texts, is_anchored) in findings {
         let mut counts = Vector::default();
-        for terms in
-            [&finding.title, &finding.body].into_iter().flat_map(|text| words(prefix(text, MOST_BYTES), &stemmer))
-        {
+        for terms in texts.into_iter().flat_map(|text| words(prefix(text, MOST_BYTES), &stemmer)) {
             // Without an anchor, identifiers are the only sign of where a finding is, and count in full. With one,
             // they only repeat it, and all the terms of an identifier share the weight of one word.
-            let weight = if finding.anchor().is_some() { (terms.len() as f64).sqrt().recip() } else { 1.0 };
+            let weight = if is_anchored { (terms.len() as f64).sqrt().recip() } else { 1.0 };
             for term in terms {
                 let next = numbers.len();
                 *counts.0.entry(*numbers.entry(term).or_insert(next)).or_default() += weight;

@@ -96,7 +96,18 @@ pub struct Publication {
     pub url: Option<String>,
 }
 
+/// One version of the change that was reviewed.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Round {
+    pub number: u32,
+    pub base: String,
+    pub head: String,
+    /// The person has had it on their screen.
+    pub was_seen: bool,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Meta {
     /// The target's name, such as `acme/shop#482`.
     pub label: String,
@@ -122,6 +133,19 @@ pub struct Meta {
     /// Things to tell the person that are not findings.
     pub notices: Vec<String>,
     pub publications: Vec<Publication>,
+    /// Oldest first, this one included.
+    pub rounds: Vec<Round>,
+}
+
+impl Meta {
+    pub fn earlier_rounds(&self) -> impl DoubleEndedIterator<Item = &Round> {
+        self.rounds.iter().filter(|round| round.number < self.round)
+    }
+
+    /// The earlier round that the person last looked at, or failing that the one before this.
+    pub fn last_look(&self) -> Option<&Round> {
+        self.earlier_rounds().rfind(|round| round.was_seen).or(self.earlier_rounds().next_back())
+    }
 }
 
 /// The large parts are shared, so a copy is cheap and the store can tell which of them changed.

@@ -46,6 +46,21 @@ pub fn block(text: &str) -> String {
     out.trim().to_owned()
 }
 
+/// The person's own Markdown, as they typed it. If it leaves a block or a tag open, which would change the meaning of
+/// what follows, or holds a suggestion that was not checked against its lines, it is made literal like any other.
+pub fn own(text: &str) -> String {
+    let followed = format!("{text}\n\nEND");
+    let events: Vec<Event> = Parser::new(&followed).collect();
+    let is_closed =
+        matches!(&events[..], [.., Event::Start(Tag::Paragraph), Event::Text(last), Event::End(_)] if &**last == "END");
+    let is_unsafe = |event: &Event| match event {
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => info.starts_with("suggestion"),
+        Event::Html(html) | Event::InlineHtml(html) => html.contains("<!--"),
+        _ => false,
+    };
+    if is_closed && !events.iter().any(is_unsafe) { text.to_owned() } else { block(text) }
+}
+
 /// Prose that must stay on one line, such as a title.
 pub fn line(text: &str) -> String {
     // The leading word keeps a title that starts with backticks from opening a fenced block.
@@ -131,6 +146,13 @@ mod tests {
         assert_eq!(block("Use `Vec<T>`:\n```rust\nlet a = *b;\n```"), "Use `Vec<T>`:\n\n```rust\nlet a = *b;\n```");
         assert_eq!(block("```suggestion\nevil()"), "```\nevil()\n```");
         assert_eq!(line("```rust\nnot a block"), r"\`\`\`rust not a block");
+    }
+
+    #[test]
+    fn the_persons_markdown_is_kept_unless_it_would_spill_over() {
+        assert_eq!(own("**Ask** @bob about #12\n- one"), "**Ask** @bob about #12\n- one");
+        assert_eq!(own("See\n```\nopen()"), "See\n\n```\nopen()\n```");
+        assert_eq!(own("a <!-- b --> c"), r"a \<!-- b --\> c");
     }
 
     #[test]

@@ -43,6 +43,11 @@ pub fn block(text: &str) -> String {
     text.lines().map(line).collect::<Vec<_>>().join("\n")
 }
 
+/// Like [`block`], but tabs stay tabs: for code that is to be edited or used again.
+pub fn source(text: &str) -> String {
+    text.lines().map(|row| row.split('\t').map(line).collect::<Vec<_>>().join("\t")).collect::<Vec<_>>().join("\n")
+}
+
 /// Pretty JSON in which characters that a terminal would act on, or hide, are `\u` escapes.
 pub fn json(value: &impl serde::Serialize) -> String {
     let pretty = serde_json::to_string_pretty(value).expect("our own types serialize");

@@ -3,9 +3,11 @@
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::theme::Colors;
+use super::colors::{Colors, Ink};
+use super::fix;
+use super::keymap::{Action, Keymap};
 use super::widgets::{bulleted, spread};
-use crate::review::{Group, Node, Review, Stance};
+use crate::review::{Group, Node, Priority, Review, Stance};
 use crate::text::{prefix, terminal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -21,21 +23,70 @@ pub enum Size {
 const INLINE_TITLE_LINES: usize = 2;
 const INLINE_REMARK_LINES: usize = 3;
 
-pub fn lines(review: &Review, group: &Group, size: Size, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+/// A comment is "me" until the person gives it a priority.
+pub fn badge(node: &Node) -> &'static str {
+    if node.is_comment() && node.finding.priority == Priority::P3 { "me" } else { node.finding.priority.as_str() }
+}
+
+pub fn ink(node: &Node, colors: &Colors) -> Ink {
+    if badge(node) == "me" { colors.good } else { colors.priority(node.finding.priority) }
+}
+
+fn comment(group: &Group, most_lines: usize, width: usize, colors: &Colors, keymap: &Keymap) -> Vec<Line<'static>> {
+    let lead = group.lead();
+    let state = match &lead.draft {
+        Some(_) => Span::styled(
+            format!("· draft, not sent; {} goes on with it", keymap.key(Action::Reword)),
+            colors.warning.fg(),
+        ),
+        None if group.published => Span::styled("· published", colors.muted.fg()),
+        None => Span::styled(if lead.outdated { "· its lines have changed" } else { "" }, colors.muted.fg()),
+    };
+    let name = if badge(lead) == "me" { "My comment ".to_owned() } else { format!("My {} comment ", badge(lead)) };
+    let heading = spread(vec![Span::styled(name, ink(lead, colors).fg().bold()), state], Vec::new(), width as u16);
+    let text = prefix(lead.draft.as_ref().unwrap_or(&lead.finding.body), most_lines.saturating_mul(width * 4));
+    let suggestion = fix::lines(lead, 0, width, colors).take(if lead.draft.is_none() { most_lines } else { 0 });
+    let lines = [heading].into_iter().chain(prose(text.trim(), width, colors.text.fg(), colors)).chain(suggestion);
+    at_most(lines.collect(), most_lines, width)
+}
+
+pub fn lines(
+    review: &Review,
+    group: &Group,
+    size: Size,
+    width: usize,
+    colors: &Colors,
+    keymap: &Keymap,
+) -> Vec<Line<'static>> {
     let (lead, finding) = (group.lead(), &group.lead().finding);
     let is_live = group.status.is_live();
-    let badge = if is_live { colors.priority(finding.priority).fg().bold() } else { colors.muted.fg() };
-    let badge = Span::styled(format!("{} {} ", finding.priority, finding.kind), badge);
-    if size == Size::OneLine {
-        let state = if is_live { "minor" } else { group.status.as_str() };
-        let rest = Span::styled(format!("· {state} · {}", finding.title), colors.muted.fg());
-        return vec![spread(vec![badge, rest], Vec::new(), width as u16)];
+    let style = if is_live { ink(lead, colors).fg().bold() } else { colors.muted.fg() };
+    let badge = Span::styled(
+        format!("{} {} ", badge(lead), if lead.is_comment() { "comment" } else { finding.kind.as_str() }),
+        style,
+    );
+    match size {
+        Size::OneLine => {
+            let state = if !is_live {
+                group.status.as_str()
+            } else if group.demoted {
+                "minor"
+            } else {
+                "filtered out"
+            };
+            let rest = Span::styled(format!("· {state} · {}", finding.title), colors.muted.fg());
+            return vec![spread(vec![badge, rest], Vec::new(), width as u16)];
+        }
+        Size::Inline { most_lines } if lead.is_comment() => return comment(group, most_lines, width, colors, keymap),
+        Size::Whole if lead.is_comment() => return comment(group, usize::MAX, width, colors, keymap),
+        _ => {}
     }
 
-    let has_fix = lead.replacement().is_some() || finding.diff.is_some();
+    let has_fix = group.fix().is_some_and(|node| node.replacement().is_some() || node.finding.diff.is_some());
     let facts = Span::styled(format!("· {:.2} · {}", group.confidence, group.provenance()), colors.muted.fg());
+    let draft = Span::styled(if lead.draft.is_some() { " draft" } else { "" }, colors.warning.fg());
     let fix = Span::styled(if has_fix { " fix" } else { "" }, colors.good.fg());
-    let mut lines = vec![spread(vec![badge, facts], vec![fix], width as u16)];
+    let mut lines = vec![spread(vec![badge, facts], vec![draft, fix], width as u16)];
     let Size::Inline { most_lines } = size else {
         lines.extend(prose(&finding.title, width, colors.text.fg().bold(), colors));
         lines.extend(prose(&finding.body, width, colors.text.fg(), colors));
@@ -68,7 +119,7 @@ pub fn lines(review: &Review, group: &Group, size: Size, width: usize, colors: &
         let is_contested = review.disagreements_about(group).next().is_some();
         let for_remarks = room.saturating_sub(body.len()).max(if is_contested { room / 2 } else { 0 }).min(said.len());
         lines.extend(at_most(body, room - for_remarks, width).into_iter().chain(at_most(said, for_remarks, width)));
-        lines.push(Line::styled("Enter shows all of it", colors.muted.fg().italic()));
+        lines.push(Line::styled(format!("{} shows all of it", keymap.key(Action::Open)), colors.muted.fg().italic()));
     } else {
         lines.extend(body.into_iter().chain(said));
     }
@@ -88,7 +139,7 @@ fn at_most(mut lines: Vec<Line<'static>>, most: usize, width: usize) -> Vec<Line
 }
 
 /// Wrapped text in which code spans stand out.
-fn prose(text: &str, width: usize, style: Style, colors: &Colors) -> Vec<Line<'static>> {
+pub fn prose(text: &str, width: usize, style: Style, colors: &Colors) -> Vec<Line<'static>> {
     let mut is_code = false;
     let mut line = |text: String| {
         let mut spans = Vec::new();

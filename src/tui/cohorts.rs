@@ -6,9 +6,22 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::app::App;
-use super::widgets::{draw_lines, frame, spread, window_start};
+use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
 use crate::review::{Cohort, Grouping, Step};
 use crate::text::terminal;
+
+/// Each cohort's number, once for its title and once for each of its files.
+fn rows(cohorts: &[Cohort]) -> impl Iterator<Item = (usize, Option<&Step>)> {
+    cohorts.iter().enumerate().flat_map(|(index, cohort)| {
+        std::iter::once((index, None)).chain(cohort.steps.iter().map(move |step| (index, Some(step))))
+    })
+}
+
+/// The file at this height of the screen; for a cohort's title, its first.
+pub fn path_at(app: &App, area: Rect, y: u16) -> Option<&str> {
+    let row = row_at(inside(area), y, app.diff.outline_row().unwrap_or(usize::MAX), app.diff.outline_rows())?;
+    rows(&app.diff.outline().cohorts).skip(row).find_map(|(_, step)| Some(step?.path.as_str()))
+}
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
     let cohorts = &app.diff.outline().cohorts;
@@ -19,14 +32,9 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
         _ => "Cohorts",
     };
     let area = frame(buffer, area, title, is_focused, &app.colors);
-    let rows = || {
-        cohorts.iter().enumerate().flat_map(|(index, cohort)| {
-            std::iter::once((index, None)).chain(cohort.steps.iter().map(move |step| (index, Some(step))))
-        })
-    };
     let selected = app.diff.outline_row();
     let start = window_start(selected.unwrap_or(usize::MAX), app.diff.outline_rows(), area.height);
-    let lines = rows().enumerate().skip(start).map(|(row, (index, step))| match step {
+    let lines = rows(cohorts).enumerate().skip(start).map(|(row, (index, step))| match step {
         None => cohort_line(app, index, &cohorts[index], is_by_path, area.width),
         Some(step) => file_line(app, step, Some(row) == selected, area.width),
     });

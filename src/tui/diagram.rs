@@ -2,21 +2,22 @@
 
 use ratatui::text::{Line, Span};
 
-use super::theme::Colors;
+use super::colors::Colors;
 use super::widgets::spread;
 use crate::review::Cohort;
 
 /// Deeper than this, the tree would leave no room for names.
 const DEEPEST: usize = 8;
 
-pub fn lines(cohort: &Cohort, width: usize, colors: &Colors) -> Vec<Line<'static>> {
-    let parent = |step: usize| cohort.steps[step].uses.iter().map(|used| used.step).find(|used| *used < step);
-    let children = |of: Option<usize>| (0..cohort.steps.len()).filter(|step| parent(*step) == of).collect::<Vec<_>>();
+pub fn lines(cohort: &Cohort, width: usize, colors: &Colors) -> impl Iterator<Item = Line<'static>> {
+    let parent = move |step: usize| cohort.steps[step].uses.iter().map(|used| used.step).find(|used| *used < step);
+    let children =
+        move |of: Option<usize>| (0..cohort.steps.len()).filter(|step| parent(*step) == of).collect::<Vec<_>>();
     // Each with the trunks that pass on its left, and its own branch.
     let mut waiting: Vec<(usize, String, &str)> =
         children(None).into_iter().rev().map(|step| (step, String::new(), "")).collect();
-    let mut lines = Vec::new();
-    while let Some((index, trunks, branch)) = waiting.pop() {
+    std::iter::from_fn(move || {
+        let (index, trunks, branch) = waiting.pop()?;
         let step = &cohort.steps[index];
         let others: Vec<String> = step
             .uses
@@ -31,7 +32,6 @@ pub fn lines(cohort: &Cohort, width: usize, colors: &Colors) -> Vec<Line<'static
             Span::styled(step.path.clone(), colors.text.fg().bold()),
             Span::styled(format!("  {}{others}", step.reason), colors.muted.fg()),
         ];
-        lines.push(spread(spans, Vec::new(), width as u16));
         let below = match branch {
             _ if trunks.chars().count() >= 3 * DEEPEST => "",
             "├─ " => "│  ",
@@ -46,6 +46,6 @@ pub fn lines(cohort: &Cohort, width: usize, colors: &Colors) -> Vec<Line<'static
                 .zip(branches)
                 .map(|(child, branch)| (child, format!("{trunks}{below}"), branch)),
         );
-    }
-    lines
+        Some(spread(spans, Vec::new(), width as u16))
+    })
 }

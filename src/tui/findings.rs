@@ -1,44 +1,105 @@
 //! The ranked list of findings, under the banner of disagreements.
 
+use std::collections::HashSet;
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::app::App;
+use super::card;
 use super::diff::Direction;
 use super::keymap::Action;
-use super::widgets::{draw_lines, frame, spread, window_start};
+use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
 use crate::review::{Disagreement, Group, Node, NodeId, Review, SpaceStatus, Stance, Status};
 use crate::text::count;
 
+/// Which findings the person wants to see.
+#[derive(Clone, Default)]
+pub struct Sieve {
+    pub shows_minor: bool,
+    /// In lower case. Each must occur, or with `-` before it must not.
+    words: Vec<String>,
+}
+
+impl Sieve {
+    pub fn filter(&self) -> String {
+        self.words.join(" ")
+    }
+
+    pub fn set_filter(&mut self, text: &str) {
+        self.words = text.split_whitespace().filter(|word| *word != "-").map(str::to_lowercase).collect();
+    }
+
+    pub fn is_filtering(&self) -> bool {
+        !self.words.is_empty()
+    }
+
+    fn lets_through(&self, group: &Group) -> bool {
+        if !self.is_filtering() {
+            return self.shows_minor || !group.demoted;
+        }
+        let finding = &group.lead().finding;
+        let status = if group.status.is_live() { "open" } else { group.status.as_str() };
+        let facts = [
+            finding.priority.as_str(),
+            finding.kind.as_str(),
+            finding.category().as_str(),
+            status,
+            group.delta.as_str(),
+        ];
+        let texts = [
+            finding.title.as_str(),
+            finding.path.as_deref().unwrap_or_default(),
+            &group.provenance(),
+            if group.demoted { "minor" } else { "" },
+        ];
+        let text = format!("{} {}", facts.join(" "), texts.join(" ")).to_lowercase();
+        self.words
+            .iter()
+            .all(|word| word.strip_prefix('-').map_or_else(|| text.contains(word), |word| !text.contains(word)))
+    }
+
+    /// Whether it is shown in full, and stepped to.
+    pub fn is_stop(&self, group: &Group) -> bool {
+        group.status.is_live() && self.lets_through(group)
+    }
+}
+
 #[derive(Default)]
 pub struct FindingsPane {
+    pub sieve: Sieve,
+    /// The leads that the next ruling is for. All are listed, so that none is ruled on unseen.
+    pub picked: HashSet<NodeId>,
     /// The leads that are listed, in order.
     listed: Vec<NodeId>,
-    minor: usize,
-    shows_minor: bool,
+    left_out: usize,
 }
 
 impl FindingsPane {
     pub fn set_review(&mut self, review: &Review) {
-        let (minor, main): (Vec<&Group>, Vec<&Group>) = review.groups.iter().partition(|group| group.demoted);
-        self.minor = minor.len();
-        let unfolded = minor.into_iter().filter(|_| self.shows_minor);
-        self.listed = main.into_iter().chain(unfolded).map(|group| group.lead().id.clone()).collect();
+        let all = review.groups.iter().filter(|group| !group.is_deleted());
+        let (mut listed, left_out): (Vec<&Group>, Vec<&Group>) = all.partition(|group| self.sieve.lets_through(group));
+        listed.sort_by_key(|group| group.demoted);
+        (self.listed, self.left_out) =
+            (listed.into_iter().map(|group| group.lead().id.clone()).collect(), left_out.len());
+        self.picked = self.listed.iter().filter(|id| self.picked.contains(id)).cloned().collect();
     }
 
-    pub fn toggle_minor(&mut self, review: Option<&Review>) {
-        self.shows_minor = !self.shows_minor;
-        review.into_iter().for_each(|review| self.set_review(review));
-    }
-
-    pub fn shows_minor(&self) -> bool {
-        self.shows_minor
+    /// Picks every open finding that is listed, or drops the picks. The person's own comments are picked one by one.
+    pub fn toggle_all(&mut self, review: Option<&Review>) {
+        let is_open = |id: &&NodeId| {
+            review
+                .and_then(|review| review.group_of(id))
+                .is_some_and(|group| group.status.is_live() && !group.lead().is_comment())
+        };
+        let all: HashSet<NodeId> = self.listed.iter().filter(is_open).cloned().collect();
+        self.picked = if self.picked == all { HashSet::new() } else { all };
     }
 
     pub fn folded(&self) -> usize {
-        if self.shows_minor { 0 } else { self.minor }
+        self.left_out
     }
 
     fn position(&self, id: Option<&NodeId>) -> Option<usize> {
@@ -49,22 +110,44 @@ impl FindingsPane {
         self.listed.get(self.position(current).map_or(Some(0), |index| direction.step(index))?)
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
-        let colors = &app.colors;
-        let area = frame(buffer, area, "Findings", is_focused, colors);
-        let Some(review) = &app.review else { return };
-        let selected = app.diff.selected();
-        let banner = banner(app, review, selected, area.width);
-        let [top, list] = Layout::vertical([Constraint::Length(banner.len() as u16), Constraint::Fill(1)]).areas(area);
-        buffer.set_style(top, colors.surface.bg());
-        draw_lines(buffer, top, banner);
-
-        let last = match (self.folded(), self.listed.len()) {
+    /// What follows the list.
+    fn last_line(&self, app: &App, review: &Review) -> Option<String> {
+        match (self.left_out, self.listed.len()) {
             (0, 0) if review.space.meta.status == SpaceStatus::InProgress => Some("  None yet".to_owned()),
             (0, 0) => Some("  None".to_owned()),
             (0, _) => None,
+            (others, _) if self.sieve.is_filtering() => {
+                Some(format!("  {others} filtered out ({})", app.keymap.key(Action::Filter)))
+            }
             (folded, _) => Some(format!("  ▸ {folded} minor, folded ({})", app.keymap.key(Action::Unfold))),
-        };
+        }
+    }
+
+    /// The finding at this height of the screen.
+    pub fn id_at(&self, app: &App, area: Rect, y: u16) -> Option<&NodeId> {
+        let (review, selected) = (app.review.as_ref()?, app.diff.selected());
+        let [_, list] = split(inside(area), banner(app, review, selected, area.width).len());
+        let length = self.listed.len() + usize::from(self.last_line(app, review).is_some());
+        self.listed.get(row_at(list, y, self.position(selected.map(|group| &group.lead().id)).unwrap_or(0), length)?)
+    }
+
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
+        let colors = &app.colors;
+        let picked = (!self.picked.is_empty()).then(|| format!("{} picked", self.picked.len()));
+        let title: Vec<String> = ["Findings".to_owned(), self.sieve.filter()]
+            .into_iter()
+            .chain(picked)
+            .filter(|part| !part.is_empty())
+            .collect();
+        let area = frame(buffer, area, &title.join(" · "), is_focused, colors);
+        let Some(review) = app.review.as_ref().filter(|_| !area.is_empty()) else { return };
+        let selected = app.diff.selected();
+        let banner = banner(app, review, selected, area.width);
+        let [top, list] = split(area, banner.len());
+        buffer.set_style(top, colors.surface.bg());
+        draw_lines(buffer, top, banner);
+
+        let last = self.last_line(app, review);
         let position = self.position(selected.map(|group| &group.lead().id));
         let start = window_start(position.unwrap_or(0), self.listed.len() + usize::from(last.is_some()), list.height);
         let rows = self.listed.iter().enumerate().skip(start);
@@ -75,12 +158,18 @@ impl FindingsPane {
     }
 }
 
+/// The banner and the list.
+fn split(area: Rect, banner_height: usize) -> [Rect; 2] {
+    Layout::vertical([Constraint::Length(banner_height as u16), Constraint::Fill(1)]).areas(area)
+}
+
 fn finding_line(app: &App, group: &Group, is_selected: bool, width: u16) -> Line<'static> {
     let (colors, finding) = (&app.colors, &group.lead().finding);
     let (mark, color) = match group.status {
         Status::Dismissed => ("dismissed".to_owned(), colors.muted),
         Status::Resolved => ("resolved".to_owned(), colors.muted),
         _ if group.published => ("sent".to_owned(), colors.muted),
+        _ if group.lead().draft.is_some() => ("draft".to_owned(), colors.warning),
         _ if group.refuted => ("✗".to_owned(), colors.danger),
         _ if app.review.iter().any(|review| review.disagreements_about(group).next().is_some()) => {
             ("⚠".to_owned(), colors.warning)
@@ -88,12 +177,13 @@ fn finding_line(app: &App, group: &Group, is_selected: bool, width: u16) -> Line
         _ => ("✓".repeat(group.confirmed_by().len().min(3)), colors.good),
     };
     let (badge, title) = match group.status.is_live() {
-        true => (colors.priority(finding.priority).fg().bold(), colors.text.fg()),
+        true => (card::ink(group.lead(), colors).fg().bold(), colors.text.fg()),
         false => (colors.muted.fg(), colors.muted.fg().crossed_out()),
     };
     let left = vec![
-        Span::styled(if is_selected { " ›" } else { "  " }, colors.accent.fg()),
-        Span::styled(format!("{} ", finding.priority), badge),
+        Span::styled(if app.findings.picked.contains(&group.lead().id) { "●" } else { " " }, colors.accent.fg()),
+        Span::styled(if is_selected { "›" } else { " " }, colors.accent.fg()),
+        Span::styled(format!("{} ", card::badge(group.lead())), badge),
         Span::styled(finding.title.clone(), title),
     ];
     spread(left, vec![Span::styled(format!(" {mark} "), color.fg())], width).style(if is_selected {

@@ -1,69 +1,129 @@
 //! The preview of a finding's fix.
 
-use std::time::Duration;
+use std::ops::Range;
+use std::time::{Duration, Instant};
 
 use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
-use ratatui::text::Line;
-use similar::{ChangeTag, TextDiff};
+use ratatui::text::{Line, Span};
+use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::theme::Colors;
+use super::app::App;
+use super::colors::Colors;
+use super::diff::changed_words;
+use super::glyphs::Flow;
+use super::keymap::Action;
+use super::theme::Role;
 use super::widgets::{draw_lines, frame, wrapped};
 use crate::review::{Group, Node};
-use crate::text::{prefix, terminal};
 
 /// Past this the preview is coarser, which is better than a frame that is late.
-const DIFF_PATIENCE: Duration = Duration::from_millis(4);
+const DIFF_PATIENCE: Duration = Duration::from_millis(2);
+const MOST_ROWS_PER_LINE: usize = 20;
 
-pub fn draw(buffer: &mut Buffer, area: Rect, selected: Option<&Group>, colors: &Colors) {
+/// What the pane shows in at most `height` lines, and whether that is all of the fix.
+pub fn preview(app: &App, width: u16, height: u16) -> (Vec<Line<'static>>, bool) {
+    let (colors, width, height) = (&app.colors, usize::from(width), usize::from(height));
+    let say = |text: &str| vec![Line::styled(text.to_owned(), colors.muted.fg())];
+    let Some(node) = app.diff.selected().and_then(Group::fix) else {
+        let why = if app.diff.selected().is_some() {
+            " This finding proposes no fix."
+        } else {
+            " Move to a finding to see its fix."
+        };
+        return (say(why), true);
+    };
+    // The context gives way before the change does.
+    let attempt = |context| lines(node, context, width, colors).take(height + 1).collect::<Vec<_>>();
+    (0..=3).rev().map(attempt).find(|lines| lines.len() <= height).map_or_else(
+        || {
+            let more = say(&format!(" … {} shows all of it", app.keymap.key(Action::Open)));
+            (lines(node, 0, width, colors).take(height.saturating_sub(1)).chain(more).collect(), false)
+        },
+        |lines| (lines, true),
+    )
+}
+
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     if area.is_empty() {
         return;
     }
-    let area = frame(buffer, area, "Fix preview", false, colors);
-    let say = |text| vec![Line::styled(text, colors.muted.fg())];
-    let mut lines = match selected {
-        None => say(" Move to a finding to see its fix."),
-        Some(group) => match group.members.iter().find_map(|node| lines(node, usize::from(area.width), colors)) {
-            Some(lines) => lines,
-            None => say(" This finding proposes no fix."),
-        },
+    let title = match app.diff.selected().and_then(Group::fix).and_then(Node::replacement) {
+        Some(_) => format!("Fix preview · {} applies it", app.keymap.key(Action::ApplyFix)),
+        None => "Fix preview".to_owned(),
     };
-    let height = usize::from(area.height);
-    if lines.len() > height {
-        lines.truncate(height.saturating_sub(1));
-        lines.extend(say(" … Enter shows all of it"));
-    }
-    draw_lines(buffer, area, lines);
+    let area = frame(buffer, area, &title, false, &app.colors);
+    draw_lines(buffer, area, preview(app, area.width, area.height).0);
 }
 
-/// The replacement in its context, or else the diff, or else the prompt.
-pub fn lines(node: &Node, width: usize, colors: &Colors) -> Option<Vec<Line<'static>>> {
-    let row = |sign: char, text: &str| {
-        let style = match sign {
-            '+' => colors.added.bg().patch(colors.good.fg()),
-            '-' => colors.removed.bg().patch(colors.danger.fg()),
-            _ => colors.muted.fg(),
+/// A sign, a line, and the line that its words are compared with.
+type Row<'a> = (char, &'a str, Option<&'a str>);
+
+fn rows(node: &Node, context: usize) -> Vec<Row<'_>> {
+    let Some((replacement, excerpt)) = node.replacement().zip(node.excerpt.as_ref()) else {
+        let is_content =
+            |line: &str| line.starts_with(['+', '-', ' ']) && !line.starts_with("+++ ") && !line.starts_with("--- ");
+        let lines = node.finding.diff.iter().flat_map(|diff| diff.lines());
+        return lines
+            .map(
+                |line| {
+                    if is_content(line) {
+                        (char::from(line.as_bytes()[0]), &line[1..], None)
+                    } else {
+                        (' ', line, None)
+                    }
+                },
+            )
+            .collect();
+    };
+    let (old, new): (Vec<&str>, Vec<&str>) =
+        (excerpt.lines.iter().map(String::as_str).collect(), replacement.lines().collect());
+    let before = &excerpt.before[excerpt.before.len().saturating_sub(context)..];
+    let mut rows: Vec<Row> = before.iter().map(|line| (' ', line.as_str(), None)).collect();
+    for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_PATIENCE)) {
+        let (old, new) = (&old[step.old_range()], &new[step.new_range()]);
+        let sides = if step.tag() == DiffTag::Equal {
+            vec![(' ', old, &[][..])]
+        } else {
+            vec![('-', old, new), ('+', new, old)]
         };
-        Line::styled(terminal::fit(&format!(" {sign} {}", prefix(text, width * 4)), width), style)
-    };
-    if let Some((replacement, excerpt)) = node.replacement().zip(node.excerpt.as_ref()) {
-        let (old, new): (Vec<&str>, Vec<&str>) =
-            (excerpt.lines.iter().map(String::as_str).collect(), replacement.lines().collect());
-        let diff = TextDiff::configure().timeout(DIFF_PATIENCE).diff_slices(&old, &new);
-        let changes = diff.iter_all_changes().map(|change| match change.tag() {
-            ChangeTag::Equal => row(' ', change.value()),
-            ChangeTag::Delete => row('-', change.value()),
-            ChangeTag::Insert => row('+', change.value()),
-        });
-        let before = excerpt.before.iter().skip(excerpt.before.len().saturating_sub(2)).map(|line| row(' ', line));
-        return Some(before.chain(changes).chain(excerpt.after.iter().take(2).map(|line| row(' ', line))).collect());
-    }
-    let unified = |line: &str| match line.chars().next() {
-        Some(sign @ ('+' | '-' | ' ')) if !line.starts_with("+++ ") && !line.starts_with("--- ") => {
-            row(sign, &line[1..])
+        for (sign, own, other) in sides {
+            rows.extend(own.iter().enumerate().map(|(index, line)| (sign, *line, other.get(index).copied())));
         }
-        _ => row(' ', line),
+    }
+    rows.extend(excerpt.after.iter().take(context).map(|line| (' ', line.as_str(), None)));
+    rows
+}
+
+/// Wrapped, since all of what would be written must be in view.
+fn draw_row((sign, text, other): Row, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+    let (style, emphasis) = match sign {
+        '+' => (colors.good.fg().patch(colors.ink(Role::Added).bg()), colors.ink(Role::AddedWord).bg()),
+        '-' => (colors.danger.fg().patch(colors.ink(Role::Removed).bg()), colors.ink(Role::RemovedWord).bg()),
+        _ => (colors.muted.fg(), colors.muted.fg()),
     };
-    let diff = node.finding.diff.as_ref().map(|diff| diff.lines().map(unified).collect());
-    diff.or_else(|| Some(wrapped(node.finding.fix_prompt.as_ref()?, width, colors.text.fg()).collect()))
+    let [words, _]: [Vec<Range<usize>>; 2] = other.map(|other| changed_words(text, other)).unwrap_or_default();
+    let start = || (Line::styled(format!(" {sign} "), style), 0);
+    let mut lines = vec![start()];
+    let (_, goes_on) =
+        Flow { width: width.saturating_sub(4), skip: 0, most_rows: MOST_ROWS_PER_LINE }.run(text, "", |glyph| {
+            lines.resize_with(glyph.row + 1, start);
+            let (line, used) = &mut lines[glyph.row];
+            let is_changed = words.iter().any(|word| word.contains(&glyph.offset));
+            let span = Span::styled(
+                " ".repeat(glyph.column.saturating_sub(*used)) + glyph.symbol,
+                if is_changed { emphasis } else { style },
+            );
+            *used += span.width();
+            line.push_span(span);
+        });
+    lines.last_mut().filter(|_| goes_on).into_iter().for_each(|(line, _)| line.push_span("»"));
+    lines.into_iter().map(|(line, _)| line).collect()
+}
+
+/// The replacement with `context` lines on either side, or else the diff, or else the prompt.
+pub fn lines(node: &Node, context: usize, width: usize, colors: &Colors) -> impl Iterator<Item = Line<'static>> {
+    let rows = rows(node, context);
+    let prompt = node.finding.fix_prompt.as_deref().filter(|_| rows.is_empty()).unwrap_or_default();
+    rows.into_iter().flat_map(move |row| draw_row(row, width, colors)).chain(wrapped(prompt, width, colors.text.fg()))
 }

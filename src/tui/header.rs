@@ -5,8 +5,9 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
 use super::app::App;
+use super::colors::{Colors, Ink};
 use super::keymap::Action;
-use super::theme::{Colors, Rgb};
+use super::layout::Areas;
 use super::widgets::{draw_lines, spread};
 use crate::checks::secrets;
 use crate::engine::{Engine, Opened};
@@ -57,10 +58,7 @@ fn title_line(app: &App, width: u16) -> Line<'static> {
     }
     if let Some(verdict) = app.review.as_ref().map(|review| &review.verdict) {
         let badge = format!(" {} {:.2} ", verdict.outcome.title().to_uppercase(), verdict.confidence);
-        right.extend([
-            Span::styled(badge, colors.outcome(verdict.outcome).bg().patch(colors.background.fg()).bold()),
-            Span::raw(" "),
-        ]);
+        right.extend([Span::styled(badge, colors.outcome(verdict.outcome).badge()), Span::raw(" ")]);
     }
     let left = vec![
         Span::styled(format!(" {}  ", heading.label), colors.accent.fg().bold()),
@@ -69,7 +67,7 @@ fn title_line(app: &App, width: u16) -> Line<'static> {
     spread(left, right, width)
 }
 
-pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Rgb) {
+pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Ink) {
     match result {
         AxisResult::Pass => ("✓", colors.good),
         AxisResult::Warn => ("!", colors.warning),
@@ -151,5 +149,12 @@ fn reason_line(app: &App, review: &Review, width: u16) -> Line<'static> {
         Span::styled(format!(" {}: ", verdict.outcome.title()), colors.outcome(verdict.outcome).fg()),
         Span::styled(first, colors.muted.fg()),
     ];
-    spread(left, vec![Span::styled(more, colors.muted.fg())], width)
+    // Without the sidebar, its banner is not to be seen.
+    let disputes = Some(review.disagreements.len()).filter(|number| *number > 0 && Areas::of(app).findings.is_empty());
+    let disputes = disputes.map(|number| format!(" ⚠ {number} ({}) ", app.keymap.key(Action::NextDisagreement)));
+    spread(
+        left,
+        vec![Span::styled(more, colors.muted.fg()), Span::styled(disputes.unwrap_or_default(), colors.warning.fg())],
+        width,
+    )
 }

@@ -3,14 +3,14 @@
 //! Parsing down to a late line takes seconds, so a distant chunk is first coloured from a fresh state, and corrected
 //! once checkpoints have reached it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::sync::mpsc::{Receiver, Sender, channel};
 
 use syntect::highlighting::{self, HighlightIterator, HighlightState, Highlighter, StyleModifier, ThemeItem};
 use syntect::parsing::{ParseState, ScopeStack, SyntaxSet};
 
-use super::theme::{Rgb, Theme};
+use super::theme::Role;
 use crate::git::{Blob, Text};
 
 const CHUNK_LINES: u32 = 64;
@@ -37,10 +37,12 @@ pub struct Job {
     pub key: ChunkKey,
     pub path: String,
     pub text: Arc<Text>,
+    /// Otherwise it is only likely to be next.
+    pub is_on_screen: bool,
 }
 
 /// Runs of a line: where each ends, and its colour.
-pub type Runs = Vec<(usize, Rgb)>;
+pub type Runs = Vec<(usize, Role)>;
 
 pub struct Chunk {
     key: ChunkKey,
@@ -60,7 +62,7 @@ impl Highlights {
         self.0.get(key).is_some_and(|chunk| chunk.is_exact)
     }
 
-    pub fn line(&self, blob: Blob, number: u32) -> &[(usize, Rgb)] {
+    pub fn line(&self, blob: Blob, number: u32) -> &[(usize, Role)] {
         let chunk = self.0.get(&ChunkKey::of_line(blob, number));
         chunk
             .and_then(|chunk| chunk.lines.get((number.saturating_sub(1) % CHUNK_LINES) as usize))
@@ -69,15 +71,15 @@ impl Highlights {
 }
 
 /// Starts the thread. Each list of jobs that is sent to it replaces the one before.
-pub fn spawn(theme: Theme, deliver: impl Fn(Chunk) + Send + 'static) -> Sender<Vec<Job>> {
+pub fn spawn(deliver: impl Fn(Chunk) + Send + 'static) -> Sender<Vec<Job>> {
     let (sender, jobs) = channel();
-    std::thread::spawn(move || work(&theme, &jobs, deliver));
+    std::thread::spawn(move || work(&jobs, deliver));
     sender
 }
 
-fn work(theme: &Theme, inbox: &Receiver<Vec<Job>>, deliver: impl Fn(Chunk)) {
+fn work(inbox: &Receiver<Vec<Job>>, deliver: impl Fn(Chunk)) {
     let Ok(mut jobs) = inbox.recv() else { return };
-    let theme = syntect_theme(theme);
+    let theme = theme_of_roles();
     let mut painter = Painter {
         syntaxes: two_face::syntax::extra_newlines(),
         highlighter: Highlighter::new(&theme),
@@ -86,14 +88,14 @@ fn work(theme: &Theme, inbox: &Receiver<Vec<Job>>, deliver: impl Fn(Chunk)) {
     let mut guessed = HashSet::new();
     loop {
         jobs = inbox.try_iter().last().unwrap_or(jobs);
-        let has_no_colours = |job: &&Job| !guessed.contains(&job.key);
+        let has_no_colours = |job: &&Job| job.is_on_screen && !guessed.contains(&job.key);
         let Some(job) = jobs.iter().find(has_no_colours).or(jobs.first()).cloned() else {
             let Ok(more) = inbox.recv() else { return };
             jobs = more;
             continue;
         };
         let is_far = job.key.index > painter.checkpoints.get(&job.key.blob).map_or(0, Vec::len) + NEAR_CHUNKS;
-        if is_far && guessed.insert(job.key) {
+        if is_far && job.is_on_screen && guessed.insert(job.key) {
             let lines = painter.paint(&mut painter.fresh_state(&job), &job.text, job.key.index);
             deliver(Chunk { key: job.key, lines, is_exact: false });
         } else if let Some(lines) = painter.advance(&job) {
@@ -148,7 +150,7 @@ impl Painter<'_> {
             let runs =
                 HighlightIterator::new(colours, &operations, line, &self.highlighter).scan(0, |end, (style, piece)| {
                     *end += piece.len();
-                    Some((*end, Rgb(style.foreground.r, style.foreground.g, style.foreground.b)))
+                    Some((*end, Role::ALL[usize::from(style.foreground.r)]))
                 });
             Some(runs.collect())
         };
@@ -159,16 +161,16 @@ impl Painter<'_> {
     }
 }
 
-fn syntect_theme(theme: &Theme) -> highlighting::Theme {
-    let color = |Rgb(r, g, b)| Some(highlighting::Color { r, g, b, a: u8::MAX });
-    let item = |(selector, rgb): (&String, &Rgb)| {
-        Some(ThemeItem {
-            scope: selector.parse().ok()?,
-            style: StyleModifier { foreground: color(*rgb), ..StyleModifier::default() },
-        })
+/// Its colours are the numbers of roles, so that a change of theme needs no new parse.
+fn theme_of_roles() -> highlighting::Theme {
+    let color = |role: Role| Some(highlighting::Color { r: role as u8, ..highlighting::Color::BLACK });
+    let selectors: BTreeMap<Role, String> =
+        toml::from_str(include_str!("syntax.toml")).expect("the bundled scopes are valid");
+    let item = |(role, selector): (Role, String)| ThemeItem {
+        scope: selector.parse().expect("the bundled scopes are valid"),
+        style: StyleModifier { foreground: color(role), ..StyleModifier::default() },
     };
-    let mut converted =
-        highlighting::Theme { scopes: theme.syntax.iter().filter_map(item).collect(), ..Default::default() };
-    converted.settings.foreground = color(theme.colors.text);
-    converted
+    let mut theme = highlighting::Theme { scopes: selectors.into_iter().map(item).collect(), ..Default::default() };
+    theme.settings.foreground = color(Role::Text);
+    theme
 }

@@ -1,144 +1,84 @@
 //! Where each pane goes, and the drawing of a whole frame.
 
 use ratatui::Frame;
-use ratatui::buffer::Buffer;
-use ratatui::layout::{Constraint, Layout, Rect};
-use ratatui::text::Line;
+use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
-use super::app::{App, Layer, Notice, Pane};
-use super::keymap::Action;
-use super::pager::Page;
-use super::{cohorts, fix, header, widgets};
-use crate::engine::questions;
-use crate::review::Group;
-use crate::text::terminal;
+use super::app::{App, Layer, Pane, Typing};
+use super::{cohorts, fix, footer, header, widgets};
 
-/// Below this the side panes would leave no room for code.
-const NARROWEST_WITH_SIDEBAR: u16 = 70;
-const WIDEST_LAYER: u16 = 112;
+/// Below this the side panes would leave too little room for code, and appear only while they have the focus.
+const NARROWEST_WITH_SIDEBAR: u16 = 100;
+const WIDEST_LAYER: u16 = 124;
+const WIDEST_PICKER: u16 = 100;
+const TALLEST_PICKER: u16 = 18;
 
 pub struct Areas {
     header: Rect,
-    sidebar: Rect,
+    body: Rect,
+    pub cohorts: Rect,
+    pub findings: Rect,
     pub diff: Rect,
-    fix: Rect,
+    /// The comment that is being written, or the fix preview.
+    pub lower: Rect,
     footer: Rect,
     pub layer: Rect,
 }
 
 impl Areas {
-    pub fn of(screen: Rect, shows_fix: bool) -> Self {
+    pub fn of(app: &App) -> Self {
         use Constraint::{Fill, Length};
-        let [header, body, footer] = Layout::vertical([Length(3), Fill(1), Length(1)]).areas(screen);
-        let sidebar_width = if body.width < NARROWEST_WITH_SIDEBAR { 0 } else { (body.width * 3 / 10).clamp(26, 52) };
+        let [header, body, footer] = Layout::vertical([Length(3), Fill(1), Length(1)]).areas(app.size);
+        let has_sidebar = app.focus != Pane::Diff || app.shows_sidebar.unwrap_or(body.width >= NARROWEST_WITH_SIDEBAR);
+        let sidebar_width = if has_sidebar { (body.width * 3 / 10).clamp(32, 52) } else { 0 };
         let [sidebar, main] = Layout::horizontal([Length(sidebar_width), Fill(1)]).areas(body);
-        let [diff, fix] =
-            Layout::vertical([Fill(1), Length(if shows_fix { (main.height * 2 / 5).min(12) } else { 0 })]).areas(main);
-        Self { header, sidebar, diff, fix, footer, layer: body.centered_horizontally(Length(WIDEST_LAYER)) }
+        let cohorts_height = (app.diff.outline_rows() + 2).min(usize::from(sidebar.height) / 2) as u16;
+        let [cohorts, findings] = Layout::vertical([Length(cohorts_height), Fill(1)]).areas(sidebar);
+        let lower_height = match &app.typing {
+            Some(Typing::Composer(composer)) => {
+                (composer.field.line_count().max(3) + 3).min(usize::from(main.height / 2)) as u16
+            }
+            _ if app.shows_fix => {
+                fix::preview(app, main.width.saturating_sub(2), (main.height / 2).saturating_sub(2)).0.len() as u16 + 2
+            }
+            _ => 0,
+        };
+        let [diff, lower] = Layout::vertical([Fill(1), Length(lower_height)]).areas(main);
+        let layer = match &app.layer {
+            Some(Layer::Picker(_)) => {
+                Rect { height: body.height.min(TALLEST_PICKER), ..body.centered_horizontally(Length(WIDEST_PICKER)) }
+            }
+            _ => body.centered_horizontally(Length(WIDEST_LAYER)),
+        };
+        Self { header, body, cohorts, findings, diff, lower, footer, layer }
     }
 }
 
 pub fn draw(frame: &mut Frame, app: &App) {
-    let (screen, colors) = (frame.area(), &app.colors);
-    let (areas, buffer) = (Areas::of(screen, app.shows_fix), frame.buffer_mut());
-    buffer.set_style(screen, colors.background.bg().patch(colors.text.fg()));
+    let (areas, colors, buffer) = (Areas::of(app), &app.colors, frame.buffer_mut());
+    buffer.set_style(app.size, colors.background.bg().patch(colors.text.fg()));
     header::draw(buffer, areas.header, app);
 
-    let has_focus = |pane| app.focus == pane && app.layer.is_none();
-    let cohorts_height = (app.diff.outline_rows() + 2).min(usize::from(areas.sidebar.height) / 2) as u16;
-    let [cohorts, findings] =
-        Layout::vertical([Constraint::Length(cohorts_height), Constraint::Fill(1)]).areas(areas.sidebar);
-    cohorts::draw(buffer, cohorts, app, has_focus(Pane::Cohorts));
-    app.findings.draw(buffer, findings, app, has_focus(Pane::Findings));
-    app.diff.draw(buffer, areas.diff, has_focus(Pane::Diff));
-    fix::draw(buffer, areas.fix, app.diff.selected(), colors);
+    let has_focus = |pane| app.focus == pane && app.layer.is_none() && !matches!(app.typing, Some(Typing::Composer(_)));
+    cohorts::draw(buffer, areas.cohorts, app, has_focus(Pane::Cohorts));
+    app.findings.draw(buffer, areas.findings, app, has_focus(Pane::Findings));
+    app.diff.draw(buffer, areas.diff, has_focus(Pane::Diff), &app.findings.picked);
+    match &app.typing {
+        Some(Typing::Composer(composer)) => {
+            let inside = widgets::frame(buffer, areas.lower, &composer.title(), true, colors);
+            composer.field.draw(buffer, inside.inner(Margin::new(1, 0)));
+        }
+        _ => fix::draw(buffer, areas.lower, app),
+    }
 
     if let Some(layer) = &app.layer {
-        buffer.set_style(
-            areas.sidebar.union(areas.diff).union(areas.fix),
-            colors.border.fg().patch(colors.background.bg()),
-        );
-        widgets::cover(buffer, areas.layer, colors);
+        buffer.set_style(areas.body, colors.border.fg().patch(colors.background.bg()).not_reversed());
+        let area = if let Layer::Pager(pager) = layer { pager.shrink(areas.layer) } else { areas.layer };
+        widgets::cover(buffer, area, colors);
         match layer {
-            Layer::Pager(pager) => pager.draw(buffer, areas.layer, colors),
-            Layer::Publish(dialog) => dialog.draw(buffer, areas.layer, app),
+            Layer::Pager(pager) => pager.draw(buffer, area, colors),
+            Layer::Publish(dialog) => dialog.draw(buffer, area, app),
+            Layer::Picker(picker) => picker.draw(buffer, area, colors),
         }
     }
-    draw_footer(buffer, areas.footer, app);
-}
-
-fn draw_footer(buffer: &mut Buffer, area: Rect, app: &App) {
-    let (colors, width) = (&app.colors, usize::from(area.width));
-    if let Some(question) = &app.question {
-        return widgets::draw_lines(buffer, area, [question.line(width, colors)]);
-    }
-    match &app.notice {
-        None => widgets::draw_lines(buffer, area, [widgets::hints(&app.keymap, hints(app), colors)]),
-        Some(Notice::Info(text)) => {
-            widgets::draw_lines(
-                buffer,
-                area,
-                [Line::styled(terminal::fit(&format!(" {text}"), width), colors.good.fg())],
-            );
-        }
-        // A problem's next step must not be cut off, so it grows upwards over the panes.
-        Some(Notice::Problem(text)) => {
-            let lines = widgets::bulleted(" ✗ ".into(), text, width, colors.danger.fg());
-            let height = (lines.len().min(6) as u16).min(area.bottom());
-            let area = Rect { y: area.bottom() - height, height, ..area };
-            widgets::cover(buffer, area, colors);
-            buffer.set_style(area, colors.surface.bg().patch(colors.danger.fg()));
-            widgets::draw_lines(buffer, area, lines);
-        }
-    }
-}
-
-fn hints(app: &App) -> &'static [(Action, &'static str)] {
-    use Action::*;
-    match &app.layer {
-        Some(Layer::Publish(_)) => &[
-            (Down, "next"),
-            (Mark, "switch"),
-            (NextEvent, "event"),
-            (PageDown, "page"),
-            (Send, "send"),
-            (Back, "cancel"),
-        ],
-        Some(Layer::Pager(pager)) if matches!(&pager.page, Page::Journal(journal, _) if *journal == questions()) => {
-            &[(Ask, "ask more"), (Down, "scroll"), (NextPane, "next stream"), (Back, "back")]
-        }
-        Some(Layer::Pager(pager)) if matches!(pager.page, Page::Journal(..)) => {
-            &[(Down, "scroll"), (NextPane, "next stream"), (Back, "back")]
-        }
-        Some(Layer::Pager(_)) => &[(Down, "scroll"), (Back, "back")],
-        None if app.diff.is_marking() => &[(Down, "extend"), (Ask, "ask about these lines"), (Back, "cancel")],
-        None if app.diff.selected().is_some_and(Group::is_about_the_api) => &[
-            (Accept, "accept the break"),
-            (Confirm, "confirm"),
-            (Undo, "undo"),
-            (NextFinding, "next"),
-            (Publish, "publish"),
-            (Help, "help"),
-        ],
-        None if app.diff.selected().is_some() => &[
-            (Confirm, "confirm"),
-            (Dismiss, "dismiss"),
-            (Resolve, "resolve"),
-            (Undo, "undo"),
-            (Fix, "fix"),
-            (NextFinding, "next"),
-            (Publish, "publish"),
-            (Help, "help"),
-        ],
-        None => &[
-            (NextFinding, "finding"),
-            (NextFile, "file"),
-            (Mark, "viewed"),
-            (Cohort, "cohort"),
-            (Overview, "overview"),
-            (Publish, "publish"),
-            (Help, "help"),
-            (Quit, "quit"),
-        ],
-    }
+    footer::draw(buffer, areas.footer, app);
 }

@@ -5,8 +5,8 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::app::App;
+use super::colors::Colors;
 use super::keymap::Action;
-use super::theme::Colors;
 use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
 use crate::engine::publish::{Item, Plan};
 use crate::text::{count, terminal};
@@ -149,10 +149,7 @@ impl Dialog {
             format!("  {} {}", app.keymap.key(Action::Send), if is_preview { "Show the request" } else { "Send" });
         let choices = match self.stage {
             Stage::Sending => vec![Span::styled("Sending…", colors.warning.fg().bold())],
-            _ => vec![
-                Span::styled("[ Cancel ]", colors.accent.bg().patch(colors.background.fg()).bold()),
-                Span::raw(send),
-            ],
+            _ => vec![Span::styled("[ Cancel ]", colors.accent.badge()), Span::raw(send)],
         };
         draw_lines(buffer, buttons, [spread(vec![more], choices, buttons.width)]);
     }
@@ -200,7 +197,7 @@ fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Line<'static>>, Vec<us
         switches.push(lines.len());
         lines.push(switch(
             item.is_on,
-            format!("{} {}", item.node.finding.priority, item.node.finding.title),
+            format!("{} {}", super::card::badge(&item.node), item.node.finding.title),
             whereabouts(item),
         ));
         if item.is_on && item.placement.is_some() {

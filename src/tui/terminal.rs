@@ -2,7 +2,8 @@
 
 use std::io::{self, BufWriter, Stdout};
 
-use crossterm::event::{DisableBracketedPaste, DisableFocusChange, EnableBracketedPaste, EnableFocusChange};
+use crossterm::event::{DisableBracketedPaste, DisableFocusChange, DisableMouseCapture};
+use crossterm::event::{EnableBracketedPaste, EnableFocusChange, EnableMouseCapture};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
 use crossterm::{cursor, execute};
 use ratatui::backend::CrosstermBackend;
@@ -11,10 +12,13 @@ use ratatui::backend::CrosstermBackend;
 const FRAME_BYTES: usize = 256 << 10;
 
 /// Restores the terminal when dropped.
-pub struct Screen(pub ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>);
+pub struct Screen {
+    pub terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    has_mouse: bool,
+}
 
 impl Screen {
-    pub fn enter() -> io::Result<Self> {
+    pub fn enter(has_mouse: bool) -> io::Result<Self> {
         let report = std::panic::take_hook();
         // A panic on any thread ends the program: the screen would otherwise go on showing what is no longer true.
         std::panic::set_hook(Box::new(move |panic| {
@@ -22,12 +26,30 @@ impl Screen {
             report(panic);
             std::process::exit(2);
         }));
-        let screen =
-            Self(ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?);
+        let terminal =
+            ratatui::Terminal::new(CrosstermBackend::new(BufWriter::with_capacity(FRAME_BYTES, io::stdout())))?;
+        let screen = Self { terminal, has_mouse };
+        screen.take_over().map(|()| screen)
+    }
+
+    fn take_over(&self) -> io::Result<()> {
         enable_raw_mode()?;
         // Bracketed paste keeps pasted text from being taken as a run of triage keys.
         execute!(io::stdout(), EnterAlternateScreen, EnableBracketedPaste, EnableFocusChange)?;
-        Ok(screen)
+        if self.has_mouse { execute!(io::stdout(), EnableMouseCapture) } else { Ok(()) }
+    }
+
+    /// Makes the next frame a whole one.
+    pub fn forget_content(&mut self) -> io::Result<()> {
+        let (width, height) = crossterm::terminal::size()?;
+        self.terminal.resize(ratatui::layout::Rect::new(0, 0, width, height))
+    }
+
+    pub fn while_restored<T>(&mut self, work: impl FnOnce() -> T) -> io::Result<T> {
+        restore();
+        let result = work();
+        self.take_over()?;
+        self.forget_content().map(|()| result)
     }
 }
 
@@ -38,8 +60,15 @@ impl Drop for Screen {
 }
 
 fn restore() {
+    _ = execute!(io::stdout(), DisableMouseCapture);
     _ = execute!(io::stdout(), DisableFocusChange, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
     _ = disable_raw_mode();
+}
+
+/// Returns when the shell resumes the program.
+pub fn suspend() {
+    #[cfg(unix)]
+    let _ = signal_hook::low_level::raise(signal_hook::consts::SIGTSTP);
 }
 
 /// Calls `stop` with the number of any signal that asks the program to end.

@@ -1,99 +1,117 @@
-//! Colours, from a bundled theme or one in the user's `themes` folder.
+//! Themes: a colour for each role, from a bundled file or one in the user's `themes` folder.
 
 use std::collections::BTreeMap;
 
-use ratatui::style::{Color, Style};
+use ratatui::style::Color;
 use serde::{Deserialize, Deserializer, de::Error as _};
 
 use crate::config::{parse_toml, read_if_present};
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::review::{Outcome, Priority};
+use crate::review::vocabulary;
 
-const BUNDLED: [(&str, &str); 2] =
-    [("dark", include_str!("../../themes/dark.toml")), ("light", include_str!("../../themes/light.toml"))];
+macro_rules! bundled {
+    ($($name:literal),+) => { [$(($name, include_str!(concat!("../../themes/", $name, ".toml")))),+] };
+}
+
+const BUNDLED: [(&str, &str); 7] = bundled!("dark", "light", "dusk", "ember", "fjord", "paper", "contrast");
+
+vocabulary! {
+    Role, "colour" {
+        Background = "background", Surface = "surface", Selection = "selection", Border = "border", Text = "text",
+        Muted = "muted", Accent = "accent", Good = "good", Warning = "warning", Danger = "danger", Added = "added",
+        Removed = "removed", AddedWord = "added_word", RemovedWord = "removed_word", Moved = "moved",
+        Comment = "comment", String = "string", Constant = "constant", Keyword = "keyword", Operator = "operator",
+        Function = "function", Type = "type",
+    }
+}
 
 #[derive(Debug, Clone, Copy)]
-pub struct Rgb(pub u8, pub u8, pub u8);
+pub struct Rgb(pub [u8; 3]);
 
 impl<'de> Deserialize<'de> for Rgb {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
-        match String::deserialize(deserializer)?.parse() {
-            Ok(Color::Rgb(red, green, blue)) => Ok(Self(red, green, blue)),
+        match String::deserialize(deserializer)?.trim().parse() {
+            Ok(Color::Rgb(red, green, blue)) => Ok(Self([red, green, blue])),
             _ => Err(D::Error::custom("a colour is written as \"#rrggbb\"")),
         }
     }
 }
 
 impl Rgb {
-    pub fn color(self) -> Color {
-        Color::Rgb(self.0, self.1, self.2)
-    }
-
-    pub fn fg(self) -> Style {
-        Style::new().fg(self.color())
-    }
-
-    pub fn bg(self) -> Style {
-        Style::new().bg(self.color())
+    fn is_light(self) -> bool {
+        self.0.iter().map(|channel| u32::from(*channel)).sum::<u32>() > 3 * 128
     }
 }
 
-#[derive(Debug, Clone, Copy, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Colors {
-    pub background: Rgb,
-    pub surface: Rgb,
-    pub selection: Rgb,
-    pub border: Rgb,
-    pub text: Rgb,
-    pub muted: Rgb,
-    pub accent: Rgb,
-    pub good: Rgb,
-    pub warning: Rgb,
-    pub danger: Rgb,
-    pub added: Rgb,
-    pub removed: Rgb,
-}
-
-impl Colors {
-    pub fn priority(&self, priority: Priority) -> Rgb {
-        match priority {
-            Priority::P0 => self.danger,
-            Priority::P1 => self.warning,
-            Priority::P2 => self.accent,
-            Priority::P3 => self.muted,
-        }
-    }
-
-    pub fn outcome(&self, outcome: Outcome) -> Rgb {
-        match outcome {
-            Outcome::Ship => self.good,
-            Outcome::Hold => self.warning,
-            Outcome::Block => self.danger,
-        }
-    }
-}
-
-#[derive(Debug, Clone, Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Theme {
-    pub colors: Colors,
-    #[serde(default)]
-    pub syntax: BTreeMap<String, Rgb>,
-}
+/// Has every role.
+#[derive(Debug, Clone)]
+pub struct Theme(BTreeMap<Role, Rgb>);
 
 impl Theme {
-    pub fn load(name: Option<&str>, home: &Home) -> Result<Self> {
-        let name = name.unwrap_or(BUNDLED[0].0);
+    pub fn names() -> [&'static str; BUNDLED.len()] {
+        BUNDLED.map(|(name, _)| name)
+    }
+
+    pub fn bundled(name: &str) -> Option<Self> {
+        let (_, text) = BUNDLED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name.trim()))?;
+        Some(Self(toml::from_str(text).expect("the bundled themes are valid")))
+    }
+
+    pub fn load(name: &str, home: &Home) -> Result<Self> {
         let file = home.config.join("themes").join(format!("{name}.toml"));
-        let own = read_if_present(&file)?;
-        if !own.is_empty() {
-            return parse_toml(&own, &file.display().to_string());
+        let written = read_if_present(&file)?;
+        if written.is_empty() {
+            let choices = format!("Choose one of {}, or create {}.", Self::names().join(", "), file.display());
+            return Self::bundled(name).ok_or_else(|| Error::new(format!("there is no theme `{name}`"), choices));
         }
-        let choices =
-            || format!("Choose {}, or create {}.", BUNDLED.map(|(name, _)| name).join(" or "), file.display());
-        let bundled = BUNDLED.iter().find(|(known, _)| known.eq_ignore_ascii_case(name));
-        parse_toml(bundled.ok_or_else(|| Error::new(format!("there is no theme `{name}`"), choices()))?.1, name)
+        let own: BTreeMap<Role, Rgb> = parse_toml(&written, &file.display().to_string())?;
+        let is_light = own.get(&Role::Background).is_some_and(|background| background.is_light());
+        let base = Self::bundled(name).or(Self::bundled(if is_light { "light" } else { "dark" }));
+        Ok(Self(base.into_iter().flat_map(|base| base.0).chain(own).collect()))
+    }
+
+    pub fn rgb(&self, role: Role) -> Rgb {
+        self.0[&role]
+    }
+
+    pub fn is_light(&self) -> bool {
+        self.rgb(Role::Background).is_light()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// As WCAG defines it.
+    fn contrast(one: Rgb, other: Rgb) -> f64 {
+        let linear = |channel: u8| match f64::from(channel) / 255.0 {
+            dim if dim <= 0.04045 => dim / 12.92,
+            bright => ((bright + 0.055) / 1.055).powf(2.4),
+        };
+        let light =
+            |Rgb([red, green, blue])| 0.2126 * linear(red) + 0.7152 * linear(green) + 0.0722 * linear(blue) + 0.05;
+        (light(one) / light(other)).max(light(other) / light(one))
+    }
+
+    #[test]
+    fn every_bundled_theme_is_whole_and_legible() {
+        use Role::*;
+        for name in Theme::names() {
+            let theme = Theme::bundled(name).unwrap();
+            assert_eq!(theme.0.len(), Role::ALL.len(), "{name}");
+            let inks = [
+                Text, Muted, Accent, Good, Warning, Danger, Comment, String, Constant, Keyword, Operator, Function,
+                Type,
+            ];
+            let on_any = inks
+                .into_iter()
+                .flat_map(|ink| [Background, Surface, Added, Removed, Moved].map(|ground| (ink, ground)));
+            for (ink, ground) in on_any.chain([(Text, AddedWord), (Text, RemovedWord), (Text, Selection)]) {
+                let ratio = contrast(theme.rgb(ink), theme.rgb(ground));
+                assert!(ratio >= 4.5, "{name}: {ink} on {ground} is {ratio:.2}");
+            }
+        }
     }
 }

@@ -6,8 +6,8 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 use ratatui::widgets::{Block, BorderType, Clear, Widget};
 
+use super::colors::Colors;
 use super::keymap::{Action, Keymap};
-use super::theme::Colors;
 use crate::text::terminal;
 
 /// The space inside a pane's border.
@@ -69,17 +69,28 @@ pub fn bulleted(mark: Span<'static>, text: &str, width: usize, style: Style) -> 
     lines.map(|(mark, line)| Line::from_iter([mark, Span::styled(line, style)])).collect()
 }
 
-pub fn hints(keymap: &Keymap, hints: &[(Action, &str)], colors: &Colors) -> Line<'static> {
+/// As many as fit. The last, which is the way out or to help, always stays.
+pub fn hints(keymap: &Keymap, hints: &[(Action, &str)], width: u16, colors: &Colors) -> Line<'static> {
     let hint = |(action, what): &(Action, &str)| {
         [
             Span::styled(format!(" {}", keymap.key(*action)), colors.accent.fg().bold()),
             Span::styled(format!(" {what} "), colors.muted.fg()),
         ]
     };
-    hints.iter().flat_map(hint).collect()
+    let mut hints: Vec<[Span; 2]> = hints.iter().map(hint).collect();
+    while hints.len() > 1 && hints.iter().flatten().map(Span::width).sum::<usize>() > width.into() {
+        hints.remove(hints.len() - 2);
+    }
+    hints.into_iter().flatten().collect()
 }
 
 /// The first row to show of a list, so that the selected one is in the middle where it can be.
 pub fn window_start(selected: usize, length: usize, height: u16) -> usize {
     selected.saturating_sub(usize::from(height) / 2).min(length.saturating_sub(usize::from(height)))
+}
+
+/// The item at this height of the screen, in a list that is shown from its [`window_start`].
+pub fn row_at(list: Rect, y: u16, selected: usize, length: usize) -> Option<usize> {
+    let offset = y.checked_sub(list.y).filter(|offset| *offset < list.height)?;
+    Some(window_start(selected, length, list.height) + usize::from(offset)).filter(|row| *row < length)
 }

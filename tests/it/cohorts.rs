@@ -148,7 +148,7 @@ fn the_diagram_is_drawn_in_the_terminal_and_as_mermaid() {
     let world = shop();
     let mut terminal = Terminal::open(&world, &["open"]);
     insta::assert_snapshot!(terminal.wait_for("reach 2").settled_screen());
-    insta::assert_snapshot!(terminal.press("C").wait_for("Reading order").settled_screen());
+    insta::assert_snapshot!(terminal.press("C").wait_for("reaches 2").settled_screen());
     world.import(
         CHANGE,
         &[with(stale_total(), json!({ "path": "shop/money.py", "start_line": 2, "title": "Ask @bob | <b>" }))],
@@ -166,7 +166,7 @@ fn a_reader_who_has_pressed_a_key_keeps_their_line_when_the_graph_arrives() {
     lock.lock().unwrap();
     let [mut reader, mut idler] = [(); 2].map(|()| Terminal::open(&world, &["open"]));
     idler.wait_for("By path; indexing…").wait_for("▸ shop/a_cart.py");
-    reader.wait_for("By path; indexing…").press("}jj").wait_for("› 1  1   def get(day):");
+    reader.wait_for("By path; indexing…").press("}j").wait_for("› 1  1   def get(day):");
     lock.unlock().unwrap();
     reader.wait_for("reach 2").wait_for("› 1  1   def get(day):");
     idler.wait_for("▸ shop/money.py");

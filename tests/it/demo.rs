@@ -33,9 +33,9 @@ fn it_says_recorded_and_publishing_only_shows_the_request() {
         .wait_for("Walkthrough")
         .press("o")
         .wait_until_gone("Overview");
-    insta::assert_snapshot!(terminal.press("Df").settled_screen());
+    insta::assert_snapshot!(terminal.press("D").settled_screen());
     terminal
-        .press("P")
+        .press("qP")
         .wait_for("Show the request")
         .press("y")
         .wait_for("Nothing was sent")

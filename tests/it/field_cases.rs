@@ -126,7 +126,8 @@ fn escapes_and_invisible_characters_are_drawn_and_never_passed_on() {
         assert!(text.contains(&format!("{place}{drawn}")), "{text}");
     }
     terminal.wait_for(&format!("code{drawn}")).press("P").wait_for("The review's body");
-    for output in [terminal.output(), text, world.run(&["show", "--json"]).stdout, world.run(&["log"]).stdout] {
+    let drawn_output = terminal.output().split_once("\x1b[?1049h").unwrap().1.to_owned();
+    for output in [drawn_output, text, world.run(&["show", "--json"]).stdout, world.run(&["log"]).stdout] {
         assert!(!output.contains("\x1b]") && !output.contains(['\x07', '\u{202e}', '\u{200b}']), "{output:?}");
     }
 }

@@ -4,10 +4,8 @@ use serde_json::json;
 
 use crate::support::github::{Fault, GitHub, PULL};
 use crate::support::model::*;
-use crate::support::pty::Terminal;
+use crate::support::pty::{ESCAPE, Terminal};
 use crate::support::*;
-
-const ESCAPE: &str = "\x1b";
 
 fn snapshot(name: &str, terminal: &Terminal) {
     insta::assert_snapshot!(name, terminal.settled_screen());
@@ -169,25 +167,6 @@ fn keys_reach_every_part_of_a_long_change() {
 }
 
 #[test]
-fn code_is_highlighted_in_the_chosen_theme() {
-    let world = World::cart();
-    let own = include_str!("../../themes/dark.toml").replace("#c39df0", "#010203");
-    write(&world.path("home/themes/mine.toml"), own);
-    for (theme, (red, green, blue)) in
-        [("dark", (0xc3, 0x9d, 0xf0)), ("light", (0x7b, 0x35, 0xb5)), ("mine", (1, 2, 3))]
-    {
-        world.configure(&format!("theme = '{theme}'"));
-        let terminal = Terminal::open(&world, &["open"]);
-        eventually(
-            || format!("a keyword in {theme}"),
-            || terminal.color_of("return self") == Some(vt100::Color::Rgb(red, green, blue)),
-        );
-    }
-    world.configure("theme = 'nope'");
-    world.run(&["open"]).fails_with(&["no theme `nope`", "dark or light"]);
-}
-
-#[test]
 fn pasted_text_is_not_taken_for_keys_and_a_last_key_is_not_lost() {
     let world = World::cart();
     world.import(CHANGE, &[stale_total()]);
@@ -198,21 +177,40 @@ fn pasted_text_is_not_taken_for_keys_and_a_last_key_is_not_lost() {
 }
 
 #[test]
-fn no_size_makes_it_panic() {
+fn no_keys_at_any_size_make_it_panic() {
     let world = World::cart();
+    world.commit(
+        "More",
+        &[("買い物.txt", &"\t買い物かご e\u{301} \u{202e}".repeat(30)), ("README.md", ""), ("yarn.lock", "x\n")],
+    );
+    let clash = with(stale_total(), json!({ "reviewer": "other", "priority": "P3", "title": "Naming", "body": "" }));
     world.import(
         CHANGE,
-        &[stale_total(), json!({ "kind": "question", "priority": "P3", "confidence": 1, "title": "Why?" })],
+        &[stale_total(), clash, json!({ "kind": "question", "priority": "P3", "confidence": 1, "title": "Why?" })],
     );
-    let mut terminal = Terminal::open(&world, &["open"]);
+    world.configure("guard.applyFix = 'deny'\n[keys]\nquit = 'F9'\neditor = []\nback = 'Ctrl-g'\ncancel = 'Ctrl-g'");
+    let mut terminal = Terminal::open(&world, &["open", CHANGE]);
     terminal.wait_for("P1 bug");
-    for (columns, rows) in [(1, 1), (2, 5), (3, 7), (9, 3), (20, 8), (70, 5), (70, 9), (110, 34)] {
-        for keys in ["]fzGkD\x04l", "\rjq", "oGq", "P", "j e\x04q"] {
-            terminal.resize(columns, rows).press(keys);
-            std::thread::sleep(std::time::Duration::from_millis(40));
-        }
+    let mut keys: Vec<String> = "jjkkhlG][)(}{\t/nNt:|w+-EbLI\r\rCoscdxrO><DV*&z uvmMSiAfFyYP?123\x04\x15\x05\x19\x0f"
+        .chars()
+        .map(String::from)
+        .collect();
+    keys.extend(["gg", "gd", "gr", "gw", "gm"].into_iter().chain(["\x07"; 12]).map(String::from));
+    let mut random = blake3::Hasher::new().finalize_xof();
+    let mut below = |limit: usize| {
+        let mut bytes = [0; 2];
+        random.fill(&mut bytes);
+        usize::from(u16::from_le_bytes(bytes)) % limit
+    };
+    for round in 0..150 {
+        let (columns, rows) =
+            if round % 2 == 0 { (1 + below(24), 1 + below(10)) } else { (1 + below(130), 1 + below(40)) };
+        let mouse = format!("\x1b[<{};{};{}M", [0, 32, 64, 65][below(4)], 1 + below(columns), 1 + below(rows));
+        let some: String = (0..8).map(|_| keys[below(keys.len())].as_str()).collect();
+        terminal.resize(columns as u16, rows as u16).press(&some).press(&mouse);
+        std::thread::sleep(std::time::Duration::from_millis(15));
     }
-    assert_eq!(terminal.wait_for("HOLD").press("q").exit_status(), 0, "{}", terminal.output());
+    assert_eq!(terminal.press("\x07\x07\x1b[20~\x1b[20~").exit_status(), 0, "{}", terminal.screen());
 }
 
 #[cfg(unix)]
@@ -233,7 +231,7 @@ fn the_terminal_is_restored_on_quitting_and_on_signals() {
 #[test]
 fn the_terminal_is_restored_on_a_panic_in_any_thread() {
     if std::env::var_os("IS_THE_PANICKING_CHILD").is_some() {
-        let _screen = quorate::tui::terminal::Screen::enter().unwrap();
+        let _screen = quorate::tui::terminal::Screen::enter(true).unwrap();
         _ = std::thread::spawn(|| panic!("on purpose")).join();
         return;
     }

@@ -4,7 +4,7 @@ use std::fmt::Write;
 
 use super::Plan;
 use crate::github::{InlineComment, Placement, ReviewRequest};
-use crate::review::{Node, NodeId, Reviewer};
+use crate::review::{Node, NodeId, Priority};
 use crate::text::{count, digest, markdown, prefix, short_sha, terminal};
 
 /// GitHub allows 65,536 characters; counting bytes is safe however it counts them. The rest is for the closing lines.
@@ -46,23 +46,29 @@ fn fitted(text: &str, bytes: usize, render: fn(&str) -> String) -> String {
 /// One finding, as an inline comment if it has a placement and otherwise as a section of the body.
 pub fn finding(node: &Node, placement: Option<&Placement>) -> String {
     let finding = &node.finding;
-    let mut heading =
-        format!("**{} {}:** {}", finding.priority, finding.kind, fitted(&finding.title, TITLE_BYTES, markdown::line));
-    if let Some(place) = finding.place().filter(|_| placement.is_none_or(|placement| placement.is_narrowed)) {
-        _ = write!(heading, " ({})", markdown::code(prefix(&place, TITLE_BYTES)));
-    }
-    let prose = Some(fitted(&finding.body, PROSE_BYTES, markdown::block)).filter(|prose| !prose.is_empty());
-    let signature = (node.reviewer != Reviewer::Person).then(|| SIGNATURE.to_owned());
-    [Some(heading), prose, fix(node, placement), signature].into_iter().flatten().collect::<Vec<_>>().join("\n\n")
+    let place = finding.place().filter(|_| placement.is_none_or(|placement| placement.is_narrowed));
+    let place = place.map(|place| markdown::code(prefix(&place, TITLE_BYTES)));
+    let (heading, prose, signature) = if node.is_comment() {
+        let priority = (finding.priority != Priority::P3).then(|| format!("**{}**", finding.priority));
+        let heading: Vec<String> = priority.into_iter().chain(place.map(|place| format!("On {place}:"))).collect();
+        (heading.join(" "), markdown::own(&finding.body), "")
+    } else {
+        let title = fitted(&finding.title, TITLE_BYTES, markdown::line);
+        let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
+        let heading = format!("**{} {}:** {title}{place}", finding.priority, finding.kind);
+        (heading, fitted(&finding.body, PROSE_BYTES, markdown::block), SIGNATURE)
+    };
+    let parts = [heading, prose, fix(node, placement).unwrap_or_default(), signature.to_owned()];
+    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
 fn fix(node: &Node, placement: Option<&Placement>) -> Option<String> {
+    // The person's own text was measured when they finished it, and is never cut.
+    let most_bytes = if node.is_comment() { usize::MAX / 2 } else { REPLACEMENT_BYTES };
     let shown = |language, code: &str| match code.len() {
         0 => "Suggested fix: remove these lines.".to_owned(),
-        1..=REPLACEMENT_BYTES => {
-            let code: Vec<String> =
-                code.lines().map(|line| line.split('\t').map(terminal::line).collect::<Vec<_>>().join("\t")).collect();
-            format!("Suggested fix:\n\n{}", markdown::fence(language, prefix(&code.join("\n"), 2 * REPLACEMENT_BYTES)))
+        bytes if bytes <= most_bytes => {
+            format!("Suggested fix:\n\n{}", markdown::fence(language, prefix(&terminal::source(code), 2 * most_bytes)))
         }
         _ => "*(The suggested fix is too long to include.)*".to_owned(),
     };
@@ -71,7 +77,7 @@ fn fix(node: &Node, placement: Option<&Placement>) -> Option<String> {
     };
     let hides_something =
         |line: &str| line.contains(|c: char| c != '\t' && (c.is_control() || terminal::is_invisible(c)));
-    let is_plain = replacement.len() <= REPLACEMENT_BYTES && !replacement.lines().any(hides_something);
+    let is_plain = replacement.len() <= most_bytes && !replacement.lines().any(hides_something);
     match placement.filter(|placement| is_plain && !placement.is_narrowed && !placement.holds_deletions) {
         Some(placement) => {
             let ending = if placement.lines.iter().any(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };

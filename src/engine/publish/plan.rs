@@ -8,7 +8,7 @@ use crate::checks::secrets;
 use crate::git::PullRef;
 use crate::github::{Patch, Placement};
 use crate::review::{Anchor, Event, Group, Node, Outcome, Review, Status, vocabulary};
-use crate::text::short_sha;
+use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
 const MOST_INLINE: usize = 30;
@@ -96,10 +96,22 @@ impl Plan {
             Outcome::Ship | Outcome::Hold => Event::Comment,
         };
         let mut inline_left = MOST_INLINE;
-        let remaining = review.groups.iter().filter(|group| group.status.is_live() && !group.published);
-        let items = remaining.map(|group| item(group, &review, patches, options.selection, &mut inline_left)).collect();
+        let mut remaining: Vec<&Group> =
+            review.groups.iter().filter(|group| group.status.is_live() && !group.published).collect();
+        match remaining.iter().filter(|group| group.lead().draft.is_some()).count() {
+            0 => {}
+            drafts => notes.push(format!("{} that you have not finished will not be sent.", count(drafts, "draft"))),
+        }
+        remaining.retain(|group| !group.lead().is_unwritten());
+        // The person's own comments are the first to get what room there is.
+        remaining.sort_by_key(|group| !group.lead().is_comment());
+        let items = remaining
+            .into_iter()
+            .map(|group| item(group, &review, patches, options.selection, &mut inline_left))
+            .collect();
         // It was written before triage, so it may speak of what the person has since thrown out.
-        let is_current = review.groups.iter().all(|group| group.status.is_live() && !group.refuted);
+        let is_current =
+            review.groups.iter().all(|group| (group.status.is_live() && !group.refuted) || group.lead().is_comment());
         let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head);
         let sends_walkthrough =
             (meta.walkthrough.is_some() && meta.walkthrough_round == meta.round && is_first).then_some(is_current);
@@ -158,6 +170,7 @@ fn item(
     // The publisher's own check of the peer rule, whatever the status says.
     let has_peer = group.confirmed_by().iter().any(|by| by.is_peer_of(&node.reviewer));
     let is_wanted = match selection {
+        _ if node.is_comment() => true,
         Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
         Selection::AllOpen => !group.refuted,
     };

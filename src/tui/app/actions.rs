@@ -1,48 +1,33 @@
-//! What each key does.
+//! Which part of the screen each key is for.
 
+use super::typing::Purpose;
+use super::writing::About;
 use super::{App, Effect, Layer, Pane};
-use crate::engine::session::Command;
-use crate::engine::{Journal, Triage, questions};
-use crate::review::{Decision, Group, Ruling};
+use crate::engine::session::{Command, Lookup};
+use crate::engine::{Lens, Relation, questions};
+use crate::review::{Decision, Group};
 use crate::text::terminal;
-use crate::tui::diff::Direction;
+use crate::tui::diff::Direction::{self, Backward, Forward};
+use crate::tui::findings::Sieve;
 use crate::tui::keymap::Action;
+use crate::tui::layout::Areas;
 use crate::tui::pager::Page;
 use crate::tui::pages;
 use crate::tui::publish::{Dialog, Outcome as DialogOutcome};
 
 impl App {
     pub(super) fn act(&mut self, action: Action) {
-        match &mut self.layer {
-            None => self.act_on_panes(action),
-            Some(Layer::Pager(pager)) => match (action, &pager.page) {
-                (Action::NextPane, Page::Journal(journal, _)) => {
-                    let current = journal.clone();
-                    self.show_journal(Some(&current));
+        match (&mut self.layer, action) {
+            (_, Action::Redraw) => self.effects.push(Effect::Redraw),
+            (_, Action::Suspend) => self.effects.push(Effect::Suspend),
+            (None | Some(Layer::Picker(_)), _) => self.act_on_panes(action),
+            (Some(Layer::Pager(pager)), _) => {
+                let page = pager.page.clone();
+                if !pager.scroll(action) {
+                    self.act_on_page(page, action);
                 }
-                (Action::Ask, Page::Journal(journal, _)) if *journal == questions() => {
-                    self.begin_question(self.last_subject.clone().or_else(|| self.subject_at_cursor()));
-                }
-                (
-                    Action::Confirm | Action::Dismiss | Action::Resolve | Action::Accept | Action::Ask,
-                    Page::Finding(_),
-                ) => {
-                    self.layer = None;
-                    self.act_on_panes(action);
-                }
-                (
-                    Action::Back
-                    | Action::Quit
-                    | Action::Open
-                    | Action::Help
-                    | Action::Overview
-                    | Action::Cohort
-                    | Action::Streams,
-                    _,
-                ) => self.layer = None,
-                _ => pager.scroll(action),
-            },
-            Some(Layer::Publish(dialog)) => match dialog.act(action) {
+            }
+            (Some(Layer::Publish(dialog)), _) => match dialog.act(action) {
                 DialogOutcome::Stay => {}
                 DialogOutcome::Cancel => self.layer = None,
                 DialogOutcome::Send(plan) if plan.pull().is_none() => {
@@ -53,140 +38,196 @@ impl App {
         }
     }
 
+    fn act_on_page(&mut self, page: Page, action: Action) {
+        use Action::*;
+        match (action, page) {
+            (NextPane | Right, page) => self.turn_page(&page, Forward),
+            (PreviousPane | Left, page) => self.turn_page(&page, Backward),
+            (Ask, Page::Journal(journal)) if journal == questions() => {
+                self.begin_question(self.last_subject.clone().or_else(|| self.subject_at_cursor()));
+            }
+            (FirstIsRight | SecondIsRight | KeepBoth, Page::Dispute(dispute)) => self.settle(&dispute, action),
+            (NextDisagreement, Page::Dispute(dispute)) => self.show_dispute(Some(&dispute)),
+            (Copy, Page::Finding(_)) => self.copy(),
+            (ApplyFix, Page::Finding(_)) => self.apply_fix(),
+            (Confirm | Dismiss | DismissWithReason | Resolve | Accept | Ask | Reword | Comment, Page::Finding(_)) => {
+                self.layer = None;
+                self.act_on_panes(action);
+            }
+            (Back | Quit | Open | Help | Overview | Cohort | Streams, _) => self.layer = None,
+            _ => {}
+        }
+    }
+
+    fn turn_page(&mut self, page: &Page, direction: Direction) {
+        let tabs = self.review.as_deref().map(pages::tabs).unwrap_or_default();
+        if let Some(index) = tabs.iter().position(|tab| tab == page) {
+            self.show(tabs[direction.step(index).unwrap_or(tabs.len() - 1) % tabs.len()].clone());
+        }
+    }
+
     fn act_on_panes(&mut self, action: Action) {
-        use Direction::{Backward, Forward};
+        use Action::*;
         self.diff.pin_cursor();
         match (action, self.focus) {
-            (Action::NextFile, _) | (Action::Down, Pane::Cohorts) => self.diff.step_file(Forward),
-            (Action::PreviousFile, _) | (Action::Up, Pane::Cohorts) => self.diff.step_file(Backward),
-            (Action::Down, Pane::Findings) => self.step_in_list(Forward),
-            (Action::Up, Pane::Findings) => self.step_in_list(Backward),
-            (Action::Down, _) => self.diff.step(Forward),
-            (Action::Up, _) => self.diff.step(Backward),
-            (Action::PageDown, _) => self.diff.page(Forward),
-            (Action::PageUp, _) => self.diff.page(Backward),
-            (Action::Left, _) => self.diff.pan(Backward),
-            (Action::Right, _) => self.diff.pan(Forward),
-            (Action::Start, _) => self.diff.jump(Backward),
-            (Action::End, _) => self.diff.jump(Forward),
-            (Action::NextFinding, _) => self.step_finding(Forward),
-            (Action::PreviousFinding, _) => self.step_finding(Backward),
-            (Action::NextDisagreement, _) => self.step_disagreement(),
-            (Action::NextPane, Pane::Diff) => self.focus = Pane::Cohorts,
-            (Action::NextPane, Pane::Cohorts) => self.focus = Pane::Findings,
-            (Action::NextPane, _) | (Action::Back, Pane::Cohorts) | (Action::Back, Pane::Findings) => {
-                self.focus = Pane::Diff
-            }
-            (Action::Back, _) if self.diff.is_marking() => self.diff.stop_marking(),
-            (Action::Back, _) => self.shows_fix = false,
-            (Action::Select, _) => self.diff.toggle_marking(),
-            (Action::Ask, _) => self.begin_question(self.subject_at_cursor()),
-            (Action::Confirm, _) => self.rule(Some(Decision::Confirm), "Confirmed"),
-            (Action::Dismiss, _) => self.rule(Some(Decision::Dismiss), "Dismissed"),
-            (Action::Resolve, _) => self.rule(Some(Decision::Resolve), "Resolved"),
-            (Action::Accept, _) if self.diff.selected().is_some_and(Group::is_about_the_api) => {
-                self.rule(Some(Decision::Dismiss), "Accepted")
-            }
-            (Action::Accept, _) => self.say("There is no break of the API here to accept"),
-            (Action::Reopen, _) => self.rule(None, "Reopened"),
-            (Action::Mark, _) => self.mark_viewed(),
-            (Action::Waive, _) => self.waive(),
-            (Action::Undo, _) => self.send(Command::Undo),
-            (Action::Cohort, _) | (Action::Open, Pane::Cohorts) => match self.diff.path() {
+            (NextFile, _) | (Down, Pane::Cohorts) => self.diff.step_file(Forward),
+            (PreviousFile, _) | (Up, Pane::Cohorts) => self.diff.step_file(Backward),
+            (Down, Pane::Findings) => self.step_in_list(Forward),
+            (Up, Pane::Findings) => self.step_in_list(Backward),
+            (Down, _) => self.diff.step(Forward),
+            (Up, _) => self.diff.step(Backward),
+            (PageDown, _) => self.diff.page(Forward),
+            (PageUp, _) => self.diff.page(Backward),
+            (ScrollDown, _) => self.diff.scroll(Forward),
+            (ScrollUp, _) => self.diff.scroll(Backward),
+            (Left, _) => self.diff.pan(Backward),
+            (Right, _) => self.diff.pan(Forward),
+            (Start, _) => self.diff.jump(Backward),
+            (End, _) => self.diff.jump(Forward),
+            (NextFinding, _) => self.step_finding(Forward),
+            (PreviousFinding, _) => self.step_finding(Backward),
+            (NextHunk, _) => self.diff.step_hunk(Forward),
+            (PreviousHunk, _) => self.diff.step_hunk(Backward),
+            (NextPane, Pane::Diff) | (PreviousPane, Pane::Findings) => self.focus = Pane::Cohorts,
+            (NextPane, Pane::Cohorts) | (PreviousPane, Pane::Diff) => self.focus = Pane::Findings,
+            (NextPane | PreviousPane, _) | (Open, Pane::Cohorts) => self.focus = Pane::Diff,
+
+            (Filter, _) | (Search, Pane::Findings) => self.begin_prompt(Purpose::Filter),
+            (Search, _) => self.begin_prompt(Purpose::Search(self.diff.pattern.clone())),
+            (NextMatch, _) => self.step_match(Forward),
+            (PreviousMatch, _) => self.step_match(Backward),
+            (Find, _) => self.offer_everything(),
+            (Commands, _) => self.offer_commands(),
+            (Definition, _) => self.follow(Relation::Definition),
+            (Callers, _) => self.follow(Relation::Callers),
+            (GoBack, _) => self.go_back(),
+            (Editor, _) => match self.diff.file_here() {
+                Some((path, blob, line)) => self.look_up(Lookup::Editable(path, blob, line)),
+                None => self.say("There is no file here"),
+            },
+
+            (SideBySide, _) => self.diff.toggle_split(),
+            (Wrap, _) => self.diff.toggle_wrap(),
+            (Whitespace, _) => self.diff.toggle_whitespace(),
+            (MoreContext, _) => self.diff.show_more_context(),
+            (LessContext, _) => self.diff.show_usual_context(),
+            (WholeFile, _) => self.diff.toggle_whole_file(),
+            (Sidebar, _) => (self.shows_sidebar, self.focus) = (Some(Areas::of(self).cohorts.is_empty()), Pane::Diff),
+            (Commits, _) => self.send(Command::LookUp(self.diff.whole().clone(), Lookup::Commits)),
+            (Since, _) => self.toggle_since(),
+            (Open, _) => self.open(),
+            (Cohort, _) => match self.diff.path() {
                 Some(path) => self.show(Page::Cohort(path.to_owned())),
                 None => self.say("These findings are in no cohort"),
             },
-            (Action::Open, _) => match self.diff.selected().map(|group| group.lead().id.clone()) {
-                Some(id) => self.show(Page::Finding(id)),
-                None => self.diff.unfold_file(),
-            },
-            (Action::Fix, _) => self.shows_fix = !self.shows_fix,
-            (Action::Unfold, _) => {
-                self.findings.toggle_minor(self.review.as_deref());
-                self.diff.set_shows_minor(self.findings.shows_minor());
+            (Overview, _) => self.show(Page::Overview),
+            (Streams, _) => {
+                let tabs = self.review.as_deref().map(pages::tabs).unwrap_or_default();
+                tabs.into_iter()
+                    .filter(|tab| matches!(tab, Page::Journal(_)))
+                    .take(1)
+                    .for_each(|first| self.show(first));
             }
-            (Action::Overview, _) => self.show(Page::Overview),
-            (Action::Streams, _) => self.show_journal(None),
-            (Action::Help, _) => self.show(Page::Help),
-            (Action::Rerun, _) => {
+
+            (Confirm, _) => self.rule(Some(Decision::Confirm), "Confirmed"),
+            (Dismiss, _) => self.rule(Some(Decision::Dismiss), "Dismissed"),
+            (DismissWithReason, _) => self.ask_for_reason(),
+            (Resolve, _) => self.rule(Some(Decision::Resolve), "Resolved"),
+            (Accept, _)
+                if self.findings.picked.is_empty() && self.diff.selected().is_some_and(Group::is_about_the_api) =>
+            {
+                self.rule(Some(Decision::Dismiss), "Accepted")
+            }
+            (Accept, _) => self.say("There is no break of the API here to accept"),
+            (Reopen, _) => self.rule(None, "Reopened"),
+            (Raise, _) => self.shift_priority(Backward),
+            (Lower, _) => self.shift_priority(Forward),
+            (NextDisagreement, _) => self.show_dispute(None),
+            (Pick, _) => self.pick(),
+            (PickAll, _) => self.findings.toggle_all(self.review.as_deref()),
+            (Unfold, _) => self.sift(|sieve| sieve.shows_minor = !sieve.shows_minor),
+            (Mark, _) => self.mark_viewed(),
+            (Undo, _) => self.send(Command::Undo),
+
+            (Select, _) => self.diff.toggle_marking(),
+            (Comment, _) => self.begin_writing(About::Cursor),
+            (CommentOnFile, _) => self.begin_writing(About::File),
+            (CommentOnReview, _) => self.begin_writing(About::Review),
+            (Suggest, _) => self.begin_writing(About::Replacement),
+            (Reword, _) => self.begin_writing(About::Finding),
+            (Ask, _) => self.begin_question(self.subject_at_cursor()),
+            (Fix, _) => self.shows_fix = !self.shows_fix,
+            (ApplyFix, _) => self.apply_fix(),
+            (Copy, _) => self.copy(),
+            (CopyReview, _) => self.copy_review(),
+
+            (Rerun, _) => {
                 self.say("Looking for anything left to review");
                 self.send(Command::Rerun);
             }
-            (Action::CancelRun, _) => self.send(Command::CancelRun),
-            (Action::Publish, _) => {
+            (CancelRun, _) => self.send(Command::CancelRun),
+            (Waive, _) => self.waive(),
+            (Publish, _) => {
                 self.layer = Some(Layer::Publish(Dialog::default()));
                 self.send(Command::PlanPublish);
             }
-            (Action::Quit, _) => self.effects.push(Effect::Quit(None)),
-            (Action::NextEvent | Action::Send, _) => {}
+            (Help, _) => self.show(Page::Help),
+            (Back, _) => self.step_back(),
+            (Quit, _) => self.quit(None),
+            (Redraw | Suspend | NextEvent | Send | FirstIsRight | SecondIsRight | KeepBoth, _) => {}
+            (Enter | Save | NewLine | Cancel | NextChoice | PreviousChoice | MarkChoice, _) => {}
         }
+    }
+
+    /// Leaves one state at a time, the most fleeting first.
+    fn step_back(&mut self) {
+        if self.diff.is_marking() {
+            self.diff.stop_marking();
+        } else if !self.findings.picked.is_empty() {
+            self.findings.picked.clear();
+        } else if self.focus != Pane::Diff {
+            self.focus = Pane::Diff;
+        } else if self.shows_fix || self.diff.pattern.is_some() {
+            (self.shows_fix, self.diff.pattern) = (false, None);
+        } else if self.findings.sieve.is_filtering() {
+            self.sift(|sieve| sieve.set_filter(""));
+        } else {
+            self.choose_lens(Lens::Whole);
+        }
+    }
+
+    fn open(&mut self) {
+        let other_end = self.diff.other_end();
+        match self.diff.selected().map(Group::lead) {
+            Some(lead) if lead.is_comment() && !self.diff.selected().is_some_and(|group| group.published) => {
+                self.begin_writing(About::Finding)
+            }
+            Some(lead) => self.show(Page::Finding(lead.id.clone())),
+            None if other_end.is_some() => other_end.into_iter().for_each(|place| self.jump(place)),
+            None => _ = self.diff.open_here(),
+        }
+    }
+
+    pub(super) fn sift(&mut self, change: impl FnOnce(&mut Sieve)) {
+        change(&mut self.findings.sieve);
+        self.review.iter().for_each(|review| self.findings.set_review(review));
+        self.diff.set_sieve(self.findings.sieve.clone());
     }
 
     fn step_finding(&mut self, direction: Direction) {
         if !self.diff.step_finding(direction) {
             self.say(match self.findings.folded() {
+                _ if self.findings.sieve.is_filtering() => "No open finding matches the filter".to_owned(),
                 0 => "No open findings".to_owned(),
                 _ => format!("Only minor findings are left; {} unfolds them", self.keymap.key(Action::Unfold)),
             });
         }
     }
 
-    fn step_in_list(&mut self, direction: Direction) {
+    pub(super) fn step_in_list(&mut self, direction: Direction) {
         let current = self.diff.selected().map(|group| &group.lead().id);
         if let Some(id) = self.findings.neighbour(current, direction).cloned() {
             self.diff.go_to_finding(&id);
         }
-    }
-
-    fn step_disagreement(&mut self) {
-        let Some(review) = self.review.clone() else { return };
-        let current = self.diff.selected().map(|group| group.lead().id.clone());
-        let contested = review.disagreements.iter().flat_map(|disagreement| disagreement.nodes());
-        let mut leads: Vec<_> = contested.filter_map(|id| Some(&review.group_of(id)?.lead().id)).collect();
-        let mut seen = std::collections::HashSet::new();
-        leads.retain(|id| seen.insert(*id));
-        let next = leads.iter().position(|id| Some(*id) == current.as_ref()).map_or(0, |index| index + 1);
-        match leads.get(next).or(leads.first()) {
-            Some(id) => self.diff.go_to_finding(id),
-            None => self.say("No disagreements"),
-        }
-    }
-
-    fn rule(&mut self, decision: Option<Decision>, done: &str) {
-        let Some(lead) = self.diff.selected().map(|group| group.lead()) else {
-            return self.say(format!("No finding here; {} goes to the next", self.keymap.key(Action::NextFinding)));
-        };
-        let step = Triage::Rule(lead.id.clone(), decision.map(|decision| Ruling { decision, reason: None }));
-        let what = format!("{done} “{}”", terminal::fit(&lead.finding.title, 60));
-        self.send(Command::Triage(step, what));
-    }
-
-    fn mark_viewed(&mut self) {
-        let Some((path, parts, was_viewed)) = self.diff.parts_to_mark() else {
-            return self.say("There is no loaded file here to mark");
-        };
-        let what = format!("{} {path}", if was_viewed { "Unmarked" } else { "Viewed" });
-        self.send(Command::Triage(Triage::View(path, if was_viewed { Vec::new() } else { parts }), what));
-        if !was_viewed {
-            self.diff.go_to_next_unviewed();
-        }
-    }
-
-    fn waive(&mut self) {
-        let mut seats = self.review.iter().flat_map(|review| review.space.meta.seats.values());
-        if seats.any(|run| run.is_unfinished() && !run.waived) {
-            self.send(Command::Triage(Triage::Waive(None), "Waived the unfinished seats".to_owned()));
-        } else {
-            self.say("No seat has failed or is incomplete");
-        }
-    }
-
-    /// Opens the journal that follows `after`, or the first.
-    fn show_journal(&mut self, after: Option<&Journal>) {
-        let journals = self.review.as_deref().map(pages::journals).unwrap_or_default();
-        let next = journals.iter().position(|journal| Some(journal) == after).map_or(0, |index| index + 1);
-        let journal = journals.get(next).or(journals.first()).cloned().unwrap_or(Journal::Log);
-        self.show(Page::Journal(journal.clone(), Vec::new()));
-        self.send(Command::ReadJournal(journal));
     }
 }

@@ -1,43 +1,49 @@
 //! The state of the whole screen, and how events change it. Nothing here draws or waits.
 
 mod actions;
-mod asking;
+mod finding;
+mod mouse;
+mod triage;
+mod typing;
+mod updates;
+mod writing;
 
 use std::sync::Arc;
 use std::time::Instant;
 
-use crossterm::event::{Event as Input, KeyEventKind};
+use crossterm::event::Event as Input;
 use ratatui::layout::Rect;
 
+pub use finding::Choice;
+pub use typing::Prompt;
+pub use writing::Composer;
+
+use super::Look;
+use super::colors::Colors;
 use super::diff::DiffPane;
 use super::findings::FindingsPane;
 use super::header::Heading;
-use super::highlight::{Chunk, Job};
-use super::keymap::Keymap;
+use super::highlight::Job;
+use super::keymap::{Keymap, Scope};
 use super::layout::Areas;
 use super::pager::{Page, Pager};
+use super::picker::Picker;
 use super::publish::Dialog;
-use super::question::Question;
-use super::theme::Colors;
-use crate::engine::session::{Command, Update};
-use crate::engine::{Outline, Subject};
-use crate::git::Entry;
-use crate::review::{Review, SeatRun, SpaceStatus};
-
-pub enum Event {
-    Input(Input),
-    InputClosed,
-    Signal(i32),
-    Engine(Update),
-    Highlighted(Chunk),
-    Tick,
-}
+use super::shell::Event;
+use crate::config::{ActionClass, Policy};
+use crate::engine::session::{Command, Need};
+use crate::engine::{Editable, Engine, Opened, Outline, Place, Subject};
+use crate::review::{Review, SpaceStatus};
 
 pub enum Effect {
     Command(Command),
-    LoadDiffs(Vec<Entry>),
+    Want(Vec<Need>),
     Highlight(Vec<Job>),
     CheckForEdits { is_urgent: bool },
+    Copy(String),
+    Edit(Editable),
+    Redraw,
+    Suspend,
     Quit(Option<i32>),
 }
 
@@ -58,6 +64,13 @@ pub enum Pane {
 pub enum Layer {
     Pager(Pager),
     Publish(Dialog),
+    Picker(Box<Picker<Choice>>),
+}
+
+/// Takes every key, and leaves the rest of the screen as it is.
+pub enum Typing {
+    Prompt(Prompt),
+    Composer(Box<Composer>),
 }
 
 /// Stays until the next key.
@@ -69,42 +82,63 @@ pub enum Notice {
 pub struct App {
     pub heading: Heading,
     pub colors: Colors,
-    pub keymap: Keymap,
+    pub keymap: Arc<Keymap>,
     /// Absent until the store has this head's analysis.
     pub review: Option<Arc<Review>>,
     pub diff: DiffPane,
     pub findings: FindingsPane,
     pub focus: Pane,
     pub shows_fix: bool,
+    /// Until the person says, the width decides.
+    pub shows_sidebar: Option<bool>,
     pub layer: Option<Layer>,
+    pub typing: Option<Typing>,
     pub notice: Option<Notice>,
-    /// While it is being typed, it takes every key.
-    pub question: Option<Question>,
-    /// What a follow-up is about.
-    last_subject: Option<Subject>,
     pub started: Instant,
-    size: Rect,
+    pub size: Rect,
+    /// The first key of a sequence.
+    pending_key: Option<String>,
+    search: finding::Search,
+    /// Where each jump started.
+    pub trail: Vec<Place>,
+    /// What a follow-up question is about.
+    last_subject: Option<Subject>,
+    fix_policy: Policy,
     effects: Vec<Effect>,
+    has_quit: bool,
 }
 
 impl App {
-    pub fn new(heading: Heading, colors: Colors, outline: Arc<Outline>, (width, height): (u16, u16)) -> Self {
+    pub fn new(
+        engine: &Engine,
+        opened: &Opened,
+        look: Look,
+        outline: Arc<Outline>,
+        (width, height): (u16, u16),
+    ) -> Self {
+        let Look { colors, keymap } = look;
         let mut app = Self {
-            heading,
+            heading: Heading::of(opened, engine),
+            diff: DiffPane::new(outline, colors, Arc::clone(&keymap), &engine.config.view),
             colors,
-            keymap: Keymap::bundled(),
+            keymap,
             review: None,
-            diff: DiffPane::new(outline, colors),
             findings: FindingsPane::default(),
             focus: Pane::Diff,
             shows_fix: false,
+            shows_sidebar: None,
             layer: None,
+            typing: None,
             notice: None,
-            question: None,
-            last_subject: None,
             started: Instant::now(),
             size: Rect::new(0, 0, width, height),
+            pending_key: None,
+            search: finding::Search::default(),
+            trail: Vec::new(),
+            last_subject: None,
+            fix_policy: engine.policy(ActionClass::ApplyFix),
             effects: Vec::new(),
+            has_quit: false,
         };
         app.fit_to_screen();
         app
@@ -116,51 +150,68 @@ impl App {
 
     /// What the events since the last call ask for, and what the screen now needs.
     pub fn take_effects(&mut self) -> Vec<Effect> {
-        let (diffs, highlights) = self.diff.new_needs();
-        self.effects.extend(diffs.map(Effect::LoadDiffs).into_iter().chain(highlights.map(Effect::Highlight)));
+        let (needs, highlights) = self.diff.new_needs();
+        self.effects.extend(needs.map(Effect::Want).into_iter().chain(highlights.map(Effect::Highlight)));
         std::mem::take(&mut self.effects)
     }
 
     pub fn update(&mut self, event: Event) {
-        if let Event::Input(input @ (Input::Key(_) | Input::Paste(_))) = &event
-            && let Some(question) = self.question.take()
-        {
-            self.type_question(question, input);
-            return self.fit_to_screen();
-        }
         match event {
-            Event::Input(Input::Key(key)) if key.kind != KeyEventKind::Release => {
-                if let Some(action) = self.keymap.press(key) {
-                    self.notice = None;
-                    self.effects.push(Effect::CheckForEdits { is_urgent: false });
-                    self.act(action);
-                }
-            }
-            Event::Input(Input::Resize(width, height)) => self.size = Rect::new(0, 0, width, height),
+            _ if self.has_quit => {}
+            Event::Input(input @ (Input::Key(_) | Input::Paste(_))) => self.take_input(&input),
+            Event::Input(Input::Mouse(mouse)) => self.take_mouse(mouse),
             Event::Input(Input::FocusGained) => self.effects.push(Effect::CheckForEdits { is_urgent: true }),
-            Event::Input(_) | Event::Tick => {}
-            Event::InputClosed => self.effects.push(Effect::Quit(None)),
-            Event::Signal(signal) => self.effects.push(Effect::Quit(Some(signal))),
+            Event::Input(Input::FocusLost | Input::Resize(..)) | Event::Tick => {}
+            Event::InputClosed => self.quit(None),
+            Event::Signal(signal) => self.quit(Some(signal)),
             Event::Highlighted(chunk) => self.diff.highlights.insert(chunk),
             Event::Engine(update) => self.receive(update),
         }
         self.fit_to_screen();
     }
 
-    fn fit_to_screen(&mut self) {
-        let areas = Areas::of(self.size, self.shows_fix);
-        self.diff.resize(areas.diff);
-        match self.layer.take() {
-            Some(Layer::Pager(mut pager)) => {
-                pager.lay_out(areas.layer, self);
-                self.layer = Some(Layer::Pager(pager));
-            }
-            Some(Layer::Publish(mut dialog)) => {
-                dialog.lay_out(areas.layer, &self.colors);
-                self.layer = Some(Layer::Publish(dialog));
-            }
-            None => {}
+    fn take_input(&mut self, input: &Input) {
+        let scope = match &self.layer {
+            _ if self.typing.is_some() => Scope::Typing,
+            Some(Layer::Picker(_)) => Scope::Typing,
+            Some(Layer::Publish(_)) => Scope::Publish,
+            Some(Layer::Pager(Pager { page: Page::Dispute(_), .. })) => Scope::Dispute,
+            _ => Scope::Everywhere,
+        };
+        let action = input.as_key_event().and_then(|key| self.keymap.press(scope, &mut self.pending_key, key));
+        if scope == Scope::Typing {
+            self.notice = None;
+            self.type_in(action, input);
+        } else if let Some(action) = action {
+            self.notice = None;
+            self.effects.push(Effect::CheckForEdits { is_urgent: false });
+            self.act(action);
         }
+    }
+
+    /// The frame's own size is the one to go by: the terminal can have been resized before any event says so.
+    pub fn get_ready_for(&mut self, frame: Rect) {
+        if std::mem::replace(&mut self.size, frame) != frame {
+            self.fit_to_screen();
+        }
+        self.diff.compare_words();
+    }
+
+    fn fit_to_screen(&mut self) {
+        let areas = Areas::of(self);
+        self.diff.resize(areas.diff);
+        let mut layer = self.layer.take();
+        match &mut layer {
+            Some(Layer::Pager(pager)) => pager.lay_out(areas.layer, self),
+            Some(Layer::Publish(dialog)) => dialog.lay_out(areas.layer, &self.colors),
+            Some(Layer::Picker(_)) | None => {}
+        }
+        self.layer = layer;
+    }
+
+    fn quit(&mut self, signal: Option<i32>) {
+        self.has_quit = true;
+        self.effects.push(Effect::Quit(signal));
     }
 
     fn send(&mut self, command: Command) {
@@ -172,52 +223,9 @@ impl App {
     }
 
     fn show(&mut self, page: Page) {
+        if let Page::Journal(journal) = &page {
+            self.send(Command::ReadJournal(journal.clone()));
+        }
         self.layer = Some(Layer::Pager(Pager::new(page)));
-    }
-
-    fn receive(&mut self, update: Update) {
-        match (update, &mut self.layer) {
-            (Update::Review(review), _) => self.adopt(review),
-            (Update::Outline(outline), _) => self.diff.set_outline(outline),
-            (Update::Diff(entry, diff), _) => self.diff.set_diff(&entry, diff),
-            (Update::Done(what), _) => self.say(what),
-            (Update::Journal(journal, entries), Some(Layer::Pager(pager))) => pager.fill(&journal, entries),
-            (Update::Plan(Ok(plan)), Some(Layer::Publish(dialog))) => dialog.fill(plan),
-            (Update::Journal(..) | Update::Plan(Ok(_)), _) => {}
-            (Update::Published(Err(error)), Some(Layer::Publish(dialog))) => {
-                dialog.reopen();
-                self.notice = Some(Notice::Problem(error.to_string()));
-                self.send(Command::PlanPublish);
-            }
-            (Update::Published(Ok(published)), _) => {
-                self.layer = None;
-                self.say(published.to_string());
-            }
-            (Update::Plan(Err(error)) | Update::Published(Err(error)) | Update::Failed(error), _) => {
-                self.layer.take_if(|layer| matches!(layer, Layer::Publish(dialog) if dialog.is_preparing()));
-                self.notice = Some(Notice::Problem(error.to_string()));
-            }
-        }
-    }
-
-    fn adopt(&mut self, review: Arc<Review>) {
-        let was_unfinished = |seat| {
-            self.review
-                .as_ref()
-                .and_then(|before| before.space.meta.seats.get(seat))
-                .is_some_and(SeatRun::is_unfinished)
-        };
-        let mut seats = review.space.meta.seats.iter();
-        if let Some((seat, run)) =
-            seats.find(|(seat, run)| run.is_unfinished() && self.review.is_some() && !was_unfinished(*seat))
-        {
-            self.notice = Some(Notice::Problem(format!("{seat}: {}", run.detail)));
-        }
-        if let Some(Layer::Pager(pager)) = &mut self.layer {
-            self.effects.extend(pager.refresh().map(Command::ReadJournal).map(Effect::Command));
-        }
-        self.findings.set_review(&review);
-        self.diff.set_review(Arc::clone(&review));
-        self.review = Some(review);
     }
 }

@@ -1,19 +1,20 @@
 //! Draws the rows that are on screen.
 
+use std::collections::HashSet;
+use std::ops::Range;
+
 use ratatui::buffer::Buffer;
-use ratatui::layout::Rect;
-use ratatui::style::Style;
+use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line as TextLine, Span};
 use ratatui::widgets::Widget;
-use unicode_segmentation::UnicodeSegmentation;
-use unicode_width::UnicodeWidthStr;
 
-use super::{Content, DiffPane, Position, Row, Section};
-use crate::git::{Ending, FileDiff, Line, LineKind};
-use crate::review::{Anchor, FileStatus, NodeId, Side};
-use crate::text::{prefix, terminal};
+use super::{Content, DiffPane, Position, Row, Section, code};
+use crate::engine::Lens;
+use crate::review::{FileStatus, NodeId, Side};
+use crate::text::{count, prefix, terminal};
 use crate::tui::card::{self, Size};
-use crate::tui::widgets::{frame, spread};
+use crate::tui::keymap::Action;
+use crate::tui::widgets::{cover, frame, spread};
 
 /// Prose is hard to read in longer lines.
 const WIDEST_CARD: usize = 110;
@@ -26,12 +27,12 @@ impl DiffPane {
             return vec![TextLine::default()];
         };
         let width = usize::from(self.view.width.saturating_sub(CARD_INDENT + 1)).min(WIDEST_CARD);
-        let size = if group.status.is_live() && (self.shows_minor || !group.demoted) {
+        let size = if self.sieve.is_stop(group) {
             Size::Inline { most_lines: (usize::from(self.view.height) * 3 / 5).clamp(6, TALLEST_CARD) }
         } else {
             Size::OneLine
         };
-        let mut lines = card::lines(review, group, size, width, &self.colors);
+        let mut lines = card::lines(review, group, size, width, &self.colors, &self.keymap);
         if !is_by_its_code && size != Size::OneLine {
             lines.splice(1..1, card::out_of_view(group.lead(), width, &self.colors));
         }
@@ -39,71 +40,132 @@ impl DiffPane {
     }
 
     pub(super) fn row_height(&self, position: Position) -> usize {
-        match self.row(position) {
-            Row::Card { id, is_by_its_code } => self.card_lines(id, *is_by_its_code).len(),
+        let section = &self.sections[position.section];
+        match (self.row(position), section.diff()) {
+            (Row::Card { id, is_by_its_code }, _) => self.card_lines(id, *is_by_its_code).len(),
+            (Row::Code(code), Some(diff)) => self.code_height(section, diff, *code),
             _ => 1,
         }
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect, is_focused: bool) {
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, is_focused: bool, picked: &HashSet<NodeId>) {
         let colors = &self.colors;
-        let title = self.path().unwrap_or("Other findings");
-        let area = frame(buffer, area, title, is_focused, colors);
-        let finding = || self.selected().and_then(|group| group.lead().finding.anchor());
-        let selected = if self.is_marking() { self.marked_lines() } else { finding() };
-        let mut screen_rows = area.rows().filter(|row| !row.is_empty());
-        for position in self.on_screen() {
+        let mut rest = frame(buffer, area, self.path().unwrap_or("The review"), is_focused, colors);
+        self.draw_status(buffer, area);
+        let finding = || self.selected().and_then(|group| self.section().anchor(group.lead()));
+        let marked = if self.is_marking() { self.marked_lines() } else { finding() };
+        for position in self.walk(self.top, super::Direction::Forward) {
+            if rest.is_empty() {
+                break;
+            }
             let (section, is_cursor) = (&self.sections[position.section], position == self.cursor);
-            let Some(first) = screen_rows.next() else { break };
-            let rest = Rect { x: first.x + 1, width: first.width - 1, ..first };
-            match (self.row(position), section.diff()) {
-                (Row::Line(line), Some(diff)) => self.draw_line(buffer, first, section, diff, *line, selected),
-                (Row::Hunk(index), Some(diff)) => {
-                    let heading = terminal::fit(
-                        &format!("{:>1$} {2}", "⋯", 2 * digits(diff) + 3, diff.hunks[*index].heading),
-                        usize::from(rest.width),
-                    );
-                    TextLine::styled(heading, colors.muted.fg()).render(rest, buffer);
-                }
-                (Row::Card { id, is_by_its_code }, _) => {
-                    let lines = self.card_lines(id, *is_by_its_code);
-                    for (line, row) in lines.into_iter().zip(std::iter::once(first).chain(screen_rows.by_ref())) {
-                        self.draw_card_line(buffer, row, id, line, is_cursor);
-                    }
-                }
-                (Row::Title, _) => {
+            let own = Rect { height: (self.row_height(position) as u16).min(rest.height), ..rest };
+            let (first, text) = (Rect { height: 1, ..own }, Rect { x: own.x + 1, width: own.width - 1, ..own });
+            match self.row(position) {
+                Row::Code(code) => self.draw_code(buffer, own, section, *code, marked, is_cursor),
+                Row::Gap(lines) => self.gap_line(section, lines, text.width).render(text, buffer),
+                Row::Card { id, is_by_its_code } => self.draw_card(buffer, own, id, *is_by_its_code, is_cursor),
+                Row::Title => {
                     buffer.set_style(first, colors.surface.bg());
-                    self.title_line(section, rest.width).render(rest, buffer);
+                    self.title_line(section, text.width).render(text, buffer);
                 }
-                _ => {
-                    TextLine::styled(terminal::fit(&note(section), usize::from(rest.width)), colors.muted.fg().italic())
-                        .render(rest, buffer)
+                Row::Note => {
+                    let note = terminal::fit(&self.note(section), text.width.into());
+                    TextLine::styled(note, colors.muted.fg().italic()).render(text, buffer);
                 }
+            }
+            if self.row(position).card().is_some_and(|id| picked.contains(id)) {
+                buffer.set_stringn(text.x, text.y, "●", text.width.into(), colors.accent.fg());
             }
             if is_cursor {
-                buffer.set_style(first, colors.selection.bg());
-                buffer.set_string(first.x, first.y, "›", colors.accent.fg().bold());
+                if self.row(position).code().is_none() {
+                    buffer.set_style(first, colors.selection.bg());
+                }
+                buffer.set_string(first.x, first.y, "›", colors.accent.badge());
             }
+            (rest.y, rest.height) = (own.bottom(), rest.height - own.height);
+        }
+        self.draw_pinned(buffer);
+    }
+
+    /// In the lower border: how far along the cursor is, and anything that makes this less than the whole diff.
+    fn draw_status(&self, buffer: &mut Buffer, area: Rect) {
+        let (colors, lens) = (&self.colors, &self.outline.lens);
+        let Some(border) = area.inner(Margin::new(2, 0)).rows().next_back() else { return };
+        let file =
+            self.section().cohort.map(|_| format!(" file {}/{} ", self.cursor.section + 1, self.outline.entries.len()));
+        TextLine::from_iter(file.map(|text| Span::styled(text, colors.muted.fg())))
+            .right_aligned()
+            .render(border, buffer);
+        let lens = (*lens != Lens::Whole).then(|| format!("{lens} · {} shows all", self.keymap.key(Action::Back)));
+        let limits: Vec<String> =
+            lens.into_iter().chain(self.form.ignores_whitespace.then(|| "whitespace ignored".to_owned())).collect();
+        if !limits.is_empty() {
+            let text = terminal::fit(&limits.join(" · "), usize::from(border.width).saturating_sub(18));
+            Span::styled(format!(" {text} "), colors.warning.badge()).render(border, buffer);
         }
     }
 
-    fn draw_card_line(&self, buffer: &mut Buffer, row: Rect, id: &NodeId, line: TextLine, is_cursor: bool) {
+    /// The line that opens the innermost definition around a line of the new file.
+    fn opening_line(&self, section: &Section, number: u32) -> Option<u32> {
+        let scopes = self.scopes.get(&section.blob(Side::Right)?)?;
+        scopes.iter().rfind(|scope| scope.line < number && number <= scope.end).map(|scope| scope.line)
+    }
+
+    /// Covers the top row with the first line of the definition that the screen starts in.
+    fn draw_pinned(&self, buffer: &mut Buffer) {
+        let section = &self.sections[self.top.section];
+        let below = section.rows()[self.top.row..].iter().skip(1).take(self.view.height.into());
+        let number = below.take_while(|row| !matches!(row, Row::Gap(_))).find_map(|row| row.number(Side::Right));
+        let is_free = self.cursor != self.top && self.row(self.top).code().is_some() && self.row_height(self.top) == 1;
+        let opening = number.filter(|_| is_free).and_then(|number| self.opening_line(section, number));
+        let opening = opening.filter(|line| self.row(self.top).number(Side::Right) != Some(*line));
+        if let Some((opening, top)) = opening.zip(self.view.rows().next()) {
+            cover(buffer, top, &self.colors);
+            self.draw_heading(buffer, top, section, opening);
+        }
+    }
+
+    fn gap_line(&self, section: &Section, lines: &Range<u32>, width: u16) -> TextLine<'static> {
+        let (colors, Some(diff)) = (&self.colors, section.diff()) else { return TextLine::default() };
+        let starts_there =
+            |hunk: &&crate::git::Hunk| hunk.lines.first().is_some_and(|line| line.new == Some(lines.end));
+        let heading = match section.blob(Side::Right).and_then(|blob| self.scopes.get(&blob)) {
+            // The graph does not know the language, so git's guess is the best there is.
+            Some(scopes) if scopes.is_empty() => diff.hunks.iter().find(starts_there).map(|hunk| hunk.heading.as_str()),
+            _ => self
+                .opening_line(section, lines.end)
+                .filter(|line| lines.contains(line))
+                .map(|line| diff.new.line(line)),
+        };
+        let indent = usize::from(code::digits(diff)) * if section.is_split() { 1 } else { 2 };
+        let spans = vec![
+            Span::styled(format!("{:>indent$} {}  ", "⋯", count(lines.len(), "line")), colors.muted.fg()),
+            Span::styled(prefix(heading.unwrap_or_default().trim(), 400).to_owned(), colors.accent.fg()),
+        ];
+        spread(spans, Vec::new(), width)
+    }
+
+    fn draw_card(&self, buffer: &mut Buffer, area: Rect, id: &NodeId, is_by_its_code: bool, is_cursor: bool) {
         let colors = &self.colors;
         let group = self.review.as_ref().and_then(|review| review.group_of(id)).filter(|group| group.status.is_live());
-        let bar = group.map_or(colors.border, |group| colors.priority(group.lead().finding.priority));
-        buffer.set_style(row, colors.surface.bg());
-        let mut spans = vec![Span::styled(if is_cursor { "   ┃ " } else { "   │ " }, bar.fg())];
-        spans.extend(line.spans.into_iter().map(|span| Span::styled(span.content, line.style.patch(span.style))));
-        TextLine::from(spans).render(row, buffer);
+        let bar = group.map_or(colors.border, |group| card::ink(group.lead(), colors));
+        buffer.set_style(area, colors.surface.bg());
+        for (line, row) in self.card_lines(id, is_by_its_code).into_iter().zip(area.rows()) {
+            let mut spans = vec![Span::styled(if is_cursor { "   ┃ " } else { "   │ " }, bar.fg())];
+            spans.extend(line.spans.into_iter().map(|span| Span::styled(span.content, line.style.patch(span.style))));
+            TextLine::from(spans).render(row, buffer);
+        }
     }
 
     fn title_line(&self, section: &Section, width: u16) -> TextLine<'static> {
         let colors = &self.colors;
         let Some(entry) = &section.entry else {
-            return TextLine::styled(" Findings in no changed file", colors.text.fg().bold());
+            return TextLine::styled(" The review, and other files", colors.text.fg().bold());
         };
         let status = match (entry.status(), &entry.old_path) {
             (_, Some(old_path)) => Some(format!("renamed from {old_path}")),
+            _ if section.cohort.is_none() => Some("unchanged".to_owned()),
             (FileStatus::Modified, _) => None,
             (status, _) => Some(status.to_string()),
         };
@@ -114,9 +176,9 @@ impl DiffPane {
             .flat_map(|diff| diff.notes.iter().cloned());
         let remarks = status.into_iter().chain(notes).collect::<Vec<_>>().join(" · ");
         let mut right =
-            vec![Span::styled(if self.is_viewed(&entry.path) { " ✓ viewed " } else { " " }, colors.good.fg())];
+            vec![Span::styled(if self.is_viewed(&entry.path) { " ✓ viewed " } else { "" }, colors.good.fg())];
         let file = self.review.as_ref().and_then(|review| review.space.change.file(&entry.path));
-        if let Some(file) = file.filter(|file| file.added + file.removed > 0) {
+        if let Some(file) = file.filter(|file| file.added + file.removed > 0 && section.is_reviewed == [true; 2]) {
             right.extend([
                 Span::styled(format!(" +{}", file.added), colors.good.fg()),
                 Span::styled(format!(" -{} ", file.removed), colors.danger.fg()),
@@ -126,110 +188,28 @@ impl DiffPane {
             &entry.path,
             usize::from(width).saturating_sub(right.iter().map(Span::width).sum::<usize>() + 1),
         );
-        spread(
+        let mut line = spread(
             vec![
-                Span::styled(format!(" {path}"), colors.text.fg().bold()),
-                Span::styled(format!("  {remarks}"), colors.warning.fg()),
+                Span::styled(format!(" {path} "), colors.text.fg().bold()),
+                Span::styled(if remarks.is_empty() { remarks } else { format!(" {remarks} ") }, colors.warning.fg()),
             ],
             right,
             width,
-        )
-    }
-
-    fn draw_line(
-        &self,
-        buffer: &mut Buffer,
-        row: Rect,
-        section: &Section,
-        diff: &FileDiff,
-        line: Line,
-        selected: Option<Anchor>,
-    ) {
-        let colors = &self.colors;
-        let (background, sign) = match line.kind() {
-            LineKind::Added => (colors.added, colors.good),
-            LineKind::Removed => (colors.removed, colors.danger),
-            LineKind::Context => (colors.background, colors.muted),
-        };
-        buffer.set_style(row, background.bg());
-        let is_anchored = selected.is_some_and(|anchor| {
-            Some(anchor.path) == section.path()
-                && line.number(anchor.side).is_some_and(|n| (anchor.start..=anchor.end).contains(&n))
-        });
-        let (number, width) =
-            (|number: Option<u32>| number.map(|number| number.to_string()).unwrap_or_default(), digits(diff));
-        let mut pen = Pen { buffer, row, x: row.x, skip: 0, overflowed: false };
-        let gutter = format!(
-            " {:>width$} {:>width$}{}",
-            number(line.old),
-            number(line.new),
-            if is_anchored { "▐" } else { " " }
         );
-        pen.write(&gutter, if is_anchored { colors.warning.fg() } else { colors.muted.fg() });
-        pen.write(&format!("{} ", line.sign()), sign.fg());
-
-        pen.skip = self.pan;
-        let (side, number) = line.source();
-        let blob = section.entry.as_ref().and_then(|entry| if side == Side::Left { entry.old } else { entry.new });
-        let whole = diff.content(line);
-        let text = prefix(whole, (self.pan + usize::from(row.width)) * 8);
-        let mut done = 0;
-        for (end, color) in
-            blob.map_or(&[][..], |blob| self.highlights.line(blob, number)).iter().chain(&[(text.len(), colors.text)])
-        {
-            let end = text.floor_char_boundary(*end).max(done);
-            pen.write(&terminal::line(&text[done..end]), color.fg());
-            done = end;
-        }
-        match diff.unusual_ending(line) {
-            Some(Ending::CrLf) => pen.write("␍", colors.warning.fg()),
-            Some(Ending::Missing) => pen.write(" ∅ no newline at end of file", colors.warning.fg()),
-            _ => {}
-        }
-        if pen.overflowed || text.len() < whole.len() {
-            buffer.set_string(row.right() - 1, row.y, "»", colors.accent.fg());
-        }
+        // The gap becomes a rule, so that files stand apart with or without colour.
+        line.spans[2] = Span::styled("━".repeat(line.spans[2].width()), colors.border.fg());
+        line
     }
-}
 
-fn digits(diff: &FileDiff) -> usize {
-    diff.old.line_count().max(diff.new.line_count()).max(10).ilog10() as usize + 1
-}
-
-fn note(section: &Section) -> String {
-    match &section.content {
-        Content::Failed(error) => format!(" {error}"),
-        Content::Ready(diff) if diff.hunks.is_empty() => format!(" {}", diff.notes.join(" · ")),
-        _ if section.is_folded => " Folded, and not sent to models. Enter unfolds it.".to_owned(),
-        _ => " Loading…".to_owned(),
-    }
-}
-
-/// Writes along one row, leaving out the first `skip` columns.
-struct Pen<'a> {
-    buffer: &'a mut Buffer,
-    row: Rect,
-    x: u16,
-    skip: usize,
-    overflowed: bool,
-}
-
-impl Pen<'_> {
-    fn write(&mut self, text: &str, style: Style) {
-        for grapheme in text.graphemes(true) {
-            // A combining mark with nothing to sit on would otherwise take no cell, and vanish.
-            let (symbol, width) = if grapheme.width() == 0 { ("◌", 1) } else { (grapheme, grapheme.width()) };
-            if self.skip > 0 {
-                self.skip = self.skip.saturating_sub(width);
-                continue;
+    fn note(&self, section: &Section) -> String {
+        match &section.content {
+            Content::Failed(error) => format!(" {error}"),
+            Content::Ready(diff) if diff.hunks.is_empty() => format!(" {}", diff.notes.join(" · ")),
+            _ if section.is_folded => {
+                format!(" Folded, and not sent to models. {} unfolds it.", self.keymap.key(Action::Open))
             }
-            // The last column is kept for the mark that says that the line goes on.
-            self.overflowed |= usize::from(self.x) + width >= usize::from(self.row.right());
-            if self.overflowed {
-                return;
-            }
-            self.buffer[(self.x, self.row.y)].set_symbol(symbol).set_style(style);
-            self.x += width as u16;
+            Content::Ready(_) => " Only whitespace has changed.".to_owned(),
+            Content::Pending => " Loading…".to_owned(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! A range of lines, from where marking began to the cursor.
 
-use super::{DiffPane, Row};
-use crate::review::{Anchor, Side};
+use super::DiffPane;
+use crate::review::{Anchor, Excerpt, Side};
 
 impl DiffPane {
     pub fn is_marking(&self) -> bool {
@@ -13,23 +13,34 @@ impl DiffPane {
     }
 
     pub fn toggle_marking(&mut self) {
-        self.mark = match (self.row(self.cursor), self.path()) {
-            (Row::Line(line), Some(path)) if !self.is_marking() => Some((path.to_owned(), *line)),
-            _ => None,
-        };
+        let start = self.path().zip(self.row(self.cursor).code()).filter(|_| !self.is_marking());
+        self.mark = start.map(|(path, code)| (path.to_owned(), code.line.source()));
     }
 
     /// Without a mark, the cursor's line. It is in the new file unless all of it was removed.
     pub fn marked_lines(&self) -> Option<Anchor<'_>> {
-        let (path, rows) = (self.path()?, &self.sections[self.cursor.section].rows);
-        let mark = self.mark.as_ref().filter(|_| self.is_marking());
-        let from = mark.and_then(|(_, line)| rows.iter().position(|row| *row == Row::Line(*line)));
+        let (path, section) = (self.path()?, self.section());
+        let from = self.mark.as_ref().filter(|_| self.is_marking()).and_then(|(_, line)| section.row_near(*line));
         let (from, to) = (from.unwrap_or(self.cursor.row), self.cursor.row);
         [Side::Right, Side::Left].into_iter().find_map(|side| {
-            let number = |row: &Row| if let Row::Line(line) = row { line.number(side) } else { None };
-            let mut numbers = rows[from.min(to)..=from.max(to)].iter().filter_map(number);
+            let mut numbers = section.rows()[from.min(to)..=from.max(to)].iter().filter_map(|row| row.number(side));
             let start = numbers.next()?;
             Some(Anchor { path, side, start, end: numbers.next_back().unwrap_or(start) })
         })
+    }
+
+    /// The marked lines with their text, as it is shown.
+    pub fn marked_excerpt(&self) -> Option<(Anchor<'_>, Excerpt)> {
+        let lines = self.marked_lines()?;
+        Some((lines, self.section().diff()?.text(lines.side).excerpt(lines.start, lines.end)?))
+    }
+
+    pub fn shows_all_of_file(&self) -> bool {
+        self.section().is_reviewed == [true; 2]
+    }
+
+    /// Whether that side of the cursor's file is the text that was reviewed, and not that of one commit.
+    pub fn shows_reviewed(&self, side: Side) -> bool {
+        self.section().is_reviewed[side as usize]
     }
 }

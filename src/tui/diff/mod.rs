@@ -1,27 +1,36 @@
 //! The diff pane: every file in reading order as one list of rows, of which only those near the screen exist.
 
+mod code;
+mod context;
 mod draw;
 mod marking;
 mod motion;
+mod needs;
+mod pairing;
+mod places;
+mod rows;
 mod section;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
 use ratatui::layout::Rect;
+use regex::Regex;
 
 pub use motion::Direction;
-use section::{Content, Row, Section};
+pub use pairing::changed_words;
+use rows::{Form, Row};
+use section::{Content, Section, WHOLE_FILE};
 
-use super::highlight::{ChunkKey, Highlights, Job};
-use super::theme::Colors;
-use crate::engine::Outline;
+use super::colors::Colors;
+use super::findings::Sieve;
+use super::highlight::Highlights;
+use super::keymap::Keymap;
+use crate::config::View;
+use crate::engine::{Outline, Scope};
 use crate::error::Result;
-use crate::git::{Entry, FileDiff};
+use crate::git::{Blob, Entry, FileDiff, Moves};
 use crate::review::{Group, Node, PartKey, Priority, Review, Side};
-
-/// Files on either side of the screen that are loaded before they are reached.
-const READ_AHEAD: usize = 3;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
@@ -29,48 +38,73 @@ struct Position {
     row: usize,
 }
 
+/// Where the cursor belongs once its file has arrived.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Arrival {
+    End,
+    Line(Side, u32),
+}
+
 pub struct DiffPane {
+    whole: Arc<Outline>,
+    /// What is shown: the whole change, or the part of it under a lens.
     outline: Arc<Outline>,
+    /// A file outside the outline, which the person has gone to.
+    visited: Option<Entry>,
     review: Option<Arc<Review>>,
-    colors: Colors,
+    pub colors: Colors,
+    keymap: Arc<Keymap>,
     /// Never empty.
     sections: Vec<Section>,
     section_of: HashMap<String, usize>,
     pub highlights: Highlights,
+    pub scopes: HashMap<Blob, Vec<Scope>>,
+    moves: Moves,
+    /// Its matches stand out.
+    pub pattern: Option<Regex>,
     cursor: Position,
     top: Position,
     /// The file and line at which a selection began.
-    mark: Option<(String, crate::git::Line)>,
+    mark: Option<(String, (Side, u32))>,
     /// Columns of code scrolled off to the left.
     pan: usize,
     /// The space inside the border.
     view: Rect,
     /// A key has been pressed, so a new reading order must not move the cursor off its line.
     is_pinned: bool,
-    /// The cursor came from below, so when its file arrives it belongs on the last row.
-    arrives_at_end: bool,
-    shows_minor: bool,
-    requested: (Vec<Entry>, Vec<ChunkKey>),
+    arrival: Option<Arrival>,
+    form: Form,
+    wraps: bool,
+    sieve: Sieve,
+    requested: needs::Requested,
 }
 
 impl DiffPane {
-    pub fn new(outline: Arc<Outline>, colors: Colors) -> Self {
+    pub fn new(outline: Arc<Outline>, colors: Colors, keymap: Arc<Keymap>, view: &View) -> Self {
         let mut pane = Self {
+            whole: Arc::clone(&outline),
             outline,
+            visited: None,
             review: None,
             colors,
+            keymap,
             sections: Vec::new(),
             section_of: HashMap::new(),
             highlights: Highlights::default(),
+            scopes: HashMap::new(),
+            moves: Moves::new(),
+            pattern: None,
             cursor: Position::default(),
             top: Position::default(),
             mark: None,
             pan: 0,
             view: Rect::default(),
             is_pinned: false,
-            arrives_at_end: false,
-            shows_minor: false,
-            requested: Default::default(),
+            arrival: None,
+            form: Form { is_split: view.side_by_side, ignores_whitespace: view.ignore_whitespace },
+            wraps: view.wrap,
+            sieve: Sieve::default(),
+            requested: needs::Requested::default(),
         };
         pane.build_sections();
         pane
@@ -80,17 +114,31 @@ impl DiffPane {
         &self.outline
     }
 
+    pub fn whole(&self) -> &Arc<Outline> {
+        &self.whole
+    }
+
     /// Lays the outline out, keeping the diffs that are already loaded.
     fn build_sections(&mut self) {
         let mut earlier: HashMap<Entry, Section> =
             self.sections.drain(..).filter_map(|section| Some((section.entry.clone()?, section))).collect();
         for (index, cohort) in self.outline.cohorts.iter().enumerate() {
             for entry in cohort.steps.iter().filter_map(|step| self.outline.entries.get(&step.path)) {
-                self.sections.push(match earlier.remove(entry) {
-                    Some(section) => Section { cohort: index, ..section },
-                    None => Section::new(Some(entry.clone()), index, cohort.folded),
+                let mut section = earlier.remove(entry).unwrap_or_else(|| Section::new(Some(entry.clone()), self.form));
+                let reviewed = self.whole.entries.get(&entry.path);
+                section.edit(|section| {
+                    section.is_folded = cohort.folded && (section.is_folded || section.cohort.is_none());
+                    section.cohort = Some(index);
+                    section.is_reviewed =
+                        reviewed.map_or([false; 2], |whole| [whole.old == entry.old, whole.new == entry.new]);
                 });
+                self.sections.push(section);
             }
+        }
+        if let Some(entry) = &self.visited {
+            let mut section = Section::new(Some(entry.clone()), self.form);
+            section.edit(|section| (section.revealed, section.is_reviewed) = (vec![WHOLE_FILE], [false, true]));
+            self.sections.push(section);
         }
         let paths =
             self.sections.iter().enumerate().filter_map(|(index, section)| Some((section.path()?.to_owned(), index)));
@@ -101,25 +149,29 @@ impl DiffPane {
     fn place_cards(&mut self) {
         let files = self.section_of.len();
         let mut cards: HashMap<usize, Vec<Arc<Node>>> = HashMap::new();
-        for lead in self.review.iter().flat_map(|review| &review.groups).map(|group| &group.members[0]) {
-            let section = lead.finding.path.as_ref().and_then(|path| self.section_of.get(path));
-            cards.entry(section.copied().unwrap_or(files)).or_default().push(Arc::clone(lead));
+        for group in self.review.iter().flat_map(|review| &review.groups).filter(|group| !group.is_deleted()) {
+            let section = group.lead().finding.path.as_ref().and_then(|path| self.section_of.get(path));
+            cards.entry(section.copied().unwrap_or(files)).or_default().push(Arc::clone(&group.members[0]));
         }
         let has_strays = cards.contains_key(&files) || files == 0;
-        self.sections.resize_with(files + usize::from(has_strays), || Section::new(None, 0, false));
+        self.sections.resize_with(files + usize::from(has_strays), || Section::new(None, Form::default()));
         for (index, section) in self.sections.iter_mut().enumerate() {
             let cards = cards.remove(&index).unwrap_or_default();
             let is_same = |(one, other): (&Arc<Node>, &Arc<Node>)| Arc::ptr_eq(one, other);
             if cards.len() != section.cards.len() || !cards.iter().zip(&section.cards).all(is_same) {
-                section.cards = cards;
-                section.lay_out();
+                section.edit(|section| section.cards = cards);
             }
         }
     }
 
+    pub fn set_whole(&mut self, outline: Arc<Outline>) {
+        self.whole = Arc::clone(&outline);
+        self.set_outline(outline);
+    }
+
     pub fn set_outline(&mut self, outline: Arc<Outline>) {
         self.rearrange(|pane| {
-            pane.outline = outline;
+            (pane.outline, pane.visited, pane.mark, pane.moves) = (outline, None, None, Moves::new());
             pane.build_sections();
         });
     }
@@ -134,53 +186,53 @@ impl DiffPane {
     pub fn set_diff(&mut self, entry: &Entry, diff: Result<Arc<FileDiff>>) {
         let index = self.section_of.get(&entry.path).filter(|index| self.sections[**index].missing() == Some(entry));
         if let Some(&index) = index {
-            self.rearrange(|pane| {
-                pane.sections[index].content =
-                    diff.map_or_else(|error| Content::Failed(error.to_string()), Content::Ready);
-                pane.sections[index].lay_out();
-            });
+            let content = diff.map_or_else(|error| Content::Failed(error.to_string()), Content::Ready);
+            self.rearrange(|pane| pane.sections[index].edit(|section| section.content = content));
         }
     }
 
-    pub fn set_shows_minor(&mut self, shows_minor: bool) {
-        self.rearrange(|pane| pane.shows_minor = shows_minor);
+    pub fn set_moves(&mut self, outline: &Arc<Outline>, moves: Moves) {
+        if Arc::ptr_eq(outline, &self.outline) {
+            self.rearrange(|pane| pane.moves = moves);
+        }
     }
 
-    pub fn unfold_file(&mut self) {
-        let section = &mut self.sections[self.cursor.section];
-        if std::mem::take(&mut section.is_folded) {
-            section.lay_out();
-            self.jump_to(Position { row: 0, ..self.cursor }, 0);
-        }
+    pub fn set_sieve(&mut self, sieve: Sieve) {
+        self.rearrange(|pane| pane.sieve = sieve);
+    }
+
+    fn section(&self) -> &Section {
+        &self.sections[self.cursor.section]
     }
 
     /// The cursor's file.
     pub fn path(&self) -> Option<&str> {
-        self.sections[self.cursor.section].path()
+        self.section().path()
     }
 
     fn row(&self, position: Position) -> &Row {
-        &self.sections[position.section].rows[position.row]
+        &self.sections[position.section].rows()[position.row]
     }
 
     /// The finding under the cursor, or the open one that is about the cursor's line.
     pub fn selected(&self) -> Option<&Group> {
-        let review = self.review.as_ref()?;
-        let line = match self.row(self.cursor) {
-            Row::Card { id, .. } => return review.group_of(id),
-            Row::Line(line) => *line,
-            _ => return None,
-        };
+        let (review, section, row) = (self.review.as_ref()?, self.section(), self.row(self.cursor));
+        if let Some(id) = row.card() {
+            return review.group_of(id);
+        }
         let covers = |node: &&Arc<Node>| {
-            node.finding.anchor().is_some_and(|anchor| {
-                line.number(anchor.side).is_some_and(|n| (anchor.start..=anchor.end).contains(&n))
-            })
+            section
+                .anchor(node)
+                .is_some_and(|anchor| row.number(anchor.side).is_some_and(|number| anchor.holds(number)))
         };
-        let groups =
-            self.sections[self.cursor.section].cards.iter().filter(covers).filter_map(|node| review.group_of(&node.id));
+        let groups = section.cards.iter().filter(covers).filter_map(|node| review.group_of(&node.id));
         // With two on one line a key could hit the wrong one, so the cursor must then be on the card itself.
         let mut open = groups.filter(|group| group.status.is_live());
         open.next().filter(|_| open.next().is_none())
+    }
+
+    pub fn is_on_card(&self) -> bool {
+        self.row(self.cursor).card().is_some()
     }
 
     pub fn is_viewed(&self, path: &str) -> bool {
@@ -191,71 +243,24 @@ impl DiffPane {
 
     /// The cursor's file, the parts of it that are loaded to be read, and whether it is already marked.
     pub fn parts_to_mark(&self) -> Option<(String, Vec<PartKey>, bool)> {
-        let section = &self.sections[self.cursor.section];
-        let path = section.path()?;
-        Some((path.to_owned(), section.diff()?.parts(), self.is_viewed(path)))
+        let path = self.section().cohort.and(self.path())?;
+        Some((path.to_owned(), self.section().diff()?.parts(), self.is_viewed(path)))
     }
 
     pub fn gravest_open(&self, path: &str) -> Option<Priority> {
         let (review, section) = (self.review.as_ref()?, &self.sections[*self.section_of.get(path)?]);
-        let mut groups = section.cards.iter().filter_map(|node| review.group_of(&node.id));
+        let mut groups =
+            section.cards.iter().filter(|node| !node.is_comment()).filter_map(|node| review.group_of(&node.id));
         groups.find(|group| group.status.is_live() && !group.demoted).map(|group| group.lead().finding.priority)
     }
 
     /// How many rows the list of cohorts and files has.
     pub fn outline_rows(&self) -> usize {
-        self.outline.cohorts.len() + self.section_of.len()
+        self.outline.cohorts.len() + self.outline.entries.len()
     }
 
     /// The row of the cursor's file in that list.
     pub fn outline_row(&self) -> Option<usize> {
-        let section = &self.sections[self.cursor.section];
-        section.entry.as_ref().map(|_| self.cursor.section + section.cohort + 1)
-    }
-
-    pub fn first_missing_on_screen(&self) -> Option<Entry> {
-        self.on_screen()
-            .map(|position| &self.sections[position.section])
-            .filter(|section| !section.is_folded)
-            .find_map(Section::missing)
-            .cloned()
-    }
-
-    /// The diffs and the colours that the screen lacks, each only if that differs from what was last asked for.
-    pub fn new_needs(&mut self) -> (Option<Vec<Entry>>, Option<Vec<Job>>) {
-        let visible: Vec<Position> = self.on_screen().collect();
-        let (first, last) = (self.top.section, visible.last().map_or(0, |position| position.section));
-        let near = (first..=last + READ_AHEAD).chain((first.saturating_sub(READ_AHEAD)..first).rev());
-        let wanted = std::iter::once(self.cursor.section).chain(near).chain([self.section_of.len().saturating_sub(1)]);
-        let mut entries: Vec<Entry> = Vec::new();
-        for entry in wanted.filter_map(|index| self.sections.get(index)?.missing()) {
-            entries.extend((!entries.contains(entry)).then(|| entry.clone()));
-        }
-        let mut jobs: Vec<Job> = Vec::new();
-        for job in visible.iter().filter_map(|position| self.highlight_job(*position)) {
-            jobs.extend((!jobs.iter().any(|known| known.key == job.key)).then_some(job));
-        }
-        let keys: Vec<ChunkKey> = jobs.iter().map(|job| job.key).collect();
-        let (asked_entries, asked_keys) = &mut self.requested;
-        let needs_diffs = entries.iter().any(|entry| !asked_entries.contains(entry));
-        if needs_diffs {
-            asked_entries.clone_from(&entries);
-        }
-        let needs_colours = keys.iter().any(|key| !asked_keys.contains(key));
-        if needs_colours {
-            *asked_keys = keys;
-        }
-        asked_entries.retain(|entry| {
-            self.section_of.get(&entry.path).is_some_and(|index| self.sections[*index].missing().is_some())
-        });
-        (needs_diffs.then_some(entries), needs_colours.then_some(jobs))
-    }
-
-    fn highlight_job(&self, position: Position) -> Option<Job> {
-        let (section, Row::Line(line)) = (&self.sections[position.section], self.row(position)) else { return None };
-        let (entry, (side, number)) = (section.entry.as_ref()?, line.source());
-        let key = ChunkKey::of_line(if side == Side::Left { entry.old } else { entry.new }?, number);
-        let text = section.diff().filter(|_| !self.highlights.is_settled(&key))?.text(side);
-        Some(Job { key, path: entry.path.clone(), text: Arc::clone(text) })
+        self.section().cohort.map(|cohort| self.cursor.section + cohort + 1)
     }
 }

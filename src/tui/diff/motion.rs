@@ -2,8 +2,8 @@
 
 use ratatui::layout::Rect;
 
-use super::{DiffPane, Position, Row};
-use crate::review::NodeId;
+use super::{Arrival, DiffPane, Position, Row};
+use crate::review::{NodeId, Side};
 use crate::tui::widgets;
 
 /// Rows kept in view beyond the cursor.
@@ -29,12 +29,12 @@ impl DiffPane {
         usize::from(self.view.height)
     }
 
-    fn last_of(&self, section: usize) -> Position {
-        Position { section, row: self.sections[section].rows.len() - 1 }
+    pub(super) fn last_of(&self, section: usize) -> Position {
+        Position { section, row: self.sections[section].rows().len() - 1 }
     }
 
     fn neighbour(&self, from: Position, direction: Direction) -> Option<Position> {
-        if let Some(row) = direction.step(from.row).filter(|row| *row < self.sections[from.section].rows.len()) {
+        if let Some(row) = direction.step(from.row).filter(|row| *row < self.sections[from.section].rows().len()) {
             return Some(Position { row, ..from });
         }
         let section = direction.step(from.section).filter(|section| *section < self.sections.len())?;
@@ -42,7 +42,7 @@ impl DiffPane {
     }
 
     /// `from`, and the rows after or before it.
-    fn walk(&self, from: Position, direction: Direction) -> impl Iterator<Item = Position> {
+    pub(super) fn walk(&self, from: Position, direction: Direction) -> impl Iterator<Item = Position> {
         std::iter::successors(Some(from), move |position| self.neighbour(*position, direction))
     }
 
@@ -99,20 +99,32 @@ impl DiffPane {
             self.section_of.get(path).copied().or_else(renamed)
         };
         let section = path.as_ref().and_then(by_name).unwrap_or(self.cursor.section.min(self.sections.len() - 1));
-        let is_same_line =
-            |other: &Row| matches!((other, &row), (Row::Line(one), Row::Line(two)) if one.source() == two.source());
-        let found = match row.card() {
-            Some(id) => self.find_card(id),
-            None => self.sections[section]
-                .rows
-                .iter()
-                .position(|other| *other == row || is_same_line(other))
-                .map(|row| Position { section, row }),
+        let rows = self.sections[section].rows();
+        let found = match &row {
+            Row::Card { id, .. } => self.find_card(id),
+            Row::Code(code) => self.sections[section].row_near(code.line.source()).map(|row| Position { section, row }),
+            // A gap that has been opened in part is still the thing to stay on.
+            Row::Gap(lines) => {
+                let overlaps =
+                    |other: &Row| matches!(other, Row::Gap(rest) if rest.start < lines.end && lines.start < rest.end);
+                let near = || self.sections[section].row_near((Side::Right, lines.start));
+                rows.iter().position(overlaps).or_else(near).map(|row| Position { section, row })
+            }
+            _ => rows.iter().position(|other| *other == row).map(|row| Position { section, row }),
         };
-        match found {
-            Some(position) => self.jump_to(position, offset),
-            None if self.arrives_at_end => self.jump_to(self.last_of(section), offset),
-            None => self.jump_to(Position { section, row: self.cursor.row.min(self.last_of(section).row) }, offset),
+        let is_loaded = self.sections[section].missing().is_none();
+        let nearest = Position { section, row: self.cursor.row.min(rows.len() - 1) };
+        match (found, self.arrival, &row) {
+            (Some(position), ..) => self.jump_to(position, offset),
+            (None, Some(Arrival::End), _) => self.jump_to(self.last_of(section), offset),
+            (None, None, Row::Code(code)) if !is_loaded && self.sections[section].path() == path.as_deref() => {
+                self.arrival = Some(Arrival::Line(code.line.source().0, code.line.source().1));
+                self.jump_to(nearest, 0);
+            }
+            _ => self.jump_to(nearest, offset),
+        }
+        if is_loaded && matches!(self.arrival, Some(Arrival::Line(..))) {
+            self.arrive(section);
         }
     }
 
@@ -123,12 +135,12 @@ impl DiffPane {
     }
 
     pub fn pin_cursor(&mut self) {
-        (self.is_pinned, self.arrives_at_end) = (true, false);
+        (self.is_pinned, self.arrival) = (true, None);
     }
 
     pub fn step(&mut self, direction: Direction) {
         self.cursor = self.neighbour(self.cursor, direction).unwrap_or(self.cursor);
-        self.arrives_at_end = direction == Backward;
+        self.arrival = (direction == Backward).then_some(Arrival::End);
         if direction == Backward {
             self.top = self.top.min(self.reach(self.cursor, Backward, MARGIN));
         }
@@ -137,9 +149,51 @@ impl DiffPane {
 
     pub fn page(&mut self, direction: Direction) {
         let next = self.neighbour(self.cursor, direction).unwrap_or(self.cursor);
-        let offset = self.cursor_offset();
-        self.arrives_at_end = direction == Backward;
+        let offset = self.cursor_offset().max(MARGIN);
+        self.arrival = (direction == Backward).then_some(Arrival::End);
         self.jump_to(self.reach(next, direction, (self.height() / 2).saturating_sub(1)), offset);
+    }
+
+    /// Moves the view by one row. The cursor moves only to stay on screen.
+    pub fn scroll(&mut self, direction: Direction) {
+        let last = self.last_of(self.sections.len() - 1);
+        if direction == Forward
+            && self.reach(last, Backward, self.height().saturating_sub(self.row_height(last))) <= self.top
+        {
+            return;
+        }
+        self.top = self.neighbour(self.top, direction).unwrap_or(self.top);
+        let lowest = self.reach(self.top, Forward, self.height().saturating_sub(self.row_height(self.top) + MARGIN));
+        self.cursor = match direction {
+            Forward => self.cursor.max(self.reach(self.top, Forward, 1)),
+            Backward => self.cursor.min(lowest),
+        };
+    }
+
+    pub(super) fn place_cursor(&mut self, position: Position) {
+        self.cursor = position;
+        self.keep_cursor_in_view();
+    }
+
+    /// Puts the cursor on the row at this height of the screen.
+    pub fn point_at(&mut self, y: u16) {
+        let mut bottom = usize::from(self.view.y);
+        let found = self.on_screen().find(|position| {
+            bottom += self.row_height(*position);
+            bottom > usize::from(y)
+        });
+        self.cursor = found.unwrap_or(self.cursor);
+    }
+
+    /// To the first of the next run of changed lines, or to a file that has yet to show whether it has one.
+    pub fn step_hunk(&mut self, direction: Direction) {
+        let is_changed = |position: Position| self.row(position).code().is_some_and(|code| code.is_changed);
+        let is_stop = |position: &Position| {
+            let mut above = self.walk(*position, Backward).skip(1).filter(|above| self.row(*above).card().is_none());
+            *self.row(*position) == Row::Note || (is_changed(*position) && !above.next().is_some_and(is_changed))
+        };
+        let stop = self.walk(self.cursor, direction).skip(1).find(is_stop);
+        stop.into_iter().for_each(|position| self.jump_to(position, self.height() / 4));
     }
 
     pub fn pan(&mut self, direction: Direction) {
@@ -148,14 +202,14 @@ impl DiffPane {
 
     /// To the start or the end of the whole change.
     pub fn jump(&mut self, direction: Direction) {
-        self.arrives_at_end = direction == Forward;
+        self.arrival = (direction == Forward).then_some(Arrival::End);
         self.jump_to(
             if direction == Forward { self.last_of(self.sections.len() - 1) } else { Position::default() },
             self.height(),
         );
     }
 
-    fn go_to_file(&mut self, section: usize) {
+    pub(super) fn go_to_file(&mut self, section: usize) {
         self.pan = 0;
         self.jump_to(Position { section, row: 0 }, 0);
     }
@@ -186,7 +240,7 @@ impl DiffPane {
             .and_then(|path| self.section_of.get(path))
             .copied()
             .unwrap_or(self.section_of.len());
-        let row = self.sections.get(section)?.rows.iter().position(|row| row.card() == Some(&lead.id))?;
+        let row = self.sections.get(section)?.rows().iter().position(|row| row.card() == Some(&lead.id))?;
         Some(Position { section, row })
     }
 
@@ -205,18 +259,19 @@ impl DiffPane {
     /// Goes to the next open finding in reading order, round the end if need be. False if there is none.
     pub fn step_finding(&mut self, direction: Direction) -> bool {
         let Some(review) = &self.review else { return false };
-        let is_stop = |id| {
-            review.group_of(id).is_some_and(|group| group.status.is_live() && (self.shows_minor || !group.demoted))
+        let is_stop = |id: &NodeId| review.group_of(id).is_some_and(|group| self.sieve.is_stop(group));
+        let (count, here) = (self.sections.len(), self.cursor);
+        let in_section = |step: usize| {
+            let section = (here.section + if direction == Forward { step } else { count - step }) % count;
+            let content =
+                Some(&self.sections[section]).filter(|content| content.cards.iter().any(|node| is_stop(&node.id)))?;
+            let rows = content.rows().iter().enumerate().filter(|(_, row)| row.card().is_some_and(is_stop));
+            let mut stops = rows.map(|(row, _)| Position { section, row });
+            match direction {
+                Forward => stops.find(|stop| step > 0 || *stop > here),
+                Backward => stops.rfind(|stop| step > 0 || *stop < here),
+            }
         };
-        let mut stops = Vec::new();
-        for (section, content) in self.sections.iter().enumerate().filter(|(_, section)| !section.cards.is_empty()) {
-            let rows = content.rows.iter().enumerate().filter(|(_, row)| row.card().is_some_and(is_stop));
-            stops.extend(rows.map(|(row, _)| Position { section, row }));
-        }
-        let next = match direction {
-            Forward => stops.iter().find(|stop| **stop > self.cursor).or(stops.first()),
-            Backward => stops.iter().rfind(|stop| **stop < self.cursor).or(stops.last()),
-        };
-        next.map(|position| self.go_to_card(*position)).is_some()
+        (0..=count).find_map(in_section).map(|position| self.go_to_card(position)).is_some()
     }
 }

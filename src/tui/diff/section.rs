@@ -1,29 +1,17 @@
-//! One file's rows in the continuous diff.
+//! One file in the continuous diff. Its rows are made when they are first looked at.
 
+use std::cell::OnceCell;
+use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::Arc;
 
-use crate::git::{Entry, FileDiff, Line};
-use crate::review::{Node, NodeId};
+use super::rows::{self, CONTEXT, Form, Row};
+use crate::git::{Blob, Entry, FileDiff};
+use crate::review::{Anchor, Node, Side};
 
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub enum Row {
-    Title,
-    /// Stands for content that is folded, not loaded yet, or not lines at all.
-    Note,
-    Hunk(usize),
-    Line(Line),
-    /// `is_by_its_code` is false when the diff does not show the lines that it is about.
-    Card {
-        id: NodeId,
-        is_by_its_code: bool,
-    },
-}
-
-impl Row {
-    pub fn card(&self) -> Option<&NodeId> {
-        if let Self::Card { id, .. } = self { Some(id) } else { None }
-    }
-}
+pub const WHOLE_FILE: Range<u32> = 1..u32::MAX;
+/// How much of a finding's lines is shown although no change is near.
+const MOST_LINES_FOR_A_CARD: u32 = 12;
 
 #[derive(Clone)]
 pub enum Content {
@@ -33,26 +21,45 @@ pub enum Content {
 }
 
 pub struct Section {
-    /// `None` for the last section, which holds findings that are in no changed file.
+    /// `None` for the last section, which holds findings that are in no other.
     pub entry: Option<Entry>,
-    pub cohort: usize,
+    /// `None` for that one too, and for a file that is only being visited.
+    pub cohort: Option<usize>,
+    /// For each side, whether it is the text in which findings count their lines. In one commit it may not be.
+    pub is_reviewed: [bool; 2],
     pub is_folded: bool,
     pub content: Content,
     /// The leads of the findings here, in order of rank.
     pub cards: Vec<Arc<Node>>,
-    pub rows: Vec<Row>,
+    pub form: Form,
+    pub revealed: Vec<Range<u32>>,
+    /// The changed words of the pairs of lines that have been on screen.
+    pub words: HashMap<(u32, u32), [Vec<Range<usize>>; 2]>,
+    rows: OnceCell<Vec<Row>>,
 }
 
 impl Section {
-    pub fn new(entry: Option<Entry>, cohort: usize, is_folded: bool) -> Self {
-        let mut section =
-            Self { entry, cohort, is_folded, content: Content::Pending, cards: Vec::new(), rows: Vec::new() };
-        section.lay_out();
-        section
+    pub fn new(entry: Option<Entry>, form: Form) -> Self {
+        Self {
+            entry,
+            cohort: None,
+            is_reviewed: [true; 2],
+            is_folded: false,
+            content: Content::Pending,
+            cards: Vec::new(),
+            form,
+            revealed: Vec::new(),
+            words: HashMap::new(),
+            rows: OnceCell::new(),
+        }
     }
 
     pub fn path(&self) -> Option<&str> {
         self.entry.as_ref().map(|entry| entry.path.as_str())
+    }
+
+    pub fn blob(&self, side: Side) -> Option<Blob> {
+        self.entry.as_ref().and_then(|entry| if side == Side::Left { entry.old } else { entry.new })
     }
 
     pub fn diff(&self) -> Option<&Arc<FileDiff>> {
@@ -64,46 +71,75 @@ impl Section {
         self.entry.as_ref().filter(|_| matches!(self.content, Content::Pending))
     }
 
-    pub fn lay_out(&mut self) {
-        let Some(diff) = self.diff().filter(|diff| !self.is_folded && !diff.hunks.is_empty()) else {
-            let cards = self.cards.iter().map(|node| Row::Card { id: node.id.clone(), is_by_its_code: false });
-            self.rows = [Row::Title].into_iter().chain(self.entry.as_ref().map(|_| Row::Note)).chain(cards).collect();
-            return;
-        };
-        let mut code = vec![Row::Title];
-        for (index, hunk) in diff.hunks.iter().enumerate() {
-            code.push(Row::Hunk(index));
-            code.extend(hunk.lines.iter().copied().map(Row::Line));
-        }
-        self.rows = if self.cards.is_empty() { code } else { with_cards(code, &self.cards) };
+    /// A file that has one side only is never split: half the screen would be empty.
+    pub fn is_split(&self) -> bool {
+        self.form.is_split
+            && self.entry.as_ref().is_some_and(|entry| entry.old.zip(entry.new).is_some_and(|(old, new)| old != new))
     }
-}
 
-/// Puts each card under the last row that is not past its anchor.
-fn with_cards(code: Vec<Row>, cards: &[Arc<Node>]) -> Vec<Row> {
-    let numbered = |side| -> Vec<(u32, usize)> {
-        let number = |(index, row): (usize, &Row)| {
-            if let Row::Line(line) = row { Some((line.number(side)?, index)) } else { None }
-        };
-        code.iter().enumerate().filter_map(number).collect()
-    };
-    let sides = [crate::review::Side::Left, crate::review::Side::Right].map(numbered);
-    let place = |node: &Arc<Node>| {
-        let above = node.finding.anchor().and_then(|anchor| {
-            let rows = &sides[anchor.side as usize];
-            let (number, index) = rows[..rows.partition_point(|(number, _)| *number <= anchor.end)].last()?;
-            Some((*index, *number >= anchor.start))
-        });
-        let (index, is_by_its_code) = above.unwrap_or((0, false));
-        (index, Row::Card { id: node.id.clone(), is_by_its_code })
-    };
-    let mut placed: Vec<(usize, Row)> = cards.iter().map(place).collect();
-    placed.sort_by_key(|(index, _)| *index);
-    let mut placed = placed.into_iter().peekable();
-    let mut rows = Vec::with_capacity(code.len() + cards.len());
-    for (index, row) in code.into_iter().enumerate() {
-        rows.push(row);
-        rows.extend(std::iter::from_fn(|| placed.next_if(|(after, _)| *after == index)).map(|(_, card)| card));
+    /// Where a finding is in this section's lines.
+    pub fn anchor<'a>(&self, node: &'a Node) -> Option<Anchor<'a>> {
+        node.finding.anchor().filter(|anchor| self.is_reviewed[anchor.side as usize] && node.excerpt.is_some())
     }
-    rows
+
+    /// Makes a change after which the rows must be made again.
+    pub fn edit(&mut self, change: impl FnOnce(&mut Self)) {
+        change(self);
+        self.rows.take();
+    }
+
+    pub fn rows(&self) -> &[Row] {
+        self.rows.get_or_init(|| {
+            let anchors =
+                self.cards.iter().filter_map(|node| self.anchor(node)).filter(|anchor| anchor.side == Side::Right);
+            let for_cards = anchors.map(|anchor| {
+                let start = anchor.start.max(anchor.end.saturating_sub(MOST_LINES_FOR_A_CARD));
+                start.saturating_sub(CONTEXT - 1)..anchor.end.saturating_add(CONTEXT)
+            });
+            let form = Form { is_split: self.is_split(), ..self.form };
+            let diff = self.diff().filter(|_| !self.is_folded);
+            let code = diff.map(|diff| rows::lay_out(diff, form, self.revealed.iter().cloned().chain(for_cards)));
+            let note = || self.entry.iter().map(|_| Row::Note).collect();
+            self.with_cards(code.filter(|code| !code.is_empty()).unwrap_or_else(note))
+        })
+    }
+
+    /// The title, then `code` with each card under the last row that is not past its anchor.
+    fn with_cards(&self, mut code: Vec<Row>) -> Vec<Row> {
+        let has_code = code.first() != Some(&Row::Note);
+        code.insert(0, Row::Title);
+        if self.cards.is_empty() {
+            return code;
+        }
+        let numbered = |side| -> Vec<(u32, usize)> {
+            code.iter().enumerate().filter_map(|(index, row)| Some((row.number(side)?, index))).collect()
+        };
+        let sides = [Side::Left, Side::Right].map(numbered);
+        let place = |node: &Arc<Node>| {
+            let above = self.anchor(node).and_then(|anchor| {
+                let rows = &sides[anchor.side as usize];
+                let (number, index) = rows[..rows.partition_point(|(number, _)| *number <= anchor.end)].last()?;
+                Some((*index, *number >= anchor.start))
+            });
+            let (index, is_by_its_code) = above.unwrap_or((usize::from(!has_code), false));
+            (index, Row::Card { id: node.id.clone(), is_by_its_code })
+        };
+        let mut placed: Vec<(usize, Row)> = self.cards.iter().map(place).collect();
+        placed.sort_by_key(|(index, _)| *index);
+        let mut placed = placed.into_iter().peekable();
+        let mut rows = Vec::with_capacity(code.len() + self.cards.len());
+        for (index, row) in code.into_iter().enumerate() {
+            rows.push(row);
+            rows.extend(std::iter::from_fn(|| placed.next_if(|(after, _)| *after == index)).map(|(_, card)| card));
+        }
+        rows
+    }
+
+    /// The row of a line, or else of the gap that hides it or of the next line after it.
+    pub fn row_near(&self, (side, number): (Side, u32)) -> Option<usize> {
+        self.rows().iter().position(|row| match row {
+            Row::Gap(lines) => side == Side::Right && number < lines.end,
+            row => row.number(side).is_some_and(|own| own >= number),
+        })
+    }
 }

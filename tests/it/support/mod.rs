@@ -131,6 +131,7 @@ pub struct World {
     /// Where commands run.
     pub folder: PathBuf,
     pub variables: Vec<(String, String)>,
+    pub has_light_terminal: bool,
 }
 
 impl World {
@@ -152,7 +153,7 @@ impl World {
             let identity = [("NAME", "Test"), ("EMAIL", "test@example.invalid"), ("DATE", "2026-01-01T00:00:00Z")];
             variables.extend(identity.map(|(name, value)| (format!("GIT_{role}_{name}"), value.to_owned())));
         }
-        let world = Self { folder: repo.clone(), repo, root, variables };
+        let world = Self { folder: repo.clone(), repo, root, variables, has_light_terminal: false };
         world.git(&["init", "--quiet", "--initial-branch=main"]);
         world.commit("Start", files);
         world.git(&["switch", "--quiet", "--create", "topic"]);

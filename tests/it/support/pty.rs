@@ -7,10 +7,12 @@ use portable_pty::{Child, CommandBuilder, MasterPty, PtySize, native_pty_system}
 
 use super::{World, eventually};
 
+pub const ESCAPE: &str = "\x1b";
+
 pub struct Terminal {
     master: Box<dyn MasterPty + Send>,
     child: Box<dyn Child + Send + Sync>,
-    keys: Box<dyn Write + Send>,
+    keys: Arc<Mutex<Box<dyn Write + Send>>>,
     emulator: Arc<Mutex<vt100::Parser>>,
     output: Arc<Mutex<Vec<u8>>>,
 }
@@ -40,14 +42,27 @@ impl Terminal {
         );
         let (mut reader, screen, raw) =
             (pair.master.try_clone_reader().unwrap(), Arc::clone(&emulator), Arc::clone(&output));
+        let keys = Arc::new(Mutex::new(pair.master.take_writer().unwrap()));
+        let (replies, (text, background)) =
+            (Arc::clone(&keys), if world.has_light_terminal { ("0", "f") } else { ("f", "0") });
+        let colour = |code: u8, level: &str| format!("\x1b]{code};rgb:{level}/{level}/{level}\x07");
+        let answers = [
+            ("\x1b]10;?", colour(10, text)),
+            ("\x1b]11;?", colour(11, background)),
+            ("\x1b[c", "\x1b[?62c".to_owned()),
+        ];
         std::thread::spawn(move || {
             let mut buffer = vec![0; 1 << 16];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
                 raw.lock().unwrap().extend(&buffer[..length]);
                 screen.lock().unwrap().process(&buffer[..length]);
+                let text = String::from_utf8_lossy(&buffer[..length]);
+                for (_, answer) in answers.iter().filter(|(question, _)| text.contains(question)) {
+                    _ = replies.lock().unwrap().write_all(answer.as_bytes());
+                }
             }
         });
-        Self { keys: pair.master.take_writer().unwrap(), master: pair.master, child, emulator, output }
+        Self { keys, master: pair.master, child, emulator, output }
     }
 
     pub fn screen(&self) -> String {
@@ -74,16 +89,40 @@ impl Terminal {
         String::from_utf8_lossy(&self.output.lock().unwrap()).into_owned()
     }
 
-    /// The colour of the first character of `text` on the screen.
-    pub fn color_of(&self, text: &str) -> Option<vt100::Color> {
+    /// The row and column at which `text` first stands.
+    pub fn position_of(&self, text: &str) -> Option<(u16, u16)> {
         let screen = self.screen();
         let (row, before) =
             screen.lines().enumerate().find_map(|(row, line)| Some((row, &line[..line.find(text)?])))?;
-        Some(self.emulator.lock().unwrap().screen().cell(row as u16, before.chars().count() as u16)?.fgcolor())
+        Some((row as u16, before.chars().count() as u16))
+    }
+
+    /// The first character of `text` on the screen.
+    pub fn cell_of(&self, text: &str) -> Option<vt100::Cell> {
+        let (row, column) = self.position_of(text)?;
+        self.emulator.lock().unwrap().screen().cell(row, column).cloned()
+    }
+
+    pub fn color_of(&self, text: &str) -> Option<vt100::Color> {
+        Some(self.cell_of(text)?.fgcolor())
+    }
+
+    /// Reports a mouse button at `text`: 0 is a click, 32 a drag and 65 the wheel downwards.
+    #[track_caller]
+    pub fn mouse(&mut self, button: u8, text: &str) -> &mut Self {
+        let (row, column) = self.wait_for(text).position_of(text).unwrap();
+        self.press(&format!("\x1b[<{button};{};{}M", column + 1, row + 1))
+    }
+
+    /// What was last copied through the terminal.
+    pub fn clipboard(&self) -> String {
+        let output = self.output();
+        let encoded = output.rsplit_once("\x1b]52;c;").unwrap().1.split(['\x1b', '\x07']).next().unwrap();
+        String::from_utf8(base64::Engine::decode(&base64::prelude::BASE64_STANDARD, encoded).unwrap()).unwrap()
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {
-        self.keys.write_all(keys.as_bytes()).unwrap();
+        self.keys.lock().unwrap().write_all(keys.as_bytes()).unwrap();
         self
     }
 

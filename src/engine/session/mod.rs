@@ -1,0 +1,165 @@
+//! A review kept open for an interactive front end: commands in, updates out, and all the waiting on other threads.
+
+mod following;
+mod lookups;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+use std::thread::{self, JoinHandle};
+
+use regex::Regex;
+
+use super::publish::{Plan, Published};
+use super::{Editable, Engine, Journal, JournalEntry, Lens, Opened, Outline, Place, Related, Relation, Scope};
+use super::{Subject, Triage, Writing};
+use crate::error::{Error, Result};
+use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
+use crate::review::{Level, NodeId, Review};
+
+/// Carried out in the order given. The text beside a step is reported back once the step is durable.
+pub enum Command {
+    Triage(Triage, String),
+    ViewSince(Arc<Outline>, String),
+    KeepDraft(Box<Writing>, Option<String>),
+    Write(Box<Writing>, String),
+    /// The person has seen this fix and asked for it.
+    ApplyFix(NodeId, String),
+    Undo,
+    /// Starts the next round if the change has moved, and runs unfinished seats again.
+    Rerun,
+    CancelRun,
+    /// The person has this round in front of them.
+    NoteSeen(u32),
+    PlanPublish,
+    Publish(Box<Plan>),
+    ReadJournal(Journal),
+    Ask(Subject, String),
+    LookUp(Arc<Outline>, Lookup),
+}
+
+/// A question about the code. It changes nothing, and waits for no command.
+pub enum Lookup {
+    Commits,
+    Lens(Lens),
+    Moves,
+    Related(Relation, String, u32),
+    /// The ticket comes back with the answer.
+    Match {
+        pattern: Regex,
+        entries: Vec<Entry>,
+        is_backward: bool,
+        ticket: u64,
+    },
+    Editable(String, Blob, u32),
+}
+
+pub enum Update {
+    Review(Arc<Review>),
+    /// The whole change.
+    Outline(Arc<Outline>),
+    Lens(Arc<Outline>),
+    Diff(Entry, Result<Arc<FileDiff>>),
+    Scopes(Blob, Vec<Scope>),
+    Moves(Arc<Outline>, Moves),
+    Commits(Vec<Commit>),
+    Related(Relation, Vec<Related>),
+    Match(u64, Option<Place>),
+    Editable(Editable),
+    Plan(Result<Box<Plan>>),
+    Published(Result<Published>),
+    Journal(Journal, Vec<JournalEntry>),
+    Done(String),
+    Failed(Error),
+}
+
+/// What the screen lacks, most urgent first.
+#[derive(Clone)]
+pub enum Need {
+    Diff(Entry),
+    Scopes(String, Blob, Arc<Text>),
+}
+
+type Sink = Arc<dyn Fn(Update) + Send + Sync>;
+
+pub struct Session {
+    commands: Sender<Command>,
+    diffs: Sender<(Arc<Outline>, Vec<Need>)>,
+    scopes: Sender<(Arc<Outline>, Vec<Need>)>,
+    stale_checks: Sender<()>,
+    worker: JoinHandle<Option<Error>>,
+}
+
+impl Session {
+    pub fn start(
+        engine: Arc<Engine>,
+        target: Target,
+        opened: Opened,
+        level: Option<Level>,
+        sink: impl Fn(Update) + Send + Sync + 'static,
+    ) -> Self {
+        let sink: Sink = Arc::new(sink);
+        let ((commands, inbox), (stale_checks, prompts)) = (channel(), channel());
+        // Parsing a long file takes a while, so it has a queue of its own and holds up no diff.
+        let [diffs, scopes] = [(); 2].map(|()| {
+            let ((sender, requests), sink) = (channel(), Arc::clone(&sink));
+            thread::spawn(move || lookups::meet_needs(&requests, &sink));
+            sender
+        });
+        let prompter = stale_checks.clone();
+        let worker = thread::spawn(move || match engine.space(&opened.id) {
+            Ok(space) => {
+                let review = OpenReview { engine, target, space, sink, graph: Arc::default() };
+                let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
+                worker::work(review, opened, level, &inbox)
+            }
+            Err(error) => {
+                sink(Update::Failed(error.clone()));
+                inbox.into_iter().for_each(|_| sink(Update::Failed(error.clone())));
+                Some(error)
+            }
+        });
+        Self { commands, diffs, scopes, stale_checks, worker }
+    }
+
+    pub fn send(&self, command: Command) {
+        _ = self.commands.send(command);
+    }
+
+    /// Replaces what is waited for.
+    pub fn want(&self, outline: &Arc<Outline>, needs: Vec<Need>) {
+        let (diffs, scopes) = needs.into_iter().partition(|need| matches!(need, Need::Diff(_)));
+        _ = self.diffs.send((Arc::clone(outline), diffs));
+        _ = self.scopes.send((Arc::clone(outline), scopes));
+    }
+
+    /// Asks for a look at whether a local change has moved on.
+    pub fn check_for_edits(&self) {
+        _ = self.stale_checks.send(());
+    }
+
+    /// Returns once every command that was sent has been carried out. If the last step or publish failed, says why:
+    /// the person may have left before they could see it.
+    pub fn finish(self) -> Option<Error> {
+        drop(self.commands);
+        self.worker.join().ok().flatten()
+    }
+}
+
+/// What each of a session's threads works with.
+#[derive(Clone)]
+struct OpenReview {
+    engine: Arc<Engine>,
+    target: Target,
+    space: super::SpaceHandle,
+    sink: Sink,
+    graph: Arc<lookups::KeptGraph>,
+}
+
+impl OpenReview {
+    /// Slow work gets a thread of its own, so that triage is never queued behind it.
+    fn in_background(&self, work: impl FnOnce(&Self) -> Result<Update> + Send + 'static) {
+        let review = self.clone();
+        thread::spawn(move || (review.sink)(work(&review).unwrap_or_else(Update::Failed)));
+    }
+}

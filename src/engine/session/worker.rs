@@ -1,0 +1,147 @@
+//! Carries out the person's commands, one after another.
+
+use std::collections::VecDeque;
+use std::sync::mpsc::Receiver;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+use super::{Command, OpenReview, Update};
+use crate::engine::publish::{PlanOptions, Selection};
+use crate::engine::working_tree::Applied;
+use crate::engine::{Consent, Opened, Retry, RunOptions, Triage};
+use crate::error::{Error, Result};
+use crate::git::Snapshot;
+use crate::review::{Level, Reviewer, Undo};
+
+/// How long leaving waits for a cancelled run to say so. If it has not, the next process to open the space will.
+const PATIENCE_AT_EXIT: Duration = Duration::from_millis(500);
+
+enum Step {
+    Stored(Undo),
+    Fix(Applied),
+}
+
+struct Worker {
+    review: OpenReview,
+    snapshot: Snapshot,
+    level: Option<Level>,
+    /// What can be undone, with what it was called.
+    steps: Vec<(Step, String)>,
+    run: Option<(JoinHandle<()>, CancellationToken)>,
+}
+
+/// Runs until `inbox` closes. Returns the last command's failure.
+pub fn work(review: OpenReview, opened: Opened, level: Option<Level>, inbox: &Receiver<Command>) -> Option<Error> {
+    let mut worker = Worker { review, snapshot: opened.snapshot.clone(), level, steps: Vec::new(), run: None };
+    worker.start_run(Some(opened), Retry::Interrupted);
+    let (mut waiting, mut last_failure) = (VecDeque::new(), None);
+    while let Some(command) = waiting.pop_front().or_else(|| inbox.recv().ok()) {
+        waiting.extend(inbox.try_iter());
+        // Typing can outrun the disk, and only the latest text matters.
+        if let (Command::KeepDraft(text, None), Some(Command::KeepDraft(later, _))) = (&command, waiting.front())
+            && text.node.id == later.node.id
+        {
+            continue;
+        }
+        if let Some(update) = worker.handle(command).unwrap_or_else(|error| Some(Update::Failed(error))) {
+            last_failure = match &update {
+                Update::Failed(error) | Update::Published(Err(error)) => Some(error.clone()),
+                _ => None,
+            };
+            (worker.review.sink)(update);
+        }
+    }
+    worker.stop_run();
+    last_failure
+}
+
+impl Worker {
+    fn start_run(&mut self, opened: Option<Opened>, retry: Retry) {
+        let options = RunOptions { level: self.level, retry, cancel: CancellationToken::new() };
+        let OpenReview { engine, target, space, sink, .. } = self.review.clone();
+        let (cancel, earlier) = (options.cancel.clone(), self.run.take());
+        let run = move || {
+            if let Some((earlier, cancel)) = earlier {
+                cancel.cancel();
+                _ = earlier.join();
+            }
+            let opened = opened.map_or_else(|| engine.open(&target), Ok)?;
+            if opened.id != space.review().space.id {
+                return Err(Error::new("that name now means another change", "Quit and open it again."));
+            }
+            engine.review(&opened, &space, &options)
+        };
+        self.run = Some((thread::spawn(move || run().unwrap_or_else(|error| sink(Update::Failed(error)))), cancel));
+    }
+
+    fn stop_run(&self) {
+        let Some((run, cancel)) = &self.run else { return };
+        cancel.cancel();
+        let deadline = Instant::now() + PATIENCE_AT_EXIT;
+        while !run.is_finished() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    fn done(&mut self, step: Option<Step>, what: String) -> Option<Update> {
+        self.steps.extend(step.map(|step| (step, what.clone())));
+        Some(Update::Done(what))
+    }
+
+    /// `None` if there is nothing to report yet.
+    fn handle(&mut self, command: Command) -> Result<Option<Update>> {
+        let OpenReview { engine, space, .. } = &self.review.clone();
+        match command {
+            Command::Triage(step, what) => return Ok(self.done(space.triage(step)?.map(Step::Stored), what)),
+            Command::ViewSince(outline, path) => {
+                return Ok(self.done(space.view_since(&outline, &path)?.map(Step::Stored), format!("Viewed {path}")));
+            }
+            Command::Write(writing, what) => return Ok(self.done(space.write(*writing, true)?.map(Step::Stored), what)),
+            Command::ApplyFix(id, what) => {
+                let applied = engine.apply_fix(space, &self.snapshot, &id, Consent::Given)?;
+                return Ok(self.done(Some(Step::Fix(applied)), what));
+            }
+            Command::Undo => {
+                let Some((step, what)) = self.steps.pop() else {
+                    return Ok(self.done(None, "Nothing to undo".to_owned()));
+                };
+                match step {
+                    Step::Stored(undo) => _ = space.triage(Triage::Undo(undo))?,
+                    Step::Fix(applied) => engine.take_back(space, &applied)?,
+                }
+                return Ok(self.done(None, format!("Undone: {what}")));
+            }
+            // On this thread, so that leaving waits for GitHub's answer.
+            Command::Publish(plan) => return Ok(Some(Update::Published(engine.publish(space, &plan, Consent::Given)))),
+            Command::ReadJournal(journal) => {
+                return space.journal(&journal).map(|entries| Some(Update::Journal(journal, entries)));
+            }
+            Command::KeepDraft(writing, what) => return space.write(*writing, false).map(|_| what.map(Update::Done)),
+            Command::NoteSeen(round) => space.note_seen(round)?,
+            Command::Rerun => {
+                self.level = Some(space.review().space.meta.level);
+                self.start_run(None, Retry::Unfinished);
+            }
+            Command::CancelRun => self.stop_run(),
+            Command::PlanPublish => {
+                let options = PlanOptions { selection: Selection::AllOpen, approve_on_ship: true };
+                self.review.in_background(move |OpenReview { engine, target, space, .. }| {
+                    Ok(Update::Plan(engine.plan(target, space, options).map(Box::new)))
+                });
+            }
+            Command::Ask(subject, question) => {
+                // The question is stored on this thread, so that leaving at once does not lose it.
+                space.say(&Reviewer::Person, &subject, &question)?;
+                let snapshot = self.snapshot.clone();
+                self.review.in_background(move |OpenReview { engine, space, .. }| {
+                    engine.ask(space, &snapshot, &subject)?;
+                    Ok(Update::Done(format!("{} has answered", subject.seat(&space.review()))))
+                });
+            }
+            Command::LookUp(outline, lookup) => self.review.in_background(|review| review.look_up(outline, lookup)),
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,114 @@
+//! The person's own files: applying a fix to one, taking that back, and finding one for their editor.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use tempfile::TempDir;
+
+use super::{Consent, Engine, SpaceHandle};
+use crate::config::ActionClass;
+use crate::error::{Context, Error, Result};
+use crate::git::{self, Blob, Content, LocalTarget, Snapshot};
+use crate::home::replace_file;
+use crate::review::{NodeId, Reviewer, Side};
+use crate::text::short_sha;
+
+const BY_HAND: &str = "Nothing was changed. Make the fix by hand, or review the file as it is now.";
+
+/// What takes an applied fix back.
+pub struct Applied {
+    file: PathBuf,
+    before: Vec<u8>,
+    after: Vec<u8>,
+}
+
+pub struct Editable {
+    pub file: PathBuf,
+    pub line: u32,
+    /// Holds the file, if it is only a copy of the reviewed one.
+    pub copy: Option<TempDir>,
+}
+
+impl Engine {
+    /// A regular file in a working tree that is on this change. No link is followed: the change may have made it.
+    fn working_file(&self, space: &SpaceHandle, path: &str) -> Result<PathBuf> {
+        let (review, repository) = (space.review(), self.repository().ok());
+        let (id, head) = (&review.space.id, &review.space.meta.head);
+        let is_on_it = |repository: &&git::Repository| {
+            repository.has_checked_out(head) || self.resolve_local(&LocalTarget::Current).is_ok_and(|now| now.id == *id)
+        };
+        let workdir = repository.as_ref().filter(is_on_it).and_then(git::Repository::workdir).ok_or_else(|| {
+            let cause = format!("the working tree here is not on this change ({})", short_sha(head));
+            Error::new(cause, "Check its branch out, and open the review from there.")
+        })?;
+        let file = workdir.canonicalize().at_path("find", workdir)?.join(path);
+        let is_gits_own = Path::new(path).iter().any(|part| part.eq_ignore_ascii_case(".git"));
+        if is_gits_own || !file.is_file() || file.canonicalize().ok().as_ref() != Some(&file) {
+            return Err(Error::new(format!("{path} is not a plain file in the working tree"), BY_HAND));
+        }
+        Ok(file)
+    }
+
+    pub(super) fn apply_fix(
+        &self,
+        space: &SpaceHandle,
+        snapshot: &Snapshot,
+        id: &NodeId,
+        consent: Consent,
+    ) -> Result<Applied> {
+        self.guard(ActionClass::ApplyFix, consent)?;
+        let review = space.review();
+        let fix = review.node(id).and_then(|node| node.finding.anchor().zip(node.replacement()));
+        let (anchor, replacement) = fix.ok_or_else(|| Error::new("that fix no longer fits its lines", BY_HAND))?;
+        let file = self.working_file(space, anchor.path)?;
+        let snapshot = snapshot.between(&review.space.meta.base, &review.space.meta.head);
+        let Some(Content::Text(reviewed)) = snapshot.read(Side::Right, anchor.path)? else {
+            return Err(Error::new(format!("{} was not reviewed as text", anchor.path), BY_HAND));
+        };
+        let before = fs::read(&file).at_path("read", &file)?;
+        let after = git::splice(&reviewed, &before, (anchor.start, anchor.end), replacement)
+            .map_err(|mismatch| Error::new(format!("the lines at {anchor} {mismatch}"), BY_HAND))?;
+        replace_file(&file, &after)?;
+        space.log(Reviewer::Person.name(), "applied a fix", &format!("{id} at {anchor}"))?;
+        Ok(Applied { file, before, after })
+    }
+
+    pub(super) fn take_back(&self, space: &SpaceHandle, applied: &Applied) -> Result<()> {
+        let name = applied.file.display().to_string();
+        if fs::read(&applied.file).at_path("read", &applied.file)? != applied.after {
+            let cause = format!("{name} has been edited since the fix was applied");
+            return Err(Error::new(cause, "Nothing was changed. Take the fix out by hand."));
+        }
+        replace_file(&applied.file, &applied.before)?;
+        space.log(Reviewer::Person.name(), "took a fix back", &name)
+    }
+
+    /// The working tree's file if it is on this change, or else a read-only copy of `blob`.
+    pub(super) fn editable(
+        &self,
+        space: &SpaceHandle,
+        snapshot: &Snapshot,
+        path: &str,
+        blob: &Blob,
+        line: u32,
+    ) -> Result<Editable> {
+        let Content::Text(shown) = snapshot.content(blob)? else {
+            return Err(Error::new(format!("{path} is not text"), "Open it with another program."));
+        };
+        if let Ok(file) = self.working_file(space, path) {
+            let line = git::line_in(&shown, &fs::read(&file).at_path("read", &file)?, line);
+            return Ok(Editable { file, line, copy: None });
+        }
+        let folder =
+            tempfile::Builder::new().prefix("quorate-").tempdir().at_path("write in", &std::env::temp_dir())?;
+        let file = folder.path().join(Path::new(path).file_name().unwrap_or("file".as_ref()));
+        let write = || {
+            fs::write(&file, shown)?;
+            let mut permissions = fs::metadata(&file)?.permissions();
+            permissions.set_readonly(true);
+            fs::set_permissions(&file, permissions)
+        };
+        write().at_path("write", &file)?;
+        Ok(Editable { file, line, copy: Some(folder) })
+    }
+}

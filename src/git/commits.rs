@@ -1,0 +1,48 @@
+//! The commits that make up a change, and whether a working tree is on them.
+
+use super::snapshot::CHECK_REPOSITORY;
+use super::{Repository, Snapshot};
+use crate::error::Result;
+
+/// As many as GitHub lists for a pull request.
+const MOST_COMMITS: usize = 250;
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Commit {
+    pub id: String,
+    /// Absent for a root commit.
+    pub parent: Option<String>,
+    pub author: String,
+    pub subject: String,
+}
+
+impl Snapshot {
+    /// Oldest first. Merges are left out: their diffs are the base branch's work.
+    pub fn commits(&self) -> Result<Vec<Commit>> {
+        let options = ["log", "--no-show-signature", "--no-merges", "--topo-order", "--reverse", "-z"];
+        let git = self.git().args(options).args([format!("-{MOST_COMMITS}"), "--format=%H%n%P%n%an%n%s".to_owned()]);
+        let listed =
+            git.args([&self.head, &format!("^{}", self.base), "--"]).run("list the commits", CHECK_REPOSITORY)?;
+        let commit = |record: &str| {
+            let mut fields = record.splitn(4, '\n').map(str::to_owned);
+            let (id, parent) = (fields.next()?, fields.next().filter(|parent| !parent.is_empty()));
+            Some(Commit { id, parent, author: fields.next()?, subject: fields.next()? })
+        };
+        Ok(String::from_utf8_lossy(&listed).split_terminator('\0').filter_map(commit).collect())
+    }
+
+    pub fn has_commit(&self, id: &str) -> bool {
+        self.with_handle(|git| git.revparse_single(id).map(drop)).is_ok()
+    }
+}
+
+impl Repository {
+    /// Whether the working tree is on `commit`, or on a later commit that holds it.
+    pub fn has_checked_out(&self, commit: &str) -> bool {
+        let holds = || {
+            let (head, wanted) = (self.git.head()?.peel_to_commit()?.id(), self.git.revparse_single(commit)?.id());
+            Ok::<_, git2::Error>(head == wanted || self.git.graph_descendant_of(head, wanted)?)
+        };
+        holds().unwrap_or(false)
+    }
+}

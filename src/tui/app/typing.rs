@@ -1,0 +1,113 @@
+//! Keys while text is being typed, and the one-line prompts.
+
+use std::sync::Arc;
+
+use crossterm::event::Event as Input;
+use regex::Regex;
+
+use super::{App, Layer, Typing, finding};
+use crate::engine::session::Command;
+use crate::engine::{Subject, questions};
+use crate::review::{Decision, Node, Ruling, Seat};
+use crate::tui::diff::Direction;
+use crate::tui::field::Field;
+use crate::tui::keymap::Action;
+use crate::tui::pager::Page;
+
+pub enum Purpose {
+    /// With the pattern that stood out before.
+    Search(Option<Regex>),
+    Filter,
+    /// For dismissing these.
+    Reason(Vec<Arc<Node>>),
+    Question(Subject, Seat),
+}
+
+pub struct Prompt {
+    purpose: Purpose,
+    pub field: Field,
+}
+
+impl Prompt {
+    pub fn label(&self) -> String {
+        match &self.purpose {
+            Purpose::Search(_) => "Search".to_owned(),
+            Purpose::Filter => "Filter".to_owned(),
+            Purpose::Reason(_) => "Dismiss because".to_owned(),
+            Purpose::Question(_, seat) => format!("Ask {seat}"),
+        }
+    }
+}
+
+impl App {
+    pub(super) fn begin_prompt(&mut self, purpose: Purpose) {
+        let (text, hint) = match purpose {
+            Purpose::Search(_) => (String::new(), "text or a regular expression"),
+            Purpose::Filter => {
+                (self.findings.sieve.filter(), "words such as P1, bug, qa, open or a path; -word leaves out")
+            }
+            Purpose::Reason(_) => (String::new(), "later reviews of this repository are told"),
+            Purpose::Question(..) => (String::new(), "the answer changes no finding"),
+        };
+        self.typing = Some(Typing::Prompt(Prompt { purpose, field: Field::line(&text, hint, &self.colors) }));
+    }
+
+    pub(super) fn type_in(&mut self, action: Option<Action>, input: &Input) {
+        match (self.typing.take(), self.layer.take_if(|layer| matches!(layer, Layer::Picker(_)))) {
+            (Some(Typing::Prompt(prompt)), _) => self.type_in_prompt(prompt, action, input),
+            (Some(Typing::Composer(composer)), _) => self.type_in_composer(composer, action, input),
+            (None, Some(Layer::Picker(picker))) => self.type_in_picker(picker, action, input),
+            (None, _) => {}
+        }
+    }
+
+    fn type_in_prompt(&mut self, mut prompt: Prompt, action: Option<Action>, input: &Input) {
+        let has_changed = action.is_none() && prompt.field.take(input);
+        let text = prompt.field.text();
+        match (action, prompt.purpose) {
+            (Some(Action::Cancel), Purpose::Search(before)) => self.diff.pattern = before,
+            (Some(Action::Cancel), Purpose::Filter) => self.sift(|sieve| sieve.set_filter("")),
+            (Some(Action::Cancel), _) | (Some(Action::Enter | Action::Save), Purpose::Filter) => {}
+            (Some(Action::Enter | Action::Save), Purpose::Search(_)) => self.step_match(Direction::Forward),
+            (Some(Action::Enter | Action::Save), Purpose::Reason(leads)) => {
+                let reason =
+                    Some(crate::checks::secrets::mask(text.trim()).into_owned()).filter(|reason| !reason.is_empty());
+                self.rule_on(&leads, Some(Ruling { decision: Decision::Dismiss, reason }), "Dismissed");
+            }
+            (Some(Action::Enter | Action::Save), Purpose::Question(subject, seat)) if !text.trim().is_empty() => {
+                self.diff.stop_marking();
+                self.last_subject = Some(subject.clone());
+                self.send(Command::Ask(subject, text));
+                self.show(Page::Journal(questions()));
+                self.say(format!("Waiting for {seat}…"));
+            }
+            (_, purpose) => {
+                match purpose {
+                    Purpose::Search(_) if has_changed => self.diff.pattern = finding::pattern(&text),
+                    Purpose::Filter if has_changed => self.sift(|sieve| sieve.set_filter(&text)),
+                    _ => {}
+                }
+                self.typing = Some(Typing::Prompt(Prompt { purpose, field: prompt.field }));
+            }
+        }
+    }
+
+    /// About the selection, or else the finding at the cursor, or else the cursor's line.
+    pub(super) fn subject_at_cursor(&self) -> Option<Subject> {
+        let finding = self.diff.selected().filter(|_| !self.diff.is_marking());
+        finding.map(|group| Subject::Finding(group.lead().id.clone())).or_else(|| {
+            let lines = self.diff.marked_lines().filter(|lines| self.diff.shows_reviewed(lines.side))?;
+            Some(Subject::Lines { path: lines.path.to_owned(), side: lines.side, start: lines.start, end: lines.end })
+        })
+    }
+
+    pub(super) fn begin_question(&mut self, subject: Option<Subject>) {
+        match subject.zip(self.review.clone()) {
+            Some((subject, review)) => self.begin_prompt(Purpose::Question(subject.clone(), subject.seat(&review))),
+            None => self.say(format!(
+                "Go to a finding or a line of the whole change, or select lines with {}",
+                self.keymap.key(Action::Select)
+            )),
+        }
+    }
+}

@@ -1,0 +1,80 @@
+//! What the engine's news does to the screen.
+
+use std::sync::Arc;
+
+use super::{App, Effect, Layer, Notice};
+use crate::engine::session::{Command, Lookup, Update};
+use crate::review::{Review, SeatRun};
+use crate::tui::keymap::Action;
+
+impl App {
+    pub(super) fn receive(&mut self, update: Update) {
+        match (update, &mut self.layer) {
+            (Update::Review(review), _) => self.adopt(review),
+            (Update::Outline(outline), _) => {
+                self.diff.set_whole(outline);
+                self.look_up(Lookup::Moves);
+            }
+            (Update::Lens(outline), _) => self.look_through(outline),
+            (Update::Diff(entry, diff), _) => self.diff.set_diff(&entry, diff),
+            (Update::Scopes(blob, scopes), _) => _ = self.diff.scopes.insert(blob, scopes),
+            (Update::Moves(outline, moves), _) => self.diff.set_moves(&outline, moves),
+            (Update::Commits(commits), _) => self.offer_commits(commits),
+            (Update::Related(relation, places), _) => self.offer_related(relation, places),
+            (Update::Match(ticket, place), _) => self.arrive_at_match(ticket, place),
+            (Update::Editable(editable), _) => {
+                if editable.copy.is_some() {
+                    self.say("That was a read-only copy: the working tree here does not hold this file");
+                }
+                self.effects.push(Effect::Edit(editable));
+            }
+            // A later success must not wipe out a failure that the person has had no time to read.
+            (Update::Done(_), _) if matches!(self.notice, Some(Notice::Problem(_))) => {}
+            (Update::Done(what), _) => self.say(what),
+            (Update::Journal(journal, entries), Some(Layer::Pager(pager))) => pager.fill(&journal, entries),
+            (Update::Plan(Ok(plan)), Some(Layer::Publish(dialog))) => dialog.fill(plan),
+            (Update::Journal(..) | Update::Plan(Ok(_)), _) => {}
+            (Update::Published(Err(error)), Some(Layer::Publish(dialog))) => {
+                dialog.reopen();
+                self.notice = Some(Notice::Problem(error.to_string()));
+                self.send(Command::PlanPublish);
+            }
+            (Update::Published(Ok(published)), _) => {
+                self.layer = None;
+                self.say(published.to_string());
+            }
+            (Update::Plan(Err(error)) | Update::Published(Err(error)) | Update::Failed(error), _) => {
+                self.layer.take_if(|layer| matches!(layer, Layer::Publish(dialog) if dialog.is_preparing()));
+                self.notice = Some(Notice::Problem(error.to_string()));
+            }
+        }
+    }
+
+    fn adopt(&mut self, review: Arc<Review>) {
+        let (meta, before) = (&review.space.meta, self.review.replace(Arc::clone(&review)));
+        let before = before.as_ref().map(|before| &before.space.meta);
+        if before.is_none_or(|before| before.round != meta.round)
+            && meta.rounds.last().is_some_and(|round| !round.was_seen)
+        {
+            self.send(Command::NoteSeen(meta.round));
+            if meta.earlier_rounds().any(|round| round.was_seen) {
+                self.say(format!(
+                    "It has changed since you looked; {} shows only what is new",
+                    self.keymap.key(Action::Since)
+                ));
+            }
+        }
+        let has_just_stopped = |(seat, run): &(_, &SeatRun)| {
+            run.is_unfinished()
+                && before.is_some_and(|before| !before.seats.get(*seat).is_some_and(SeatRun::is_unfinished))
+        };
+        if let Some((seat, run)) = meta.seats.iter().find(has_just_stopped) {
+            self.notice = Some(Notice::Problem(format!("{seat}: {}", run.detail)));
+        }
+        if let Some(Layer::Pager(pager)) = &mut self.layer {
+            self.effects.extend(pager.refresh().map(Command::ReadJournal).map(Effect::Command));
+        }
+        self.findings.set_review(&review);
+        self.diff.set_review(review);
+    }
+}

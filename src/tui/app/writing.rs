@@ -1,0 +1,125 @@
+//! Writing a comment or a suggestion, or rewording a finding. Every key goes to the store.
+
+use crossterm::event::Event as Input;
+
+use super::{App, Notice, Typing};
+use crate::engine::session::Command;
+use crate::engine::{Writing, objection_to};
+use crate::review::{Node, NodeId, Side};
+use crate::text::markdown;
+use crate::tui::field::Field;
+use crate::tui::keymap::Action;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum About {
+    /// The selection or the line; on a card, its lines; elsewhere, the file.
+    Cursor,
+    Replacement,
+    File,
+    Review,
+    Finding,
+}
+
+pub struct Composer {
+    pub node: Node,
+    pub field: Field,
+    is_edited: bool,
+}
+
+impl Composer {
+    pub fn title(&self) -> String {
+        match (self.node.is_comment(), self.node.finding.place()) {
+            (true, Some(place)) => format!("My comment on {place}"),
+            (true, None) => "My comment on the whole review".to_owned(),
+            (false, _) => "Rewording: the first line is the title".to_owned(),
+        }
+    }
+}
+
+impl App {
+    /// A blank comment in that place, unless the person has left an unfinished one there.
+    fn comment_on(&self, about: About) -> Node {
+        let of_card = || {
+            let lead = self.diff.selected()?.lead();
+            lead.finding.anchor().zip(lead.excerpt.clone())
+        };
+        let lines =
+            self.diff.marked_excerpt().or_else(of_card).filter(|_| matches!(about, About::Cursor | About::Replacement));
+        let path = lines.as_ref().map(|(lines, _)| lines.path).or(self.diff.path()).filter(|_| about != About::Review);
+        let id = NodeId(uuid::Uuid::new_v4().simple().to_string()[..10].to_owned());
+        let blank = Node::blank_comment(id, path, lines.map(|(lines, excerpt)| (lines.side, lines.start, excerpt)));
+        let mut known = self.review.iter().flat_map(|review| review.space.nodes.values());
+        let is_left_here = |node: &Node| {
+            node.is_unwritten() && node.closing().is_none() && node.finding.place() == blank.finding.place()
+        };
+        known.find(|node| is_left_here(node)).map(|node| Node::clone(node)).unwrap_or(blank)
+    }
+
+    pub(super) fn begin_writing(&mut self, about: About) {
+        let is_on_own_card = |node: &Node| about == About::Cursor && self.diff.is_on_card() && node.is_comment();
+        let selected = self
+            .diff
+            .selected()
+            .filter(|group| about == About::Finding || (is_on_own_card(group.lead()) && !group.published));
+        let node = match selected {
+            Some(group) if group.published => {
+                return self.say("It has been published, and can be edited on GitHub only");
+            }
+            Some(group) => group.lead().clone(),
+            None if about == About::Finding => return self.say("There is no finding or comment here to reword"),
+            None => self.comment_on(about),
+        };
+        let mut text = node.editable_text();
+        if about == About::Replacement && !text.contains("```suggestion") {
+            let Some(excerpt) = node.excerpt.as_ref().filter(|_| node.finding.side == Some(Side::Right)) else {
+                return self.say("Go to lines of the new file to suggest a replacement for them");
+            };
+            text = format!("{text}\n{}", markdown::fence("suggestion", &(excerpt.lines.join("\n") + "\n")));
+        }
+        let mut field = Field::lines(&text, "Markdown, sent as you type it", &self.colors);
+        if about == About::Replacement {
+            field.go_to_end_of_line_above();
+        }
+        self.typing = Some(Typing::Composer(Box::new(Composer { node, field, is_edited: false })));
+    }
+
+    pub(super) fn type_in_composer(&mut self, mut composer: Box<Composer>, action: Option<Action>, input: &Input) {
+        let snapshot = self.diff.whole().snapshot.clone();
+        let writing = |composer: &Composer| {
+            Box::new(Writing { node: composer.node.clone(), text: composer.field.text(), snapshot })
+        };
+        let is_blank = composer.field.text().trim().is_empty();
+        let has_changed = match action {
+            Some(Action::Cancel) | Some(Action::Enter | Action::Save) if is_blank => return self.diff.stop_marking(),
+            Some(Action::Cancel) => {
+                if composer.is_edited {
+                    self.send(Command::KeepDraft(writing(&composer), Some("Kept as a draft".to_owned())));
+                }
+                return self.diff.stop_marking();
+            }
+            Some(Action::NewLine) | Some(Action::Enter)
+                if action == Some(Action::NewLine) || composer.field.is_in_code_block() =>
+            {
+                composer.field.break_line();
+                true
+            }
+            Some(Action::Enter | Action::Save) => match objection_to(&composer.node, &composer.field.text()) {
+                Some(objection) => {
+                    self.notice = Some(Notice::Problem(format!("Not finished: {objection}.")));
+                    false
+                }
+                None => {
+                    let what = if composer.node.is_comment() { "Saved the comment" } else { "Reworded the finding" };
+                    self.send(Command::Write(writing(&composer), what.to_owned()));
+                    return self.diff.stop_marking();
+                }
+            },
+            _ => composer.field.take(input),
+        };
+        if has_changed {
+            composer.is_edited = true;
+            self.send(Command::KeepDraft(writing(&composer), None));
+        }
+        self.typing = Some(Typing::Composer(composer));
+    }
+}

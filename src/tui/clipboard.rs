@@ -1,0 +1,17 @@
+//! Copies text: through the terminal, which works over ssh, and through the desktop, for terminals that cannot.
+
+use std::sync::{Mutex, PoisonError};
+
+use crossterm::clipboard::CopyToClipboard;
+
+/// On X11 the text can be pasted only while this is kept.
+static DESKTOP: Mutex<Option<arboard::Clipboard>> = Mutex::new(None);
+
+pub fn copy(text: String) {
+    _ = crossterm::execute!(std::io::stdout(), CopyToClipboard::to_clipboard_from(&text));
+    std::thread::spawn(move || {
+        let mut desktop = DESKTOP.lock().unwrap_or_else(PoisonError::into_inner);
+        *desktop = desktop.take().or_else(|| arboard::Clipboard::new().ok());
+        _ = desktop.as_mut().map(|desktop| desktop.set_text(text));
+    });
+}

@@ -1,0 +1,132 @@
+//! The text of each page.
+
+mod findings;
+mod overview;
+mod writer;
+
+use std::collections::BTreeSet;
+
+pub use findings::fates_in_brief;
+use ratatui::text::{Line, Span};
+use writer::{MOST_ITEMS, Writer};
+
+use super::app::App;
+use super::colors::Colors;
+use super::keymap::Keymap;
+use super::pager::Page;
+use crate::engine::{Journal, JournalEntry, questions};
+use crate::review::{Review, Reviewer, SeatState};
+use crate::text::prefix;
+
+/// A tool's answer can be a whole file; `quorate log` has all of it.
+const LONGEST_ENTRY: usize = 6000;
+const MOST_JOURNAL_BYTES: usize = 100_000;
+
+impl Page {
+    pub fn title(&self) -> String {
+        match self {
+            Self::Help => "Keys".to_owned(),
+            Self::Overview => "Overview".to_owned(),
+            Self::Cohorts => "Cohorts".to_owned(),
+            Self::Coverage => "Read by".to_owned(),
+            Self::Rounds => "Since I looked".to_owned(),
+            Self::Cohort(_) => "Cohort".to_owned(),
+            Self::Finding(id) => format!("Finding {id}"),
+            Self::Dispute(_) => "Disagreement".to_owned(),
+            Self::Journal(Journal::Stream(name)) => format!("Stream of {name}"),
+            Self::Journal(Journal::Log) => "Log".to_owned(),
+            Self::Request(_) => "The request".to_owned(),
+        }
+    }
+}
+
+pub fn render(page: &Page, entries: &[JournalEntry], app: &App, width: usize) -> Vec<Line<'static>> {
+    let (mut writer, cohorts) = (Writer::new(width, &app.colors), &app.diff.whole().cohorts);
+    let out = &mut writer;
+    match (page, app.review.as_deref()) {
+        (Page::Help, _) => return help(&app.keymap, width, &app.colors),
+        (Page::Cohorts, _) => overview::cohorts(out, cohorts),
+        (Page::Cohort(path), _) => {
+            match cohorts.iter().find(|cohort| cohort.steps.iter().any(|step| step.path == *path)) {
+                Some(cohort) => overview::cohort(out, cohort),
+                None => out.prose("This file is not part of the change."),
+            }
+        }
+        (Page::Journal(_), _) => journal(out, entries),
+        (Page::Request(json), _) => {
+            out.heading("Nothing was sent. For a pull request, this is what would go to GitHub:");
+            out.prose(json);
+        }
+        (_, None) => out.prose("The change is still being indexed and checked."),
+        (Page::Overview, Some(review)) => overview::overview(out, review),
+        (Page::Coverage, Some(review)) => overview::coverage(out, review),
+        (Page::Rounds, Some(review)) => {
+            review.space.meta.last_look().into_iter().for_each(|round| findings::fates(out, review, round, &app.keymap))
+        }
+        (Page::Finding(id), Some(review)) => {
+            review.group_of(id).into_iter().for_each(|group| findings::finding(out, review, group, &app.keymap))
+        }
+        (Page::Dispute(dispute), Some(review)) => findings::dispute(out, review, dispute, &app.keymap),
+    }
+    writer.lines
+}
+
+/// The pages that one key leads through: the overview's, every stream that may have something in it, and the log.
+pub fn tabs(review: &Review) -> Vec<Page> {
+    let seats = review.space.meta.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).map(|(seat, _)| seat);
+    let reviewers: BTreeSet<&Reviewer> = seats
+        .chain(review.space.nodes.values().map(|node| &node.reviewer))
+        .filter(|name| **name != Reviewer::Person)
+        .collect();
+    let lead = reviewers.iter().any(|reviewer| matches!(reviewer, Reviewer::Seat(_))).then_some("lead");
+    let judge = review
+        .groups
+        .iter()
+        .any(|group| group.lead().judgement.is_some() || group.awaits_the_judge())
+        .then_some("judge");
+    let names = reviewers.into_iter().map(Reviewer::name).chain(lead).chain(judge);
+    let journals = names.map(|name| Journal::Stream(name.to_owned())).chain([questions(), Journal::Log]);
+    let rounds = review.space.meta.last_look().map(|_| Page::Rounds);
+    [Page::Overview, Page::Cohorts, Page::Coverage]
+        .into_iter()
+        .chain(rounds)
+        .chain(journals.map(Page::Journal))
+        .collect()
+}
+
+pub fn help(keymap: &Keymap, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+    let mut writer = Writer::new(width, colors);
+    let halves = keymap.sections.split_at(keymap.sections.len().min(3));
+    writer.columns(50, |writer, half| {
+        for section in [halves.0, halves.1][half] {
+            writer.heading(&section.title);
+            for binding in &section.bindings {
+                writer.item(Span::styled(format!("{:<17} ", binding.label()), colors.warning.fg()), &binding.help);
+            }
+        }
+    });
+    writer.lines
+}
+
+/// A journal can be far longer than anybody reads here; the page shows its end.
+fn journal(writer: &mut Writer, entries: &[JournalEntry]) {
+    let mut bytes = 0;
+    let fits = |entry: &&JournalEntry| {
+        bytes += entry.detail.len().min(LONGEST_ENTRY);
+        bytes <= MOST_JOURNAL_BYTES
+    };
+    let skipped = entries.len() - entries.iter().rev().take(MOST_ITEMS).take_while(fits).count();
+    match skipped {
+        _ if entries.is_empty() => writer.prose("Nothing here."),
+        0 => {}
+        _ => writer.prose(&format!("{skipped} earlier entries: see `quorate log`.")),
+    }
+    let zone = jiff::tz::TimeZone::system();
+    for entry in &entries[skipped..] {
+        writer.heading(&format!("{}  {}  {}", zone.to_datetime(entry.at).strftime("%H:%M:%S"), entry.who, entry.what));
+        writer.prose(prefix(&entry.detail, LONGEST_ENTRY));
+        if entry.detail.len() > LONGEST_ENTRY {
+            writer.prose("… `quorate log` has the rest.");
+        }
+    }
+}

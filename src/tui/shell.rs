@@ -1,0 +1,81 @@
+//! What every screen of the interface shares: the terminal, its input, and one queue of events.
+
+use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
+use std::time::Duration;
+
+use crossterm::event::Event as Input;
+use ratatui::Frame;
+
+use super::highlight::Chunk;
+use super::keyboard::Keyboard;
+use super::terminal::{self, Screen};
+use crate::engine::session::Update;
+use crate::error::{Context, Result};
+
+const SPINNER_STEP: Duration = Duration::from_millis(120);
+const IN_A_TERMINAL: &str = "Run it in a terminal, or use `quorate review`.";
+const INTERRUPT: i32 = 2;
+
+pub enum Event {
+    Input(Input),
+    InputClosed,
+    Signal(i32),
+    Engine(Update),
+    Highlighted(Chunk),
+    Tick,
+}
+
+pub struct Shell {
+    keyboard: Option<Keyboard>,
+    screen: Screen,
+    pub sender: Sender<Event>,
+    events: Receiver<Event>,
+}
+
+pub fn size() -> Result<(u16, u16)> {
+    crossterm::terminal::size().context("cannot use the terminal", IN_A_TERMINAL)
+}
+
+impl Shell {
+    pub fn enter(has_mouse: bool) -> Result<Self> {
+        let (sender, events) = channel();
+        let signals = sender.clone();
+        terminal::on_signal(move |signal| _ = signals.send(Event::Signal(signal)))
+            .context("cannot handle signals", "Try again.")?;
+        let screen = Screen::enter(has_mouse).context("cannot use the terminal", IN_A_TERMINAL)?;
+        Ok(Self { keyboard: None, screen, sender, events })
+    }
+
+    pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> Result<()> {
+        self.screen.terminal.draw(draw).map(drop).context("cannot draw", IN_A_TERMINAL)
+    }
+
+    pub fn redraw_all(&mut self) -> Result<()> {
+        self.screen.forget_content().context("cannot draw", IN_A_TERMINAL)
+    }
+
+    /// Waits for an event, for good when nothing moves, and gives it with all that have queued up behind it.
+    pub fn events(&mut self, is_animated: bool) -> impl Iterator<Item = Event> {
+        self.keyboard.get_or_insert_with(|| {
+            let sender = self.sender.clone();
+            Keyboard::start(move |input| _ = sender.send(input.map_or(Event::InputClosed, Event::Input)))
+        });
+        let first = if is_animated {
+            self.events.recv_timeout(SPINNER_STEP)
+        } else {
+            self.events.recv().map_err(RecvTimeoutError::from)
+        };
+        std::iter::once(first.unwrap_or(Event::Tick)).chain(self.events.try_iter())
+    }
+
+    /// Gives the terminal to another program while `work` runs.
+    pub fn step_aside<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
+        self.keyboard = None;
+        let result = self.screen.while_restored(work).context("cannot use the terminal", IN_A_TERMINAL)?;
+        // A Ctrl-c was meant for that program. The tick has the screen drawn again.
+        let waiting: Vec<Event> =
+            self.events.try_iter().filter(|event| !matches!(event, Event::Signal(INTERRUPT))).collect();
+        waiting.into_iter().chain([Event::Tick]).for_each(|event| _ = self.sender.send(event));
+        Ok(result)
+    }
+}
