@@ -4,7 +4,7 @@ use crate::review::{Group, Review};
 use crate::text::markdown::{block, code, fence, line};
 use crate::text::{short_sha, terminal};
 
-pub fn prompt(review: &Review, groups: &[&Group]) -> String {
+pub fn prompt<'a>(review: &Review, groups: impl Iterator<Item = &'a Group>) -> String {
     let meta = &review.space.meta;
     let opening = format!(
         "Address these review comments on {} at {}. Check each against the current code first, make the smallest \
@@ -14,12 +14,6 @@ pub fn prompt(review: &Review, groups: &[&Group]) -> String {
     );
     let findings = (1..).zip(groups).flat_map(|(number, group)| finding(number, group));
     std::iter::once(opening).chain(findings).filter(|text| !text.is_empty()).collect::<Vec<_>>().join("\n\n") + "\n"
-}
-
-/// The findings that are open and that nobody has refuted or folded.
-pub fn outstanding(review: &Review) -> Vec<&Group> {
-    let is_wanted = |group: &&Group| group.status.is_live() && !group.refuted && !group.demoted;
-    review.groups.iter().filter(is_wanted).filter(|group| !group.lead().is_unwritten()).collect()
 }
 
 fn finding(number: usize, group: &Group) -> Vec<String> {

@@ -1,7 +1,10 @@
 //! A space together with everything that follows from it.
 
 use std::cmp::Reverse;
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
+use std::sync::Arc;
+
+use rustc_hash::FxHashMap;
 
 use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Verdict};
 use super::{axes, disagreement, verdict};
@@ -15,7 +18,7 @@ pub struct Review {
     pub coverage: Coverage,
     pub axes: Vec<Axis>,
     pub verdict: Verdict,
-    group_index: HashMap<NodeId, usize>,
+    group_index: FxHashMap<NodeId, usize>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -86,7 +89,15 @@ impl Review {
     }
 
     pub fn status_changes_since(&self, earlier: &Self) -> impl Iterator<Item = StatusChange<'_>> {
-        self.nodes()
+        let is_as_it_was = |group: &Group| {
+            earlier
+                .group_of(&group.lead().id)
+                .is_some_and(|before| before.members.iter().map(Arc::as_ptr).eq(group.members.iter().map(Arc::as_ptr)))
+        };
+        // A node's status follows from its group's members alone, and a step leaves nearly all groups as they are.
+        let changed = self.groups.iter().filter(move |group| !is_as_it_was(group));
+        changed
+            .flat_map(|group| group.members.iter().map(move |node| (group, node)))
             .map(|(group, node)| StatusChange {
                 node,
                 from: earlier.status_of(&node.id),

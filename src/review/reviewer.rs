@@ -92,6 +92,9 @@ impl Reviewer {
     pub fn is_peer_of(&self, author: &Self) -> bool {
         match (self, author) {
             (Self::Seat(one), Self::Seat(other)) => one.agent() != other.agent(),
+            (Self::Outside(one), Self::Outside(other)) if one.is_ascii() && other.is_ascii() => {
+                !one.eq_ignore_ascii_case(other)
+            }
             (Self::Outside(one), Self::Outside(other)) => {
                 !one.chars().flat_map(char::to_lowercase).eq(other.chars().flat_map(char::to_lowercase))
             }

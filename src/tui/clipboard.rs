@@ -7,9 +7,10 @@ use crossterm::clipboard::CopyToClipboard;
 /// On X11 the text can be pasted only while this is kept.
 static DESKTOP: Mutex<Option<arboard::Clipboard>> = Mutex::new(None);
 
-pub fn copy(text: String) {
-    _ = crossterm::execute!(std::io::stdout(), CopyToClipboard::to_clipboard_from(&text));
+pub fn copy(make_text: impl FnOnce() -> String + Send + 'static) {
     std::thread::spawn(move || {
+        let text = make_text();
+        _ = crossterm::execute!(std::io::stdout().lock(), CopyToClipboard::to_clipboard_from(&text));
         let mut desktop = DESKTOP.lock().unwrap_or_else(PoisonError::into_inner);
         *desktop = desktop.take().or_else(|| arboard::Clipboard::new().ok());
         _ = desktop.as_mut().map(|desktop| desktop.set_text(text));

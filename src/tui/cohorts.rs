@@ -7,6 +7,7 @@ use ratatui::text::{Line, Span};
 
 use super::app::App;
 use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
+use crate::paths;
 use crate::review::{Cohort, Grouping, Step};
 use crate::text::terminal;
 
@@ -58,16 +59,21 @@ fn cohort_line(app: &App, index: usize, cohort: &Cohort, are_all_by_path: bool, 
     spread(vec![Span::styled(number, colors.muted.fg()), title], vec![Span::styled(remark, colors.muted.fg())], width)
 }
 
+/// A file's name, after its folder's if many files go by that name.
+fn short_name(path: &str) -> &str {
+    let (folder, name) = paths::split(path);
+    let is_common = ["index", "mod", "__init__", "main", "lib", "package", "page", "route"]
+        .contains(&paths::without_extension(name));
+    if is_common { &path[folder.rfind('/').map_or(0, |slash| slash + 1)..] } else { name }
+}
+
 fn file_line(app: &App, step: &Step, is_selected: bool, width: u16) -> Line<'static> {
     let colors = &app.colors;
     let is_viewed = app.diff.is_viewed(&step.path);
     let left = vec![
         Span::styled(if is_selected { " ›" } else { "  " }, colors.accent.fg()),
         Span::styled(if is_viewed { "✓ " } else { "  " }, colors.good.fg()),
-        Span::styled(
-            crate::paths::split(&step.path).1.to_owned(),
-            if is_viewed { colors.muted.fg() } else { colors.text.fg() },
-        ),
+        Span::styled(short_name(&step.path).to_owned(), if is_viewed { colors.muted.fg() } else { colors.text.fg() }),
     ];
     let room = usize::from(width).saturating_sub(left.iter().map(Span::width).sum::<usize>() + 2);
     let right = match app.diff.gravest_open(&step.path) {

@@ -42,9 +42,17 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     let mut lines = vec![title_line(app, area.width)];
     match &app.review {
         Some(review) => lines.extend([seats_line(app, review, area.width), reason_line(app, review, area.width)]),
-        None => lines.push(Line::styled(" checks … indexing and checking the change", app.colors.muted.fg())),
+        None if app.has_failed => lines.push(Line::styled(" checks … have not ended", app.colors.muted.fg())),
+        None => lines.push(Line::styled(
+            format!(" checks {} indexing and checking the change", spinner(app.started)),
+            app.colors.muted.fg(),
+        )),
     }
     draw_lines(buffer, area, lines);
+}
+
+pub fn spinner(started: std::time::Instant) -> &'static str {
+    SPINNER[(started.elapsed().as_millis() / 120) as usize % SPINNER.len()]
 }
 
 fn title_line(app: &App, width: u16) -> Line<'static> {
@@ -115,14 +123,11 @@ fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activi
     let tokens = if spent > 0 && has_room { format!(" · {spent}k") } else { String::new() };
     let room = activity_width.saturating_sub(tokens.chars().count());
     let (mark, color, detail) = match run.state {
-        SeatState::Running => {
-            let frame = SPINNER[(app.started.elapsed().as_millis() / 120) as usize % SPINNER.len()];
-            (
-                frame,
-                colors.accent,
-                if activity_width < 7 { String::new() } else { terminal::fit(&run.detail, room.min(28)) },
-            )
-        }
+        SeatState::Running => (
+            spinner(app.started),
+            colors.accent,
+            if activity_width < 7 { String::new() } else { terminal::fit(&run.detail, room.min(28)) },
+        ),
         SeatState::Done => ("✓", colors.good, filed().to_string()),
         _ if run.waived => ("–", colors.muted, "waived".to_owned()),
         state => ("✗", colors.danger, state.to_string()),

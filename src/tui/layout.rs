@@ -77,7 +77,7 @@ pub fn draw(frame: &mut Frame, app: &App) {
         match layer {
             Layer::Pager(pager) => pager.draw(buffer, area, colors),
             Layer::Publish(dialog) => dialog.draw(buffer, area, app),
-            Layer::Picker(picker) => picker.draw(buffer, area, colors),
+            Layer::Picker(picker) => picker.draw(buffer, area, colors, |choice| choice.detail(app)),
         }
     }
     footer::draw(buffer, areas.footer, app);

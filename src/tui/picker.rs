@@ -23,7 +23,6 @@ pub struct Item<T> {
     pub kind: &'static str,
     /// What is matched.
     pub label: String,
-    pub detail: String,
     pub choice: T,
 }
 
@@ -92,7 +91,8 @@ impl<T> Picker<T> {
         row.map(|row| self.selected = row).is_some()
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect, colors: &Colors) {
+    /// `detail` is asked only about the items in view.
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, colors: &Colors, detail: impl Fn(&T) -> String) {
         widgets::frame(buffer, area, &format!("{} · {}", self.title, self.shown.len()), true, colors);
         let [input, rule, list] = Self::areas(area);
         self.field.draw_after(Span::styled(" › ", colors.accent.fg().bold()), buffer, input);
@@ -113,7 +113,7 @@ impl<T> Picker<T> {
             } else {
                 terminal::fit(prefix(&item.label, 1000), room)
             };
-            let detail = terminal::fit_end(&item.detail, room.saturating_sub(Span::raw(&label).width() + 1));
+            let detail = terminal::fit_end(&detail(&item.choice), room.saturating_sub(Span::raw(&label).width() + 1));
             let mut hits = Vec::new();
             pattern.indices(Utf32Str::new(&label, &mut Vec::new()), &mut matcher, &mut hits);
             let letter = |(grapheme, at): (&str, u32)| {

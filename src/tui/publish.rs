@@ -5,6 +5,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
 use super::app::App;
+use super::card;
 use super::colors::Colors;
 use super::keymap::Action;
 use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
@@ -34,7 +35,8 @@ pub struct Dialog {
     selected: usize,
     top: usize,
     heading: Vec<Line<'static>>,
-    lines: Vec<Line<'static>>,
+    /// A switch is drawn only when it is in view: there can be thousands.
+    lines: Vec<Option<Line<'static>>>,
     /// The line of each switch.
     switches: Vec<usize>,
     laid_out_for: Option<Rect>,
@@ -130,15 +132,13 @@ impl Dialog {
             );
         }
         draw_lines(buffer, heading, self.heading.iter().cloned());
-        let lines =
-            self.lines.iter().enumerate().skip(self.top).map(|(index, line)| match self.switches.get(self.selected) {
-                Some(selected) if *selected == index => {
-                    let mut line = line.clone().style(colors.selection.bg());
-                    line.spans[0] = Span::styled("›", colors.accent.fg());
-                    line
-                }
-                _ => line.clone(),
-            });
+        let line = |(index, line): (usize, &Option<Line<'static>>)| {
+            let switch = self.switches.binary_search(&index).ok().zip(self.plan.as_ref());
+            let switch =
+                switch.map(|(switch, plan)| switch_line(plan, switch, switch == self.selected, list.width, colors));
+            switch.or_else(|| line.clone()).unwrap_or_default()
+        };
+        let lines = self.lines.iter().enumerate().skip(self.top).map(line);
         draw_lines(buffer, list, lines);
 
         let below = self.lines.len().saturating_sub(self.top + usize::from(list.height));
@@ -178,41 +178,46 @@ fn heading(plan: &Plan, width: usize, colors: &Colors) -> Vec<Line<'static>> {
     lines
 }
 
-fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Line<'static>>, Vec<usize>) {
-    let switch = |is_on: bool, title: String, place: String| {
-        let (mark, style) = if is_on { ("[x] ", colors.text.fg().bold()) } else { ("[ ] ", colors.muted.fg()) };
-        let place =
-            Span::styled(format!(" {}", terminal::fit_end(&place, usize::from(width) * 3 / 5)), colors.accent.fg());
-        spread(vec![Span::raw(" "), Span::styled(mark, style), Span::styled(title, style)], vec![place], width)
+fn switch_line(plan: &Plan, index: usize, is_selected: bool, width: u16, colors: &Colors) -> Line<'static> {
+    let (is_on, title, place) = match plan.items.get(index) {
+        Some(item) => {
+            (item.is_on, format!("{} {}", card::badge(&item.node), item.node.finding.title), whereabouts(item))
+        }
+        None => (plan.sends_walkthrough == Some(true), "Walkthrough".to_owned(), "in the body".to_owned()),
     };
+    let (mark, style) = if is_on { ("[x] ", colors.text.fg().bold()) } else { ("[ ] ", colors.muted.fg()) };
+    let place = Span::styled(format!(" {}", terminal::fit_end(&place, usize::from(width) * 3 / 5)), colors.accent.fg());
+    let cursor = Span::styled(if is_selected { "›" } else { " " }, colors.accent.fg());
+    let line = spread(vec![cursor, Span::styled(mark, style), Span::styled(title, style)], vec![place], width);
+    if is_selected { line.style(colors.selection.bg()) } else { line }
+}
+
+fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>, Vec<usize>) {
     let quoted = |text: &str| {
         let quote = |line| Line::from_iter([Span::styled("   │ ", colors.border.fg()), Span::raw(line)]);
         terminal::wrap(text, usize::from(width).saturating_sub(5))
             .map(quote)
             .chain([Line::default()])
+            .map(Some)
             .collect::<Vec<_>>()
     };
     let (mut lines, mut switches) = (Vec::new(), Vec::new());
     for item in &plan.items {
         switches.push(lines.len());
-        lines.push(switch(
-            item.is_on,
-            format!("{} {}", super::card::badge(&item.node), item.node.finding.title),
-            whereabouts(item),
-        ));
+        lines.push(None);
         if item.is_on && item.placement.is_some() {
             lines.extend(quoted(&item.text));
         }
     }
-    if let Some(is_on) = plan.sends_walkthrough {
+    if plan.sends_walkthrough.is_some() {
         switches.push(lines.len());
-        lines.push(switch(is_on, "Walkthrough".to_owned(), "in the body".to_owned()));
+        lines.push(None);
     }
     let draft = plan.draft();
-    lines.extend([Line::default(), Line::styled(" The review's body", colors.text.fg().bold())]);
+    lines.extend([Line::default(), Line::styled(" The review's body", colors.text.fg().bold())].map(Some));
     if draft.deferred > 0 {
         let note = format!(" It is full: {} will wait for the next publish.", count(draft.deferred, "finding"));
-        lines.extend(wrapped(&note, usize::from(width), colors.warning.fg()));
+        lines.extend(wrapped(&note, usize::from(width), colors.warning.fg()).map(Some));
     }
     lines.extend(quoted(&draft.request.body));
     (lines, switches)

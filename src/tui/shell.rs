@@ -47,6 +47,8 @@ impl Shell {
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> Result<()> {
+        // Text for the clipboard must not land in the middle of a frame.
+        let _whole_frame = std::io::stdout().lock();
         self.screen.terminal.draw(draw).map(drop).context("cannot draw", IN_A_TERMINAL)
     }
 

@@ -81,7 +81,8 @@ fn moved_code_is_marked_at_both_ends_and_a_key_goes_from_one_to_the_other() {
 #[test]
 fn search_and_the_finder_reach_files_that_are_not_loaded() {
     let world = World::new(&[]);
-    let text = |file: u32| functions(file..=file, 40) + if file % 15 == 0 { "items[0] = Needle\n" } else { "" };
+    let text =
+        |file: u32| functions(file..=file, 40) + if file.is_multiple_of(15) { "items[0] = Needle\n" } else { "" };
     (1..=40).for_each(|file| world.write(&format!("f{file:02}.txt"), text(file)));
     world.commit("Add", &[]);
     let mut terminal = Terminal::open(&world, &["open"]);
@@ -160,7 +161,7 @@ fn the_mouse_scrolls_points_opens_and_selects() {
     terminal.mouse(0, "b.txt  ").wait_for("file 2/2").mouse(0, "⋯ 27 lines").wait_for("⋯ 17 lines");
     terminal.mouse(0, "(value, 28)").mouse(32, "(edited)").press("y").wait_for("Copied 3 lines");
     assert!(
-        terminal.clipboard().starts_with("    value = compute_1(value, 28)\n")
-            && terminal.clipboard().ends_with("(edited)\n")
+        terminal.copied(1).starts_with("    value = compute_1(value, 28)\n")
+            && terminal.copied(1).ends_with("(edited)\n")
     );
 }

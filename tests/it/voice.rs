@@ -181,7 +181,7 @@ fn a_finding_or_the_whole_review_is_copied_for_a_coding_agent() {
     world.rule("dismiss", find(&review["nodes"], "title", "Thrown out"));
     let mut terminal = Terminal::open(&world, &["open"]);
     terminal.wait_for("HOLD").press("]]y").wait_for("Copied 1 finding");
-    insta::assert_snapshot!(terminal.clipboard());
-    let all = terminal.press("Y").wait_for("Copied 2 findings").clipboard();
+    insta::assert_snapshot!(terminal.copied(1));
+    let all = terminal.press("Y").wait_for("Copied 2 findings").copied(2);
     assert!(all.contains("Left open") && all.contains("Clear the cache") && !all.contains("Thrown out"));
 }

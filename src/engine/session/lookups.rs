@@ -35,7 +35,8 @@ impl OpenReview {
         Ok(match lookup {
             Lookup::Commits => Update::Commits(snapshot.commits()?),
             Lookup::Lens(lens) => Update::Lens(Arc::new(outline.through(lens)?)),
-            Lookup::Moves => Update::Moves(Arc::clone(&outline), outline.moves()),
+            // On a thread of the pool, whose memory the analysis has just freed.
+            Lookup::Moves => Update::Moves(Arc::clone(&outline), rayon::scope(|_| outline.moves())),
             Lookup::Match { pattern, entries, is_backward, ticket } => {
                 Update::Match(ticket, outline.find(&pattern, &entries, is_backward))
             }

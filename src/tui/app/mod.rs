@@ -1,8 +1,10 @@
 //! The state of the whole screen, and how events change it. Nothing here draws or waits.
 
 mod actions;
-mod finding;
+mod jumps;
+mod lenses;
 mod mouse;
+mod search;
 mod triage;
 mod typing;
 mod updates;
@@ -14,7 +16,7 @@ use std::time::Instant;
 use crossterm::event::Event as Input;
 use ratatui::layout::Rect;
 
-pub use finding::Choice;
+pub use jumps::Choice;
 pub use typing::Prompt;
 pub use writing::Composer;
 
@@ -39,8 +41,11 @@ pub enum Effect {
     Command(Command),
     Want(Vec<Need>),
     Highlight(Vec<Job>),
-    CheckForEdits { is_urgent: bool },
-    Copy(String),
+    CheckForEdits {
+        is_urgent: bool,
+    },
+    /// The text can take a while to put together.
+    Copy(Box<dyn FnOnce() -> String + Send>),
     Edit(Editable),
     Redraw,
     Suspend,
@@ -69,7 +74,7 @@ pub enum Layer {
 
 /// Takes every key, and leaves the rest of the screen as it is.
 pub enum Typing {
-    Prompt(Prompt),
+    Prompt(Box<Prompt>),
     Composer(Box<Composer>),
 }
 
@@ -98,13 +103,14 @@ pub struct App {
     pub size: Rect,
     /// The first key of a sequence.
     pending_key: Option<String>,
-    search: finding::Search,
+    search: search::Search,
     /// Where each jump started.
     pub trail: Vec<Place>,
     /// What a follow-up question is about.
     last_subject: Option<Subject>,
     fix_policy: Policy,
     effects: Vec<Effect>,
+    pub has_failed: bool,
     has_quit: bool,
 }
 
@@ -133,11 +139,12 @@ impl App {
             started: Instant::now(),
             size: Rect::new(0, 0, width, height),
             pending_key: None,
-            search: finding::Search::default(),
+            search: search::Search::default(),
             trail: Vec::new(),
             last_subject: None,
             fix_policy: engine.policy(ActionClass::ApplyFix),
             effects: Vec::new(),
+            has_failed: false,
             has_quit: false,
         };
         app.fit_to_screen();
@@ -145,7 +152,7 @@ impl App {
     }
 
     pub fn is_animated(&self) -> bool {
-        self.review.as_ref().is_some_and(|review| review.space.meta.status == SpaceStatus::InProgress)
+        self.review.as_ref().map_or(!self.has_failed, |review| review.space.meta.status == SpaceStatus::InProgress)
     }
 
     /// What the events since the last call ask for, and what the screen now needs.
@@ -215,6 +222,12 @@ impl App {
     }
 
     fn send(&mut self, command: Command) {
+        if matches!(
+            command,
+            Command::Triage(..) | Command::ViewSince(..) | Command::Write(..) | Command::ApplyFix(..) | Command::Undo
+        ) {
+            self.say("Saving…");
+        }
         self.effects.push(Effect::Command(command));
     }
 

@@ -186,30 +186,34 @@ impl App {
         self.send(Command::ApplyFix(id, format!("Applied the fix at {place}")));
     }
 
-    fn copy_findings(&mut self, groups: &[&Group]) {
-        if let Some(review) = self.review.as_ref().filter(|_| !groups.is_empty()) {
-            self.effects.push(Effect::Copy(handoff::prompt(review, groups)));
-        }
-        self.say(format!("Copied {} as Markdown", count(groups.len(), "finding")));
+    fn copy_findings(&mut self, leads: Vec<Arc<Node>>) {
+        let Some(review) = self.review.clone() else { return };
+        self.say(format!("Copied {} as Markdown", count(leads.len(), "finding")));
+        self.effects.push(Effect::Copy(Box::new(move || {
+            handoff::prompt(&review, leads.iter().filter_map(|lead| review.group_of(&lead.id)))
+        })));
     }
 
     pub(super) fn copy(&mut self) {
         let is_about_lines =
             self.diff.is_marking() || (self.findings.picked.is_empty() && self.diff.selected().is_none());
         if let Some((_, excerpt)) = self.diff.marked_excerpt().filter(|_| is_about_lines) {
-            self.effects.push(Effect::Copy(terminal::source(&excerpt.lines.join("\n")) + "\n"));
             self.diff.stop_marking();
             self.say(format!("Copied {}", count(excerpt.lines.len(), "line")));
-        } else if let Some((leads, review)) = self.subjects().zip(self.review.clone()) {
-            self.copy_findings(&leads.iter().filter_map(|lead| review.group_of(&lead.id)).collect::<Vec<_>>());
+            self.effects.push(Effect::Copy(Box::new(move || terminal::source(&excerpt.lines.join("\n")) + "\n")));
+        } else if let Some(leads) = self.subjects() {
+            self.copy_findings(leads);
         }
     }
 
+    /// Every finding that is open, listed and not refuted.
     pub(super) fn copy_review(&mut self) {
-        let review = self.review.clone();
-        match review.as_deref().map(handoff::outstanding).filter(|groups| !groups.is_empty()) {
-            Some(groups) => self.copy_findings(&groups),
-            None => self.say("No finding is open, so there is nothing to copy"),
+        let is_wanted =
+            |group: &&Group| self.findings.sieve.is_stop(group) && !group.refuted && !group.lead().is_unwritten();
+        let groups = self.review.iter().flat_map(|review| &review.groups).filter(is_wanted);
+        match groups.map(|group| Arc::clone(&group.members[0])).collect::<Vec<_>>() {
+            leads if leads.is_empty() => self.say("No finding is open, so there is nothing to copy"),
+            leads => self.copy_findings(leads),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossterm::event::Event as Input;
 use regex::Regex;
 
-use super::{App, Layer, Typing, finding};
+use super::{App, Layer, Typing, search};
 use crate::engine::session::Command;
 use crate::engine::{Subject, questions};
 use crate::review::{Decision, Node, Ruling, Seat};
@@ -49,12 +49,12 @@ impl App {
             Purpose::Reason(_) => (String::new(), "later reviews of this repository are told"),
             Purpose::Question(..) => (String::new(), "the answer changes no finding"),
         };
-        self.typing = Some(Typing::Prompt(Prompt { purpose, field: Field::line(&text, hint, &self.colors) }));
+        self.typing = Some(Typing::Prompt(Box::new(Prompt { purpose, field: Field::line(&text, hint, &self.colors) })));
     }
 
     pub(super) fn type_in(&mut self, action: Option<Action>, input: &Input) {
         match (self.typing.take(), self.layer.take_if(|layer| matches!(layer, Layer::Picker(_)))) {
-            (Some(Typing::Prompt(prompt)), _) => self.type_in_prompt(prompt, action, input),
+            (Some(Typing::Prompt(prompt)), _) => self.type_in_prompt(*prompt, action, input),
             (Some(Typing::Composer(composer)), _) => self.type_in_composer(composer, action, input),
             (None, Some(Layer::Picker(picker))) => self.type_in_picker(picker, action, input),
             (None, _) => {}
@@ -83,11 +83,11 @@ impl App {
             }
             (_, purpose) => {
                 match purpose {
-                    Purpose::Search(_) if has_changed => self.diff.pattern = finding::pattern(&text),
+                    Purpose::Search(_) if has_changed => self.diff.pattern = search::pattern(&text),
                     Purpose::Filter if has_changed => self.sift(|sieve| sieve.set_filter(&text)),
                     _ => {}
                 }
-                self.typing = Some(Typing::Prompt(Prompt { purpose, field: prompt.field }));
+                self.typing = Some(Typing::Prompt(Box::new(Prompt { purpose, field: prompt.field })));
             }
         }
     }

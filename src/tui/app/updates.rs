@@ -44,6 +44,7 @@ impl App {
                 self.say(published.to_string());
             }
             (Update::Plan(Err(error)) | Update::Published(Err(error)) | Update::Failed(error), _) => {
+                self.has_failed = true;
                 self.layer.take_if(|layer| matches!(layer, Layer::Publish(dialog) if dialog.is_preparing()));
                 self.notice = Some(Notice::Problem(error.to_string()));
             }

@@ -16,6 +16,7 @@ use std::sync::Arc;
 
 use ratatui::layout::Rect;
 use regex::Regex;
+use rustc_hash::FxHashMap;
 
 pub use motion::Direction;
 pub use pairing::changed_words;
@@ -56,7 +57,7 @@ pub struct DiffPane {
     keymap: Arc<Keymap>,
     /// Never empty.
     sections: Vec<Section>,
-    section_of: HashMap<String, usize>,
+    section_of: FxHashMap<String, usize>,
     pub highlights: Highlights,
     pub scopes: HashMap<Blob, Vec<Scope>>,
     moves: Moves,
@@ -89,7 +90,7 @@ impl DiffPane {
             colors,
             keymap,
             sections: Vec::new(),
-            section_of: HashMap::new(),
+            section_of: FxHashMap::default(),
             highlights: Highlights::default(),
             scopes: HashMap::new(),
             moves: Moves::new(),
@@ -120,7 +121,7 @@ impl DiffPane {
 
     /// Lays the outline out, keeping the diffs that are already loaded.
     fn build_sections(&mut self) {
-        let mut earlier: HashMap<Entry, Section> =
+        let mut earlier: FxHashMap<Entry, Section> =
             self.sections.drain(..).filter_map(|section| Some((section.entry.clone()?, section))).collect();
         for (index, cohort) in self.outline.cohorts.iter().enumerate() {
             for entry in cohort.steps.iter().filter_map(|step| self.outline.entries.get(&step.path)) {
@@ -148,7 +149,7 @@ impl DiffPane {
 
     fn place_cards(&mut self) {
         let files = self.section_of.len();
-        let mut cards: HashMap<usize, Vec<Arc<Node>>> = HashMap::new();
+        let mut cards: FxHashMap<usize, Vec<Arc<Node>>> = FxHashMap::default();
         for group in self.review.iter().flat_map(|review| &review.groups).filter(|group| !group.is_deleted()) {
             let section = group.lead().finding.path.as_ref().and_then(|path| self.section_of.get(path));
             cards.entry(section.copied().unwrap_or(files)).or_default().push(Arc::clone(&group.members[0]));

@@ -114,11 +114,13 @@ impl Terminal {
         self.press(&format!("\x1b[<{button};{};{}M", column + 1, row + 1))
     }
 
-    /// What was last copied through the terminal.
-    pub fn clipboard(&self) -> String {
-        let output = self.output();
-        let encoded = output.rsplit_once("\x1b]52;c;").unwrap().1.split(['\x1b', '\x07']).next().unwrap();
-        String::from_utf8(base64::Engine::decode(&base64::prelude::BASE64_STANDARD, encoded).unwrap()).unwrap()
+    /// The `number`th text that was copied through the terminal.
+    #[track_caller]
+    pub fn copied(&self, number: usize) -> String {
+        let encoded = || Some(self.output().split("\x1b]52;c;").nth(number)?.split_once('\x1b')?.0.to_owned());
+        eventually(|| "a copy".to_owned(), || encoded().is_some());
+        String::from_utf8(base64::Engine::decode(&base64::prelude::BASE64_STANDARD, encoded().unwrap()).unwrap())
+            .unwrap()
     }
 
     pub fn press(&mut self, keys: &str) -> &mut Self {

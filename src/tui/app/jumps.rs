@@ -1,20 +1,17 @@
-//! Getting about: search, the finder, the code graph, and commits.
+//! Jumping: by the finder, by the code graph, and back.
 
 use std::sync::Arc;
 
 use crossterm::event::Event as Input;
-use regex::{Regex, RegexBuilder};
 
 use super::{App, Layer, Pane};
 use crate::engine::session::{Command, Lookup};
-use crate::engine::{Lens, Outline, Place, Related, Relation};
+use crate::engine::{Lens, Place, Related, Relation};
 use crate::git::Commit;
 use crate::review::{NodeId, Side};
-use crate::text::{count, short_sha};
 use crate::tui::colors::Colors;
 use crate::tui::diff::Direction;
 use crate::tui::keymap::{Action, Scope};
-use crate::tui::pages;
 use crate::tui::picker::{Item, Picker};
 use crate::tui::theme::Theme;
 
@@ -28,25 +25,21 @@ pub enum Choice {
     Commit(Commit),
 }
 
-#[derive(Default)]
-pub struct Search {
-    /// Kept when its matches no longer stand out.
-    pattern: Option<Regex>,
-    /// Tells the answer to the latest search from a late one.
-    ticket: u64,
-    /// Where it started, and where to go if the files that are being searched hold no match.
-    waiting: Option<(Option<Place>, Option<Place>)>,
-}
-
-/// Matches the text itself, and also what it means as a regular expression. Capitals make case count.
-pub fn pattern(text: &str) -> Option<Regex> {
-    let build = |source: &str| {
-        let mut builder = RegexBuilder::new(source);
-        builder.case_insensitive(!text.contains(char::is_uppercase)).multi_line(true).crlf(true).size_limit(1 << 20);
-        builder.build().ok().filter(|pattern| !pattern.is_match(""))
-    };
-    let literal = regex::escape(text);
-    (literal != text).then(|| build(&format!("{literal}|{text}"))).flatten().or_else(|| build(&literal))
+impl Choice {
+    /// What stands to the right of it in a list.
+    pub fn detail(&self, app: &App) -> String {
+        match self {
+            Self::Place(Place { path, line: Some(line), .. }) => format!("{path}:{line}"),
+            Self::Place(place) if app.diff.is_viewed(&place.path) => "✓ viewed".to_owned(),
+            Self::Finding(id) => {
+                app.review.as_ref().and_then(|review| review.node(id)?.finding.place()).unwrap_or_default()
+            }
+            Self::Action(action) => app.keymap.key(*action),
+            Self::Lens(Lens::Since(round)) if round.was_seen => "you looked at it".to_owned(),
+            Self::Commit(commit) => commit.author.clone(),
+            Self::Place(_) | Self::Lens(_) | Self::Theme(_) => String::new(),
+        }
+    }
 }
 
 impl App {
@@ -67,41 +60,7 @@ impl App {
         }
     }
 
-    pub(super) fn step_match(&mut self, direction: Direction) {
-        let Some(pattern) = self.diff.pattern.clone().or(self.search.pattern.clone()) else {
-            return self.say(format!("{} starts a search", self.keymap.key(Action::Search)));
-        };
-        let (loaded, entries) = self.diff.seek(&pattern, direction);
-        self.search = Search {
-            pattern: Some(pattern.clone()),
-            ticket: self.search.ticket + 1,
-            waiting: Some((self.diff.here(), loaded)),
-        };
-        (self.diff.pattern, self.focus) = (Some(pattern.clone()), Pane::Diff);
-        if entries.is_empty() {
-            return self.arrive_at_match(self.search.ticket, None);
-        }
-        self.say("Searching…");
-        self.look_up(Lookup::Match {
-            pattern,
-            entries,
-            is_backward: direction == Direction::Backward,
-            ticket: self.search.ticket,
-        });
-    }
-
-    pub(super) fn arrive_at_match(&mut self, ticket: u64, found: Option<Place>) {
-        let Some((start, loaded)) = self.search.waiting.take_if(|_| ticket == self.search.ticket) else { return };
-        self.notice = None;
-        match found.or(loaded) {
-            // The person has gone on reading, and the next key must hit what they see.
-            Some(_) if self.diff.here() != start || self.typing.is_some() => {}
-            Some(place) => self.diff.go_to(place),
-            None => self.say("No match"),
-        }
-    }
-
-    fn offer(&mut self, title: impl Into<String>, items: Vec<Item<Choice>>, selected: usize) {
+    pub(super) fn offer(&mut self, title: impl Into<String>, items: Vec<Item<Choice>>, selected: usize) {
         if self.layer.is_none() && self.typing.is_none() {
             self.layer = Some(Layer::Picker(Box::new(Picker::new(title, items, selected, &self.colors))));
         }
@@ -111,15 +70,9 @@ impl App {
         let actions = self.keymap.bindings(Scope::Everywhere).map(|binding| Item {
             kind: "command",
             label: binding.help.clone(),
-            detail: binding.label(),
             choice: Choice::Action(binding.action),
         });
-        let theme = |name| Item {
-            kind: "command",
-            label: format!("Theme: {name}"),
-            detail: String::new(),
-            choice: Choice::Theme(name),
-        };
+        let theme = |name| Item { kind: "command", label: format!("Theme: {name}"), choice: Choice::Theme(name) };
         actions.chain(Theme::names().map(theme))
     }
 
@@ -132,7 +85,6 @@ impl App {
         let files = steps.map(|step| Item {
             kind: "file",
             label: step.path.clone(),
-            detail: if self.diff.is_viewed(&step.path) { "✓ viewed" } else { "" }.to_owned(),
             choice: Choice::Place(Place::file(&step.path)),
         });
         let groups = self.review.iter().flat_map(|review| &review.groups).filter(|group| !group.is_deleted());
@@ -143,7 +95,6 @@ impl App {
             } else {
                 format!("{} {}", lead.finding.priority, lead.finding.title)
             },
-            detail: lead.finding.place().unwrap_or_default(),
             choice: Choice::Finding(lead.id.clone()),
         });
         self.offer("Files, findings and commands", files.chain(findings).chain(self.commands()).collect(), 0);
@@ -202,7 +153,6 @@ impl App {
         let item = |Related { place, name, code }: &Related| Item {
             kind: "",
             label: if relation == Relation::Definition { format!("{name}  {code}") } else { code.clone() },
-            detail: format!("{}:{}", place.path, place.line.unwrap_or(1)),
             choice: Choice::Place(place.clone()),
         };
         match (relation, &related[..]) {
@@ -215,68 +165,6 @@ impl App {
             (Relation::Callers, [first, ..]) => {
                 self.offer(format!("Callers of {}", first.name), related.iter().map(item).collect(), 0)
             }
-        }
-    }
-
-    pub(super) fn offer_commits(&mut self, commits: Vec<Commit>) {
-        let rounds = self.review.iter().flat_map(|review| review.space.meta.earlier_rounds().rev());
-        let lenses = [Lens::Whole].into_iter().chain(rounds.cloned().map(Lens::Since)).map(|lens| Item {
-            kind: "",
-            label: lens.to_string(),
-            detail: if matches!(&lens, Lens::Since(round) if round.was_seen) { "you looked at it" } else { "" }
-                .to_owned(),
-            choice: Choice::Lens(lens),
-        });
-        let commits = commits.into_iter().map(|commit| Item {
-            kind: "commit",
-            label: format!("{} {}", short_sha(&commit.id), crate::checks::secrets::mask(&commit.subject)),
-            detail: commit.author.clone(),
-            choice: Choice::Commit(commit),
-        });
-        let items: Vec<Item<Choice>> = lenses.chain(commits).collect();
-        let is_shown = |item: &Item<Choice>| match (&item.choice, &self.diff.outline().lens) {
-            (Choice::Commit(commit), Lens::Commits(shown)) => shown.last() == Some(commit),
-            (choice, shown) => matches!(choice, Choice::Lens(lens) if lens == shown),
-        };
-        let selected = items.iter().position(is_shown).unwrap_or(0);
-        self.offer("Commits", items, selected);
-    }
-
-    pub(super) fn toggle_since(&mut self) {
-        match self.review.as_ref().and_then(|review| review.space.meta.last_look()).cloned() {
-            _ if matches!(self.diff.outline().lens, Lens::Since(_)) => self.choose_lens(Lens::Whole),
-            Some(round) => self.choose_lens(Lens::Since(round)),
-            None => self.say("This is the first version that has been reviewed"),
-        }
-    }
-
-    pub(super) fn choose_lens(&mut self, lens: Lens) {
-        let whole = Arc::clone(self.diff.whole());
-        match lens {
-            _ if lens == self.diff.outline().lens => {}
-            Lens::Whole => {
-                self.diff.set_outline(whole);
-                self.look_up(Lookup::Moves);
-            }
-            lens => self.send(Command::LookUp(whole, Lookup::Lens(lens))),
-        }
-    }
-
-    pub(super) fn look_through(&mut self, outline: Arc<Outline>) {
-        let files = match outline.entries.len() {
-            0 => "the author changed nothing".to_owned(),
-            files => format!("{} changed", count(files, "file")),
-        };
-        let fates = match (&outline.lens, &self.review) {
-            (Lens::Since(round), Some(review)) => pages::fates_in_brief(review, round),
-            _ => String::new(),
-        };
-        self.say(format!("{}: {files}{fates}", outline.lens));
-        if !outline.entries.is_empty() {
-            self.trail.clear();
-            self.diff.set_outline(outline);
-            self.diff.jump(Direction::Backward);
-            self.look_up(Lookup::Moves);
         }
     }
 }
