@@ -31,11 +31,11 @@ pub struct Editable {
 
 impl Engine {
     /// A regular file in a working tree that is on this change. No link is followed: the change may have made it.
-    fn working_file(&self, space: &SpaceHandle, path: &str) -> Result<PathBuf> {
+    fn working_file(&self, space: &SpaceHandle, head: &str, path: &str) -> Result<PathBuf> {
         let (review, repository) = (space.review(), self.repository().ok());
-        let (id, head) = (&review.space.id, &review.space.meta.head);
         let is_on_it = |repository: &&git::Repository| {
-            repository.has_checked_out(head) || self.resolve_local(&LocalTarget::Current).is_ok_and(|now| now.id == *id)
+            repository.has_checked_out(head)
+                || self.resolve_local(&LocalTarget::Current).is_ok_and(|now| now.id == review.space.id)
         };
         let workdir = repository.as_ref().filter(is_on_it).and_then(git::Repository::workdir).ok_or_else(|| {
             let cause = format!("the working tree here is not on this change ({})", short_sha(head));
@@ -60,7 +60,7 @@ impl Engine {
         let review = space.review();
         let fix = review.node(id).and_then(|node| node.finding.anchor().zip(node.replacement()));
         let (anchor, replacement) = fix.ok_or_else(|| Error::new("that fix no longer fits its lines", BY_HAND))?;
-        let file = self.working_file(space, anchor.path)?;
+        let file = self.working_file(space, &review.space.meta.head, anchor.path)?;
         let snapshot = snapshot.between(&review.space.meta.base, &review.space.meta.head);
         let Some(Content::Text(reviewed)) = snapshot.read(Side::Right, anchor.path)? else {
             return Err(Error::new(format!("{} was not reviewed as text", anchor.path), BY_HAND));
@@ -95,7 +95,7 @@ impl Engine {
         let Content::Text(shown) = snapshot.content(blob)? else {
             return Err(Error::new(format!("{path} is not text"), "Open it with another program."));
         };
-        if let Ok(file) = self.working_file(space, path) {
+        if let Ok(file) = self.working_file(space, &snapshot.head, path) {
             let line = git::line_in(&shown, &fs::read(&file).at_path("read", &file)?, line);
             return Ok(Editable { file, line, copy: None });
         }

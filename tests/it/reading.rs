@@ -142,7 +142,7 @@ fn the_editor_gets_the_keyboard_and_the_working_file_or_else_a_copy() {
     world.set("EDITOR", &format!("sh '{}'", world.path("editor.sh").display()));
     let edited = || std::fs::read_to_string(world.path("edited")).unwrap();
     let mut terminal = Terminal::open(&world, &["open", CHANGE]);
-    terminal.wait_for("HOLD");
+    terminal.wait_for("class Cart");
     world.write("cart.py", format!("import os\n{CART_AFTER}"));
     terminal.press(")e").wait_for("editing").press("quit\r").wait_for("HOLD");
     assert_eq!(edited(), format!("quit +5 {}\n", world.repo.canonicalize().unwrap().join("cart.py").display()));
