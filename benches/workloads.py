@@ -24,7 +24,7 @@ def commit_marked(repository: Path) -> None:
         if file.is_file() and not file.is_symlink() and b"\0" not in (content := file.read_bytes()):
             file.write_bytes(f"{MARKER}\n".encode() + content)
     git(repository, "commit", "--quiet", "--all", "--message", "The change")
-    git(repository, "repack", "-adq")
+    git(repository, "repack", "-dq")
 
 
 def from_history(repository: Path, clone: Path, base: str, head: str) -> None:

@@ -25,6 +25,12 @@ impl Environment {
         Ok(Self { home, folder, variables: variables.collect() })
     }
 
+    #[cfg(test)]
+    pub fn with(variables: &[(&str, &str)]) -> Self {
+        let variables = variables.iter().map(|(name, value)| ((*name).to_owned(), (*value).to_owned())).collect();
+        Self { home: Home::at("".as_ref()), folder: PathBuf::new(), variables }
+    }
+
     /// A variable that is set and not blank.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())

@@ -37,6 +37,12 @@ pub fn review(review: &Review) -> Value {
             "name": axis.name, "result": axis.result, "gated": axis.gated, "detail": axis.detail,
         })),
         "verdict": verdict(&review.verdict),
+        "ci": list(&space.conversation.checks, |check| json!({ "name": check.name, "state": check.state })),
+        "threads": list(&space.conversation.threads, |thread| json!({
+            "id": thread.id, "path": thread.path, "side": thread.side, "start_line": thread.lines.map(|lines| lines.0),
+            "end_line": thread.lines.map(|lines| lines.1), "resolved": thread.is_resolved, "outdated": thread.is_outdated,
+            "comments": list(&thread.remarks, |remark| json!({ "author": remark.author, "body": remark.body })),
+        })),
         "unread": review.coverage.unread,
         "walkthrough": meta.walkthrough,
         "notices": meta.notices,

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::Provider;
-use crate::engine::publish::Selection;
 use crate::git::Target;
-use crate::review::Level;
+use crate::review::{Level, Selection};
 
 const TARGETS: &str = "\
 TARGET is one of:
@@ -21,7 +20,7 @@ TARGET is one of:
 #[derive(Parser)]
 #[command(name = "quorate", version, after_help = TARGETS)]
 pub struct Arguments {
-    /// Without one, the current branch is opened
+    /// Without one, the inbox is opened
     #[command(subcommand)]
     pub command: Option<Command>,
 }
@@ -57,6 +56,12 @@ pub enum Command {
         /// Exit with 1 if the verdict is this or graver
         #[arg(long)]
         fail_on: Option<FailOn>,
+        /// Review every pull request that waits for your review, within one budget
+        #[arg(long, conflicts_with_all = ["target", "format"])]
+        inbox: bool,
+        /// Tokens for all of them, in place of `budget.inbox_tokens`
+        #[arg(long, requires = "inbox", value_name = "TOKENS")]
+        budget: Option<u64>,
     },
     /// Print the stored review; runs no reviewer
     Show {
@@ -64,7 +69,7 @@ pub enum Command {
         #[command(flatten)]
         output: Output,
     },
-    /// Add another tool's findings: JSON Lines, SARIF or rdjson
+    /// Add another tool's findings: JSON Lines, SARIF, rdjson or an exported review
     Import {
         target: Target,
         /// The file, or - for standard input
@@ -72,6 +77,13 @@ pub enum Command {
         /// The name for rows that give none, or for a report's tool
         #[arg(long)]
         reviewer: Option<String>,
+    },
+    /// Write the stored review's findings to a file that `import` reads
+    #[command(allow_missing_positional = true)]
+    Export {
+        target: Option<Target>,
+        /// The file, or - for standard output
+        file: PathBuf,
     },
     /// Rule on a finding
     Node {
@@ -91,6 +103,9 @@ pub enum Command {
         /// A seat, `lead`, `checks` or an imported reviewer
         #[arg(long, value_name = "REVIEWER")]
         stream: Option<String>,
+        /// Every publish, reply and applied fix, of all changes
+        #[arg(long, conflicts_with_all = ["target", "stream"])]
+        all: bool,
     },
     /// Serve the review tools to your own coding agent, over MCP on standard input and output
     Mcp {

@@ -2,6 +2,7 @@
 
 mod args;
 mod console;
+mod inbox;
 mod markdown;
 mod progress;
 mod publish;
@@ -18,7 +19,7 @@ use args::{Arguments, Command, FailOn, Forget, Format, NodeRuling, Output};
 use clap::Parser;
 
 use crate::engine::demo::Demo;
-use crate::engine::{Engine, Journal, Opened, Retry, RunOptions, Triage};
+use crate::engine::{Engine, Export, Journal, Retry, RunOptions, Triage};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::git::Target;
@@ -31,24 +32,26 @@ const FAILED: u8 = 2;
 const LARGEST_IMPORT: u64 = 256 << 20;
 
 pub fn main() -> ExitCode {
-    let command = Arguments::parse().command.unwrap_or(Command::Open { target: None, level: None });
+    let command = Arguments::parse().command;
     ExitCode::from(run(command).unwrap_or_else(|error| {
         console::note(&format!("error: {}\n{}", terminal::line(&error.cause), error.next_step));
         FAILED
     }))
 }
 
-fn run(command: Command) -> Result<u8> {
+fn run(command: Option<Command>) -> Result<u8> {
     let environment = Environment::of_process()?;
     let (engine, demo) = match &command {
         // It must work when the configuration does not.
-        Command::Setup(arguments) => return setup::run(&environment, arguments).map(|()| 0),
-        Command::Bridge { file } => return crate::panel::bridge::cross(file).map(|()| 0),
-        Command::Demo { live, .. } => Demo::build(environment, *live).map(|(engine, demo)| (engine, Some(demo)))?,
+        Some(Command::Setup(arguments)) => return setup::run(&environment, arguments).map(|()| 0),
+        Some(Command::Bridge { file }) => return crate::panel::bridge::cross(file).map(|()| 0),
+        Some(Command::Demo { live, .. }) => {
+            Demo::build(environment, *live).map(|(engine, demo)| (engine, Some(demo)))?
+        }
         _ => (Engine::new(environment)?, None),
     };
     let engine = Arc::new(engine);
-    let status = dispatch(&engine, command);
+    let status = command.map_or_else(|| open_inbox(&engine), |command| dispatch(&engine, command));
     engine.close();
     drop(demo);
     status
@@ -63,12 +66,23 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
         Command::Demo { json, .. } => {
             print(&*review(engine, &Demo::target(), None)?, Output { json, format: Format::Text })?
         }
-        Command::Review { target, level, output, fail_on } => {
+        Command::Review { inbox: true, level, output, fail_on, budget, .. } => {
+            return inbox::review(engine, level, budget, output.json).map(|gravest| status_of(gravest, fail_on));
+        }
+        Command::Review { target, level, output, fail_on, .. } => {
             let review = review(engine, &target.unwrap_or_default(), level)?;
             print(&review, output)?;
-            let limit = fail_on.map(|limit| if matches!(limit, FailOn::Hold) { Outcome::Hold } else { Outcome::Block });
-            return Ok(if limit.is_some_and(|limit| review.verdict.outcome >= limit) { VERDICT_REACHED } else { 0 });
+            return Ok(status_of(review.verdict.outcome, fail_on));
         }
+        Command::Export { target, file } => {
+            let export = terminal::json(&Export::of(&engine.stored(&target.unwrap_or_default())?.review()));
+            if file == Path::new("-") {
+                console::print(&export)
+            } else {
+                std::fs::write(&file, export + "\n").at_path("write", &file)
+            }?
+        }
+        Command::Log { all: true, .. } => console::print(&report::journal(&engine.audit_trail()?))?,
         Command::Show { target, output } => print(&engine.stored(&target.unwrap_or_default())?.review(), output)?,
         Command::Import { target, file, reviewer } => return import(engine, &target, &file, reviewer.as_deref()),
         Command::Node { ruling, id, reason } => rule(engine, ruling, &id, reason)?,
@@ -78,7 +92,7 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
             console::print(&report::verdict(&space.review()))?;
         }
         Command::Publish(arguments) => publish::run(engine, &arguments)?,
-        Command::Log { target, stream } => {
+        Command::Log { target, stream, .. } => {
             let journal = stream.map_or(Journal::Log, Journal::Stream);
             console::print(&report::journal(&engine.stored(&target.unwrap_or_default())?.journal(&journal)?))?;
         }
@@ -93,28 +107,42 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
     Ok(0)
 }
 
-fn resolve(engine: &Engine, target: &Target) -> Result<Opened> {
+fn status_of(outcome: Outcome, fail_on: Option<FailOn>) -> u8 {
+    let limit = fail_on.map(|limit| if matches!(limit, FailOn::Hold) { Outcome::Hold } else { Outcome::Block });
+    if limit.is_some_and(|limit| outcome >= limit) { VERDICT_REACHED } else { 0 }
+}
+
+fn announce(target: &Target) -> &Target {
     if !matches!(target, Target::Local(_)) {
         console::note("Fetching the pull request…");
     }
-    engine.open(target)
+    target
 }
 
-fn open(engine: &Arc<Engine>, target: Target, level: Option<Level>) -> Result<u8> {
-    let look = tui::Look::of(engine)?;
-    let opened = resolve(engine, &target)?;
+/// Runs a screen, and gives the status with which a shell reports a process that a signal ended.
+fn on_screen(show: impl FnOnce() -> Result<Option<i32>>) -> Result<u8> {
     if !std::io::stdout().is_terminal() {
         return Err(Error::new(
             "standard output is not a terminal",
             "Use `quorate review` to print the review instead.",
         ));
     }
-    // As a shell reports a process that a signal ended.
-    Ok(tui::run(engine, target, opened, level, look)?.map_or(0, |signal| 128 + signal as u8))
+    Ok(show()?.map_or(0, |signal| 128 + signal as u8))
+}
+
+fn open_inbox(engine: &Arc<Engine>) -> Result<u8> {
+    let look = tui::Look::of(engine)?;
+    on_screen(|| tui::run_inbox(engine, &look))
+}
+
+fn open(engine: &Arc<Engine>, target: Target, level: Option<Level>) -> Result<u8> {
+    let look = tui::Look::of(engine)?;
+    let opened = engine.open_to_read(announce(&target))?;
+    on_screen(|| tui::run(engine, target, opened, level, &look))
 }
 
 fn review(engine: &Engine, target: &Target, level: Option<Level>) -> Result<Arc<Review>> {
-    let opened = resolve(engine, target)?;
+    let opened = engine.open(announce(target))?;
     let space = engine.space(&opened.id)?;
     if engine.is_recorded() {
         console::note("The checks run live; the seats replay a recorded conversation.");
@@ -154,7 +182,7 @@ fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>)
             "Import it in parts.",
         ));
     }
-    let opened = resolve(engine, target)?;
+    let opened = engine.open(announce(target))?;
     let space = engine.space(&opened.id)?;
     let imported = engine.import(&opened, &space, &rows, reviewer.as_ref())?;
     for problem in &imported.problems {

@@ -5,7 +5,7 @@ use std::io::IsTerminal;
 use super::args::Publish;
 use super::console;
 use crate::config::{ActionClass, Policy};
-use crate::engine::publish::{Plan, PlanOptions, Selection};
+use crate::engine::publish::{Plan, PlanOptions};
 use crate::engine::{Consent, Engine};
 use crate::error::{Error, Result};
 use crate::text::{count, terminal};
@@ -17,18 +17,7 @@ pub fn run(engine: &Engine, arguments: &Publish) -> Result<()> {
         engine.plan(&arguments.target, &space, PlanOptions { selection: arguments.selection, approve_on_ship })?;
     let draft = plan.draft();
     plan.notes.iter().for_each(|note| console::note(note));
-    match (plan.items.iter().filter(|item| !item.is_on).count(), arguments.selection) {
-        (0, _) => {}
-        (left, Selection::Consensus) => {
-            console::note(&format!(
-                "Leaves out {} that no peer has confirmed; --selection all-open includes them.",
-                count(left, "finding")
-            ));
-        }
-        (left, Selection::AllOpen) => {
-            console::note(&format!("Leaves out {} that a peer refuted or found fixed.", count(left, "finding")))
-        }
-    }
+    plan.omissions().iter().for_each(|omission| console::note(&terminal::line(omission)));
     if draft.deferred > 0 {
         console::note(&format!("The body is full; publish again for {}.", count(draft.deferred, "more finding")));
     }
@@ -55,7 +44,7 @@ fn ask(plan: &Plan) -> Result<Consent> {
     }
     console::note(&format!("\n── the review's body\n{}\n\n", plan.draft().request.body));
     let pull = plan.pull().map(ToString::to_string).unwrap_or_default();
-    match console::ask(&format!("Send this to {pull} as {}, with {}? [y/N]", plan.identity(), plan.event))?
+    match console::ask(&format!("Send this to {pull} as {}, with {}? [y/N]", plan.identity().poster(), plan.event))?
         .to_lowercase()
         .as_str()
     {

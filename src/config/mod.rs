@@ -5,7 +5,7 @@ mod repository;
 mod view;
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
@@ -17,9 +17,11 @@ pub use view::{ColorDepth, Keys, View};
 use crate::error::{Context, Error, Result};
 use crate::review::{Gates, Level, vocabulary};
 
+pub const PUBLIC_HOST: &str = "github.com";
+
 vocabulary! {
     /// Something that reaches outside Quorate, and so must pass the guard.
-    ActionClass, "action" { PrPublish = "prPublish", ApplyFix = "applyFix" }
+    ActionClass, "action" { PrPublish = "prPublish", PrReply = "prReply", PrResolve = "prResolve", ApplyFix = "applyFix" }
 }
 
 vocabulary! {
@@ -41,6 +43,7 @@ pub struct Config {
     pub guard: BTreeMap<ActionClass, Policy>,
     pub budget: Budget,
     pub publish: Publishing,
+    pub github: GitHubConfig,
     pub commands: Commands,
 }
 
@@ -49,11 +52,13 @@ pub struct Config {
 pub struct Budget {
     /// Input and output together, for one round of one review.
     pub tokens: u64,
+    /// For all the reviews that are queued in the inbox, or of one `review --inbox`.
+    pub inbox_tokens: u64,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { tokens: 2_000_000 }
+        Self { tokens: 2_000_000, inbox_tokens: 5_000_000 }
     }
 }
 
@@ -63,6 +68,27 @@ pub struct Publishing {
     pub approve_on_ship: bool,
     /// The GitHub logins that may publish. Empty means anyone.
     pub allowed: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct GitHubConfig {
+    pub app: Option<AppConfig>,
+}
+
+/// The GitHub App under whose name reviews are posted.
+#[derive(Debug, Clone, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct AppConfig {
+    pub id: u64,
+    /// From the configuration's folder, or from `~`.
+    pub private_key_file: PathBuf,
+    #[serde(default = "public_host")]
+    pub host: String,
+}
+
+fn public_host() -> String {
+    PUBLIC_HOST.to_owned()
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

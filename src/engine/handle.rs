@@ -45,6 +45,22 @@ impl Engine {
         }
         Ok(handle)
     }
+
+    /// Every attempt to act on GitHub or on a file, in any space, oldest first and each with its change's name.
+    pub fn audit_trail(&self) -> Result<Vec<Entry>> {
+        const ACTS: [&str; 6] = ["published", "to publish", "replied", "a thread", "applied a fix", "a fix back"];
+        let (store, mut trail) = (self.store()?, Vec::new());
+        for id in store.space_ids()? {
+            let mut acts = store.journal(&id, &Journal::Log)?;
+            acts.retain(|entry| ACTS.iter().any(|act| entry.what.ends_with(act)));
+            if !acts.is_empty() {
+                let label = self.space(&id)?.review().space.meta.label.clone();
+                trail.extend(acts.into_iter().map(|entry| Entry { what: format!("{}: {label}", entry.what), ..entry }));
+            }
+        }
+        trail.sort_by_key(|entry| entry.at);
+        Ok(trail)
+    }
 }
 
 impl SpaceHandle {
@@ -115,6 +131,11 @@ impl SpaceHandle {
         })
     }
 
+    /// Runs `act`, and logs why if it fails.
+    pub(super) fn logging_failure<T>(&self, who: &str, what: &str, act: impl FnOnce() -> Result<T>) -> Result<T> {
+        act().or_else(|error| self.log(who, what, &error.cause).and(Err(error)))
+    }
+
     pub fn journal(&self, journal: &Journal) -> Result<Vec<Entry>> {
         self.store.journal(&self.id, journal)
     }
@@ -151,7 +172,7 @@ impl SpaceHandle {
     /// Records whether the change has moved on from the commit that was reviewed.
     pub(super) fn note_current_head(&self, head: &str) -> Result<()> {
         self.change("quorate", "the change moved", |space, _| {
-            space.meta.newer_head = (space.meta.round > 0 && head != space.meta.head).then(|| head.to_owned());
+            space.meta.note_current_head(head);
             Ok(())
         })
     }

@@ -19,6 +19,8 @@ pub struct SpaceHost {
     pub outline: Outline,
     /// Tokens for the whole round.
     budget: u64,
+    /// The round's tokens at which a batch of reviews has spent its own budget.
+    pub allowance: Option<u64>,
     /// Loaded when a seat first asks for a symbol.
     pub graph: OnceLock<Graph>,
 }
@@ -26,7 +28,13 @@ pub struct SpaceHost {
 impl Engine {
     pub(super) fn host(&self, space: &SpaceHandle, snapshot: &Snapshot) -> Result<SpaceHost> {
         let outline = Outline::load(snapshot, Vec::new())?;
-        Ok(SpaceHost { space: space.clone(), outline, budget: self.config.budget.tokens, graph: OnceLock::new() })
+        Ok(SpaceHost {
+            space: space.clone(),
+            outline,
+            budget: self.config.budget.tokens,
+            allowance: None,
+            graph: OnceLock::new(),
+        })
     }
 }
 
@@ -61,7 +69,14 @@ impl Host for SpaceHost {
     }
 
     fn check_budget(&self) -> Result<()> {
-        if self.space.review().space.meta.usage.total() < self.budget {
+        let spent = self.space.review().space.meta.usage.total();
+        if self.allowance.is_some_and(|allowance| spent >= allowance) {
+            return Err(Error::new(
+                "the inbox's budget is spent",
+                "Open the review to go on, or raise `budget.inbox_tokens`.",
+            ));
+        }
+        if spent < self.budget {
             return Ok(());
         }
         Err(Error::new(format!("the budget of {} tokens is spent", self.budget), "Raise `budget.tokens` to go on."))

@@ -1,9 +1,10 @@
-//! Findings from other tools: JSON Lines, SARIF or rdjson. An import brings no triage, no marks and no coverage.
+//! Findings from other tools: JSON Lines, SARIF, rdjson or an export. An import brings no triage, no marks and no coverage.
 
 use std::collections::{HashMap, HashSet};
 
 use serde_json::Value;
 
+use super::exchange::{Export, FORMAT_KEY};
 use super::filing::{Desk, Evidence};
 use super::{Engine, Opened, SpaceHandle};
 use crate::checks::reports::{self, Diagnostic};
@@ -38,7 +39,15 @@ impl Engine {
         file: &[u8],
         reviewer: Option<&Reviewer>,
     ) -> Result<Imported> {
-        let rows = read_rows(file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file))?;
+        let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+        let whole = serde_json::from_slice::<Value>(file);
+        if let Some(export) =
+            whole.as_ref().ok().filter(|whole| whole.get(FORMAT_KEY).is_some()).map(Export::read).transpose()?
+        {
+            self.prepare(opened, handle)?;
+            return self.import_export(opened, handle, export, reviewer.map_or("ci", Reviewer::name));
+        }
+        let rows = read_rows(file, whole)?;
         self.prepare(opened, handle)?;
         let space = &handle.review().space;
         let (mut desk, mut changes) = (
@@ -66,8 +75,14 @@ impl Engine {
                 Err(problem) => imported.problems.push(format!("{place}: {problem}")),
             }
         }
+        handle.file_imported(nodes, imported)
+    }
+}
+
+impl SpaceHandle {
+    pub(super) fn file_imported(&self, mut nodes: Vec<Node>, mut imported: Imported) -> Result<Imported> {
         let total = nodes.len();
-        imported.added = handle.change(DEFAULT_REVIEWER, "findings were imported", |space, extras| {
+        imported.added = self.change(DEFAULT_REVIEWER, "findings were imported", |space, extras| {
             // The same file, imported again after a push, describes findings that have been carried over.
             let gist = |node: &Node| {
                 (node.reviewer.clone(), node.fingerprint.clone(), node.finding.priority, node.finding.body.clone())
@@ -85,14 +100,13 @@ impl Engine {
             Ok(space.file(nodes))
         })?;
         imported.already_there = total - imported.added;
-        handle.recall()?;
+        self.recall()?;
         Ok(imported)
     }
 }
 
 /// Each row with its place in the file.
-fn read_rows(file: &[u8]) -> Result<Vec<(String, Result<Row, String>)>> {
-    let whole = serde_json::from_slice::<Value>(file);
+fn read_rows(file: &[u8], whole: serde_json::Result<Value>) -> Result<Vec<(String, Result<Row, String>)>> {
     if let Some(results) = whole.as_ref().ok().and_then(reports::read) {
         return Ok((1..)
             .zip(results)
@@ -103,7 +117,7 @@ fn read_rows(file: &[u8]) -> Result<Vec<(String, Result<Row, String>)>> {
     if lines().next().is_some_and(|(_, first)| matches!(first.trim_ascii(), b"{" | b"[")) {
         let cause = whole.map_or_else(
             |error| format!("the file is not valid JSON: {error}"),
-            |_| "the file is JSON, but neither SARIF nor rdjson".to_owned(),
+            |_| "the file is JSON, but neither SARIF nor rdjson nor an export".to_owned(),
         );
         return Err(Error::new(cause, "Give a whole report, or one finding per line."));
     }

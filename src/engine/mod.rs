@@ -3,12 +3,16 @@
 mod analysis;
 mod asking;
 mod context;
+mod conversing;
 pub mod demo;
+mod exchange;
 mod filing;
 mod guard;
 mod handle;
 mod host;
+mod identity;
 mod import;
+pub mod inbox;
 mod lens;
 mod memory;
 mod navigation;
@@ -17,6 +21,7 @@ mod outline;
 mod peers;
 pub mod publish;
 mod reading;
+mod requests;
 mod rounds;
 mod run;
 mod seats;
@@ -30,8 +35,10 @@ mod writing;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use asking::{Subject, questions};
+pub use exchange::Export;
 pub use guard::Consent;
 pub use handle::SpaceHandle;
+pub use identity::Identity;
 pub use import::Imported;
 pub use lens::Lens;
 pub use navigation::{Place, Related, Relation, Scope};
@@ -56,6 +63,7 @@ pub struct Engine {
     is_demo: bool,
     /// Stands in for every model.
     recording: Option<Arc<Recording>>,
+    logins: identity::Logins,
     /// These two start on first use, so that the first frame waits for neither.
     store: Mutex<Option<Arc<Store>>>,
     runtime: OnceLock<std::io::Result<tokio::runtime::Runtime>>,
@@ -69,6 +77,7 @@ impl Engine {
             config,
             is_demo: false,
             recording: None,
+            logins: identity::Logins::default(),
             store: Mutex::default(),
             runtime: OnceLock::new(),
         })

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
 use crate::git::{Entry, Fetch, LocalTarget, PullRef, Renames, Repository, Snapshot, Target};
-use crate::github::{Access, Client};
+use crate::github::Access;
 use crate::home::create_private_folder;
 use crate::review::SpaceId;
 use crate::text::{digest, short_sha};
@@ -18,6 +18,7 @@ pub enum Source {
 }
 
 /// A change as it is right now. Making one touches neither the store nor a model.
+#[derive(Clone)]
 pub struct Opened {
     pub id: SpaceId,
     pub label: String,
@@ -30,6 +31,8 @@ pub struct Opened {
     pub source: Source,
     /// Where edits would make this snapshot stale.
     pub workdir: Option<PathBuf>,
+    /// It is the stored round, and GitHub has not said whether that is still the head.
+    pub is_stored: bool,
 }
 
 fn space_id(key: &str) -> SpaceId {
@@ -79,6 +82,13 @@ impl Engine {
         })
     }
 
+    pub(super) fn pull_of(&self, target: &Target) -> Result<PullRef> {
+        match self.source(target)? {
+            Source::Pull(pull) => Ok(pull),
+            Source::Local(_) => Err(Error::new("a local change has no threads", "Open its pull request.")),
+        }
+    }
+
     /// Resolves a target, fetching a pull request if need be.
     pub fn open(&self, target: &Target) -> Result<Opened> {
         let mut opened = match &self.source(target)? {
@@ -117,28 +127,61 @@ impl Engine {
             entries: Vec::new(),
             source: Source::Local(target.clone()),
             workdir: repository.workdir().filter(|_| has_uncommitted).map(PathBuf::from),
+            is_stored: false,
         })
     }
 
-    pub(super) fn github(&self, pull: &PullRef) -> Result<Client> {
-        let _runtime = self.runtime()?.enter();
-        Client::new(Access::find(&self.environment, &pull.repo.host), pull.clone())
+    /// Like [`Self::open`], but a pull request that cannot be fetched is given as it was last reviewed.
+    pub fn open_to_read(&self, target: &Target) -> Result<Opened> {
+        self.open(target).or_else(|error| self.open_stored(target).ok_or(error))
+    }
+
+    /// A pull request as it was last reviewed, without the network.
+    pub(super) fn open_stored(&self, target: &Target) -> Option<Opened> {
+        let Source::Pull(pull) = self.source(target).ok()? else { return None };
+        let review = self.space(&pull_space(&pull)).ok()?.review();
+        let meta = &review.space.meta;
+        let homes = self
+            .clone_of(&pull)
+            .map(|(_, clone)| clone)
+            .into_iter()
+            .chain(Repository::existing(&self.cache_folder(&pull)));
+        let snapshot = homes.filter(|_| meta.round > 0).find_map(|home| home.snapshot(&meta.base, &meta.head).ok())?;
+        Some(Opened {
+            id: pull_space(&pull),
+            label: meta.label.clone(),
+            repository: meta.repository.clone(),
+            title: meta.title.clone(),
+            description: meta.description.clone(),
+            entries: snapshot.entries(Renames::Skip).ok()?,
+            snapshot,
+            source: Source::Pull(pull),
+            workdir: None,
+            is_stored: true,
+        })
+    }
+
+    /// The clone at hand and its remote's name, if it is a clone of the pull request's repository.
+    fn clone_of(&self, pull: &PullRef) -> Option<(String, Repository)> {
+        let clone = self.repository().ok()?;
+        Some((clone.remotes().into_iter().find(|remote| remote.repo == pull.repo)?.name, clone))
+    }
+
+    fn cache_folder(&self, pull: &PullRef) -> PathBuf {
+        let name = format!("{}-{}", pull.repo.name, digest(12, [&pull.repo.host, &pull.repo.owner]));
+        self.environment.home.cache.join("repositories").join(name)
     }
 
     fn resolve_pull(&self, pull: &PullRef) -> Result<Opened> {
-        let client = self.github(pull)?;
-        let request = self.runtime()?.block_on(client.pull_request())?;
+        let client = self.github(&pull.repo)?;
+        let request = self.runtime()?.block_on(client.pull_request(pull))?;
         let clone_url = &request.base.repo.clone_url;
-        let with_remote = |clone: Repository| {
-            Some((clone.remotes().into_iter().find(|remote| remote.repo == pull.repo)?.name, clone))
-        };
-        let (source, token, repository) = match self.repository().ok().and_then(with_remote) {
+        let (source, token, repository) = match self.clone_of(pull) {
             Some((remote, clone)) => (remote, None, clone),
             None => {
-                let folder = self.environment.home.cache.join("repositories");
+                let folder = self.cache_folder(pull);
                 create_private_folder(&folder)?;
-                let name = format!("{}-{}", pull.repo.name, digest(12, [&pull.repo.host, &pull.repo.owner]));
-                (clone_url.clone(), client.access().token_for(clone_url), Repository::cache(&folder.join(name))?)
+                (clone_url.clone(), client.access().token_for(clone_url), Repository::cache(&folder)?)
             }
         };
         let (base, head) = (request.base.sha.as_str(), request.head.sha.as_str());
@@ -160,6 +203,7 @@ impl Engine {
             entries: Vec::new(),
             source: Source::Pull(pull.clone()),
             workdir: None,
+            is_stored: false,
         })
     }
 

@@ -21,7 +21,7 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     meta.round += 1;
     (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
     meta.rounds.push(Round { number: meta.round, base: meta.base.clone(), head: meta.head.clone(), was_seen: false });
-    meta.usage = Usage::default();
+    (meta.usage, meta.workflow_review) = (Usage::default(), None);
     let (state, detail) =
         analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
     meta.seats = [(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() })].into();

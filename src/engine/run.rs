@@ -4,9 +4,10 @@ use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
 
+use super::opening::Source;
 use super::{Engine, Opened, SpaceHandle, analysis, rounds};
 use crate::config::RepositoryConfig;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::panel::Role;
 use crate::review::{Level, Reviewer, SeatRun, SeatState, Space, SpaceStatus};
 use crate::store::{Lock, LockKind};
@@ -27,6 +28,8 @@ pub enum Retry {
 pub struct RunOptions {
     pub level: Option<Level>,
     pub retry: Retry,
+    /// Tokens that this run may spend, if fewer than the round's budget.
+    pub allowance: Option<u64>,
     pub cancel: CancellationToken,
 }
 
@@ -35,18 +38,48 @@ impl Engine {
     pub fn review(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
         let (lock, was_attached) = wait_for_run(space, &options.cancel)?;
         let retry = if was_attached { Retry::Nothing } else { options.retry };
+        let retry = Some(retry).filter(|_| options.allowance != Some(0));
         let result = self
-            .analyse(opened, space, options, Some(retry))
+            .analyse_and_listen(opened, space, options, retry)
             .and_then(|()| space.recall())
-            .and_then(|()| self.run_panel(opened, space, &options.cancel));
+            .and_then(|()| self.run_panel(opened, space, options));
         space.end_run(&lock)?;
         result
+    }
+
+    /// For a pull request, what GitHub has on it is fetched meanwhile, and stored before any seat is asked.
+    fn analyse_and_listen(
+        &self,
+        opened: &Opened,
+        space: &SpaceHandle,
+        options: &RunOptions,
+        retry: Option<Retry>,
+    ) -> Result<()> {
+        let Source::Pull(pull) = &opened.source else { return self.analyse(opened, space, options, retry) };
+        let known = &space.refresh()?.space;
+        // Running unfinished seats is a wish for one's own panel.
+        let wants_workflows =
+            options.retry == Retry::Interrupted && !(is_at(known, opened) && known.meta.has_had_a_panel());
+        let (analysed, conversation, artifact) = std::thread::scope(|scope| {
+            let conversation = scope.spawn(|| self.conversation(pull));
+            let artifact = wants_workflows.then(|| scope.spawn(|| self.workflow_review(pull, &opened.snapshot.head)));
+            let analysed = self.analyse(opened, space, options, None);
+            (analysed, conversation.join().ok(), artifact.and_then(|fetch| fetch.join().ok()))
+        });
+        analysed?;
+        conversation.map(|fetched| space.adopt_conversation(fetched)).transpose()?;
+        let take = |artifact| self.take_workflow_review(opened, space, artifact);
+        if let Some(Err(error)) = artifact.and_then(Result::transpose).map(|artifact| artifact.and_then(take)) {
+            space.log("ci", "no review was taken from a workflow", &error.to_string())?;
+        }
+        // Quiet about the head: GitHub's later word on it stands.
+        self.analyse(&Opened { is_stored: true, ..opened.clone() }, space, options, retry)
     }
 
     /// Makes sure that the space is at this change's head, without asking any model.
     pub(super) fn prepare(&self, opened: &Opened, space: &SpaceHandle) -> Result<()> {
         if is_at(&space.refresh()?.space, opened) {
-            return space.note_current_head(&opened.snapshot.head);
+            return if opened.is_stored { Ok(()) } else { space.note_current_head(&opened.snapshot.head) };
         }
         let options = RunOptions::default();
         let (lock, _) = wait_for_run(space, &options.cancel)?;
@@ -57,8 +90,12 @@ impl Engine {
     /// Starts a round if the head is new, and settles the level, the gates and, given `retry`, who is to run.
     fn analyse(&self, opened: &Opened, handle: &SpaceHandle, options: &RunOptions, retry: Option<Retry>) -> Result<()> {
         handle.refresh()?;
-        handle.note_current_head(&opened.snapshot.head)?;
         let is_new = !is_at(&handle.review().space, opened);
+        if !opened.is_stored {
+            handle.note_current_head(&opened.snapshot.head)?;
+        } else if is_new {
+            return Err(Error::new("another process has started a new round", "Open the review again."));
+        }
         let analysis =
             is_new.then(|| analysis::analyse(&handle.store, &opened.snapshot, &options.cancel)).transpose()?;
         let repository = analysis::repository_config(&opened.snapshot);
@@ -100,6 +137,8 @@ impl Engine {
         let wanted = space.meta.level.seats();
         let is_wanted = |reviewer: &Reviewer| !matches!(reviewer, Reviewer::Seat(seat) if !wanted.contains(seat));
         space.meta.seats.retain(|reviewer, run| is_wanted(reviewer) || run.state != SeatState::Skipped);
+        let stood_in_by =
+            space.meta.workflow_review.as_ref().filter(|review| review.stands_in).map(|review| review.run);
         for seat in wanted {
             let run = space.meta.seats.entry((*seat).into()).or_default();
             let is_due = match run.state {
@@ -111,7 +150,9 @@ impl Engine {
                 }
             };
             let has_model = self.is_recorded() || self.model_config(Role::Reviewer(*seat)).is_some();
-            if is_due && has_model && retry.is_some() {
+            if stood_in_by.is_some() && run.state == SeatState::Skipped && retry != Some(Retry::Unfinished) {
+                run.detail = format!("a workflow has reviewed this commit, in run {}", stood_in_by.unwrap_or_default());
+            } else if is_due && has_model && retry.is_some() {
                 *run = SeatRun {
                     state: SeatState::Running,
                     detail: "starting".to_owned(),

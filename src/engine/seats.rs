@@ -4,10 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use futures_util::future::join_all;
-use tokio_util::sync::CancellationToken;
 
 use super::peers::{PeerWork, assign_peers};
-use super::{Engine, Opened, Outline, SpaceHandle, analysis, context};
+use super::{Engine, Opened, Outline, RunOptions, SpaceHandle, analysis, context};
 use crate::checks::secrets;
 use crate::config::{ModelConfig, ModelSlot};
 use crate::error::{Context, Result};
@@ -48,13 +47,14 @@ impl Engine {
         recorded.or_else(|| Some(Model::connect(self.model_config(role)?, &self.environment)))
     }
 
-    pub(super) fn run_panel(&self, opened: &Opened, handle: &SpaceHandle, cancel: &CancellationToken) -> Result<()> {
+    pub(super) fn run_panel(&self, opened: &Opened, handle: &SpaceHandle, options: &RunOptions) -> Result<()> {
         let (space, snapshot) = (&handle.review().space, &opened.snapshot);
         let running = seats_in(space, SeatState::Running);
         if running.is_empty() {
             return Ok(());
         }
         let mut host = self.host(handle, snapshot)?;
+        host.allowance = options.allowance.map(|tokens| space.meta.usage.total().saturating_add(tokens));
         let graph = analysis::code_graph(&handle.store, snapshot, &space.change)?;
         let exhibits = exhibits(space, &host.outline, &graph);
         host.graph = graph.into();
@@ -79,7 +79,7 @@ impl Engine {
             lead: self.model(Role::Lead).and_then(Result::ok),
             judge: self.model(Role::Judge).and_then(Result::ok),
         };
-        let (runtime, cancel) = (self.runtime()?, cancel.clone());
+        let (runtime, cancel) = (self.runtime()?, options.cancel.clone());
         let task = runtime.spawn(async move { cancel.run_until_cancelled(panel.run()).await });
         runtime.block_on(task).context("the panel stopped unexpectedly", "Run the review again.")?.unwrap_or(Ok(()))
     }

@@ -37,6 +37,18 @@ impl Snapshot {
 }
 
 impl Repository {
+    /// The full names of the local branches that are not checked out, the last committed to first.
+    pub fn recent_branches(&self, most: usize) -> Vec<String> {
+        let branches = self.git.branches(Some(git2::BranchType::Local)).into_iter().flatten().flatten();
+        let dated = |(branch, _): (git2::Branch, _)| {
+            let (reference, is_other) = (branch.get(), !branch.is_head());
+            is_other.then_some((reference.peel_to_commit().ok()?.time(), reference.name().ok()?.to_owned()))
+        };
+        let mut dated: Vec<_> = branches.filter_map(dated).collect();
+        dated.sort();
+        dated.into_iter().rev().take(most).map(|(_, name)| name).collect()
+    }
+
     /// Whether the working tree is on `commit`, or on a later commit that holds it.
     pub fn has_checked_out(&self, commit: &str) -> bool {
         let holds = || {

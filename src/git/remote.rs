@@ -34,6 +34,10 @@ impl Repository {
         git2::Repository::init_bare(folder).map(|git| Self { git }).at_path("create a repository in", folder)
     }
 
+    pub fn existing(folder: &Path) -> Option<Self> {
+        git2::Repository::open_bare(folder).ok().map(|git| Self { git })
+    }
+
     /// In a fork's clone, pull requests live in `upstream`.
     pub(super) fn remote_names(&self) -> Vec<String> {
         let names = self.git.remotes().map(|names| names.iter().flatten().map(str::to_owned).collect());

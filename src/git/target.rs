@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::error::{Error, Result};
@@ -10,7 +11,7 @@ use crate::error::{Error, Result};
 const FORMS: &str = "Give a pull request (123, owner/repo#123 or its URL), a branch, a commit or BASE..HEAD.";
 
 /// A repository on a GitHub host. Lowercase, because GitHub ignores case and one repository must have one name.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct RepoRef {
     pub host: String,
     pub owner: String,
@@ -41,7 +42,7 @@ impl fmt::Display for RepoRef {
     }
 }
 
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct PullRef {
     pub repo: RepoRef,
     pub number: u64,

@@ -2,11 +2,11 @@
 
 use std::process::{Command, Stdio};
 
+use crate::config::PUBLIC_HOST;
 use crate::environment::Environment;
 use crate::error::Error;
 
-const PUBLIC_HOST: &str = "github.com";
-
+#[derive(Clone)]
 pub struct Access {
     pub host: String,
     pub api_url: String,
@@ -19,7 +19,8 @@ impl Access {
         environment.variable("GH_HOST").unwrap_or(PUBLIC_HOST).to_lowercase()
     }
 
-    pub fn find(environment: &Environment, host: &str) -> Self {
+    /// `known` is the token that was found for this host before.
+    pub fn find(environment: &Environment, host: &str, known: Option<String>) -> Self {
         let chosen_url = environment.variable("GITHUB_API_URL");
         let is_cloud = host == PUBLIC_HOST || host.ends_with(".ghe.com");
         // Any address can be pasted as a target, so a token from the environment goes only where the user sent it.
@@ -39,6 +40,7 @@ impl Access {
                 .into_iter()
                 .find_map(|name| environment.variable(name))
                 .map(str::to_owned)
+                .or(known)
                 .or_else(|| gh_login(host)),
         }
     }
@@ -70,4 +72,21 @@ fn gh_login(host: &str) -> Option<String> {
     let output = gh.args(["auth", "token", "--hostname", host]).stdin(Stdio::null()).output().ok()?;
     let token = String::from_utf8_lossy(&output.stdout).trim().to_owned();
     (output.status.success() && !token.is_empty()).then_some(token)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_token_from_the_environment_goes_to_its_own_host_only() {
+        let variables = [("GH_TOKEN", "public"), ("GH_ENTERPRISE_TOKEN", "corporate"), ("GH_HOST", "git.corp.test")];
+        let environment = Environment::with(&variables);
+        let find = |host| Access::find(&environment, host, Some("of gh".to_owned()));
+        let hosts = ["github.com", "git.corp.test", "github.com.other.test", "other.ghe.com"];
+        assert_eq!(hosts.map(|host| find(host).token.unwrap()), ["public", "corporate", "of gh", "of gh"]);
+        assert_eq!(find("git.corp.test").api_url, "https://git.corp.test/api/v3");
+        let urls = ["https://github.com/a/b.git", "http://github.com/a/b.git", "https://github.com.other.test/a/b.git"];
+        assert_eq!(urls.map(|url| find("github.com").token_for(url).is_some()), [true, false, false]);
+    }
 }

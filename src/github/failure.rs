@@ -1,10 +1,11 @@
 //! Turns GitHub's refusals into a cause, a next step, and whether the request may have taken effect.
 
+use std::time::Duration;
+
 use octocrab::GitHubError;
 
 use super::Access;
 use crate::error::{Error, root_cause};
-use crate::git::PullRef;
 use crate::text::prefix;
 
 /// GitHub's wording has changed over the years, so these match loosely.
@@ -23,6 +24,8 @@ pub enum FailureKind {
     /// A server error or a lost connection: the request may have been carried out all the same.
     Unknown,
     BadAnchor,
+    /// With how long GitHub wants to be left alone.
+    Throttled(Duration),
     Forbidden,
     Refused,
 }
@@ -40,7 +43,7 @@ impl From<Failure> for Error {
 }
 
 impl Failure {
-    pub(super) fn new(error: &octocrab::Error, access: &Access, pull: &PullRef) -> Self {
+    pub(super) fn new(error: &octocrab::Error, access: &Access, subject: &str) -> Self {
         let octocrab::Error::GitHub { source, .. } = error else {
             let cause = format!("no usable answer from {}: {}", access.api_url, root_cause(error));
             return Self { kind: FailureKind::Unknown, error: Error::new(cause, "Check the network and try again.") };
@@ -49,16 +52,25 @@ impl Failure {
         let says = |text: &str| said.to_lowercase().contains(text);
         let header = |name: &str| source.headers.as_ref()?.get(name)?.to_str().ok();
         let is_throttled = status == 429 || says("rate limit") || says("abuse");
+        let cause = format!("GitHub answered {status} for {subject}: {said}");
         let (kind, next_step) = match status {
             500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
-            _ if access.token.is_none() => {
-                (FailureKind::Refused, format!("There is no token for {}. {}", access.host, access.how_to_sign_in()))
-            }
             _ if is_throttled => {
                 let reset = source.rate_limit_reset.filter(|_| header("x-ratelimit-remaining") == Some("0"));
-                let until_reset = reset.map(|at| at.saturating_sub(jiff::Timestamp::now().as_second().unsigned_abs()));
-                let seconds = header("retry-after").and_then(|value| value.parse().ok()).or(until_reset).unwrap_or(60);
-                (FailureKind::Refused, format!("Wait {seconds} seconds and try again."))
+                let until_reset =
+                    reset.map(|at| at.saturating_sub(jiff::Timestamp::now().as_second().unsigned_abs()) + 1);
+                let seconds = header("retry-after").and_then(|value| value.parse().ok()).or(until_reset);
+                let mut failure = Self::throttled(
+                    cause,
+                    seconds.map_or(Self::USUAL_PAUSE, |seconds| Duration::from_secs(seconds.min(3600))),
+                );
+                if access.token.is_none() {
+                    failure.error.next_step += &format!(" A token has a higher limit. {}", access.how_to_sign_in());
+                }
+                return failure;
+            }
+            _ if access.token.is_none() => {
+                (FailureKind::Refused, format!("There is no token for {}. {}", access.host, access.how_to_sign_in()))
             }
             401 => (FailureKind::Refused, format!("The token is wrong or has expired. {}", access.how_to_sign_in())),
             403 => {
@@ -71,8 +83,16 @@ impl Failure {
             _ if says("approve") || says("your own") => (FailureKind::Refused, "Publish it as a comment.".to_owned()),
             _ => (FailureKind::Refused, "Review the pull request again, then publish.".to_owned()),
         };
-        Self { kind, error: Error::new(format!("GitHub answered {status} for {pull}: {said}"), next_step) }
+        Self { kind, error: Error::new(cause, next_step) }
     }
+
+    pub(super) fn throttled(cause: String, pause: Duration) -> Self {
+        let next_step = format!("Wait {} seconds and try again.", pause.as_secs_f32().ceil());
+        Self { kind: FailureKind::Throttled(pause), error: Error::new(cause, next_step) }
+    }
+
+    /// What GitHub asks for when it names no time.
+    pub(super) const USUAL_PAUSE: Duration = Duration::from_secs(60);
 
     pub const FINISH_PENDING_REVIEW: &str =
         "Submit or discard it on GitHub, then publish again. Neither it nor this review has been touched.";

@@ -1,5 +1,6 @@
 //! Where in a file GitHub will take a comment: only on the rows of its own hunks.
 
+use crate::checks::secrets;
 use crate::git::{FileDiff, Line};
 use crate::review::{Anchor, Side};
 
@@ -46,6 +47,16 @@ impl Patch {
             }
         }
         Self { hunks }
+    }
+
+    /// Whether some hunk has lines like these, one after another, on that side.
+    pub fn holds(&self, side: Side, lines: &[String]) -> bool {
+        self.hunks.iter().any(|hunk| {
+            let own: Vec<&str> =
+                hunk.iter().filter(|(line, _)| line.number(side).is_some()).map(|(_, text)| text.as_str()).collect();
+            own.windows(lines.len().max(1))
+                .any(|window| window.iter().zip(lines).all(|(now, then)| secrets::mask(now) == *then))
+        })
     }
 
     /// The hunk that holds most of the anchor, and the part of the anchor that is inside it.

@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::review::{Event, Side};
 
+/// What GitHub calls the author of anything whose account is gone.
+pub const DELETED_ACCOUNT: &str = "ghost";
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct User {
     pub login: String,
@@ -19,6 +22,12 @@ pub struct PullRequest {
     pub user: Option<User>,
     pub base: Base,
     pub head: Head,
+}
+
+impl PullRequest {
+    pub fn author(&self) -> &str {
+        self.user.as_ref().map_or(DELETED_ACCOUNT, |user| &user.login)
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -42,20 +51,72 @@ pub struct Repo {
 #[derive(Debug, Clone, Deserialize)]
 pub struct PullFile {
     pub filename: String,
+    pub previous_filename: Option<String>,
     /// Absent for binary, oversized and rename-only files.
     pub patch: Option<String>,
 }
 
+/// What every kind of comment has.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Authored {
+    pub user: Option<User>,
+    #[serde(default)]
+    pub author_association: String,
+    #[serde(alias = "submitted_at")]
+    pub created_at: Option<String>,
+    pub body: Option<String>,
+}
+
+impl Authored {
+    pub fn login(&self) -> &str {
+        self.user.as_ref().map_or(DELETED_ACCOUNT, |user| &user.login)
+    }
+
+    pub fn ends_with(&self, marker: &str) -> bool {
+        self.body.as_ref().is_some_and(|body| body.trim_end().ends_with(marker))
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct ReviewComment {
+    pub id: u64,
+    #[serde(default)]
+    pub node_id: String,
+    pub in_reply_to_id: Option<u64>,
+    pub pull_request_review_id: Option<u64>,
+    pub path: String,
+    pub subject_type: Option<String>,
+    /// In the current head. Absent once those lines have changed.
+    pub line: Option<u32>,
+    pub side: Option<Side>,
+    pub start_line: Option<u32>,
+    pub start_side: Option<Side>,
+    #[serde(flatten)]
+    pub said: Authored,
+}
+
 #[derive(Debug, Clone, Deserialize)]
 pub struct PostedReview {
-    pub user: Option<User>,
-    pub body: Option<String>,
+    pub id: Option<u64>,
     pub state: String,
+    pub commit_id: Option<String>,
     #[serde(default)]
     pub html_url: String,
+    #[serde(flatten)]
+    pub said: Authored,
 }
 
 impl PostedReview {
+    /// `None` if it is pending or has been dismissed.
+    pub fn event(&self) -> Option<Event> {
+        match self.state.as_str() {
+            "APPROVED" => Some(Event::Approve),
+            "COMMENTED" => Some(Event::Comment),
+            "CHANGES_REQUESTED" => Some(Event::RequestChanges),
+            _ => None,
+        }
+    }
+
     /// GitHub lists a pending review to its author only.
     pub fn is_pending(&self) -> bool {
         self.state == "PENDING"

@@ -5,13 +5,14 @@ use std::sync::Arc;
 
 use super::batches::file_heading;
 use super::{Assignment, Batch, Role};
-use crate::review::{Fact, FileRole, Group, Review, Seat, Space, Stance};
+use crate::review::{Fact, FileRole, Group, Review, Seat, Space, Stance, Thread};
 use crate::text::{digest, prefix};
 
 pub(super) const SYSTEM: &str = include_str!("briefs/system.md");
 const MOST_LISTED_FILES: usize = 200;
 const MOST_DESCRIPTION_BYTES: usize = 8000;
 const MOST_GUIDANCE_BYTES: usize = 12_000;
+const MOST_THREAD_BYTES: usize = 12_000;
 const MOST_FACTS: usize = 15;
 
 fn brief(seat: Seat) -> &'static str {
@@ -55,6 +56,7 @@ impl Briefing {
         if meta.description.len() > description_bytes {
             overview.push_str("[the description goes on]\n");
         }
+        overview.push_str(&threads(space, MOST_THREAD_BYTES.min(window / 8)));
         overview.push_str("\nChanged files:\n");
         for file in files.iter().take(listed_files) {
             let withheld = if file.role == FileRole::Credentials || file.role.is_folded() { ", not shown" } else { "" };
@@ -119,6 +121,34 @@ impl Briefing {
         );
         Assignment { role: Role::Lead, shared, own, attempt: 0 }
     }
+}
+
+/// What people have said on lines, the open threads first. Those on key files are left out: they may quote them.
+fn threads(space: &Space, bytes: usize) -> String {
+    const LONGEST_REMARK: usize = 500;
+    let is_fit =
+        |thread: &&Arc<Thread>| space.change.file(&thread.path).is_some_and(|file| file.role != FileRole::Credentials);
+    let mut threads: Vec<_> = space.conversation.threads.iter().filter(is_fit).collect();
+    threads.sort_by_key(|thread| (thread.is_resolved, thread.is_outdated));
+    let mut text = String::new();
+    for (index, thread) in threads.iter().enumerate() {
+        if text.len() > bytes {
+            _ = writeln!(text, "- and {} more", threads.len() - index);
+            break;
+        }
+        let state = [(thread.is_resolved, ", resolved"), (thread.is_outdated, ", on lines that have changed since")];
+        _ = writeln!(
+            text,
+            "- {}{}",
+            thread.place(),
+            state.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect::<String>()
+        );
+        // The point, and where it was left.
+        for remark in thread.remarks.iter().take(1).chain(thread.remarks[1..].last()) {
+            _ = writeln!(text, "  {}: {}", remark.author, prefix(&remark.body, LONGEST_REMARK).replace('\n', " "));
+        }
+    }
+    if text.is_empty() { text } else { format!("\nThreads on the pull request:\n{text}") }
 }
 
 fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Fact], bytes: usize) -> String {

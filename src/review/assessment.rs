@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Verdict};
+use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Thread, Verdict};
 use super::{axes, disagreement, verdict};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -52,6 +52,36 @@ impl Review {
         let axes = axes::assess(&space, &groups, &coverage);
         let verdict = verdict::finalize(&space.meta, &groups, &axes, disagreements.len());
         Self { space, groups, disagreements, coverage, axes, verdict, group_index }
+    }
+
+    /// Neither minor ones nor the person's own comments count.
+    pub fn open_findings(&self) -> usize {
+        self.groups
+            .iter()
+            .filter(|group| group.status.is_live() && !group.demoted && !group.lead().is_comment())
+            .count()
+    }
+
+    /// All but the comments that the person has deleted, and their replies, which belong to their threads.
+    pub fn shown_groups(&self) -> impl Iterator<Item = &Group> {
+        let is_deleted = |group: &Group| group.lead().is_comment() && group.status == Status::Dismissed;
+        self.groups.iter().filter(move |group| !is_deleted(group) && self.thread_of(group.lead()).is_none())
+    }
+
+    /// `None` also for a reply whose thread is gone, which is then an ordinary comment.
+    pub fn thread_of(&self, node: &Node) -> Option<&Arc<Thread>> {
+        self.space.conversation.thread(node.reply_to?)
+    }
+
+    /// The person's unsent reply.
+    pub fn reply_to(&self, thread: u64) -> Option<&Arc<Node>> {
+        self.space.nodes.values().find(|node| node.reply_to == Some(thread) && node.closing().is_none())
+    }
+
+    /// The threads to show. One that only repeats a comment sent from here is not, until somebody answers it.
+    pub fn threads(&self) -> impl Iterator<Item = &Arc<Thread>> {
+        let is_echo = |thread: &Thread| thread.remarks.len() == 1 && self.space.meta.has_sent(thread.review);
+        self.space.conversation.threads.iter().filter(move |thread| !is_echo(thread))
     }
 
     pub fn node(&self, id: &NodeId) -> Option<&Node> {

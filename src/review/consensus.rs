@@ -85,11 +85,6 @@ impl Group {
         &self.members[0]
     }
 
-    /// A comment of the person's that they have taken back.
-    pub fn is_deleted(&self) -> bool {
-        self.lead().is_comment() && self.status == Status::Dismissed
-    }
-
     /// The member whose fix is shown: the first that has one. Once the person has edited the lead, only its own counts.
     pub fn fix(&self) -> Option<&Node> {
         let has_fix = |node: &&Node| {

@@ -8,6 +8,7 @@ mod assessment;
 mod axes;
 mod change;
 mod consensus;
+mod conversation;
 mod coverage;
 mod disagreement;
 mod duplicates;
@@ -29,13 +30,17 @@ pub use assessment::{Review, StatusChange};
 pub use axes::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates};
 pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step, Use};
 pub use consensus::{Group, Standing};
+pub use conversation::{CiCheck, CiState, Conversation, Remark, Thread, already_said};
 pub use coverage::Coverage;
 pub use disagreement::Disagreement;
 pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, Side, line_number};
 pub use memory::{Fact, Recollection, recall};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use reviewer::{Level, Reviewer, Seat};
-pub use space::{Event, Meta, Publication, Round, SeatRun, SeatState, Space, SpaceId, SpaceStatus, Usage};
+pub use space::{
+    Event, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId, SpaceStatus, Usage,
+    WorkflowReview,
+};
 pub use verdict::{Outcome, Verdict};
 pub(crate) use vocabulary::vocabulary;
 pub use voice::Wording;

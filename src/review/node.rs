@@ -101,6 +101,10 @@ pub struct Node {
     pub filed_as: Option<Wording>,
     /// Words for it that the person has not finished.
     pub draft: Option<String>,
+    /// The thread that this comment answers. A reply stays a draft until it is sent by itself.
+    pub reply_to: Option<u64>,
+    /// When the reply was last sent without an answer, in seconds since 1970.
+    pub sent_at: Option<i64>,
 }
 
 impl Node {
@@ -129,6 +133,8 @@ impl Node {
             fixed_by: None,
             filed_as: None,
             draft: None,
+            reply_to: None,
+            sent_at: None,
         }
     }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Change, Gates, Level, Node, NodeId, Parts, Recollection, Reviewer, vocabulary};
+use super::{Change, Conversation, Gates, Level, Node, NodeId, Parts, Recollection, Reviewer, vocabulary};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -92,8 +92,36 @@ pub struct Publication {
     pub head: String,
     pub event: Event,
     pub nodes: Vec<NodeId>,
-    /// Absent until GitHub is known to have the review.
+    /// Who pressed publish.
+    #[serde(default)]
+    pub person: String,
+    /// In seconds since 1970. Absent once GitHub is known not to have the review.
+    pub sent_at: Option<i64>,
+    /// These two are absent until GitHub is known to have it.
     pub url: Option<String>,
+    pub id: Option<u64>,
+}
+
+vocabulary! {
+    /// Which findings a publish offers.
+    Selection, "selection" { Consensus = "consensus", AllOpen = "all-open" }
+}
+
+/// An agent's wish to publish, which only the person can grant.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PublishRequest {
+    pub id: String,
+    pub by: Reviewer,
+    pub selection: Selection,
+    pub answer: Option<Result<String, String>>,
+}
+
+/// A workflow's review of this round, whose findings have been imported.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct WorkflowReview {
+    pub run: u64,
+    /// The person's own seats wait until they are asked for.
+    pub stands_in: bool,
 }
 
 /// One version of the change that was reviewed.
@@ -135,9 +163,27 @@ pub struct Meta {
     pub publications: Vec<Publication>,
     /// Oldest first, this one included.
     pub rounds: Vec<Round>,
+    pub publish_request: Option<PublishRequest>,
+    pub workflow_review: Option<WorkflowReview>,
 }
 
 impl Meta {
+    pub fn note_current_head(&mut self, head: &str) {
+        self.newer_head = (self.round > 0 && head != self.head).then(|| head.to_owned());
+    }
+
+    /// Whether this round has a workflow's review, or one of its own seats has run to its end.
+    pub fn has_had_a_panel(&self) -> bool {
+        let is_done =
+            |(reviewer, run): (&Reviewer, &SeatRun)| *reviewer != Reviewer::Checks && run.state == SeatState::Done;
+        self.workflow_review.is_some() || self.seats.iter().any(is_done)
+    }
+
+    /// Whether the review with this number on GitHub was sent from this space.
+    pub fn has_sent(&self, review: Option<u64>) -> bool {
+        review.is_some() && self.publications.iter().any(|sent| sent.id == review)
+    }
+
     pub fn earlier_rounds(&self) -> impl DoubleEndedIterator<Item = &Round> {
         self.rounds.iter().filter(|round| round.number < self.round)
     }
@@ -165,4 +211,5 @@ pub struct Space {
     pub viewed: Arc<Parts>,
     /// What each seat was sent whole, in a conversation that it finished.
     pub read: Arc<BTreeMap<Reviewer, Parts>>,
+    pub conversation: Arc<Conversation>,
 }

@@ -13,6 +13,10 @@ pub const FOLDER: &str = "locks";
 pub enum LockKind {
     Run,
     Publish,
+    /// Shared by every screen that shows the space.
+    Screen,
+    /// Held by an agent while it waits for the person to publish.
+    Request,
 }
 
 /// Held until dropped.
@@ -26,7 +30,7 @@ impl Drop for Lock {
 }
 
 fn open(path: &Path) -> Result<File> {
-    File::options().create(true).append(true).open(path).at_path("open", path)
+    File::options().create(true).append(true).read(true).open(path).at_path("open", path)
 }
 
 pub fn wait_for(path: &Path) -> Result<Lock> {
@@ -42,6 +46,12 @@ impl Store {
 
     pub fn lock(&self, space: &SpaceId, kind: LockKind) -> Result<Lock> {
         wait_for(&self.lock_path(space, kind))
+    }
+
+    pub fn share_lock(&self, space: &SpaceId, kind: LockKind) -> Result<Lock> {
+        let path = self.lock_path(space, kind);
+        let file = open(&path)?;
+        file.lock_shared().at_path("lock", &path).map(|()| Lock(file))
     }
 
     /// `None` if somebody else holds it.

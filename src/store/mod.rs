@@ -139,6 +139,20 @@ impl Store {
         Ok((space, result?))
     }
 
+    pub fn cache(&self, key: &str, value: &[u8]) -> Result<()> {
+        self.attempt(|database| {
+            let txn = database.begin_write()?;
+            txn.open_table(CACHE)?.insert(key, value)?;
+            Ok(txn.commit()?)
+        })
+    }
+
+    pub fn space_ids(&self) -> Result<Vec<SpaceId>> {
+        self.read(|txn| {
+            txn.open_table(records::REVISIONS)?.iter()?.map(|row| Ok(SpaceId(row?.0.value().to_owned()))).collect()
+        })
+    }
+
     pub fn cache_reader(&self) -> Result<CacheReader> {
         self.read(|txn| Ok(CacheReader(txn.open_table(CACHE)?)))
     }

@@ -36,6 +36,7 @@ pub fn refresh(
             "recalled" => space.recalled = Arc::new(serde_json::from_slice(json)?),
             "viewed" => space.viewed = Arc::new(serde_json::from_slice(json)?),
             "read" => space.read = Arc::new(serde_json::from_slice(json)?),
+            "conversation" => space.conversation = Arc::new(serde_json::from_slice(json)?),
             _ => {
                 let node: Node = serde_json::from_slice(json)?;
                 space.nodes.insert(node.id.clone(), Arc::new(node));
@@ -57,6 +58,7 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
         ("recalled".to_owned(), json_if_replaced(Some(&before.recalled), &after.recalled)),
         ("viewed".to_owned(), json_if_replaced(Some(&before.viewed), &after.viewed)),
         ("read".to_owned(), json_if_replaced(Some(&before.read), &after.read)),
+        ("conversation".to_owned(), json_if_replaced(Some(&before.conversation), &after.conversation)),
     ];
     let mut node_spaces = txn.open_table(NODE_SPACES)?;
     for (node_id, node) in &after.nodes {

@@ -39,6 +39,10 @@ impl Field {
         self.area.lines().join("\n")
     }
 
+    pub fn clear(&mut self) {
+        self.area.clear();
+    }
+
     pub fn line_count(&self) -> usize {
         self.area.lines().len()
     }

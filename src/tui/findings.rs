@@ -79,7 +79,7 @@ pub struct FindingsPane {
 
 impl FindingsPane {
     pub fn set_review(&mut self, review: &Review) {
-        let all = review.groups.iter().filter(|group| !group.is_deleted());
+        let all = review.shown_groups();
         let (mut listed, left_out): (Vec<&Group>, Vec<&Group>) = all.partition(|group| self.sieve.lets_through(group));
         listed.sort_by_key(|group| group.demoted);
         (self.listed, self.left_out) =

@@ -83,7 +83,7 @@ fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
         Page::Journal(journal) if *journal == questions() => {
             &[(Ask, "ask more"), (Down, "scroll"), (NextPane, "next page")]
         }
-        Page::Journal(_) | Page::Overview | Page::Cohorts | Page::Coverage | Page::Rounds => {
+        Page::Journal(_) | Page::Overview | Page::Conversation | Page::Cohorts | Page::Coverage | Page::Rounds => {
             &[(Down, "scroll"), (NextPane, "next page")]
         }
         Page::Dispute(Disagreement::Challenge(_)) => {
@@ -102,6 +102,8 @@ fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
             (ApplyFix, "apply the fix"),
             (Copy, "copy"),
         ],
+        Page::Thread(_) => &[(Comment, "reply"), (Resolve, "resolve"), (Reopen, "reopen"), (Down, "scroll")],
+        Page::Question(_) => &[(Send, "send")],
         Page::Help | Page::Cohort(_) | Page::Request(_) => &[(Down, "scroll"), (PageDown, "page")],
     }
 }
@@ -125,6 +127,9 @@ fn pane_hints(app: &App) -> &'static [(Action, &'static str)] {
             (Copy, "copy"),
             (Back, "cancel"),
         ],
+        None if app.diff.thread_here().is_some() => {
+            &[(Comment, "reply"), (Resolve, "resolve"), (Open, "read all"), (NextFinding, "next"), (Publish, "publish")]
+        }
         Some(group) if group.lead().is_comment() => &[
             (Reword, "edit"),
             (Dismiss, "delete"),

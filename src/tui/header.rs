@@ -12,7 +12,7 @@ use super::widgets::{draw_lines, spread};
 use crate::checks::secrets;
 use crate::engine::{Engine, Opened};
 use crate::review::{Axis, AxisName, AxisResult, Review, Reviewer, SeatRun, SeatState};
-use crate::text::{short_sha, terminal};
+use crate::text::{count, short_sha, terminal};
 
 const ROOMY: u16 = 120;
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "⠇"];
@@ -61,6 +61,9 @@ fn title_line(app: &App, width: u16) -> Line<'static> {
     let (title, head) = meta.map_or((&heading.title, &heading.head), |meta| (&meta.title, &meta.head));
     let round = meta.filter(|meta| meta.round > 1).map(|meta| format!(" round {}", meta.round)).unwrap_or_default();
     let mut right = vec![Span::styled(format!("  {}{round} ", short_sha(head)), colors.muted.fg())];
+    if app.review.as_ref().is_some_and(|review| review.space.conversation.is_offline) {
+        right.push(Span::styled(" offline ", colors.warning.fg().patch(colors.surface.bg())));
+    }
     if heading.is_recorded {
         right.push(Span::styled(" recorded ", colors.accent.fg().patch(colors.surface.bg())));
     }
@@ -90,7 +93,16 @@ fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
     // An ungated axis earns its place only when it has something to say that the findings do not.
     let is_a_hint =
         |axis: &Axis| matches!(axis.name, AxisName::TestGap | AxisName::ApiContract) && axis.result == AxisResult::Warn;
-    let mut right = vec![Span::raw(" ")];
+    let (mut right, conversation) = (vec![Span::raw(" ")], &review.space.conversation);
+    match conversation.threads.iter().filter(|thread| !thread.is_resolved).count() {
+        open @ 1.. if width >= ROOMY => {
+            right.push(Span::styled(format!("{} ", count(open, "open thread")), colors.muted.fg()))
+        }
+        _ => {}
+    }
+    if let Some((mark, ink)) = conversation.ci().map(|state| super::threads::ci_mark(state, colors)) {
+        right.extend([Span::styled(" CI ", colors.muted.fg()), Span::styled(mark, ink.fg())]);
+    }
     for axis in review.axes.iter().filter(|axis| axis.gated || (width >= ROOMY && is_a_hint(axis))) {
         let (mark, color) = axis_mark(axis.result, colors);
         right.extend([Span::styled(format!(" {} ", axis.name), colors.muted.fg()), Span::styled(mark, color.fg())]);
@@ -108,7 +120,13 @@ fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
         usize::from(width).saturating_sub(names + right.iter().map(Span::width).sum::<usize>()) / running;
     let mut left: Vec<Span> =
         shown.into_iter().flat_map(|(seat, run)| seat_spans(app, review, seat, run, activity_width)).collect();
-    if !app.heading.has_model {
+    if meta.workflow_review.as_ref().is_some_and(|review| review.stands_in) && meta.usage.total() == 0 {
+        let own = format!("; {} runs my own panel", app.keymap.key(Action::Rerun));
+        left.push(Span::styled(
+            format!(" reviewed by a workflow{}", if app.heading.has_model { &own } else { "" }),
+            colors.muted.fg(),
+        ));
+    } else if !app.heading.has_model {
         left.push(Span::styled(" no model: `quorate setup` adds the panel", colors.muted.fg()));
     }
     spread(left, right, width)
@@ -142,6 +160,11 @@ fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activi
 
 fn reason_line(app: &App, review: &Review, width: u16) -> Line<'static> {
     let (colors, meta, verdict) = (&app.colors, &review.space.meta, &review.verdict);
+    if let Some(request) = app.waiting_request() {
+        let text =
+            format!(" {} asks to publish. {} shows what it would send.", request.by, app.keymap.key(Action::Publish));
+        return Line::styled(terminal::fit(&text, width.into()), colors.warning.fg().bold());
+    }
     if meta.newer_head.is_some() {
         let text = format!(" Stale: the change has moved on. {} starts the next round.", app.keymap.key(Action::Rerun));
         return Line::styled(text, colors.warning.fg().bold());

@@ -15,6 +15,7 @@ mod footer;
 mod glyphs;
 mod header;
 mod highlight;
+mod inbox;
 mod keyboard;
 mod keymap;
 mod layout;
@@ -25,16 +26,20 @@ mod publish;
 mod shell;
 pub mod terminal;
 mod theme;
+mod threads;
 mod widgets;
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use app::{App, Effect};
+use app::{App, Effect, Notice};
 use colors::Colors;
+use inbox::{Inbox, Leaving};
 use keymap::Keymap;
 use shell::{Event, Shell};
 
+use crate::engine::inbox::LiveInbox;
 use crate::engine::session::{Session, Update};
 use crate::engine::{Engine, Opened, Outline};
 use crate::error::Result;
@@ -64,26 +69,66 @@ pub fn run(
     target: Target,
     opened: Opened,
     level: Option<Level>,
-    look: Look,
+    look: &Look,
 ) -> Result<Option<i32>> {
-    let outline = Arc::new(Outline::provisional(&opened));
-    let mut app = App::new(engine, &opened, look, Arc::clone(&outline), shell::size()?);
-    // The first screenful is read before the terminal is taken over, so that the first frame is never a blank one.
+    let app = first_screen(engine, &opened, look)?;
+    let mut shell = Shell::enter(engine.config.view.mouse)?;
+    let (ending, session) = show(&mut shell, app, engine, (target, opened), level)?;
+    drop(shell);
+    session.finish().map_or(ending, Err)
+}
+
+/// Shows the inbox, and each change that is opened from it.
+pub fn run_inbox(engine: &Arc<Engine>, look: &Look) -> Result<Option<i32>> {
+    let mut shell = Shell::enter(engine.config.view.mouse)?;
+    let news = shell.sender.clone();
+    let mut inbox = Inbox::new(LiveInbox::start(engine, move || _ = news.send(Event::Tick)), look.clone());
+    loop {
+        let (target, opened) = match inbox.run(&mut shell)? {
+            Leaving::Open(target, opened) => (target, *opened),
+            Leaving::Quit(signal) => return Ok(signal),
+        };
+        let (ending, session) = show(&mut shell, first_screen(engine, &opened, look)?, engine, (target, opened), None)?;
+        inbox.notice = session.finish().map(|unsaved| Notice::Problem(unsaved.to_string()));
+        if let Some(signal) = ending? {
+            return Ok(Some(signal));
+        }
+        inbox.refresh();
+    }
+}
+
+/// The first screenful is read before anything is drawn, so that the first frame is never a blank one.
+fn first_screen(engine: &Engine, opened: &Opened, look: &Look) -> Result<App> {
+    let outline = Arc::new(Outline::provisional(opened));
+    let mut app = App::new(engine, opened, look.clone(), Arc::clone(&outline), shell::size()?);
     while let Some(entry) = app.diff.first_missing_on_screen() {
         app.update(Event::Engine(Update::Diff(entry.clone(), outline.diff(&entry))));
     }
-    let mut shell = Shell::enter(engine.config.view.mouse)?;
-    draw(&mut shell, &mut app)?;
+    Ok(app)
+}
 
-    let updates = shell.sender.clone();
+/// How it ended, and the session, which may still be storing the last steps.
+fn show(
+    shell: &mut Shell,
+    mut app: App,
+    engine: &Arc<Engine>,
+    (target, opened): (Target, Opened),
+    level: Option<Level>,
+) -> Result<(Result<Option<i32>>, Session)> {
+    draw(shell, &mut app)?;
+    let (updates, is_shown) = (shell.sender.clone(), Arc::new(AtomicBool::new(true)));
+    let is_wanted = Arc::clone(&is_shown);
+    // A late answer must not reach the screen of the next change.
     let session = Session::start(Arc::clone(engine), target, opened, level, move |update| {
-        _ = updates.send(Event::Engine(update))
+        if is_wanted.load(Ordering::Relaxed) {
+            _ = updates.send(Event::Engine(update));
+        }
     });
-    let ending = serve(&mut shell, &mut app, &session, engine);
+    let ending = serve(shell, &mut app, &session, engine);
+    is_shown.store(false, Ordering::Relaxed);
     // Keys that came with the last one have been acted on, and what they asked for must not be lost.
     app.take_effects().into_iter().filter_map(Effect::into_command).for_each(|command| session.send(command));
-    drop(shell);
-    session.finish().map_or(ending, Err)
+    Ok((ending, session))
 }
 
 fn draw(shell: &mut Shell, app: &mut App) -> Result<()> {

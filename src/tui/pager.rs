@@ -11,10 +11,21 @@ use super::{pages, widgets};
 use crate::engine::{Journal, JournalEntry, questions};
 use crate::review::{Disagreement, NodeId};
 
+/// Something that the guard wants the person's yes for, about one thread.
+#[derive(Clone, PartialEq)]
+pub enum Question {
+    /// The draft, and its text.
+    Reply(u64, NodeId, String),
+    SetResolved(u64, bool),
+}
+
 #[derive(Clone, PartialEq)]
 pub enum Page {
     Help,
     Overview,
+    Conversation,
+    Thread(u64),
+    Question(Question),
     Cohorts,
     Coverage,
     /// What became of the findings since the person last looked.

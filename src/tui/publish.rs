@@ -1,5 +1,7 @@
 //! The publish dialog: the event, the identity, and every comment as it will be sent, each with a switch.
 
+use std::time::{Duration, Instant};
+
 use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
@@ -9,8 +11,12 @@ use super::card;
 use super::colors::Colors;
 use super::keymap::Action;
 use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
-use crate::engine::publish::{Item, Plan};
+use crate::engine::publish::{Item, Plan, without_markers};
+use crate::review::PublishRequest;
 use crate::text::{count, terminal};
+
+/// A dialog that opened by itself cannot have been read sooner than this.
+const TIME_TO_NOTICE: Duration = Duration::from_millis(300);
 
 pub enum Outcome {
     Stay,
@@ -29,6 +35,9 @@ enum Stage {
 
 #[derive(Default)]
 pub struct Dialog {
+    /// The agent's request that it answers.
+    pub request: Option<PublishRequest>,
+    shown_at: Option<Instant>,
     stage: Stage,
     plan: Option<Box<Plan>>,
     /// The switch under the cursor: an item, or after those the walkthrough.
@@ -43,6 +52,10 @@ pub struct Dialog {
 }
 
 impl Dialog {
+    pub fn new(request: Option<PublishRequest>) -> Self {
+        Self { request, ..Self::default() }
+    }
+
     pub fn is_preparing(&self) -> bool {
         self.stage == Stage::Preparing
     }
@@ -55,7 +68,15 @@ impl Dialog {
     pub fn fill(&mut self, mut plan: Box<Plan>) {
         if self.is_preparing() {
             self.plan.iter().for_each(|earlier| plan.adopt_choices(earlier));
-            *self = Self { stage: Stage::Asking, plan: Some(plan), ..Self::default() };
+            plan.notes.extend(
+                self.request.iter().map(|request| format!("The agent “{}” asks you to publish this.", request.by)),
+            );
+            *self = Self {
+                stage: Stage::Asking,
+                plan: Some(plan),
+                shown_at: Some(Instant::now()),
+                ..Self::new(self.request.take())
+            };
         }
     }
 
@@ -75,6 +96,8 @@ impl Dialog {
             _ => return Outcome::Stay,
         };
         match action {
+            Action::Send if self.request.is_some() && self.shown_at.is_some_and(|at| at.elapsed() < TIME_TO_NOTICE) => {
+            }
             Action::Send => {
                 self.stage = Stage::Sending;
                 return Outcome::Send(plan.clone());
@@ -158,7 +181,7 @@ impl Dialog {
 fn heading(plan: &Plan, width: usize, colors: &Colors) -> Vec<Line<'static>> {
     let label = |text: &str| Span::styled(format!("{text:<7}"), colors.muted.fg());
     let destination = match plan.pull() {
-        Some(pull) => format!("{pull} on {}, as {}", pull.repo.host, plan.identity()),
+        Some(pull) => format!("{pull} on {}, as {}", pull.repo.host, plan.identity().poster()),
         None => "nowhere: this change is not a pull request, so this is a preview".to_owned(),
     };
     let events = plan.events.iter().map(|event| match *event == plan.event {
@@ -195,7 +218,7 @@ fn switch_line(plan: &Plan, index: usize, is_selected: bool, width: u16, colors:
 fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>, Vec<usize>) {
     let quoted = |text: &str| {
         let quote = |line| Line::from_iter([Span::styled("   │ ", colors.border.fg()), Span::raw(line)]);
-        terminal::wrap(text, usize::from(width).saturating_sub(5))
+        terminal::wrap(&without_markers(text), usize::from(width).saturating_sub(5))
             .map(quote)
             .chain([Line::default()])
             .map(Some)
@@ -224,6 +247,9 @@ fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>
 }
 
 fn whereabouts(item: &Item) -> String {
+    if let Some(author) = &item.said_by {
+        return format!("{author} has said so");
+    }
     let place = item.inline_place().unwrap_or_else(|| "in the body".to_owned());
     item.remark.map_or_else(|| place.clone(), |remark| format!("{place}: {remark}"))
 }

@@ -38,6 +38,9 @@ pub fn size() -> Result<(u16, u16)> {
 
 impl Shell {
     pub fn enter(has_mouse: bool) -> Result<Self> {
+        // The analysis fills every core, and a key must not wait its turn behind it. Only Linux does this by thread.
+        #[cfg(target_os = "linux")]
+        let _ = rayon::ThreadPoolBuilder::new().start_handler(|_| _ = rustix::process::nice(10)).build_global();
         let (sender, events) = channel();
         let signals = sender.clone();
         terminal::on_signal(move |signal| _ = signals.send(Event::Signal(signal)))

@@ -82,7 +82,43 @@ fn an_agent_cannot_triage_judge_or_publish_past_the_guard() {
     }
     assert!(client.call("publish_review_to_github", PULL, json!({ "dry_run": true })).unwrap().contains("survives"));
     assert!(
-        client.call("publish_review_to_github", PULL, json!({})).unwrap_err().contains("Leave publishing to the user")
+        client.call("publish_review_to_github", PULL, json!({})).unwrap_err().contains("do not have this review open")
     );
     assert_eq!(each(&world.show(PULL)["nodes"], "published"), json!([false, false]));
+}
+
+#[test]
+fn a_request_to_publish_waits_in_the_dialog_for_the_persons_answer() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    world.import(PULL, &["one", "two"].map(|reviewer| with(stale_total(), json!({ "reviewer": reviewer }))));
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("HOLD");
+    let ask = || {
+        let mut client = Client::start(&world, "helper");
+        std::thread::spawn(move || client.call("publish_review_to_github", PULL, json!({})))
+    };
+    let request = ask();
+    terminal.wait_for("The agent “helper” asks").press("\r");
+    assert!(request.join().unwrap().unwrap_err().contains("the user cancelled it"));
+
+    terminal.press("Mtyping");
+    let request = ask();
+    terminal.wait_for("helper asks to publish").press(" yes\r").wait_for("The agent “helper” asks");
+    assert_eq!(github.state().posts, 0, "keys meant for something else answer nothing");
+    std::thread::sleep(std::time::Duration::from_millis(400));
+    terminal.press("y").wait_for("Published");
+    assert!(request.join().unwrap().unwrap().contains("Published https://github.test/review/1"));
+    github.only_review();
+
+    world.import(
+        PULL,
+        &["one", "two"].map(|reviewer| {
+            with(stale_total(), json!({ "reviewer": reviewer, "start_line": 1, "title": "Other", "body": "News." }))
+        }),
+    );
+    let request = ask();
+    terminal.wait_for("The agent “helper” asks").signal("KILL");
+    assert!(request.join().unwrap().unwrap_err().contains("did not answer"));
+    github.only_review();
 }

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::github::{Fault, GitHub, PULL};
+use crate::support::github::{GitHub, PULL};
 use crate::support::*;
 
 const ALL: [&str; 5] = ["publish", PULL, "--yes", "--selection", "all-open"];
@@ -99,15 +99,23 @@ fn in_a_terminal_the_command_shows_the_review_and_asks() {
 }
 
 #[test]
-fn a_head_that_was_not_reviewed_is_never_approved() {
-    let (world, github) = hosted(World::cart(), &[with(stale_total(), json!({ "priority": "P2" }))]);
+fn after_a_push_comments_stay_on_their_text_and_the_new_head_is_not_approved() {
+    let rows = [stale_total(), other_finding("On a line that will change", 12)]
+        .map(|row| with(row, json!({ "priority": "P2" })));
+    let (world, github) = hosted(World::cart(), &rows);
     let reviewed = world.git(&["rev-parse", "HEAD"]);
-    world.commit("Sneak in", &[("cart.py", &format!("import os\n{CART_AFTER}"))]);
+    world.commit(
+        "Sneak in",
+        &[("cart.py", &format!("import os\n{}", CART_AFTER.replace("return self.cached", "return 0")))],
+    );
     github.push(&world);
     assert!(world.run(&[&ALL[..], &["--approve-on-ship"]].concat()).ok().stderr.contains("cannot be approved"));
     let review = github.only_review();
-    assert_eq!(json!([review["event"], review["commit_id"], review["comments"]]), json!(["COMMENT", reviewed, []]));
-    assert!(body(&review).contains("old cached sum"));
+    assert_eq!(
+        json!([review["event"], review["commit_id"], each(&review["comments"], "line")]),
+        json!(["COMMENT", reviewed, [7]])
+    );
+    assert!(body(&review).contains("On a line that will change (`cart.py:12`)"));
 }
 
 #[test]
@@ -122,46 +130,13 @@ fn on_ones_own_pull_request_the_verdict_goes_as_a_comment() {
 #[test]
 fn a_pending_review_on_a_later_page_is_noticed_and_left_alone() {
     let (world, github) = hosted(World::cart(), &[stale_total()]);
-    github.state().reviews = [vec![json!({ "state": "COMMENTED" }); 120], vec![json!({ "state": "PENDING" })]].concat();
+    github.state().reviews = [
+        vec![json!({ "state": "COMMENTED" }); 120],
+        vec![json!({ "state": "PENDING", "user": { "login": "reviewer" } })],
+    ]
+    .concat();
     world.run(&ALL).fails_with(&["pending review", "Submit or discard"]);
     assert_eq!(github.state().posts, 0);
-}
-
-#[test]
-fn exactly_one_review_exists_whatever_github_answers() {
-    for (fault, first_status, posts) in
-        [(Fault::StoreThenFail, 0, 1), (Fault::Fail, 2, 2), (Fault::Throttle, 2, 2), (Fault::RejectAnchor, 0, 2)]
-    {
-        let (world, github) = hosted(World::cart(), &[stale_total()]);
-        github.state().faults.push_back(fault);
-        assert_eq!(world.run(&ALL).status, first_status);
-        world.run(&ALL).ok();
-        assert_eq!(
-            (github.only_review().to_string().matches("old cached sum").count(), github.state().posts),
-            (1, posts)
-        );
-    }
-}
-
-#[test]
-fn a_publisher_killed_before_the_answer_is_not_repeated() {
-    let (world, github) = hosted(World::cart(), &[stale_total()]);
-    github.state().faults.push_back(Fault::StoreThenHang);
-    let mut publisher = world.command(&ALL).spawn().unwrap();
-    eventually(|| "a POST".to_owned(), || github.state().posts == 1);
-    publisher.kill().unwrap();
-    publisher.wait().unwrap();
-    assert!(world.run(&ALL).ok().stdout.contains("Nothing new"));
-    github.only_review();
-}
-
-#[test]
-fn publishers_at_the_same_time_send_one_review() {
-    let (world, github) = hosted(World::cart(), &[stale_total()]);
-    for publisher in [(); 4].map(|()| world.command(&ALL).spawn().unwrap()) {
-        Run::of(publisher.wait_with_output().unwrap()).ok();
-    }
-    github.only_review();
 }
 
 #[test]

@@ -93,9 +93,9 @@ fn a_failed_publish_keeps_the_switches() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     world.import(PULL, &[stale_total()]);
-    github.state().faults.push_back(Fault::Throttle);
+    github.state().faults.push_back(Fault::Throttle(1));
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press("P").wait_for("[x] P1").press(" y").wait_for("Wait 42 seconds").wait_for("[ ] P1");
+    terminal.wait_for("HOLD").press("P").wait_for("[x] P1").press(" y").wait_for("Wait 1 seconds").wait_for("[ ] P1");
     terminal.press("y").wait_for("Published");
     assert_eq!(github.only_review()["comments"], json!([]));
 }
@@ -121,7 +121,7 @@ fn seats_show_their_progress_and_can_be_stopped_and_waived() {
 #[test]
 fn an_edit_marks_the_review_stale_and_a_key_starts_the_next_round() {
     let world = World::cart();
-    let mut terminal = Terminal::open(&world, &[]);
+    let mut terminal = Terminal::open(&world, &["open"]);
     terminal.wait_for("HOLD").press(" ").wait_for("SHIP");
     world.write("cart.py", format!("{CART_AFTER}# edited\n"));
     terminal

@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use pulldown_cmark::{Event, Parser};
+
 use super::Plan;
 use crate::github::{InlineComment, Placement, ReviewRequest};
 use crate::review::{Node, NodeId, Priority};
@@ -26,8 +28,35 @@ pub struct Draft {
     pub(super) inline_nodes: Vec<NodeId>,
 }
 
-pub fn marker_comment(marker: &str) -> String {
-    format!("<!-- quorate:review {marker} -->")
+const MARKER_OPENING: &str = "<!-- quorate:";
+
+/// Hidden in what is posted, by which it can be found again. `kind` is `review`, `finding` or `reply`.
+pub fn marker_comment(kind: &str, name: &str) -> String {
+    format!("{MARKER_OPENING}{kind} {name} -->")
+}
+
+/// The names in a posted text's markers. Code that merely quotes one is not HTML, and does not count.
+pub fn markers<'a>(kind: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    let opening = format!("{MARKER_OPENING}{kind} ");
+    let html = Parser::new(text).into_offset_iter().filter(|(event, _)| matches!(event, Event::Html(_)));
+    html.filter_map(move |(_, range)| text[range].trim_end().strip_prefix(&opening)?.strip_suffix(" -->"))
+}
+
+/// A posted text for reading. Any other hidden text stays, to be seen.
+pub fn without_markers(text: &str) -> String {
+    let is_marker = |line: &&str| {
+        let inside =
+            line.trim_end().strip_prefix(MARKER_OPENING).and_then(|rest| rest.strip_suffix(" -->")?.split_once(' '));
+        inside.is_some_and(|(kind, name)| kind.len() < 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit()))
+    };
+    text.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+/// The same on any machine. With the lines around it, since a fingerprint alone is shared by twins in one file.
+pub fn posted_name(node: &Node) -> String {
+    let around =
+        node.excerpt.iter().flat_map(|excerpt| excerpt.before.iter().chain(&excerpt.after)).map(|line| line.trim());
+    digest(16, [node.fingerprint.as_str(), node.matched.as_deref().unwrap_or_default()].into_iter().chain(around))
 }
 
 /// Renders as much of `text` as fits in `bytes`. The source is cut, never the Markdown, so no fence is left open.
@@ -55,7 +84,8 @@ pub fn finding(node: &Node, placement: Option<&Placement>) -> String {
     } else {
         let title = fitted(&finding.title, TITLE_BYTES, markdown::line);
         let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
-        let heading = format!("**{} {}:** {title}{place}", finding.priority, finding.kind);
+        let marker = marker_comment("finding", &posted_name(node));
+        let heading = format!("{marker}\n**{} {}:** {title}{place}", finding.priority, finding.kind);
         (heading, fitted(&finding.body, PROSE_BYTES, markdown::block), SIGNATURE)
     };
     let parts = [heading, prose, fix(node, placement).unwrap_or_default(), signature.to_owned()];
@@ -131,10 +161,11 @@ pub fn draft(plan: &Plan) -> Draft {
             count(deferred, "finding")
         );
     }
-    let sent_before = space.meta.publications.iter().filter(|earlier| earlier.url.is_some()).count();
-    let occasion = format!("{} {} {} {sent_before} {}", space.id.0, space.meta.head, plan.event, plan.identity());
+    let sent_before = plan.reviews_before();
+    let occasion =
+        format!("{} {} {} {sent_before} {}", space.id.0, space.meta.head, plan.event, plan.identity().poster());
     let marker = digest(20, std::iter::once(occasion.as_str()).chain(nodes.iter().map(|id| id.0.as_str())));
-    _ = write!(body, "\n{}", marker_comment(&marker));
+    _ = write!(body, "\n{}", marker_comment("review", &marker));
     let request = ReviewRequest { commit_id: space.meta.head.clone(), event: plan.event, body, comments };
     Draft { request, deferred, marker, nodes, inline_nodes }
 }

@@ -4,18 +4,15 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::body::{self, Draft};
-use crate::checks::secrets;
+use super::repeats::Precedent;
+use crate::engine::Identity;
 use crate::git::PullRef;
 use crate::github::{Patch, Placement};
-use crate::review::{Anchor, Event, Group, Node, Outcome, Review, Status, vocabulary};
+use crate::review::{Anchor, Event, Group, Node, Outcome, Review, Selection, Status};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
 const MOST_INLINE: usize = 30;
-
-vocabulary! {
-    Selection, "selection" { Consensus = "consensus", AllOpen = "all-open" }
-}
 
 #[derive(Debug, Clone, Copy)]
 pub struct PlanOptions {
@@ -26,10 +23,17 @@ pub struct PlanOptions {
 #[derive(Debug, Clone, Default)]
 pub struct Destination {
     pub pull: Option<PullRef>,
-    /// Unknown for an app's token.
-    pub identity: Option<String>,
+    pub identity: Identity,
+    pub precedent: Precedent,
     pub is_own: bool,
     pub is_closed: bool,
+}
+
+/// The lines that can take a comment, by path.
+pub struct Patches {
+    pub reviewed: HashMap<String, Patch>,
+    /// GitHub's for the head, if that has moved on.
+    pub current: Option<HashMap<String, Patch>>,
 }
 
 /// One finding that could be sent.
@@ -41,6 +45,8 @@ pub struct Item {
     pub placement: Option<Placement>,
     /// Why it is not where, or not as, one would expect.
     pub remark: Option<&'static str>,
+    /// Who has made the same point on the pull request.
+    pub said_by: Option<String>,
     /// Markdown, exactly as it will be sent.
     pub text: String,
 }
@@ -68,12 +74,7 @@ pub struct Plan {
 }
 
 impl Plan {
-    pub(super) fn new(
-        review: Arc<Review>,
-        destination: Destination,
-        patches: &HashMap<String, Patch>,
-        options: PlanOptions,
-    ) -> Self {
+    pub(super) fn new(review: Arc<Review>, destination: Destination, patches: &Patches, options: PlanOptions) -> Self {
         let meta = &review.space.meta;
         let (mut events, mut notes) = (Event::ALL.to_vec(), Vec::new());
         if let Some(head) = &meta.newer_head {
@@ -103,16 +104,24 @@ impl Plan {
             drafts => notes.push(format!("{} that you have not finished will not be sent.", count(drafts, "draft"))),
         }
         remaining.retain(|group| !group.lead().is_unwritten());
+        let before = remaining.len();
+        remaining.retain(|group| !destination.precedent.has_posted(group));
+        notes.extend(
+            (remaining.len() < before).then(|| {
+                format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding"))
+            }),
+        );
         // The person's own comments are the first to get what room there is.
         remaining.sort_by_key(|group| !group.lead().is_comment());
         let items = remaining
             .into_iter()
-            .map(|group| item(group, &review, patches, options.selection, &mut inline_left))
+            .map(|group| item(group, &destination.precedent, patches, options.selection, &mut inline_left))
             .collect();
         // It was written before triage, so it may speak of what the person has since thrown out.
         let is_current =
             review.groups.iter().all(|group| (group.status.is_live() && !group.refuted) || group.lead().is_comment());
-        let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head);
+        let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head)
+            && !destination.precedent.reviews.iter().any(|(_, head)| *head == meta.head);
         let sends_walkthrough =
             (meta.walkthrough.is_some() && meta.walkthrough_round == meta.round && is_first).then_some(is_current);
         let event = if events.contains(&wanted) { wanted } else { Event::Comment };
@@ -124,8 +133,33 @@ impl Plan {
         self.destination.pull.as_ref()
     }
 
-    pub fn identity(&self) -> &str {
-        self.destination.identity.as_deref().unwrap_or("the owner of the token")
+    pub fn identity(&self) -> &Identity {
+        &self.destination.identity
+    }
+
+    /// Tells this review from any earlier one with the same words.
+    pub(super) fn reviews_before(&self) -> usize {
+        let sent_from_here = self.review.space.meta.publications.iter().filter(|earlier| earlier.url.is_some());
+        sent_from_here.count().max(self.destination.precedent.reviews.len())
+    }
+
+    /// What the selection leaves out, and why, for whoever cannot see the switches.
+    pub fn omissions(&self) -> Vec<String> {
+        let (said, others): (Vec<&Item>, Vec<&Item>) =
+            self.items.iter().filter(|item| !item.is_on).partition(|item| item.said_by.is_some());
+        let why = match self.options.selection {
+            Selection::Consensus => "that no peer has confirmed; the selection all-open includes them",
+            Selection::AllOpen => "that a peer refuted or found fixed",
+        };
+        let repeat = |item: &Item| {
+            format!(
+                "Leaves out “{}”: {} has said so.",
+                item.node.finding.title,
+                item.said_by.as_deref().unwrap_or_default()
+            )
+        };
+        let others = (!others.is_empty()).then(|| format!("Leaves out {} {why}.", count(others.len(), "finding")));
+        others.into_iter().chain(said.into_iter().map(repeat)).collect()
     }
 
     pub fn draft(&self) -> Draft {
@@ -135,10 +169,15 @@ impl Plan {
     /// Whether sending would tell anybody anything.
     pub fn has_news(&self) -> bool {
         let meta = &self.review.space.meta;
-        let last = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
+        let from_here = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
+        let on_github = self.destination.precedent.reviews.last().map(|(event, head)| (*event, head));
+        // GitHub knows of other machines and of dismissals, but may not list the very latest review yet.
+        let is_listed = self.destination.precedent.reviews.len() >= self.reviews_before();
+        let last = on_github.filter(|_| is_listed).or(from_here.map(|last| (Some(last.event), &last.head)));
         // An approval is of one commit, so that of a new head is news.
-        let repeats = last
-            .is_some_and(|last| last.event == self.event && (last.head == meta.head || self.event != Event::Approve));
+        let repeats = last.is_some_and(|(event, head)| {
+            event == Some(self.event) && (*head == meta.head || self.event != Event::Approve)
+        });
         !repeats || self.items.iter().any(|item| item.is_on)
     }
 
@@ -161,8 +200,8 @@ impl Plan {
 
 fn item(
     group: &Group,
-    review: &Review,
-    patches: &HashMap<String, Patch>,
+    precedent: &Precedent,
+    patches: &Patches,
     selection: Selection,
     inline_left: &mut usize,
 ) -> Item {
@@ -174,8 +213,9 @@ fn item(
         Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
         Selection::AllOpen => !group.refuted,
     };
-    let is_on = is_wanted && node.fixed_by.is_none();
-    let (placement, remark) = match place(group, review, patches) {
+    let said_by = precedent.said_by.get(&node.id).cloned();
+    let is_on = is_wanted && node.fixed_by.is_none() && said_by.is_none();
+    let (placement, remark) = match place(group, patches) {
         Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),
         Ok(placement) => {
             *inline_left -= usize::from(is_on);
@@ -185,20 +225,22 @@ fn item(
         Err(why) => (None, Some(why)),
     };
     let remark = if group.refuted { Some("refuted by a peer") } else { remark };
-    Item { text: body::finding(&node, placement.as_ref()), node, is_on, placement, remark }
+    Item { text: body::finding(&node, placement.as_ref()), node, is_on, placement, remark, said_by }
 }
 
-fn place(group: &Group, review: &Review, patches: &HashMap<String, Patch>) -> Result<Placement, &'static str> {
+fn place(group: &Group, patches: &Patches) -> Result<Placement, &'static str> {
     let node = group.lead();
     let anchor = node.finding.anchor().ok_or("not on a line")?;
     if group.demoted {
         return Err("minor");
     }
-    let placement = patches.get(anchor.path).and_then(|patch| patch.place(&anchor)).ok_or("outside the diff")?;
-    let reviewed =
-        node.excerpt.iter().flat_map(|excerpt| &excerpt.lines).skip((placement.start - anchor.start) as usize);
-    let is_same = |(now, then): (&String, &String)| secrets::mask(now.trim_end_matches('\r')) == *then;
-    if node.outdated || (review.space.meta.newer_head.is_some() && !placement.lines.iter().zip(reviewed).all(is_same)) {
+    let placement =
+        patches.reviewed.get(anchor.path).and_then(|patch| patch.place(&anchor)).ok_or("outside the diff")?;
+    // GitHub carries a comment along with its lines, and hides it as outdated if they are gone.
+    let is_gone = |current: &HashMap<String, Patch>| {
+        !current.get(anchor.path).is_some_and(|patch| patch.holds(placement.side, &placement.lines))
+    };
+    if node.outdated || patches.current.as_ref().is_some_and(is_gone) {
         return Err("its lines have changed since");
     }
     Ok(placement)

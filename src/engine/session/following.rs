@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
 use std::sync::{Arc, Mutex, PoisonError};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::{OpenReview, Update};
 use crate::engine::opening::Source;
@@ -15,6 +15,8 @@ use crate::store::Watch;
 
 /// Editors save in bursts; one look at the working tree serves them all.
 const QUIET_BEFORE_CHECKING: Duration = Duration::from_millis(300);
+/// While the person is at work; an idle screen asks GitHub nothing.
+const BETWEEN_FETCHES: Duration = Duration::from_secs(60);
 const MOST_WATCHED_FOLDERS: usize = 200;
 
 impl OpenReview {
@@ -45,8 +47,18 @@ impl OpenReview {
         prompter: Sender<()>,
         prompts: Receiver<()>,
     ) -> Option<Watch> {
-        let Source::Local(local) = opened.source.clone() else { return None };
         let (engine, space, id) = (Arc::clone(&self.engine), self.space.clone(), opened.id.clone());
+        let local = match opened.source.clone() {
+            Source::Local(local) => local,
+            Source::Pull(pull) => {
+                let mut last = Instant::now();
+                let is_due = move |(): &()| (last.elapsed() > BETWEEN_FETCHES).then(|| last = Instant::now()).is_some();
+                thread::spawn(move || {
+                    prompts.into_iter().filter(is_due).for_each(|()| _ = engine.catch_up(&pull, &space))
+                });
+                return None;
+            }
+        };
         thread::spawn(move || {
             while prompts.recv().is_ok() {
                 thread::sleep(QUIET_BEFORE_CHECKING);

@@ -15,7 +15,8 @@ use super::{Editable, Engine, Journal, JournalEntry, Lens, Opened, Outline, Plac
 use super::{Subject, Triage, Writing};
 use crate::error::{Error, Result};
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
-use crate::review::{Level, NodeId, Review};
+use crate::review::{Level, NodeId, Review, Selection};
+use crate::store::LockKind;
 
 /// Carried out in the order given. The text beside a step is reported back once the step is durable.
 pub enum Command {
@@ -31,8 +32,14 @@ pub enum Command {
     CancelRun,
     /// The person has this round in front of them.
     NoteSeen(u32),
-    PlanPublish,
+    /// For an agent's request, with its selection.
+    PlanPublish(Option<Selection>),
     Publish(Box<Plan>),
+    /// What became of the agent's request with this id.
+    Answer(String, Result<String, String>),
+    /// The person has seen this text of their reply, and asked for it to be sent.
+    Reply(NodeId, String),
+    SetResolved(u64, bool),
     ReadJournal(Journal),
     Ask(Subject, String),
     LookUp(Arc<Outline>, Lookup),
@@ -109,6 +116,8 @@ impl Session {
         let prompter = stale_checks.clone();
         let worker = thread::spawn(move || match engine.space(&opened.id) {
             Ok(space) => {
+                let _on_screen = space.store.share_lock(&opened.id, LockKind::Screen);
+                _ = space.drop_orphaned_request();
                 let review = OpenReview { engine, target, space, sink, graph: Arc::default() };
                 let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
                 worker::work(review, opened, level, &inbox)
@@ -133,7 +142,7 @@ impl Session {
         _ = self.scopes.send((Arc::clone(outline), scopes));
     }
 
-    /// Asks for a look at whether a local change has moved on.
+    /// Asks for a look at whether the change has moved on.
     pub fn check_for_edits(&self) {
         _ = self.stale_checks.send(());
     }

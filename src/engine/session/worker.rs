@@ -8,12 +8,12 @@ use std::time::{Duration, Instant};
 use tokio_util::sync::CancellationToken;
 
 use super::{Command, OpenReview, Update};
-use crate::engine::publish::{PlanOptions, Selection};
+use crate::engine::publish::PlanOptions;
 use crate::engine::working_tree::Applied;
 use crate::engine::{Consent, Opened, Retry, RunOptions, Triage};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
-use crate::review::{Level, Reviewer, Undo};
+use crate::review::{Level, Reviewer, Selection, Undo};
 
 /// How long leaving waits for a cancelled run to say so. If it has not, the next process to open the space will.
 const PATIENCE_AT_EXIT: Duration = Duration::from_millis(500);
@@ -59,7 +59,7 @@ pub fn work(review: OpenReview, opened: Opened, level: Option<Level>, inbox: &Re
 
 impl Worker {
     fn start_run(&mut self, opened: Option<Opened>, retry: Retry) {
-        let options = RunOptions { level: self.level, retry, cancel: CancellationToken::new() };
+        let options = RunOptions { level: self.level, retry, ..RunOptions::default() };
         let OpenReview { engine, target, space, sink, .. } = self.review.clone();
         let (cancel, earlier) = (options.cancel.clone(), self.run.take());
         let run = move || {
@@ -92,7 +92,7 @@ impl Worker {
 
     /// `None` if there is nothing to report yet.
     fn handle(&mut self, command: Command) -> Result<Option<Update>> {
-        let OpenReview { engine, space, .. } = &self.review.clone();
+        let OpenReview { engine, space, target, .. } = &self.review.clone();
         match command {
             Command::Triage(step, what) => return Ok(self.done(space.triage(step)?.map(Step::Stored), what)),
             Command::ViewSince(outline, path) => {
@@ -125,8 +125,19 @@ impl Worker {
                 self.start_run(None, Retry::Unfinished);
             }
             Command::CancelRun => self.stop_run(),
-            Command::PlanPublish => {
-                let options = PlanOptions { selection: Selection::AllOpen, approve_on_ship: true };
+            Command::Answer(id, answer) => space.answer_request(&id, answer)?,
+            Command::Reply(id, text) => {
+                engine.reply(&engine.pull_of(target)?, space, &id, &text, Consent::Given)?;
+                return Ok(self.done(None, "Replied".to_owned()));
+            }
+            Command::SetResolved(thread, is_resolved) => {
+                engine.set_resolved(&engine.pull_of(target)?, space, thread, is_resolved, Consent::Given)?;
+                return Ok(self.done(None, format!("{} the thread", if is_resolved { "Resolved" } else { "Reopened" })));
+            }
+            Command::PlanPublish(requested) => {
+                space.drop_orphaned_request()?;
+                let approve_on_ship = requested.is_none() || engine.config.publish.approve_on_ship;
+                let options = PlanOptions { selection: requested.unwrap_or(Selection::AllOpen), approve_on_ship };
                 self.review.in_background(move |OpenReview { engine, target, space, .. }| {
                     Ok(Update::Plan(engine.plan(target, space, options).map(Box::new)))
                 });

@@ -6,14 +6,12 @@ use super::{App, Effect, Layer, Pane};
 use crate::engine::session::{Command, Lookup};
 use crate::engine::{Lens, Relation, questions};
 use crate::review::{Decision, Group};
-use crate::text::terminal;
 use crate::tui::diff::Direction::{self, Backward, Forward};
 use crate::tui::findings::Sieve;
 use crate::tui::keymap::Action;
 use crate::tui::layout::Areas;
 use crate::tui::pager::Page;
 use crate::tui::pages;
-use crate::tui::publish::{Dialog, Outcome as DialogOutcome};
 
 impl App {
     pub(super) fn act(&mut self, action: Action) {
@@ -27,14 +25,10 @@ impl App {
                     self.act_on_page(page, action);
                 }
             }
-            (Some(Layer::Publish(dialog)), _) => match dialog.act(action) {
-                DialogOutcome::Stay => {}
-                DialogOutcome::Cancel => self.layer = None,
-                DialogOutcome::Send(plan) if plan.pull().is_none() => {
-                    self.show(Page::Request(terminal::json(&plan.draft().request)))
-                }
-                DialogOutcome::Send(plan) => self.send(Command::Publish(plan)),
-            },
+            (Some(Layer::Publish(dialog)), _) => {
+                let outcome = dialog.act(action);
+                self.after_dialog_key(outcome);
+            }
         }
     }
 
@@ -47,6 +41,8 @@ impl App {
                 self.begin_question(self.last_subject.clone().or_else(|| self.subject_at_cursor()));
             }
             (FirstIsRight | SecondIsRight | KeepBoth, Page::Dispute(dispute)) => self.settle(&dispute, action),
+            (Send, Page::Question(question)) => self.carry_out(question),
+            (_, Page::Thread(id)) if self.act_on_thread(id, action) => {}
             (NextDisagreement, Page::Dispute(dispute)) => self.show_dispute(Some(&dispute)),
             (Copy, Page::Finding(_)) => self.copy(),
             (ApplyFix, Page::Finding(_)) => self.apply_fix(),
@@ -69,6 +65,9 @@ impl App {
     fn act_on_panes(&mut self, action: Action) {
         use Action::*;
         self.diff.pin_cursor();
+        if self.findings.picked.is_empty() && self.diff.thread_here().is_some_and(|id| self.act_on_thread(id, action)) {
+            return;
+        }
         match (action, self.focus) {
             (NextFile, _) | (Down, Pane::Cohorts) => self.diff.step_file(Forward),
             (PreviousFile, _) | (Up, Pane::Cohorts) => self.diff.step_file(Backward),
@@ -167,14 +166,11 @@ impl App {
             }
             (CancelRun, _) => self.send(Command::CancelRun),
             (Waive, _) => self.waive(),
-            (Publish, _) => {
-                self.layer = Some(Layer::Publish(Dialog::default()));
-                self.send(Command::PlanPublish);
-            }
+            (Publish, _) => self.open_dialog(),
             (Help, _) => self.show(Page::Help),
             (Back, _) => self.step_back(),
             (Quit, _) => self.quit(None),
-            (Redraw | Suspend | NextEvent | Send | FirstIsRight | SecondIsRight | KeepBoth, _) => {}
+            (Redraw | Suspend | Queue | Refresh | NextEvent | Send | FirstIsRight | SecondIsRight | KeepBoth, _) => {}
             (Enter | Save | NewLine | Cancel | NextChoice | PreviousChoice | MarkChoice, _) => {}
         }
     }

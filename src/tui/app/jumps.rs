@@ -87,7 +87,7 @@ impl App {
             label: step.path.clone(),
             choice: Choice::Place(Place::file(&step.path)),
         });
-        let groups = self.review.iter().flat_map(|review| &review.groups).filter(|group| !group.is_deleted());
+        let groups = self.review.iter().flat_map(|review| review.shown_groups());
         let findings = groups.map(|group| group.lead()).map(|lead| Item {
             kind: if lead.is_comment() { "comment" } else { "finding" },
             label: if lead.is_comment() {

@@ -1,6 +1,7 @@
 //! The state of the whole screen, and how events change it. Nothing here draws or waits.
 
 mod actions;
+mod github;
 mod jumps;
 mod lenses;
 mod mouse;
@@ -10,6 +11,7 @@ mod typing;
 mod updates;
 mod writing;
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -68,7 +70,7 @@ pub enum Pane {
 /// Covers the panes and takes every key.
 pub enum Layer {
     Pager(Pager),
-    Publish(Dialog),
+    Publish(Box<Dialog>),
     Picker(Box<Picker<Choice>>),
 }
 
@@ -108,7 +110,10 @@ pub struct App {
     pub trail: Vec<Place>,
     /// What a follow-up question is about.
     last_subject: Option<Subject>,
-    fix_policy: Policy,
+    guard: BTreeMap<ActionClass, Policy>,
+    last_key: Option<Instant>,
+    /// The id of the agent's request that was last put to the person.
+    last_request: Option<String>,
     effects: Vec<Effect>,
     pub has_failed: bool,
     has_quit: bool,
@@ -142,7 +147,9 @@ impl App {
             search: search::Search::default(),
             trail: Vec::new(),
             last_subject: None,
-            fix_policy: engine.policy(ActionClass::ApplyFix),
+            guard: engine.config.guard.clone(),
+            last_key: None,
+            last_request: None,
             effects: Vec::new(),
             has_failed: false,
             has_quit: false,
@@ -153,6 +160,7 @@ impl App {
 
     pub fn is_animated(&self) -> bool {
         self.review.as_ref().map_or(!self.has_failed, |review| review.space.meta.status == SpaceStatus::InProgress)
+            || self.waiting_request().is_some()
     }
 
     /// What the events since the last call ask for, and what the screen now needs.
@@ -174,14 +182,16 @@ impl App {
             Event::Highlighted(chunk) => self.diff.highlights.insert(chunk),
             Event::Engine(update) => self.receive(update),
         }
+        self.put_request_if_quiet();
         self.fit_to_screen();
     }
 
     fn take_input(&mut self, input: &Input) {
+        self.last_key = Some(Instant::now());
         let scope = match &self.layer {
             _ if self.typing.is_some() => Scope::Typing,
             Some(Layer::Picker(_)) => Scope::Typing,
-            Some(Layer::Publish(_)) => Scope::Publish,
+            Some(Layer::Publish(_) | Layer::Pager(Pager { page: Page::Question(_), .. })) => Scope::Publish,
             Some(Layer::Pager(Pager { page: Page::Dispute(_), .. })) => Scope::Dispute,
             _ => Scope::Everywhere,
         };
@@ -214,6 +224,10 @@ impl App {
             Some(Layer::Picker(_)) | None => {}
         }
         self.layer = layer;
+    }
+
+    fn policy(&self, action: ActionClass) -> Policy {
+        self.guard.get(&action).copied().unwrap_or_default()
     }
 
     fn quit(&mut self, signal: Option<i32>) {

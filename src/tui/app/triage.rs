@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::typing::Purpose;
 use super::{App, Effect, Pane};
-use crate::config::Policy;
+use crate::config::{ActionClass, Policy};
 use crate::engine::session::Command;
 use crate::engine::{Lens, Triage};
 use crate::handoff;
@@ -61,6 +61,10 @@ impl App {
             Triage::Many(steps),
             format!("{} {}", if deletes { "Deleted" } else { done }, name(leads)),
         ));
+    }
+
+    pub(super) fn delete(&mut self, comment: Arc<Node>) {
+        self.rule_on(&[comment], Some(Ruling { decision: Decision::Dismiss, reason: None }), "Deleted");
     }
 
     pub(super) fn ask_for_reason(&mut self) {
@@ -170,7 +174,7 @@ impl App {
             return self.say(format!("It has no replacement lines to apply; {copy} copies it for a coding agent"));
         };
         let (id, place) = (node.id.clone(), node.finding.place().unwrap_or_default());
-        if self.fix_policy == Policy::Prompt && self.layer.is_none() {
+        if self.policy(ActionClass::ApplyFix) == Policy::Prompt && self.layer.is_none() {
             let was_shown = std::mem::replace(&mut self.shows_fix, true);
             let pane = widgets::inside(Areas::of(self).lower);
             let (_, is_whole) = fix::preview(self, pane.width, pane.height);

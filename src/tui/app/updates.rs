@@ -36,17 +36,22 @@ impl App {
             (Update::Journal(..) | Update::Plan(Ok(_)), _) => {}
             (Update::Published(Err(error)), Some(Layer::Publish(dialog))) => {
                 dialog.reopen();
+                let selection = dialog.request.as_ref().map(|request| request.selection);
                 self.notice = Some(Notice::Problem(error.to_string()));
-                self.send(Command::PlanPublish);
+                self.send(Command::PlanPublish(selection));
             }
             (Update::Published(Ok(published)), _) => {
-                self.layer = None;
+                self.close_dialog(Ok(published.to_string()));
                 self.say(published.to_string());
             }
-            (Update::Plan(Err(error)) | Update::Published(Err(error)) | Update::Failed(error), _) => {
-                self.has_failed = true;
-                self.layer.take_if(|layer| matches!(layer, Layer::Publish(dialog) if dialog.is_preparing()));
-                self.notice = Some(Notice::Problem(error.to_string()));
+            (Update::Plan(Err(error)) | Update::Published(Err(error)) | Update::Failed(error), layer) => {
+                let mut problem = error.to_string();
+                if matches!(layer, Some(Layer::Publish(dialog)) if dialog.is_preparing()) {
+                    self.close_dialog(Err(error.cause));
+                    // Why a send failed matters more than why the dialog could not be opened again afterwards.
+                    problem = if let Some(Notice::Problem(first)) = self.notice.take() { first } else { problem };
+                }
+                (self.notice, self.has_failed) = (Some(Notice::Problem(problem)), true);
             }
         }
     }

@@ -1,5 +1,7 @@
 //! Writing a comment or a suggestion, or rewording a finding. Every key goes to the store.
 
+use std::sync::Arc;
+
 use crossterm::event::Event as Input;
 
 use super::{App, Notice, Typing};
@@ -9,6 +11,7 @@ use crate::review::{Node, NodeId, Side};
 use crate::text::markdown;
 use crate::tui::field::Field;
 use crate::tui::keymap::Action;
+use crate::tui::pager::Question;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum About {
@@ -29,6 +32,7 @@ pub struct Composer {
 impl Composer {
     pub fn title(&self) -> String {
         match (self.node.is_comment(), self.node.finding.place()) {
+            (true, Some(place)) if self.node.reply_to.is_some() => format!("My reply, on {place}"),
             (true, Some(place)) => format!("My comment on {place}"),
             (true, None) => "My comment on the whole review".to_owned(),
             (false, _) => "Rewording: the first line is the title".to_owned(),
@@ -36,7 +40,24 @@ impl Composer {
     }
 }
 
+fn new_id() -> NodeId {
+    NodeId(uuid::Uuid::new_v4().simple().to_string()[..10].to_owned())
+}
+
 impl App {
+    pub(super) fn begin_reply(&mut self, thread: u64, draft: Option<Arc<Node>>) {
+        let path =
+            self.review.as_ref().and_then(|review| Some(review.space.conversation.thread(thread)?.path.as_str()));
+        let node = draft.map_or_else(
+            || Node { reply_to: Some(thread), ..Node::blank_comment(new_id(), path, None) },
+            Arc::unwrap_or_clone,
+        );
+        let field =
+            Field::lines(&node.editable_text(), "Markdown; you see it once more before it is sent", &self.colors);
+        (self.layer, self.typing) =
+            (None, Some(Typing::Composer(Box::new(Composer { node, field, is_edited: false }))));
+    }
+
     /// A blank comment in that place, unless the person has left an unfinished one there.
     fn comment_on(&self, about: About) -> Node {
         let of_card = || {
@@ -46,11 +67,14 @@ impl App {
         let lines =
             self.diff.marked_excerpt().or_else(of_card).filter(|_| matches!(about, About::Cursor | About::Replacement));
         let path = lines.as_ref().map(|(lines, _)| lines.path).or(self.diff.path()).filter(|_| about != About::Review);
-        let id = NodeId(uuid::Uuid::new_v4().simple().to_string()[..10].to_owned());
-        let blank = Node::blank_comment(id, path, lines.map(|(lines, excerpt)| (lines.side, lines.start, excerpt)));
+        let blank =
+            Node::blank_comment(new_id(), path, lines.map(|(lines, excerpt)| (lines.side, lines.start, excerpt)));
         let mut known = self.review.iter().flat_map(|review| review.space.nodes.values());
         let is_left_here = |node: &Node| {
-            node.is_unwritten() && node.closing().is_none() && node.finding.place() == blank.finding.place()
+            node.is_unwritten()
+                && node.reply_to.is_none()
+                && node.closing().is_none()
+                && node.finding.place() == blank.finding.place()
         };
         known.find(|node| is_left_here(node)).map(|node| Node::clone(node)).unwrap_or(blank)
     }
@@ -107,6 +131,11 @@ impl App {
                 Some(objection) => {
                     self.notice = Some(Notice::Problem(format!("Not finished: {objection}.")));
                     false
+                }
+                None if let Some(thread) = self.review.as_ref().and_then(|review| review.thread_of(&composer.node)) => {
+                    let question = Question::Reply(thread.id, composer.node.id.clone(), composer.field.text());
+                    self.send(Command::KeepDraft(writing(&composer), None));
+                    return self.ask(question);
                 }
                 None => {
                     let what = if composer.node.is_comment() { "Saved the comment" } else { "Reworded the finding" };

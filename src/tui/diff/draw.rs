@@ -13,7 +13,9 @@ use crate::engine::Lens;
 use crate::review::{FileStatus, NodeId, Side};
 use crate::text::{count, prefix, terminal};
 use crate::tui::card::{self, Size};
+use crate::tui::colors::Ink;
 use crate::tui::keymap::Action;
+use crate::tui::threads;
 use crate::tui::widgets::{cover, frame, spread};
 
 /// Prose is hard to read in longer lines.
@@ -22,29 +24,42 @@ const TALLEST_CARD: usize = 16;
 const CARD_INDENT: u16 = 5;
 
 impl DiffPane {
-    fn card_lines(&self, id: &NodeId, is_by_its_code: bool) -> Vec<TextLine<'static>> {
-        let Some((review, group)) = self.review.as_ref().and_then(|review| Some((review, review.group_of(id)?))) else {
-            return vec![TextLine::default()];
-        };
+    /// The lines of a finding or a thread, and the ink of the bar beside them.
+    fn card(&self, position: Position) -> Option<(Vec<TextLine<'static>>, Ink)> {
+        let (review, colors) = (self.review.as_ref()?, &self.colors);
         let width = usize::from(self.view.width.saturating_sub(CARD_INDENT + 1)).min(WIDEST_CARD);
-        let size = if self.sieve.is_stop(group) {
-            Size::Inline { most_lines: (usize::from(self.view.height) * 3 / 5).clamp(6, TALLEST_CARD) }
-        } else {
-            Size::OneLine
-        };
-        let mut lines = card::lines(review, group, size, width, &self.colors, &self.keymap);
-        if !is_by_its_code && size != Size::OneLine {
-            lines.splice(1..1, card::out_of_view(group.lead(), width, &self.colors));
+        let most_lines = (usize::from(self.view.height) * 3 / 5).clamp(6, TALLEST_CARD);
+        let size = |is_open| if is_open { Size::Inline { most_lines } } else { Size::OneLine };
+        match self.row(position) {
+            Row::Card { id, is_by_its_code } => {
+                let group = review.group_of(id)?;
+                let is_open = self.sieve.is_stop(group);
+                let mut lines = card::lines(review, group, size(is_open), width, colors, &self.keymap);
+                if is_open && !is_by_its_code {
+                    lines.splice(1..1, card::out_of_view(group.lead(), width, colors));
+                }
+                Some((lines, if group.status.is_live() { card::ink(group.lead(), colors) } else { colors.border }))
+            }
+            Row::Thread(id) => {
+                let thread = review.space.conversation.thread(*id)?;
+                let is_open = !thread.is_resolved || review.reply_to(*id).is_some();
+                let mut lines = threads::lines(review, thread, size(is_open), width, colors);
+                if is_open
+                    && self.sections[position.section].rows()[..position.row].iter().all(|row| row.code().is_none())
+                {
+                    lines.insert(1, TextLine::styled(terminal::fit_end(&thread.place(), width), colors.accent.fg()));
+                }
+                Some((lines, if is_open { colors.muted } else { colors.border }))
+            }
+            _ => None,
         }
-        lines
     }
 
     pub(super) fn row_height(&self, position: Position) -> usize {
         let section = &self.sections[position.section];
         match (self.row(position), section.diff()) {
-            (Row::Card { id, is_by_its_code }, _) => self.card_lines(id, *is_by_its_code).len(),
             (Row::Code(code), Some(diff)) => self.code_height(section, diff, *code),
-            _ => 1,
+            _ => self.card(position).map_or(1, |(lines, _)| lines.len()),
         }
     }
 
@@ -64,7 +79,7 @@ impl DiffPane {
             match self.row(position) {
                 Row::Code(code) => self.draw_code(buffer, own, section, *code, marked, is_cursor),
                 Row::Gap(lines) => self.gap_line(section, lines, text.width).render(text, buffer),
-                Row::Card { id, is_by_its_code } => self.draw_card(buffer, own, id, *is_by_its_code, is_cursor),
+                Row::Card { .. } | Row::Thread(_) => self.draw_card(buffer, own, position, is_cursor),
                 Row::Title => {
                     buffer.set_style(first, colors.surface.bg());
                     self.title_line(section, text.width).render(text, buffer);
@@ -146,12 +161,10 @@ impl DiffPane {
         spread(spans, Vec::new(), width)
     }
 
-    fn draw_card(&self, buffer: &mut Buffer, area: Rect, id: &NodeId, is_by_its_code: bool, is_cursor: bool) {
-        let colors = &self.colors;
-        let group = self.review.as_ref().and_then(|review| review.group_of(id)).filter(|group| group.status.is_live());
-        let bar = group.map_or(colors.border, |group| card::ink(group.lead(), colors));
-        buffer.set_style(area, colors.surface.bg());
-        for (line, row) in self.card_lines(id, is_by_its_code).into_iter().zip(area.rows()) {
+    fn draw_card(&self, buffer: &mut Buffer, area: Rect, position: Position, is_cursor: bool) {
+        let Some((lines, bar)) = self.card(position) else { return };
+        buffer.set_style(area, self.colors.surface.bg());
+        for (line, row) in lines.into_iter().zip(area.rows()) {
             let mut spans = vec![Span::styled(if is_cursor { "   ┃ " } else { "   │ " }, bar.fg())];
             spans.extend(line.spans.into_iter().map(|span| Span::styled(span.content, line.style.patch(span.style))));
             TextLine::from(spans).render(row, buffer);

@@ -31,7 +31,7 @@ use crate::config::View;
 use crate::engine::{Outline, Scope};
 use crate::error::Result;
 use crate::git::{Blob, Entry, FileDiff, Moves};
-use crate::review::{Group, Node, PartKey, Priority, Review, Side};
+use crate::review::{Group, Node, PartKey, Priority, Review, Side, Thread};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
@@ -150,17 +150,29 @@ impl DiffPane {
     fn place_cards(&mut self) {
         let files = self.section_of.len();
         let mut cards: FxHashMap<usize, Vec<Arc<Node>>> = FxHashMap::default();
-        for group in self.review.iter().flat_map(|review| &review.groups).filter(|group| !group.is_deleted()) {
+        for group in self.review.iter().flat_map(|review| review.shown_groups()) {
             let section = group.lead().finding.path.as_ref().and_then(|path| self.section_of.get(path));
             cards.entry(section.copied().unwrap_or(files)).or_default().push(Arc::clone(&group.members[0]));
         }
-        let has_strays = cards.contains_key(&files) || files == 0;
+        let mut threads: FxHashMap<usize, Vec<(Arc<Thread>, bool)>> = FxHashMap::default();
+        if let Some(review) = &self.review {
+            let is_current = review.space.conversation.head == review.space.meta.head;
+            for thread in review.threads() {
+                let section = self.section_of.get(&thread.path).copied().unwrap_or(files);
+                threads.entry(section).or_default().push((Arc::clone(thread), is_current));
+            }
+        }
+        let has_strays = cards.contains_key(&files) || threads.contains_key(&files) || files == 0;
         self.sections.resize_with(files + usize::from(has_strays), || Section::new(None, Form::default()));
         for (index, section) in self.sections.iter_mut().enumerate() {
             let cards = cards.remove(&index).unwrap_or_default();
             let is_same = |(one, other): (&Arc<Node>, &Arc<Node>)| Arc::ptr_eq(one, other);
             if cards.len() != section.cards.len() || !cards.iter().zip(&section.cards).all(is_same) {
                 section.edit(|section| section.cards = cards);
+            }
+            let threads = threads.remove(&index).unwrap_or_default();
+            if threads != section.threads {
+                section.edit(|section| section.threads = threads);
             }
         }
     }
@@ -230,6 +242,10 @@ impl DiffPane {
         // With two on one line a key could hit the wrong one, so the cursor must then be on the card itself.
         let mut open = groups.filter(|group| group.status.is_live());
         open.next().filter(|_| open.next().is_none())
+    }
+
+    pub fn thread_here(&self) -> Option<u64> {
+        if let Row::Thread(id) = self.row(self.cursor) { Some(*id) } else { None }
     }
 
     pub fn is_on_card(&self) -> bool {

@@ -189,7 +189,10 @@ impl DiffPane {
     pub fn step_hunk(&mut self, direction: Direction) {
         let is_changed = |position: Position| self.row(position).code().is_some_and(|code| code.is_changed);
         let is_stop = |position: &Position| {
-            let mut above = self.walk(*position, Backward).skip(1).filter(|above| self.row(*above).card().is_none());
+            let mut above = self
+                .walk(*position, Backward)
+                .skip(1)
+                .filter(|above| !matches!(self.row(*above), Row::Card { .. } | Row::Thread(_)));
             *self.row(*position) == Row::Note || (is_changed(*position) && !above.next().is_some_and(is_changed))
         };
         let stop = self.walk(self.cursor, direction).skip(1).find(is_stop);
@@ -256,16 +259,24 @@ impl DiffPane {
         }
     }
 
-    /// Goes to the next open finding in reading order, round the end if need be. False if there is none.
+    /// Goes to the next open finding or thread in reading order, round the end if need be. False if there is none.
     pub fn step_finding(&mut self, direction: Direction) -> bool {
         let Some(review) = &self.review else { return false };
         let is_stop = |id: &NodeId| review.group_of(id).is_some_and(|group| self.sieve.is_stop(group));
+        let is_open_thread = |row: &Row| {
+            let is_open = |id| review.space.conversation.thread(id).is_some_and(|thread| !thread.is_resolved);
+            matches!(row, Row::Thread(id) if is_open(*id) && !self.sieve.is_filtering())
+        };
         let (count, here) = (self.sections.len(), self.cursor);
         let in_section = |step: usize| {
             let section = (here.section + if direction == Forward { step } else { count - step }) % count;
-            let content =
-                Some(&self.sections[section]).filter(|content| content.cards.iter().any(|node| is_stop(&node.id)))?;
-            let rows = content.rows().iter().enumerate().filter(|(_, row)| row.card().is_some_and(is_stop));
+            let content = Some(&self.sections[section])
+                .filter(|content| !content.threads.is_empty() || content.cards.iter().any(|node| is_stop(&node.id)))?;
+            let rows = content
+                .rows()
+                .iter()
+                .enumerate()
+                .filter(|(_, row)| row.card().is_some_and(is_stop) || is_open_thread(row));
             let mut stops = rows.map(|(row, _)| Position { section, row });
             match direction {
                 Forward => stops.find(|stop| step > 0 || *stop > here),

@@ -36,6 +36,7 @@ pub enum Row {
     /// Unchanged lines that are left out, by their new numbers.
     Gap(Range<u32>),
     Code(Code),
+    Thread(u64),
     /// `is_by_its_code` is false when the diff does not show the lines that it is about.
     Card {
         id: NodeId,

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::rows::{self, CONTEXT, Form, Row};
 use crate::git::{Blob, Entry, FileDiff};
-use crate::review::{Anchor, Node, Side};
+use crate::review::{Anchor, Node, Side, Thread};
 
 pub const WHOLE_FILE: Range<u32> = 1..u32::MAX;
 /// How much of a finding's lines is shown although no change is near.
@@ -31,6 +31,8 @@ pub struct Section {
     pub content: Content,
     /// The leads of the findings here, in order of rank.
     pub cards: Vec<Arc<Node>>,
+    /// Each with whether it counts its lines in the reviewed commit.
+    pub threads: Vec<(Arc<Thread>, bool)>,
     pub form: Form,
     pub revealed: Vec<Range<u32>>,
     /// The changed words of the pairs of lines that have been on screen.
@@ -47,6 +49,7 @@ impl Section {
             is_folded: false,
             content: Content::Pending,
             cards: Vec::new(),
+            threads: Vec::new(),
             form,
             revealed: Vec::new(),
             words: HashMap::new(),
@@ -82,6 +85,10 @@ impl Section {
         node.finding.anchor().filter(|anchor| self.is_reviewed[anchor.side as usize] && node.excerpt.is_some())
     }
 
+    fn thread_anchor<'a>(&self, (thread, is_current): &'a (Arc<Thread>, bool)) -> Option<Anchor<'a>> {
+        thread.anchor().filter(|anchor| *is_current && self.is_reviewed[anchor.side as usize])
+    }
+
     /// Makes a change after which the rows must be made again.
     pub fn edit(&mut self, change: impl FnOnce(&mut Self)) {
         change(self);
@@ -90,8 +97,12 @@ impl Section {
 
     pub fn rows(&self) -> &[Row] {
         self.rows.get_or_init(|| {
-            let anchors =
-                self.cards.iter().filter_map(|node| self.anchor(node)).filter(|anchor| anchor.side == Side::Right);
+            let anchors = self
+                .cards
+                .iter()
+                .filter_map(|node| self.anchor(node))
+                .chain(self.threads.iter().filter_map(|thread| self.thread_anchor(thread)))
+                .filter(|anchor| anchor.side == Side::Right);
             let for_cards = anchors.map(|anchor| {
                 let start = anchor.start.max(anchor.end.saturating_sub(MOST_LINES_FOR_A_CARD));
                 start.saturating_sub(CONTEXT - 1)..anchor.end.saturating_add(CONTEXT)
@@ -108,23 +119,27 @@ impl Section {
     fn with_cards(&self, mut code: Vec<Row>) -> Vec<Row> {
         let has_code = code.first() != Some(&Row::Note);
         code.insert(0, Row::Title);
-        if self.cards.is_empty() {
+        if self.cards.is_empty() && self.threads.is_empty() {
             return code;
         }
         let numbered = |side| -> Vec<(u32, usize)> {
             code.iter().enumerate().filter_map(|(index, row)| Some((row.number(side)?, index))).collect()
         };
         let sides = [Side::Left, Side::Right].map(numbered);
-        let place = |node: &Arc<Node>| {
-            let above = self.anchor(node).and_then(|anchor| {
+        let place = |anchor: Option<Anchor>| {
+            let above = anchor.and_then(|anchor| {
                 let rows = &sides[anchor.side as usize];
                 let (number, index) = rows[..rows.partition_point(|(number, _)| *number <= anchor.end)].last()?;
                 Some((*index, *number >= anchor.start))
             });
-            let (index, is_by_its_code) = above.unwrap_or((usize::from(!has_code), false));
+            above.unwrap_or((usize::from(!has_code), false))
+        };
+        let card = |node: &Arc<Node>| {
+            let (index, is_by_its_code) = place(self.anchor(node));
             (index, Row::Card { id: node.id.clone(), is_by_its_code })
         };
-        let mut placed: Vec<(usize, Row)> = self.cards.iter().map(place).collect();
+        let threads = self.threads.iter().map(|thread| (place(self.thread_anchor(thread)).0, Row::Thread(thread.0.id)));
+        let mut placed: Vec<(usize, Row)> = threads.chain(self.cards.iter().map(card)).collect();
         placed.sort_by_key(|(index, _)| *index);
         let mut placed = placed.into_iter().peekable();
         let mut rows = Vec::with_capacity(code.len() + self.cards.len());

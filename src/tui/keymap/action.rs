@@ -80,6 +80,8 @@ pub enum Action {
     Suspend,
     Back,
     Quit,
+    Queue,
+    Refresh,
     NextEvent,
     Send,
     FirstIsRight,

@@ -18,6 +18,7 @@ use crate::error::{Error, Result};
 pub enum Scope {
     #[default]
     Everywhere,
+    Inbox,
     Publish,
     Dispute,
     /// Here no other scope holds: every other key is text.

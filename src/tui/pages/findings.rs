@@ -68,8 +68,7 @@ fn fate(group: &Group, since: &Round) -> usize {
 }
 
 fn by_fate<'a>(review: &'a Review, since: &'a Round) -> impl Iterator<Item = (&'static str, Vec<&'a Group>)> {
-    let with =
-        move |index| review.groups.iter().filter(|group| !group.is_deleted() && fate(group, since) == index).collect();
+    let with = move |index| review.shown_groups().filter(|group| fate(group, since) == index).collect();
     FATES.into_iter().zip((0..).map(with)).filter(|(_, groups): &(_, Vec<_>)| !groups.is_empty())
 }
 

@@ -1,5 +1,6 @@
 //! The text of each page.
 
+mod conversation;
 mod findings;
 mod overview;
 mod writer;
@@ -12,7 +13,7 @@ use writer::{MOST_ITEMS, Writer};
 
 use super::app::App;
 use super::colors::Colors;
-use super::keymap::Keymap;
+use super::keymap::{Action, Keymap, Scope};
 use super::pager::Page;
 use crate::engine::{Journal, JournalEntry, questions};
 use crate::review::{Review, Reviewer, SeatState};
@@ -27,6 +28,9 @@ impl Page {
         match self {
             Self::Help => "Keys".to_owned(),
             Self::Overview => "Overview".to_owned(),
+            Self::Conversation => "Conversation".to_owned(),
+            Self::Thread(_) => "Thread".to_owned(),
+            Self::Question(_) => "To GitHub".to_owned(),
             Self::Cohorts => "Cohorts".to_owned(),
             Self::Coverage => "Read by".to_owned(),
             Self::Rounds => "Since I looked".to_owned(),
@@ -44,7 +48,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], app: &App, width: usize) ->
     let (mut writer, cohorts) = (Writer::new(width, &app.colors), &app.diff.whole().cohorts);
     let out = &mut writer;
     match (page, app.review.as_deref()) {
-        (Page::Help, _) => return help(&app.keymap, width, &app.colors),
+        (Page::Help, _) => return help(&app.keymap, Scope::Everywhere, width, &app.colors),
         (Page::Cohorts, _) => overview::cohorts(out, cohorts),
         (Page::Cohort(path), _) => {
             match cohorts.iter().find(|cohort| cohort.steps.iter().any(|step| step.path == *path)) {
@@ -59,6 +63,14 @@ pub fn render(page: &Page, entries: &[JournalEntry], app: &App, width: usize) ->
         }
         (_, None) => out.prose("The change is still being indexed and checked."),
         (Page::Overview, Some(review)) => overview::overview(out, review),
+        (Page::Conversation, Some(review)) => conversation::conversation(out, review),
+        (Page::Thread(id), Some(review)) => review
+            .space
+            .conversation
+            .thread(*id)
+            .into_iter()
+            .for_each(|thread| conversation::thread(out, review, thread)),
+        (Page::Question(question), Some(review)) => conversation::question(out, review, question),
         (Page::Coverage, Some(review)) => overview::coverage(out, review),
         (Page::Rounds, Some(review)) => {
             review.space.meta.last_look().into_iter().for_each(|round| findings::fates(out, review, round, &app.keymap))
@@ -87,22 +99,36 @@ pub fn tabs(review: &Review) -> Vec<Page> {
     let names = reviewers.into_iter().map(Reviewer::name).chain(lead).chain(judge);
     let journals = names.map(|name| Journal::Stream(name.to_owned())).chain([questions(), Journal::Log]);
     let rounds = review.space.meta.last_look().map(|_| Page::Rounds);
-    [Page::Overview, Page::Cohorts, Page::Coverage]
-        .into_iter()
-        .chain(rounds)
-        .chain(journals.map(Page::Journal))
-        .collect()
+    let conversation = (*review.space.conversation != Default::default()).then_some(Page::Conversation);
+    let pages = [Some(Page::Overview), conversation, Some(Page::Cohorts), Some(Page::Coverage), rounds];
+    pages.into_iter().flatten().chain(journals.map(Page::Journal)).collect()
 }
 
-pub fn help(keymap: &Keymap, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+/// For the inbox, only the keys that do something there.
+pub fn help(keymap: &Keymap, scope: Scope, width: usize, colors: &Colors) -> Vec<Line<'static>> {
     let mut writer = Writer::new(width, colors);
+    let line = |writer: &mut Writer, keys: String, help: &str| {
+        writer.item(Span::styled(format!("{keys:<17} "), colors.warning.fg()), help)
+    };
+    if scope == Scope::Inbox {
+        use Action::*;
+        let shared = [
+            (Open, "Open the change"),
+            (Mark, "Pick it"),
+            (PickAll, "Pick all under its heading"),
+            (Search, "Filter"),
+            (Back, "Drop the picks and the filter"),
+            (Quit, "Quit; from a change, back to here"),
+        ];
+        keymap.bindings(scope).for_each(|binding| line(&mut writer, binding.label(), &binding.help));
+        shared.into_iter().for_each(|(action, help)| line(&mut writer, keymap.key(action), help));
+        return writer.lines;
+    }
     let halves = keymap.sections.split_at(keymap.sections.len().min(3));
     writer.columns(50, |writer, half| {
-        for section in [halves.0, halves.1][half] {
+        for section in [halves.0, halves.1][half].iter().filter(|section| section.scope != Scope::Inbox) {
             writer.heading(&section.title);
-            for binding in &section.bindings {
-                writer.item(Span::styled(format!("{:<17} ", binding.label()), colors.warning.fg()), &binding.help);
-            }
+            section.bindings.iter().for_each(|binding| line(writer, binding.label(), &binding.help));
         }
     });
     writer.lines

@@ -190,7 +190,7 @@ impl World {
         write(&self.path("home/config.toml"), toml);
     }
 
-    fn program(&self, program: &str, folder: &Path, args: &[&str]) -> Command {
+    pub fn program(&self, program: &str, folder: &Path, args: &[&str]) -> Command {
         let mut command = Command::new(program);
         command.args(args).current_dir(folder).env_clear().envs(self.variables.iter().cloned());
         command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::piped());

@@ -1,0 +1,134 @@
+//! Who Quorate is on GitHub: the person, by their token, or the app that they have configured.
+
+use std::collections::HashMap;
+use std::sync::{Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use super::Engine;
+use crate::config::AppConfig;
+use crate::error::{Context, Error, Result};
+use crate::git::RepoRef;
+use crate::github::{Access, Client, Installation, Throttle};
+
+/// GitHub's last an hour.
+const TOKEN_LIFE: Duration = Duration::from_secs(50 * 60);
+
+/// What is remembered between requests, and never stored.
+#[derive(Default)]
+pub struct Logins {
+    throttle: Throttle,
+    /// By host. Asking `gh` starts a process.
+    tokens: Mutex<HashMap<String, String>>,
+    /// By repository.
+    installations: Mutex<HashMap<String, (Instant, Installation)>>,
+}
+
+/// The two may differ, and a workflow's token has neither.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Identity {
+    /// Who is at the keyboard.
+    pub person: Option<String>,
+    /// Whose name GitHub will show.
+    pub poster: Option<String>,
+}
+
+impl Identity {
+    pub fn person(&self) -> &str {
+        self.person.as_deref().unwrap_or("the owner of the token")
+    }
+
+    pub fn poster(&self) -> &str {
+        self.poster.as_deref().unwrap_or(self.person())
+    }
+
+    pub fn is(&self, login: &str) -> bool {
+        [&self.person, &self.poster].into_iter().flatten().any(|own| own.eq_ignore_ascii_case(login))
+    }
+}
+
+impl Engine {
+    fn access(&self, host: &str) -> Access {
+        let mut tokens = self.logins.tokens.lock().unwrap_or_else(PoisonError::into_inner);
+        let access = Access::find(&self.environment, host, tokens.get(host).cloned());
+        tokens.extend(access.token.clone().map(|token| (host.to_owned(), token)));
+        access
+    }
+
+    pub(super) fn has_login_at(&self, host: &str) -> bool {
+        self.access(host).token.is_some()
+    }
+
+    fn client(&self, access: Access) -> Result<Client> {
+        let _runtime = self.runtime()?.enter();
+        Client::new(access, self.logins.throttle.clone())
+    }
+
+    /// With the person's own token, if they have one.
+    pub(super) fn github_at(&self, host: &str) -> Result<Client> {
+        self.client(self.access(host))
+    }
+
+    /// As the person, or as the app if they have no token.
+    pub(super) fn github(&self, repo: &RepoRef) -> Result<Client> {
+        let own = self.access(&repo.host);
+        let app = if own.token.is_none() { self.installation(repo)? } else { None };
+        self.client(app.map_or(own.clone(), |app| Access { token: Some(app.token), ..own }))
+    }
+
+    /// A client that may write, and who it writes as. `prefers_app` is for reviews; a reply is the person's own.
+    pub(super) fn writer(&self, repo: &RepoRef, prefers_app: bool) -> Result<(Client, Identity)> {
+        let own = self.github_at(&repo.host)?;
+        let has_token = own.access().token.is_some();
+        let person = if has_token { self.runtime()?.block_on(own.viewer())? } else { None };
+        match if prefers_app || !has_token { self.installation(repo)? } else { None } {
+            Some(Installation { login, token }) => Ok((
+                self.client(Access { token: Some(token), ..own.access().clone() })?,
+                Identity { person, poster: Some(login) },
+            )),
+            None if has_token => Ok((own, Identity { poster: person.clone(), person })),
+            None => Err(own.access().missing_token()),
+        }
+    }
+
+    pub(super) fn check_publisher(&self, identity: &Identity) -> Result<()> {
+        let allowed = &self.config.publish.allowed;
+        let is_listed =
+            |person: &String| allowed.iter().any(|login| login.trim_start_matches('@').eq_ignore_ascii_case(person));
+        if allowed.is_empty() || identity.person.as_ref().is_some_and(is_listed) {
+            return Ok(());
+        }
+        Err(Error::new(
+            format!("{} is not an allowed publisher", identity.person()),
+            "See `publish.allowed` in config.toml.",
+        ))
+    }
+
+    /// `None` unless an app is configured for the repository's host: nothing signed with its key goes elsewhere.
+    fn installation(&self, repo: &RepoRef) -> Result<Option<Installation>> {
+        let Some(app) = self.config.github.app.as_ref().filter(|app| app.host.eq_ignore_ascii_case(&repo.host)) else {
+            return Ok(None);
+        };
+        let mut known = self.logins.installations.lock().unwrap_or_else(PoisonError::into_inner);
+        if let Some((_, installation)) = known.get(&repo.full_name()).filter(|(since, _)| since.elapsed() < TOKEN_LIFE)
+        {
+            return Ok(Some(installation.clone()));
+        }
+        let key = self.private_key(app)?;
+        let sign_in =
+            Installation::sign_in(self.access(&repo.host), self.logins.throttle.clone(), (app.id, &key), repo);
+        let installation = self.runtime()?.block_on(sign_in)?;
+        known.insert(repo.full_name(), (Instant::now(), installation.clone()));
+        Ok(Some(installation))
+    }
+
+    fn private_key(&self, app: &AppConfig) -> Result<Vec<u8>> {
+        let at_home = app.private_key_file.strip_prefix("~").ok().zip(self.environment.variable("HOME"));
+        let file = at_home.map_or_else(
+            || self.environment.home.config.join(&app.private_key_file),
+            |(rest, home)| std::path::Path::new(home).join(rest),
+        );
+        // The setting is not quoted: the key itself may have been pasted into it.
+        std::fs::read(file)
+            .context("cannot read the file in `github.app.private_key_file`", "Give the path of the app's .pem file.")
+    }
+}

@@ -1,0 +1,38 @@
+//! Several reviews, one after another, within one budget.
+
+use std::sync::Arc;
+
+use tokio_util::sync::CancellationToken;
+
+use crate::engine::{Engine, Retry, RunOptions};
+use crate::error::Result;
+use crate::git::Target;
+use crate::review::{Level, Review};
+
+pub struct Batch {
+    pub level: Option<Level>,
+    pub budget: u64,
+    pub spent: u64,
+    pub cancel: CancellationToken,
+}
+
+impl Batch {
+    pub fn new(engine: &Engine) -> Self {
+        Self { level: None, budget: engine.config.budget.inbox_tokens, spent: 0, cancel: CancellationToken::new() }
+    }
+
+    /// Once the budget is spent, a change gets the checks alone.
+    pub fn review(&mut self, engine: &Engine, target: &Target) -> Result<Arc<Review>> {
+        let opened = engine.open(target)?;
+        let space = engine.space(&opened.id)?;
+        let before = space.review();
+        let allowance = Some(self.budget.saturating_sub(self.spent));
+        let options =
+            RunOptions { level: self.level, retry: Retry::Interrupted, allowance, cancel: self.cancel.clone() };
+        let result = engine.review(&opened, &space, &options);
+        let after = space.review();
+        let (was, is) = (&before.space.meta, &after.space.meta);
+        self.spent += is.usage.total().saturating_sub(if was.round == is.round { was.usage.total() } else { 0 });
+        result.map(|()| after)
+    }
+}

@@ -1,0 +1,203 @@
+//! One host's API: reads that wait out a short rate limit, and writes that are sent exactly once.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use octocrab::service::middleware::retry::RetryConfig;
+use octocrab::{Octocrab, Page};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use super::{Access, Failure, FailureKind};
+use crate::error::{Context, Error, Result};
+
+/// GitHub gives up on a request after ten seconds, so a longer silence is a lost connection.
+const SILENCE: Duration = Duration::from_secs(30);
+const CONNECTING: Duration = Duration::from_secs(5);
+/// A longer pause is reported instead of being waited for.
+const LONGEST_WAIT: Duration = Duration::from_secs(15);
+const READ_ATTEMPTS: usize = 3;
+
+/// Until when each host has asked for silence. Asking on regardless can get a token banned.
+#[derive(Clone, Default)]
+pub struct Throttle(Arc<Mutex<HashMap<String, Instant>>>);
+
+pub struct Client {
+    pub(super) rest: Octocrab,
+    graphql: Octocrab,
+    access: Access,
+    throttle: Throttle,
+}
+
+/// An app's number and private key, with which it asks for its tokens.
+pub(super) type AppKey<'a> = (u64, &'a [u8]);
+
+impl Client {
+    /// Must be called inside a tokio runtime.
+    pub fn new(access: Access, throttle: Throttle) -> Result<Self> {
+        Self::build(access, throttle, None)
+            .context("cannot set up the GitHub client", "Check GITHUB_API_URL and the token.")
+    }
+
+    pub(super) fn build(
+        access: Access,
+        throttle: Throttle,
+        app: Option<AppKey>,
+    ) -> Result<Self, Box<dyn std::error::Error>> {
+        let http = reqwest::Client::builder()
+            .read_timeout(SILENCE)
+            .connect_timeout(CONNECTING)
+            .retry(reqwest::retry::never())
+            .build()?;
+        let at = |url: &str| {
+            // By default octocrab sends a failed POST again, which can post one review four times.
+            let builder = Octocrab::builder().add_retry_config(RetryConfig::None).base_uri(url)?;
+            let builder = match (app, &access.token) {
+                (Some((id, key)), _) => builder.app_from_rsa_pem(id.into(), key)?,
+                (None, Some(token)) => builder.personal_token(token.clone()),
+                (None, None) => builder,
+            };
+            builder.build_with_reqwest(http.clone())
+        };
+        // An Enterprise server has GraphQL beside its REST API, not below it.
+        let (rest, graphql) =
+            (at(&access.api_url)?, at(access.api_url.strip_suffix("/v3").unwrap_or(&access.api_url))?);
+        Ok(Self { rest, graphql, access, throttle })
+    }
+
+    pub fn access(&self) -> &Access {
+        &self.access
+    }
+
+    /// Sends one request, once any pause that the host has asked for is over. `subject` names it in a failure.
+    pub(super) async fn once<T>(
+        &self,
+        subject: &str,
+        request: impl Future<Output = octocrab::Result<T>>,
+    ) -> Result<T, Failure> {
+        let pauses = || self.throttle.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let pause = pauses().get(&self.access.host).map(|end| end.saturating_duration_since(Instant::now()));
+        match pause.unwrap_or_default() {
+            Duration::ZERO => {}
+            pause if pause > LONGEST_WAIT => {
+                return Err(Failure::throttled("GitHub's rate limit has been reached".to_owned(), pause));
+            }
+            pause => tokio::time::sleep(pause).await,
+        }
+        let failure = match request.await {
+            Ok(answer) => return Ok(answer),
+            Err(error) => Failure::new(&error, &self.access, subject),
+        };
+        if let FailureKind::Throttled(pause) = failure.kind {
+            pauses().insert(self.access.host.clone(), Instant::now() + pause);
+        }
+        Err(failure)
+    }
+
+    async fn read<T, F: Future<Output = octocrab::Result<T>>>(
+        &self,
+        subject: &str,
+        request: impl Fn() -> F,
+    ) -> Result<T, Failure> {
+        for _ in 1..READ_ATTEMPTS {
+            match self.once(subject, request()).await {
+                Err(Failure { kind: FailureKind::Throttled(pause), .. }) if pause <= LONGEST_WAIT => {}
+                answer => return answer,
+            }
+        }
+        self.once(subject, request()).await
+    }
+
+    pub(super) async fn get<T: DeserializeOwned>(&self, subject: &str, route: &str) -> Result<T, Failure> {
+        self.read(subject, || self.rest.get(route, None::<&()>)).await
+    }
+
+    /// Pages are asked for by number, so that the token never follows a link elsewhere.
+    pub(super) async fn all_pages<T: DeserializeOwned>(&self, subject: &str, route: &str) -> Result<Vec<T>, Failure> {
+        let mut all = Vec::new();
+        for number in 1.. {
+            let query = [("per_page", 100), ("page", number)];
+            let page: Page<T> = self.read(subject, || self.rest.get(route, Some(&query))).await?;
+            let is_last = page.next.is_none() || page.items.is_empty();
+            all.extend(page.items);
+            if is_last {
+                break;
+            }
+        }
+        Ok(all)
+    }
+
+    pub(super) async fn post<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        route: &str,
+        body: &impl Serialize,
+    ) -> Result<T, Failure> {
+        self.once(subject, self.rest.post(route, Some(body))).await
+    }
+
+    /// What is at `pointer` in the answer. GraphQL reports failure with status 200, and may give a part all the same.
+    pub(super) async fn graphql<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        query: &str,
+        variables: Value,
+        pointer: &str,
+    ) -> Result<T, Failure> {
+        let body = json!({ "query": query, "variables": variables });
+        let mut answer: Value = self.read(subject, || self.graphql.post("/graphql", Some(&body))).await?;
+        let found =
+            answer["data"].pointer_mut(pointer).map(Value::take).and_then(|part| serde_json::from_value(part).ok());
+        found.ok_or_else(|| {
+            let problem = &answer["errors"][0];
+            let cause =
+                format!("GitHub refused {subject}: {}", problem["message"].as_str().unwrap_or("it gave no reason"));
+            match problem["type"].as_str() {
+                Some("RATE_LIMITED") => Failure::throttled(cause, Failure::USUAL_PAUSE),
+                _ => Failure {
+                    kind: FailureKind::Refused,
+                    error: Error::new(cause, "Check what your token may do, and try again."),
+                },
+            }
+        })
+    }
+}
+
+/// One page of a GraphQL list. What the token may not see is null.
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub(super) struct Connection<T> {
+    pub nodes: Vec<Option<T>>,
+    page_info: PageInfo,
+}
+
+#[derive(serde::Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct PageInfo {
+    has_next_page: bool,
+    end_cursor: Option<String>,
+}
+
+impl Client {
+    /// Follows the variable `after` through a list, until it ends or has given `most` items.
+    pub(super) async fn graphql_pages<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        query: &str,
+        mut variables: Value,
+        pointer: &str,
+        most: usize,
+    ) -> Result<Vec<T>, Failure> {
+        let mut all = Vec::new();
+        loop {
+            let page: Connection<T> = self.graphql(subject, query, variables.clone(), pointer).await?;
+            all.extend(page.nodes.into_iter().flatten());
+            match page.page_info.end_cursor.filter(|_| page.page_info.has_next_page && all.len() < most) {
+                Some(cursor) => variables["after"] = cursor.into(),
+                None => return Ok(all),
+            }
+        }
+    }
+}

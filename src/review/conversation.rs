@@ -1,0 +1,110 @@
+//! What people have said on a pull request, and how its CI stands, as last fetched. None of it decides the verdict.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Anchor, Finding, Kind, Node, NodeId, Priority, Reviewer, Side, SpaceId, duplicates, vocabulary};
+
+vocabulary! {
+    /// Ordered from the best, so that `max` sums several up.
+    CiState, "state" { Passed = "passed", Pending = "pending", Failed = "failed" }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct CiCheck {
+    pub name: String,
+    pub state: CiState,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Remark {
+    pub author: String,
+    /// A member of the project, or an app that it has installed.
+    pub is_insider: bool,
+    /// As GitHub writes it, in RFC 3339.
+    pub at: String,
+    /// For a review: "approved", "requested changes".
+    pub deed: Option<String>,
+    pub body: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Thread {
+    /// That of its first comment.
+    pub id: u64,
+    /// The review that began it.
+    pub review: Option<u64>,
+    /// Its name in GraphQL, which resolving needs.
+    pub key: Option<String>,
+    pub path: String,
+    pub side: Side,
+    /// In the conversation's head. Absent if it is on the whole file, or on lines that have changed since.
+    pub lines: Option<(u32, u32)>,
+    pub is_outdated: bool,
+    pub is_resolved: bool,
+    /// Never empty.
+    pub remarks: Vec<Remark>,
+}
+
+impl Thread {
+    pub fn anchor(&self) -> Option<Anchor<'_>> {
+        self.lines.map(|(start, end)| Anchor { path: &self.path, side: self.side, start, end })
+    }
+
+    pub fn place(&self) -> String {
+        self.anchor().map_or_else(|| self.path.clone(), |anchor| anchor.to_string())
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Conversation {
+    /// The commit that the pull request was at. Empty for a local change.
+    pub head: String,
+    pub author: String,
+    pub checks: Vec<CiCheck>,
+    /// Those on the pull request as a whole, oldest first.
+    pub remarks: Vec<Remark>,
+    pub threads: Vec<Arc<Thread>>,
+    /// Why a part of this is missing or old.
+    pub problem: Option<String>,
+    /// The last fetch failed altogether.
+    pub is_offline: bool,
+}
+
+impl Conversation {
+    pub fn ci(&self) -> Option<CiState> {
+        self.checks.iter().map(|check| check.state).max()
+    }
+
+    pub fn thread(&self, id: u64) -> Option<&Arc<Thread>> {
+        self.threads.iter().find(|thread| thread.id == id)
+    }
+}
+
+/// For each finding that makes the point of one of these remarks, on or near the same lines, who made it.
+pub fn already_said<'a>(findings: &[&Node], remarks: &[(Anchor, &'a Remark)]) -> HashMap<NodeId, &'a str> {
+    let as_node = |(index, (anchor, remark)): (usize, &(Anchor, &Remark))| {
+        let finding = Finding {
+            body: remark.body.clone(),
+            side: Some(anchor.side),
+            ..Finding::new(Kind::Bug, Priority::P3, "", 0.0)
+        };
+        let finding = finding.at(anchor.path, anchor.start, anchor.end);
+        Node::new(&SpaceId::default(), 0, Reviewer::Outside(format!("#{index}")), finding, None)
+    };
+    let said: Vec<Node> = remarks.iter().enumerate().map(as_node).collect();
+    let authors: HashMap<&NodeId, &str> =
+        said.iter().zip(remarks).map(|(node, (_, remark))| (&node.id, remark.author.as_str())).collect();
+    let paths: HashSet<&str> = remarks.iter().map(|(anchor, _)| anchor.path).collect();
+    let near =
+        findings.iter().copied().filter(|node| node.finding.anchor().is_some_and(|anchor| paths.contains(anchor.path)));
+    let mut repeats = HashMap::new();
+    for group in duplicates::group(near.chain(&said)) {
+        if let Some(author) = group.iter().find_map(|id| authors.get(id)) {
+            repeats.extend(group.iter().filter(|id| !authors.contains_key(id)).map(|id| (id.clone(), *author)));
+        }
+    }
+    repeats
+}

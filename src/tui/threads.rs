@@ -1,0 +1,65 @@
+//! A thread on GitHub as it is drawn: among the lines of the diff, or whole on a page.
+
+use ratatui::text::{Line, Span};
+
+use super::card::{self, Size};
+use super::colors::{Colors, Ink};
+use super::widgets::spread;
+use crate::engine::publish::without_markers;
+use crate::review::{CiState, Remark, Review, Thread};
+use crate::text::{count, prefix};
+
+pub fn ci_mark(state: CiState, colors: &Colors) -> (&'static str, Ink) {
+    match state {
+        CiState::Passed => ("✓", colors.good),
+        CiState::Pending => ("…", colors.warning),
+        CiState::Failed => ("✗", colors.danger),
+    }
+}
+
+/// Who said it, then at most `most_lines` of it.
+pub fn remark(remark: &Remark, most_lines: usize, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+    let deed = remark.deed.as_ref().map(|deed| format!(" {deed}")).unwrap_or_default();
+    let who = vec![
+        Span::styled(format!("{}{deed}", remark.author), colors.text.fg().bold()),
+        Span::styled(format!("  {}", prefix(&remark.at, "2000-01-01".len())), colors.muted.fg()),
+    ];
+    let text = without_markers(prefix(&remark.body, most_lines.saturating_mul(width * 4)));
+    let said = card::at_most(card::prose(&text, width, colors.text.fg(), colors), most_lines, width);
+    [spread(who, Vec::new(), width as u16)].into_iter().chain(said).collect()
+}
+
+pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+    let states = [(thread.is_resolved, " · resolved"), (thread.is_outdated, " · its lines have changed")];
+    let states: String = states.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect();
+    let name = Span::styled("Thread", if thread.is_resolved { colors.muted.fg() } else { colors.accent.fg().bold() });
+    let facts = Span::styled(format!(" · {}{states}", count(thread.remarks.len(), "comment")), colors.muted.fg());
+    let (first, rest) = thread.remarks.split_at(1);
+    let (shown, each) = match size {
+        Size::OneLine => {
+            let opening = without_markers(prefix(&first[0].body, width * 4));
+            let gist = Span::styled(
+                format!(" · {}: {}", first[0].author, opening.lines().next().unwrap_or_default()),
+                colors.muted.fg(),
+            );
+            return vec![spread(vec![name, facts, gist], Vec::new(), width as u16)];
+        }
+        // The point, and where it was left.
+        Size::Inline { most_lines } => {
+            (&rest[rest.len().saturating_sub(1)..], (most_lines / (2 + rest.len().min(1))).max(1))
+        }
+        Size::Whole => (rest, usize::MAX),
+    };
+    let mut lines = vec![spread(vec![name, facts], Vec::new(), width as u16)];
+    lines.extend(remark(&first[0], each, width, colors));
+    lines.extend(
+        (shown.len() < rest.len())
+            .then(|| Line::styled(format!("⋯ {} more", rest.len() - shown.len()), colors.muted.fg())),
+    );
+    lines.extend(shown.iter().flat_map(|later| remark(later, each, width, colors)));
+    if let Some(draft) = review.reply_to(thread.id).and_then(|reply| reply.draft.as_ref()) {
+        lines.push(Line::styled("My reply, not sent", colors.warning.fg().bold()));
+        lines.extend(card::at_most(card::prose(draft, width, colors.text.fg(), colors), each, width));
+    }
+    lines
+}
