@@ -20,6 +20,10 @@ impl Error {
     }
 }
 
+pub fn cancelled() -> Error {
+    Error::new("the run was cancelled", "Run it again to go on.")
+}
+
 pub trait Context<T> {
     /// Puts `what` before the underlying error and adds the next step.
     fn context(self, what: impl Display, next_step: &str) -> Result<T>;

@@ -1,5 +1,6 @@
 //! Quorate: code review in the terminal. `docs/architecture.md` maps the modules.
 
+pub mod browser;
 pub mod checks;
 pub mod cli;
 pub mod config;
@@ -14,8 +15,12 @@ pub mod home;
 pub mod mcp;
 pub mod panel;
 pub mod paths;
+pub mod record;
+pub mod repair;
 pub mod review;
+pub mod sandbox;
 pub mod schema;
 pub mod store;
 pub mod text;
 pub mod tui;
+pub mod verify;

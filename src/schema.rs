@@ -2,7 +2,9 @@
 
 use serde_json::{Value, json};
 
-use crate::review::{Fact, Group, Node, Review, Usage, Verdict};
+use crate::checks::secrets::mask;
+use crate::engine::Estimate;
+use crate::review::{Audit, Fact, Group, Layer, Node, Proof, Review, Tier, Usage, Verdict};
 
 const SCHEMA: u32 = 1;
 
@@ -31,7 +33,7 @@ pub fn review(review: &Review) -> Value {
         "reviewers": list(&meta.seats, |(name, run)| json!({
             "name": name, "state": run.state, "detail": run.detail, "waived": run.waived, "usage": usage(run.usage),
         })),
-        "nodes": list(review.nodes(), |(group, member)| node(group, member)),
+        "nodes": list(review.nodes(), |(group, member)| node(review, group, member)),
         "disagreements": list(&review.disagreements, |disagreement| json!({ "nodes": disagreement.nodes() })),
         "axes": list(&review.axes, |axis| json!({
             "name": axis.name, "result": axis.result, "gated": axis.gated, "detail": axis.detail,
@@ -43,6 +45,7 @@ pub fn review(review: &Review) -> Value {
             "end_line": thread.lines.map(|lines| lines.1), "resolved": thread.is_resolved, "outdated": thread.is_outdated,
             "comments": list(&thread.remarks, |remark| json!({ "author": remark.author, "body": remark.body })),
         })),
+        "repair": meta.repair.as_ref().map(|repair| json!({ "fixed": repair.fixed, "patch": repair.patch })),
         "unread": review.coverage.unread,
         "walkthrough": meta.walkthrough,
         "notices": meta.notices,
@@ -61,7 +64,7 @@ fn usage(usage: Usage) -> Value {
     value
 }
 
-fn node(group: &Group, node: &Node) -> Value {
+fn node(review: &Review, group: &Group, node: &Node) -> Value {
     let (finding, standing) = (&node.finding, group.standing(node));
     json!({
         "id": node.id, "reviewer": node.reviewer, "kind": finding.kind, "priority": finding.priority,
@@ -72,6 +75,8 @@ fn node(group: &Group, node: &Node) -> Value {
         "rule": node.rule, "filed_as": node.filed_as, "draft": node.draft, "status": standing.status,
         "confirmed_by": standing.confirmed_by, "duplicate_of": standing.duplicate_of, "demoted": standing.demoted,
         "refuted": group.refuted, "published": group.published, "fingerprint": standing.fingerprint, "delta": group.delta,
+        "proof": node.proof.as_deref().map(proof),
+        "picture": node.matched.as_ref().and_then(|matched| review.space.meta.pictures.get(matched)),
         "opinions": list(&node.opinions, |opinion| json!({
             "by": opinion.by, "stance": opinion.stance, "evidence": opinion.evidence,
         })),
@@ -83,5 +88,66 @@ pub fn facts(facts: &[Fact]) -> Value {
         json!({
             "id": fact.id, "repository": fact.repository, "title": fact.finding.title, "path": fact.finding.path, "reason": fact.reason,
         })
+    })
+}
+
+fn proof(proof: &Proof) -> Value {
+    let run = |index: usize| {
+        proof.runs.as_ref().map(|runs| json!({ "status": runs[index].status, "output": runs[index].output }))
+    };
+    json!({
+        "reproduced": proof.is_reproduced(), "command": mask(&proof.command), "test": mask(&proof.test),
+        "fix": mask(&proof.fix), "without_fix": run(0), "with_fix": run(1),
+    })
+}
+
+pub fn verification(review: &Review) -> Value {
+    let meta = &review.space.meta;
+    let repair = meta.repair.clone().unwrap_or_default();
+    json!({
+        "layers": list(review.layers(), |each| json!({ "name": each.layer, "result": each.result, "detail": each.detail })),
+        "findings": list(review.outcomes(), |(node, is_fixed)| json!({
+            "layer": Layer::of(node), "path": node.finding.path, "title": node.finding.title, "body": node.finding.body,
+            "fixed": is_fixed, "id": node.id, "line": node.finding.start_line, "priority": node.finding.priority,
+        })),
+        "rounds": repair.rounds,
+        "escalated": repair.escalated,
+        "attempts": list(&repair.attempts, |attempt| json!({
+            "escalation": attempt.is_escalation, "kept": attempt.was_kept, "outcome": attempt.outcome,
+        })),
+        "patch": repair.patch,
+        "promises": list(meta.verification.iter().flat_map(|record| &record.promises), |promise| json!({
+            "text": promise.text, "kept": promise.is_kept, "evidence": promise.evidence,
+        })),
+        "usage": usage(meta.usage),
+    })
+}
+
+/// `tree` is what the user's folder holds now.
+pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Value {
+    let (meta, (badge, reasons)) = (&review.space.meta, audit.badge(tree));
+    let mut spent = usage(meta.usage);
+    Tier::ALL
+        .iter()
+        .for_each(|tier| spent[tier.as_str()] = usage(meta.tier_usage.get(tier).copied().unwrap_or_default()));
+    json!({
+        "badge": badge, "tree": tree, "recorded_tree": audit.recorded_tree, "branch": audit.branch, "usage": spent,
+        "reasons": reasons, "notices": audit.notices, "passes": audit.pass,
+        "manifest": {
+            "files": list(&audit.manifest.files, |(path, key)| json!({ "path": path, "clean": audit.clean.contains(key) })),
+            "left_out": audit.manifest.left_out,
+        },
+        "clusters": list(&audit.clusters, |cluster| json!({
+            "title": cluster.title, "state": cluster.state, "files": cluster.files, "findings": cluster.findings,
+            "patch": mask(&cluster.patch), "rationale": cluster.rationale, "warnings": cluster.warnings,
+            "rulings": list(&cluster.rulings, |(ruling, reason)| json!({ "ruling": ruling, "reason": reason })),
+        })),
+    })
+}
+
+pub fn estimate(estimate: &Estimate) -> Value {
+    json!({
+        "files": estimate.manifest.files.len(), "left_out": estimate.manifest.left_out, "due": estimate.due,
+        "clusters": estimate.clusters, "tokens": estimate.tokens,
     })
 }

@@ -33,7 +33,7 @@ pub struct Hit {
 }
 
 impl Hit {
-    fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
+    pub fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
         finding.texts_mut().for_each(|text| *text = secrets::mask(text).into_owned());
         Self {
             rule: rule.to_owned(),

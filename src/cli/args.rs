@@ -6,7 +6,7 @@ use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use crate::config::Provider;
 use crate::git::Target;
-use crate::review::{Level, Selection};
+use crate::review::{Layer, Level, Selection};
 
 const TARGETS: &str = "\
 TARGET is one of:
@@ -14,7 +14,8 @@ TARGET is one of:
   123, #123          that pull request of this clone's GitHub remote
   owner/repo#123     a pull request, from any folder; its URL works too
   BASE..HEAD         from the merge base of the two to HEAD
-  BRANCH, COMMIT     the branch against the default branch; that one commit";
+  BRANCH, COMMIT     the branch against the default branch; that one commit
+  verify:DIR         the record of `quorate verify DIR`; audit:DIR likewise";
 
 /// Code review in the terminal: a panel files findings, fixed rules give a verdict, and you decide what is published.
 #[derive(Parser)]
@@ -62,6 +63,28 @@ pub enum Command {
         /// Tokens for all of them, in place of `budget.inbox_tokens`
         #[arg(long, requires = "inbox", value_name = "TOKENS")]
         budget: Option<u64>,
+        /// Run the `serve` and `bench` commands for the measured axes without asking
+        #[arg(long, conflicts_with = "inbox")]
+        yes: bool,
+    },
+    /// Test whether a project works: its code, security, links, accessibility, promises and pages in a browser
+    Verify(Verify),
+    /// Review a whole repository, and with --fix patch it on a branch
+    Audit(Audit),
+    /// Hand the confirmed findings of a change to a fixer, and get a patch
+    Repair {
+        target: Option<Target>,
+        /// Run the `build` command without asking
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Have a test written for a P0 or P1, and run it without the fix and with it
+    Prove {
+        id: String,
+        target: Option<Target>,
+        /// Run the test without asking
+        #[arg(long)]
+        yes: bool,
     },
     /// Print the stored review; runs no reviewer
     Show {
@@ -115,6 +138,8 @@ pub enum Command {
     },
     #[command(hide = true, name = crate::panel::bridge::COMMAND)]
     Bridge { file: PathBuf },
+    #[command(hide = true, name = crate::sandbox::COMMAND)]
+    Keeper,
     /// List the dismissals that this repository remembers, or forget them
     Memory {
         #[command(subcommand)]
@@ -166,6 +191,75 @@ pub enum NodeRuling {
     Dismiss,
     Resolve,
     Reopen,
+}
+
+#[derive(Args)]
+pub struct Verify {
+    #[arg(default_value = ".", value_name = "DIR")]
+    pub folder: PathBuf,
+    /// The site is already running here
+    #[arg(long)]
+    pub url: Option<String>,
+    /// What the build promises, as Markdown or one promise a line
+    #[arg(long, value_name = "FILE")]
+    pub plan: Option<PathBuf>,
+    /// Have the findings fixed in a copy, and write a patch
+    #[arg(long)]
+    pub fix: bool,
+    /// Run the project's commands, and press controls at --url, without asking
+    #[arg(long)]
+    pub yes: bool,
+    /// Let pages load from this origin too, such as https://cdn.example.com
+    #[arg(long, value_name = "ORIGIN")]
+    pub allow_origin: Vec<String>,
+    /// Exit with 1 also if one of these layers could not run in full
+    #[arg(long, value_name = "LAYERS", value_delimiter = ',')]
+    pub require: Vec<Layer>,
+    /// light, balanced or thorough
+    #[arg(long)]
+    pub level: Option<Level>,
+    /// Watch and triage it on the screen
+    #[arg(long, conflicts_with_all = ["json", "format", "require"])]
+    pub open: bool,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Audit {
+    #[command(subcommand)]
+    pub status: Option<AuditStatus>,
+    #[arg(default_value = ".", value_name = "DIR")]
+    pub folder: PathBuf,
+    /// Apply the authorized patches on a branch `quorate/audit-…`
+    #[arg(long)]
+    pub fix: bool,
+    /// Start, run the `build` command and write the branch without asking
+    #[arg(long)]
+    pub yes: bool,
+    /// Tokens for this run, in place of `budget.audit_tokens`
+    #[arg(long, value_name = "TOKENS")]
+    pub budget: Option<u64>,
+    /// Only enumerate, and print what a run would cost
+    #[arg(long, conflicts_with_all = ["fix", "open"])]
+    pub estimate: bool,
+    /// Watch and triage it on the screen
+    #[arg(long, conflicts_with_all = ["json", "format"])]
+    pub open: bool,
+    #[command(flatten)]
+    pub output: Output,
+}
+
+#[derive(Subcommand)]
+pub enum AuditStatus {
+    /// Print the badge of what the folder holds now
+    Status {
+        #[arg(default_value = ".", value_name = "DIR")]
+        folder: PathBuf,
+        #[command(flatten)]
+        output: Output,
+    },
 }
 
 #[derive(Args)]

@@ -29,3 +29,7 @@ pub fn ask(question: &str) -> Result<String> {
         _ => Ok(answer.trim().to_owned()),
     }
 }
+
+pub fn agrees(question: &str) -> Result<bool> {
+    Ok(matches!(ask(&format!("{question} [y/N]"))?.to_lowercase().as_str(), "y" | "yes"))
+}

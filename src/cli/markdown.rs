@@ -23,8 +23,11 @@ pub fn review(review: &Review) -> String {
         ),
     ];
     blocks.extend(meta.walkthrough.iter().map(|text| block(text)));
-    let (minor, main): (Vec<&Group>, Vec<&Group>) =
-        review.groups.iter().filter(|group| group.status.is_live()).partition(|group| group.demoted);
+    let (minor, main): (Vec<&Group>, Vec<&Group>) = review
+        .groups
+        .iter()
+        .filter(|group| group.status.is_live() && !group.lead().is_unwritten())
+        .partition(|group| group.demoted);
     blocks.extend((!main.is_empty()).then(|| "## Findings".to_owned()));
     blocks.extend(main.into_iter().flat_map(finding));
     if !minor.is_empty() {

@@ -2,10 +2,12 @@
 
 mod args;
 mod console;
+mod errands;
 mod inbox;
 mod markdown;
 mod progress;
 mod publish;
+mod record;
 mod report;
 mod sarif;
 mod setup;
@@ -19,7 +21,7 @@ use args::{Arguments, Command, FailOn, Forget, Format, NodeRuling, Output};
 use clap::Parser;
 
 use crate::engine::demo::Demo;
-use crate::engine::{Engine, Export, Journal, Retry, RunOptions, Triage};
+use crate::engine::{Engine, Errand, Export, Journal, Retry, RunOptions, Triage};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::git::Target;
@@ -27,7 +29,7 @@ use crate::review::{Decision, Level, Outcome, Review, Reviewer, Ruling};
 use crate::text::{count, terminal};
 use crate::{mcp, schema, tui};
 
-const VERDICT_REACHED: u8 = 1;
+const NOT_CLEAR: u8 = 1;
 const FAILED: u8 = 2;
 const LARGEST_IMPORT: u64 = 256 << 20;
 
@@ -40,6 +42,9 @@ pub fn main() -> ExitCode {
 }
 
 fn run(command: Option<Command>) -> Result<u8> {
+    if matches!(command, Some(Command::Keeper)) {
+        return Ok(crate::sandbox::keep());
+    }
     let environment = Environment::of_process()?;
     let (engine, demo) = match &command {
         // It must work when the configuration does not.
@@ -64,16 +69,20 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
             return open(engine, Demo::target(), None);
         }
         Command::Demo { json, .. } => {
-            print(&*review(engine, &Demo::target(), None)?, Output { json, format: Format::Text })?
+            print(&*review(engine, &Demo::target(), None, false)?, Output { json, format: Format::Text })?
         }
         Command::Review { inbox: true, level, output, fail_on, budget, .. } => {
             return inbox::review(engine, level, budget, output.json).map(|gravest| status_of(gravest, fail_on));
         }
-        Command::Review { target, level, output, fail_on, .. } => {
-            let review = review(engine, &target.unwrap_or_default(), level)?;
+        Command::Review { target, level, output, fail_on, yes, .. } => {
+            let review = review(engine, &target.unwrap_or_default(), level, yes)?;
             print(&review, output)?;
             return Ok(status_of(review.verdict.outcome, fail_on));
         }
+        Command::Verify(arguments) => return errands::verify(engine, arguments),
+        Command::Audit(arguments) => return errands::audit(engine, arguments),
+        Command::Repair { target, yes } => return errands::repair(engine, &target.unwrap_or_default(), yes),
+        Command::Prove { id, target, yes } => return errands::prove(engine, &id, &target.unwrap_or_default(), yes),
         Command::Export { target, file } => {
             let export = terminal::json(&Export::of(&engine.stored(&target.unwrap_or_default())?.review()));
             if file == Path::new("-") {
@@ -102,14 +111,14 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
         Command::Memory { json: true, .. } => console::print(&terminal::json(&schema::facts(&engine.facts()?)))?,
         Command::Memory { .. } => console::print(&report::facts(&engine.facts()?))?,
         Command::Mcp { reviewer } => mcp::serve(engine, outside_reviewer(&reviewer)?)?,
-        Command::Setup(_) | Command::Bridge { .. } => unreachable!("these run without an engine"),
+        Command::Setup(_) | Command::Bridge { .. } | Command::Keeper => unreachable!("these run without an engine"),
     }
     Ok(0)
 }
 
 fn status_of(outcome: Outcome, fail_on: Option<FailOn>) -> u8 {
     let limit = fail_on.map(|limit| if matches!(limit, FailOn::Hold) { Outcome::Hold } else { Outcome::Block });
-    if limit.is_some_and(|limit| outcome >= limit) { VERDICT_REACHED } else { 0 }
+    if limit.is_some_and(|limit| outcome >= limit) { NOT_CLEAR } else { 0 }
 }
 
 fn announce(target: &Target) -> &Target {
@@ -138,10 +147,10 @@ fn open_inbox(engine: &Arc<Engine>) -> Result<u8> {
 fn open(engine: &Arc<Engine>, target: Target, level: Option<Level>) -> Result<u8> {
     let look = tui::Look::of(engine)?;
     let opened = engine.open_to_read(announce(&target))?;
-    on_screen(|| tui::run(engine, target, opened, level, &look))
+    on_screen(|| tui::run(engine, target, opened, RunOptions { level, ..RunOptions::default() }, &look))
 }
 
-fn review(engine: &Engine, target: &Target, level: Option<Level>) -> Result<Arc<Review>> {
+fn review(engine: &Engine, target: &Target, level: Option<Level>, yes: bool) -> Result<Arc<Review>> {
     let opened = engine.open(announce(target))?;
     let space = engine.space(&opened.id)?;
     if engine.is_recorded() {
@@ -149,15 +158,25 @@ fn review(engine: &Engine, target: &Target, level: Option<Level>) -> Result<Arc<
     } else if !engine.has_model() {
         console::note("No model is set up, so only the built-in checks run. `quorate setup` adds the panel.");
     }
-    // Without a watch, only another process's progress would go unreported.
-    let _watch = space.listen(progress::reporter(&opened.snapshot.head));
-    engine.review(&opened, &space, &RunOptions { level, retry: Retry::Unfinished, ..RunOptions::default() })?;
-    Ok(space.review())
+    let granted = errands::ask_consent(engine, &opened, &space, &Errand::Measure, yes)?;
+    errands::run(
+        engine,
+        &opened,
+        &space,
+        &RunOptions { level, retry: Retry::Unfinished, granted, ..RunOptions::default() },
+    )
 }
 
 fn print(review: &Review, output: Output) -> Result<()> {
+    let has_a_record = review.space.meta.verification.is_some() || review.space.audit.is_some();
     match output {
         Output { json: true, .. } => console::print(&terminal::json(&schema::review(review))),
+        Output { format: Format::Text, .. } if has_a_record => {
+            console::print(&record::text(&crate::record::of(review)))
+        }
+        Output { format: Format::Md, .. } if has_a_record => {
+            console::print(&record::as_markdown(&crate::record::of(review)))
+        }
         Output { format: Format::Text, .. } => console::print(&report::review(review)),
         Output { format: Format::Md, .. } => console::print(&markdown::review(review)),
         Output { format: Format::Sarif, .. } => console::print(&terminal::json(&sarif::review(review))),

@@ -1,4 +1,4 @@
-//! A line on stderr whenever a seat moves on.
+//! A line on stderr whenever a seat or an errand moves on.
 
 use std::collections::BTreeMap;
 use std::sync::{Arc, Mutex, PoisonError};
@@ -9,8 +9,16 @@ use crate::text::{count, terminal};
 
 pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
     let (head, said) = (head.to_owned(), Mutex::new(BTreeMap::<Reviewer, String>::new()));
+    let last_activity = Mutex::new(None);
     move |review| {
         let meta = &review.space.meta;
+        let before = std::mem::replace(
+            &mut *last_activity.lock().unwrap_or_else(PoisonError::into_inner),
+            meta.activity.clone(),
+        );
+        if let Some(activity) = meta.activity.as_ref().filter(|_| before != meta.activity) {
+            console::note(&format!("{:>11}  {}", "", terminal::line(activity)));
+        }
         if meta.head != head || meta.status != SpaceStatus::InProgress {
             return;
         }

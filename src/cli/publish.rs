@@ -44,11 +44,8 @@ fn ask(plan: &Plan) -> Result<Consent> {
     }
     console::note(&format!("\n── the review's body\n{}\n\n", plan.draft().request.body));
     let pull = plan.pull().map(ToString::to_string).unwrap_or_default();
-    match console::ask(&format!("Send this to {pull} as {}, with {}? [y/N]", plan.identity().poster(), plan.event))?
-        .to_lowercase()
-        .as_str()
-    {
-        "y" | "yes" => Ok(Consent::Given),
+    match console::agrees(&format!("Send this to {pull} as {}, with {}?", plan.identity().poster(), plan.event))? {
+        true => Ok(Consent::Given),
         _ => Err(Error::new("nothing was sent", "`quorate open` lets you choose comment by comment.")),
     }
 }

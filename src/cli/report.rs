@@ -32,8 +32,11 @@ pub fn review(review: &Review) -> String {
     blocks.extend(meta.walkthrough.iter().map(|text| indented(text, 0).collect()));
     blocks.push(change.cohorts.iter().flat_map(|each| cohort(each, review)).collect());
 
-    let (minor, main): (Vec<&Group>, Vec<&Group>) =
-        review.groups.iter().partition(|group| group.demoted || !group.status.is_live());
+    let (minor, main): (Vec<&Group>, Vec<&Group>) = review
+        .groups
+        .iter()
+        .filter(|group| !group.lead().is_unwritten())
+        .partition(|group| group.demoted || !group.status.is_live());
     blocks.extend(main.into_iter().map(|group| finding(group, review)));
     blocks.push(minor.into_iter().map(folded).collect());
 
@@ -42,6 +45,14 @@ pub fn review(review: &Review) -> String {
     });
     let notices = meta.notices.iter().map(|notice| format!("Note: {}", line(notice)));
     blocks.push([format!("Seats: {}", seats.collect::<Vec<_>>().join(", "))].into_iter().chain(notices).collect());
+    let measured = review.axes.iter().filter(|axis| meta.measured.iter().any(|own| own.name == axis.name));
+    let pictures = meta.pictures.values().map(|file| format!("Picture: {}", file.display()));
+    blocks.push(
+        measured
+            .map(|axis| format!("{} is {}: {}", axis.name, axis.result, line(&axis.detail)))
+            .chain(pictures)
+            .collect(),
+    );
     blocks.extend((meta.usage.total() > 0).then(|| vec![format!("Spent: {}", meta.usage)]));
     blocks.push(vec![verdict(review)]);
     blocks.into_iter().filter(|block| !block.is_empty()).map(|block| block.join("\n")).collect::<Vec<_>>().join("\n\n")

@@ -14,7 +14,7 @@ fn rule_id(node: &Node) -> &str {
 }
 
 pub fn review(review: &Review) -> Value {
-    let open = || review.groups.iter().filter(|group| group.status.is_live());
+    let open = || review.groups.iter().filter(|group| group.status.is_live() && !group.lead().is_unwritten());
     let rules: BTreeSet<&str> = open().map(|group| rule_id(group.lead())).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",

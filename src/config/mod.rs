@@ -2,6 +2,7 @@
 
 mod model;
 mod repository;
+mod running;
 mod view;
 
 use std::collections::BTreeMap;
@@ -12,6 +13,7 @@ use serde::de::DeserializeOwned;
 
 pub use model::{ModelConfig, ModelSlot, Provider};
 pub use repository::RepositoryConfig;
+pub use running::{BrowserConfig, Commands, SandboxConfig, Visual};
 pub use view::{ColorDepth, Keys, View};
 
 use crate::error::{Context, Error, Result};
@@ -21,7 +23,8 @@ pub const PUBLIC_HOST: &str = "github.com";
 
 vocabulary! {
     /// Something that reaches outside Quorate, and so must pass the guard.
-    ActionClass, "action" { PrPublish = "prPublish", PrReply = "prReply", PrResolve = "prResolve", ApplyFix = "applyFix" }
+    ActionClass, "action" { PrPublish = "prPublish", PrReply = "prReply", PrResolve = "prResolve", ApplyFix = "applyFix",
+ RunCommand = "runCommand", PressRemote = "pressRemote" }
 }
 
 vocabulary! {
@@ -45,6 +48,9 @@ pub struct Config {
     pub publish: Publishing,
     pub github: GitHubConfig,
     pub commands: Commands,
+    pub sandbox: SandboxConfig,
+    pub browser: BrowserConfig,
+    pub visual: Visual,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -54,11 +60,13 @@ pub struct Budget {
     pub tokens: u64,
     /// For all the reviews that are queued in the inbox, or of one `review --inbox`.
     pub inbox_tokens: u64,
+    /// For one run of `audit`.
+    pub audit_tokens: u64,
 }
 
 impl Default for Budget {
     fn default() -> Self {
-        Self { tokens: 2_000_000, inbox_tokens: 5_000_000 }
+        Self { tokens: 2_000_000, inbox_tokens: 5_000_000, audit_tokens: 5_000_000 }
     }
 }
 
@@ -89,14 +97,6 @@ pub struct AppConfig {
 
 fn public_host() -> String {
     PUBLIC_HOST.to_owned()
-}
-
-#[derive(Debug, Clone, Default, Deserialize)]
-#[serde(default, deny_unknown_fields)]
-pub struct Commands {
-    pub build: Option<String>,
-    pub serve: Option<String>,
-    pub bench: Option<String>,
 }
 
 impl Config {

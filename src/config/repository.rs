@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use serde::Deserialize;
 use serde::de::IgnoredAny;
 
-use super::{Commands, parse_toml};
+use super::{Commands, Visual, parse_toml};
 use crate::error::Result;
 use crate::review::{Gates, Level};
 
@@ -15,6 +15,7 @@ pub struct RepositoryConfig {
     pub level: Option<Level>,
     gates: Gates,
     pub commands: Commands,
+    pub visual: Visual,
     pub guidance: Vec<PathRule>,
     #[serde(flatten)]
     others: BTreeMap<String, IgnoredAny>,
@@ -31,8 +32,8 @@ pub struct PathRule {
 impl RepositoryConfig {
     pub const FILE: &str = ".quorate.toml";
 
-    pub fn parse(text: &str) -> Result<Self> {
-        parse_toml(text, &format!("{} in the base commit", Self::FILE))
+    pub fn parse(text: &str, whence: &str) -> Result<Self> {
+        parse_toml(text, &format!("{}{whence}", Self::FILE))
     }
 
     /// The user's gates, with those that the repository switches on.

@@ -128,7 +128,8 @@ impl Engine {
     pub(super) fn take_workflow_review(&self, opened: &Opened, handle: &SpaceHandle, artifact: Artifact) -> Result<()> {
         let value = serde_json::from_slice(&artifact.content)
             .context("the workflow's review is not JSON", "Run the workflow again.")?;
-        let export = Export::read(&value)?;
+        let mut export = Export::read(&value)?;
+        export.walkthrough.take_if(|_| artifact.is_from_a_fork);
         // A fork's author can write the workflow, and must not be able to talk the person's own panel out of running.
         let stands_in = export.is_complete && !artifact.is_from_a_fork;
         let imported = self.import_export(opened, handle, export, "ci")?;

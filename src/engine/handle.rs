@@ -4,6 +4,7 @@ use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use super::Engine;
 use crate::error::Result;
+use crate::git::Snapshot;
 use crate::review::{Review, Reviewer, SeatState, Space, SpaceId, SpaceStatus};
 use crate::store::{Entry, Extras, Journal, Lock, LockKind, Store, Watch};
 
@@ -38,7 +39,8 @@ impl Engine {
             latest: Arc::new(Mutex::new(Latest { review, listener: None })),
         };
         handle.refresh()?;
-        if handle.review().space.meta.status == SpaceStatus::InProgress
+        let meta = &handle.review().space.meta;
+        if (meta.status == SpaceStatus::InProgress || meta.activity.is_some())
             && let Some(run) = handle.try_lock(LockKind::Run)?
         {
             handle.end_run(&run)?;
@@ -48,7 +50,8 @@ impl Engine {
 
     /// Every attempt to act on GitHub or on a file, in any space, oldest first and each with its change's name.
     pub fn audit_trail(&self) -> Result<Vec<Entry>> {
-        const ACTS: [&str; 6] = ["published", "to publish", "replied", "a thread", "applied a fix", "a fix back"];
+        const ACTS: [&str; 7] =
+            ["ran a command", "published", "to publish", "replied", "a thread", "applied a fix", "a fix back"];
         let (store, mut trail) = (self.store()?, Vec::new());
         for id in store.space_ids()? {
             let mut acts = store.journal(&id, &Journal::Log)?;
@@ -155,6 +158,7 @@ impl SpaceHandle {
                 run.state = SeatState::Incomplete;
                 run.detail = "it was interrupted. Run the review again; finished turns are kept.".to_owned();
             }
+            space.meta.activity = None;
             if space.meta.status == SpaceStatus::InProgress {
                 space.meta.status = SpaceStatus::AwaitingApproval;
             }
@@ -165,6 +169,15 @@ impl SpaceHandle {
     pub(super) fn note_seen(&self, round: u32) -> Result<()> {
         self.change(Reviewer::Person.name(), "looked", |space, _| {
             space.meta.rounds.iter_mut().filter(|known| known.number == round).for_each(|known| known.was_seen = true);
+            Ok(())
+        })
+    }
+
+    pub(super) fn note_current(&self, now: &Snapshot) -> Result<()> {
+        let tree = now.tree()?;
+        self.change("quorate", "the change moved", |space, _| {
+            space.meta.note_current_head(&now.head);
+            space.meta.current_tree = if space.audit.is_some() { tree } else { String::new() };
             Ok(())
         })
     }

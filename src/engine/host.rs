@@ -17,10 +17,8 @@ use crate::store::{Entry, Journal};
 pub struct SpaceHost {
     pub space: SpaceHandle,
     pub outline: Outline,
-    /// Tokens for the whole round.
-    budget: u64,
-    /// The round's tokens at which a batch of reviews has spent its own budget.
-    pub allowance: Option<u64>,
+    /// The round's tokens at which a budget is spent, and what to say then.
+    pub limits: Vec<(u64, Error)>,
     /// Loaded when a seat first asks for a symbol.
     pub graph: OnceLock<Graph>,
 }
@@ -28,13 +26,9 @@ pub struct SpaceHost {
 impl Engine {
     pub(super) fn host(&self, space: &SpaceHandle, snapshot: &Snapshot) -> Result<SpaceHost> {
         let outline = Outline::load(snapshot, Vec::new())?;
-        Ok(SpaceHost {
-            space: space.clone(),
-            outline,
-            budget: self.config.budget.tokens,
-            allowance: None,
-            graph: OnceLock::new(),
-        })
+        let tokens = self.config.budget.tokens;
+        let spent = Error::new(format!("the budget of {tokens} tokens is spent"), "Raise `budget.tokens` to go on.");
+        Ok(SpaceHost { space: space.clone(), outline, limits: vec![(tokens, spent)], graph: OnceLock::new() })
     }
 }
 
@@ -54,6 +48,9 @@ impl Host for SpaceHost {
             );
             extras.cached.extend(progress.turn);
             space.meta.usage += progress.usage;
+            if let Role::Worker(worker) = role {
+                *space.meta.tier_usage.entry(worker.tier()).or_default() += progress.usage;
+            }
             if let Some(run) = role.seat().and_then(|seat| space.meta.seats.get_mut(&seat.into())) {
                 run.usage += progress.usage;
                 if let Some(activity) = progress.activity.filter(|_| run.state == SeatState::Running) {
@@ -70,16 +67,7 @@ impl Host for SpaceHost {
 
     fn check_budget(&self) -> Result<()> {
         let spent = self.space.review().space.meta.usage.total();
-        if self.allowance.is_some_and(|allowance| spent >= allowance) {
-            return Err(Error::new(
-                "the inbox's budget is spent",
-                "Open the review to go on, or raise `budget.inbox_tokens`.",
-            ));
-        }
-        if spent < self.budget {
-            return Ok(());
-        }
-        Err(Error::new(format!("the budget of {} tokens is spent", self.budget), "Raise `budget.tokens` to go on."))
+        self.limits.iter().find(|(limit, _)| spent >= *limit).map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 }
 
@@ -115,6 +103,7 @@ impl SpaceHost {
             ToolCall::Judge(_) => Err(format!("Only the judge may do that. {NOT_ALLOWED}")),
             // Both are recorded in the reviewer's stream, like every call.
             ToolCall::AddComment(_) | ToolCall::Finish(_) => Ok("Noted.".to_owned()),
+            _ => Err(format!("You have no such tool. {NOT_ALLOWED}")),
         }
     }
 

@@ -56,7 +56,7 @@ pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Fact>)> {
     let is_a_lesson = |id| {
         after
             .group_of(id)
-            .is_some_and(|group| group.lead().id == *id && !group.is_about_the_api() && !group.lead().is_comment())
+            .is_some_and(|group| group.lead().id == *id && !group.is_acceptable() && !group.lead().is_comment())
     };
     let lesson = |change: review::StatusChange| match (change.from, change.to) {
         (_, Status::Dismissed) => {

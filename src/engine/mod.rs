@@ -5,6 +5,7 @@ mod asking;
 mod context;
 mod conversing;
 pub mod demo;
+mod errands;
 mod exchange;
 mod filing;
 mod guard;
@@ -35,6 +36,7 @@ mod writing;
 use std::sync::{Arc, Mutex, OnceLock, PoisonError};
 
 pub use asking::{Subject, questions};
+pub use errands::{Errand, Estimate, Permission};
 pub use exchange::Export;
 pub use guard::Consent;
 pub use handle::SpaceHandle;

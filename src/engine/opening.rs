@@ -1,10 +1,10 @@
 //! From a target as typed to a pinned snapshot and the name of its space.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
-use crate::git::{Entry, Fetch, LocalTarget, PullRef, Renames, Repository, Snapshot, Target};
+use crate::git::{Entry, Fetch, LocalTarget, PullRef, Renames, Repository, Snapshot, Target, snapshot_folder};
 use crate::github::Access;
 use crate::home::create_private_folder;
 use crate::review::SpaceId;
@@ -33,6 +33,18 @@ pub struct Opened {
     pub workdir: Option<PathBuf>,
     /// It is the stored round, and GitHub has not said whether that is still the head.
     pub is_stored: bool,
+}
+
+impl Opened {
+    /// Whether it is every file of a folder, with no base to compare with.
+    pub fn is_whole(&self) -> bool {
+        matches!(self.source, Source::Local(LocalTarget::Project(_) | LocalTarget::Whole(_)))
+    }
+
+    /// A snapshot whose base holds the settings that count. A whole folder is the user's own, so its settings do.
+    pub(super) fn settings(&self) -> Snapshot {
+        if self.is_whole() { self.snapshot.after(&self.snapshot) } else { self.snapshot.clone() }
+    }
 }
 
 fn space_id(key: &str) -> SpaceId {
@@ -96,7 +108,9 @@ impl Engine {
             Source::Pull(pull) => self.resolve_pull(pull)?,
         };
         opened.entries = opened.snapshot.entries(Renames::Skip)?;
-        if opened.entries.is_empty() {
+        if opened.entries.is_empty() && opened.is_whole() {
+            return Err(Error::new(format!("{} holds no files", opened.title), "Name the project's folder."));
+        } else if opened.entries.is_empty() {
             let (base, head) = (short_sha(&opened.snapshot.base), short_sha(&opened.snapshot.head));
             return Err(Error::new(
                 format!(
@@ -109,9 +123,57 @@ impl Engine {
         Ok(opened)
     }
 
+    fn folder(&self, written: &Path) -> Result<PathBuf> {
+        let folder = self.environment.folder.join(written).canonicalize().ok().filter(|folder| folder.is_dir());
+        folder.ok_or_else(|| Error::new(format!("{} is not a folder", written.display()), "Name the project's folder."))
+    }
+
+    fn resolve_project(&self, written: &Path) -> Result<Opened> {
+        let (folder, home) = (self.folder(written)?, &self.environment.home);
+        let id = space_id(&format!("verify\n{}", folder.display()));
+        let repository = home.data.join("projects").join(&id.0);
+        create_private_folder(&repository)?;
+        Ok(Opened {
+            snapshot: snapshot_folder(&folder, &repository, &[&home.config, &home.data, &home.cache])?,
+            id,
+            label: format!("verify:{}", folder.file_name().unwrap_or_default().display()),
+            repository: folder.display().to_string(),
+            title: folder.file_name().unwrap_or_default().display().to_string(),
+            description: "Not a change: these are all the files of a project that is being verified. Find what is broken in it, \
+                such as a handler that is never wired up, and the mistakes common in generated code: SQL built from strings, \
+                validation only in the client, hard-coded keys.".to_owned(),
+            entries: Vec::new(),
+            source: Source::Local(LocalTarget::Project(folder.clone())),
+            workdir: Some(folder),
+            is_stored: false,
+        })
+    }
+
+    fn resolve_whole(&self, written: &Path) -> Result<Opened> {
+        let repository = Repository::discover(&self.folder(written)?)?;
+        let bare = || Error::new("this repository has no working tree", "Audit a clone of it.");
+        let folder = self.folder(repository.workdir().ok_or_else(bare)?)?;
+        let name = folder.file_name().unwrap_or_default().display().to_string();
+        Ok(Opened {
+            id: space_id(&format!("audit\n{}", folder.display())),
+            label: format!("audit:{name}"),
+            title: name,
+            description: String::new(),
+            ..self.resolve_in(&repository, &LocalTarget::Whole(folder))?
+        })
+    }
+
     pub(super) fn resolve_local(&self, target: &LocalTarget) -> Result<Opened> {
-        let (repository, snapshots) = (self.repository()?, self.environment.home.data.join("snapshots"));
-        let has_uncommitted = *target == LocalTarget::Current;
+        match target {
+            LocalTarget::Project(folder) => self.resolve_project(folder),
+            LocalTarget::Whole(folder) => self.resolve_whole(folder),
+            _ => self.resolve_in(&self.repository()?, target),
+        }
+    }
+
+    fn resolve_in(&self, repository: &Repository, target: &LocalTarget) -> Result<Opened> {
+        let snapshots = self.environment.home.data.join("snapshots");
+        let has_uncommitted = matches!(target, LocalTarget::Current | LocalTarget::Whole(_));
         if has_uncommitted {
             create_private_folder(&snapshots)?;
         }
@@ -120,7 +182,7 @@ impl Engine {
             // The demo's folder differs from run to run, but its recording names findings by id.
             id: space_id(if self.is_demo() { "demo" } else { &change.key }),
             label: change.label,
-            repository: self.repository_name(&repository),
+            repository: self.repository_name(repository),
             title: change.title,
             description: change.description,
             snapshot: change.snapshot,
@@ -220,7 +282,7 @@ impl Engine {
             return Err(Error::new(format!("{label} has not been reviewed yet"), "Run `quorate review` on it first."));
         }
         if let Some(snapshot) = current {
-            space.note_current_head(&snapshot.head)?;
+            space.note_current(&snapshot)?;
         }
         space.recall()?;
         Ok(space)

@@ -31,6 +31,11 @@ impl Outline {
         Ok(Self::new(snapshot, &snapshot.entries(Renames::Find)?, cohorts))
     }
 
+    /// For reading the head's files only.
+    pub(super) fn of_files(snapshot: &Snapshot) -> Self {
+        Self::new(snapshot, &[], Vec::new())
+    }
+
     /// From names alone, for the first frame.
     pub fn provisional(opened: &Opened) -> Self {
         let files = opened.entries.iter().map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded()));

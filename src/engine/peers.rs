@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::rounds::is_measured_later;
 use crate::panel::PeerTask;
 use crate::review::{Group, Review, Reviewer, Seat};
 
@@ -39,7 +40,11 @@ pub fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> PeerWork<'a> {
 
 fn task(review: &Review, group: &Group, is_disputed: bool) -> Option<PeerTask> {
     // One that was filed again in this round, or that a check still finds, is evidently not fixed.
-    if group.members.iter().all(|node| node.awaits_recheck && node.fixed_by.is_none()) {
+    let mut standing = group.members.iter().filter(|node| node.fixed_by.is_none()).peekable();
+    if standing.clone().any(|node| node.rule.as_deref().is_some_and(is_measured_later)) {
+        // A seat has no browser to refute it with.
+        return None;
+    } else if standing.peek().is_some() && standing.all(|node| node.awaits_recheck) {
         return Some(PeerTask::Recheck);
     }
     let is_settled =

@@ -6,11 +6,13 @@ use std::sync::Arc;
 use super::Opened;
 use super::analysis::Analysis;
 use super::filing::{Desk, Evidence, MaskedFile, stored_path};
+use super::opening::Source;
 use crate::checks::{Hit, secrets};
 use crate::error::{Error, Result};
-use crate::git::{self, Renames, Snapshot, Text};
+use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
 use crate::review::{
-    ChangedFile, Decision, Node, NodeId, Parts, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
+    Audit, ChangedFile, Decision, Node, NodeId, Parts, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
+    VERIFY_RULES, VISUAL_CHANGE,
 };
 use crate::store::{Entry, Journal};
 use crate::text::count;
@@ -21,7 +23,10 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     meta.round += 1;
     (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
     meta.rounds.push(Round { number: meta.round, base: meta.base.clone(), head: meta.head.clone(), was_seen: false });
-    (meta.usage, meta.workflow_review) = (Usage::default(), None);
+    (meta.usage, meta.workflow_review, meta.repair) = (Usage::default(), None, None);
+    (meta.measured, meta.tier_usage) = Default::default();
+    meta.verification.iter_mut().for_each(|record| (record.extents, record.promises) = Default::default());
+    space.nodes.values_mut().filter(|node| node.proof.is_some()).for_each(|node| Arc::make_mut(node).proof = None);
     let (state, detail) =
         analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
     meta.seats = [(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() })].into();
@@ -36,7 +41,21 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     if earlier.meta.round > 0 {
         carry_over(&earlier, space, snapshot)?;
     }
-    file_checks(space, snapshot, analysis.hits)
+    let filing = Filing { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
+    file_hits(space, snapshot, filing, analysis.hits)
+}
+
+/// Whether a rule's findings come from a browser, after the analysis.
+pub fn is_measured_later(rule: &str) -> bool {
+    rule == VISUAL_CHANGE || rule.starts_with(VERIFY_RULES)
+}
+
+/// Whose findings a list of hits takes the place of.
+pub struct Filing<'a> {
+    pub by: Reviewer,
+    pub is_own: &'a dyn Fn(&str) -> bool,
+    /// Whether a rule has run again in full, so that what it found before and does not find now is fixed.
+    pub is_settled: &'a dyn Fn(&str) -> bool,
 }
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
@@ -128,19 +147,18 @@ pub fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
     node.excerpt = moved.or(node.excerpt.take());
 }
 
-/// The checks have run again in full, so what they found before and do not find now is fixed.
-fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) -> Result<()> {
+pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: Vec<Hit>) -> Result<()> {
     let mut desk = Desk::new(snapshot, space);
     let mut found: BTreeMap<_, Vec<Node>> = BTreeMap::new();
     for hit in hits {
         let refused =
             |why| Error::new(format!("the rule {} made a malformed finding: {why}", hit.rule), "Please report this.");
-        let node = desk.admit(Reviewer::Checks, hit.finding, Evidence::Required).map_err(refused)?;
+        let node = desk.admit(filing.by.clone(), hit.finding, Evidence::Required).map_err(refused)?;
         let node = Node { rule: Some(hit.rule), matched: Some(hit.matched), ..node };
         found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
     }
-    let mut known: Vec<&mut Node> =
-        space.nodes.values_mut().filter(|node| node.reviewer == Reviewer::Checks).map(Arc::make_mut).collect();
+    let is_own = |node: &&mut Arc<Node>| node.reviewer == filing.by && node.rule.as_deref().is_some_and(filing.is_own);
+    let mut known: Vec<&mut Node> = space.nodes.values_mut().filter(is_own).map(Arc::make_mut).collect();
     known.sort_by_key(|node| node.fixed_by.is_some());
     type IsSame = fn(&Node, &Node) -> bool;
     let is_same_line: IsSame = |one, other| one.finding.start_line == other.finding.start_line;
@@ -164,7 +182,8 @@ fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) -> Result
             false
         });
     }
-    known.into_iter().for_each(|node| node.fixed_by = Some(Reviewer::Checks));
+    known.retain(|node| node.rule.as_deref().is_some_and(filing.is_settled));
+    known.into_iter().for_each(|node| node.fixed_by = Some(filing.by.clone()));
     if space.file(found.into_values().flatten()) == 0 {
         space.regroup();
     }
@@ -173,6 +192,11 @@ fn file_checks(space: &mut Space, snapshot: &Snapshot, hits: Vec<Hit>) -> Result
 
 /// Keeps the space's own copy of the title and description current, with credentials masked.
 pub fn describe(space: &mut Space, opened: &Opened) {
+    match opened.source {
+        Source::Local(LocalTarget::Project(_)) => _ = space.meta.verification.get_or_insert_default(),
+        Source::Local(LocalTarget::Whole(_)) if space.audit.is_none() => space.audit = Arc::new(Some(Audit::default())),
+        _ => {}
+    }
     space.meta.label.clone_from(&opened.label);
     space.meta.repository.clone_from(&opened.repository);
     space.meta.title = secrets::mask(&opened.title).into_owned();

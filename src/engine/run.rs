@@ -5,11 +5,12 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::opening::Source;
-use super::{Engine, Opened, SpaceHandle, analysis, rounds};
+use super::{Engine, Errand, Opened, Permission, SpaceHandle, analysis, errands, rounds};
 use crate::config::RepositoryConfig;
 use crate::error::{Error, Result};
+use crate::git::LocalTarget;
 use crate::panel::Role;
-use crate::review::{Level, Reviewer, SeatRun, SeatState, Space, SpaceStatus};
+use crate::review::{Axis, AxisName, AxisResult, Level, Reviewer, SeatRun, SeatState, Space, SpaceStatus};
 use crate::store::{Lock, LockKind};
 
 const LOCK_POLL: Duration = Duration::from_millis(50);
@@ -31,18 +32,23 @@ pub struct RunOptions {
     /// Tokens that this run may spend, if fewer than the round's budget.
     pub allowance: Option<u64>,
     pub cancel: CancellationToken,
+    pub errand: Errand,
+    /// What the person has agreed to.
+    pub granted: Vec<Permission>,
 }
 
 impl Engine {
     /// Does whatever is left to do for this change. If another process is at it, waits for that one instead.
     pub fn review(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
+        self.check_errand(opened, space, options)?;
         let (lock, was_attached) = wait_for_run(space, &options.cancel)?;
         let retry = if was_attached { Retry::Nothing } else { options.retry };
-        let retry = Some(retry).filter(|_| options.allowance != Some(0));
+        let retry = Some(retry)
+            .filter(|_| options.allowance != Some(0) && !matches!(opened.source, Source::Local(LocalTarget::Whole(_))));
         let result = self
             .analyse_and_listen(opened, space, options, retry)
             .and_then(|()| space.recall())
-            .and_then(|()| self.run_panel(opened, space, options));
+            .and_then(|()| self.run_errand(opened, space, options));
         space.end_run(&lock)?;
         result
     }
@@ -79,7 +85,7 @@ impl Engine {
     /// Makes sure that the space is at this change's head, without asking any model.
     pub(super) fn prepare(&self, opened: &Opened, space: &SpaceHandle) -> Result<()> {
         if is_at(&space.refresh()?.space, opened) {
-            return if opened.is_stored { Ok(()) } else { space.note_current_head(&opened.snapshot.head) };
+            return if opened.is_stored { Ok(()) } else { space.note_current(&opened.snapshot) };
         }
         let options = RunOptions::default();
         let (lock, _) = wait_for_run(space, &options.cancel)?;
@@ -88,19 +94,27 @@ impl Engine {
     }
 
     /// Starts a round if the head is new, and settles the level, the gates and, given `retry`, who is to run.
-    fn analyse(&self, opened: &Opened, handle: &SpaceHandle, options: &RunOptions, retry: Option<Retry>) -> Result<()> {
+    pub(super) fn analyse(
+        &self,
+        opened: &Opened,
+        handle: &SpaceHandle,
+        options: &RunOptions,
+        retry: Option<Retry>,
+    ) -> Result<()> {
         handle.refresh()?;
         let is_new = !is_at(&handle.review().space, opened);
         if !opened.is_stored {
-            handle.note_current_head(&opened.snapshot.head)?;
+            handle.note_current(&opened.snapshot)?;
         } else if is_new {
             return Err(Error::new("another process has started a new round", "Open the review again."));
         }
         let analysis =
             is_new.then(|| analysis::analyse(&handle.store, &opened.snapshot, &options.cancel)).transpose()?;
-        let repository = analysis::repository_config(&opened.snapshot);
+        let repository = analysis::repository_config(&opened.settings());
+        let tree = opened.snapshot.tree()?;
         handle.change("checks", "the change was analysed", |space, extras| {
             rounds::describe(space, opened);
+            space.meta.current_tree = if space.audit.is_some() { tree } else { String::new() };
             if let Some(mut analysis) = analysis {
                 extras.cached = std::mem::take(&mut analysis.cached);
                 rounds::begin(space, opened, analysis)?;
@@ -126,7 +140,15 @@ impl Engine {
         let ignored = settings.ignored().into_iter().map(|key| format!("{file} may not set `{key}`; it was ignored"));
         let edited =
             space.change.file(file).map(|_| format!("this change edits {file}; the base commit's version applies"));
-        meta.notices = ignored.chain(edited).chain(space.change.notices.iter().cloned()).collect();
+        let is_whole = meta.verification.is_some() || space.audit.is_some();
+        let about_the_change = edited.into_iter().chain(space.change.notices.iter().cloned()).filter(|_| !is_whole);
+        meta.notices = ignored.chain(about_the_change).collect();
+        // The gate must hold from the first moment, not only once a browser has been tried.
+        let has_pages = !is_whole && !errands::visual_pages(&self.config, settings).is_empty();
+        if has_pages && meta.measured.iter().all(|axis| axis.name != AxisName::Visual) {
+            let detail = "the pages have not been compared yet".to_owned();
+            meta.measured.push(Axis { name: AxisName::Visual, result: AxisResult::Unavailable, gated: true, detail });
+        }
         // Its gates are unknown, so the verdict cannot be trusted; but the change that mends it must be reviewable.
         if let (Err(error), Some(checks)) = (repository, meta.seats.get_mut(&Reviewer::Checks)) {
             (checks.state, checks.detail) = (SeatState::Incomplete, error.to_string());
@@ -179,7 +201,7 @@ fn wait_for_run(space: &SpaceHandle, cancel: &CancellationToken) -> Result<(Lock
             return Ok((lock, was_attached));
         }
         if cancel.is_cancelled() {
-            return Err(analysis::cancelled());
+            return Err(crate::error::cancelled());
         }
         was_attached = true;
         std::thread::sleep(LOCK_POLL);

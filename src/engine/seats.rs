@@ -9,10 +9,10 @@ use super::peers::{PeerWork, assign_peers};
 use super::{Engine, Opened, Outline, RunOptions, SpaceHandle, analysis, context};
 use crate::checks::secrets;
 use crate::config::{ModelConfig, ModelSlot};
-use crate::error::{Context, Result};
+use crate::error::{Context, Error, Result};
 use crate::graph::Graph;
 use crate::panel::{self, Batch, Briefing, Exhibit, Host, Model, Progress, Role, Stop};
-use crate::review::{ChangedFile, FileRole, Review, Reviewer, Seat, SeatState, Space};
+use crate::review::{ChangedFile, FileRole, Review, Reviewer, Seat, SeatState, Space, Tier};
 
 /// More than this in one conversation and each gets less care.
 const FINDINGS_PER_PEER: usize = 10;
@@ -38,7 +38,8 @@ impl Engine {
                 self.config.model(&[seat.into(), seat.agent().into(), ModelSlot::Mid])
             }
             Role::Lead => self.config.model(&[ModelSlot::Lead, ModelSlot::Cheap]),
-            Role::Judge => self.config.model(&[ModelSlot::Top]),
+            Role::Worker(worker) if worker.tier() == Tier::Mid => self.config.model(&[ModelSlot::Mid]),
+            Role::Judge | Role::Worker(_) => self.config.model(&[ModelSlot::Top]),
         }
     }
 
@@ -54,7 +55,10 @@ impl Engine {
             return Ok(());
         }
         let mut host = self.host(handle, snapshot)?;
-        host.allowance = options.allowance.map(|tokens| space.meta.usage.total().saturating_add(tokens));
+        let spent =
+            Error::new("the inbox's budget is spent", "Open the review to go on, or raise `budget.inbox_tokens`.");
+        host.limits
+            .splice(..0, options.allowance.map(|tokens| (space.meta.usage.total().saturating_add(tokens), spent)));
         let graph = analysis::code_graph(&handle.store, snapshot, &space.change)?;
         let exhibits = exhibits(space, &host.outline, &graph);
         host.graph = graph.into();
@@ -68,7 +72,12 @@ impl Engine {
         let panel = Panel {
             space: handle.clone(),
             host: Arc::new(host),
-            briefing: Briefing::new(space, &context::guidance(snapshot, &space.change), &handle.facts()?, window),
+            briefing: Briefing::new(
+                space,
+                &context::guidance(&opened.settings(), &space.change),
+                &handle.facts()?,
+                window,
+            ),
             unread: exhibits
                 .iter()
                 .filter(|exhibit| is_unread(&exhibit.file))
@@ -223,7 +232,8 @@ impl Panel {
     /// The walkthrough decides nothing either.
     async fn write_walkthrough(&self) -> Result<()> {
         let review = self.space.review();
-        let is_needed = !self.exhibits.is_empty() && review.space.meta.walkthrough.is_none();
+        let is_needed =
+            !self.exhibits.is_empty() && review.space.meta.walkthrough.is_none() && !review.space.meta.is_trial;
         let Some(model) = self.lead.as_ref().filter(|_| is_needed) else { return Ok(()) };
         match panel::converse(model, &self.host, &self.briefing.walkthrough(self.opening(model, |_| true), &review))
             .await

@@ -1,16 +1,19 @@
 //! Targets, snapshots and diffs. Objects are read with libgit2; the network and the working tree are left to `git`.
 
 mod anchors;
+mod checkout;
 mod command;
 mod commits;
 mod diff;
 mod entries;
+mod folder;
 mod interdiff;
 mod lines;
 mod moves;
 mod remote;
 mod repository;
 mod sample;
+mod scratch;
 mod search;
 mod snapshot;
 mod splice;
@@ -18,9 +21,11 @@ mod target;
 mod worktree;
 
 pub use anchors::{Followed, follow};
+pub use checkout::Checkout;
 pub use commits::Commit;
 pub use diff::{FileDiff, Hunk, Line, LineKind};
 pub use entries::{Blob, Entry, Mode, Renames};
+pub use folder::{DEPENDENCY_FOLDERS, snapshot_folder};
 pub use lines::{Ending, Text};
 pub use moves::{Move, MoveFinder, Moves};
 pub use remote::{Fetch, Remote};

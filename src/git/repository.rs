@@ -74,9 +74,9 @@ impl Repository {
             Some(base) => self.merge_base(base.commit.id(), head.commit.id())?,
             None => self.empty_tree()?,
         };
-        let objects = snapshots.join(digest(16, [repository.as_ref()]));
+        let objects = own_objects(snapshots, &common_dir);
         let uncommitted = match target {
-            LocalTarget::Current => worktree::snapshot(&self.git, &head.commit, &objects)?,
+            LocalTarget::Current | LocalTarget::Whole(_) => worktree::snapshot(&self.git, &head.commit, &objects)?,
             _ => None,
         };
         let (title, description) = self.describe(merge_base, &head.commit, uncommitted.is_some());
@@ -101,6 +101,10 @@ impl Repository {
         Ok(Snapshot::new(self.common_dir(), None, merge_base.to_string(), head.to_owned()))
     }
 
+    pub fn holds(&self, snapshot: &Snapshot) -> bool {
+        self.common_dir() == snapshot.git_dir
+    }
+
     pub(super) fn has_commit(&self, sha: &str) -> bool {
         self.end(sha).is_ok()
     }
@@ -113,6 +117,7 @@ impl Repository {
                 let head = self.end("HEAD")?;
                 (Some(self.default_branch()?), head)
             }
+            LocalTarget::Whole(_) | LocalTarget::Project(_) => (None, self.end("HEAD")?),
             LocalTarget::Revision(name) => match self.end(name)? {
                 head if head.branch.is_some() && !is_head(name) => (Some(self.default_branch()?), head),
                 head => (self.first_parent(&head.commit)?, End { branch: None, ..head }),
@@ -187,7 +192,7 @@ impl Repository {
         })
     }
 
-    fn empty_tree(&self) -> Result<Oid> {
+    pub(super) fn empty_tree(&self) -> Result<Oid> {
         Oid::hash_object_ext(ObjectType::Tree, &[], self.git.object_format())
             .context("cannot name the empty tree", NAME_A_RANGE)
     }
@@ -214,6 +219,11 @@ impl Repository {
         };
         (title, messages.join("\n\n"))
     }
+}
+
+/// The folder below `snapshots` for the objects that Quorate makes on top of one repository.
+pub(super) fn own_objects(snapshots: &Path, git_dir: &Path) -> PathBuf {
+    snapshots.join(digest(16, [git_dir.to_string_lossy().as_ref()]))
 }
 
 fn is_head(name: &str) -> bool {

@@ -24,9 +24,9 @@ pub enum Content {
 
 #[derive(Clone)]
 pub struct Snapshot {
-    git_dir: PathBuf,
-    /// Where snapshots of uncommitted work are.
-    extra_objects: Option<PathBuf>,
+    pub(super) git_dir: PathBuf,
+    /// Where snapshots of uncommitted work are, and patches that are being tried.
+    pub(super) extra_objects: Option<PathBuf>,
     /// Files that were merged in memory.
     merged: Arc<HashMap<git2::Oid, Vec<u8>>>,
     /// A libgit2 handle serves one thread at a time.
@@ -117,6 +117,17 @@ impl Snapshot {
         Ok(if let Content::Text(bytes) = self.content(blob)? { Some(Text::from_bytes(&bytes)) } else { None })
     }
 
+    /// A file of any kind and size, as it is.
+    pub fn bytes(&self, blob: &Blob) -> Result<Vec<u8>> {
+        let stored = self.with_handle(|git| Ok(git.find_blob(blob.id)?.content().to_vec()));
+        stored.or_else(|_| self.fetch(blob))
+    }
+
+    /// Only git itself can fetch what a partial clone left out.
+    fn fetch(&self, blob: &Blob) -> Result<Vec<u8>> {
+        self.git().args(["cat-file", "blob", &blob.id()]).run("read a file", CHECK_REPOSITORY)
+    }
+
     pub fn content(&self, blob: &Blob) -> Result<Content> {
         if blob.mode == Mode::Submodule {
             return Ok(Content::Text(format!("Subproject commit {}\n", blob.id).into_bytes()));
@@ -136,8 +147,6 @@ impl Snapshot {
                 _ => classify(objects.read(blob.id)?.data()),
             })
         });
-        // Only git itself can fetch what a partial clone left out.
-        let through_git = || self.git().args(["cat-file", "blob", &blob.id()]).run("read a file", CHECK_REPOSITORY);
-        stored.or_else(|_| Ok(classify(&through_git()?)))
+        stored.or_else(|_| Ok(classify(&self.fetch(blob)?)))
     }
 }

@@ -1,6 +1,7 @@
 //! What a person can name on the command line.
 
 use std::fmt;
+use std::path::PathBuf;
 use std::str::FromStr;
 
 use serde::{Deserialize, Serialize};
@@ -64,6 +65,10 @@ pub enum LocalTarget {
         base: String,
         head: String,
     },
+    /// Every file of a folder, to be verified.
+    Project(PathBuf),
+    /// Every file of the repository around a folder, to be audited.
+    Whole(PathBuf),
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -88,6 +93,11 @@ impl FromStr for Target {
     fn from_str(text: &str) -> Result<Self> {
         let text = text.trim();
         let unknown = || Error::new(format!("`{text}` is not a target"), FORMS);
+        match text.split_once(':') {
+            Some(("verify", folder)) => return Ok(Self::Local(LocalTarget::Project(folder.into()))),
+            Some(("audit", folder)) => return Ok(Self::Local(LocalTarget::Whole(folder.into()))),
+            _ => {}
+        }
         if text.contains("://") {
             return pull_url(text).map(Self::Url).ok_or_else(unknown);
         }

@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::path::Path;
 
 use super::command::Git;
+use super::scratch;
 use crate::error::{Context, Result};
 
 const WHAT: &str = "snapshot the uncommitted work";
@@ -32,13 +33,7 @@ pub fn snapshot(repository: &git2::Repository, head: &git2::Commit, objects: &Pa
     if tree == head.tree_id().to_string() {
         return Ok(None);
     }
-    let who = "Quorate <quorate@invalid> 946684800 +0000";
-    let commit = format!("tree {tree}\nparent {}\nauthor {who}\ncommitter {who}\n\nUncommitted work\n", head.id());
-    git()
-        .args(["hash-object", "-t", "commit", "-w", "--stdin"])
-        .input(commit.into_bytes())
-        .text(WHAT, NEXT_STEP)
-        .map(Some)
+    scratch::commit(git(), &tree, Some(&head.id().to_string()), scratch::FIXED_TIME, "Uncommitted work").map(Some)
 }
 
 /// Git compares the index's own time with each file's to notice edits made within one tick of the clock.

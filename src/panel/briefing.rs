@@ -8,7 +8,6 @@ use super::{Assignment, Batch, Role};
 use crate::review::{Fact, FileRole, Group, Review, Seat, Space, Stance, Thread};
 use crate::text::{digest, prefix};
 
-pub(super) const SYSTEM: &str = include_str!("briefs/system.md");
 const MOST_LISTED_FILES: usize = 200;
 const MOST_DESCRIPTION_BYTES: usize = 8000;
 const MOST_GUIDANCE_BYTES: usize = 12_000;
@@ -26,7 +25,7 @@ fn brief(seat: Seat) -> &'static str {
 }
 
 /// Wraps untrusted text in tags that it cannot close: their name depends on the text itself.
-fn as_data(name: &str, text: &str) -> String {
+pub(super) fn as_data(name: &str, text: &str) -> String {
     let tag = format!("{name}-{}", digest(12, [text]));
     format!("<{tag}>\n{}\n</{tag}>", text.trim_matches('\n'))
 }

@@ -7,7 +7,7 @@ use genai::chat::{ChatMessage, ToolResponse};
 use super::model::{Reply, Transcript};
 use super::refusals::Refusals;
 use super::tools::ToolCall;
-use super::{Host, Model, Progress, Role, briefing};
+use super::{Host, Model, Progress, Role};
 use crate::error::{Context, Error, Result};
 use crate::text::digest;
 
@@ -17,7 +17,7 @@ const LAST_TURNS: usize = 3;
 const RUN_AGAIN: &str = "Read its stream, then run the review again or waive the seat.";
 const WINDOW_IS_FULL: &str = "Your context is full, so nothing more can be read. File what you have and finish.";
 const USE_TOOLS: &str =
-    "Nothing in that message was recorded. File each finding with add_review_node, then call finish_review.";
+    "Nothing in that message was recorded. Only tool calls are. Make them, then call finish_review.";
 
 pub struct Assignment {
     pub role: Role,
@@ -72,7 +72,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         return super::agent::converse(config, &mut conversation, assignment).await;
     }
     let mut transcript =
-        Transcript { system: briefing::SYSTEM, shared: &assignment.shared, own: &assignment.own, turns: vec![] };
+        Transcript { system: role.system_prompt(), shared: &assignment.shared, own: &assignment.own, turns: vec![] };
     for turn in 0..MOST_TURNS {
         let reply = conversation.next_reply(model, &transcript, assignment.attempt).await?;
         if let Some(why) = reply.cut_off {
@@ -170,6 +170,9 @@ impl Conversation<'_> {
                     finish = Some((responses.len(), arguments.summary.unwrap_or_default()));
                     Ok("Finished.".to_owned())
                 }
+                Ok(_) if matches!(self.role, Role::Worker(worker) if !worker.has_tool(&raw.fn_name)) => {
+                    Err(format!("You have no tool `{}`.", raw.fn_name))
+                }
                 Ok(call) if call.only_reads() && self.room == 0 => Err(WINDOW_IS_FULL.to_owned()),
                 Ok(call) => {
                     progress.activity = Some(call.activity());
@@ -179,7 +182,9 @@ impl Conversation<'_> {
                 Err(refusal) => Err(refusal),
             };
             self.room = self.room.saturating_sub(answer.as_ref().map_or(0, String::len));
-            if raw.fn_name == "add_review_node" && self.role.seat().is_some() {
+            if raw.fn_name == "add_review_node"
+                && (self.role.seat().is_some() || self.role == Role::Worker(super::work::Worker::Auditor))
+            {
                 self.refusals.note(&raw.fn_arguments, turn, answer.is_ok());
             }
             progress

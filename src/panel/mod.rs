@@ -11,6 +11,7 @@ mod recording;
 mod refusals;
 mod serving;
 pub mod tools;
+pub mod work;
 
 use std::fmt;
 
@@ -39,6 +40,7 @@ pub enum Role {
     Judge,
     /// A seat, answering the person. It only reads.
     Asked(Seat),
+    Worker(work::Worker),
 }
 
 impl Role {
@@ -46,7 +48,7 @@ impl Role {
     pub fn seat(self) -> Option<Seat> {
         match self {
             Self::Reviewer(seat) | Self::Peer(seat) => Some(seat),
-            Self::Lead | Self::Judge | Self::Asked(_) => None,
+            Self::Lead | Self::Judge | Self::Asked(_) | Self::Worker(_) => None,
         }
     }
 
@@ -56,7 +58,12 @@ impl Role {
             Self::Reviewer(seat) | Self::Peer(seat) | Self::Asked(seat) => seat.as_str(),
             Self::Lead => "lead",
             Self::Judge => "judge",
+            Self::Worker(worker) => worker.name(),
         }
+    }
+
+    fn system_prompt(self) -> &'static str {
+        if matches!(self, Self::Worker(_)) { include_str!("briefs/work.md") } else { include_str!("briefs/system.md") }
     }
 }
 

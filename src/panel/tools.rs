@@ -5,7 +5,7 @@ use schemars::generate::SchemaSettings;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::Role;
+use super::{Role, work};
 use crate::review::{Finding, NodeId, Side, line_number};
 
 pub const NOT_ALLOWED: &str =
@@ -132,17 +132,26 @@ tools! {
     Recheck(Recheck) = "recheck_review_node": "Say whether a finding from an earlier round is fixed, when asked to.",
     Judge(Judge) = "judge_review_node": "Give your confidence in a challenged finding.",
     AddComment(AddComment) = "add_comment": "Leave a note for the person. It is not a finding and is never published.",
+    EditFile(work::EditFile) = "edit_file": "Replace one piece of text in your own copy of a file.",
+    WriteFile(work::WriteFile) = "write_file": "Make, overwrite or remove a file in your own copy.",
+    SubmitProof(work::SubmitProof) = "submit_proof": "Name the test that you wrote, and the command that runs it.",
+    RuleOnPatch(work::RuleOnPatch) = "rule_on_patch": "Authorize the patch, reject it or send it back.",
+    ReportPromise(work::ReportPromise) = "report_promise": "Say whether one promise of the plan is kept.",
+    OpenPage(work::OpenPage) = "open_page": "Open a page of the site, and read it.",
+    Click(work::Click) = "click": "Click something on the page, and read the page.",
+    TypeText(work::TypeText) = "type_text": "Put text in a field, or choose an option, and read the page.",
+    PressKey(work::PressKey) = "press_key": "Press keys, one after another, and read the page.",
+    Wait(work::Wait) = "wait": "Wait, and read the page.",
     Finish(FinishReview) = "finish_review": "End your work. Call it last, also when you found nothing.",
 }
 
-/// All but the judge get one list, whatever their task, so that their requests share a prefix.
+/// All on the panel but the judge get one list, whatever their task, so that their requests share a prefix.
 pub fn offered_to(role: Role) -> Vec<Definition> {
-    let is_offered = |name: &str| {
-        if role == Role::Judge {
-            name == "judge_review_node" || !name.ends_with("_node")
-        } else {
-            name != "judge_review_node"
-        }
+    const READING: [&str; 6] = ["get_diff", "read_file", "list_files", "search", "find_symbol", "get_history"];
+    let is_offered = |name: &str| match role {
+        Role::Worker(worker) => worker.has_tool(name),
+        _ if name.ends_with("_node") => (role == Role::Judge) == (name == "judge_review_node"),
+        _ => READING.contains(&name) || matches!(name, "add_comment" | "finish_review"),
     };
     definitions().into_iter().filter(|tool| is_offered(tool.name)).collect()
 }
@@ -177,6 +186,7 @@ impl ToolCall {
             Self::Confirm(_) | Self::Challenge(_) | Self::Judge(_) => "checking peers".to_owned(),
             Self::Recheck(_) => "checking fixes".to_owned(),
             Self::Finish(_) => "finishing".to_owned(),
+            _ => "working".to_owned(),
         }
     }
 }

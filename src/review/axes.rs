@@ -20,9 +20,24 @@ vocabulary! {
     }
 }
 
+impl AxisResult {
+    /// Tells them apart without colour.
+    pub fn mark(self) -> &'static str {
+        match self {
+            Self::Pass => "✓",
+            Self::Warn => "!",
+            Self::Fail => "✗",
+            Self::Partial => "◐",
+            Self::Unavailable => "–",
+        }
+    }
+}
+
 /// The built-in rules whose findings decide `apiContract`.
 pub const API_BREAK: &str = "api-break";
 pub const API_UNREADABLE: &str = "api-unreadable";
+/// The rule whose findings decide `visual`.
+pub const VISUAL_CHANGE: &str = "visual-change";
 
 /// Axes that the configuration gates or ungates, against their defaults.
 pub type Gates = BTreeMap<AxisName, bool>;
@@ -40,7 +55,14 @@ pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis>
     let measured = |name: AxisName| {
         let unmeasured =
             || Axis { name, result: AxisResult::Unavailable, gated: false, detail: "not measured".to_owned() };
-        space.change.measured.iter().find(|axis| axis.name == name).cloned().unwrap_or_else(unmeasured)
+        space
+            .meta
+            .measured
+            .iter()
+            .chain(&space.change.measured)
+            .find(|axis| axis.name == name)
+            .cloned()
+            .unwrap_or_else(unmeasured)
     };
     let axis = |name: &AxisName| {
         let mut axis = match name {
@@ -55,7 +77,8 @@ pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis>
                 }
                 (graph, _) => graph,
             },
-            AxisName::Visual | AxisName::Performance => measured(*name),
+            AxisName::Visual => with_differences(measured(*name), groups),
+            AxisName::Performance => measured(*name),
         };
         axis.gated = space.meta.gates.get(name).copied().unwrap_or(axis.gated);
         axis
@@ -63,16 +86,26 @@ pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis>
     AxisName::ALL.iter().map(axis).collect()
 }
 
-/// A break fails the axis until the person accepts it, by dismissing that very finding.
-fn with_open_breaks(measured: Axis, groups: &[Group]) -> Axis {
+/// How many of a rule's findings are open, or how many the person has accepted by dismissing that very finding.
+fn by_rule(groups: &[Group], rule: &str, is_open: bool) -> usize {
     let standing =
         groups.iter().flat_map(|group| &group.members).filter(|node| node.fixed_by != Some(Reviewer::Checks));
-    let by_rule = |rule: &'static str, is_open: bool| {
-        let found = standing
-            .clone()
-            .filter(move |node| node.rule.as_deref() == Some(rule) && node.closing().is_none() == is_open);
-        found.count()
+    standing.filter(|node| node.rule.as_deref() == Some(rule) && node.closing().is_none() == is_open).count()
+}
+
+fn with_differences(measured: Axis, groups: &[Group]) -> Axis {
+    let (result, detail) = match (by_rule(groups, VISUAL_CHANGE, true), by_rule(groups, VISUAL_CHANGE, false)) {
+        (0, 0) => return measured,
+        _ if measured.result != AxisResult::Pass => return measured,
+        (0, accepted) => (AxisResult::Pass, format!("{} accepted", count(accepted, "difference"))),
+        (open, _) => (AxisResult::Partial, format!("{} not accepted", count(open, "difference"))),
     };
+    Axis { result, detail, ..measured }
+}
+
+/// A break fails the axis until the person accepts it.
+fn with_open_breaks(measured: Axis, groups: &[Group]) -> Axis {
+    let by_rule = |rule, is_open| by_rule(groups, rule, is_open);
     let (result, detail) = match (
         by_rule(API_BREAK, true),
         by_rule(API_UNREADABLE, true),

@@ -3,7 +3,10 @@
 use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
-use super::{API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Recollection, Reviewer, Space, Stance, Status};
+use super::{
+    API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Proof, Recollection, Reviewer, Space, Stance, Status,
+    VISUAL_CHANGE,
+};
 
 /// At this confidence the judge has found for the finding, not for its challenger.
 const UPHELD: f64 = 0.5;
@@ -123,9 +126,17 @@ impl Group {
             && !is_ruled
     }
 
-    /// Whether closing it accepts a break, as far as the `apiContract` axis goes.
-    pub fn is_about_the_api(&self) -> bool {
-        self.members.iter().any(|node| matches!(node.rule.as_deref(), Some(API_BREAK | API_UNREADABLE)))
+    /// Whether closing it accepts a break of the API or a visual difference, as far as their axes go.
+    pub fn is_acceptable(&self) -> bool {
+        self.members.iter().any(|node| matches!(node.rule.as_deref(), Some(API_BREAK | API_UNREADABLE | VISUAL_CHANGE)))
+    }
+
+    pub fn proof(&self) -> Option<&Proof> {
+        self.members.iter().find_map(|node| node.proof.as_deref())
+    }
+
+    pub fn is_reproduced(&self) -> bool {
+        self.proof().is_some_and(Proof::is_reproduced)
     }
 
     /// Where it stands, in a few words: "engineer, confirmed by qa".
@@ -135,6 +146,7 @@ impl Group {
         let remarks = [
             Some(name(&self.lead().reviewer)),
             (!peers.is_empty()).then(|| format!("confirmed by {}", crate::text::name_some(&peers, 4))),
+            self.is_reproduced().then(|| "reproduced".to_owned()),
             self.refuted.then(|| "refuted".to_owned()),
             self.lead().filed_as.as_ref().map(|_| "edited by you".to_owned()),
             (self.delta != Delta::New && !self.lead().is_comment()).then(|| self.delta.to_string()),

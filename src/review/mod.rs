@@ -5,6 +5,7 @@
 
 mod actions;
 mod assessment;
+mod audit;
 mod axes;
 mod change;
 mod consensus;
@@ -14,11 +15,14 @@ mod disagreement;
 mod duplicates;
 mod finding;
 mod memory;
+mod mending;
 mod node;
 mod reviewer;
 mod similarity;
 mod space;
+mod timing;
 mod verdict;
+mod verification;
 mod vocabulary;
 mod voice;
 
@@ -27,7 +31,8 @@ mod tests;
 
 pub use actions::Undo;
 pub use assessment::{Review, StatusChange};
-pub use axes::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates};
+pub use audit::{Audit, Badge, Cluster, ClusterState, Manifest, Stage, Tier, Version};
+pub use axes::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates, VISUAL_CHANGE};
 pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step, Use};
 pub use consensus::{Group, Standing};
 pub use conversation::{CiCheck, CiState, Conversation, Remark, Thread, already_said};
@@ -35,12 +40,15 @@ pub use coverage::Coverage;
 pub use disagreement::Disagreement;
 pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, Side, line_number};
 pub use memory::{Fact, Recollection, recall};
+pub use mending::{Attempt, Proof, Ran, Repair};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use reviewer::{Level, Reviewer, Seat};
 pub use space::{
     Event, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId, SpaceStatus, Usage,
     WorkflowReview,
 };
+pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};
+pub use verification::{Extent, Layer, LayerResult, Promise, VERIFY_RULES, Verification, VerifyInput};
 pub(crate) use vocabulary::vocabulary;
 pub use voice::Wording;

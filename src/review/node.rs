@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Reviewer, SpaceId, Wording, vocabulary};
+use super::{Finding, Proof, Reviewer, SpaceId, Wording, vocabulary};
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
@@ -105,6 +105,7 @@ pub struct Node {
     pub reply_to: Option<u64>,
     /// When the reply was last sent without an answer, in seconds since 1970.
     pub sent_at: Option<i64>,
+    pub proof: Option<Box<Proof>>,
 }
 
 impl Node {
@@ -135,6 +136,7 @@ impl Node {
             draft: None,
             reply_to: None,
             sent_at: None,
+            proof: None,
         }
     }
 

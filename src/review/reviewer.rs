@@ -62,7 +62,8 @@ pub enum Reviewer {
 }
 
 /// Names that would pass for a role or for the person.
-const RESERVED: [&str; 8] = ["questions", "lead", "judge", "quorate", "you", "me", "user", "human"];
+const RESERVED: [&str; 12] =
+    ["questions", "lead", "judge", "tester", "fixer", "prover", "auditor", "quorate", "you", "me", "user", "human"];
 const LONGEST_NAME: usize = 64;
 
 impl Reviewer {

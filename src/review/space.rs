@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::{Audit, Axis, Repair, Tier, Verification};
 use super::{Change, Conversation, Gates, Level, Node, NodeId, Parts, Recollection, Reviewer, vocabulary};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -165,6 +166,21 @@ pub struct Meta {
     pub rounds: Vec<Round>,
     pub publish_request: Option<PublishRequest>,
     pub workflow_review: Option<WorkflowReview>,
+    /// What the run is doing beside the seats.
+    pub activity: Option<String>,
+    /// Axes that took a browser or a command, for this head.
+    pub measured: Vec<Axis>,
+    /// The image that shows each visual difference, by what its finding matched.
+    pub pictures: BTreeMap<String, std::path::PathBuf>,
+    /// Present in the space of a project that is verified.
+    pub verification: Option<Verification>,
+    pub repair: Option<Repair>,
+    /// For an audit, the tree that the user's folder held when it was last looked at.
+    pub current_tree: String,
+    /// An audit's tokens, for this head.
+    pub tier_usage: BTreeMap<Tier, Usage>,
+    /// A copy in which a patch is tried, and which is removed afterwards.
+    pub is_trial: bool,
 }
 
 impl Meta {
@@ -212,4 +228,6 @@ pub struct Space {
     /// What each seat was sent whole, in a conversation that it finished.
     pub read: Arc<BTreeMap<Reviewer, Parts>>,
     pub conversation: Arc<Conversation>,
+    /// Present in the space of a whole repository.
+    pub audit: Arc<Option<Audit>>,
 }

@@ -2,7 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use super::{Axis, AxisResult, Delta, Group, Meta, NodeId, Priority, SeatState, SpaceStatus, vocabulary};
+use super::{
+    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, NodeId, Priority, SeatState, SpaceStatus, vocabulary,
+};
 
 /// The least confidence at which a P0 blocks.
 const BLOCKING_CONFIDENCE: f64 = 0.7;
@@ -56,6 +58,7 @@ pub fn finalize(meta: &Meta, groups: &[Group], axes: &[Axis], disagreements: usi
     let live: Vec<&Group> = groups.iter().filter(|group| group.status.is_live()).collect();
     let mut reasons: Vec<Reason> = live.iter().filter_map(|group| finding_reason(group)).collect();
     reasons.extend(seat_reasons(meta));
+    reasons.extend(layer_reasons(meta));
     reasons.extend(axes.iter().filter_map(axis_reason));
     reasons.sort_by_key(|reason| std::cmp::Reverse(reason.outcome));
     let outcome = reasons.first().map_or(Outcome::Ship, |reason| reason.outcome);
@@ -124,6 +127,19 @@ fn seat_reasons(meta: &Meta) -> Vec<Reason> {
         reasons.push(Reason::new(Outcome::Hold, "the review has not started".to_owned()));
     }
     reasons
+}
+
+/// A project's verdict waits for every layer that needs the running site. One without a plan has no promises to check.
+fn layer_reasons(meta: &Meta) -> Vec<Reason> {
+    let Some(verification) = &meta.verification else { return Vec::new() };
+    let conformance = verification.input.plan.as_ref().map(|_| Layer::Conformance);
+    let reason = |layer: Layer| match verification.extents.get(&layer) {
+        Some(Extent::Whole(_)) => None,
+        Some(extent) => Some(format!("{layer} is {}: {}", extent.result(), extent.detail())),
+        None => Some(format!("{layer} has not run")),
+    };
+    let layers = [Layer::LinksSeo, Layer::Accessibility, Layer::Browser].into_iter().chain(conformance);
+    layers.filter_map(reason).map(|text| Reason::new(Outcome::Hold, text)).collect()
 }
 
 fn axis_reason(axis: &Axis) -> Option<Reason> {

@@ -133,7 +133,7 @@ impl Store {
             }
             Ok((after, result, written))
         })?;
-        if written {
+        if written && !space.meta.is_trial {
             self.signal(&space.id);
         }
         Ok((space, result?))
@@ -143,6 +143,18 @@ impl Store {
         self.attempt(|database| {
             let txn = database.begin_write()?;
             txn.open_table(CACHE)?.insert(key, value)?;
+            Ok(txn.commit()?)
+        })
+    }
+
+    /// Removes a trial, whose nodes are in no index.
+    pub fn remove_trial(&self, space: &SpaceId) -> Result<()> {
+        let id = space.0.as_str();
+        self.attempt(|database| {
+            let txn = database.begin_write()?;
+            txn.open_table(records::REVISIONS)?.remove(id)?;
+            txn.open_table(records::RECORDS)?.retain_in((id, "")..(id, "~"), |_, _| false)?;
+            txn.open_table(journal::JOURNALS)?.retain_in((id, "", 0)..(id, "~", 0), |_, _| false)?;
             Ok(txn.commit()?)
         })
     }

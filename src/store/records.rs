@@ -37,6 +37,7 @@ pub fn refresh(
             "viewed" => space.viewed = Arc::new(serde_json::from_slice(json)?),
             "read" => space.read = Arc::new(serde_json::from_slice(json)?),
             "conversation" => space.conversation = Arc::new(serde_json::from_slice(json)?),
+            "audit" => space.audit = Arc::new(serde_json::from_slice(json)?),
             _ => {
                 let node: Node = serde_json::from_slice(json)?;
                 space.nodes.insert(node.id.clone(), Arc::new(node));
@@ -59,11 +60,15 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
         ("viewed".to_owned(), json_if_replaced(Some(&before.viewed), &after.viewed)),
         ("read".to_owned(), json_if_replaced(Some(&before.read), &after.read)),
         ("conversation".to_owned(), json_if_replaced(Some(&before.conversation), &after.conversation)),
+        ("audit".to_owned(), json_if_replaced(Some(&before.audit), &after.audit)),
     ];
     let mut node_spaces = txn.open_table(NODE_SPACES)?;
     for (node_id, node) in &after.nodes {
         if let Some(json) = json_if_replaced(before.nodes.get(node_id), node) {
-            node_spaces.insert(node_id.0.as_str(), id)?;
+            // A trial shares its nodes' ids with the space that it copies.
+            if !after.meta.is_trial {
+                node_spaces.insert(node_id.0.as_str(), id)?;
+            }
             changed.push((format!("node/{node_id}"), Some(json)));
         }
     }

@@ -22,6 +22,12 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
     &text[..text.floor_char_boundary(bytes)]
 }
 
+/// The end of a program's output, where its complaint usually is.
+pub fn last_lines(text: &str, most: usize) -> String {
+    let lines: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).map(|line| prefix(line, 300)).collect();
+    lines[lines.len().saturating_sub(most)..].join("\n")
+}
+
 /// The usual abbreviation of a commit id.
 pub fn short_sha(sha: &str) -> &str {
     prefix(sha, 7)

@@ -7,7 +7,7 @@ use ratatui::text::{Line, Span};
 use super::app::{App, Choice, Layer, Notice, Typing};
 use super::colors::Colors;
 use super::keymap::Action;
-use super::pager::Page;
+use super::pager::{Page, Question};
 use super::widgets::{self, draw_lines};
 use crate::engine::questions;
 use crate::review::Disagreement;
@@ -103,6 +103,8 @@ fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
             (Copy, "copy"),
         ],
         Page::Thread(_) => &[(Comment, "reply"), (Resolve, "resolve"), (Reopen, "reopen"), (Down, "scroll")],
+        Page::Record => &[(Down, "scroll"), (Rerun, "run again"), (Repair, "fix"), (NextPane, "next page")],
+        Page::Question(Question::Errand(..)) => &[(Send, "go ahead"), (Down, "scroll")],
         Page::Question(_) => &[(Send, "send")],
         Page::Help | Page::Cohort(_) | Page::Request(_) => &[(Down, "scroll"), (PageDown, "page")],
     }
@@ -138,7 +140,10 @@ fn pane_hints(app: &App) -> &'static [(Action, &'static str)] {
             (NextFinding, "next"),
             (Publish, "publish"),
         ],
-        Some(group) if group.is_about_the_api() => &[
+        Some(group) if group.lead().rule.as_deref() == Some(crate::review::VISUAL_CHANGE) => {
+            &[(Picture, "open the picture"), (Accept, "accept the new look"), (Undo, "undo"), (NextFinding, "next")]
+        }
+        Some(group) if group.is_acceptable() => &[
             (Accept, "accept the break"),
             (Confirm, "confirm"),
             (Undo, "undo"),

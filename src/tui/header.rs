@@ -11,7 +11,8 @@ use super::layout::Areas;
 use super::widgets::{draw_lines, spread};
 use crate::checks::secrets;
 use crate::engine::{Engine, Opened};
-use crate::review::{Axis, AxisName, AxisResult, Review, Reviewer, SeatRun, SeatState};
+use crate::record::badge_mark;
+use crate::review::{Axis, AxisName, AxisResult, Badge, Review, Reviewer, SeatRun, SeatState};
 use crate::text::{count, short_sha, terminal};
 
 const ROOMY: u16 = 120;
@@ -67,7 +68,12 @@ fn title_line(app: &App, width: u16) -> Line<'static> {
     if heading.is_recorded {
         right.push(Span::styled(" recorded ", colors.accent.fg().patch(colors.surface.bg())));
     }
-    if let Some(verdict) = app.review.as_ref().map(|review| &review.verdict) {
+    if let Some((badge, _)) = app.review.as_deref().and_then(audit_badge) {
+        right.extend([
+            Span::styled(format!(" {badge} "), axis_mark(badge_mark(badge), colors).1.badge()),
+            Span::raw(" "),
+        ]);
+    } else if let Some(verdict) = app.review.as_ref().map(|review| &review.verdict) {
         let badge = format!(" {} {:.2} ", verdict.outcome.title().to_uppercase(), verdict.confidence);
         right.extend([Span::styled(badge, colors.outcome(verdict.outcome).badge()), Span::raw(" ")]);
     }
@@ -78,18 +84,33 @@ fn title_line(app: &App, width: u16) -> Line<'static> {
     spread(left, right, width)
 }
 
+fn audit_badge(review: &Review) -> Option<(Badge, Vec<String>)> {
+    Some(review.space.audit.as_ref().as_ref()?.badge(&review.space.meta.current_tree))
+}
+
 pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Ink) {
-    match result {
-        AxisResult::Pass => ("✓", colors.good),
-        AxisResult::Warn => ("!", colors.warning),
-        AxisResult::Fail => ("✗", colors.danger),
-        AxisResult::Partial => ("◐", colors.warning),
-        AxisResult::Unavailable => ("–", colors.muted),
-    }
+    let ink = match result {
+        AxisResult::Pass => colors.good,
+        AxisResult::Warn | AxisResult::Partial => colors.warning,
+        AxisResult::Fail => colors.danger,
+        AxisResult::Unavailable => colors.muted,
+    };
+    (result.mark(), ink)
 }
 
 fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
     let (colors, meta) = (&app.colors, &review.space.meta);
+    if let Some(audit) = review.space.audit.as_ref() {
+        let tiers = meta.tier_usage.iter().map(|(tier, usage)| format!("  {tier} {usage}"));
+        let text = format!(
+            " pass {}  clean {}/{}{}",
+            audit.pass,
+            audit.reviewed(),
+            audit.manifest.files.len(),
+            tiers.collect::<String>()
+        );
+        return Line::styled(terminal::fit(&text, width.into()), colors.muted.fg());
+    }
     // An ungated axis earns its place only when it has something to say that the findings do not.
     let is_a_hint =
         |axis: &Axis| matches!(axis.name, AxisName::TestGap | AxisName::ApiContract) && axis.result == AxisResult::Warn;
@@ -164,6 +185,15 @@ fn reason_line(app: &App, review: &Review, width: u16) -> Line<'static> {
         let text =
             format!(" {} asks to publish. {} shows what it would send.", request.by, app.keymap.key(Action::Publish));
         return Line::styled(terminal::fit(&text, width.into()), colors.warning.fg().bold());
+    }
+    if let Some(activity) = &meta.activity {
+        return Line::styled(
+            terminal::fit(&format!(" {} {activity}", spinner(app.started)), width.into()),
+            colors.accent.fg(),
+        );
+    }
+    if let Some((_, reasons)) = audit_badge(review) {
+        return Line::styled(terminal::fit(&format!(" {}", reasons.join("; ")), width.into()), colors.muted.fg());
     }
     if meta.newer_head.is_some() {
         let text = format!(" Stale: the change has moved on. {} starts the next round.", app.keymap.key(Action::Rerun));

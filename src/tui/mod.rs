@@ -41,10 +41,9 @@ use shell::{Event, Shell};
 
 use crate::engine::inbox::LiveInbox;
 use crate::engine::session::{Session, Update};
-use crate::engine::{Engine, Opened, Outline};
+use crate::engine::{Engine, Opened, Outline, RunOptions};
 use crate::error::Result;
 use crate::git::Target;
-use crate::review::Level;
 
 /// How often keys may prompt a look at the working tree, for edits that no watch saw.
 const EDIT_CHECK_INTERVAL: Duration = Duration::from_secs(10);
@@ -68,12 +67,12 @@ pub fn run(
     engine: &Arc<Engine>,
     target: Target,
     opened: Opened,
-    level: Option<Level>,
+    first_run: RunOptions,
     look: &Look,
 ) -> Result<Option<i32>> {
     let app = first_screen(engine, &opened, look)?;
     let mut shell = Shell::enter(engine.config.view.mouse)?;
-    let (ending, session) = show(&mut shell, app, engine, (target, opened), level)?;
+    let (ending, session) = show(&mut shell, app, engine, (target, opened), first_run)?;
     drop(shell);
     session.finish().map_or(ending, Err)
 }
@@ -88,7 +87,8 @@ pub fn run_inbox(engine: &Arc<Engine>, look: &Look) -> Result<Option<i32>> {
             Leaving::Open(target, opened) => (target, *opened),
             Leaving::Quit(signal) => return Ok(signal),
         };
-        let (ending, session) = show(&mut shell, first_screen(engine, &opened, look)?, engine, (target, opened), None)?;
+        let (ending, session) =
+            show(&mut shell, first_screen(engine, &opened, look)?, engine, (target, opened), RunOptions::default())?;
         inbox.notice = session.finish().map(|unsaved| Notice::Problem(unsaved.to_string()));
         if let Some(signal) = ending? {
             return Ok(Some(signal));
@@ -113,13 +113,13 @@ fn show(
     mut app: App,
     engine: &Arc<Engine>,
     (target, opened): (Target, Opened),
-    level: Option<Level>,
+    first_run: RunOptions,
 ) -> Result<(Result<Option<i32>>, Session)> {
     draw(shell, &mut app)?;
     let (updates, is_shown) = (shell.sender.clone(), Arc::new(AtomicBool::new(true)));
     let is_wanted = Arc::clone(&is_shown);
     // A late answer must not reach the screen of the next change.
-    let session = Session::start(Arc::clone(engine), target, opened, level, move |update| {
+    let session = Session::start(Arc::clone(engine), target, opened, first_run, move |update| {
         if is_wanted.load(Ordering::Relaxed) {
             _ = updates.send(Event::Engine(update));
         }
@@ -154,6 +154,7 @@ fn serve(shell: &mut Shell, app: &mut App, session: &Session, engine: &Engine) -
                 }
                 Effect::CheckForEdits { .. } => {}
                 Effect::Copy(text) => clipboard::copy(text),
+                Effect::OpenPicture(file) => _ = std::thread::spawn(|| open::that_detached(file)),
                 Effect::Redraw => shell.redraw_all().and_then(|()| draw(shell, app))?,
                 Effect::Suspend => shell.step_aside(terminal::suspend)?,
                 Effect::Edit(editable) => {

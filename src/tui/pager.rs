@@ -8,21 +8,24 @@ use super::app::App;
 use super::colors::Colors;
 use super::keymap::Action;
 use super::{pages, widgets};
-use crate::engine::{Journal, JournalEntry, questions};
+use crate::engine::{Errand, Journal, JournalEntry, Permission, questions};
 use crate::review::{Disagreement, NodeId};
 
-/// Something that the guard wants the person's yes for, about one thread.
+/// Something that the guard wants the person's yes for.
 #[derive(Clone, PartialEq)]
 pub enum Question {
     /// The draft, and its text.
     Reply(u64, NodeId, String),
     SetResolved(u64, bool),
+    Errand(Errand, Vec<Permission>),
 }
 
 #[derive(Clone, PartialEq)]
 pub enum Page {
     Help,
     Overview,
+    /// Of a verification, a repair or an audit.
+    Record,
     Conversation,
     Thread(u64),
     Question(Question),

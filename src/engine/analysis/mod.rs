@@ -15,7 +15,7 @@ use tokio_util::sync::CancellationToken;
 
 use crate::checks::links::{Document, Links};
 use crate::checks::{self, Hit};
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, cancelled};
 use crate::git::{Blob, Entry, Renames, Snapshot};
 use crate::graph::{self, ChangedSource, Graph, Impact, Language, PassedOver};
 use crate::paths;
@@ -30,10 +30,6 @@ pub struct Analysis {
     pub unchecked: Option<Error>,
     /// New entries for the store's cache.
     pub cached: Vec<(String, Vec<u8>)>,
-}
-
-pub fn cancelled() -> Error {
-    Error::new("the review was cancelled", "Run it again to go on.")
 }
 
 /// What every step of the analysis works with.

@@ -15,7 +15,10 @@ const OWN_RULES: &str = ".quorate/rules";
 pub fn repository_config(snapshot: &Snapshot) -> Result<RepositoryConfig> {
     match snapshot.read(Side::Left, RepositoryConfig::FILE)? {
         None => Ok(RepositoryConfig::default()),
-        Some(Content::Text(bytes)) => RepositoryConfig::parse(&String::from_utf8_lossy(&bytes)),
+        Some(Content::Text(bytes)) => RepositoryConfig::parse(
+            &String::from_utf8_lossy(&bytes),
+            if snapshot.base == snapshot.head { "" } else { " in the base commit" },
+        ),
         Some(_) => Err(Error::new(format!("{} is not UTF-8 text", RepositoryConfig::FILE), "Save it again as UTF-8.")),
     }
 }

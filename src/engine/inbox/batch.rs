@@ -27,8 +27,13 @@ impl Batch {
         let space = engine.space(&opened.id)?;
         let before = space.review();
         let allowance = Some(self.budget.saturating_sub(self.spent));
-        let options =
-            RunOptions { level: self.level, retry: Retry::Interrupted, allowance, cancel: self.cancel.clone() };
+        let options = RunOptions {
+            level: self.level,
+            retry: Retry::Interrupted,
+            allowance,
+            cancel: self.cancel.clone(),
+            ..RunOptions::default()
+        };
         let result = engine.review(&opened, &space, &options);
         let after = space.review();
         let (was, is) = (&before.space.meta, &after.space.meta);

@@ -65,7 +65,7 @@ impl OpenReview {
                 prompts.try_iter().for_each(drop);
                 // After a checkout the same target means another change, which says nothing about this one.
                 if let Some(now) = engine.resolve_local(&local).ok().filter(|now| now.id == id) {
-                    _ = space.note_current_head(&now.snapshot.head);
+                    _ = space.note_current(&now.snapshot);
                 }
             }
         });

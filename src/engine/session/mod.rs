@@ -12,10 +12,10 @@ use regex::Regex;
 
 use super::publish::{Plan, Published};
 use super::{Editable, Engine, Journal, JournalEntry, Lens, Opened, Outline, Place, Related, Relation, Scope};
-use super::{Subject, Triage, Writing};
+use super::{Errand, Permission, RunOptions, Subject, Triage, Writing};
 use crate::error::{Error, Result};
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
-use crate::review::{Level, NodeId, Review, Selection};
+use crate::review::{NodeId, Review, Selection};
 use crate::store::LockKind;
 
 /// Carried out in the order given. The text beside a step is reported back once the step is durable.
@@ -29,6 +29,10 @@ pub enum Command {
     Undo,
     /// Starts the next round if the change has moved, and runs unfinished seats again.
     Rerun,
+    /// Runs it, unless the guard has questions first.
+    Propose(Errand),
+    /// The person has seen these, and agreed.
+    Run(Errand, Vec<Permission>),
     CancelRun,
     /// The person has this round in front of them.
     NoteSeen(u32),
@@ -76,6 +80,7 @@ pub enum Update {
     Plan(Result<Box<Plan>>),
     Published(Result<Published>),
     Journal(Journal, Vec<JournalEntry>),
+    Questions(Errand, Vec<Permission>),
     Done(String),
     Failed(Error),
 }
@@ -102,7 +107,7 @@ impl Session {
         engine: Arc<Engine>,
         target: Target,
         opened: Opened,
-        level: Option<Level>,
+        first_run: RunOptions,
         sink: impl Fn(Update) + Send + Sync + 'static,
     ) -> Self {
         let sink: Sink = Arc::new(sink);
@@ -120,7 +125,7 @@ impl Session {
                 _ = space.drop_orphaned_request();
                 let review = OpenReview { engine, target, space, sink, graph: Arc::default() };
                 let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
-                worker::work(review, opened, level, &inbox)
+                worker::work(review, opened, first_run, &inbox)
             }
             Err(error) => {
                 sink(Update::Failed(error.clone()));

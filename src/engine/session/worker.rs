@@ -10,10 +10,10 @@ use tokio_util::sync::CancellationToken;
 use super::{Command, OpenReview, Update};
 use crate::engine::publish::PlanOptions;
 use crate::engine::working_tree::Applied;
-use crate::engine::{Consent, Opened, Retry, RunOptions, Triage};
+use crate::engine::{Consent, Errand, Opened, Retry, RunOptions, Triage};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
-use crate::review::{Level, Reviewer, Selection, Undo};
+use crate::review::{Reviewer, Selection, Undo};
 
 /// How long leaving waits for a cancelled run to say so. If it has not, the next process to open the space will.
 const PATIENCE_AT_EXIT: Duration = Duration::from_millis(500);
@@ -26,16 +26,15 @@ enum Step {
 struct Worker {
     review: OpenReview,
     snapshot: Snapshot,
-    level: Option<Level>,
     /// What can be undone, with what it was called.
     steps: Vec<(Step, String)>,
     run: Option<(JoinHandle<()>, CancellationToken)>,
 }
 
 /// Runs until `inbox` closes. Returns the last command's failure.
-pub fn work(review: OpenReview, opened: Opened, level: Option<Level>, inbox: &Receiver<Command>) -> Option<Error> {
-    let mut worker = Worker { review, snapshot: opened.snapshot.clone(), level, steps: Vec::new(), run: None };
-    worker.start_run(Some(opened), Retry::Interrupted);
+pub fn work(review: OpenReview, opened: Opened, first_run: RunOptions, inbox: &Receiver<Command>) -> Option<Error> {
+    let mut worker = Worker { review, snapshot: opened.snapshot.clone(), steps: Vec::new(), run: None };
+    worker.start_run(Some(opened), first_run);
     let (mut waiting, mut last_failure) = (VecDeque::new(), None);
     while let Some(command) = waiting.pop_front().or_else(|| inbox.recv().ok()) {
         waiting.extend(inbox.try_iter());
@@ -58,22 +57,27 @@ pub fn work(review: OpenReview, opened: Opened, level: Option<Level>, inbox: &Re
 }
 
 impl Worker {
-    fn start_run(&mut self, opened: Option<Opened>, retry: Retry) {
-        let options = RunOptions { level: self.level, retry, ..RunOptions::default() };
+    /// The next round takes the place of a run in progress. An errand waits for it, and is stopped with it.
+    fn start_run(&mut self, opened: Option<Opened>, mut options: RunOptions) {
         let OpenReview { engine, target, space, sink, .. } = self.review.clone();
-        let (cancel, earlier) = (options.cancel.clone(), self.run.take());
+        let earlier = self.run.take();
+        match &earlier {
+            Some((_, cancel)) if options.retry == Retry::Unfinished => cancel.cancel(),
+            Some((_, cancel)) if !cancel.is_cancelled() => options.cancel = cancel.clone(),
+            _ => {}
+        }
+        let (cancel, is_first) = (options.cancel.clone(), opened.is_some());
         let run = move || {
-            if let Some((earlier, cancel)) = earlier {
-                cancel.cancel();
-                _ = earlier.join();
-            }
+            earlier.into_iter().for_each(|(earlier, _)| _ = earlier.join());
             let opened = opened.map_or_else(|| engine.open(&target), Ok)?;
             if opened.id != space.review().space.id {
                 return Err(Error::new("that name now means another change", "Quit and open it again."));
             }
-            engine.review(&opened, &space, &options)
+            engine.review(&opened, &space, &options)?;
+            Ok((!is_first).then(|| options.errand.outcome(&space.review())).flatten().map(Update::Done))
         };
-        self.run = Some((thread::spawn(move || run().unwrap_or_else(|error| sink(Update::Failed(error)))), cancel));
+        let report = move || run().unwrap_or_else(|error| Some(Update::Failed(error))).into_iter().for_each(&*sink);
+        self.run = Some((thread::spawn(report), cancel));
     }
 
     fn stop_run(&self) {
@@ -93,6 +97,7 @@ impl Worker {
     /// `None` if there is nothing to report yet.
     fn handle(&mut self, command: Command) -> Result<Option<Update>> {
         let OpenReview { engine, space, target, .. } = &self.review.clone();
+        let as_before = RunOptions { level: Some(space.review().space.meta.level), ..RunOptions::default() };
         match command {
             Command::Triage(step, what) => return Ok(self.done(space.triage(step)?.map(Step::Stored), what)),
             Command::ViewSince(outline, path) => {
@@ -120,9 +125,17 @@ impl Worker {
             }
             Command::KeepDraft(writing, what) => return space.write(*writing, false).map(|_| what.map(Update::Done)),
             Command::NoteSeen(round) => space.note_seen(round)?,
-            Command::Rerun => {
-                self.level = Some(space.review().space.meta.level);
-                self.start_run(None, Retry::Unfinished);
+            Command::Rerun => self.start_run(None, RunOptions { retry: Retry::Unfinished, ..as_before }),
+            Command::Run(errand, granted) => {
+                let retry =
+                    if matches!(errand, Errand::Verify { .. }) { Retry::Unfinished } else { Retry::Interrupted };
+                self.start_run(None, RunOptions { errand, granted, retry, ..as_before })
+            }
+            Command::Propose(errand) => {
+                self.review.in_background(move |OpenReview { engine, target, space, .. }| {
+                    let questions = engine.questions(&engine.open(target)?, space, &errand);
+                    Ok(Update::Questions(errand, questions))
+                })
             }
             Command::CancelRun => self.stop_run(),
             Command::Answer(id, answer) => space.answer_request(&id, answer)?,

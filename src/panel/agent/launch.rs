@@ -9,7 +9,6 @@ use serde_json::{Value, json};
 use tokio::process::Command;
 
 use crate::config::{ModelConfig, Provider};
-use crate::panel::briefing::SYSTEM;
 use crate::review::Usage;
 
 /// Everything of Codex's that could run a command, read the disk or reach the network.
@@ -32,7 +31,7 @@ const CODEX_FEATURES_OFF: [&str; 15] = [
 ];
 
 /// `bridge` is the program and arguments of our MCP server. The prompt goes on standard input.
-pub fn command(config: &ModelConfig, folder: &Path, bridge: &[String]) -> Command {
+pub fn command(config: &ModelConfig, folder: &Path, bridge: &[String], system: &str) -> Command {
     let is_claude = config.provider == Provider::ClaudeCode;
     let mut command = Command::new(config.command.as_deref().unwrap_or(if is_claude { "claude" } else { "codex" }));
     command.current_dir(folder).kill_on_drop(true);
@@ -42,9 +41,9 @@ pub fn command(config: &ModelConfig, folder: &Path, bridge: &[String]) -> Comman
         command.env_remove(name);
     }
     if is_claude {
-        claude(&mut command, config, bridge)
+        claude(&mut command, config, bridge, system)
     } else {
-        codex(&mut command, config, folder, bridge)
+        codex(&mut command, config, folder, bridge, system)
     }
     if !config.model.is_empty() {
         command.arg(format!("--model={}", config.model));
@@ -52,7 +51,7 @@ pub fn command(config: &ModelConfig, folder: &Path, bridge: &[String]) -> Comman
     command
 }
 
-fn claude(command: &mut Command, config: &ModelConfig, bridge: &[String]) {
+fn claude(command: &mut Command, config: &ModelConfig, bridge: &[String], system: &str) {
     let servers = json!({ "mcpServers": { "quorate": { "command": bridge[0], "args": bridge[1..] } } });
     command.args([
         "-p",
@@ -72,13 +71,13 @@ fn claude(command: &mut Command, config: &ModelConfig, bridge: &[String]) {
         "--disable-slash-commands",
         "--no-session-persistence",
     ]);
-    command.args(["--system-prompt", SYSTEM, "--output-format", "json"]);
+    command.args(["--system-prompt", system, "--output-format", "json"]);
     // It would otherwise attach any file that the change's text names after an `@`.
     command.env("CLAUDE_CODE_DISABLE_ATTACHMENTS", "1").env("CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC", "1");
     command.envs(config.base_url.iter().map(|url| ("ANTHROPIC_BASE_URL", url.as_str().trim_end_matches('/'))));
 }
 
-fn codex(command: &mut Command, config: &ModelConfig, folder: &Path, bridge: &[String]) {
+fn codex(command: &mut Command, config: &ModelConfig, folder: &Path, bridge: &[String], system: &str) {
     command.args([
         "exec",
         "--sandbox",
@@ -95,7 +94,7 @@ fn codex(command: &mut Command, config: &ModelConfig, folder: &Path, bridge: &[S
     let mut settings = vec![
         "project_doc_max_bytes=0".to_owned(),
         "web_search=\"disabled\"".to_owned(),
-        format!("developer_instructions={}", json!(SYSTEM)),
+        format!("developer_instructions={}", json!(system)),
         format!("mcp_servers.quorate.command={}", json!(bridge[0])),
         format!("mcp_servers.quorate.args={}", json!(bridge[1..])),
         "agents.enabled=false".to_owned(),

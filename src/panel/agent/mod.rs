@@ -33,7 +33,7 @@ pub(super) async fn converse(
             .try_for_each(|folder| crate::home::create_private_folder(folder))
             .map_err(std::io::Error::other)?;
         let landing = bridge::Landing::open(&inner).await?;
-        let mut command = launch::command(config, &empty, &landing.command_line()?);
+        let mut command = launch::command(config, &empty, &landing.command_line()?, assignment.role.system_prompt());
         let child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn()?;
         Ok::<_, std::io::Error>((private, landing, child))
     };

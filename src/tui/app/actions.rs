@@ -44,6 +44,9 @@ impl App {
             (Send, Page::Question(question)) => self.carry_out(question),
             (_, Page::Thread(id)) if self.act_on_thread(id, action) => {}
             (NextDisagreement, Page::Dispute(dispute)) => self.show_dispute(Some(&dispute)),
+            (Rerun | Repair | CancelRun, Page::Record)
+            | (Prove | Picture, Page::Finding(_))
+            | (Measure, Page::Overview) => self.act_on_panes(action),
             (Copy, Page::Finding(_)) => self.copy(),
             (ApplyFix, Page::Finding(_)) => self.apply_fix(),
             (Confirm | Dismiss | DismissWithReason | Resolve | Accept | Ask | Reword | Comment, Page::Finding(_)) => {
@@ -119,7 +122,10 @@ impl App {
                 Some(path) => self.show(Page::Cohort(path.to_owned())),
                 None => self.say("These findings are in no cohort"),
             },
-            (Overview, _) => self.show(Page::Overview),
+            (Overview, _) => {
+                let tabs = self.review.as_deref().map(pages::tabs).unwrap_or_default();
+                self.show(tabs.into_iter().next().unwrap_or(Page::Overview))
+            }
             (Streams, _) => {
                 let tabs = self.review.as_deref().map(pages::tabs).unwrap_or_default();
                 tabs.into_iter()
@@ -133,11 +139,11 @@ impl App {
             (DismissWithReason, _) => self.ask_for_reason(),
             (Resolve, _) => self.rule(Some(Decision::Resolve), "Resolved"),
             (Accept, _)
-                if self.findings.picked.is_empty() && self.diff.selected().is_some_and(Group::is_about_the_api) =>
+                if self.findings.picked.is_empty() && self.diff.selected().is_some_and(Group::is_acceptable) =>
             {
                 self.rule(Some(Decision::Dismiss), "Accepted")
             }
-            (Accept, _) => self.say("There is no break of the API here to accept"),
+            (Accept, _) => self.say("There is no break of the API or visual difference here to accept"),
             (Reopen, _) => self.rule(None, "Reopened"),
             (Raise, _) => self.shift_priority(Backward),
             (Lower, _) => self.shift_priority(Forward),
@@ -160,10 +166,11 @@ impl App {
             (Copy, _) => self.copy(),
             (CopyReview, _) => self.copy_review(),
 
-            (Rerun, _) => {
-                self.say("Looking for anything left to review");
-                self.send(Command::Rerun);
-            }
+            (Rerun, _) => self.rerun(),
+            (Repair, _) => self.repair(),
+            (Prove, _) => self.prove(),
+            (Measure, _) => self.measure(),
+            (Picture, _) => self.open_picture(),
             (CancelRun, _) => self.send(Command::CancelRun),
             (Waive, _) => self.waive(),
             (Publish, _) => self.open_dialog(),

@@ -64,10 +64,11 @@ impl App {
 
     pub(super) fn carry_out(&mut self, question: Question) {
         self.layer = None;
-        self.say("Sending…");
+        self.say(if matches!(question, Question::Errand(..)) { "Starting…" } else { "Sending…" });
         self.send(match question {
             Question::Reply(_, id, text) => Command::Reply(id, text),
             Question::SetResolved(thread, is_resolved) => Command::SetResolved(thread, is_resolved),
+            Question::Errand(errand, permissions) => Command::Run(errand, permissions),
         });
     }
 

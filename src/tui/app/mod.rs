@@ -1,6 +1,7 @@
 //! The state of the whole screen, and how events change it. Nothing here draws or waits.
 
 mod actions;
+mod errands;
 mod github;
 mod jumps;
 mod lenses;
@@ -49,6 +50,7 @@ pub enum Effect {
     /// The text can take a while to put together.
     Copy(Box<dyn FnOnce() -> String + Send>),
     Edit(Editable),
+    OpenPicture(std::path::PathBuf),
     Redraw,
     Suspend,
     Quit(Option<i32>),
@@ -112,6 +114,8 @@ pub struct App {
     last_subject: Option<Subject>,
     guard: BTreeMap<ActionClass, Policy>,
     last_key: Option<Instant>,
+    /// The time of the key that proposed an errand.
+    asked_at: Option<Instant>,
     /// The id of the agent's request that was last put to the person.
     last_request: Option<String>,
     effects: Vec<Effect>,
@@ -149,6 +153,7 @@ impl App {
             last_subject: None,
             guard: engine.config.guard.clone(),
             last_key: None,
+            asked_at: None,
             last_request: None,
             effects: Vec::new(),
             has_failed: false,
@@ -159,7 +164,8 @@ impl App {
     }
 
     pub fn is_animated(&self) -> bool {
-        self.review.as_ref().map_or(!self.has_failed, |review| review.space.meta.status == SpaceStatus::InProgress)
+        let meta = self.review.as_ref().map(|review| &review.space.meta);
+        meta.map_or(!self.has_failed, |meta| meta.status == SpaceStatus::InProgress || meta.activity.is_some())
             || self.waiting_request().is_some()
     }
 
@@ -241,6 +247,9 @@ impl App {
             Command::Triage(..) | Command::ViewSince(..) | Command::Write(..) | Command::ApplyFix(..) | Command::Undo
         ) {
             self.say("Saving…");
+        }
+        if matches!(command, Command::Propose(_)) {
+            self.asked_at = self.last_key;
         }
         self.effects.push(Effect::Command(command));
     }

@@ -28,7 +28,7 @@ fn name(leads: &[Arc<Node>]) -> String {
 }
 
 impl App {
-    fn say_no_finding(&mut self) {
+    pub(super) fn say_no_finding(&mut self) {
         self.say(format!("No finding here; {} goes to the next", self.keymap.key(Action::NextFinding)));
     }
 

@@ -6,6 +6,7 @@ use super::{App, Effect, Layer, Notice};
 use crate::engine::session::{Command, Lookup, Update};
 use crate::review::{Review, SeatRun};
 use crate::tui::keymap::Action;
+use crate::tui::pager::Page;
 
 impl App {
     pub(super) fn receive(&mut self, update: Update) {
@@ -28,6 +29,7 @@ impl App {
                 }
                 self.effects.push(Effect::Edit(editable));
             }
+            (Update::Questions(errand, permissions), _) => self.put_questions(errand, permissions),
             // A later success must not wipe out a failure that the person has had no time to read.
             (Update::Done(_), _) if matches!(self.notice, Some(Notice::Problem(_))) => {}
             (Update::Done(what), _) => self.say(what),
@@ -76,6 +78,10 @@ impl App {
         };
         if let Some((seat, run)) = meta.seats.iter().find(has_just_stopped) {
             self.notice = Some(Notice::Problem(format!("{seat}: {}", run.detail)));
+        }
+        if before.is_none() && self.last_key.is_none() && (meta.verification.is_some() || review.space.audit.is_some())
+        {
+            self.show(Page::Record);
         }
         if let Some(Layer::Pager(pager)) = &mut self.layer {
             self.effects.extend(pager.refresh().map(Command::ReadJournal).map(Effect::Command));

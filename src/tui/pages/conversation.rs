@@ -48,7 +48,7 @@ pub fn thread(writer: &mut Writer, review: &Review, thread: &Thread) {
 }
 
 pub fn question(writer: &mut Writer, review: &Review, question: &Question) {
-    let (Question::Reply(id, ..) | Question::SetResolved(id, _)) = question;
+    let (Question::Reply(id, ..) | Question::SetResolved(id, _)) = question else { return };
     let Some(thread) = review.space.conversation.thread(*id) else { return };
     let which = format!("{}'s thread on {} in {}", thread.remarks[0].author, thread.place(), review.space.meta.label);
     match question {
@@ -56,6 +56,7 @@ pub fn question(writer: &mut Writer, review: &Review, question: &Question) {
             writer.heading(&format!("Reply to {which}?"));
             writer.prose(&crate::checks::secrets::mask(text));
         }
+        Question::Errand(..) => {}
         Question::SetResolved(_, is_resolved) => {
             writer.heading(&format!("{} {which}?", if *is_resolved { "Resolve" } else { "Reopen" }))
         }

@@ -3,6 +3,7 @@
 mod conversation;
 mod findings;
 mod overview;
+mod record;
 mod writer;
 
 use std::collections::BTreeSet;
@@ -14,7 +15,7 @@ use writer::{MOST_ITEMS, Writer};
 use super::app::App;
 use super::colors::Colors;
 use super::keymap::{Action, Keymap, Scope};
-use super::pager::Page;
+use super::pager::{Page, Question};
 use crate::engine::{Journal, JournalEntry, questions};
 use crate::review::{Review, Reviewer, SeatState};
 use crate::text::prefix;
@@ -30,6 +31,8 @@ impl Page {
             Self::Overview => "Overview".to_owned(),
             Self::Conversation => "Conversation".to_owned(),
             Self::Thread(_) => "Thread".to_owned(),
+            Self::Record => "Record".to_owned(),
+            Self::Question(Question::Errand(..)) => "Consent".to_owned(),
             Self::Question(_) => "To GitHub".to_owned(),
             Self::Cohorts => "Cohorts".to_owned(),
             Self::Coverage => "Read by".to_owned(),
@@ -61,7 +64,9 @@ pub fn render(page: &Page, entries: &[JournalEntry], app: &App, width: usize) ->
             out.heading("Nothing was sent. For a pull request, this is what would go to GitHub:");
             out.prose(json);
         }
+        (Page::Question(Question::Errand(_, permissions)), _) => record::questions(out, permissions),
         (_, None) => out.prose("The change is still being indexed and checked."),
+        (Page::Record, Some(review)) => record::record(out, &crate::record::of(review)),
         (Page::Overview, Some(review)) => overview::overview(out, review),
         (Page::Conversation, Some(review)) => conversation::conversation(out, review),
         (Page::Thread(id), Some(review)) => review
@@ -96,11 +101,39 @@ pub fn tabs(review: &Review) -> Vec<Page> {
         .iter()
         .any(|group| group.lead().judgement.is_some() || group.awaits_the_judge())
         .then_some("judge");
-    let names = reviewers.into_iter().map(Reviewer::name).chain(lead).chain(judge);
+    let (meta, audit) = (&review.space.meta, review.space.audit.is_some());
+    let has_a_plan = meta.verification.as_ref().is_some_and(|record| record.input.plan.is_some());
+    let has_a_proof = review.space.nodes.values().any(|node| node.proof.is_some());
+    let workers = [
+        ("auditor", audit),
+        ("judge", audit),
+        ("tester", has_a_plan),
+        ("fixer", meta.repair.is_some()),
+        ("prover", has_a_proof),
+    ];
+    let mut names: Vec<&str> = reviewers.into_iter().map(Reviewer::name).chain(lead).chain(judge).collect();
+    names.extend(
+        workers
+            .into_iter()
+            .filter(|(name, has_worked)| *has_worked && !names.contains(name))
+            .map(|(name, _)| name)
+            .collect::<Vec<_>>(),
+    );
+    let names = names.into_iter();
     let journals = names.map(|name| Journal::Stream(name.to_owned())).chain([questions(), Journal::Log]);
     let rounds = review.space.meta.last_look().map(|_| Page::Rounds);
     let conversation = (*review.space.conversation != Default::default()).then_some(Page::Conversation);
-    let pages = [Some(Page::Overview), conversation, Some(Page::Cohorts), Some(Page::Coverage), rounds];
+    let is_whole = audit || meta.verification.is_some();
+    let repair = (!is_whole && meta.repair.is_some()).then_some(Page::Record);
+    let pages = [
+        is_whole.then_some(Page::Record),
+        (!audit).then_some(Page::Overview),
+        repair,
+        conversation,
+        Some(Page::Cohorts),
+        Some(Page::Coverage),
+        rounds,
+    ];
     pages.into_iter().flatten().chain(journals.map(Page::Journal)).collect()
 }
 

@@ -117,6 +117,13 @@ impl Run {
         serde_json::from_str(&self.ok().stdout).unwrap()
     }
 
+    /// The JSON of a command that ran to its end with this status.
+    #[track_caller]
+    pub fn json_with(self, status: i32) -> Value {
+        assert_eq!(self.status, status, "{self:#?}");
+        serde_json::from_str(&self.stdout).unwrap()
+    }
+
     /// Asserts exit status 2 and a message that holds each of `words`.
     #[track_caller]
     pub fn fails_with(self, words: &[&str]) -> Self {
@@ -146,8 +153,13 @@ impl World {
             ("HOME".to_owned(), path("user")),
             ("QUORATE_HOME".to_owned(), path("home")),
         ];
-        let fixed =
-            [("GITHUB_API_URL", DEAD_URL), ("GIT_CONFIG_NOSYSTEM", "1"), ("GIT_ALLOW_PROTOCOL", "file"), ("TZ", "UTC")];
+        let fixed = [
+            ("GITHUB_API_URL", DEAD_URL),
+            ("npm_config_registry", DEAD_URL),
+            ("GIT_CONFIG_NOSYSTEM", "1"),
+            ("GIT_ALLOW_PROTOCOL", "file"),
+            ("TZ", "UTC"),
+        ];
         variables.extend(fixed.map(|(name, value)| (name.to_owned(), value.to_owned())));
         for role in ["AUTHOR", "COMMITTER"] {
             let identity = [("NAME", "Test"), ("EMAIL", "test@example.invalid"), ("DATE", "2026-01-01T00:00:00Z")];
@@ -177,6 +189,10 @@ impl World {
 
     pub fn write(&self, path: &str, content: impl AsRef<[u8]>) {
         write(&self.repo.join(path), content);
+    }
+
+    pub fn read(&self, path: &str) -> String {
+        std::fs::read_to_string(self.repo.join(path)).unwrap()
     }
 
     pub fn commit(&self, message: &str, files: &[(&str, &str)]) -> String {
@@ -237,6 +253,12 @@ impl World {
     pub fn rule(&self, ruling: &str, node: &Value) {
         self.run(&["node", ruling, node["id"].as_str().unwrap()]).ok();
     }
+}
+
+/// Whether a process with this text in its command line is running.
+pub fn is_running(mark: &str) -> bool {
+    let listed = Command::new("ps").args(["-A", "-ww", "-o", "args"]).output().unwrap();
+    String::from_utf8_lossy(&listed.stdout).contains(mark)
 }
 
 pub fn write(path: &Path, content: impl AsRef<[u8]>) {

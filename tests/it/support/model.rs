@@ -9,11 +9,12 @@ use super::{RUNTIME, World};
 
 /// One request, as a script sees it.
 pub struct Asked {
-    /// A seat's name, `peer`, `recheck`, `asked`, `judge` or `lead`.
+    /// A seat's name, `peer`, `recheck`, `asked`, `judge` or `lead`; or a worker's.
     pub role: &'static str,
     /// How many replies this conversation already has.
     pub turn: usize,
     pub opening: String,
+    pub model: String,
     /// The answers to the previous reply's tool calls.
     pub results: Vec<String>,
 }
@@ -24,6 +25,11 @@ impl Asked {
         let text = |message: &Value| message["content"].as_str().unwrap_or_default().to_owned();
         let opening = text(&messages[1]);
         let briefs = [
+            ("tester", "You are the tester"),
+            ("fixer", "You are the fixer"),
+            ("prover", "You are the prover"),
+            ("auditor", "You are the auditor"),
+            ("arbiter", "the judge of the patch"),
             ("asked", "asks you a question"),
             ("peer", "Other reviewers filed"),
             ("recheck", "an earlier version of this change"),
@@ -42,6 +48,7 @@ impl Asked {
             role: briefs.iter().find(|(_, words)| opening.contains(words)).unwrap().0,
             turn: messages.iter().filter(|message| message["role"] == "assistant").count(),
             opening,
+            model: body["model"].as_str().unwrap().to_owned(),
             results,
         }
     }
@@ -80,6 +87,15 @@ pub fn file(finding: Value) -> ResponseTemplate {
     calls(&[("add_review_node", finding)])
 }
 
+pub fn edit(path: &str, old: &str, new: &str) -> (&'static str, Value) {
+    ("edit_file", json!({ "path": path, "old_text": old, "new_text": new }))
+}
+
+/// Makes the calls, and finishes in the same turn.
+pub fn work(done: &[(&str, Value)], summary: &str) -> ResponseTemplate {
+    calls(&[done, &[("finish_review", json!({ "summary": summary }))]].concat())
+}
+
 /// A reply that no test waits for.
 pub fn never() -> ResponseTemplate {
     finish().set_delay(Duration::from_secs(600))
@@ -106,6 +122,15 @@ impl Model {
             "[models.default]\nprovider = 'openai-compatible'\nmodel = 'scripted'\nbase_url = '{}/v1'\n",
             self.0.uri()
         )
+    }
+
+    /// The same server as the top tier, under another name.
+    pub fn top_tier(&self) -> String {
+        self.settings().replace("models.default", "models.top").replace("scripted", "dear")
+    }
+
+    pub fn asked_of(&self, role: &str) -> Vec<Asked> {
+        self.asked().into_iter().filter(|asked| asked.role == role).collect()
     }
 
     pub fn bodies(&self) -> Vec<Value> {

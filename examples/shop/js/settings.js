@@ -1,0 +1,1 @@
+const settings = { pitch: 660, muted: false };

@@ -1,0 +1,6 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<urlset xmlns="http://www.sitemaps.org/schemas/sitemap/0.9">
+  <url><loc>https://shop.example.com/</loc></url>
+  <url><loc>https://shop.example.com/cart.html</loc></url>
+  <url><loc>https://shop.example.com/teas.html</loc></url>
+</urlset>

@@ -1,0 +1,159 @@
+//! Drives real Chromium. It can reach the origins that it is given and nothing else.
+
+mod playing;
+mod pressing;
+mod tab;
+
+use std::net::{Ipv4Addr, TcpListener};
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
+use chromiumoxide::handler::HandlerConfig;
+use futures_util::StreamExt;
+pub use playing::{Play, Script};
+pub use pressing::{Control, Effect};
+pub use tab::{Incident, Tab, Violation};
+use url::Url;
+
+use crate::config::Config;
+use crate::environment::Environment;
+use crate::error::{Context, Error, Result};
+use crate::sandbox::{Cell, Running};
+
+const NAMES: [&str; 6] = [
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "google-chrome-stable",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    r"C:\Program Files\Google\Chrome\Application\chrome.exe",
+];
+const FLAGS: [&str; 18] = [
+    "--headless",
+    "--remote-debugging-port=0",
+    "--window-size=1280,800",
+    "--no-first-run",
+    "--mute-audio",
+    "--hide-scrollbars",
+    "--disable-gpu",
+    "--disable-extensions",
+    "--disable-dev-shm-usage",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-background-timer-throttling",
+    "--disable-backgrounding-occluded-windows",
+    "--disable-renderer-backgrounding",
+    "--password-store=basic",
+    "--use-mock-keychain",
+    "--autoplay-policy=document-user-activation-required",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+const PATIENCE: Duration = Duration::from_secs(30);
+const INSTALL: &str = "Install it (`apt-get install chromium`), or set `browser.program`.";
+
+pub fn find(config: &Config, environment: &Environment) -> Result<PathBuf> {
+    let look_up = |name: &Path| which::which_in(name, environment.variable("PATH"), &environment.home.config).ok();
+    match &config.browser.program {
+        Some(program) => {
+            look_up(program).ok_or_else(|| Error::new(format!("there is no {}", program.display()), INSTALL))
+        }
+        None => NAMES
+            .iter()
+            .find_map(|name| look_up(name.as_ref()))
+            .ok_or_else(|| Error::new("there is no Chromium", INSTALL)),
+    }
+}
+
+/// Ends with all its processes when dropped.
+pub struct Browser {
+    connection: chromiumoxide::Browser,
+    origins: Vec<url::Origin>,
+    _process: Running,
+    _wall: tokio_util::task::AbortOnDropHandle<()>,
+    _profile: tempfile::TempDir,
+}
+
+fn is_root() -> bool {
+    #[cfg(unix)]
+    return rustix::process::geteuid().is_root();
+    #[cfg(not(unix))]
+    false
+}
+
+impl Browser {
+    pub async fn launch(config: &Config, environment: &Environment, origins: &[Url]) -> Result<Self> {
+        let program = find(config, environment)?;
+        let profile =
+            tempfile::Builder::new().prefix("quorate-").tempdir().at_path("write in", &std::env::temp_dir())?;
+        let (wall, port) = wall().context("cannot listen on this machine", "Check its network settings.")?;
+        let open =
+            origins.iter().filter_map(|url| Some(format!(";{}:{}", url.host_str()?, url.port_or_known_default()?)));
+        let mut arguments: Vec<String> =
+            [program.display().to_string()].into_iter().chain(FLAGS.map(Into::into)).collect();
+        arguments.extend([
+            format!("--user-data-dir={}", profile.path().join("profile").display()),
+            format!("--proxy-server=http://127.0.0.1:{port}"),
+            format!("--proxy-bypass-list=<-loopback>{}", open.collect::<String>()),
+        ]);
+        // Chromium's own sandbox does not work for root, so ours takes its place.
+        arguments.extend(is_root().then(|| "--no-sandbox".to_owned()).into_iter().chain(["about:blank".to_owned()]));
+        let cell = Cell::new(environment, &config.sandbox, profile.path(), profile.path())?;
+        let installed = program.canonicalize().ok().and_then(|program| Some(program.parent()?.to_owned()));
+        let process = if is_root() { cell.reading(&installed.unwrap_or_default()) } else { cell.unconfined() }
+            .start(arguments)?;
+
+        let (mut handler, connection);
+        let settings =
+            HandlerConfig { ignore_https_errors: false, request_timeout: PATIENCE, ..HandlerConfig::default() };
+        (connection, handler) = chromiumoxide::Browser::connect_with_config(address_of(&process).await?, settings)
+            .await
+            .context("cannot connect to Chromium", INSTALL)?;
+        tokio::spawn(async move { while handler.next().await.is_some_and(|event| !is_fatal(&event)) {} });
+        let origins = origins.iter().map(Url::origin).collect();
+        Ok(Self { connection, origins, _process: process, _wall: wall, _profile: profile })
+    }
+
+    /// A tab that shares no cookies or storage with any other.
+    pub async fn tab(&self) -> Result<Tab<'_>> {
+        let open = async {
+            let context = self.connection.create_browser_context(CreateBrowserContextParams::default()).await?;
+            let target = CreateTargetParams {
+                browser_context_id: Some(context.clone()),
+                ..CreateTargetParams::new("about:blank")
+            };
+            Tab::prepare(self, context, self.connection.new_page(target).await?).await
+        };
+        open.await.context("cannot open a tab", "Check the free memory and try again.")
+    }
+}
+
+fn is_fatal(event: &chromiumoxide::Result<()>) -> bool {
+    matches!(event, Err(chromiumoxide::error::CdpError::Ws(_)))
+}
+
+/// A proxy that hangs up on everyone. Unlike intercepted requests, it also stops sockets, workers and pop-ups.
+fn wall() -> std::io::Result<(tokio_util::task::AbortOnDropHandle<()>, u16)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
+    let (port, listener) = (listener.local_addr()?.port(), tokio::net::TcpListener::from_std(listener)?);
+    let refuse = tokio::spawn(async move { while listener.accept().await.is_ok() {} });
+    Ok((tokio_util::task::AbortOnDropHandle::new(refuse), port))
+}
+
+async fn address_of(process: &Running) -> Result<String> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        let (has_ended, output) = (process.has_ended_within(Duration::ZERO), process.output());
+        let announced = output.split_once("DevTools listening on ").and_then(|(_, rest)| rest.split_once('\n'));
+        if let Some((address, _)) = announced {
+            return Ok(address.trim().to_owned());
+        } else if has_ended || Instant::now() > deadline {
+            return Err(Error::new(
+                format!("Chromium did not start: {}", crate::text::last_lines(&output, 3)),
+                INSTALL,
+            ));
+        }
+        tokio::time::sleep(Duration::from_millis(10)).await;
+    }
+}

@@ -1,0 +1,127 @@
+//! Plays a game blindly, and notes the score, the sound, and which of its code ran.
+
+use std::time::{Duration, Instant};
+
+use chromiumoxide::cdp::js_protocol::debugger::SetSkipAllPausesParams;
+use chromiumoxide::cdp::js_protocol::profiler::{
+    CoverageRange, EnableParams, FunctionCoverage, StartPreciseCoverageParams, TakePreciseCoverageParams,
+};
+use serde::Deserialize;
+use url::Url;
+
+use super::Tab;
+use super::tab::LOOK;
+use crate::error::{Context, Result};
+
+const KEYS: [&str; 11] = ["Space", "ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown", "Enter", "a", "w", "d", "s", "1"];
+const LONGEST_GAME: Duration = Duration::from_secs(4);
+/// A game is started again this often, in case it is over.
+const MOVES_PER_START: usize = 8;
+
+#[derive(Debug, Default, Deserialize)]
+pub struct Reading {
+    pub score: Option<String>,
+    /// The loudest sample that reached the output, from 0 to 1.
+    pub peak: f64,
+    pub takes_input: bool,
+    pub has_audio_elements: bool,
+}
+
+pub struct Play {
+    pub first_score: Option<String>,
+    pub has_scored: bool,
+    pub end: Reading,
+    /// As they stood before any sound switch was pressed.
+    pub scripts: Vec<Script>,
+}
+
+impl Play {
+    pub fn was_heard(&self) -> bool {
+        self.end.peak > 0.001
+    }
+}
+
+pub struct Script {
+    pub url: Url,
+    pub source: String,
+    functions: Vec<FunctionCoverage>,
+}
+
+impl Script {
+    /// The innermost of `ranges` around a byte. V8 counts in UTF-16.
+    fn around<'a>(&self, byte: usize, ranges: impl Iterator<Item = &'a CoverageRange>) -> Option<&'a CoverageRange> {
+        let offset = self.source[..byte].encode_utf16().count() as i64;
+        let holding = ranges.filter(|range| (range.start_offset..range.end_offset).contains(&offset));
+        holding.min_by_key(|range| range.end_offset - range.start_offset)
+    }
+
+    pub fn has_run(&self, byte: usize) -> bool {
+        self.around(byte, self.functions.iter().flat_map(|function| &function.ranges))
+            .is_some_and(|range| range.count > 0)
+    }
+
+    /// The text from the start of the function around a byte up to it, if that function was called.
+    pub fn way_to(&self, byte: usize) -> Option<String> {
+        let function = self.around(byte, self.functions.iter().filter_map(|function| function.ranges.first()))?;
+        let before: Vec<u16> = self.source[..byte].encode_utf16().skip(function.start_offset as usize).collect();
+        (function.count > 0).then(|| String::from_utf16_lossy(&before))
+    }
+}
+
+impl Tab<'_> {
+    pub async fn is_a_game(&self) -> Result<bool> {
+        self.call("isGame", ()).await
+    }
+
+    /// Loads the page anew and plays. If it stays silent, its sound switches are tried too.
+    pub async fn play(&self, url: &Url) -> Result<Play> {
+        let watch = async {
+            self.page.enable_debugger().await?;
+            self.page.execute(SetSkipAllPausesParams::new(true)).await?;
+            self.page.execute(EnableParams::default()).await?;
+            self.page.execute(StartPreciseCoverageParams::builder().call_count(true).detailed(true).build()).await
+        };
+        watch.await.context("cannot watch the game's code", LOOK)?;
+        self.open(url).await?;
+        let first: Reading = self.call("reading", ()).await?;
+        let mut play =
+            Play { first_score: first.score, has_scored: false, end: Reading::default(), scripts: Vec::new() };
+        self.make_moves(&mut play).await?;
+        play.scripts = self.scripts(url).await.context("cannot read the game's code", LOOK)?;
+        if !play.was_heard() && self.call("chooseSoundSwitch", ()).await? {
+            self.click_chosen(false).await?;
+            self.make_moves(&mut play).await?;
+        }
+        Ok(play)
+    }
+
+    async fn make_moves(&self, play: &mut Play) -> Result<()> {
+        let started = Instant::now();
+        for (index, key) in KEYS.iter().cycle().enumerate() {
+            let next = if index % MOVES_PER_START == 0 { "chooseStart" } else { "chooseTarget" };
+            if self.call(next, index).await? {
+                self.click_chosen(false).await?;
+            }
+            self.press_key(key).await?;
+            play.end = self.call("reading", ()).await?;
+            play.first_score = play.first_score.take().or(play.end.score.clone());
+            play.has_scored |= play.end.score.is_some() && play.end.score != play.first_score;
+            if (play.has_scored && play.was_heard()) || started.elapsed() > LONGEST_GAME {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn scripts(&self, page: &Url) -> chromiumoxide::Result<Vec<Script>> {
+        let mut scripts = Vec::new();
+        for script in self.page.execute(TakePreciseCoverageParams::default()).await?.result.result {
+            if let Some(url) = script.url.parse::<Url>().ok().filter(|url| url.origin() == page.origin())
+                && let Ok(source) = self.page.get_script_source(script.script_id).await
+            {
+                scripts.push(Script { url, source, functions: script.functions });
+            }
+        }
+        Ok(scripts)
+    }
+}

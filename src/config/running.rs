@@ -1,0 +1,64 @@
+//! The project's own commands, and what they and the browser are run with.
+
+use std::path::PathBuf;
+
+use serde::Deserialize;
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Commands {
+    pub build: Option<String>,
+    pub serve: Option<String>,
+    pub bench: Option<String>,
+}
+
+impl Commands {
+    /// Each of these, or else the other's. A blank one is none.
+    pub fn or(&self, other: &Self) -> Self {
+        let pick = |own: &Option<String>, other: &Option<String>| {
+            own.as_ref()
+                .or(other.as_ref())
+                .map(|command| command.trim().to_owned())
+                .filter(|command| !command.is_empty())
+        };
+        Self {
+            build: pick(&self.build, &other.build),
+            serve: pick(&self.serve, &other.serve),
+            bench: pick(&self.bench, &other.bench),
+        }
+    }
+}
+
+#[derive(Debug, Clone, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct SandboxConfig {
+    /// Further folders that commands may read.
+    pub read: Vec<PathBuf>,
+    /// Further environment variables that they get.
+    pub variables: Vec<String>,
+    pub timeout_seconds: u64,
+}
+
+impl Default for SandboxConfig {
+    fn default() -> Self {
+        Self { read: Vec::new(), variables: Vec::new(), timeout_seconds: 900 }
+    }
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BrowserConfig {
+    /// Chromium or Chrome, if it is not on PATH.
+    pub program: Option<PathBuf>,
+    /// An `axe.min.js` to use in place of the project's or the fetched one.
+    pub axe: Option<PathBuf>,
+    /// Other origins that pages may load from.
+    pub origins: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Visual {
+    /// Paths on the site, such as `/pricing`.
+    pub pages: Vec<String>,
+}

@@ -1,0 +1,145 @@
+//! The mid tier reads one cluster, files what it finds, and patches it.
+
+use std::fmt::Write;
+use std::sync::Arc;
+
+use super::job::Auditing;
+use super::manifest::Group;
+use super::warnings;
+use crate::engine::errands::workers::{Tray, WorkHost, describe};
+use crate::engine::filing::MaskedFile;
+use crate::engine::host::SpaceHost;
+use crate::engine::rounds::move_anchor;
+use crate::error::Result;
+use crate::git::{Renames, Snapshot};
+use crate::panel::work::Worker;
+use crate::panel::{Assignment, Model, Stop};
+use crate::review::{Cluster, ClusterState, Node, Reviewer, Side};
+use crate::text::prefix;
+
+/// The files with line numbers, in as few pieces as fit a window.
+fn listings(head: &Snapshot, files: &[String], window: usize) -> Result<Vec<String>> {
+    let (mut pieces, mut piece, mut bytes) = (Vec::new(), String::new(), 0);
+    for path in files {
+        let Some(MaskedFile { text, .. }) = MaskedFile::read(head, Side::Right, path)? else { continue };
+        _ = writeln!(piece, "=== {path}");
+        for number in 1..=text.line_count() {
+            bytes += text.raw_line(number).len();
+            if bytes > window {
+                pieces.push(std::mem::replace(&mut piece, format!("=== {path}, continued\n")));
+                bytes = text.raw_line(number).len();
+            }
+            _ = writeln!(piece, "{number:>4} {}", text.line(number));
+        }
+    }
+    Ok(pieces.into_iter().chain([piece]).collect())
+}
+
+/// The closing words, and what was handed in.
+pub async fn review(model: &Model, start: &Arc<SpaceHost>, assignments: &[Assignment]) -> Result<(String, Tray), Stop> {
+    let (host, mut rationale) = (WorkHost::new(start, None), String::new());
+    for assignment in assignments {
+        let before = host.tray().bench.snapshot.head.clone();
+        let summary = host.converse(model, assignment).await?;
+        if host.tray().bench.snapshot.head != before {
+            rationale = format!("{rationale}\n\n{summary}").trim().to_owned();
+        }
+    }
+    Ok((rationale, host.tray().clone()))
+}
+
+impl Auditing<'_> {
+    pub(super) fn assignments(
+        &self,
+        head: &Snapshot,
+        group: &Group,
+        earlier: Option<&Cluster>,
+    ) -> Result<Vec<Assignment>> {
+        let review = self.run.space.review();
+        let here = || {
+            review
+                .nodes()
+                .map(|(_, node)| node)
+                .filter(|node| node.finding.path.as_ref().is_some_and(|path| group.files.contains(path)))
+        };
+        let is_measured = |node: &&Node| {
+            node.reviewer == Reviewer::Checks && node.closing().is_none() && node.finding.priority.is_grave()
+        };
+        let found: String = here().filter(is_measured).take(10).map(describe).collect();
+        let dismissed = here().filter(|node| node.ruling.is_some() && node.closing().is_some());
+        let dismissed: String = dismissed.take(10).map(|node| format!("- {}\n", node.finding.title)).collect();
+        let setbacks =
+            earlier.into_iter().flat_map(|cluster| &cluster.rulings).map(|(state, why)| format!("{state}: {why}\n"));
+        let (patch, setbacks) =
+            (earlier.map_or("", |cluster| prefix(&cluster.patch, 12_000)), setbacks.collect::<String>());
+        let assignment = |files: String| {
+            let material = [
+                ("files", files.as_str()),
+                ("found-by-built-in-checks", &found),
+                ("closed-by-the-user", &dismissed),
+                ("your-earlier-patch", patch),
+                ("why-it-was-not-kept", &setbacks),
+            ];
+            Worker::Auditor.assignment(&material, self.audit.attempt)
+        };
+        Ok(listings(head, &group.files, self.window)?.into_iter().map(assignment).collect())
+    }
+
+    /// Files the findings, marks what was found clean, and returns the cluster's number if it has a patch.
+    pub(super) fn take_in(
+        &mut self,
+        head: &Snapshot,
+        group: Group,
+        earlier: Option<usize>,
+        (rationale, tray): (String, Tray),
+    ) -> Result<Option<usize>> {
+        let (edits, mut nodes) = (tray.bench.snapshot, tray.nodes);
+        let patch = edits.patch(&[], 3)?;
+        let patched = edits.entries(Renames::Skip)?.into_iter().map(|entry| entry.path);
+        let weighty = nodes.iter().filter(|node| !patch.is_empty() || node.finding.priority.is_grave());
+        let mut files: Vec<String> = patched.chain(weighty.filter_map(|node| node.finding.path.clone())).collect();
+        files.sort();
+        files.dedup();
+        let keys = group
+            .files
+            .iter()
+            .filter(|path| !files.contains(path))
+            .filter_map(|path| self.audit.manifest.files.get(path));
+        self.audit.clean.extend(keys.cloned());
+        // The space shows the user's folder, which earlier patches have left behind.
+        for node in nodes.iter_mut().filter(|_| head.head != self.run.opened.snapshot.head) {
+            let path = node.finding.path.clone().unwrap_or_default();
+            let text = |snapshot| MaskedFile::read(snapshot, Side::Right, &path).map(|file| file.map(|file| file.text));
+            move_anchor(node, text(head)?.as_ref(), text(&self.run.opened.snapshot)?.as_ref());
+        }
+        let first_line = rationale.lines().next().or(nodes.first().map(|node| node.finding.title.as_str()));
+        let mut cluster = Cluster {
+            title: prefix(first_line.unwrap_or(&group.title), 100).to_owned(),
+            findings: nodes.iter().map(|node| node.id.clone()).collect(),
+            state: if patch.is_empty() { ClusterState::Unpatched } else { ClusterState::Proposed },
+            warnings: warnings::of(&edits, self.run.commands.build.as_deref())?,
+            rulings: Vec::new(),
+            files,
+            patch,
+            rationale,
+        };
+        let clusters = &mut self.audit.clusters;
+        let (has_a_patch, number) = (!cluster.patch.is_empty(), earlier.unwrap_or(clusters.len()));
+        match clusters.get_mut(number) {
+            Some(earlier) if cluster.files.is_empty() => earlier.state = ClusterState::Withdrawn,
+            None if cluster.files.is_empty() => {}
+            Some(earlier) => {
+                cluster.rulings = std::mem::take(&mut earlier.rulings);
+                let is_new = |id: &&_| !cluster.findings.contains(id);
+                cluster.findings.extend(earlier.findings.iter().filter(is_new).cloned().collect::<Vec<_>>());
+                *earlier = cluster;
+            }
+            None => clusters.push(cluster),
+        }
+        self.run.store("the auditor filed findings", |space| {
+            space.audit = Arc::new(Some(self.audit.clone()));
+            Ok(space.file(nodes))
+        })?;
+        Ok(has_a_patch.then_some(number))
+    }
+}

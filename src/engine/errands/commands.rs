@@ -1,0 +1,87 @@
+//! Checkouts of a space's commits, and the only way to run a command in one.
+
+use std::path::Path;
+
+use super::{Permission, Run};
+use crate::error::Result;
+use crate::git::{Checkout, DEPENDENCY_FOLDERS, Snapshot};
+use crate::review::{FileRole, Ran};
+use crate::sandbox::Cell;
+use crate::text::name_some;
+use crate::verify::{Files, Site};
+
+/// A space has one checkout, and a second only to compare with the base.
+#[derive(Clone, Copy)]
+pub enum Place {
+    Head,
+    Base,
+}
+
+impl Run<'_> {
+    /// `head` must be writable. The consent is for `permission`, which goes to the log.
+    pub(super) fn cell(&self, permission: &Permission, head: &Snapshot, place: Place) -> Result<(Cell, Checkout)> {
+        self.permit(permission)?;
+        self.watched.log("quorate", "ran a command", permission.exhibit.lines().next().unwrap_or_default())?;
+        let (engine, id) = (self.engine, self.watched.review().space.id.0.clone());
+        let home = engine.environment.home.cache.join("checkouts").join(id);
+        let checkout = head.check_out(&home.join(if matches!(place, Place::Head) { "head" } else { "base" }))?;
+        let mut cell = Cell::new(&engine.environment, &engine.config.sandbox, &checkout.folder, &home.join("scratch"))?;
+        let clone = || Some(engine.repository().ok().filter(|clone| clone.holds(head))?.workdir()?.to_owned());
+        for installed in self
+            .opened
+            .workdir
+            .clone()
+            .or_else(clone)
+            .iter()
+            .flat_map(|folder| DEPENDENCY_FOLDERS.map(|name| (folder.join(name), name)))
+        {
+            // A link could lead anywhere in the user's files.
+            if installed.0.symlink_metadata().is_ok_and(|about| about.is_dir()) {
+                lend(&installed.0, &checkout.folder.join(installed.1));
+                cell = cell.reading(&installed.0);
+            }
+        }
+        Ok((cell, checkout))
+    }
+
+    /// `None` if there is no build command.
+    pub(super) fn build(&self, head: &Snapshot) -> Result<Option<Ran>> {
+        let Some(command) = &self.commands.build else { return Ok(None) };
+        let (cell, checkout) = self.cell(&Permission::to_run(command), head, Place::Head)?;
+        self.say(format!("building: {command}"));
+        let (mut ran, _) = cell.run(command, &self.options.cancel)?;
+        let mut edited = checkout.edited()?;
+        edited.retain(|path| crate::paths::role(path) != FileRole::Lock);
+        if ran.passed() && !edited.is_empty() {
+            ran.status = None;
+            ran.output += &format!("\n[{} changed meanwhile, so this tree is not what passed]", name_some(&edited, 5));
+        }
+        Ok(Some(ran))
+    }
+
+    /// The inner error says why the `serve` command did not bring the site up.
+    pub(super) fn raise_site(&self, files: Files, place: Place) -> Result<Result<Site, String>> {
+        let Some(command) = &self.commands.serve else {
+            return Ok(Site::serve(files).map_err(|error| error.to_string()));
+        };
+        let (cell, _) = self.cell(&Permission::to_run(command), &files.snapshot, place)?;
+        self.say(format!("starting: {command}"));
+        Site::start(cell, command, &self.options.cancel)
+    }
+}
+
+/// Links each installed package into a real folder, where tools can still keep their caches.
+fn lend(installed: &Path, into: &Path) {
+    #[cfg(unix)]
+    if std::fs::create_dir(into).is_ok() {
+        let is_a_cache =
+            |name: &std::ffi::OsStr| [".cache", ".vite", ".vite-temp", ".tmp"].iter().any(|cache| name == *cache);
+        for package in
+            std::fs::read_dir(installed).into_iter().flatten().flatten().filter(|entry| !is_a_cache(&entry.file_name()))
+        {
+            _ = std::os::unix::fs::symlink(package.path(), into.join(package.file_name()));
+        }
+    }
+    #[cfg(not(unix))]
+    let _ = (installed, into);
+}

@@ -1,0 +1,69 @@
+//! A test for a finding: a model writes it, the person reads it, and Quorate runs it without the fix and with it.
+
+use std::sync::Arc;
+
+use super::commands::Place;
+use super::workers::{WorkHost, describe};
+use super::{Permission, Run};
+use crate::error::{Error, Result};
+use crate::git::Renames;
+use crate::panel::work::Worker;
+use crate::review::{Group, NodeId, Proof};
+
+impl Run<'_> {
+    fn group(&self, id: &NodeId) -> Result<Group> {
+        let group = self.space.review().group_of(id).cloned();
+        let group =
+            group.ok_or_else(|| Error::new(format!("this change has no finding `{id}`"), "Name its target too."))?;
+        let minor = || Error::new("only a P0 or P1 carries a proof", "Raise its priority first.");
+        Some(group).filter(|group| group.lead().finding.priority.is_grave()).ok_or_else(minor)
+    }
+
+    fn keep_proof(&self, group: &Group, proof: Proof) -> Result<()> {
+        self.store(proof.outcome(), |space| {
+            for member in &group.members {
+                let own = (member.id == group.lead().id).then(|| Box::new(proof.clone()));
+                space.nodes.entry(member.id.clone()).and_modify(|node| Arc::make_mut(node).proof = own);
+            }
+            Ok(())
+        })
+    }
+
+    pub(super) fn write_proof(&self, id: &NodeId) -> Result<()> {
+        let (group, model) = (self.group(id)?, self.model_for(Worker::Prover)?);
+        self.say(format!("writing a test for {id}"));
+        let host = WorkHost::new(&Arc::new(self.host_at(&self.writable()?)?), None);
+        let earlier = group.proof().map(ToString::to_string).unwrap_or_default();
+        let assignment =
+            Worker::Prover.assignment(&[("finding", &describe(group.lead())), ("earlier-attempt", &earlier)], 0);
+        let summary = self.block_on(host.converse(&model, &assignment))?.map_err(|stop| stop.error().clone())?;
+        let tray = host.tray().clone();
+        let no_proof = |why: &str| Error::new(format!("the prover {why}. {summary}"), "Its stream has what it tried.");
+        let submitted = tray.proof.ok_or_else(|| no_proof("wrote no test"))?;
+        let (edits, test_path) = (tray.bench.snapshot, submitted.test_path.trim_start_matches("./"));
+        let entries = edits.entries(Renames::Skip)?;
+        let (test, fix): (Vec<&str>, Vec<&str>) =
+            entries.iter().map(|entry| entry.path.as_str()).partition(|path| *path == test_path);
+        if test.is_empty() || fix.is_empty() {
+            return Err(no_proof("did not write both a test and, in other files, a fix"));
+        }
+        let (test, fix) = (edits.patch(&test, 3)?, edits.patch(&fix, 3)?);
+        self.keep_proof(&group, Proof { test, fix, command: submitted.command.trim().to_owned(), runs: None })
+    }
+
+    pub(super) fn run_proof(&self, id: &NodeId) -> Result<()> {
+        let group = self.group(id)?;
+        let proof =
+            group.proof().ok_or_else(|| Error::new("that finding has no test for this commit", "Have one written."))?;
+        let with_test = self.writable()?.with_patch(&proof.test, "The test")?;
+        let run = |head, how: &str| {
+            let (cell, _) = self.cell(&Permission::to_prove(proof), head, Place::Head)?;
+            self.say(format!("running the test {how} the fix"));
+            cell.run(&proof.command, &self.options.cancel).map(|(ran, _)| ran)
+        };
+        let with_fix = with_test.with_patch(&proof.fix, "The fix")?;
+        // The fix goes first. A command that fails once and then passes on what it left behind would otherwise count.
+        let (fixed, head) = (run(&with_fix, "with")?, run(&with_test, "without")?);
+        self.keep_proof(&group, Proof { runs: Some([head, fixed]), ..proof.clone() })
+    }
+}

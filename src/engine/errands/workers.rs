@@ -1,0 +1,140 @@
+//! The world as a worker sees it: a copy of the files of its own, and a tray for what it hands in.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+
+use tokio::sync::{mpsc, oneshot};
+
+use super::Run;
+use crate::checks::secrets;
+use crate::engine::Outline;
+use crate::engine::filing::{Desk, Evidence};
+use crate::engine::host::SpaceHost;
+use crate::engine::reading::Reader;
+use crate::error::{Error, Result};
+use crate::git::Snapshot;
+use crate::panel::tools::ToolCall;
+use crate::panel::work::{ReportPromise, RuleOnPatch, SubmitProof, Worker};
+use crate::panel::{self, Assignment, Host, Model, Progress, Role, Stop};
+use crate::repair::Workbench;
+use crate::review::{Finding, Kind, Node, Priority, Reviewer};
+
+pub type BrowserCall = (ToolCall, oneshot::Sender<Result<String, String>>);
+
+#[derive(Clone)]
+pub struct Tray {
+    pub bench: Workbench,
+    pub nodes: Vec<Node>,
+    pub promises: Vec<ReportPromise>,
+    pub proof: Option<SubmitProof>,
+    pub ruling: Option<RuleOnPatch>,
+}
+
+pub struct WorkHost {
+    /// At the commit where the work starts.
+    start: Arc<SpaceHost>,
+    tray: Mutex<Tray>,
+    browser: Option<mpsc::UnboundedSender<BrowserCall>>,
+}
+
+pub fn reviewer(worker: Worker) -> Reviewer {
+    Reviewer::Outside(worker.name().to_owned())
+}
+
+impl Run<'_> {
+    pub(super) fn model_for(&self, worker: Worker) -> Result<Model> {
+        let none = || Error::new(format!("there is no model to be the {}", worker.name()), "`quorate setup` adds one.");
+        let config = self.engine.model_config(Role::Worker(worker)).filter(|_| !self.engine.is_recorded());
+        Model::connect(config.ok_or_else(none)?, &self.engine.environment)
+    }
+
+    /// `head` must be writable.
+    pub(super) fn host_at(&self, head: &Snapshot) -> Result<SpaceHost> {
+        self.engine.host(self.watched, &head.after(head))
+    }
+}
+
+impl WorkHost {
+    pub fn new(start: &Arc<SpaceHost>, browser: Option<mpsc::UnboundedSender<BrowserCall>>) -> Arc<Self> {
+        let bench = Workbench::on(&start.outline.snapshot);
+        let tray = Tray { bench, nodes: Vec::new(), promises: Vec::new(), proof: None, ruling: None };
+        Arc::new(Self { start: Arc::clone(start), tray: tray.into(), browser })
+    }
+
+    pub fn tray(&self) -> MutexGuard<'_, Tray> {
+        self.tray.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// The worker's closing words.
+    pub async fn converse(self: &Arc<Self>, model: &Model, assignment: &Assignment) -> Result<String, Stop> {
+        let host: Arc<dyn Host> = Arc::clone(self) as _;
+        panel::converse(model, &host, assignment).await.map(|summary| secrets::mask(summary.trim()).into_owned())
+    }
+
+    fn admit(&self, role: Role, finding: Finding) -> Result<Node, String> {
+        let (review, by) = (self.start.space.review(), Reviewer::Outside(role.name().to_owned()));
+        Desk::new(&self.start.outline.snapshot, &review.space).admit(by, finding, Evidence::Required)
+    }
+}
+
+impl Host for WorkHost {
+    fn call(&self, role: Role, call: ToolCall) -> Result<String, String> {
+        let (mut tray, review) = (self.tray(), self.start.space.review());
+        let outline = Outline::of_files(&tray.bench.snapshot);
+        let reader = Reader { outline: &outline, space: &review.space };
+        match call {
+            ToolCall::ReadFile(arguments) => return reader.read(&arguments),
+            ToolCall::ListFiles(arguments) => return reader.list(arguments.path.as_deref().unwrap_or_default()),
+            ToolCall::Search(arguments) => return reader.search(&arguments.query, arguments.path.as_deref(), |_| true),
+            ToolCall::FindSymbol(_) => return self.start.carry_out(None, call),
+            ToolCall::EditFile(edit) => {
+                tray.bench.replace(edit.path.trim_start_matches("./"), &edit.old_text, &edit.new_text)?
+            }
+            ToolCall::WriteFile(file) => {
+                tray.bench.write(file.path.trim_start_matches("./"), (!file.delete).then_some(&file.content))?
+            }
+            ToolCall::AddNode(finding) => tray.nodes.push(self.admit(role, *finding)?),
+            ToolCall::ReportPromise(report) if report.evidence.trim().is_empty() => {
+                return Err("Give `evidence`.".to_owned());
+            }
+            ToolCall::ReportPromise(report) => {
+                if !report.kept {
+                    let (path, line) =
+                        (report.path.as_deref().ok_or("A broken promise needs a `path`.")?, report.line.unwrap_or(1));
+                    self.admit(role, Finding::new(Kind::Ticket, Priority::P2, "promise", 1.0).at(path, line, line))?;
+                }
+                tray.promises.push(report);
+            }
+            ToolCall::SubmitProof(proof) => tray.proof = Some(proof),
+            ToolCall::RuleOnPatch(ruling) => tray.ruling = Some(ruling),
+            call => {
+                let (answer, answered) = oneshot::channel();
+                self.browser.iter().zip([(call, answer)]).for_each(|(browser, call)| _ = browser.send(call));
+                return answered
+                    .blocking_recv()
+                    .unwrap_or_else(|_| Err("There is no browser for you. Go by the source.".to_owned()));
+            }
+        }
+        Ok("Done.".to_owned())
+    }
+
+    fn record(&self, role: Role, progress: Progress) -> Result<()> {
+        self.start.record(role, progress)
+    }
+
+    fn stored_turn(&self, key: &str) -> Option<Vec<u8>> {
+        self.start.stored_turn(key)
+    }
+
+    fn check_budget(&self) -> Result<()> {
+        self.start.check_budget()
+    }
+}
+
+/// A finding as a worker gets it.
+pub fn describe(node: &Node) -> String {
+    let finding = &node.finding;
+    let hints = [node.replacement(), finding.diff.as_deref(), finding.fix_prompt.as_deref()].into_iter().flatten();
+    let hints: String = hints.map(|hint| format!("A proposed fix:\n{}\n", crate::text::prefix(hint, 2000))).collect();
+    let (place, body) = (finding.place().unwrap_or_default(), crate::text::prefix(&finding.body, 4000));
+    format!("{} at {place}: {}\n{body}\n{hints}\n", finding.priority, finding.title)
+}

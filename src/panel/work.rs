@@ -1,0 +1,148 @@
+//! The jobs beside reviewing: testing, fixing, proving, auditing and judging a patch. Doc comments on arguments are
+//! what models read.
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::briefing::as_data;
+use super::{Assignment, Role};
+use crate::checks::secrets;
+use crate::review::{Tier, line_number, vocabulary};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Worker {
+    Tester,
+    Fixer,
+    /// A fixer on the top tier, aimed at one finding.
+    Escalation,
+    Prover,
+    Auditor,
+    /// The judge of an audit's patches.
+    Arbiter,
+}
+
+impl Worker {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Tester => "tester",
+            Self::Fixer | Self::Escalation => "fixer",
+            Self::Prover => "prover",
+            Self::Auditor => "auditor",
+            Self::Arbiter => "judge",
+        }
+    }
+
+    pub fn tier(self) -> Tier {
+        if matches!(self, Self::Escalation | Self::Arbiter) { Tier::Top } else { Tier::Mid }
+    }
+
+    pub(super) fn has_tool(self, name: &str) -> bool {
+        let own: &[&str] = match self {
+            Self::Tester => {
+                &["open_page", "click", "type_text", "press_key", "wait", "report_promise", "add_review_node"]
+            }
+            Self::Fixer | Self::Escalation => &["edit_file", "write_file"],
+            Self::Prover => &["edit_file", "write_file", "submit_proof"],
+            Self::Auditor => &["edit_file", "write_file", "add_review_node"],
+            Self::Arbiter => &["rule_on_patch"],
+        };
+        own.contains(&name)
+            || matches!(name, "read_file" | "search" | "find_symbol" | "finish_review")
+            || (name == "list_files" && self != Self::Arbiter)
+    }
+
+    /// Each part of `material` is untrusted text under a name. Empty ones are left out.
+    pub fn assignment(self, material: &[(&str, &str)], attempt: u32) -> Assignment {
+        let brief = match self {
+            Self::Tester => include_str!("briefs/tester.md"),
+            Self::Fixer | Self::Escalation => include_str!("briefs/fixer.md"),
+            Self::Prover => include_str!("briefs/prover.md"),
+            Self::Auditor => include_str!("briefs/auditor.md"),
+            Self::Arbiter => include_str!("briefs/arbiter.md"),
+        };
+        let parts = material.iter().filter(|(_, text)| !text.is_empty());
+        let shared: Vec<String> = parts.map(|(name, text)| as_data(name, &secrets::mask(text))).collect();
+        Assignment { role: Role::Worker(self), shared: shared.join("\n\n").into(), own: brief.to_owned(), attempt }
+    }
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct EditFile {
+    pub path: String,
+    /// Text that stands exactly once in the file, without line numbers.
+    pub old_text: String,
+    pub new_text: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct WriteFile {
+    pub path: String,
+    /// The whole file.
+    #[serde(default)]
+    pub content: String,
+    /// True removes the file instead.
+    #[serde(default)]
+    pub delete: bool,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct SubmitProof {
+    pub test_path: String,
+    /// A shell command that runs only that test, and exits with 0 if it passes.
+    pub command: String,
+}
+
+vocabulary! {
+    PatchRuling, "ruling" { Authorize = "authorize", Reject = "reject", SendBack = "send_back" }
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct RuleOnPatch {
+    /// What you checked, and what decides it.
+    pub reason: String,
+    pub ruling: PatchRuling,
+}
+
+#[derive(Debug, Clone, Deserialize, JsonSchema)]
+pub struct ReportPromise {
+    pub number: usize,
+    /// What you did, and what you saw.
+    pub evidence: String,
+    pub kept: bool,
+    /// For a broken promise, the source file where the fix belongs.
+    pub path: Option<String>,
+    #[serde(default, deserialize_with = "line_number")]
+    pub line: Option<u32>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct OpenPage {
+    /// A path on the site, such as `/cart`.
+    pub path: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Click {
+    /// A CSS selector, or the text on a control.
+    pub target: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct TypeText {
+    /// A CSS selector, or the field's label.
+    pub target: String,
+    pub text: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct PressKey {
+    /// Key names with spaces between them, such as `ArrowLeft ArrowLeft Space`. At most 50.
+    pub keys: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Wait {
+    /// At most 5000. With 0 it only reads the page.
+    #[serde(default)]
+    pub milliseconds: u64,
+}

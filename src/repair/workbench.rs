@@ -1,0 +1,81 @@
+//! A model's own copy of the files. It sees them masked, so it edits them masked.
+
+use crate::checks::secrets::{self, MASK};
+use crate::git::{Content, Mode, Snapshot, Text, splice};
+use crate::paths;
+use crate::review::{FileRole, Side};
+
+const LARGEST_EDIT: usize = 256 << 10;
+
+#[derive(Clone)]
+pub struct Workbench {
+    /// From where the model started to its latest edit.
+    pub snapshot: Snapshot,
+}
+
+impl Workbench {
+    pub fn on(head: &Snapshot) -> Self {
+        Self { snapshot: head.after(head) }
+    }
+
+    /// What the file holds now, if it is one that a model may change.
+    fn editable(&self, path: &str, new_text: &str) -> Result<Option<String>, String> {
+        if paths::join("", path).is_none_or(|plain| plain != path || path.is_empty()) {
+            return Err(format!("`{path}` is not a path from the project's root."));
+        } else if paths::role(path) == FileRole::Credentials {
+            return Err(format!("{path} may hold credentials, and only the user changes it."));
+        } else if new_text.len() > LARGEST_EDIT || new_text.contains('\0') {
+            return Err(format!("Write text only, and at most {} KiB at once.", LARGEST_EDIT >> 10));
+        }
+        let Some(blob) = self.snapshot.find(Side::Right, path).map_err(|error| error.cause)? else { return Ok(None) };
+        match (blob.mode, self.snapshot.content(&blob).map_err(|error| error.cause)?) {
+            (Mode::File | Mode::Executable, Content::Text(bytes)) => String::from_utf8(bytes).ok(),
+            _ => None,
+        }
+        .map(Some)
+        .ok_or(format!("{path} is not a UTF-8 text file."))
+    }
+
+    fn store(&mut self, path: &str, content: Option<&[u8]>) -> Result<(), String> {
+        self.snapshot = self.snapshot.with_file(path, content).map_err(|error| error.cause)?;
+        Ok(())
+    }
+
+    /// Replaces the one place that holds `old`. Every other byte stays, line endings included.
+    pub fn replace(&mut self, path: &str, old: &str, new: &str) -> Result<(), String> {
+        let raw = self.editable(path, new)?.ok_or(format!("There is no file {path}; write_file makes one."))?;
+        let (shown, old) = (Text::new(secrets::mask(&raw).replace("\r\n", "\n")), old.replace("\r\n", "\n"));
+        let start = match shown.as_str().match_indices(&old).take(2).collect::<Vec<_>>()[..] {
+            [(start, _)] if !old.is_empty() => start,
+            [] => {
+                return Err(format!("{path} does not hold `old_text`. Read it again, and leave out the line numbers."));
+            }
+            _ => return Err(format!("{path} holds `old_text` more than once. Give more of what surrounds it.")),
+        };
+        let (first, last) = (shown.line_at(start), shown.line_at(start + old.len() - 1));
+        let from = shown.offset_of(first).unwrap_or_default();
+        // A replacement that drops the last newline joins the next line on.
+        let last =
+            (last + u32::from(old.ends_with('\n') && !new.is_empty() && !new.ends_with('\n'))).min(shown.line_count());
+        let to = shown.offset_of(last + 1).unwrap_or(shown.as_str().len());
+        let lines = format!("{}{new}{}", &shown.as_str()[from..start], &shown.as_str()[start + old.len()..to]);
+        if lines.matches(MASK).count()
+            > Text::new(raw.clone()).excerpt(first, last).map_or(0, |was| was.lines.concat().matches(MASK).count())
+        {
+            return Err(format!("That would write `{MASK}` over a credential. Leave its line alone, or remove it."));
+        }
+        let edited = splice(raw.as_bytes(), raw.as_bytes(), (first, last), &lines).map_err(|why| why.to_string())?;
+        self.store(path, Some(&edited))
+    }
+
+    /// Makes a file, or with no content removes one.
+    pub fn write(&mut self, path: &str, content: Option<&str>) -> Result<(), String> {
+        match (self.editable(path, content.unwrap_or_default())?, content) {
+            (None, None) => Err(format!("There is no file {path}.")),
+            (Some(raw), Some(content)) if content.contains(MASK) && secrets::mask(&raw) != raw => {
+                Err(format!("That would write `{MASK}` over a credential. Use edit_file on the other lines."))
+            }
+            _ => self.store(path, content.map(str::as_bytes)),
+        }
+    }
+}

@@ -1,0 +1,111 @@
+//! What became of handing findings to a fixer, and of proving one.
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Node, NodeId, Review};
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Attempt {
+    pub is_escalation: bool,
+    pub was_kept: bool,
+    pub outcome: String,
+}
+
+impl std::fmt::Display for Attempt {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let (what, fate) =
+            (if self.is_escalation { "escalation" } else { "round" }, if self.was_kept { "kept" } else { "not kept" });
+        write!(formatter, "{what}, {fate}: {}", self.outcome)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Repair {
+    pub rounds: usize,
+    pub escalated: bool,
+    pub attempts: Vec<Attempt>,
+    /// The findings that are gone once the patch is applied.
+    pub fixed: Vec<NodeId>,
+    /// Findings that only the patched tree has.
+    pub uncovered: Vec<Node>,
+    pub patch: Option<PathBuf>,
+    /// The command that applies it.
+    pub how_to_take: Option<String>,
+}
+
+impl Repair {
+    pub fn summary(&self) -> String {
+        match &self.how_to_take {
+            Some(command) => {
+                format!("{} fixed. To take the patch: {command}", crate::text::count(self.fixed.len(), "finding"))
+            }
+            None => "Nothing was fixed.".to_owned(),
+        }
+    }
+}
+
+/// One run of a command.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Ran {
+    /// Absent if it was stopped, or could not be started.
+    pub status: Option<i32>,
+    /// The end of what it printed.
+    pub output: String,
+}
+
+impl Ran {
+    pub fn passed(&self) -> bool {
+        self.status == Some(0)
+    }
+}
+
+/// A test for a finding, and a fix that should make it pass.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Proof {
+    /// These two are patches against the head.
+    pub test: String,
+    pub fix: String,
+    pub command: String,
+    /// Without the fix, and with it.
+    pub runs: Option<[Ran; 2]>,
+}
+
+impl Proof {
+    /// Only Quorate's own two runs decide this.
+    pub fn is_reproduced(&self) -> bool {
+        self.runs.as_ref().is_some_and(|[head, fixed]| head.status.is_some_and(|status| status != 0) && fixed.passed())
+    }
+
+    pub fn outcome(&self) -> &'static str {
+        match &self.runs {
+            None => "its test has not been run",
+            Some(_) if self.is_reproduced() => "reproduced",
+            Some([head, _]) if head.passed() => "not reproduced: its test passes without the fix",
+            Some([head, _]) if head.status.is_none() => "not reproduced: its test could not run to its end",
+            Some(_) => "not reproduced: its test fails with the fix too",
+        }
+    }
+}
+
+impl std::fmt::Display for Proof {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(formatter, "{}\n\n$ {}\n", self.outcome(), self.command)?;
+        for (ran, how) in self.runs.iter().flatten().zip(["Without", "With"]) {
+            let status = ran.status.map_or("no status".to_owned(), |status| format!("status {status}"));
+            write!(formatter, "\n{how} the fix, {status}:\n{}\n", crate::text::last_lines(&ran.output, 30))?;
+        }
+        write!(formatter, "\n{}\n{}", self.test, self.fix)
+    }
+}
+
+impl Review {
+    /// Every fault with whether the repair has fixed it, and those that only the repair's patch brings out.
+    pub fn outcomes(&self) -> impl Iterator<Item = (&Node, bool)> {
+        let repair = self.space.meta.repair.as_ref();
+        let is_fixed = move |node: &Node| repair.is_some_and(|repair| repair.fixed.contains(&node.id));
+        let uncovered = repair.into_iter().flat_map(|repair| &repair.uncovered).map(|node| (node, false));
+        self.faults().map(move |node| (node, is_fixed(node))).chain(uncovered)
+    }
+}

@@ -1,0 +1,138 @@
+//! Runs untrusted commands: confined, without credentials, within limits, and with nothing left running afterwards.
+
+mod keeper;
+mod rights;
+mod running;
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+use std::time::{Duration, Instant};
+
+pub use keeper::{COMMAND, keep};
+use rights::Rights;
+pub use running::Running;
+use tokio_util::sync::CancellationToken;
+
+use crate::config::SandboxConfig;
+use crate::environment::Environment;
+use crate::error::Result;
+use crate::home::create_private_folder;
+use crate::review::Ran;
+
+/// What says where tools and certificates are. Anything else could be a credential.
+const PASSED_ON: [&str; 16] = [
+    "PATH",
+    "LANG",
+    "LC_ALL",
+    "TZ",
+    "SSL_CERT_FILE",
+    "SSL_CERT_DIR",
+    "NODE_EXTRA_CA_CERTS",
+    "REQUESTS_CA_BUNDLE",
+    "PIP_CERT",
+    "RUSTUP_TOOLCHAIN",
+    "JAVA_HOME",
+    "GOROOT",
+    "VIRTUAL_ENV",
+    "SystemRoot",
+    "PATHEXT",
+    "COMSPEC",
+];
+/// Version managers that look for their toolchains in the home folder, which a command does not get.
+const TOOLCHAINS: [(&str, &str); 7] = [
+    ("RUSTUP_HOME", ".rustup"),
+    ("PYENV_ROOT", ".pyenv"),
+    ("RBENV_ROOT", ".rbenv"),
+    ("NVM_DIR", ".nvm"),
+    ("VOLTA_HOME", ".volta"),
+    ("ASDF_DATA_DIR", ".asdf"),
+    ("MISE_DATA_DIR", ".local/share/mise"),
+];
+
+/// What a person who is asked for consent must know.
+pub fn promise() -> &'static str {
+    if rights::can_confine() {
+        "It can use the network, but write only in its own checkout and read none of your files."
+    } else {
+        "This system cannot confine it: it gets no credentials in its environment, but can read and write your files."
+    }
+}
+
+/// Where commands run, and with what.
+#[derive(Clone)]
+pub struct Cell {
+    folder: PathBuf,
+    /// Absent for a program that confines itself.
+    rights: Option<Rights>,
+    variables: BTreeMap<String, String>,
+    pub timeout: Duration,
+}
+
+impl Cell {
+    pub fn new(environment: &Environment, config: &SandboxConfig, folder: &Path, scratch: &Path) -> Result<Self> {
+        create_private_folder(scratch)?;
+        let user = environment.variable("HOME").map(PathBuf::from).unwrap_or_default();
+        let toolchains =
+            TOOLCHAINS.map(|(name, usual)| (name, environment.variable(name).map_or(user.join(usual), Into::into)));
+        let toolchains: Vec<_> = toolchains.into_iter().filter(|(_, folder)| folder.is_dir()).collect();
+        let passed = PASSED_ON.into_iter().chain(config.variables.iter().map(String::as_str));
+        let mut variables: BTreeMap<String, String> =
+            passed.filter_map(|name| Some((name.to_owned(), environment.variable(name)?.to_owned()))).collect();
+        let folders = ["HOME", "TMPDIR"].map(|name| (name, scratch.to_owned())).into_iter().chain(toolchains.clone());
+        variables.extend(folders.map(|(name, folder)| (name.to_owned(), folder.display().to_string())));
+        // Python's cache goes by time and size, and would outlive a checkout that changes within the second.
+        let flags = ["CI", "NO_COLOR", "PYTHONUNBUFFERED", "PYTHONDONTWRITEBYTECODE"];
+        variables.extend(flags.map(|name| (name.to_owned(), "1".to_owned())));
+
+        let on_path = std::env::split_paths(environment.variable("PATH").unwrap_or_default());
+        let tools = on_path.flat_map(|folder| rights::installation(&folder, &user));
+        let wanted = config.read.iter().map(|path| path.strip_prefix("~").map_or(path.clone(), |rest| user.join(rest)));
+        let read = rights::system().chain(tools).chain(toolchains.into_iter().map(|(_, folder)| folder)).chain(wanted);
+        let rights = Rights { read: read.collect(), write: vec![folder.to_owned(), scratch.to_owned()] };
+        let timeout = Duration::from_secs(config.timeout_seconds);
+        Ok(Self { folder: folder.to_owned(), rights: Some(rights), variables, timeout })
+    }
+
+    pub fn reading(mut self, folder: &Path) -> Self {
+        self.rights.iter_mut().for_each(|rights| rights.read.push(folder.to_owned()));
+        self
+    }
+
+    pub fn unconfined(self) -> Self {
+        Self { rights: None, ..self }
+    }
+
+    pub fn with_variable(mut self, name: &str, value: String) -> Self {
+        self.variables.insert(name.to_owned(), value);
+        self
+    }
+
+    pub fn start_shell(&self, command: &str) -> Result<Running> {
+        let shell = if cfg!(windows) { ["cmd", "/C"] } else { ["/bin/sh", "-c"] };
+        self.start(shell.into_iter().chain([command]).map(str::to_owned).collect())
+    }
+
+    pub fn start(&self, program: Vec<String>) -> Result<Running> {
+        Running::start(&keeper::Orders { program, rights: self.rights.clone() }, &self.folder, &self.variables)
+    }
+
+    /// Runs a shell command to its end, or to a limit, and says how long it took.
+    pub fn run(&self, command: &str, cancel: &CancellationToken) -> Result<(Ran, Duration)> {
+        let started = Instant::now();
+        let running = self.start_shell(command)?;
+        let stopped = loop {
+            if running.has_ended_within(Duration::from_millis(50)) {
+                break None;
+            } else if cancel.is_cancelled() {
+                return Err(crate::error::cancelled());
+            } else if started.elapsed() > self.timeout {
+                break Some(format!(
+                    "it ran for {} s; `sandbox.timeout_seconds` gives it more",
+                    self.timeout.as_secs()
+                ));
+            }
+        };
+        let time = started.elapsed();
+        Ok((running.finish(stopped), time))
+    }
+}

@@ -1,0 +1,91 @@
+//! What a command may read and write. On Linux, Landlock enforces it; elsewhere nothing does.
+
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+const SYSTEM: [&str; 14] = [
+    "/usr",
+    "/bin",
+    "/sbin",
+    "/lib",
+    "/lib32",
+    "/lib64",
+    "/opt",
+    "/nix",
+    "/snap",
+    "/sys",
+    "/proc",
+    "/var/cache/fontconfig",
+    "/run/systemd/resolve",
+    "/home/linuxbrew",
+];
+/// What root could read in `/etc`, and a build has no use for.
+const PRIVATE_IN_ETC: [&str; 6] = ["shadow", "shadow-", "gshadow", "gshadow-", "ssh", "ssl"];
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Rights {
+    pub read: Vec<PathBuf>,
+    pub write: Vec<PathBuf>,
+}
+
+pub fn system() -> impl Iterator<Item = PathBuf> {
+    let settings = std::fs::read_dir("/etc").into_iter().flatten().flatten();
+    let settings = settings.filter(|entry| !PRIVATE_IN_ETC.iter().any(|name| entry.file_name() == *name));
+    let public = SYSTEM.into_iter().chain(["/etc/ssl/certs", "/etc/ssl/openssl.cnf"]);
+    settings.map(|entry| entry.path()).chain(public.map(PathBuf::from))
+}
+
+/// A folder on `PATH`, and the libraries beside it. Not its parent as a whole: `~/.cargo` also holds a token.
+pub fn installation(programs: &Path, home: &Path) -> Vec<PathBuf> {
+    if !programs.is_absolute() || home.starts_with(programs) {
+        return Vec::new();
+    }
+    let beside = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"].map(|name| programs.with_file_name(name));
+    beside.into_iter().filter(|_| programs.ends_with("bin")).chain([programs.to_owned()]).collect()
+}
+
+#[cfg(target_os = "linux")]
+mod system {
+    use landlock::{ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr};
+    use landlock::{RulesetError, Scope, path_beneath_rules};
+
+    const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm"];
+    /// An older kernel enforces as much of it as it knows.
+    const WANTED: ABI = ABI::V9;
+
+    /// Before version 3, any file could be truncated.
+    pub fn can_confine() -> bool {
+        let required = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
+        required.handle_access(AccessFs::from_all(ABI::V3)).and_then(Ruleset::create).is_ok()
+    }
+
+    impl super::Rights {
+        /// Binds this thread, and all that it starts.
+        pub fn enforce(&self) -> Result<(), RulesetError> {
+            let rules = Ruleset::default().handle_access(AccessFs::from_all(WANTED))?.scope(Scope::from_all(WANTED))?;
+            let writable = self.write.iter().map(AsRef::as_ref).chain(DEVICES.map(std::path::Path::new));
+            let rules = rules.create()?.add_rules(path_beneath_rules(&self.read, AccessFs::from_read(WANTED)))?;
+            let devices = AccessFs::MakeBlock | AccessFs::MakeChar;
+            rules
+                .add_rules(path_beneath_rules(writable, AccessFs::from_all(WANTED) & !devices))?
+                .restrict_self()
+                .map(drop)
+        }
+    }
+}
+
+#[cfg(not(target_os = "linux"))]
+mod system {
+    pub fn can_confine() -> bool {
+        false
+    }
+
+    impl super::Rights {
+        pub fn enforce(&self) -> Result<(), std::convert::Infallible> {
+            Ok(())
+        }
+    }
+}
+
+pub use system::can_confine;

@@ -1,0 +1,59 @@
+//! The keys that run something: the next round, the fixer, a proof and the measured axes.
+
+use super::{App, Effect};
+use crate::engine::session::Command;
+use crate::engine::{Errand, Permission};
+use crate::tui::pager::{Page, Question};
+
+impl App {
+    /// The errand that this space is for, unless it is a change's.
+    fn own_errand(&self, fix: bool) -> Option<Errand> {
+        let space = &self.review.as_ref()?.space;
+        let verify = space.meta.verification.as_ref().map(|record| Errand::Verify { input: record.input.clone(), fix });
+        verify.or(space.audit.is_some().then_some(Errand::Audit { fix, budget: None }))
+    }
+
+    pub(super) fn rerun(&mut self) {
+        self.say("Looking for anything left to review");
+        self.send(self.own_errand(false).map_or(Command::Rerun, Command::Propose));
+    }
+
+    pub(super) fn repair(&mut self) {
+        self.send(Command::Propose(self.own_errand(true).unwrap_or(Errand::Repair)));
+    }
+
+    pub(super) fn measure(&mut self) {
+        self.send(Command::Propose(Errand::Measure));
+    }
+
+    /// The first time has a test written, and the next runs it.
+    pub(super) fn prove(&mut self) {
+        let Some(group) = self.diff.selected() else { return self.say_no_finding() };
+        let id = group.lead().id.clone();
+        let is_waiting = group.proof().is_some_and(|proof| proof.runs.is_none() || proof.is_reproduced());
+        self.send(Command::Propose(if is_waiting { Errand::RunProof(id) } else { Errand::WriteProof(id) }));
+    }
+
+    pub(super) fn open_picture(&mut self) {
+        let matched =
+            self.diff.selected().into_iter().flat_map(|group| &group.members).filter_map(|node| node.matched.as_ref());
+        match matched.into_iter().find_map(|matched| self.review.as_ref()?.space.meta.pictures.get(matched)).cloned() {
+            Some(file) => {
+                self.say(format!("Opening {}", file.display()));
+                self.effects.push(Effect::OpenPicture(file));
+            }
+            None => self.say("There is no visual difference here"),
+        }
+    }
+
+    pub(super) fn put_questions(&mut self, errand: Errand, permissions: Vec<Permission>) {
+        if permissions.is_empty() {
+            self.carry_out(Question::Errand(errand, permissions));
+        } else if self.typing.is_none() && self.asked_at.take() == self.last_key {
+            self.show(Page::Question(Question::Errand(errand, permissions)));
+        } else {
+            // A key meant for the diff must not answer it.
+            self.say("That needs your consent; press its key again");
+        }
+    }
+}

@@ -1,0 +1,267 @@
+//! Follows every link that stays on the site's own origin.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use futures_util::StreamExt;
+use scraper::{Html, Selector};
+use url::Url;
+
+use super::Site;
+use crate::error::{Context, Error, Result, root_cause};
+
+const MOST_PAGES: usize = 200;
+const MOST_ADDRESSES: usize = 5000;
+const LARGEST_PAGE: usize = 8 << 20;
+const AT_ONCE: usize = 6;
+
+static LINKS: LazyLock<Selector> = LazyLock::new(|| {
+    select(
+        "a[href], area[href], link[href]:is([rel~=stylesheet], [rel~=icon], [rel~=manifest]), :is(script, img, iframe, source, audio, video)[src]",
+    )
+});
+
+fn select(selector: &str) -> Selector {
+    Selector::parse(selector).expect("the selector is valid")
+}
+
+pub struct Link {
+    pub target: Url,
+    /// As the page spells it.
+    pub written: String,
+    pub is_anchor: bool,
+}
+
+#[derive(Default)]
+pub struct Page {
+    pub title: String,
+    pub description: String,
+    /// In lower case.
+    pub headings: String,
+    pub links: Vec<Link>,
+    pub ids: BTreeSet<String>,
+    pub has_scripts: bool,
+}
+
+/// One `<loc>` of a sitemap, and what it is on this origin.
+pub struct Listed {
+    pub sitemap: Url,
+    pub written: String,
+    pub url: Url,
+}
+
+pub struct Crawl<'a> {
+    pub site: &'a Site,
+    client: reqwest::Client,
+    statuses: BTreeMap<Url, Result<u16, String>>,
+    pages: BTreeMap<Url, Page>,
+    is_cut_short: bool,
+}
+
+/// What a server is asked for.
+pub fn address(url: &Url) -> Url {
+    let mut url = url.clone();
+    url.set_fragment(None);
+    url
+}
+
+/// One page under all its names.
+fn page_key(url: &Url) -> Url {
+    let mut key = address(url);
+    key.set_query(None);
+    key.set_path(&url.path().strip_suffix("/index.html").map_or(url.path().to_owned(), |folder| format!("{folder}/")));
+    key
+}
+
+/// Whether an answer shows a fault. A refusal may only mean that nobody is signed in.
+pub fn is_broken(status: u16) -> bool {
+    matches!(status, 404 | 405 | 410 | 500..)
+}
+
+impl<'a> Crawl<'a> {
+    pub fn new(site: &'a Site) -> Result<Self> {
+        let origin = site.url.origin();
+        let redirects = reqwest::redirect::Policy::custom(move |attempt| match attempt.previous().len() {
+            _ if attempt.url().origin() != origin => attempt.stop(),
+            10.. => attempt.error("it redirects without end"),
+            _ => attempt.follow(),
+        });
+        let client = reqwest::Client::builder().no_proxy().redirect(redirects).timeout(Duration::from_secs(30)).build();
+        let client = client.context("cannot make requests", "Check this machine's certificates.")?;
+        Ok(Self { site, client, statuses: BTreeMap::new(), pages: BTreeMap::new(), is_cut_short: false })
+    }
+
+    /// The status, and for a page or a sitemap its last address, whether it is HTML, and its text.
+    async fn get(&self, url: &Url) -> Result<(u16, Option<(Url, bool, String)>), String> {
+        let get = async {
+            let mut response = self.client.get(url.clone()).header("Accept", "text/html, */*").send().await?;
+            let kind = response.headers().get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default();
+            let (is_html, is_xml, mut bytes) = (kind.contains("html"), kind.contains("/xml"), Vec::new());
+            if !response.status().is_success() || !(is_html || is_xml) {
+                return Ok((response.status().as_u16(), None));
+            }
+            while let Some(chunk) = response.chunk().await?.filter(|_| bytes.len() < LARGEST_PAGE) {
+                bytes.extend(chunk);
+            }
+            Ok((200, Some((response.url().clone(), is_html, String::from_utf8_lossy(&bytes).into_owned()))))
+        };
+        get.await.map_err(|error: reqwest::Error| root_cause(&error))
+    }
+
+    /// Asks for those that are new, and reads the pages among them.
+    pub async fn fetch(&mut self, urls: impl IntoIterator<Item = Url>) {
+        let is_new = |url: &Url| url.origin() == self.site.url.origin() && !self.statuses.contains_key(url);
+        let due: BTreeSet<Url> = urls.into_iter().map(|url| address(&url)).filter(is_new).collect();
+        let room = MOST_ADDRESSES.saturating_sub(self.statuses.len());
+        self.is_cut_short |= due.len() > room;
+        let get = |url: Url| async { (self.get(&url).await, url) };
+        let answers: Vec<_> =
+            futures_util::stream::iter(due.into_iter().take(room)).map(get).buffered(AT_ONCE).collect().await;
+        for (answer, url) in answers {
+            if let Ok((_, Some((last, true, html)))) = &answer
+                && !self.pages.keys().any(|known| page_key(known) == page_key(last))
+            {
+                self.is_cut_short |= self.pages.len() == MOST_PAGES;
+                (self.pages.len() < MOST_PAGES).then(|| self.read(last, html));
+            }
+            self.statuses.insert(url, answer.map(|(status, _)| status));
+        }
+    }
+
+    /// Takes a page in, in place of what was known of it.
+    pub fn read(&mut self, url: &Url, html: &str) {
+        let document = Html::parse_document(html);
+        let texts = |selector: &str| {
+            document.select(&select(selector)).map(|element| element.text().collect()).collect::<Vec<String>>()
+        };
+        let attribute =
+            |selector: &str, name: &str| document.select(&select(selector)).next()?.attr(name).map(str::to_owned);
+        let base = attribute("base[href]", "href").and_then(|base| url.join(&base).ok()).unwrap_or_else(|| url.clone());
+        let link = |element: scraper::ElementRef| {
+            let written = element.attr("href").or(element.attr("src"))?.trim();
+            let is_inert = element
+                .ancestors()
+                .any(|above| above.value().as_element().is_some_and(|above| above.name() == "template"));
+            let target = base.join(written).ok().filter(|target| target.origin() == url.origin() && !is_inert)?;
+            Some(Link {
+                target,
+                written: written.to_owned(),
+                is_anchor: matches!(element.value().name(), "a" | "area"),
+            })
+        };
+        let named = select("[id], a[name]");
+        let page = Page {
+            title: texts("head title").concat().trim().to_owned(),
+            description: attribute("meta[name=description i]", "content").unwrap_or_default(),
+            headings: texts("title, h1, h2, nav a").join(" ").to_lowercase(),
+            links: document.select(&LINKS).filter_map(link).collect(),
+            ids: document
+                .select(&named)
+                .flat_map(|element| [element.attr("id"), element.attr("name")])
+                .flatten()
+                .map(str::to_owned)
+                .collect(),
+            has_scripts: !texts("script").is_empty(),
+        };
+        self.pages.insert(url.clone(), page);
+    }
+
+    pub async fn follow_links(&mut self) {
+        let mut known = usize::MAX;
+        while std::mem::replace(&mut known, self.statuses.len()) != known {
+            // Some sites end a session, or worse, on a plain link.
+            let is_safe = |link: &&Link| {
+                !["logout", "signout", "delete"].iter().any(|word| link.written.to_lowercase().contains(word))
+            };
+            let links =
+                self.pages.values().flat_map(|page| &page.links).filter(|link| self.site.is_static() || is_safe(link));
+            self.fetch(links.map(|link| link.target.clone()).collect::<Vec<_>>()).await;
+        }
+    }
+
+    /// Crawls from the entrances and the sitemap, whose entries it returns.
+    pub async fn start(&mut self) -> Result<Vec<Listed>> {
+        self.fetch(self.site.entrances()?).await;
+        if self.pages.is_empty() {
+            let answer = self
+                .statuses
+                .values()
+                .next()
+                .map(|status| status.clone().map_or_else(|why| why, |status| format!("status {status}")));
+            let cause = format!("the site's address gives no page ({})", answer.unwrap_or_default());
+            return Err(Error::new(cause, "Check that the site is up, and give --url a page of it."));
+        }
+        let listed = self.sitemaps().await;
+        self.fetch(listed.iter().map(|entry| entry.url.clone()).collect::<Vec<_>>()).await;
+        self.follow_links().await;
+        Ok(listed)
+    }
+
+    async fn sitemaps(&self) -> Vec<Listed> {
+        let (mut due, mut listed) = (Vec::from_iter(self.site.url.join("/sitemap.xml")), Vec::new());
+        for _ in 0..20 {
+            let Some(sitemap) = due.pop() else { break };
+            let Ok((_, Some((_, false, xml)))) = self.get(&sitemap).await else { continue };
+            let written: Vec<String> = Html::parse_fragment(&xml)
+                .select(&select("loc"))
+                .map(|entry| entry.text().collect::<String>().trim().to_owned())
+                .collect();
+            let paths: Vec<String> = written
+                .iter()
+                .map(|entry| {
+                    sitemap.join(entry).map_or(entry.clone(), |url| url[url::Position::BeforePath..].to_owned())
+                })
+                .collect();
+            // A site that is published below a folder names that folder in every entry.
+            let folder = paths.first().and_then(|path| Some(format!("/{}/", path.get(1..)?.split_once('/')?.0)));
+            let mut folder =
+                folder.filter(|folder| paths.iter().all(|path| path.starts_with(folder)) && paths.contains(folder));
+            if let Some(url) = folder.as_ref().and_then(|folder| sitemap.join(folder).ok()) {
+                folder = if self.get(&url).await.is_ok_and(|(status, _)| is_broken(status)) { folder } else { None };
+            }
+            let entry = |(written, path): (String, &String)| {
+                let url = sitemap.join(&path[folder.as_ref().map_or(0, |folder| folder.len() - 1)..]).ok()?;
+                (url.origin() == sitemap.origin()).then(|| Listed { sitemap: sitemap.clone(), written, url })
+            };
+            let entries = written.into_iter().zip(&paths).filter_map(entry);
+            if xml.contains("<sitemapindex") {
+                due.extend(entries.clone().map(|entry| entry.url))
+            }
+            listed.extend(entries);
+        }
+        listed
+    }
+
+    pub fn pages(&self) -> impl Iterator<Item = (&Url, &Page)> {
+        self.pages.iter()
+    }
+
+    pub fn page(&self, url: &Url) -> Option<&Page> {
+        self.pages.iter().find(|(known, _)| page_key(known) == page_key(url)).map(|(_, page)| page)
+    }
+
+    /// The status, if it shows that the address is broken.
+    pub fn failure(&self, url: &Url) -> Option<u16> {
+        self.statuses.get(&address(url))?.as_ref().ok().copied().filter(|status| is_broken(*status))
+    }
+
+    pub fn is_linked(&self, url: &Url) -> bool {
+        self.failure(url).is_some()
+            && self.pages.values().flat_map(|page| &page.links).any(|link| address(&link.target) == address(url))
+    }
+
+    pub fn addresses(&self) -> usize {
+        self.statuses.len()
+    }
+
+    pub fn gaps(&self) -> impl Iterator<Item = String> {
+        let silent = self
+            .statuses
+            .iter()
+            .filter_map(|(url, status)| Some(format!("{} did not answer ({})", url.path(), status.as_ref().err()?)));
+        silent.chain(
+            self.is_cut_short.then(|| format!("the site has more than {MOST_PAGES} pages or {MOST_ADDRESSES} links")),
+        )
+    }
+}

@@ -1,0 +1,100 @@
+//! What a crawl shows: dead links, stale sitemap entries, and template text in titles and descriptions.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use url::Url;
+
+use super::crawl::{Crawl, Link, Listed, Page};
+use super::faults::Fault;
+use super::sources::Clue;
+use crate::review::Layer::LinksSeo;
+
+static TEMPLATE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?x)
+        \{\{.*\}\} | \$\{.*\} | <%.*%> | %[A-Z_]{3,}% | ^TODO(:|$) | \[object\ Object\] | ^undefined\b
+        | (?i: lorem\ ipsum | \b(your|insert|add)\ [\w\ ]{0,24}(title|name|description|tagline)\ (goes\ )?here\b
+             | \b(title|description)\ (goes\ )?here\b | \[(your\ )?[\w\ ]{0,16}(title|name|description)\]
+             | generated\ by\ create\ next\ app | created\ using\ create-react-app
+             | ^(document|untitled(\ document|\ page)?|(page\ |site\ )?(title|description)|react\ app|vite\ app
+                |vite\ \+\ \w+(\ \+\ ts)?|create\ next\ app)$ )";
+    Regex::new(pattern).expect("the pattern is valid")
+});
+
+fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {
+    let clue = Clue::on(url, vec![format!("\"{}\"", link.written), link.written.clone()]);
+    let (from, to) = (url.path(), link.target.path());
+    if let Some(status) = crawl.failure(&link.target) {
+        let title = if link.is_anchor { format!("The link to {to} is dead") } else { format!("{to} does not load") };
+        let body = format!(
+            "The page {from} {} {to}, which answers {status}.",
+            if link.is_anchor { "links to" } else { "asks for" }
+        );
+        return Some(Fault::new(LinksSeo, "dead-link", title, body, clue).grave());
+    }
+    // A script may give any fragment a meaning.
+    let name = percent_encoding::percent_decode_str(link.target.fragment()?).decode_utf8_lossy();
+    let is_missing = |page: &Page| !page.has_scripts && !page.ids.contains(name.as_ref());
+    (link.is_anchor
+        && !matches!(name.as_ref(), "" | "top")
+        && !name.contains(":~:")
+        && crawl.page(&link.target).is_some_and(is_missing))
+    .then(|| {
+        let body = format!("The page {from} links to #{name} on {to}, and nothing there has that id.");
+        Fault::new(LinksSeo, "dead-anchor", format!("The link to #{name} leads nowhere"), body, clue)
+    })
+}
+
+pub fn faults(crawl: &Crawl, sitemap: &[Listed]) -> Vec<Fault> {
+    let mut faults = Vec::new();
+    for (url, page) in crawl.pages() {
+        faults.extend(page.links.iter().filter_map(|link| link_fault(crawl, url, link)));
+        for (what, text) in [("title", &page.title), ("description", &page.description)] {
+            if TEMPLATE_TEXT.is_match(text.trim()) {
+                let body = format!("Search results for {} will show it as the page's {what}.", url.path());
+                let clue = Clue::on(url, vec![format!(">{text}<"), text.clone()]);
+                faults.push(Fault::new(
+                    LinksSeo,
+                    "template-text",
+                    format!("The {what} is template text: “{text}”"),
+                    body,
+                    clue,
+                ));
+            }
+        }
+    }
+    let stale = |entry: &Listed| {
+        let (status, path) = (crawl.failure(&entry.url)?, entry.url.path());
+        let body =
+            format!("Search engines are sent to {path}, which answers {status}. Remove the entry, or add the page.");
+        let clue = Clue::on(&entry.sitemap, vec![format!("{}<", entry.written), entry.written.clone()]);
+        Some(Fault::new(LinksSeo, "stale-sitemap", format!("The sitemap lists {path}, which is not there"), body, clue))
+    };
+    faults.extend(sitemap.iter().filter_map(stale));
+    faults
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn template_text_is_told_from_real_titles() {
+        let template = [
+            "{{ title }}",
+            "Document",
+            "Vite + React + TS",
+            "Your site description here",
+            "Lorem ipsum",
+            "%TITLE% | Shop",
+        ];
+        let real = [
+            "Todo list",
+            "Documentation",
+            "Title insurance",
+            "100% wool, 20% off",
+            "Add your photos here",
+            "React App Gallery",
+        ];
+        assert_eq!(template.map(|text| super::TEMPLATE_TEXT.is_match(text)), [true; 6]);
+        assert_eq!(real.map(|text| super::TEMPLATE_TEXT.is_match(text)), [false; 6]);
+    }
+}
