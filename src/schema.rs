@@ -4,6 +4,7 @@ use serde_json::{Value, json};
 
 use crate::checks::secrets::mask;
 use crate::engine::Estimate;
+use crate::engine::doctor::Diagnosis;
 use crate::review::{Audit, Fact, Group, Layer, Node, Proof, Review, Tier, Usage, Verdict};
 
 const SCHEMA: u32 = 1;
@@ -150,4 +151,8 @@ pub fn estimate(estimate: &Estimate) -> Value {
         "files": estimate.manifest.files.len(), "left_out": estimate.manifest.left_out, "due": estimate.due,
         "clusters": estimate.clusters, "tokens": estimate.tokens,
     })
+}
+
+pub fn diagnoses(found: &[Diagnosis]) -> Value {
+    list(found, |each| json!({ "name": each.name, "result": each.result, "detail": each.detail }))
 }

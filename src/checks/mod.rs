@@ -35,6 +35,13 @@ pub struct Hit {
 impl Hit {
     pub fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
         finding.texts_mut().for_each(|text| *text = secrets::mask(text).into_owned());
+        // They quote the change, which can make them any length.
+        for (text, most) in [(&mut finding.title, 300), (&mut finding.body, 8000)] {
+            text.truncate(text.floor_char_boundary(most));
+        }
+        [&mut finding.replacement, &mut finding.diff]
+            .into_iter()
+            .for_each(|fix| _ = fix.take_if(|fix| fix.len() > 64 << 10));
         Self {
             rule: rule.to_owned(),
             finding,

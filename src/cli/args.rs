@@ -150,6 +150,16 @@ pub enum Command {
     },
     /// Choose the model that the panel runs on
     Setup(Setup),
+    /// Check git, the configuration, the store, the token, the models, the browser and the sandbox
+    Doctor {
+        /// Print JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the completions for a shell
+    Completions { shell: clap_complete::Shell },
+    /// Print the manual page
+    Man,
 }
 
 #[derive(Subcommand)]

@@ -1,5 +1,6 @@
 //! The command line: parses, calls the engine and prints. Results go to stdout; progress and errors to stderr.
 
+mod about;
 mod args;
 mod console;
 mod errands;
@@ -35,10 +36,26 @@ const LARGEST_IMPORT: u64 = 256 << 20;
 
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
+    explain_panics_of_the_store(matches!(command, Some(Command::Doctor { .. })));
     ExitCode::from(run(command).unwrap_or_else(|error| {
         console::note(&format!("error: {}\n{}", terminal::line(&error.cause), error.next_step));
         FAILED
     }))
+}
+
+/// redb trusts its pages, and panics on one that is damaged. Only the doctor goes on after that.
+fn explain_panics_of_the_store(goes_on: bool) {
+    let report = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        match panic.location().is_some_and(|place| place.file().contains("redb-")) {
+            false => report(panic),
+            true if goes_on => {}
+            true => {
+                console::note(&format!("error: the store is damaged\n{}", crate::engine::IF_DAMAGED));
+                std::process::exit(FAILED.into());
+            }
+        }
+    }));
 }
 
 fn run(command: Option<Command>) -> Result<u8> {
@@ -47,7 +64,10 @@ fn run(command: Option<Command>) -> Result<u8> {
     }
     let environment = Environment::of_process()?;
     let (engine, demo) = match &command {
-        // It must work when the configuration does not.
+        // These must work when the configuration does not.
+        Some(Command::Doctor { json }) => return about::doctor(environment, *json),
+        Some(Command::Completions { shell }) => return about::completions(*shell).map(|()| 0),
+        Some(Command::Man) => return about::manual().map(|()| 0),
         Some(Command::Setup(arguments)) => return setup::run(&environment, arguments).map(|()| 0),
         Some(Command::Bridge { file }) => return crate::panel::bridge::cross(file).map(|()| 0),
         Some(Command::Demo { live, .. }) => {
@@ -111,7 +131,12 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
         Command::Memory { json: true, .. } => console::print(&terminal::json(&schema::facts(&engine.facts()?)))?,
         Command::Memory { .. } => console::print(&report::facts(&engine.facts()?))?,
         Command::Mcp { reviewer } => mcp::serve(engine, outside_reviewer(&reviewer)?)?,
-        Command::Setup(_) | Command::Bridge { .. } | Command::Keeper => unreachable!("these run without an engine"),
+        Command::Setup(_)
+        | Command::Bridge { .. }
+        | Command::Keeper
+        | Command::Doctor { .. }
+        | Command::Completions { .. }
+        | Command::Man => unreachable!("these run without an engine"),
     }
     Ok(0)
 }

@@ -6,6 +6,7 @@ mod running;
 mod view;
 
 use std::collections::BTreeMap;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
@@ -19,6 +20,7 @@ pub use view::{ColorDepth, Keys, View};
 use crate::error::{Context, Error, Result};
 use crate::review::{Gates, Level, vocabulary};
 
+const LARGEST_FILE: u64 = 4 << 20;
 pub const PUBLIC_HOST: &str = "github.com";
 
 vocabulary! {
@@ -112,7 +114,15 @@ impl Config {
 
 /// A text file's content, or nothing if there is no such file.
 pub fn read_if_present(file: &Path) -> Result<String> {
-    match std::fs::read_to_string(file) {
+    let mut text = String::new();
+    match std::fs::File::open(file)
+        .and_then(|opened| opened.take(LARGEST_FILE + 1).read_to_string(&mut text))
+        .map(|_| text)
+    {
+        Ok(text) if text.len() as u64 > LARGEST_FILE => Err(Error::new(
+            format!("{} is over {} MiB", file.display(), LARGEST_FILE >> 20),
+            "Check that it is the right file.",
+        )),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
         Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
             Err(Error::new(format!("{} is not UTF-8 text", file.display()), "Save it again as UTF-8."))

@@ -108,6 +108,9 @@ impl SpaceHost {
     }
 
     fn file(&self, reviewer: Reviewer, finding: Finding, space: &Space) -> Result<String, String> {
+        if space.nodes.len() >= crate::review::MOST_FINDINGS {
+            return Err("This review holds as many findings as it can. Finish.".to_owned());
+        }
         let node = Desk::new(&self.outline.snapshot, space).admit(reviewer.clone(), finding, Evidence::Required)?;
         let answer = format!("Filed as {}.", node.id);
         let filed = self.space.change(reviewer.name(), "a finding was filed", |space, _| Ok(space.file([node])));

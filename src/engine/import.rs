@@ -10,7 +10,7 @@ use super::{Engine, Opened, SpaceHandle};
 use crate::checks::reports::{self, Diagnostic};
 use crate::error::{Error, Result};
 use crate::git::{Entry as FileEntry, FileDiff, Renames, Snapshot};
-use crate::review::{Finding, Node, Reviewer};
+use crate::review::{Finding, MOST_FINDINGS, Node, Reviewer};
 use crate::store::{Entry, Journal};
 
 const DEFAULT_REVIEWER: &str = "import";
@@ -90,6 +90,7 @@ impl SpaceHandle {
             let carried = space.nodes.values().filter(|node| node.round < space.meta.round && node.closing().is_none());
             let carried: HashSet<_> = carried.map(|node| gist(node)).collect();
             nodes.retain(|node| !space.nodes.contains_key(&node.id) && !carried.contains(&gist(node)));
+            check_room(space.nodes.len() + nodes.len())?;
             let entry = |node: &Node| {
                 (
                     Journal::Stream(node.reviewer.to_string()),
@@ -102,6 +103,15 @@ impl SpaceHandle {
         imported.already_there = total - imported.added;
         self.recall()?;
         Ok(imported)
+    }
+}
+
+fn check_room(findings: usize) -> Result<()> {
+    let cause = format!("that makes more than {MOST_FINDINGS} findings in one review");
+    if findings > MOST_FINDINGS {
+        Err(Error::new(cause, "Filter the tool's output first. Nothing was imported."))
+    } else {
+        Ok(())
     }
 }
 
@@ -121,6 +131,7 @@ fn read_rows(file: &[u8], whole: serde_json::Result<Value>) -> Result<Vec<(Strin
         );
         return Err(Error::new(cause, "Give a whole report, or one finding per line."));
     }
+    check_room(lines().count())?;
     Ok(lines().map(|(number, line): (usize, _)| (format!("line {number}"), read_line(line))).collect())
 }
 

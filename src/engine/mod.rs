@@ -5,6 +5,7 @@ mod asking;
 mod context;
 mod conversing;
 pub mod demo;
+pub mod doctor;
 mod errands;
 mod exchange;
 mod filing;
@@ -28,6 +29,7 @@ mod run;
 mod seats;
 pub mod session;
 pub mod setup;
+mod tidying;
 mod triage;
 mod visit;
 mod working_tree;
@@ -57,7 +59,7 @@ use crate::environment::Environment;
 use crate::error::{Context, Result};
 use crate::panel::Recording;
 use crate::store::Store;
-pub use crate::store::{Entry as JournalEntry, Journal};
+pub use crate::store::{Entry as JournalEntry, IF_DAMAGED, Journal};
 
 pub struct Engine {
     pub environment: Environment,
@@ -74,7 +76,11 @@ pub struct Engine {
 impl Engine {
     pub fn new(environment: Environment) -> Result<Self> {
         let config = Config::load(&environment.home.config_file())?;
-        Ok(Self {
+        Ok(Self::with(environment, config))
+    }
+
+    fn with(environment: Environment, config: Config) -> Self {
+        Self {
             environment,
             config,
             is_demo: false,
@@ -82,7 +88,7 @@ impl Engine {
             logins: identity::Logins::default(),
             store: Mutex::default(),
             runtime: OnceLock::new(),
-        })
+        }
     }
 
     pub fn is_demo(&self) -> bool {
@@ -113,6 +119,8 @@ impl Engine {
     /// Closes the store cleanly. Call it before the process ends.
     pub fn close(&self) {
         if let Some(store) = &*self.store.lock().unwrap_or_else(PoisonError::into_inner) {
+            // What is left untidy is tried again tomorrow.
+            _ = self.tidy(store);
             store.close();
         }
     }

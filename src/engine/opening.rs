@@ -10,6 +10,8 @@ use crate::home::create_private_folder;
 use crate::review::SpaceId;
 use crate::text::{digest, short_sha};
 
+const MOST_FILES: usize = 100_000;
+
 /// A target with nothing left to look up.
 #[derive(Debug, Clone)]
 pub enum Source {
@@ -108,7 +110,10 @@ impl Engine {
             Source::Pull(pull) => self.resolve_pull(pull)?,
         };
         opened.entries = opened.snapshot.entries(Renames::Skip)?;
-        if opened.entries.is_empty() && opened.is_whole() {
+        if opened.entries.len() > MOST_FILES {
+            let cause = format!("{} has {} files, and the limit is {MOST_FILES}", opened.label, opened.entries.len());
+            return Err(Error::new(cause, "Have git ignore what is generated, or review it in parts."));
+        } else if opened.entries.is_empty() && opened.is_whole() {
             return Err(Error::new(format!("{} holds no files", opened.title), "Name the project's folder."));
         } else if opened.entries.is_empty() {
             let (base, head) = (short_sha(&opened.snapshot.base), short_sha(&opened.snapshot.head));
@@ -139,9 +144,7 @@ impl Engine {
             label: format!("verify:{}", folder.file_name().unwrap_or_default().display()),
             repository: folder.display().to_string(),
             title: folder.file_name().unwrap_or_default().display().to_string(),
-            description: "Not a change: these are all the files of a project that is being verified. Find what is broken in it, \
-                such as a handler that is never wired up, and the mistakes common in generated code: SQL built from strings, \
-                validation only in the client, hard-coded keys.".to_owned(),
+            description: String::new(),
             entries: Vec::new(),
             source: Source::Local(LocalTarget::Project(folder.clone())),
             workdir: Some(folder),

@@ -43,6 +43,9 @@ pub fn save(home: &Home, choice: &Choice) -> Result<ModelConfig> {
 
     create_private_folder(&home.config)?;
     // The file may be a link into a dotfiles repository.
-    replace_file(&file.canonicalize().unwrap_or(file), edited.as_bytes())?;
+    let file = file.canonicalize().unwrap_or(file);
+    replace_file(&file, edited.as_bytes())?;
+    #[cfg(unix)]
+    std::fs::set_permissions(&file, std::os::unix::fs::PermissionsExt::from_mode(0o600)).at_path("protect", &file)?;
     Ok(checked)
 }

@@ -11,6 +11,11 @@ use crate::error::{Context, Error, Result};
 const INHERITED: [&str; 6] =
     ["GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_OBJECT_DIRECTORY", "GIT_COMMON_DIR", "GIT_LITERAL_PATHSPECS"];
 
+/// As `git --version` puts it.
+pub fn version() -> Result<String> {
+    Git::new(Path::new("."), Path::new(".")).args(["version"]).text("run git", "Install git again.")
+}
+
 pub struct Git {
     command: Command,
     input: Option<Vec<u8>>,

@@ -22,6 +22,7 @@ mod worktree;
 
 pub use anchors::{Followed, follow};
 pub use checkout::Checkout;
+pub use command::version;
 pub use commits::Commit;
 pub use diff::{FileDiff, Hunk, Line, LineKind};
 pub use entries::{Blob, Entry, Mode, Renames};

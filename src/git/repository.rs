@@ -174,7 +174,17 @@ impl Repository {
             let (only, _) = branches.next().filter(|_| branches.next().is_none())?;
             self.end(only.get().name().ok()?).ok()
         };
-        let found = on_remotes.chain(local).find_map(|name| self.end(&name).ok()).or_else(only_branch);
+        // The branch that the repository began with keeps that in its reflog, through any renaming.
+        let first_branch = || {
+            self.git.branches(Some(BranchType::Local)).ok()?.flatten().find_map(|(branch, _)| {
+                let (name, log) =
+                    branch.get().name().ok().and_then(|name| Some((name, self.git.reflog(name).ok()?)))?;
+                let began = log.iter().next_back()?.message_bytes()?.to_vec();
+                (began.starts_with(b"commit (initial)") || began.starts_with(b"clone:")).then(|| self.end(name).ok())?
+            })
+        };
+        let found =
+            on_remotes.chain(local).find_map(|name| self.end(&name).ok()).or_else(only_branch).or_else(first_branch);
         found.ok_or_else(|| Error::new("cannot tell which branch is the default", NAME_A_RANGE))
     }
 

@@ -84,8 +84,16 @@ impl Snapshot {
     /// The changed files, as git itself counts them.
     pub fn entries(&self, renames: Renames) -> Result<Vec<Entry>> {
         let renames = if renames == Renames::Find { "--find-renames" } else { "--no-renames" };
-        let git =
-            self.git().args(["diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--ignore-submodules=none", renames]);
+        let git = self.git().args([
+            "diff-tree",
+            "-r",
+            "-z",
+            "--raw",
+            "--no-abbrev",
+            "--ignore-submodules=none",
+            "-l1000",
+            renames,
+        ]);
         let raw = git.args([&self.base, &self.head]).run("list the changed files", CHECK_REPOSITORY)?;
         entries::parse(&raw).ok_or_else(|| Error::new("git listed the changed files in an unknown form", "Update git."))
     }
@@ -98,6 +106,12 @@ impl Snapshot {
     /// The file at `path`. The look-up is in git's tree, so neither `..` nor a symbolic link leads out of it.
     pub fn find(&self, side: Side, path: &str) -> Result<Option<Blob>> {
         let found = self.with_handle(|git| {
+            // libgit2 knows the empty tree only by its SHA-1.
+            if git2::Oid::hash_object_ext(git2::ObjectType::Tree, &[], git.object_format())?.to_string()
+                == self.commit(side)
+            {
+                return Ok(None);
+            }
             let entry = git.revparse_single(self.commit(side))?.peel_to_tree()?.get_path(Path::new(path)).ok();
             Ok(entry.and_then(|entry| Some(Blob { id: entry.id(), mode: Mode::from_bits(entry.filemode())? })))
         });

@@ -18,6 +18,9 @@ use crate::error::{Context, Error, Result, root_cause};
 use crate::review::Usage;
 use crate::text::prefix;
 
+/// About twice what the most generous model can write at once.
+const LARGEST_REPLY: usize = 1 << 20;
+
 pub struct Api {
     pub config: ModelConfig,
     adapter: AdapterKind,
@@ -84,7 +87,7 @@ impl Api {
                 Ok(Ok(response)) => return self.read(response, &request),
                 // Its message quotes the whole request, so only the reply is kept.
                 Ok(Err(genai::Error::ChatResponseGeneration { response_body, .. })) => {
-                    let content = MessageContent::from(response_body.to_string());
+                    let content = MessageContent::from(prefix(&response_body.to_string(), LARGEST_REPLY));
                     let cut_off = Some("its reply was cut off or malformed".to_owned());
                     return Ok(Reply { content, cut_off, usage: Usage::default() });
                 }
@@ -117,6 +120,10 @@ impl Api {
                 format!("the server read only {} tokens of the prompt and dropped the rest", usage.input_tokens),
                 "Raise its context size (for Ollama, OLLAMA_CONTEXT_LENGTH), and set `context_tokens` to match.",
             )));
+        }
+        if response.content.size() > LARGEST_REPLY {
+            let cut_off = Some(format!("its reply is over {} MiB", LARGEST_REPLY >> 20));
+            return Ok(Reply { content: MessageContent::from(""), cut_off, usage });
         }
         let cut_off = match response.stop_reason {
             Some(StopReason::MaxTokens(_)) => Some("its reply was cut off at the token limit".to_owned()),

@@ -17,7 +17,7 @@ const LAST_TURNS: usize = 3;
 const RUN_AGAIN: &str = "Read its stream, then run the review again or waive the seat.";
 const WINDOW_IS_FULL: &str = "Your context is full, so nothing more can be read. File what you have and finish.";
 const USE_TOOLS: &str =
-    "Nothing in that message was recorded. Only tool calls are. Make them, then call finish_review.";
+    "Nothing in that message was recorded. Only tool calls are: make them, and end as you were told to.";
 
 pub struct Assignment {
     pub role: Role,
@@ -176,6 +176,9 @@ impl Conversation<'_> {
                 Ok(call) if call.only_reads() && self.room == 0 => Err(WINDOW_IS_FULL.to_owned()),
                 Ok(call) => {
                     progress.activity = Some(call.activity());
+                    if matches!((&call, self.role), (ToolCall::RuleOnPatch(_), Role::Worker(_))) {
+                        finish = Some((responses.len(), String::new()));
+                    }
                     let role = self.role;
                     self.with_host(move |host| host.call(role, call)).await?
                 }

@@ -63,7 +63,11 @@ impl Role {
     }
 
     fn system_prompt(self) -> &'static str {
-        if matches!(self, Self::Worker(_)) { include_str!("briefs/work.md") } else { include_str!("briefs/system.md") }
+        match self {
+            Self::Worker(work::Worker::Arbiter) => include_str!("briefs/judging.md"),
+            Self::Worker(_) => include_str!("briefs/work.md"),
+            _ => include_str!("briefs/system.md"),
+        }
     }
 }
 

@@ -44,11 +44,10 @@ impl Worker {
             Self::Fixer | Self::Escalation => &["edit_file", "write_file"],
             Self::Prover => &["edit_file", "write_file", "submit_proof"],
             Self::Auditor => &["edit_file", "write_file", "add_review_node"],
-            Self::Arbiter => &["rule_on_patch"],
+            // Each look-up would send the whole conversation to the dearest model again.
+            Self::Arbiter => return name == "rule_on_patch",
         };
-        own.contains(&name)
-            || matches!(name, "read_file" | "search" | "find_symbol" | "finish_review")
-            || (name == "list_files" && self != Self::Arbiter)
+        own.contains(&name) || matches!(name, "read_file" | "list_files" | "search" | "find_symbol" | "finish_review")
     }
 
     /// Each part of `material` is untrusted text under a name. Empty ones are left out.

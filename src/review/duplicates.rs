@@ -2,7 +2,9 @@
 //!
 //! Text decides. Position only supports it: overlapping anchors count a little in favour, and distant ones forbid.
 
-use std::collections::{BinaryHeap, HashMap};
+use std::collections::BinaryHeap;
+
+use rustc_hash::FxHashMap;
 
 use super::similarity::{self, Vector};
 use super::{Decision, Node, NodeId, Reviewer};
@@ -26,6 +28,13 @@ struct Cluster {
     members: Vec<usize>,
     /// The sum of the members' vectors: the dot product of two sums is the sum over all pairs.
     sum: Vector,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Shelf<'a> {
+    All,
+    NoFile,
+    File(&'a str),
 }
 
 struct Clustering<'a> {
@@ -77,18 +86,27 @@ impl Clustering<'_> {
         clusters.into_iter().flatten().collect()
     }
 
-    /// The pairs that could start a merge, found through an inverted index.
+    /// The pairs that could start a merge, found through an inverted index. Findings in different files never merge, so
+    /// each is listed under its file, and only one that names no file is compared with all.
     fn close_pairs(&self) -> BinaryHeap<(i64, usize, usize)> {
-        let mut postings: HashMap<usize, Vec<(usize, f64)>> = HashMap::new();
-        let mut pairs = BinaryHeap::new();
+        let mut postings: FxHashMap<(Shelf, usize), Vec<(usize, f64)>> = FxHashMap::default();
+        let (mut pairs, mut similarities, mut met) = (BinaryHeap::new(), vec![0.0; self.nodes.len()], Vec::new());
         for (index, vector) in self.vectors.iter().enumerate() {
-            let mut similarities = vec![0.0; index];
+            let own = self.nodes[index].finding.path.as_deref().map_or(Shelf::NoFile, Shelf::File);
+            let shelves: &[Shelf] = if own == Shelf::NoFile { &[Shelf::All] } else { &[own, Shelf::NoFile] };
             for (term, weight) in &vector.0 {
-                let earlier = postings.entry(*term).or_default();
-                earlier.iter().for_each(|(other, other_weight)| similarities[*other] += weight * other_weight);
-                earlier.push((index, *weight));
+                for (other, other_weight) in shelves.iter().filter_map(|shelf| postings.get(&(*shelf, *term))).flatten()
+                {
+                    if similarities[*other] == 0.0 {
+                        met.push(*other);
+                    }
+                    similarities[*other] += weight * other_weight;
+                }
+                [own, Shelf::All]
+                    .into_iter()
+                    .for_each(|shelf| postings.entry((shelf, *term)).or_default().push((index, *weight)));
             }
-            let mut close: Vec<_> = (similarities.into_iter().enumerate())
+            let mut close: Vec<_> = (met.drain(..).map(|other| (other, std::mem::take(&mut similarities[other]))))
                 .filter(|(other, similarity)| {
                     *similarity >= SAME_DEFECT && self.is_compatible(index, *other, || *similarity)
                 })

@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 
 use super::vocabulary;
 
+/// For all the text of one finding.
+const MOST_BYTES: usize = 256 << 10;
+
 vocabulary! {
     Kind, "kind" {
         Bug = "bug", Suggestion = "suggestion", Recommendation = "recommendation", Question = "question",
@@ -193,7 +196,9 @@ impl Finding {
         self.path = self.path.map(|path| path.trim_start_matches("./").to_owned());
         self.start_line = self.start_line.or(self.end_line);
         self.end_line = self.end_line.or(self.start_line);
-        let problem = if self.title.is_empty() {
+        let problem = if self.texts_mut().map(|text| text.len()).sum::<usize>() > MOST_BYTES {
+            format!("its text is over {} KiB", MOST_BYTES >> 10)
+        } else if self.title.is_empty() {
             "`title` is empty".to_owned()
         } else if !(0.0..=1.0).contains(&self.confidence) {
             format!("`confidence` is {}, expected 0 to 1", self.confidence)

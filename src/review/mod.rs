@@ -44,8 +44,8 @@ pub use mending::{Attempt, Proof, Ran, Repair};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use reviewer::{Level, Reviewer, Seat};
 pub use space::{
-    Event, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId, SpaceStatus, Usage,
-    WorkflowReview,
+    Event, MOST_FINDINGS, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId,
+    SpaceStatus, Usage, WorkflowReview,
 };
 pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};

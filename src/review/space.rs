@@ -210,6 +210,9 @@ impl Meta {
     }
 }
 
+/// Findings that reviewers and imports may add to one space.
+pub const MOST_FINDINGS: usize = 50_000;
+
 /// The large parts are shared, so a copy is cheap and the store can tell which of them changed.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Space {

@@ -28,10 +28,6 @@ impl Store {
     }
 
     pub fn forget(&self, ids: &[NodeId]) -> Result<()> {
-        self.attempt(|database| {
-            let txn = database.begin_write()?;
-            write(&txn, &ids.iter().map(|id| (id.clone(), None)).collect::<Vec<_>>())?;
-            Ok(txn.commit()?)
-        })
+        self.write(|txn| write(txn, &ids.iter().map(|id| (id.clone(), None)).collect::<Vec<_>>()))
     }
 }

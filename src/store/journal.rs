@@ -53,6 +53,10 @@ pub fn append(txn: &WriteTransaction, space: &SpaceId, entries: &[(Journal, Entr
     Ok(())
 }
 
+pub fn read_all(txn: &redb::ReadTransaction) -> Result<(), Failure> {
+    txn.open_table(JOURNALS)?.iter()?.try_for_each(|row| Ok(serde_json::from_slice::<Entry>(row?.1.value()).map(drop)?))
+}
+
 impl Store {
     pub fn journal(&self, space: &SpaceId, journal: &Journal) -> Result<Vec<Entry>> {
         let (space, name) = (space.0.as_str(), journal.name());

@@ -1,6 +1,8 @@
 //! Spaces on disk, in one redb file that several processes share.
 
+mod cache;
 mod facts;
+mod file;
 mod journal;
 mod locks;
 mod records;
@@ -9,22 +11,22 @@ mod signals;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
-use redb::{ConcurrencyMode, Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition};
+use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
 
+pub use cache::CacheReader;
+pub use file::IF_DAMAGED;
 pub use journal::{Entry, Journal};
 pub use locks::{Lock, LockKind};
 pub use signals::Watch;
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Error, Result};
 use crate::review::{Fact, NodeId, Space, SpaceId};
 
 /// Raised, with a migration, whenever older data would no longer be read whole.
 const FORMAT_VERSION: u64 = 1;
-const CACHE_BYTES: usize = 16 << 20;
+const FILE: &str = "store.redb";
 
 const FORMAT: TableDefinition<&str, u64> = TableDefinition::new("format");
-/// Results that were paid for, by a digest of what they depend on.
-const CACHE: TableDefinition<&str, &[u8]> = TableDefinition::new("cache");
 
 type Failure = Box<dyn std::error::Error + Send + Sync>;
 
@@ -43,32 +45,15 @@ pub struct Extras {
     pub facts: Vec<(NodeId, Option<Fact>)>,
 }
 
-/// The cache as it was when this was made.
-pub struct CacheReader(redb::ReadOnlyTable<&'static str, &'static [u8]>);
-
-impl CacheReader {
-    /// What cannot be read can be worked out again, so a failure is only a miss.
-    pub fn get(&self, key: &str) -> Option<Vec<u8>> {
-        Some(self.0.get(key).ok()??.value().to_vec())
-    }
-}
-
 impl Store {
     pub fn open(folder: &Path) -> Result<Self> {
         for part in [locks::FOLDER, signals::FOLDER] {
             crate::home::create_private_folder(&folder.join(part))?;
         }
-        let file = folder.join("store.redb");
+        let file = folder.join(FILE);
         // Creating the file is the one step that two processes cannot share.
         let _creating = locks::wait_for(&folder.join(locks::FOLDER).join("open"))?;
-        let opened = Database::builder()
-            .set_concurrency_mode(ConcurrencyMode::MultiWriter)
-            .set_cache_size(CACHE_BYTES)
-            .create(&file);
-        let database = opened.context(
-            format_args!("cannot open the store {}", file.display()),
-            "Check its permissions and the free disk space. If it is damaged, move it aside to start anew.",
-        )?;
+        let database = file::open(&file)?;
         let store = Self { folder: folder.to_owned(), database: RwLock::new(Some(database)) };
         match store.attempt(initialise)? {
             FORMAT_VERSION => Ok(store),
@@ -89,10 +74,38 @@ impl Store {
 
     fn attempt<T>(&self, work: impl FnOnce(&Database) -> Result<T, Failure>) -> Result<T> {
         let database = self.database.read().unwrap_or_else(PoisonError::into_inner);
-        database.as_ref().ok_or_else(|| "it is closed".into()).and_then(work).context(
-            format_args!("cannot use the store in {}", self.folder.display()),
-            "Check the free disk space and try again. What was saved before is kept.",
-        )
+        database.as_ref().ok_or_else(|| "it is closed".into()).and_then(work).map_err(|failure| {
+            let next_step = if is_damage(&failure) { IF_DAMAGED } else { file::CHECK_DISK };
+            Error::new(format!("cannot use the store in {}: {failure}", self.folder.display()), next_step)
+        })
+    }
+
+    /// One durable transaction.
+    fn write(&self, work: impl FnOnce(&WriteTransaction) -> Result<(), Failure>) -> Result<()> {
+        self.attempt(|database| {
+            let txn = database.begin_write()?;
+            work(&txn)?;
+            Ok(txn.commit()?)
+        })
+    }
+
+    /// Reads all of the store in `folder`, and returns how many spaces it has. One that cannot be read is kept aside.
+    pub fn examine(folder: &Path) -> Result<usize> {
+        let read_all = || {
+            let store = Self::open(folder)?;
+            let ids = store.space_ids()?;
+            for id in &ids {
+                store.refresh(&mut Space { id: id.clone(), ..Space::default() })?;
+            }
+            store.facts()?;
+            store.read(|txn| journal::read_all(txn).and_then(|()| cache::read_all(txn)))?;
+            store.find_nodes("", usize::MAX).map(|_| ids.len())
+        };
+        match std::panic::catch_unwind(read_all) {
+            Ok(Err(error)) if error.next_step == IF_DAMAGED => Err(file::keep_aside(&folder.join(FILE), &error.cause)),
+            Ok(read) => read,
+            Err(_) => Err(file::keep_aside(&folder.join(FILE), "a page of it makes no sense")),
+        }
     }
 
     fn read<T>(&self, work: impl FnOnce(&ReadTransaction) -> Result<T, Failure>) -> Result<T> {
@@ -124,11 +137,7 @@ impl Store {
                 records::write(&txn, &before, &mut after)?;
                 journal::append(&txn, &after.id, &extras.entries)?;
                 facts::write(&txn, &extras.facts)?;
-                let mut cache = txn.open_table(CACHE)?;
-                for (key, value) in &extras.cached {
-                    cache.insert(key.as_str(), value.as_slice())?;
-                }
-                drop(cache);
+                cache::write(&txn, &extras.cached)?;
                 txn.commit()?;
             }
             Ok((after, result, written))
@@ -139,23 +148,13 @@ impl Store {
         Ok((space, result?))
     }
 
-    pub fn cache(&self, key: &str, value: &[u8]) -> Result<()> {
-        self.attempt(|database| {
-            let txn = database.begin_write()?;
-            txn.open_table(CACHE)?.insert(key, value)?;
-            Ok(txn.commit()?)
-        })
-    }
-
     /// Removes a trial, whose nodes are in no index.
     pub fn remove_trial(&self, space: &SpaceId) -> Result<()> {
         let id = space.0.as_str();
-        self.attempt(|database| {
-            let txn = database.begin_write()?;
+        self.write(|txn| {
             txn.open_table(records::REVISIONS)?.remove(id)?;
             txn.open_table(records::RECORDS)?.retain_in((id, "")..(id, "~"), |_, _| false)?;
-            txn.open_table(journal::JOURNALS)?.retain_in((id, "", 0)..(id, "~", 0), |_, _| false)?;
-            Ok(txn.commit()?)
+            Ok(txn.open_table(journal::JOURNALS)?.retain_in((id, "", 0)..(id, "~", 0), |_, _| false)?)
         })
     }
 
@@ -163,10 +162,6 @@ impl Store {
         self.read(|txn| {
             txn.open_table(records::REVISIONS)?.iter()?.map(|row| Ok(SpaceId(row?.0.value().to_owned()))).collect()
         })
-    }
-
-    pub fn cache_reader(&self) -> Result<CacheReader> {
-        self.read(|txn| Ok(CacheReader(txn.open_table(CACHE)?)))
     }
 
     /// The first few nodes, in any space, whose id starts with `prefix`.
@@ -184,6 +179,19 @@ impl Store {
     }
 }
 
+/// Whether a failure comes of what the file holds, and not of the disk or the system.
+fn is_damage(failure: &Failure) -> bool {
+    let from_system = |error: &redb::StorageError| match error {
+        redb::StorageError::Io(error) => !file::is_unreadable(error),
+        error => !matches!(error, redb::StorageError::Corrupted(_)),
+    };
+    match failure.downcast_ref::<redb::TableError>() {
+        Some(redb::TableError::Storage(error)) => !from_system(error),
+        Some(_) => true,
+        None => failure.is::<serde_json::Error>() || failure.downcast_ref().is_some_and(|error| !from_system(error)),
+    }
+}
+
 /// The store's format version, after creating the tables if it is new.
 fn initialise(database: &Database) -> Result<u64, Failure> {
     match database.begin_read()?.open_table(FORMAT) {
@@ -193,7 +201,7 @@ fn initialise(database: &Database) -> Result<u64, Failure> {
     }
     let txn = database.begin_write()?;
     txn.open_table(FORMAT)?.insert("version", FORMAT_VERSION)?;
-    txn.open_table(CACHE)?;
+    txn.open_table(cache::CACHE)?;
     txn.open_table(facts::FACTS)?;
     txn.open_table(records::REVISIONS)?;
     txn.open_table(records::RECORDS)?;

@@ -14,7 +14,6 @@ use crate::error::{Context, Error, Result};
 use crate::review::{Layer, Promise};
 use crate::text::prefix;
 
-const LARGEST_PLAN: u64 = 256 << 10;
 const MOST_PROMISES: usize = 200;
 
 fn pattern(text: &str) -> Regex {
@@ -62,9 +61,7 @@ const NOT_NAMES: [&str; 24] = [
 pub fn read(file: &Path) -> Result<Vec<Promise>> {
     let refuse =
         |what: &str, next_step: &str| Err(Error::new(format!("the plan {} {what}", file.display()), next_step));
-    if file.metadata().at_path("read", file)?.len() > LARGEST_PLAN {
-        return refuse(&format!("is over {} KiB", LARGEST_PLAN >> 10), "Give only the part that this build is for.");
-    }
+    file.metadata().at_path("read", file)?;
     let text = crate::config::read_if_present(file)?;
     match promises(&secrets::mask(text.trim_start_matches('\u{feff}'))) {
         _ if text.contains('\0') => refuse("is not UTF-8 text", "Save it again as UTF-8."),
@@ -79,7 +76,7 @@ pub fn read(file: &Path) -> Result<Vec<Promise>> {
 }
 
 /// Each list item, table row and sentence; in a plan with no full stops, each line. Sections of non-goals are left out.
-fn promises(text: &str) -> Vec<String> {
+pub fn promises(text: &str) -> Vec<String> {
     let (mut promises, mut current, mut is_left_out, mut depth) = (Vec::new(), String::new(), false, 0);
     let is_by_line = !text.lines().any(|line| line.trim_end().ends_with('.'));
     for event in Parser::new_ext(

@@ -28,7 +28,7 @@ fn finding(path: &str) -> (&'static str, Value) {
 }
 
 fn rule(ruling: &str) -> ResponseTemplate {
-    work(&[("rule_on_patch", json!({ "ruling": ruling, "reason": format!("I {ruling} it.") }))], "")
+    model::calls(&[("rule_on_patch", json!({ "ruling": ruling, "reason": format!("I {ruling} it.") }))])
 }
 
 fn mends(asked: &Asked) -> ResponseTemplate {

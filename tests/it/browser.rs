@@ -185,7 +185,7 @@ fn the_tester_follows_the_plan_in_the_browser_and_reports_each_promise() {
         (0, "leaves the site"),
         (2, "Items: 1. Total: 0.00"),
         (4, "Hello: #text"),
-        (6, "Score: 2. Loudest sound so far: 0.00"),
+        (6, "Score: 2. Sound has come out: no"),
         (7, "no tool"),
     ] {
         assert!(results[index].contains(words), "{}", results[index]);

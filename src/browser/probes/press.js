@@ -206,7 +206,7 @@ probe.read = () => {
   const shown = [...new Set([...controls(), ...document.querySelectorAll("a[href], input, select, textarea, canvas")])].filter(isShown);
   const line = (element) => `- ${describe(element).name} ${element.getAttribute("href") ?? element.value ?? ""}: ${selectorOf(element)}`;
   const { score, peak } = probe.reading();
-  const game = score !== null || peak > 0 ? `\nScore: ${score}. Loudest sound so far: ${peak.toFixed(2)}` : "";
+  const game = score !== null || peak > 0 ? `\nScore: ${score}. Sound has come out: ${peak > 0.001 ? "yes" : "no"}` : "";
   return `${location.pathname}${location.search}${location.hash}, “${document.title}”${game}\n\n${document.body.innerText.slice(0, 4000)}\n\nControls:\n${shown.slice(0, 60).map(line).join("\n")}`;
 };
 

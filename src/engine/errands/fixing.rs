@@ -208,7 +208,7 @@ impl Job for Fixing<'_> {
         Ok(patches)
     }
 
-    fn check(&mut self, patched: &Snapshot, _: &Patch) -> Result<Option<Setback>> {
+    fn check(&mut self, patched: &Snapshot, patch: &Patch) -> Result<Option<Setback>> {
         if let Some(ran) = self.run.build(patched)?.filter(|ran| !ran.passed())
             && self.run.build(&self.head)?.is_some_and(|before| before.passed())
         {
@@ -223,7 +223,7 @@ impl Job for Fixing<'_> {
         self.record.fixed = self.wanted.iter().filter(|id| left.iter().all(|node| node.id != **id)).cloned().collect();
         self.record.uncovered =
             left.iter().filter(|node| !self.wanted.contains(&node.id)).map(|node| (*node).clone()).collect();
-        let outcome = format!("{} fixed, {} left", self.record.fixed.len(), left.len());
+        let outcome = format!("{} fixed, {} left. {}", self.record.fixed.len(), left.len(), patch.message);
         (self.best, self.head) = (Arc::clone(&trial), patched.clone());
         self.write_patch()?;
         self.note(true, outcome).map(|()| None)

@@ -52,9 +52,13 @@ impl Engine {
                     [input.url.as_deref().map(Permission::to_press), None],
                 )
             }
-            Errand::Audit { fix: true, .. } => {
-                ([run(commands.build.as_ref()), Some(Permission::to_branch(&opened.repository))], [None, None])
-            }
+            Errand::Audit { fix: true, .. } => (
+                [
+                    run(commands.build.as_ref()),
+                    Some(Permission::to_branch(&opened.workdir.clone().unwrap_or_default().display().to_string())),
+                ],
+                [None, None],
+            ),
             Errand::Audit { .. } => ([None, None], [run(commands.build.as_ref()), None]),
             Errand::Repair => ([run(commands.build.as_ref()), None], [None, None]),
             Errand::RunProof(id) => {

@@ -23,7 +23,7 @@ const AT_ONCE: usize = 4;
 const MOST_PASSES: usize = 10;
 const MOST_SENDINGS_BACK: usize = 3;
 /// Lines of code on either side of each edit that the judge is shown.
-const JUDGES_CONTEXT: usize = 20;
+const JUDGES_CONTEXT: usize = 15;
 
 pub enum Task {
     /// With the number of the cluster that returns, if one does.
@@ -98,7 +98,8 @@ impl Job for Auditing<'_> {
     type Task = Task;
 
     fn find(&mut self, head: &Snapshot, pass: usize) -> Result<Vec<Task>> {
-        self.enter(Stage::Enumerate, "enumerating")?;
+        self.audit.stage = Some(Stage::Enumerate);
+        self.save().map(|()| self.run.say("enumerating"))?;
         let inventory = Inventory::take(self.run.engine, self.run.opened, head, &self.run.space.review().space.change)?;
         (self.audit.manifest, self.window) = (inventory.manifest.clone(), inventory.window);
         self.withdraw_closed();
@@ -180,8 +181,10 @@ impl Job for Auditing<'_> {
         let findings: String =
             cluster.findings.iter().filter_map(|id| review.node(id)).take(10).map(describe).collect();
         let (in_context, warnings) = (patched.after(head).patch(&[], JUDGES_CONTEXT)?, cluster.warnings.join("\n"));
+        let related = self.related_code(&patched.after(head))?;
         let material = [
             ("patch", in_context.as_str()),
+            ("callers-and-definitions", &related),
             ("rationale", &cluster.rationale),
             ("findings", &findings),
             ("warnings", &warnings),

@@ -1,5 +1,6 @@
 //! The mid tier reads one cluster, files what it finds, and patches it.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::sync::Arc;
 
@@ -10,6 +11,7 @@ use crate::engine::errands::workers::{Tray, WorkHost, describe};
 use crate::engine::filing::MaskedFile;
 use crate::engine::host::SpaceHost;
 use crate::engine::rounds::move_anchor;
+use crate::engine::{Outline, analysis, context};
 use crate::error::Result;
 use crate::git::{Renames, Snapshot};
 use crate::panel::work::Worker;
@@ -66,8 +68,10 @@ impl Auditing<'_> {
             node.reviewer == Reviewer::Checks && node.closing().is_none() && node.finding.priority.is_grave()
         };
         let found: String = here().filter(is_measured).take(10).map(describe).collect();
-        let dismissed = here().filter(|node| node.ruling.is_some() && node.closing().is_some());
-        let dismissed: String = dismissed.take(10).map(|node| format!("- {}\n", node.finding.title)).collect();
+        // A grave one that is open must be filed or patched anew, or its file would count as clean.
+        let is_minor = |node: &Node| node.reviewer != Reviewer::Checks && !node.finding.priority.is_grave();
+        let known = here().filter(|node| node.fixed_by.is_none() && (node.closing().is_some() || is_minor(node)));
+        let known: String = known.take(10).map(|node| format!("- {}\n", node.finding.title)).collect();
         let setbacks =
             earlier.into_iter().flat_map(|cluster| &cluster.rulings).map(|(state, why)| format!("{state}: {why}\n"));
         let (patch, setbacks) =
@@ -76,13 +80,23 @@ impl Auditing<'_> {
             let material = [
                 ("files", files.as_str()),
                 ("found-by-built-in-checks", &found),
-                ("closed-by-the-user", &dismissed),
+                ("already-filed", &known),
                 ("your-earlier-patch", patch),
                 ("why-it-was-not-kept", &setbacks),
             ];
             Worker::Auditor.assignment(&material, self.audit.attempt)
         };
         Ok(listings(head, &group.files, self.window)?.into_iter().map(assignment).collect())
+    }
+
+    /// What a patch touches from afar: the callers of what it changes, and the definitions that it uses.
+    pub(super) fn related_code(&self, edits: &Snapshot) -> Result<String> {
+        let (store, change) = (&self.run.space.store, &self.run.space.review().space.change);
+        let (outline, graph) = (Outline::load(edits, Vec::new())?, analysis::code_graph(store, edits, change)?);
+        let diffs: BTreeMap<_, _> =
+            outline.entries.iter().map(|(path, entry)| Ok((path, outline.diff(entry)?))).collect::<Result<_>>()?;
+        let diffs: Vec<_> = diffs.iter().map(|(path, diff)| (path.as_str(), diff.as_ref())).collect();
+        Ok(BTreeMap::from_iter(context::related_code(&graph, edits, change, &diffs)).into_values().collect())
     }
 
     /// Files the findings, marks what was found clean, and returns the cluster's number if it has a patch.
@@ -130,8 +144,9 @@ impl Auditing<'_> {
             None if cluster.files.is_empty() => {}
             Some(earlier) => {
                 cluster.rulings = std::mem::take(&mut earlier.rulings);
-                let is_new = |id: &&_| !cluster.findings.contains(id);
-                cluster.findings.extend(earlier.findings.iter().filter(is_new).cloned().collect::<Vec<_>>());
+                if cluster.findings.is_empty() {
+                    cluster.findings = std::mem::take(&mut earlier.findings);
+                }
                 *earlier = cluster;
             }
             None => clusters.push(cluster),

@@ -1,0 +1,88 @@
+//! Input past a stated limit, or made to be hard, under a cap on memory and processor time.
+#![cfg(target_os = "linux")]
+
+use serde_json::{Value, json};
+
+use crate::support::model::{Model, finish, prose};
+use crate::support::*;
+
+/// A gigabyte of data and a minute, several times what a debug build needs for any of these.
+fn capped(world: &World, arguments: &[&str]) -> Run {
+    let script =
+        [&["-c", "ulimit -d 1000000; ulimit -t 60; exec \"$@\"", "sh", env!("CARGO_BIN_EXE_quorate")], arguments]
+            .concat();
+    Run::of(world.program("sh", &world.repo, &script).env("RAYON_NUM_THREADS", "4").output().unwrap())
+}
+
+#[test]
+fn too_many_files_are_refused() {
+    let world = World::cart();
+    let blob = world.git(&["rev-parse", "HEAD:cart.py"]);
+    write(
+        &world.path("list"),
+        (0..=100_000).map(|number| format!("100644 {blob}\t{}/{number}\n", number / 1000)).collect::<String>(),
+    );
+    assert!(
+        world
+            .program("sh", &world.repo, &["-c", "sort -k3 ../list | git update-index --index-info"])
+            .status()
+            .unwrap()
+            .success()
+    );
+    world.git(&["commit", "--quiet", "--message", "Many"]);
+    capped(&world, &["review", "HEAD"]).fails_with(&["100001 files", "limit is 100000"]);
+}
+
+#[test]
+fn an_import_that_is_too_large_too_long_or_too_deep_is_refused() {
+    let world = World::cart();
+    let import = |text: String| {
+        write(&world.path("rows"), text);
+        capped(&world, &["import", CHANGE, "../rows"])
+    };
+    import("{}\n".repeat(50_001)).fails_with(&["more than 50000 findings"]);
+    import(with(stale_total(), json!({ "body": "x".repeat(300_000) })).to_string())
+        .fails_with(&["line 1", "over 256 KiB"]);
+    import(format!("{{\"a\":{}", "[".repeat(1_000_000))).fails_with(&["line 1", "not JSON"]);
+    capped(&world, &["import", CHANGE, "/dev/zero"]).fails_with(&["over 256 MiB"]);
+    capped(&world, &["verify", "--plan", "/dev/zero"]).fails_with(&["over 4 MiB"]);
+    world.configure(&format!("level = {}", "[".repeat(100_000)));
+    capped(&world, &["review"]).fails_with(&["config.toml, line 1"]);
+}
+
+#[test]
+fn files_that_are_huge_deep_or_explosive_are_passed_over_and_hold_the_verdict() {
+    let description = |version: &str, rest: &str| {
+        format!("openapi: 3.1.0\ninfo: {{title: a, version: '{version}'}}\npaths: {{}}\n{rest}")
+    };
+    let world = World::new(&[("openapi.yaml", &description("1", "")), ("deep/openapi.yaml", &description("1", ""))]);
+    let laughs: String =
+        (1..40).map(|level| format!("x{level}: &x{level} [*x{0}, *x{0}, *x{0}]\n", level - 1)).collect();
+    let files = [
+        ("huge.txt", "line\n".repeat(4_000_000)),
+        ("deep.js", format!("eval({}{})", "(".repeat(100_000), ")".repeat(100_000))),
+        ("chain.py", format!("x = a{}\n", ".b()".repeat(50_000))),
+        ("deep.md", format!("{}[link]({})", "> ".repeat(20_000), "a/".repeat(200_000))),
+        ("openapi.yaml", description("2", &format!("x0: &x0 [a]\n{laughs}"))),
+        ("deep/openapi.yaml", description("2", &format!("x: {}", "[".repeat(100_000)))),
+    ];
+    world.commit("Hard", &files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    let _model = Model::start(&world, |_| finish());
+    let review = capped(&world, &["review", CHANGE, "--level", "light", "--json"]).json();
+    assert!(review["unread"].as_array().unwrap().contains(&Value::from("huge.txt")));
+    assert_eq!(
+        (&review["verdict"]["outcome"], &find(&review["axes"], "name", "apiContract")["result"]),
+        (&json!("hold"), &json!("partial"))
+    );
+}
+
+#[test]
+fn an_oversized_reply_leaves_its_seat_incomplete() {
+    let world = World::cart();
+    let _model = Model::start(&world, |_| prose(&"word ".repeat(2_000_000)));
+    let review = capped(&world, &["review", "--level", "light", "--json"]).json();
+    assert!(
+        review["reviewers"][0]["detail"].as_str().unwrap().contains("over 1 MiB")
+            && review["verdict"]["outcome"] == "hold"
+    );
+}
