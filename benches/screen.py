@@ -79,7 +79,7 @@ def against_peer(repository: Path) -> None:
     print(f"| {repository.name} | {' | '.join(cells)} |", flush=True)
 
 
-def import_findings(repository: Path, home: str) -> None:
+def findings_for(repository: Path, count: int) -> str:
     files = git(repository, "diff", "--name-only", "--diff-filter=d", "-z", CHANGE).split("\0")[:-1]
     rows = (
         {
@@ -87,18 +87,22 @@ def import_findings(repository: Path, home: str) -> None:
             "path": files[number % len(files)], "start_line": 1 + number // len(files) // 2 * 7, "replacement": "fixed()",
             "title": f"defect{number} breaks case{number}", "body": f"input{number} gives result{number}. " * 8,
         }
-        for number in range(FINDINGS)
+        for number in range(count)
     )
-    text = "".join(json.dumps(row) + "\n" for row in rows)
+    return "".join(json.dumps(row) + "\n" for row in rows)
+
+
+def import_findings(repository: Path, home: str, count: int) -> None:
+    text = findings_for(repository, count)
     command = ["env", f"QUORATE_HOME={home}", QUORATE, "import", CHANGE, "-"]
     subprocess.run(command, cwd=repository, input=text, text=True, check=True, stdout=subprocess.DEVNULL)
 
 
-def time_actions(repository: Path) -> dict[str, list[tuple[float, float]]]:
+def time_actions(repository: Path, findings: int = FINDINGS) -> dict[str, list[tuple[float, float]]]:
     """For each action, the slowest key's milliseconds until the screen first changed, and until it last did."""
     times = {}
     with tempfile.TemporaryDirectory() as home:
-        import_findings(repository, home)
+        import_findings(repository, home, findings)
         with Terminal(PROGRAMS["quorate"], repository, {"QUORATE_HOME": home}, SIZE) as terminal:
             terminal.wait_until_idle()
             for action, steps in ACTIONS.items():

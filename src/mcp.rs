@@ -11,7 +11,7 @@ use crate::config::{ActionClass, Policy};
 use crate::engine::publish::PlanOptions;
 use crate::engine::{Consent, Engine, Retry, RunOptions, Visit};
 use crate::error::{Context, Error, Result};
-use crate::git::Target;
+use crate::git::{LocalTarget, Target};
 use crate::panel::tools::{self, Definition};
 use crate::panel::{Role, ToolServer};
 use crate::review::{Level, Reviewer, Selection};
@@ -142,6 +142,14 @@ impl Server {
             other => other.to_string(),
         };
         let target = if written.is_empty() { Target::default() } else { written.parse()? };
+        if let Target::Local(LocalTarget::Project(folder) | LocalTarget::Whole(folder)) = &target {
+            // The server offers the project that it was started in, not the whole disk.
+            let here =
+                self.engine.environment.folder.canonicalize().at_path("read", &self.engine.environment.folder)?;
+            let outside =
+                || Error::new(format!("{} is not in this project", folder.display()), "Name a folder inside it.");
+            here.join(folder).canonicalize().ok().filter(|folder| folder.starts_with(&here)).ok_or_else(outside)?;
+        }
         let visit = self.visit(&written, &target, name == START)?;
         let space = visit.space();
         match name {

@@ -26,8 +26,7 @@ pub fn ask_consent(
     for permission in
         engine.questions(opened, space, errand).into_iter().filter(|_| yes || std::io::stdin().is_terminal())
     {
-        let exhibit: String =
-            crate::checks::secrets::mask(&permission.exhibit).lines().map(|line| format!("\n    {line}")).collect();
+        let exhibit: String = permission.exhibit.lines().map(|line| format!("\n    {line}")).collect();
         console::note(&format!("{}{exhibit}", permission.question));
         granted.extend((yes || console::agrees("Go ahead?")?).then_some(permission));
     }

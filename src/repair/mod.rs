@@ -33,7 +33,7 @@ impl Setback {
     pub fn into_reason(self) -> String {
         match self {
             Self::Rejected(reason) | Self::SentBack(reason) | Self::Worse(reason) => reason,
-            Self::DoesNotFit => "it no longer fits: another patch has changed its lines".to_owned(),
+            Self::DoesNotFit => "another patch has changed its lines".to_owned(),
             Self::Unjudged => "it was not judged".to_owned(),
         }
     }

@@ -25,7 +25,8 @@ vocabulary! {
 vocabulary! {
     ClusterState, "state" {
         Proposed = "proposed", Authorized = "authorized", Applied = "applied", Rejected = "rejected",
-        SentBack = "sent back", Unpatched = "without a patch", Withdrawn = "withdrawn",
+        SentBack = "sent back", Collided = "no longer fits", Broke = "broke the build",
+        Unpatched = "without a patch", Withdrawn = "withdrawn",
     }
 }
 
@@ -57,7 +58,8 @@ impl Cluster {
     }
 
     pub fn is_blocked(&self) -> bool {
-        let rejections = self.rulings.iter().filter(|(state, _)| *state == ClusterState::Rejected);
+        let rejections =
+            self.rulings.iter().filter(|(state, _)| matches!(state, ClusterState::Rejected | ClusterState::Broke));
         !self.is_settled() && rejections.count() >= MOST_REJECTIONS
     }
 }
@@ -101,6 +103,7 @@ pub struct Audit {
     pub recorded_tree: Option<String>,
     /// The last build, and the tree that it ran on.
     pub build: Option<(String, Ran)>,
+    pub built_with: Option<String>,
     /// Why the run ended short.
     pub stopped: Option<String>,
     pub notices: Vec<String>,

@@ -5,8 +5,10 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AxisResult, Category, Kind, Node, Priority, Review, Reviewer, SeatState, vocabulary};
-use crate::text::count;
+use super::{
+    AxisResult, Category, ChangedFile, FileRole, Kind, Node, Priority, Review, Reviewer, SeatState, vocabulary,
+};
+use crate::text::{count, name_some};
 
 vocabulary! {
     Layer, "layer" {
@@ -102,7 +104,8 @@ impl Review {
             let measured: Vec<&Node> = group.members.iter().map(AsRef::as_ref).filter(is_measured).collect();
             if measured.is_empty() && !group.demoted { vec![group.lead()] } else { measured }
         });
-        nodes.filter(|node| {
+        let has_no_plan = self.space.meta.verification.as_ref().is_some_and(|record| record.input.plan.is_none());
+        nodes.filter(move |node| !(has_no_plan && Layer::of(node) == Layer::Conformance)).filter(|node| {
             let finding = &node.finding;
             (node.fixed_by.is_none() && node.closing().is_none() && !node.is_comment())
                 && (finding.path.is_some() && finding.kind != Kind::Question && finding.priority < Priority::P3)
@@ -119,11 +122,17 @@ impl Review {
         if seats.all(|(_, run)| run.state == SeatState::Skipped) {
             return Extent::Unavailable("only the built-in checks ran; `quorate setup` adds a model".to_owned());
         }
+        let is_code = |file: &&ChangedFile| {
+            file.role == FileRole::Source && !file.notes.iter().any(|note| note.contains("binary"))
+        };
+        let unread = self.coverage.unread.iter().filter_map(|path| self.space.change.file(path));
+        let unread: Vec<&str> = unread.filter(is_code).map(|file| file.path.as_str()).collect();
         match meta.seats.iter().find(|(_, run)| run.state != SeatState::Done) {
             Some((seat, run)) if run.state == SeatState::Failed => {
                 Extent::Unavailable(format!("{seat} failed: {}", run.detail))
             }
             Some((seat, run)) => Extent::Partial(format!("{seat} is {}: {}", run.state, run.detail)),
+            None if !unread.is_empty() => Extent::Partial(format!("no seat has read {}", name_some(&unread, 5))),
             None => Extent::Whole("the built-in checks and the panel ran".to_owned()),
         }
     }

@@ -16,7 +16,7 @@ use tokio_util::sync::CancellationToken;
 use crate::config::SandboxConfig;
 use crate::environment::Environment;
 use crate::error::Result;
-use crate::home::create_private_folder;
+use crate::home::{Home, create_private_folder};
 use crate::review::Ran;
 
 /// What says where tools and certificates are. Anything else could be a credential.
@@ -52,7 +52,7 @@ const TOOLCHAINS: [(&str, &str); 7] = [
 /// What a person who is asked for consent must know.
 pub fn promise() -> &'static str {
     if rights::can_confine() {
-        "It can use the network, but write only in its own checkout and read none of your files."
+        "It can use the network, but write only in its own checkout and cannot read your other files."
     } else {
         "This system cannot confine it: it gets no credentials in its environment, but can read and write your files."
     }
@@ -85,10 +85,24 @@ impl Cell {
         variables.extend(flags.map(|name| (name.to_owned(), "1".to_owned())));
 
         let on_path = std::env::split_paths(environment.variable("PATH").unwrap_or_default());
-        let tools = on_path.flat_map(|folder| rights::installation(&folder, &user));
+        let tools = on_path
+            .flat_map(|folder| rights::installation(&folder))
+            .chain(toolchains.into_iter().map(|(_, folder)| folder));
+        let Home { config: settings, data, cache } = &environment.home;
+        let private =
+            [&user, settings, data, cache, &environment.folder].map(|folder| folder.canonicalize().unwrap_or_default());
+        let usual = rights::system().chain(tools).flat_map(|path| rights::around(path, &private));
+        // Cargo reads the settings of every folder above a checkout, and stops at one that it may not.
+        let has_no_token = |file: &PathBuf| {
+            std::fs::read_to_string(file).is_ok_and(|text| !text.contains("token") && !text.contains('@'))
+        };
+        let cargo =
+            [".cargo/config.toml", ".cargo/config"].map(|name| user.join(name)).into_iter().filter(has_no_token);
         let wanted = config.read.iter().map(|path| path.strip_prefix("~").map_or(path.clone(), |rest| user.join(rest)));
-        let read = rights::system().chain(tools).chain(toolchains.into_iter().map(|(_, folder)| folder)).chain(wanted);
-        let rights = Rights { read: read.collect(), write: vec![folder.to_owned(), scratch.to_owned()] };
+        let rights = Rights {
+            read: usual.chain(cargo).chain(wanted).collect(),
+            write: vec![folder.to_owned(), scratch.to_owned()],
+        };
         let timeout = Duration::from_secs(config.timeout_seconds);
         Ok(Self { folder: folder.to_owned(), rights: Some(rights), variables, timeout })
     }

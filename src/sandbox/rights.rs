@@ -37,12 +37,23 @@ pub fn system() -> impl Iterator<Item = PathBuf> {
 }
 
 /// A folder on `PATH`, and the libraries beside it. Not its parent as a whole: `~/.cargo` also holds a token.
-pub fn installation(programs: &Path, home: &Path) -> Vec<PathBuf> {
-    if !programs.is_absolute() || home.starts_with(programs) {
+pub fn installation(programs: &Path) -> Vec<PathBuf> {
+    if !programs.is_absolute() {
         return Vec::new();
     }
     let beside = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"].map(|name| programs.with_file_name(name));
     beside.into_iter().filter(|_| programs.ends_with("bin")).chain([programs.to_owned()]).collect()
+}
+
+/// All of `path` but the private folders in it, as when a home or a project is below `/opt`. Landlock can only allow.
+pub fn around(path: PathBuf, private: &[PathBuf]) -> Vec<PathBuf> {
+    let Ok(path) = path.canonicalize() else { return Vec::new() };
+    if !private.iter().any(|folder| folder.starts_with(&path)) {
+        return vec![path];
+    }
+    let inside = std::fs::read_dir(&path).into_iter().flatten().flatten().filter(|_| !private.contains(&path));
+    let inside = inside.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
+    inside.flat_map(|entry| around(entry.path(), private)).collect()
 }
 
 #[cfg(target_os = "linux")]

@@ -45,6 +45,8 @@ pub struct Examiner<'a> {
 pub struct Examination {
     pub hits: Vec<Hit>,
     pub extents: BTreeMap<Layer, Extent>,
+    /// What was found on it before may still be there.
+    pub has_missed_a_page: bool,
 }
 
 /// What the pages' visits could not check, by layer.
@@ -90,7 +92,8 @@ impl Examiner<'_> {
         };
         let by_crawl = extent(Layer::LinksSeo, format!("{pages} and {} followed", count(crawl.addresses(), "link")));
         let extents = [(Layer::LinksSeo, by_crawl), (Layer::Accessibility, by_axe), (Layer::Browser, in_browser)];
-        Ok(Examination { hits, extents: extents.into() })
+        let has_missed_a_page = gaps.iter().any(|(_, gap)| gap.contains(pages::MISSED));
+        Ok(Examination { hits, extents: extents.into(), has_missed_a_page })
     }
 
     /// Scripts add links, which lead to more pages.

@@ -13,6 +13,7 @@ use crate::error::{Error, Result};
 use crate::review::Layer::{self, Accessibility};
 use crate::text::{count, name_some};
 
+pub const MISSED: &str = "was not checked to its end";
 const MOST_CONTROLS: usize = 80;
 const LONGEST_VISIT: Duration = Duration::from_secs(120);
 
@@ -49,7 +50,7 @@ impl Examiner<'_> {
             ended
         };
         if let Err(error) = work.await {
-            let gap = format!("{} was not checked to its end: {}", url.path(), self.site.plain(&error.cause));
+            let gap = format!("{} {MISSED}: {}", url.path(), self.site.plain(&error.cause));
             let layers = [Layer::Browser].into_iter().chain((!visit.has_had_axe).then_some(Accessibility));
             visit.gaps.extend(layers.map(|layer| (layer, gap.clone())));
         }

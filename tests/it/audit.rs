@@ -188,7 +188,10 @@ fn a_patch_that_collides_or_breaks_the_build_goes_back_and_one_that_touches_the_
     });
     let audit = expect(&world, FIX, "INCOMPLETE", "lacks the 2 commits");
     let second = find(&audit["clusters"], "title", "Third try");
-    assert_eq!(each(&second["rulings"], "ruling"), json!(["sent back", "authorized", "rejected", "authorized"]));
+    assert_eq!(
+        each(&second["rulings"], "ruling"),
+        json!(["no longer fits", "authorized", "broke the build", "authorized"])
+    );
     assert_eq!(second["warnings"], json!(["it changes check.sh, which defines the build"]));
     assert!(model.asked_of("arbiter").pop().unwrap().opening.contains("which defines the build"));
     assert!(
@@ -228,4 +231,23 @@ fn the_screen_shows_the_ladder_each_patch_and_a_badge_that_follows_the_folder() 
     screen.wait_for("READY FOR MERGE");
     world.write("two.py", "");
     screen.wait_for("drift").wait_until_gone("READY FOR MERGE");
+}
+
+#[test]
+fn a_grave_finding_that_nobody_has_answered_keeps_it_from_being_ready() {
+    let world = repository();
+    let _model = start(&world, BUILD, |asked| match asked.role {
+        "arbiter" => rule("send_back"),
+        _ if asked.opening.contains("your-earlier-patch") => finish(),
+        _ => mends(asked),
+    });
+    expect(&world, FIX, "INCOMPLETE", "Return one: a P0 or P1 has no patch");
+
+    let world = repository();
+    world.commit("Key", &[("settings.py", &format!("TOKEN = '{}'\n", planted_token()))]);
+    let _model = start(&world, BUILD, |_| finish());
+    expect(&world, FIX, "INCOMPLETE", "settings.py:1");
+    world.rule("dismiss", &world.show("audit:.")["nodes"][0]);
+    expect(&world, FIX, "READY FOR MERGE", "");
+    expect(&world, &[], "READY FOR MERGE", "");
 }

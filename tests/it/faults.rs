@@ -20,6 +20,7 @@ fn row(number: usize) -> Value {
 fn two_hundred_kills_lose_nothing_that_was_acknowledged_and_double_nothing() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
+    world.folder = world.repo.clone();
     let _model = model::Model::start(&world, |asked| {
         if (asked.role, asked.turn) == ("engineer", 0) { model::file(stale_total()) } else { model::finish() }
     });

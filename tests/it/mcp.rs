@@ -122,3 +122,17 @@ fn a_request_to_publish_waits_in_the_dialog_for_the_persons_answer() {
     assert!(request.join().unwrap().unwrap_err().contains("did not answer"));
     github.only_review();
 }
+
+#[test]
+fn a_folder_outside_the_project_cannot_be_read_as_a_target() {
+    let world = World::cart();
+    write(&world.path("private/notes.txt"), "private");
+    let mut client = Client::start(&world, "agent");
+    assert!(
+        client
+            .call("read_file", "verify:../private", json!({ "path": "notes.txt" }))
+            .unwrap_err()
+            .contains("not in this project")
+    );
+    assert!(client.call("read_file", "verify:.", json!({ "path": "cart.py" })).unwrap().contains("class Cart"));
+}

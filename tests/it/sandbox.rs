@@ -17,7 +17,15 @@ fn a_command_gets_no_credentials_reads_no_key_files_and_writes_only_in_its_own_f
     let mut world = World::cart();
     world.set("GH_TOKEN", "a-token");
     world.set("WANTED", "passed-on");
-    world.set("PATH", &format!("{}:{}", world.path("user/.cargo/bin").display(), std::env::var("PATH").unwrap()));
+    world.set(
+        "PATH",
+        &format!(
+            "{}:{}:{}",
+            world.path("").display(),
+            world.path("user/.cargo/bin").display(),
+            std::env::var("PATH").unwrap()
+        ),
+    );
     for file in
         ["user/.ssh/id_ed25519", "user/.cargo/credentials.toml", "user/.cargo/bin/tool", "shop/.env", "user/lent/file"]
     {

@@ -131,14 +131,15 @@ impl Fixing<'_> {
             .filter(|node| before.iter().all(|known| known.id != node.id))
             .map(|node| node.finding.title.as_str())
             .collect();
-        let reach = |review: &Review, layer: Layer| match review.extent(layer) {
-            Extent::Unavailable(_) => 0,
-            Extent::Partial(_) if matches!(layer, Layer::CodeReview | Layer::Conformance) => 1,
-            _ => 2,
+        // A finding that is gone only because less was checked is not fixed.
+        let has_lost_reach = |layer: &&Layer| match (self.best.extent(**layer), trial.extent(**layer)) {
+            (_, Extent::Whole(_)) | (Extent::Unavailable(_), _) => false,
+            (Extent::Partial(gaps), Extent::Partial(now)) => !gaps.contains(&now),
+            _ => true,
         };
         if weight(&after) > weight(&before) {
             Some(format!("it made things worse: {}", name_some(&new, 5)))
-        } else if let Some(layer) = Layer::ALL.iter().find(|layer| reach(trial, **layer) < reach(&self.best, **layer)) {
+        } else if let Some(layer) = Layer::ALL.iter().find(has_lost_reach) {
             Some(format!("{layer} could not be checked with it: {}", trial.extent(*layer).detail()))
         } else {
             (after.len() - new.len() == before.len()).then(|| "it fixed nothing".to_owned())

@@ -35,12 +35,10 @@ impl Run<'_> {
         stage: Option<(&Browser, &Site)>,
     ) -> Result<Tested> {
         let untested =
-            |why: String, is_complete| Ok(Tested { hits: Vec::new(), extent: Extent::Unavailable(why), is_complete });
+            |why: String| Ok(Tested { hits: Vec::new(), extent: Extent::Unavailable(why), is_complete: false });
         let model = match self.model_for(Worker::Tester) {
-            _ if promises.is_empty() => return untested("there is no plan; give one with --plan".to_owned(), true),
-            Err(error) => {
-                return untested(format!("only the pages that the plan names were looked for: {error}"), false);
-            }
+            _ if promises.is_empty() => return untested("there is no plan; give one with --plan".to_owned()),
+            Err(error) => return untested(format!("only the pages that the plan names were looked for: {error}")),
             Ok(model) => model,
         };
         let (start, mut hits, mut stopped) = (Arc::new(self.host_at(head)?), Vec::new(), None);

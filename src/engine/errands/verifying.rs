@@ -69,6 +69,7 @@ impl Run<'_> {
             [origins(&engine.config, &input.origins)?, site.iter().map(|site| site.url.clone()).collect()].concat();
         let nothing_ran = |why: &str| Examination {
             hits: Vec::new(),
+            has_missed_a_page: false,
             extents: BTreeMap::from(
                 [Layer::LinksSeo, Layer::Accessibility, Layer::Browser]
                     .map(|layer| (layer, Extent::Unavailable(why.to_owned()))),
@@ -113,7 +114,8 @@ impl Run<'_> {
 
         // Only a layer that ran can say that what it found before is gone.
         let has_run = |layer: &Layer| match examination.extents.get(layer) {
-            _ if *layer == Layer::Conformance => input.plan.is_none() || site.is_ok(),
+            _ if *layer == Layer::Conformance => input.plan.is_some() && site.is_ok(),
+            _ if examination.has_missed_a_page => false,
             Some(Extent::Unavailable(_)) => false,
             _ => *layer != Layer::Browser || refusal.is_none(),
         };

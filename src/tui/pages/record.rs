@@ -3,7 +3,6 @@
 use ratatui::text::{Line, Span};
 
 use super::writer::{MOST_ITEMS, Writer};
-use crate::checks::secrets;
 use crate::engine::Permission;
 use crate::record::Block;
 use crate::text::terminal;
@@ -48,6 +47,6 @@ pub fn record(writer: &mut Writer, blocks: &[Block]) {
 pub fn questions(writer: &mut Writer, permissions: &[Permission]) {
     for permission in permissions {
         writer.heading(&permission.question);
-        code(writer, &secrets::mask(&permission.exhibit));
+        code(writer, &permission.exhibit);
     }
 }

@@ -225,10 +225,7 @@ impl Job for Auditing<'_> {
                 self.audit.build = self.run.build(&patched.at(&tip.commit))?.map(|ran| (tip.tree, ran));
             }
             if self.audit.build.as_ref().is_some_and(|(_, before)| before.passed()) {
-                return Ok(Some(Setback::Worse(format!(
-                    "it broke the build, and was taken back:\n{}",
-                    last_lines(&ran.output, 20)
-                ))));
+                return Ok(Some(Setback::Worse(format!("it was taken back:\n{}", last_lines(&ran.output, 20)))));
             }
         }
         (self.audit.tip, self.has_built_the_tip) = (version(patched)?, true);
@@ -247,10 +244,12 @@ impl Job for Auditing<'_> {
     fn set_back(&mut self, patch: &Patch, setback: Setback) -> Result<()> {
         let state = match setback {
             Setback::Unjudged => return self.save(),
-            Setback::Rejected(_) | Setback::Worse(_) => ClusterState::Rejected,
-            Setback::SentBack(_) | Setback::DoesNotFit => ClusterState::SentBack,
+            Setback::Rejected(_) => ClusterState::Rejected,
+            Setback::Worse(_) => ClusterState::Broke,
+            Setback::SentBack(_) => ClusterState::SentBack,
+            Setback::DoesNotFit => ClusterState::Collided,
         };
-        self.sent_back.extend((state == ClusterState::SentBack).then_some(patch.task));
+        self.sent_back.extend(matches!(state, ClusterState::SentBack | ClusterState::Collided).then_some(patch.task));
         self.audit.clusters[patch.task].rule(state, setback.into_reason());
         self.save()
     }

@@ -13,14 +13,15 @@ use manifest::Inventory;
 
 use super::Run;
 use super::workers::reviewer;
-use crate::engine::{Engine, Opened, SpaceHandle};
+use crate::checks::Hit;
+use crate::engine::{Engine, Opened, SpaceHandle, analysis};
 use crate::error::Result;
 use crate::git::{Renames, Snapshot};
 use crate::panel::Role;
 use crate::panel::work::Worker;
 use crate::repair;
-use crate::review::{Audit, Cluster, ClusterState, Manifest, Side, Stage, Version};
-use crate::text::last_lines;
+use crate::review::{Audit, Cluster, ClusterState, Decision, Manifest, Node, Side, Stage, Version};
+use crate::text::{last_lines, name_some};
 
 /// What a run would cost, before it starts.
 pub struct Estimate {
@@ -96,6 +97,9 @@ impl Run<'_> {
             format!("one model is both the mid and the top tier ({auditor}); `[models.top]` sets the judge apart");
         audit.notices = judge.filter(|judge| *judge == auditor).map(|_| shared).into_iter().collect();
         (audit.stopped, audit.recorded_tree) = (None, None);
+        if std::mem::replace(&mut audit.built_with, self.commands.build.clone()) != self.commands.build {
+            audit.build = None;
+        }
         let head = folder.at(&audit.tip.commit);
         audit.branch.iter().filter(|_| fix).try_for_each(|branch| head.offer_as(branch))?;
 
@@ -120,8 +124,19 @@ impl Auditing<'_> {
             audit.stopped = Some("every file was left out, so nothing was reviewed".to_owned());
             return Ok(());
         }
+        let unanswered = self.grave_hits(head)?;
+        if !unanswered.is_empty() {
+            self.audit.stopped = Some(format!(
+                "a P0 or P1 of the checks has no patch; mend or dismiss it: {}",
+                name_some(&unanswered, 3)
+            ));
+            return Ok(());
+        }
+        let audit = &mut self.audit;
         audit.recorded_tree = Some(audit.tip.tree.clone());
-        if !self.has_built_the_tip {
+        if !self.has_built_the_tip
+            && !audit.build.as_ref().is_some_and(|(tree, ran)| *tree == audit.tip.tree && ran.passed())
+        {
             self.audit.build = None;
             self.enter(Stage::Build, "building")?;
             match self.run.build(head) {
@@ -138,6 +153,24 @@ impl Auditing<'_> {
         };
         self.audit.stopped.get_or_insert(why);
         Ok(())
+    }
+
+    /// What the built-in checks find in `head`, is grave, and has not been dismissed.
+    fn grave_hits(&self, head: &Snapshot) -> Result<Vec<String>> {
+        let (review, Run { space, options, .. }) = (self.run.space.review(), self.run);
+        let is_dismissed = |hit: &Hit| {
+            let is_it = |node: &Node| {
+                node.rule.as_ref() == Some(&hit.rule)
+                    && node.matched.as_ref() == Some(&hit.matched)
+                    && node.finding.path == hit.finding.path
+            };
+            review.nodes().any(|(_, node)| {
+                is_it(node) && (node.decision() == Some(Decision::Dismiss) || !node.finding.priority.is_grave())
+            })
+        };
+        let hits = analysis::analyse(&space.store, head, &options.cancel)?.hits.into_iter();
+        let open = hits.filter(|hit| hit.finding.priority.is_grave() && !is_dismissed(hit));
+        Ok(open.map(|hit| format!("{} ({})", hit.finding.title, hit.finding.place().unwrap_or_default())).collect())
     }
 
     /// A finding is fixed once its file has changed in the user's folder and has been found clean.

@@ -112,6 +112,17 @@ impl Auditing<'_> {
         let patched = edits.entries(Renames::Skip)?.into_iter().map(|entry| entry.path);
         let weighty = nodes.iter().filter(|node| !patch.is_empty() || node.finding.priority.is_grave());
         let mut files: Vec<String> = patched.chain(weighty.filter_map(|node| node.finding.path.clone())).collect();
+        // Silence withdraws a finding only if the judge has rejected it, or another patch may have fixed it.
+        let (review, returned) = (self.run.space.review(), earlier.map(|number| &self.audit.clusters[number]));
+        let is_grave = |id| review.node(id).is_some_and(|node| node.finding.priority.is_grave());
+        let stands = returned.filter(|cluster| {
+            matches!(cluster.state, ClusterState::SentBack | ClusterState::Broke)
+                && cluster.findings.iter().any(is_grave)
+        });
+        let is_unanswered = files.is_empty() && stands.is_some();
+        if is_unanswered {
+            files.clone_from(&group.files);
+        }
         files.sort();
         files.dedup();
         let keys = group
@@ -140,6 +151,7 @@ impl Auditing<'_> {
         let clusters = &mut self.audit.clusters;
         let (has_a_patch, number) = (!cluster.patch.is_empty(), earlier.unwrap_or(clusters.len()));
         match clusters.get_mut(number) {
+            Some(earlier) if is_unanswered => earlier.state = ClusterState::Unpatched,
             Some(earlier) if cluster.files.is_empty() => earlier.state = ClusterState::Withdrawn,
             None if cluster.files.is_empty() => {}
             Some(earlier) => {
