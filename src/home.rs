@@ -31,6 +31,11 @@ impl Home {
         Ok(Self { config: config.to_owned(), data: data.to_owned(), cache: cache.to_owned() })
     }
 
+    /// Git objects of Quorate's own making.
+    pub fn snapshots(&self) -> PathBuf {
+        self.data.join("snapshots")
+    }
+
     pub fn config_file(&self) -> PathBuf {
         self.config.join("config.toml")
     }

@@ -1,17 +1,17 @@
 //! `quorate mcp`: the user's own agent reviews into a space. Every call names its target, so there is no session to lose.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use crate::config::{ActionClass, Policy};
 use crate::engine::publish::PlanOptions;
 use crate::engine::{Consent, Engine, Retry, RunOptions, Visit};
 use crate::error::{Context, Error, Result};
 use crate::git::{LocalTarget, Target};
+use crate::locking::locked;
 use crate::panel::tools::{self, Definition};
 use crate::panel::{Role, ToolServer};
 use crate::review::{Level, Reviewer, Selection};
@@ -108,7 +108,7 @@ pub fn serve(engine: &Arc<Engine>, reviewer: Reviewer) -> Result<()> {
 impl Server {
     /// A local change is looked at anew on each call; a pull request is fetched again only to start a review.
     fn visit(&self, written: &str, target: &Target, must_be_fresh: bool) -> Result<Arc<Visit>> {
-        let visits = || self.visits.lock().unwrap_or_else(PoisonError::into_inner);
+        let visits = || locked(&self.visits);
         let known = visits().get(written).cloned();
         let is_current = |visit: &Arc<Visit>| {
             visit.space().refresh().is_ok_and(|review| review.space.meta.head == visit.opened.snapshot.head)
@@ -173,13 +173,12 @@ impl Server {
                 };
                 let plan = self.engine.plan(&target, space, options)?;
                 if dry_run == Some(true) {
-                    return Ok(terminal::json(&plan.draft().request));
+                    let mut request = json!(plan.draft().request);
+                    request["omissions"] = json!(plan.omissions());
+                    return Ok(terminal::json(&request));
                 }
                 // A client's own yes is not a person's.
-                if self.engine.policy(ActionClass::PrPublish) == Policy::Prompt
-                    && plan.has_news()
-                    && plan.pull().is_some()
-                {
+                if self.engine.must_ask(&plan) {
                     return space.ask_to_publish(&self.reviewer, options.selection);
                 }
                 let published = self.engine.publish(space, &plan, Consent::NobodyToAsk)?;

@@ -2,7 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use crate::checks::secrets;
 use crate::review::{Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Repair, Review, Stage, Tier, Usage};
 use crate::text::{count, last_lines, name_some, short_sha};
 
@@ -144,7 +143,7 @@ fn ladder(audit: &Audit, usage: &BTreeMap<Tier, Usage>) -> Vec<Block> {
     let spent = |tier| usage.get(&tier).copied().unwrap_or_default();
     let (top, all) = (spent(Tier::Top).total(), usage.values().map(|usage| usage.total()).sum::<u64>());
     let rulings: usize = audit.clusters.iter().map(|cluster| cluster.rulings.len()).sum();
-    let build = audit.build.as_ref().filter(|(tree, _)| *tree == audit.tip.tree).map(|(_, ran)| ran);
+    let build = audit.tip_build();
     let is_whole = audit.reviewed() == audit.manifest.files.len() && audit.reviewed() > 0;
     let row = |stage: Stage, mark: AxisResult, text: String| match audit.stage == Some(stage) {
         true => Block::Row(AxisResult::Partial, format!("{stage} now"), text),
@@ -201,6 +200,6 @@ fn cluster(review: &Review, cluster: &Cluster) -> Vec<Block> {
             why.clone(),
         )
     }));
-    blocks.extend((!cluster.patch.is_empty()).then(|| Block::Code("diff", secrets::mask(&cluster.patch).into_owned())));
+    blocks.extend((!cluster.patch.shown.is_empty()).then(|| Block::Code("diff", cluster.patch.shown.clone())));
     blocks
 }

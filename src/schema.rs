@@ -2,7 +2,6 @@
 
 use serde_json::{Value, json};
 
-use crate::checks::secrets::mask;
 use crate::engine::Estimate;
 use crate::engine::doctor::Diagnosis;
 use crate::review::{Audit, Fact, Group, Layer, Node, Proof, Review, Tier, Usage, Verdict};
@@ -20,7 +19,7 @@ pub fn review(review: &Review) -> Value {
         "space": {
             "id": space.id, "status": meta.status, "base": meta.base, "head": meta.head, "level": meta.level,
             "round": meta.round, "label": meta.label, "title": meta.title, "description": meta.description,
-            "stale": meta.newer_head.is_some(),
+            "stale": meta.is_stale(),
         },
         "files": list(&space.change.files, |file| json!({
             "path": file.path, "old_path": file.old_path, "status": file.status, "added": file.added,
@@ -97,8 +96,8 @@ fn proof(proof: &Proof) -> Value {
         proof.runs.as_ref().map(|runs| json!({ "status": runs[index].status, "output": runs[index].output }))
     };
     json!({
-        "reproduced": proof.is_reproduced(), "command": mask(&proof.command), "test": mask(&proof.test),
-        "fix": mask(&proof.fix), "without_fix": run(0), "with_fix": run(1),
+        "reproduced": proof.is_reproduced(), "command": proof.command, "test": proof.test.shown,
+        "fix": proof.fix.shown, "without_fix": run(0), "with_fix": run(1),
     })
 }
 
@@ -140,7 +139,7 @@ pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Value {
         },
         "clusters": list(&audit.clusters, |cluster| json!({
             "title": cluster.title, "state": cluster.state, "files": cluster.files, "findings": cluster.findings,
-            "patch": mask(&cluster.patch), "rationale": cluster.rationale, "warnings": cluster.warnings,
+            "patch": cluster.patch.shown, "rationale": cluster.rationale, "warnings": cluster.warnings,
             "rulings": list(&cluster.rulings, |(ruling, reason)| json!({ "ruling": ruling, "reason": reason })),
         })),
     })

@@ -17,6 +17,7 @@ use url::Url;
 
 use super::Browser;
 use crate::error::{Context, Error, Result};
+use crate::locking::locked;
 
 const PROBES: [&str; 3] =
     [include_str!("probes/watch.js"), include_str!("probes/press.js"), include_str!("probes/play.js")];
@@ -33,7 +34,7 @@ pub enum Incident {
         url: Url,
         status: u16,
     },
-    /// Another origin's, which was not loaded.
+    /// Another origin's, which was not loaded. Styles for fonts alone do not count.
     BlockedScript(Url),
     BlockedStyle(Url),
 }
@@ -82,7 +83,7 @@ impl<'a> Tab<'a> {
             match event.r#type {
                 _ if !url.scheme().starts_with("http") || origins.contains(&url.origin()) => None,
                 Some(ResourceType::Script) => Some(Incident::BlockedScript(url)),
-                Some(ResourceType::Stylesheet) => Some(Incident::BlockedStyle(url)),
+                Some(ResourceType::Stylesheet) if !url.as_str().contains("font") => Some(Incident::BlockedStyle(url)),
                 _ => None,
             }
         };
@@ -143,7 +144,7 @@ impl<'a> Tab<'a> {
 
     /// Those since the last call.
     pub fn incidents(&self) -> Vec<Incident> {
-        let mut stream = self.incidents.lock().unwrap_or_else(std::sync::PoisonError::into_inner);
+        let mut stream = locked(&self.incidents);
         let ready = std::iter::from_fn(|| tokio::task::unconstrained(stream.next()).now_or_never()?);
         ready.flatten().collect()
     }

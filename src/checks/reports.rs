@@ -57,6 +57,10 @@ impl Diagnostic {
 
 /// A report's results, each as a diagnostic or what is wrong with it. `None` if `document` is not a report.
 pub fn read(document: &Value) -> Option<Vec<Result<Diagnostic, String>>> {
+    // A finding may have any other fields.
+    if document.get("title").is_some() && document.get("priority").is_some() {
+        return None;
+    }
     if let Some(runs) = document["runs"].as_array() {
         return Some(runs.iter().flat_map(sarif_run).collect());
     }

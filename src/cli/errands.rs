@@ -162,5 +162,5 @@ pub fn prove(engine: &Engine, id: &str, target: &Target, yes: bool) -> Result<u8
     }
     let review = on_a_review(engine, &opened, Errand::RunProof(id.clone()), yes)?;
     let proof = review.group_of(&id).and_then(|group| group.proof()).map(ToString::to_string).unwrap_or_default();
-    console::print(&crate::checks::secrets::mask(&format!("{id}: {proof}"))).map(|()| 0)
+    console::print(&format!("{id}: {proof}")).map(|()| 0)
 }

@@ -193,7 +193,7 @@ fn review(engine: &Engine, target: &Target, level: Option<Level>, yes: bool) -> 
 }
 
 fn print(review: &Review, output: Output) -> Result<()> {
-    let has_a_record = review.space.meta.verification.is_some() || review.space.audit.is_some();
+    let has_a_record = review.space.is_whole();
     match output {
         Output { json: true, .. } => console::print(&terminal::json(&schema::review(review))),
         Output { format: Format::Text, .. } if has_a_record => {
@@ -256,7 +256,8 @@ fn rule(engine: &Engine, ruling: NodeRuling, id: &str, reason: Option<String>) -
         NodeRuling::Resolve => Some(Decision::Resolve),
         NodeRuling::Reopen => None,
     };
-    let (id, space) = engine.find_node(id)?;
+    let ((id, space), reason) =
+        (engine.find_node(id)?, reason.map(|reason| crate::checks::secrets::mask(&reason).into_owned()));
     space.triage(Triage::Rule(id.clone(), decision.map(|decision| Ruling { decision, reason })))?;
     let review = space.review();
     let status = review.status_of(&id).map(|status| format!("{id} is {status}.\n")).unwrap_or_default();

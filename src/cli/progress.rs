@@ -1,9 +1,10 @@
 //! A line on stderr whenever a seat or an errand moves on.
 
 use std::collections::BTreeMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::console;
+use crate::locking::locked;
 use crate::review::{Review, Reviewer, SeatState, SpaceStatus};
 use crate::text::{count, terminal};
 
@@ -12,20 +13,16 @@ pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
     let last_activity = Mutex::new(None);
     move |review| {
         let meta = &review.space.meta;
-        let before = std::mem::replace(
-            &mut *last_activity.lock().unwrap_or_else(PoisonError::into_inner),
-            meta.activity.clone(),
-        );
+        let before = std::mem::replace(&mut *locked(&last_activity), meta.activity.clone());
         if let Some(activity) = meta.activity.as_ref().filter(|_| before != meta.activity) {
             console::note(&format!("{:>11}  {}", "", terminal::line(activity)));
         }
         if meta.head != head || meta.status != SpaceStatus::InProgress {
             return;
         }
-        let mut said = said.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut said = locked(&said);
         for (seat, run) in &meta.seats {
-            let filed =
-                || review.space.nodes.values().filter(|node| node.reviewer == *seat && node.fixed_by.is_none()).count();
+            let filed = || review.space.filed_by(seat);
             let line = match run.state {
                 SeatState::Skipped => continue,
                 SeatState::Running => run.detail.clone(),

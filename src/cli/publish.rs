@@ -4,7 +4,6 @@ use std::io::IsTerminal;
 
 use super::args::Publish;
 use super::console;
-use crate::config::{ActionClass, Policy};
 use crate::engine::publish::{Plan, PlanOptions};
 use crate::engine::{Consent, Engine};
 use crate::error::{Error, Result};
@@ -27,10 +26,9 @@ pub fn run(engine: &Engine, arguments: &Publish) -> Result<()> {
         }
         return console::print(&terminal::json(&draft.request));
     }
-    let must_ask = engine.policy(ActionClass::PrPublish) == Policy::Prompt && plan.has_news() && plan.pull().is_some();
     let consent = match arguments.yes {
         true => Consent::Given,
-        false if must_ask && std::io::stdin().is_terminal() => ask(&plan)?,
+        false if engine.must_ask(&plan) && std::io::stdin().is_terminal() => ask(&plan)?,
         false => Consent::NobodyToAsk,
     };
     console::print(&engine.publish(&space, &plan, consent)?.to_string())

@@ -68,6 +68,11 @@ pub struct Prices {
 }
 
 impl ModelConfig {
+    /// What to start, for a provider that is a program.
+    pub fn program(&self) -> &str {
+        self.command.as_deref().unwrap_or(if self.provider == Provider::ClaudeCode { "claude" } else { "codex" })
+    }
+
     /// Who gets the code.
     pub fn destination(&self) -> String {
         let model = Some(&self.model)

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::Engine;
 use crate::browser::Browser;
-use crate::config::{ModelConfig, Provider};
+use crate::config::ModelConfig;
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::github::Access;
@@ -80,8 +80,7 @@ impl Engine {
     fn try_model(&self, model: &ModelConfig) -> Result<String> {
         panel::Model::connect(model, &self.environment)?;
         let Some(url) = model.base_url.as_ref().filter(|_| !model.provider.is_a_program()) else {
-            let program =
-                model.command.as_deref().unwrap_or(if model.provider == Provider::Codex { "codex" } else { "claude" });
+            let program = model.program();
             let found = which::which_in(program, self.environment.variable("PATH"), &self.environment.folder);
             return found
                 .context(program, "Install it, or set `command`.")

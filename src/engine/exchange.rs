@@ -97,8 +97,15 @@ impl Engine {
         }
         let space = &handle.review().space;
         let (mut desk, mut imported, mut nodes) = (Desk::new(snapshot, space), Imported::default(), Vec::new());
+        let own: std::collections::HashSet<_> =
+            space.nodes.values().map(|node| (&node.reviewer, node.filed_text(), node.finding.start_line)).collect();
         let clean = |text: &str| secrets::mask(prefix(text, LONGEST_PROSE)).into_owned();
         for (number, Filed { reviewer, finding, opinions }) in (1..).zip(export.nodes) {
+            // A copy of one of our own findings would confirm it.
+            if own.contains(&(&reviewer, [&finding.title, &finding.body].map(String::as_str), finding.start_line)) {
+                imported.already_there += 1;
+                continue;
+            }
             let opinion = |opinion: Opinion| {
                 Some(Opinion { by: guest(&opinion.by, source).ok()?, evidence: clean(&opinion.evidence), ..opinion })
             };

@@ -47,7 +47,7 @@ impl<'a> Desk<'a> {
         let needs_evidence = evidence == Evidence::Required;
         if needs_evidence {
             finding.check_evidence()?;
-            if (self.space.meta.verification.is_some() || self.space.audit.is_some()) && finding.path.is_none() {
+            if self.space.is_whole() && finding.path.is_none() {
                 return Err("here every finding must name a file, in `path`".to_owned());
             }
         }

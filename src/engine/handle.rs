@@ -1,10 +1,11 @@
 //! One open space. Every change to it passes through here, and every change of status is logged.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use super::Engine;
 use crate::error::Result;
 use crate::git::Snapshot;
+use crate::locking::locked;
 use crate::review::{Review, Reviewer, SeatState, Space, SpaceId, SpaceStatus};
 use crate::store::{Entry, Extras, Journal, Lock, LockKind, Store, Watch};
 
@@ -68,7 +69,7 @@ impl Engine {
 
 impl SpaceHandle {
     fn latest(&self) -> MutexGuard<'_, Latest> {
-        self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.latest)
     }
 
     /// The review as of the last change or refresh.
@@ -176,8 +177,7 @@ impl SpaceHandle {
     pub(super) fn note_current(&self, now: &Snapshot) -> Result<()> {
         let tree = now.tree()?;
         self.change("quorate", "the change moved", |space, _| {
-            space.meta.note_current_head(&now.head);
-            space.meta.current_tree = if space.audit.is_some() { tree } else { String::new() };
+            space.note_current(&now.base, &now.head, tree);
             Ok(())
         })
     }

@@ -1,7 +1,7 @@
 //! Who Quorate is on GitHub: the person, by their token, or the app that they have configured.
 
 use std::collections::HashMap;
-use std::sync::{Mutex, PoisonError};
+use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
 use super::Engine;
@@ -9,6 +9,7 @@ use crate::config::AppConfig;
 use crate::error::{Context, Error, Result};
 use crate::git::RepoRef;
 use crate::github::{Access, Client, Installation, Throttle};
+use crate::locking::locked;
 
 /// GitHub's last an hour.
 const TOKEN_LIFE: Duration = Duration::from_secs(50 * 60);
@@ -48,7 +49,7 @@ impl Identity {
 
 impl Engine {
     fn access(&self, host: &str) -> Access {
-        let mut tokens = self.logins.tokens.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut tokens = locked(&self.logins.tokens);
         let access = Access::find(&self.environment, host, tokens.get(host).cloned());
         tokens.extend(access.token.clone().map(|token| (host.to_owned(), token)));
         access
@@ -108,7 +109,7 @@ impl Engine {
         let Some(app) = self.config.github.app.as_ref().filter(|app| app.host.eq_ignore_ascii_case(&repo.host)) else {
             return Ok(None);
         };
-        let mut known = self.logins.installations.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut known = locked(&self.logins.installations);
         if let Some((_, installation)) = known.get(&repo.full_name()).filter(|(since, _)| since.elapsed() < TOKEN_LIFE)
         {
             return Ok(Some(installation.clone()));

@@ -1,6 +1,6 @@
 //! Findings from other tools: JSON Lines, SARIF, rdjson or an export. An import brings no triage, no marks and no coverage.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 
 use serde_json::Value;
 
@@ -12,6 +12,7 @@ use crate::error::{Error, Result};
 use crate::git::{Entry as FileEntry, FileDiff, Renames, Snapshot};
 use crate::review::{Finding, MOST_FINDINGS, Node, Reviewer};
 use crate::store::{Entry, Journal};
+use crate::text::digest;
 
 const DEFAULT_REVIEWER: &str = "import";
 
@@ -71,7 +72,10 @@ impl Engine {
             match named.and_then(|(name, finding)| {
                 desk.admit(name.map_or_else(|| Reviewer::outside(DEFAULT_REVIEWER), Ok)?, finding, Evidence::Optional)
             }) {
-                Ok(node) => nodes.push(node),
+                Ok(node) => {
+                    let written = digest(16, [&node.finding.title, &node.finding.place().unwrap_or_default()]);
+                    nodes.push(Node { matched: Some(written), ..node })
+                }
                 Err(problem) => imported.problems.push(format!("{place}: {problem}")),
             }
         }
@@ -84,12 +88,19 @@ impl SpaceHandle {
         let total = nodes.len();
         imported.added = self.change(DEFAULT_REVIEWER, "findings were imported", |space, extras| {
             // The same file, imported again after a push, describes findings that have been carried over.
-            let gist = |node: &Node| {
-                (node.reviewer.clone(), node.fingerprint.clone(), node.finding.priority, node.finding.body.clone())
-            };
-            let carried = space.nodes.values().filter(|node| node.round < space.meta.round && node.closing().is_none());
-            let carried: HashSet<_> = carried.map(|node| gist(node)).collect();
-            nodes.retain(|node| !space.nodes.contains_key(&node.id) && !carried.contains(&gist(node)));
+            nodes.retain(|node| !space.nodes.contains_key(&node.id));
+            let mut carried: Vec<&Node> = space.nodes.values().map(AsRef::as_ref).collect();
+            carried.retain(|node| node.round < space.meta.round && node.closing().is_none());
+            // Each stands for one row: the one that it was written as, or else one about the same lines.
+            for name in [|node: &Node| node.matched.clone(), |node: &Node| Some(node.fingerprint.clone())] {
+                let key = |node: &Node| {
+                    Some((name(node)?, node.reviewer.clone(), node.finding.priority, node.finding.body.clone()))
+                };
+                let mut waiting: HashMap<_, Vec<&Node>> = HashMap::new();
+                carried.drain(..).for_each(|node| waiting.entry(key(node)).or_default().push(node));
+                nodes.retain(|node| key(node).and_then(|key| waiting.get_mut(&Some(key))?.pop()).is_none());
+                carried.extend(waiting.into_values().flatten());
+            }
             check_room(space.nodes.len() + nodes.len())?;
             let entry = |node: &Node| {
                 (
@@ -100,7 +111,7 @@ impl SpaceHandle {
             extras.entries.extend(nodes.iter().map(entry));
             Ok(space.file(nodes))
         })?;
-        imported.already_there = total - imported.added;
+        imported.already_there += total - imported.added;
         self.recall()?;
         Ok(imported)
     }

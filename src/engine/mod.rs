@@ -9,8 +9,10 @@ pub mod doctor;
 mod errands;
 mod exchange;
 mod filing;
+mod folders;
 mod guard;
 mod handle;
+mod hits;
 mod host;
 mod identity;
 mod import;
@@ -35,7 +37,7 @@ mod visit;
 mod working_tree;
 mod writing;
 
-use std::sync::{Arc, Mutex, OnceLock, PoisonError};
+use std::sync::{Arc, Mutex, OnceLock};
 
 pub use asking::{Subject, questions};
 pub use errands::{Errand, Estimate, Permission};
@@ -57,6 +59,7 @@ pub use writing::{Writing, objection_to};
 use crate::config::Config;
 use crate::environment::Environment;
 use crate::error::{Context, Result};
+use crate::locking::locked;
 use crate::panel::Recording;
 use crate::store::Store;
 pub use crate::store::{Entry as JournalEntry, IF_DAMAGED, Journal};
@@ -104,7 +107,7 @@ impl Engine {
     }
 
     fn store(&self) -> Result<Arc<Store>> {
-        let mut slot = self.store.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut slot = locked(&self.store);
         match &*slot {
             Some(store) => Ok(Arc::clone(store)),
             None => Ok(Arc::clone(slot.insert(Arc::new(Store::open(&self.environment.home.data)?)))),
@@ -118,7 +121,7 @@ impl Engine {
 
     /// Closes the store cleanly. Call it before the process ends.
     pub fn close(&self) {
-        if let Some(store) = &*self.store.lock().unwrap_or_else(PoisonError::into_inner) {
+        if let Some(store) = &*locked(&self.store) {
             // What is left untidy is tried again tomorrow.
             _ = self.tidy(store);
             store.close();

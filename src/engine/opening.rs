@@ -1,11 +1,11 @@
 //! From a target as typed to a pinned snapshot and the name of its space.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
-use crate::git::{Entry, Fetch, LocalTarget, PullRef, Renames, Repository, Snapshot, Target, snapshot_folder};
-use crate::github::Access;
+use crate::git::{Entry, Fetch, LocalTarget, PullRef, Renames, Repository, Snapshot, Target};
+use crate::github::{Access, Client, PullRequest};
 use crate::home::create_private_folder;
 use crate::review::SpaceId;
 use crate::text::{digest, short_sha};
@@ -49,7 +49,7 @@ impl Opened {
     }
 }
 
-fn space_id(key: &str) -> SpaceId {
+pub fn space_id(key: &str) -> SpaceId {
     SpaceId(digest(16, [key]))
 }
 
@@ -128,44 +128,6 @@ impl Engine {
         Ok(opened)
     }
 
-    fn folder(&self, written: &Path) -> Result<PathBuf> {
-        let folder = self.environment.folder.join(written).canonicalize().ok().filter(|folder| folder.is_dir());
-        folder.ok_or_else(|| Error::new(format!("{} is not a folder", written.display()), "Name the project's folder."))
-    }
-
-    fn resolve_project(&self, written: &Path) -> Result<Opened> {
-        let (folder, home) = (self.folder(written)?, &self.environment.home);
-        let id = space_id(&format!("verify\n{}", folder.display()));
-        let repository = home.data.join("projects").join(&id.0);
-        create_private_folder(&repository)?;
-        Ok(Opened {
-            snapshot: snapshot_folder(&folder, &repository, &[&home.config, &home.data, &home.cache])?,
-            id,
-            label: format!("verify:{}", folder.file_name().unwrap_or_default().display()),
-            repository: folder.display().to_string(),
-            title: folder.file_name().unwrap_or_default().display().to_string(),
-            description: String::new(),
-            entries: Vec::new(),
-            source: Source::Local(LocalTarget::Project(folder.clone())),
-            workdir: Some(folder),
-            is_stored: false,
-        })
-    }
-
-    fn resolve_whole(&self, written: &Path) -> Result<Opened> {
-        let repository = Repository::discover(&self.folder(written)?)?;
-        let bare = || Error::new("this repository has no working tree", "Audit a clone of it.");
-        let folder = self.folder(repository.workdir().ok_or_else(bare)?)?;
-        let name = folder.file_name().unwrap_or_default().display().to_string();
-        Ok(Opened {
-            id: space_id(&format!("audit\n{}", folder.display())),
-            label: format!("audit:{name}"),
-            title: name,
-            description: String::new(),
-            ..self.resolve_in(&repository, &LocalTarget::Whole(folder))?
-        })
-    }
-
     pub(super) fn resolve_local(&self, target: &LocalTarget) -> Result<Opened> {
         match target {
             LocalTarget::Project(folder) => self.resolve_project(folder),
@@ -174,8 +136,8 @@ impl Engine {
         }
     }
 
-    fn resolve_in(&self, repository: &Repository, target: &LocalTarget) -> Result<Opened> {
-        let snapshots = self.environment.home.data.join("snapshots");
+    pub(super) fn resolve_in(&self, repository: &Repository, target: &LocalTarget) -> Result<Opened> {
+        let snapshots = self.environment.home.snapshots();
         let has_uncommitted = matches!(target, LocalTarget::Current | LocalTarget::Whole(_));
         if has_uncommitted {
             create_private_folder(&snapshots)?;
@@ -237,9 +199,8 @@ impl Engine {
         self.environment.home.cache.join("repositories").join(name)
     }
 
-    fn resolve_pull(&self, pull: &PullRef) -> Result<Opened> {
-        let client = self.github(&pull.repo)?;
-        let request = self.runtime()?.block_on(client.pull_request(pull))?;
+    /// Fetches what is not here yet.
+    pub(super) fn snapshot_of(&self, client: &Client, pull: &PullRef, request: &PullRequest) -> Result<Snapshot> {
         let clone_url = &request.base.repo.clone_url;
         let (source, token, repository) = match self.clone_of(pull) {
             Some((remote, clone)) => (remote, None, clone),
@@ -258,11 +219,17 @@ impl Engine {
             base,
             head,
         })?;
+        repository.snapshot(base, head)
+    }
+
+    fn resolve_pull(&self, pull: &PullRef) -> Result<Opened> {
+        let client = self.github(&pull.repo)?;
+        let request = self.runtime()?.block_on(client.pull_request(pull))?;
         Ok(Opened {
             id: pull_space(pull),
             label: pull.to_string(),
             repository: pull.repo.full_name(),
-            snapshot: repository.snapshot(base, head)?,
+            snapshot: self.snapshot_of(&client, pull, &request)?,
             title: request.title,
             description: request.body.unwrap_or_default(),
             entries: Vec::new(),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::rounds::is_measured_later;
+use super::hits::is_measured_later;
 use crate::panel::PeerTask;
 use crate::review::{Group, Review, Reviewer, Seat};
 
@@ -17,13 +17,18 @@ pub fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> PeerWork<'a> {
     for group in review.groups.iter().filter(|group| group.status.is_live() && !group.lead().is_comment()) {
         let disputed = review.disagreements_about(group).flat_map(|disagreement| disagreement.nodes());
         let parties: Vec<&Reviewer> = disputed.filter_map(|id| Some(&review.node(id)?.reviewer)).collect();
-        let Some(task) = task(review, group, !parties.is_empty()) else { continue };
-        if group.lead().reviewer == Reviewer::Checks && !group.lead().finding.priority.is_grave() {
+        let was_examined = review.space.meta.examined.contains(&group.lead().id);
+        let task = task(review, group, !parties.is_empty()).filter(|_| !was_examined);
+        if (task.is_some() || was_examined)
+            && group.lead().reviewer == Reviewer::Checks
+            && !group.lead().finding.priority.is_grave()
+        {
             minor_checks += 1;
             if minor_checks > MOST_MINOR_CHECKS {
                 continue;
             }
         }
+        let Some(task) = task else { continue };
         let is_party = |seat: Seat| parties.iter().any(|party| !party.is_peer_of(&seat.into()));
         // A re-check promotes nothing, so a finding's own author may make it.
         let eligible = peers
@@ -42,8 +47,8 @@ fn task(review: &Review, group: &Group, is_disputed: bool) -> Option<PeerTask> {
     // One that was filed again in this round, or that a check still finds, is evidently not fixed.
     let mut standing = group.members.iter().filter(|node| node.fixed_by.is_none()).peekable();
     if standing.clone().any(|node| node.rule.as_deref().is_some_and(is_measured_later)) {
-        // A seat has no browser to refute it with.
-        return None;
+        // A seat has no browser to refute it with, but can look again at its own part in it.
+        return standing.any(|node| node.rule.is_none() && node.awaits_recheck).then_some(PeerTask::Recheck);
     } else if standing.peek().is_some() && standing.all(|node| node.awaits_recheck) {
         return Some(PeerTask::Recheck);
     }

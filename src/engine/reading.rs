@@ -125,7 +125,7 @@ impl Reader<'_> {
             found.retain(|(_, definition)| definition.owner.as_deref() == owner);
         }
         if found.is_empty() {
-            let is_named = |line: &str| line.split(|c: char| !c.is_alphanumeric() && c != '_').any(|word| word == name);
+            let is_named = |line: &str| crate::text::words(line).any(|word| word == name);
             return Ok(format!(
                 "The code graph has no `{name}`. Lines that hold the word:\n{}",
                 self.search(name, None, is_named)?

@@ -1,18 +1,18 @@
 //! Starts a round: what was known about the old head is carried over to the new one.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::Opened;
 use super::analysis::Analysis;
-use super::filing::{Desk, Evidence, MaskedFile, stored_path};
+use super::filing::{MaskedFile, stored_path};
+use super::hits::{Filing, file_hits, is_measured_later};
 use super::opening::Source;
-use crate::checks::{Hit, secrets};
-use crate::error::{Error, Result};
+use crate::checks::secrets;
+use crate::error::Result;
 use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
 use crate::review::{
-    Audit, ChangedFile, Decision, Node, NodeId, Parts, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
-    VERIFY_RULES, VISUAL_CHANGE,
+    Audit, ChangedFile, Decision, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
 };
 use crate::store::{Entry, Journal};
 use crate::text::count;
@@ -24,12 +24,17 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
     meta.rounds.push(Round { number: meta.round, base: meta.base.clone(), head: meta.head.clone(), was_seen: false });
     (meta.usage, meta.workflow_review, meta.repair) = (Usage::default(), None, None);
-    (meta.measured, meta.tier_usage) = Default::default();
+    (meta.measured, meta.tier_usage, meta.examined, meta.has_a_new_base) = Default::default();
     meta.verification.iter_mut().for_each(|record| (record.extents, record.promises) = Default::default());
     space.nodes.values_mut().filter(|node| node.proof.is_some()).for_each(|node| Arc::make_mut(node).proof = None);
     let (state, detail) =
         analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
-    meta.seats = [(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() })].into();
+    // Others' reading may cover the new head too, but a push is no waiver.
+    meta.seats.retain(|_, run| run.is_unfinished() && !run.waived);
+    meta.seats
+        .values_mut()
+        .for_each(|run| *run = SeatRun { state: run.state, detail: run.detail.clone(), ..SeatRun::default() });
+    meta.seats.insert(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() });
     space.change = Arc::new(analysis.change);
     let is_as_it_was =
         |file: &&ChangedFile| earlier.change.file(&file.path).is_some_and(|before| before.parts == file.parts);
@@ -43,19 +48,6 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     }
     let filing = Filing { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
     file_hits(space, snapshot, filing, analysis.hits)
-}
-
-/// Whether a rule's findings come from a browser, after the analysis.
-pub fn is_measured_later(rule: &str) -> bool {
-    rule == VISUAL_CHANGE || rule.starts_with(VERIFY_RULES)
-}
-
-/// Whose findings a list of hits takes the place of.
-pub struct Filing<'a> {
-    pub by: Reviewer,
-    pub is_own: &'a dyn Fn(&str) -> bool,
-    /// Whether a rule has run again in full, so that what it found before and does not find now is fixed.
-    pub is_settled: &'a dyn Fn(&str) -> bool,
 }
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
@@ -77,12 +69,10 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
     let renames: HashMap<String, String> =
         by_base.filter(|(old, new)| old != new && between_heads.is_none()).chain(pushed).collect();
     Arc::make_mut(&mut space.change).inherit_keys(&earlier.change, |path| renames.get(path).cloned());
-    let rename = |parts: &mut Parts| {
-        let moved: Vec<_> = renames.iter().map(|(old, new)| (new, parts.remove(old))).collect();
-        moved.into_iter().for_each(|(new, keys)| parts.add(new, keys));
-    };
-    rename(Arc::make_mut(&mut space.viewed));
-    Arc::make_mut(&mut space.read).values_mut().for_each(rename);
+    let viewed = Arc::make_mut(&mut space.viewed);
+    let moved: Vec<_> = renames.iter().map(|(old, new)| (new, viewed.remove(old))).collect();
+    moved.into_iter().for_each(|(new, keys)| viewed.add(new, keys));
+    keep_what_is_still_read(earlier, space, touched.as_ref());
 
     let old_snapshot = snapshot.between(&earlier.meta.base, &earlier.meta.head);
     let mut by_file: HashMap<(Side, &str), Vec<&NodeId>> = HashMap::new();
@@ -99,7 +89,13 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
             if let Some(node) = space.nodes.get_mut(id).map(Arc::make_mut) {
                 node.finding.path = Some(path.to_owned());
 
+                let was_elsewhere = node.outdated && !node.is_on_its_first_lines();
                 move_anchor(node, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));
+                if node.rule.is_none() && was_elsewhere && node.is_on_its_first_lines() {
+                    // The fix has been taken back.
+                    node.ruling.take_if(|ruling| ruling.decision == Decision::Resolve);
+                    (node.outdated, node.fixed_by) = (false, None);
+                }
                 // The judge ruled on other code.
                 if node.outdated {
                     node.judgement = None;
@@ -111,6 +107,28 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
         }
     }
     Ok(())
+}
+
+/// Seats read a file again if it uses one that the push has touched. A hunk that comes back later is new to them.
+fn keep_what_is_still_read(earlier: &Space, space: &mut Space, touched: Option<&HashSet<&str>>) {
+    let change = Arc::clone(&space.change);
+    // A file that only a rebase has touched is no news.
+    let parts_in = |space: &Space, path: &str| space.change.file(path).map(|file| file.parts.clone());
+    let is_touched =
+        |path: &str| touched.is_none_or(|all| all.contains(path)) && parts_in(earlier, path) != parts_in(space, path);
+    let dependent: HashSet<&str> = (earlier.change.cohorts.iter().chain(&change.cohorts))
+        .flat_map(|cohort| cohort.steps.iter().map(move |step| (cohort, step)))
+        .filter(|(cohort, step)| {
+            step.uses.iter().any(|used| !used.names.is_empty() && is_touched(&cohort.steps[used.step].path))
+        })
+        .map(|(_, step)| step.path.as_str())
+        .collect();
+    for read in Arc::make_mut(&mut space.read).values_mut() {
+        let before = std::mem::take(read);
+        for file in change.files.iter().filter(|file| !dependent.contains(file.path.as_str())) {
+            read.add(&file.path, file.parts.iter().filter(|part| before.contains(&file.path, part)).cloned());
+        }
+    }
 }
 
 /// Without `old`, or if the node was not written on it, the node's own excerpt stands in for it.
@@ -145,49 +163,6 @@ pub fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
         node.retire_replacement();
     }
     node.excerpt = moved.or(node.excerpt.take());
-}
-
-pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: Vec<Hit>) -> Result<()> {
-    let mut desk = Desk::new(snapshot, space);
-    let mut found: BTreeMap<_, Vec<Node>> = BTreeMap::new();
-    for hit in hits {
-        let refused =
-            |why| Error::new(format!("the rule {} made a malformed finding: {why}", hit.rule), "Please report this.");
-        let node = desk.admit(filing.by.clone(), hit.finding, Evidence::Required).map_err(refused)?;
-        let node = Node { rule: Some(hit.rule), matched: Some(hit.matched), ..node };
-        found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
-    }
-    let is_own = |node: &&mut Arc<Node>| node.reviewer == filing.by && node.rule.as_deref().is_some_and(filing.is_own);
-    let mut known: Vec<&mut Node> = space.nodes.values_mut().filter(is_own).map(Arc::make_mut).collect();
-    known.sort_by_key(|node| node.fixed_by.is_some());
-    type IsSame = fn(&Node, &Node) -> bool;
-    let is_same_line: IsSame = |one, other| one.finding.start_line == other.finding.start_line;
-    let is_same_match: IsSame = |one, other| one.matched == other.matched;
-    // The surest pairs are made first, so that a looser one cannot take another finding's successor.
-    for tests in [&[is_same_line, is_same_match][..], &[is_same_match], &[is_same_line]] {
-        known.retain_mut(|node| {
-            let Some(candidates) = found.get_mut(&(node.rule.clone(), node.finding.path.clone())) else { return true };
-            let Some(position) = candidates.iter().position(|again| tests.iter().all(|test| test(node, again))) else {
-                return true;
-            };
-            let again = candidates.swap_remove(position);
-            // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
-            if node.matched != again.matched || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
-                node.ruling = None;
-            }
-            let reworded = node.filed_as.take().filter(|_| node.matched == again.matched).map(|_| node.wording());
-            (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
-            reworded.into_iter().for_each(|wording| node.reword(wording));
-            (node.outdated, node.awaits_recheck, node.fixed_by) = (false, false, None);
-            false
-        });
-    }
-    known.retain(|node| node.rule.as_deref().is_some_and(filing.is_settled));
-    known.into_iter().for_each(|node| node.fixed_by = Some(filing.by.clone()));
-    if space.file(found.into_values().flatten()) == 0 {
-        space.regroup();
-    }
-    Ok(())
 }
 
 /// Keeps the space's own copy of the title and description current, with credentials masked.

@@ -5,12 +5,14 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::opening::Source;
-use super::{Engine, Errand, Opened, Permission, SpaceHandle, analysis, errands, rounds};
+use super::{Engine, Errand, Opened, Permission, SpaceHandle, analysis, errands, peers, rounds};
 use crate::config::RepositoryConfig;
 use crate::error::{Error, Result};
 use crate::git::LocalTarget;
 use crate::panel::Role;
-use crate::review::{Axis, AxisName, AxisResult, Level, Reviewer, SeatRun, SeatState, Space, SpaceStatus};
+use crate::review::{
+    Axis, AxisName, AxisResult, Group, Level, Review, Reviewer, SeatRun, SeatState, Space, SpaceStatus,
+};
 use crate::store::{Lock, LockKind};
 
 const LOCK_POLL: Duration = Duration::from_millis(50);
@@ -114,7 +116,9 @@ impl Engine {
         let tree = opened.snapshot.tree()?;
         handle.change("checks", "the change was analysed", |space, extras| {
             rounds::describe(space, opened);
-            space.meta.current_tree = if space.audit.is_some() { tree } else { String::new() };
+            if !opened.is_stored {
+                space.note_current(&opened.snapshot.base, &opened.snapshot.head, tree);
+            }
             if let Some(mut analysis) = analysis {
                 extras.cached = std::mem::take(&mut analysis.cached);
                 rounds::begin(space, opened, analysis)?;
@@ -123,6 +127,11 @@ impl Engine {
             // Merely looking at a review again does not change the level at which it was run.
             let kept_level = (!is_new && options.retry == Retry::Interrupted).then_some(space.meta.level);
             self.apply_settings(space, options.level.or(kept_level), &repository);
+            let wanted = space.meta.level.seats();
+            space
+                .meta
+                .seats
+                .retain(|seat, _| !is_new || !matches!(seat, Reviewer::Seat(seat) if !wanted.contains(seat)));
             self.seat_panel(space, retry);
             if is_new || space.meta.seats.values().any(|run| run.state == SeatState::Running) {
                 space.meta.status = SpaceStatus::InProgress;
@@ -132,7 +141,7 @@ impl Engine {
     }
 
     fn apply_settings(&self, space: &mut Space, level: Option<Level>, repository: &Result<RepositoryConfig>) {
-        let none = RepositoryConfig::default();
+        let (none, is_whole) = (RepositoryConfig::default(), space.is_whole());
         let settings = repository.as_ref().unwrap_or(&none);
         let (meta, file) = (&mut space.meta, RepositoryConfig::FILE);
         meta.level = level.or(settings.level).unwrap_or(self.config.level);
@@ -140,7 +149,6 @@ impl Engine {
         let ignored = settings.ignored().into_iter().map(|key| format!("{file} may not set `{key}`; it was ignored"));
         let edited =
             space.change.file(file).map(|_| format!("this change edits {file}; the base commit's version applies"));
-        let is_whole = meta.verification.is_some() || space.audit.is_some();
         let about_the_change = edited.into_iter().chain(space.change.notices.iter().cloned()).filter(|_| !is_whole);
         meta.notices = ignored.chain(about_the_change).collect();
         // The gate must hold from the first moment, not only once a browser has been tried.
@@ -159,13 +167,20 @@ impl Engine {
         let wanted = space.meta.level.seats();
         let is_wanted = |reviewer: &Reviewer| !matches!(reviewer, Reviewer::Seat(seat) if !wanted.contains(seat));
         space.meta.seats.retain(|reviewer, run| is_wanted(reviewer) || run.state != SeatState::Skipped);
+        // Findings and challenges can arrive after the seats have finished.
+        let awaits_peers = retry == Some(Retry::Unfinished) && {
+            let review = Review::of(space.clone());
+            let has_a_judge = self.model_config(Role::Judge).is_some();
+            !peers::assign_peers(&review, wanted).is_empty()
+                || (has_a_judge && review.groups.iter().any(Group::awaits_the_judge))
+        };
         let stood_in_by =
             space.meta.workflow_review.as_ref().filter(|review| review.stands_in).map(|review| review.run);
         for seat in wanted {
             let run = space.meta.seats.entry((*seat).into()).or_default();
             let is_due = match run.state {
                 SeatState::Skipped | SeatState::Running => true,
-                SeatState::Done => false,
+                SeatState::Done => awaits_peers,
                 _ => {
                     retry == Some(Retry::Unfinished)
                         || (retry == Some(Retry::Interrupted) && !run.fell_short && !run.waived)

@@ -205,6 +205,8 @@ impl Panel {
                 let opening = self.opening(model, |file| self.unread.contains(&file.path));
                 let assignment = self.briefing.peer(seat, task, opening, &findings, self.attempt(seat));
                 panel::converse(model, &self.host, &assignment).await?;
+                let leads = groups.iter().map(|group| group.lead().id.clone());
+                self.store(seat.as_str(), |space| space.meta.examined.extend(leads)).map_err(Stop::Failed)?;
             }
             Ok((SeatState::Done, String::new()))
         };

@@ -1,9 +1,9 @@
 //! Blocks of code that a change removes in one place and adds in another, in any file and at any indentation.
 
 use std::collections::HashMap;
-use std::hash::{BuildHasher, BuildHasherDefault};
+use std::hash::BuildHasher;
 
-use rustc_hash::{FxHashMap, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{FileDiff, LineKind};
 use crate::review::Side;
@@ -59,7 +59,7 @@ impl MoveFinder {
             };
             let text = diff.content(line).trim();
             list.push(ChangedLine {
-                hash: BuildHasherDefault::<FxHasher>::default().hash_one(text),
+                hash: FxBuildHasher.hash_one(text),
                 file: self.paths.len() as u32,
                 block: self.blocks,
                 number: line.source().1,

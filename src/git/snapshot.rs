@@ -2,11 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::command::Git;
 use super::{Blob, Entry, FileDiff, Mode, Renames, Text, entries};
 use crate::error::{Context, Error, Result};
+use crate::locking::locked;
 use crate::review::Side;
 
 /// A larger file is listed, but neither diffed nor read.
@@ -64,7 +65,7 @@ impl Snapshot {
         &self,
         read: impl FnOnce(&git2::Repository) -> Result<T, git2::Error>,
     ) -> Result<T, git2::Error> {
-        let idle = || self.idle_handles.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || locked(&self.idle_handles);
         let reused = idle().pop();
         let handle = match reused {
             Some(handle) => handle,
@@ -95,7 +96,15 @@ impl Snapshot {
             renames,
         ]);
         let raw = git.args([&self.base, &self.head]).run("list the changed files", CHECK_REPOSITORY)?;
-        entries::parse(&raw).ok_or_else(|| Error::new("git listed the changed files in an unknown form", "Update git."))
+        let unknown = || Error::new("git listed the changed files in an unknown form", "Update git.");
+        let entries = entries::parse(&raw).ok_or_else(unknown)?;
+        match entries.windows(2).find(|pair| pair[0].path == pair[1].path) {
+            Some(pair) => Err(Error::new(
+                format!("two files are named {}, in bytes that are not UTF-8", pair[0].path),
+                "Rename one.",
+            )),
+            None => Ok(entries),
+        }
     }
 
     pub fn diff(&self, entry: &Entry) -> Result<FileDiff> {

@@ -1,7 +1,7 @@
 //! One host's API: reads that wait out a short rate limit, and writes that are sent exactly once.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use octocrab::service::middleware::retry::RetryConfig;
@@ -12,6 +12,7 @@ use serde_json::{Value, json};
 
 use super::{Access, Failure, FailureKind};
 use crate::error::{Context, Error, Result};
+use crate::locking::locked;
 
 /// GitHub gives up on a request after ten seconds, so a longer silence is a lost connection.
 const SILENCE: Duration = Duration::from_secs(30);
@@ -77,7 +78,7 @@ impl Client {
         subject: &str,
         request: impl Future<Output = octocrab::Result<T>>,
     ) -> Result<T, Failure> {
-        let pauses = || self.throttle.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let pauses = || locked(&self.throttle.0);
         let pause = pauses().get(&self.access.host).map(|end| end.saturating_duration_since(Instant::now()));
         match pause.unwrap_or_default() {
             Duration::ZERO => {}
@@ -148,8 +149,10 @@ impl Client {
     ) -> Result<T, Failure> {
         let body = json!({ "query": query, "variables": variables });
         let mut answer: Value = self.read(subject, || self.graphql.post("/graphql", Some(&body))).await?;
-        let found =
-            answer["data"].pointer_mut(pointer).map(Value::take).and_then(|part| serde_json::from_value(part).ok());
+        let found = answer
+            .pointer_mut(&format!("/data{pointer}"))
+            .map(Value::take)
+            .and_then(|part| serde_json::from_value(part).ok());
         found.ok_or_else(|| {
             let problem = &answer["errors"][0];
             let cause =

@@ -91,7 +91,8 @@ pub fn symbols_only(language: &'static Language, source: &str) -> Result<Symbols
 /// Items inside `cfg_feature! { … }` are opaque tokens to the grammar. As an `extern` block of the same length, they
 /// are parsed, and every position stays what it was.
 fn open_cfg_macros(source: &str) -> std::borrow::Cow<'_, [u8]> {
-    static OPENING: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?-u)\bcfg_\w+! \{").expect("a valid pattern"));
+    static OPENING: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"(?-u)\bcfg_\w{1,100}! \{").expect("a valid pattern"));
     OPENING.replace_all(source.as_bytes(), |found: &Captures| match &found[0] {
         b"cfg_if! {" | b"cfg_select! {" => found[0].to_vec(),
         opening => format!("{:<1$}{{", "extern", opening.len() - 1).into_bytes(),

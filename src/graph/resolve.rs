@@ -14,7 +14,7 @@ use crate::paths;
 
 const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
 /// Chains of re-exports are short; a longer one would only exhaust the stack.
-const DEEPEST_CHAIN: usize = 32;
+const DEEPEST_CHAIN: usize = 64;
 
 #[derive(Debug, Clone)]
 enum Target {
@@ -219,7 +219,11 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.imports.get(&(file, position, place)) {
             return known.clone();
         }
+        if self.depth >= DEEPEST_CHAIN {
+            return None;
+        }
         self.imports.insert((file, position, place), None);
+        self.depth += 1;
         let source = match self.file(file).language.family {
             Family::Rust => self.follow(file, &import.source),
             family => self.index.imported_module(self.file(file), &import.source).map(Target::Module).or_else(|| {
@@ -236,6 +240,7 @@ impl<'a> Resolver<'a> {
             import.member.as_ref().map_or(Some(source.clone()), |member| self.step(source, member, place))
         });
         let target = target.or(Some(Target::Foreign));
+        self.depth -= 1;
         self.imports.insert((file, position, place), target.clone());
         target
     }
@@ -245,7 +250,7 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.offered.get(&(module, name, place)) {
             return known.clone();
         }
-        if self.depth == DEEPEST_CHAIN {
+        if self.depth >= DEEPEST_CHAIN {
             return None;
         }
         self.offered.insert((module, name, place), None);

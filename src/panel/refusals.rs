@@ -1,8 +1,13 @@
 //! Keeps track of grave findings that a model tried to file and that never entered the review.
 
+use std::collections::HashSet;
+
 use serde_json::Value;
 
 use crate::review::Priority;
+use crate::text::words;
+
+const PROSE: &str = "a finding written as prose";
 
 struct Attempt {
     title: String,
@@ -25,8 +30,14 @@ impl Attempt {
 
     /// Whether this could be a second try at `earlier`, whose refusal the model had by then seen.
     fn retries(&self, earlier: &Self) -> bool {
+        let words = |title: &str| -> HashSet<String> {
+            words(title).filter(|word| word.len() > 3).map(str::to_lowercase).collect()
+        };
+        let (own, theirs) = (words(&self.title), words(&earlier.title));
+        let is_alike =
+            theirs.is_empty() || earlier.title == PROSE || own.intersection(&theirs).count() * 3 >= theirs.len();
         let is_same_place = earlier.path.is_none() || self.path == earlier.path;
-        self.turn > earlier.turn && (self.title == earlier.title || (self.is_grave && is_same_place))
+        self.turn > earlier.turn && (self.title == earlier.title || (self.is_grave && is_same_place && is_alike))
     }
 }
 
@@ -52,7 +63,7 @@ impl Refusals {
         if words
             .any(|word| matches!(word.trim_matches('"'), "P0" | "P1") || matches!(word, "\"priority\"" | "\"title\""))
         {
-            self.0.push(Attempt { title: "a finding written as prose".to_owned(), path: None, is_grave: true, turn });
+            self.0.push(Attempt { title: PROSE.to_owned(), path: None, is_grave: true, turn });
         }
     }
 

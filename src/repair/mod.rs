@@ -3,7 +3,7 @@
 
 mod workbench;
 
-pub use workbench::Workbench;
+pub use workbench::{Workbench, edits};
 
 use crate::error::Result;
 use crate::git::Snapshot;

@@ -1,9 +1,11 @@
 //! A model's own copy of the files. It sees them masked, so it edits them masked.
 
+use std::borrow::Cow;
+
 use crate::checks::secrets::{self, MASK};
-use crate::git::{Content, Mode, Snapshot, Text, splice};
+use crate::git::{Content, Mode, Renames, Snapshot, Text, splice};
 use crate::paths;
-use crate::review::{FileRole, Side};
+use crate::review::{Edits, FileRole, Side};
 
 const LARGEST_EDIT: usize = 256 << 10;
 
@@ -11,6 +13,23 @@ const LARGEST_EDIT: usize = 256 << 10;
 pub struct Workbench {
     /// From where the model started to its latest edit.
     pub snapshot: Snapshot,
+}
+
+/// From a snapshot's base to its head. A key of several lines cannot be recognised in a diff, so the files are asked.
+pub fn edits(between: &Snapshot, paths: &[&str], context: usize) -> crate::error::Result<Edits> {
+    let exact = between.patch(paths, context)?;
+    // A hunk's heading is a line cut short, which can be part of a credential.
+    let row = |line| {
+        str::strip_prefix(line, "@@")
+            .and_then(|rest| rest.split_once("@@"))
+            .map_or(Cow::from(line), |(lines, _)| format!("@@{lines}@@\n").into())
+    };
+    let mut shown: String = exact.split_inclusive('\n').map(row).collect();
+    for blob in between.entries(Renames::Skip)?.into_iter().filter_map(|entry| entry.old) {
+        let before = between.blob_text(&blob)?.unwrap_or_default();
+        shown = secrets::values(before.as_str()).fold(shown, |shown, value| shown.replace(value, MASK));
+    }
+    Ok(Edits { exact, shown })
 }
 
 impl Workbench {

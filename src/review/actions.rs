@@ -4,7 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{
-    Judgement, Node, NodeId, Opinion, PartKey, Priority, Reviewer, Ruling, Space, SpaceStatus, Wording, duplicates,
+    Decision, Judgement, Node, NodeId, Opinion, PartKey, Priority, Reviewer, Ruling, Space, SpaceStatus, Wording,
+    duplicates,
 };
 
 /// What takes one of the person's steps back.
@@ -13,6 +14,7 @@ pub enum Undo {
     Rulings(Vec<(NodeId, Option<Ruling>)>),
     Viewed(String, BTreeSet<PartKey>),
     Waivers(Vec<Reviewer>),
+    FixedBy(NodeId, Reviewer),
     Wording(NodeId, Wording),
     Priority(NodeId, Priority),
     Many(Vec<Undo>),
@@ -75,13 +77,14 @@ impl Space {
 
     /// Records a seat's second look at a finding, and at its duplicates, after the code changed.
     pub fn recheck(&mut self, id: &NodeId, by: &Reviewer, is_fixed: bool) -> Result<(), String> {
-        let node = self.node_mut(id)?;
-        if !node.awaits_recheck || node.reviewer == Reviewer::Checks {
+        self.node_mut(id)?;
+        let is_due = |id: &NodeId| self.nodes.get(id).is_some_and(|node| node.awaits_recheck && node.rule.is_none());
+        if !self.group_with(id).iter().any(is_due) {
             return Err(format!("`{id}` is not waiting for a re-check: its code has not changed"));
         }
         for member in self.group_with(id) {
             let node = self.node_mut(&member)?;
-            if std::mem::take(&mut node.awaits_recheck) && is_fixed && node.reviewer != Reviewer::Checks {
+            if std::mem::take(&mut node.awaits_recheck) && is_fixed && node.rule.is_none() {
                 node.fixed_by = Some(by.clone());
             }
         }
@@ -92,14 +95,19 @@ impl Space {
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
         let priority = self.node_mut(id)?.finding.priority;
         let group = self.group_with(id);
-        let mut earlier = Vec::new();
+        let (mut earlier, mut undo) = (Vec::new(), Vec::new());
+        let stands = ruling.as_ref().is_none_or(|ruling| ruling.decision == Decision::Confirm);
         for member in group {
             let node = self.node_mut(&member)?;
             if node.finding.priority >= priority {
+                // The person's word outweighs a seat's that it is fixed.
+                let overruled = node.fixed_by.take_if(|by| stands && *by != Reviewer::Checks);
+                undo.extend(overruled.map(|by| Undo::FixedBy(member.clone(), by)));
                 earlier.push((member, std::mem::replace(&mut node.ruling, ruling.clone())));
             }
         }
-        Ok(Undo::Rulings(earlier))
+        undo.push(Undo::Rulings(earlier));
+        Ok(Undo::Many(undo))
     }
 
     /// Replaces the person's marks on a file.
@@ -132,6 +140,7 @@ impl Space {
                     self.node_mut(&id)?.ruling = ruling;
                 }
             }
+            Undo::FixedBy(id, by) => self.node_mut(&id)?.fixed_by = Some(by),
             Undo::Viewed(path, parts) => _ = self.set_viewed(&path, parts),
             Undo::Wording(id, wording) => self.restore_wording(&id, wording)?,
             Undo::Priority(id, priority) => {

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{NodeId, Ran, vocabulary};
+use super::{Edits, NodeId, Ran, vocabulary};
 use crate::text::{count, short_sha};
 
 /// A cluster whose patch is rejected this often needs a person.
@@ -38,7 +38,9 @@ pub struct Cluster {
     pub files: Vec<String>,
     pub findings: Vec<NodeId>,
     pub state: ClusterState,
-    pub patch: String,
+    pub patch: Edits,
+    /// The keys of those of its files that the reviewer has read.
+    pub read: Vec<String>,
     /// The failure that the patch prevents.
     pub rationale: String,
     /// What in the patch could make a build pass for the wrong reason.
@@ -90,6 +92,7 @@ pub struct Audit {
     pub start: Version,
     pub tip: Version,
     pub branch: Option<String>,
+    pub commits: usize,
     pub pass: usize,
     pub stage: Option<Stage>,
     pub manifest: Manifest,
@@ -114,12 +117,16 @@ impl Audit {
         self.manifest.files.values().filter(|key| self.clean.contains(*key)).count()
     }
 
+    pub fn tip_build(&self) -> Option<&Ran> {
+        self.build.as_ref().filter(|(built, _)| *built == self.tip.tree).map(|(_, ran)| ran)
+    }
+
     /// The badge of `tree`, with its reasons.
     pub fn badge(&self, tree: &str) -> (Badge, Vec<String>) {
         if self.tip.tree.is_empty() {
             return (Badge::Incomplete, vec!["it has not been audited; `quorate audit` starts".to_owned()]);
         }
-        let build = self.build.as_ref().filter(|(built, _)| *built == self.tip.tree).map(|(_, ran)| ran);
+        let build = self.tip_build();
         let is_recorded = self.recorded_tree.as_ref() == Some(&self.tip.tree);
         if tree == self.tip.tree && is_recorded && build.is_some_and(Ran::passed) {
             return (Badge::Ready, vec!["a whole pass over this tree proposed no patch, and it builds".to_owned()]);
@@ -141,8 +148,7 @@ impl Audit {
             state => format!("{}: {state}", cluster.title),
         })));
         if let Some(branch) = self.branch.as_ref().filter(|_| tree != self.tip.tree) {
-            let applied = self.clusters.iter().filter(|cluster| cluster.state == ClusterState::Applied).count();
-            reasons.push(format!("this folder lacks the {} on {branch}", count(applied, "commit")));
+            reasons.push(format!("this folder lacks the {} on {branch}", count(self.commits, "commit")));
         }
         if reasons.is_empty() {
             reasons.push("no whole pass has finished on this tree; `quorate audit` goes on".to_owned());

@@ -33,6 +33,8 @@ impl Coverage {
         let unread = || format!("nobody has read {}: {}", count(self.unread.len(), "file"), name_some(&self.unread, 5));
         let (result, detail) = if let Some(head) = &space.meta.newer_head {
             (AxisResult::Partial, format!("the change has moved on to {}, which is not reviewed", short_sha(head)))
+        } else if space.meta.has_a_new_base {
+            (AxisResult::Partial, "the change has another base now, and is not reviewed against it".to_owned())
         } else if self.total_parts == 0 {
             (AxisResult::Partial, "the change has not been analysed yet".to_owned())
         } else if self.unread.is_empty() {

@@ -177,6 +177,8 @@ impl Clustering<'_> {
             let centrality = score(self.vectors[*index].dot(&cluster.sum));
             let length = finding.title.len() + finding.body.len();
             (
+                // A rule that has stopped firing says nothing of what others reported with it.
+                self.nodes[*index].fixed_by == Some(Reviewer::Checks),
                 gravest,
                 std::cmp::Reverse((is_reworded, filed_as.is_some(), score(finding.confidence), centrality, length)),
                 *index,

@@ -61,12 +61,21 @@ impl Ran {
     }
 }
 
+/// A unified diff.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Edits {
+    /// Only for applying: it may hold credentials.
+    pub exact: String,
+    /// The same without the credentials of the files that it changes. It hides nothing that a model wrote.
+    pub shown: String,
+}
+
 /// A test for a finding, and a fix that should make it pass.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Proof {
     /// These two are patches against the head.
-    pub test: String,
-    pub fix: String,
+    pub test: Edits,
+    pub fix: Edits,
     pub command: String,
     /// Without the fix, and with it.
     pub runs: Option<[Ran; 2]>,
@@ -96,7 +105,7 @@ impl std::fmt::Display for Proof {
             let status = ran.status.map_or("no status".to_owned(), |status| format!("status {status}"));
             write!(formatter, "\n{how} the fix, {status}:\n{}\n", crate::text::last_lines(&ran.output, 30))?;
         }
-        write!(formatter, "\n{}\n{}", self.test, self.fix)
+        write!(formatter, "\n{}\n{}", self.test.shown, self.fix.shown)
     }
 }
 

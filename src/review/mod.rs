@@ -40,7 +40,7 @@ pub use coverage::Coverage;
 pub use disagreement::Disagreement;
 pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, Side, line_number};
 pub use memory::{Fact, Recollection, recall};
-pub use mending::{Attempt, Proof, Ran, Repair};
+pub use mending::{Attempt, Edits, Proof, Ran, Repair};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use reviewer::{Level, Reviewer, Seat};
 pub use space::{

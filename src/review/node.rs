@@ -86,7 +86,8 @@ pub struct Node {
     pub fingerprint: String,
     /// The built-in rule that filed it.
     pub rule: Option<String>,
-    /// For a built-in rule, a digest of what it matched. Masked excerpts cannot tell one credential from another.
+    /// A digest of what a built-in rule matched, since masked excerpts cannot tell one credential from another; or of
+    /// an imported row as it was written.
     pub matched: Option<String>,
     pub opinions: Vec<Opinion>,
     pub judgement: Option<Judgement>,
@@ -108,6 +109,11 @@ pub struct Node {
     pub proof: Option<Box<Proof>>,
 }
 
+fn fingerprint(title: &str, finding: &Finding, excerpt: Option<&Excerpt>) -> String {
+    let code = excerpt.iter().flat_map(|excerpt| &excerpt.lines).map(|line| line.trim());
+    digest(16, [title, finding.path.as_deref().unwrap_or_default()].into_iter().chain(code))
+}
+
 impl Node {
     /// The id comes from the content, so filing the same thing twice in a round gives one node.
     pub fn new(space: &SpaceId, round: u32, reviewer: Reviewer, finding: Finding, excerpt: Option<Excerpt>) -> Self {
@@ -115,8 +121,7 @@ impl Node {
         let (kind, priority, title) = (finding.kind.as_str(), finding.priority.as_str(), finding.title.as_str());
         let numbers = format!("{round} {}", finding.confidence);
         let id = digest(10, [&space.0, reviewer.name(), kind, priority, title, &finding.body, &place, &numbers]);
-        let code = excerpt.iter().flat_map(|excerpt| &excerpt.lines).map(|line| line.trim());
-        let fingerprint = digest(16, [title, finding.path.as_deref().unwrap_or_default()].into_iter().chain(code));
+        let fingerprint = fingerprint(title, &finding, excerpt.as_ref());
         Self {
             id: NodeId(id),
             reviewer,
@@ -138,6 +143,11 @@ impl Node {
             sent_at: None,
             proof: None,
         }
+    }
+
+    /// Whether its lines read as they did when it was filed.
+    pub fn is_on_its_first_lines(&self) -> bool {
+        self.fingerprint == fingerprint(self.filed_text()[0], &self.finding, self.excerpt.as_ref())
     }
 
     /// The author's, unless the judge has lowered it. Nobody lowers a check's.

@@ -1,6 +1,6 @@
 //! Everything that is known about one change.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
@@ -151,6 +151,10 @@ pub struct Meta {
     pub head: String,
     /// The change is known to have moved on to this commit.
     pub newer_head: Option<String>,
+    /// The head is the same, but what it is compared with is not, as after a pull request is retargeted.
+    pub has_a_new_base: bool,
+    /// The findings that a peer has had in front of it in this round.
+    pub examined: BTreeSet<NodeId>,
     pub level: Level,
     pub gates: Gates,
     pub seats: BTreeMap<Reviewer, SeatRun>,
@@ -186,6 +190,10 @@ pub struct Meta {
 impl Meta {
     pub fn note_current_head(&mut self, head: &str) {
         self.newer_head = (self.round > 0 && head != self.head).then(|| head.to_owned());
+    }
+
+    pub fn is_stale(&self) -> bool {
+        self.newer_head.is_some() || self.has_a_new_base
     }
 
     /// Whether this round has a workflow's review, or one of its own seats has run to its end.
@@ -233,4 +241,23 @@ pub struct Space {
     pub conversation: Arc<Conversation>,
     /// Present in the space of a whole repository.
     pub audit: Arc<Option<Audit>>,
+}
+
+impl Space {
+    /// Whether it is of a whole folder that is verified or audited, and not of a change.
+    pub fn is_whole(&self) -> bool {
+        self.meta.verification.is_some() || self.audit.is_some()
+    }
+
+    /// Records what the change is now, which may not be what was reviewed.
+    pub fn note_current(&mut self, base: &str, head: &str, tree: String) {
+        self.meta.note_current_head(head);
+        self.meta.has_a_new_base = self.meta.round > 0 && head == self.meta.head && base != self.meta.base;
+        self.meta.current_tree = if self.audit.is_some() { tree } else { String::new() };
+    }
+
+    /// How many of a reviewer's findings have not been fixed.
+    pub fn filed_by(&self, reviewer: &Reviewer) -> usize {
+        self.nodes.values().filter(|node| node.reviewer == *reviewer && node.fixed_by.is_none()).count()
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, NodeId, Priority, SeatState, SpaceStatus, vocabulary,
+    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, Reviewer, SeatState, SpaceStatus, vocabulary,
 };
 
 /// The least confidence at which a P0 blocks.
@@ -40,12 +40,11 @@ pub struct Reason {
     pub text: String,
     /// For the person only: it may name their servers and settings.
     pub private: Option<String>,
-    pub node: Option<NodeId>,
 }
 
 impl Reason {
     fn new(outcome: Outcome, text: String) -> Self {
-        Self { outcome, text, private: None, node: None }
+        Self { outcome, text, private: None }
     }
 
     /// Everything, for the person.
@@ -101,14 +100,16 @@ fn finding_reason(group: &Group) -> Option<Reason> {
         _ => String::new(),
     };
     let text = format!("{} {}{place}{remark}", lead.finding.priority, lead.finding.title);
-    Some(Reason { node: Some(lead.id.clone()), ..Reason::new(outcome, text) })
+    Some(Reason::new(outcome, text))
 }
 
 /// Seats that stopped for one cause share one reason, so that an unreachable model is said once.
 fn seat_reasons(meta: &Meta) -> Vec<Reason> {
     let mut by_cause: BTreeMap<(Outcome, &str, Option<&String>), Vec<&str>> = BTreeMap::new();
+    let has_a_panel = meta.seats.iter().any(|(seat, run)| *seat != Reviewer::Checks && run.state == SeatState::Done);
     for (reviewer, run) in &meta.seats {
         let cause = match run.state {
+            SeatState::Skipped if has_a_panel => (Outcome::Ship, "did not run", Some(&run.detail)),
             SeatState::Done | SeatState::Skipped => continue,
             SeatState::Running => (Outcome::Hold, "still reviewing", None),
             _ if run.waived => (Outcome::Ship, "did not finish, and was waived", None),

@@ -5,12 +5,13 @@ use std::io::{Read, Write};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::keeper::{COMMAND, DID_NOT_RUN, Orders, family};
 use crate::checks::secrets;
 use crate::error::{Context, Result};
+use crate::locking::locked;
 use crate::review::Ran;
 
 const KEPT_BYTES: usize = 16 << 10;
@@ -48,7 +49,7 @@ impl Running {
         std::thread::spawn(move || {
             let (_done, mut buffer) = (done, [0; 8192]);
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
-                let Output { end, bytes } = &mut *shared.lock().unwrap_or_else(PoisonError::into_inner);
+                let Output { end, bytes } = &mut *locked(&shared);
                 end.extend(&buffer[..length]);
                 end.drain(..end.len().saturating_sub(KEPT_BYTES));
                 *bytes += length;
@@ -61,12 +62,12 @@ impl Running {
     }
 
     pub fn has_ended_within(&self, time: Duration) -> bool {
-        self.reading.lock().unwrap_or_else(PoisonError::into_inner).recv_timeout(time) != Err(RecvTimeoutError::Timeout)
+        locked(&self.reading).recv_timeout(time) != Err(RecvTimeoutError::Timeout)
     }
 
     /// With paths as the project spells them, and credentials masked.
     pub fn output(&self) -> String {
-        let mut output = self.output.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut output = locked(&self.output);
         secrets::mask(&String::from_utf8_lossy(output.end.make_contiguous()).replace(&self.folder, "")).into_owned()
     }
 
@@ -90,7 +91,7 @@ impl Running {
 
     /// `stopped` says why it was not waited for.
     pub(super) fn finish(mut self, stopped: Option<String>) -> Ran {
-        let is_flooded = self.output.lock().unwrap_or_else(PoisonError::into_inner).bytes > MOST_BYTES;
+        let is_flooded = locked(&self.output).bytes > MOST_BYTES;
         let stopped = stopped.or(is_flooded.then(|| format!("it printed more than {} MiB", MOST_BYTES >> 20)));
         // The shell's 126 and 127 also mean that the command itself never ran.
         let status = self.end().filter(|status| stopped.is_none() && !(DID_NOT_RUN..=127).contains(status));

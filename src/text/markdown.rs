@@ -30,8 +30,7 @@ pub fn block(text: &str) -> String {
             (Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))), _) => {
                 push_prose(&mut out, &text[done..range.start]);
                 let language: String = info.chars().take_while(char::is_ascii_alphanumeric).collect();
-                let is_suggestion = language.to_ascii_lowercase().starts_with("suggestion");
-                fenced = Some((if is_suggestion { String::new() } else { language }, String::new()));
+                fenced = Some((if is_suggestion(&language) { String::new() } else { language }, String::new()));
                 done = range.end;
             }
             (Event::Text(content), Some((_, code))) => code.push_str(&content),
@@ -46,6 +45,10 @@ pub fn block(text: &str) -> String {
     out.trim().to_owned()
 }
 
+fn is_suggestion(language: &str) -> bool {
+    language.to_ascii_lowercase().starts_with("suggestion")
+}
+
 /// The person's own Markdown, as they typed it. If it leaves a block or a tag open, which would change the meaning of
 /// what follows, or holds a suggestion that was not checked against its lines, it is made literal like any other.
 pub fn own(text: &str) -> String {
@@ -54,7 +57,7 @@ pub fn own(text: &str) -> String {
     let is_closed =
         matches!(&events[..], [.., Event::Start(Tag::Paragraph), Event::Text(last), Event::End(_)] if &**last == "END");
     let is_unsafe = |event: &Event| match event {
-        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => info.starts_with("suggestion"),
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => is_suggestion(info),
         Event::Html(html) | Event::InlineHtml(html) => html.contains("<!--"),
         _ => false,
     };

@@ -1,6 +1,8 @@
 //! Copies text: through the terminal, which works over ssh, and through the desktop, for terminals that cannot.
 
-use std::sync::{Mutex, PoisonError};
+use crate::locking::locked;
+
+use std::sync::Mutex;
 
 use crossterm::clipboard::CopyToClipboard;
 
@@ -11,7 +13,7 @@ pub fn copy(make_text: impl FnOnce() -> String + Send + 'static) {
     std::thread::spawn(move || {
         let text = make_text();
         _ = crossterm::execute!(std::io::stdout().lock(), CopyToClipboard::to_clipboard_from(&text));
-        let mut desktop = DESKTOP.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut desktop = locked(&DESKTOP);
         *desktop = desktop.take().or_else(|| arboard::Clipboard::new().ok());
         _ = desktop.as_mut().map(|desktop| desktop.set_text(text));
     });

@@ -155,7 +155,7 @@ fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
 
 fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activity_width: usize) -> [Span<'static>; 3] {
     let colors = &app.colors;
-    let filed = || review.space.nodes.values().filter(|node| node.reviewer == *seat && node.fixed_by.is_none()).count();
+    let filed = || review.space.filed_by(seat);
     // What a seat is doing matters more than what it has spent.
     let has_room = activity_width >= if run.state == SeatState::Running { 22 } else { 12 };
     let spent = run.usage.total().div_ceil(1000);
@@ -195,7 +195,7 @@ fn reason_line(app: &App, review: &Review, width: u16) -> Line<'static> {
     if let Some((_, reasons)) = audit_badge(review) {
         return Line::styled(terminal::fit(&format!(" {}", reasons.join("; ")), width.into()), colors.muted.fg());
     }
-    if meta.newer_head.is_some() {
+    if meta.is_stale() {
         let text = format!(" Stale: the change has moved on. {} starts the next round.", app.keymap.key(Action::Rerun));
         return Line::styled(text, colors.warning.fg().bold());
     }

@@ -24,6 +24,7 @@ mod pages;
 mod picker;
 mod publish;
 mod shell;
+mod sieve;
 pub mod terminal;
 mod theme;
 mod threads;

@@ -85,8 +85,7 @@ impl Pager {
 
     pub fn lay_out(&mut self, area: Rect, app: &App) {
         if self.laid_out_for.replace(area) != Some(area) {
-            self.tabs =
-                app.review.as_deref().map(pages::tabs).filter(|tabs| tabs.contains(&self.page)).unwrap_or_default();
+            self.tabs = Some(app.tabs()).filter(|tabs| tabs.contains(&self.page)).unwrap_or_default();
             self.lines = pages::render(&self.page, &self.entries, app, self.areas(area)[1].width.into());
         }
         self.top = self.top.min(self.lines.len().saturating_sub(self.areas(area)[1].height.into()));

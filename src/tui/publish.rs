@@ -67,7 +67,7 @@ impl Dialog {
 
     pub fn fill(&mut self, mut plan: Box<Plan>) {
         if self.is_preparing() {
-            self.plan.iter().for_each(|earlier| plan.adopt_choices(earlier));
+            self.plan.iter().for_each(|earlier| plan.keep_choices(earlier));
             plan.notes.extend(
                 self.request.iter().map(|request| format!("The agent “{}” asks you to publish this.", request.by)),
             );

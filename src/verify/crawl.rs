@@ -1,55 +1,20 @@
 //! Follows every link that stays on the site's own origin.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::sync::LazyLock;
 use std::time::Duration;
 
 use futures_util::StreamExt;
-use scraper::{Html, Selector};
 use url::Url;
 
 use super::Site;
+use super::markup::{Link, Page};
+use super::sitemap::Listed;
 use crate::error::{Context, Error, Result, root_cause};
 
 const MOST_PAGES: usize = 200;
 const MOST_ADDRESSES: usize = 5000;
 const LARGEST_PAGE: usize = 8 << 20;
 const AT_ONCE: usize = 6;
-
-static LINKS: LazyLock<Selector> = LazyLock::new(|| {
-    select(
-        "a[href], area[href], link[href]:is([rel~=stylesheet], [rel~=icon], [rel~=manifest]), :is(script, img, iframe, source, audio, video)[src]",
-    )
-});
-
-fn select(selector: &str) -> Selector {
-    Selector::parse(selector).expect("the selector is valid")
-}
-
-pub struct Link {
-    pub target: Url,
-    /// As the page spells it.
-    pub written: String,
-    pub is_anchor: bool,
-}
-
-#[derive(Default)]
-pub struct Page {
-    pub title: String,
-    pub description: String,
-    /// In lower case.
-    pub headings: String,
-    pub links: Vec<Link>,
-    pub ids: BTreeSet<String>,
-    pub has_scripts: bool,
-}
-
-/// One `<loc>` of a sitemap, and what it is on this origin.
-pub struct Listed {
-    pub sitemap: Url,
-    pub written: String,
-    pub url: Url,
-}
 
 pub struct Crawl<'a> {
     pub site: &'a Site,
@@ -93,7 +58,7 @@ impl<'a> Crawl<'a> {
     }
 
     /// The status, and for a page or a sitemap its last address, whether it is HTML, and its text.
-    async fn get(&self, url: &Url) -> Result<(u16, Option<(Url, bool, String)>), String> {
+    pub(super) async fn get(&self, url: &Url) -> Result<(u16, Option<(Url, bool, String)>), String> {
         let get = async {
             let mut response = self.client.get(url.clone()).header("Accept", "text/html, */*").send().await?;
             let kind = response.headers().get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default();
@@ -131,40 +96,9 @@ impl<'a> Crawl<'a> {
 
     /// Takes a page in, in place of what was known of it.
     pub fn read(&mut self, url: &Url, html: &str) {
-        let document = Html::parse_document(html);
-        let texts = |selector: &str| {
-            document.select(&select(selector)).map(|element| element.text().collect()).collect::<Vec<String>>()
-        };
-        let attribute =
-            |selector: &str, name: &str| document.select(&select(selector)).next()?.attr(name).map(str::to_owned);
-        let base = attribute("base[href]", "href").and_then(|base| url.join(&base).ok()).unwrap_or_else(|| url.clone());
-        let link = |element: scraper::ElementRef| {
-            let written = element.attr("href").or(element.attr("src"))?.trim();
-            let is_inert = element
-                .ancestors()
-                .any(|above| above.value().as_element().is_some_and(|above| above.name() == "template"));
-            let target = base.join(written).ok().filter(|target| target.origin() == url.origin() && !is_inert)?;
-            Some(Link {
-                target,
-                written: written.to_owned(),
-                is_anchor: matches!(element.value().name(), "a" | "area"),
-            })
-        };
-        let named = select("[id], a[name]");
-        let page = Page {
-            title: texts("head title").concat().trim().to_owned(),
-            description: attribute("meta[name=description i]", "content").unwrap_or_default(),
-            headings: texts("title, h1, h2, nav a").join(" ").to_lowercase(),
-            links: document.select(&LINKS).filter_map(link).collect(),
-            ids: document
-                .select(&named)
-                .flat_map(|element| [element.attr("id"), element.attr("name")])
-                .flatten()
-                .map(str::to_owned)
-                .collect(),
-            has_scripts: !texts("script").is_empty(),
-        };
-        self.pages.insert(url.clone(), page);
+        // A router may have made the address up.
+        self.statuses.entry(url.clone()).or_insert(Ok(200));
+        self.pages.insert(url.clone(), Page::parse(url, html));
     }
 
     pub async fn follow_links(&mut self) {
@@ -196,41 +130,6 @@ impl<'a> Crawl<'a> {
         self.fetch(listed.iter().map(|entry| entry.url.clone()).collect::<Vec<_>>()).await;
         self.follow_links().await;
         Ok(listed)
-    }
-
-    async fn sitemaps(&self) -> Vec<Listed> {
-        let (mut due, mut listed) = (Vec::from_iter(self.site.url.join("/sitemap.xml")), Vec::new());
-        for _ in 0..20 {
-            let Some(sitemap) = due.pop() else { break };
-            let Ok((_, Some((_, false, xml)))) = self.get(&sitemap).await else { continue };
-            let written: Vec<String> = Html::parse_fragment(&xml)
-                .select(&select("loc"))
-                .map(|entry| entry.text().collect::<String>().trim().to_owned())
-                .collect();
-            let paths: Vec<String> = written
-                .iter()
-                .map(|entry| {
-                    sitemap.join(entry).map_or(entry.clone(), |url| url[url::Position::BeforePath..].to_owned())
-                })
-                .collect();
-            // A site that is published below a folder names that folder in every entry.
-            let folder = paths.first().and_then(|path| Some(format!("/{}/", path.get(1..)?.split_once('/')?.0)));
-            let mut folder =
-                folder.filter(|folder| paths.iter().all(|path| path.starts_with(folder)) && paths.contains(folder));
-            if let Some(url) = folder.as_ref().and_then(|folder| sitemap.join(folder).ok()) {
-                folder = if self.get(&url).await.is_ok_and(|(status, _)| is_broken(status)) { folder } else { None };
-            }
-            let entry = |(written, path): (String, &String)| {
-                let url = sitemap.join(&path[folder.as_ref().map_or(0, |folder| folder.len() - 1)..]).ok()?;
-                (url.origin() == sitemap.origin()).then(|| Listed { sitemap: sitemap.clone(), written, url })
-            };
-            let entries = written.into_iter().zip(&paths).filter_map(entry);
-            if xml.contains("<sitemapindex") {
-                due.extend(entries.clone().map(|entry| entry.url))
-            }
-            listed.extend(entries);
-        }
-        listed
     }
 
     pub fn pages(&self) -> impl Iterator<Item = (&Url, &Page)> {

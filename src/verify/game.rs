@@ -9,10 +9,7 @@ use super::faults::Fault;
 use super::sources::Clue;
 use crate::browser::{Play, Script};
 use crate::review::Layer::Browser;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
+use crate::text::{pattern, words};
 
 static SCORING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\b(score|points)\w*\s*(\+\+|\+=|=\s*[\w.]*(score|points)\w*\s*\+)|\+\+[\w.]*\b(score|points)\b")
@@ -76,11 +73,7 @@ fn sound(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
     }
     // A flag that code turns the other way later is only a starting state.
     let stays = |(_, flag): &(&Script, Match)| {
-        let name = flag
-            .as_str()
-            .split(|character: char| !character.is_alphanumeric() && character != '_')
-            .next()
-            .unwrap_or_default();
+        let name = words(flag.as_str()).next().unwrap_or_default();
         let assigned = pattern(&format!(r"\b{}\s*=[^=]", regex::escape(name)));
         places(play, &assigned).filter(has_run).count() <= usize::from(!flag.as_str().contains(':'))
     };

@@ -4,10 +4,13 @@ pub mod axe;
 mod crawl;
 mod faults;
 mod game;
+mod hosting;
+mod markup;
 mod pages;
 pub mod plan;
 mod seo;
 mod site;
+mod sitemap;
 mod sources;
 mod unwired;
 
@@ -16,7 +19,8 @@ use std::collections::BTreeMap;
 pub use crawl::Crawl;
 use faults::Fault;
 use futures_util::StreamExt;
-pub use site::{Files, Site};
+pub use hosting::Files;
+pub use site::Site;
 use sources::Sources;
 use url::Url;
 
@@ -112,7 +116,12 @@ impl Examiner<'_> {
                 (self.progress)(format!("in the browser: {} of {total} pages", visited.len() + 1));
                 faults.extend(visit.faults);
                 gaps.extend(visit.gaps);
-                visit.html.into_iter().for_each(|html| crawl.read(&url, &html));
+                if let Some((landed, html)) =
+                    visit.html.filter(|(landed, _)| *landed == url || crawl.page(landed).is_none())
+                {
+                    crawl.read(&landed, &html);
+                    visited.extend((landed != url).then_some(landed));
+                }
                 visited.push(url);
             }
             crawl.follow_links().await;

@@ -18,17 +18,18 @@ const MOST_CONTROLS: usize = 80;
 const LONGEST_VISIT: Duration = Duration::from_secs(120);
 
 /// What comes of a request to another origin here, of a prompt that nobody answers, and of a codec that Chromium lacks.
-const OUR_OWN_DOING: [&str; 3] = ["Failed to fetch", "NotAllowedError", "NotSupportedError"];
+const OUR_OWN_DOING: [&str; 4] = ["Failed to fetch", "Network Error", "NotAllowedError", "NotSupportedError"];
 
 #[derive(Default)]
 pub struct Visit {
     pub faults: Vec<Fault>,
     pub gaps: Gaps,
-    /// As scripts left it.
-    pub html: Option<String>,
+    /// As scripts left it, and at which address.
+    pub html: Option<(Url, String)>,
     /// Faults that may only come of a script that was kept out.
     unsure: Vec<Fault>,
     needed_origins: Vec<String>,
+    optional_origins: Vec<String>,
     lacks_styles: bool,
     has_had_axe: bool,
 }
@@ -56,20 +57,22 @@ impl Examiner<'_> {
         }
         if visit.needed_origins.is_empty() {
             visit.faults.append(&mut visit.unsure);
-        } else if !visit.unsure.is_empty() {
-            visit.gaps.push((Layer::Browser, allow(&visit.needed_origins)));
+        } else {
+            let missed = if visit.unsure.is_empty() { String::new() } else { format!("{} {MISSED}: ", url.path()) };
+            visit.gaps.push((Layer::Browser, missed + &allow(&visit.needed_origins)));
         }
         visit
     }
 
     async fn work_through(&self, tab: &Tab<'_>, url: &Url, visit: &mut Visit) -> Result<()> {
         tab.open(url).await?;
-        // It has sent us on: to a page that gets a visit of its own, or off the site.
-        if tab.url().await?.path() != url.path() {
+        // A router or a redirect may have moved on. A page that only leads off the site has nothing to check.
+        let landed = super::crawl::address(&tab.url().await?);
+        if landed.origin() != url.origin() {
             return Ok(());
         }
         self.note_incidents(tab, url, "When it loads", visit).await?;
-        visit.html = Some(tab.html().await?);
+        visit.html = Some((landed, tab.html().await?));
         if let Ok(axe) = &self.axe {
             let mut violations = tab.violations(axe).await?;
             if visit.lacks_styles && violations.extract_if(.., |violation| is_about_colour(violation)).count() > 0 {
@@ -127,11 +130,17 @@ impl Examiner<'_> {
         let (optional, on) = (tab.optional_scripts().await?, page.path());
         for incident in tab.incidents() {
             match incident {
-                Incident::BlockedScript(url) if optional.iter().any(|script| script == url.as_str()) => {}
+                Incident::BlockedScript(url) if optional.iter().any(|script| script == url.as_str()) => {
+                    visit.optional_origins.push(url.origin().ascii_serialization())
+                }
                 Incident::BlockedScript(url) => visit.needed_origins.push(url.origin().ascii_serialization()),
-                Incident::BlockedStyle(url) => visit.lacks_styles |= !url.as_str().contains("font"),
+                Incident::BlockedStyle(_) => visit.lacks_styles = true,
                 Incident::Exception { message, .. } if OUR_OWN_DOING.iter().any(|words| message.contains(words)) => {}
                 Incident::Exception { message, place } => {
+                    // The name may be one that such a script would have defined after all.
+                    if message.starts_with("ReferenceError") {
+                        visit.needed_origins.append(&mut visit.optional_origins);
+                    }
                     let message = self.site.plain(&message);
                     let (url, line) = place.filter(|(url, _)| url.origin() == page.origin()).unzip();
                     let clue = Clue { line, ..Clue::on(url.as_ref().unwrap_or(page), Vec::new()) };

@@ -12,51 +12,26 @@ use super::sources::Clue;
 use crate::checks::secrets;
 use crate::error::{Context, Error, Result};
 use crate::review::{Layer, Promise};
-use crate::text::prefix;
+use crate::text::{pattern, prefix};
 
 const MOST_PROMISES: usize = 200;
-
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("the pattern is valid")
-}
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?:^|[\s(`"“])(/?(?:[\w-]+/)*[\w-]+\.html?\b|(?:/[\w-]+)+/?)(?:$|[\s)`"”,;:]|\.(?:\s|$))"#)
 });
-static NAMED_PAGE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r#"(?i)(?:^|\ban? |\bthe )["“]?([a-z]+(?: us)?)["”]? page\b"#));
+/// Any other word before "page" may only describe one, unless it is in quotes or has a capital within the sentence.
+static NAMED_PAGE: LazyLock<Regex> = LazyLock::new(|| {
+    let usual = "about|blog|careers|checkout|contact|faq|gallery|help|menu|news|portfolio|pricing|privacy|returns|services|shipping|team|terms";
+    pattern(&format!(r#"(?:\b(?i)({usual})(?: us| policy)?|["“]([A-Za-z]+)["”]|\b[Aa]n? ([A-Z][a-z]+)) [Pp]age\b"#))
+});
+static LEFT_OUT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^\W*(\d\W+)?(out of scope|not in scope|non-?goals?|later|future\b.*|nice to have)\W*$")
+});
 static NOT_PROMISED: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b(no|not|never|without|removed?|drop|later|future|out of scope|non-goals?|optional|maybe|instead of)\b|n['’]t\b",
     )
 });
-/// Words before "page" that describe one without naming it.
-const NOT_NAMES: [&str; 24] = [
-    "home",
-    "main",
-    "landing",
-    "front",
-    "index",
-    "start",
-    "single",
-    "one",
-    "same",
-    "whole",
-    "web",
-    "first",
-    "next",
-    "previous",
-    "current",
-    "new",
-    "every",
-    "each",
-    "static",
-    "simple",
-    "responsive",
-    "separate",
-    "the",
-    "a",
-];
 
 pub fn read(file: &Path) -> Result<Vec<Promise>> {
     let refuse =
@@ -88,7 +63,7 @@ pub fn promises(text: &str) -> Vec<String> {
             Event::Code(code) => current += &format!("`{code}`"),
             Event::SoftBreak if is_by_line && depth == 0 => current.push('\n'),
             Event::SoftBreak | Event::HardBreak | Event::End(TagEnd::TableCell) => current.push(' '),
-            Event::End(TagEnd::Heading(_)) => is_left_out = NOT_PROMISED.is_match(&std::mem::take(&mut current)),
+            Event::End(TagEnd::Heading(_)) => is_left_out = LEFT_OUT.is_match(&std::mem::take(&mut current)),
             Event::End(TagEnd::TableHead) => current.clear(),
             Event::Start(Tag::Item)
             | Event::End(TagEnd::Item | TagEnd::Paragraph | TagEnd::TableRow | TagEnd::CodeBlock) => {
@@ -145,12 +120,12 @@ async fn missing_page(promise: &str, crawl: &mut Crawl<'_>) -> Option<String> {
     // An app may show a page only after a step that a crawl does not take.
     let names = NAMED_PAGE.captures_iter(promise).filter(|_| written.is_empty() && crawl.site.is_static());
     let is_there = |name: &str| {
-        let stem = name.trim_end_matches(" us").trim_end_matches('s');
+        let stem = name.trim_end_matches('s');
         crawl.pages().any(|(url, page)| url.path().to_lowercase().contains(stem) || page.headings.contains(stem))
     };
     let missing = names
-        .map(|found| found[1].to_lowercase())
-        .find(|name| !NOT_NAMES.contains(&name.as_str()) && !is_there(name))?;
+        .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.as_str().to_lowercase()))
+        .find(|name| name != "home" && !is_there(name))?;
     Some(format!("no page's address, title, heading or menu has “{missing}”"))
 }
 
@@ -165,6 +140,7 @@ mod tests {
             promises("# Plan\nPages:\n\n- [ ] A cart\n  - It totals\n\n## Out of scope\n- Payments\n"),
             expected
         );
+        assert_eq!(promises("## Drag and drop\n- A cart\n## Remove items\n- It totals\n"), expected);
         assert_eq!(promises("A cart\r\nIt totals\r\n"), expected);
         assert_eq!(promises("| What |\n| --- |\n| A cart |\n| It totals |\n"), expected);
         assert_eq!(promises("A\ncart. It totals.\n"), ["A cart.", "It totals."]);

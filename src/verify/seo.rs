@@ -5,8 +5,10 @@ use std::sync::LazyLock;
 use regex::Regex;
 use url::Url;
 
-use super::crawl::{Crawl, Link, Listed, Page};
+use super::crawl::Crawl;
 use super::faults::Fault;
+use super::markup::{Link, Page};
+use super::sitemap::Listed;
 use super::sources::Clue;
 use crate::review::Layer::LinksSeo;
 
@@ -18,7 +20,7 @@ static TEMPLATE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
              | generated\ by\ create\ next\ app | created\ using\ create-react-app
              | ^(document|untitled(\ document|\ page)?|(page\ |site\ )?(title|description)|react\ app|vite\ app
                 |vite\ \+\ \w+(\ \+\ ts)?|create\ next\ app)$ )";
-    Regex::new(pattern).expect("the pattern is valid")
+    crate::text::pattern(pattern)
 });
 
 fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {

@@ -62,7 +62,7 @@ impl<'a> Sources<'a> {
 
     /// The file that is served at an address, or for an app the one whose path ends like it.
     fn file_at(&self, url: &Url) -> Option<String> {
-        let served = super::site::candidates(url.path());
+        let served = super::hosting::candidates(url.path());
         let root = self.site.and_then(Site::static_root);
         let exact = served.iter().filter_map(|name| paths::join(root?, name)).find(|path| self.files.contains(path));
         let ends_alike = |name: &String| {

@@ -10,12 +10,11 @@ use crate::git::Snapshot;
 use crate::paths;
 use crate::review::{Category, FileRole, Finding, Kind, Layer, Priority, Side};
 
-static SCRIPT: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"(?is)<script\b.*?</script>").expect("the pattern is valid"));
+static SCRIPT: LazyLock<Regex> = LazyLock::new(|| crate::text::pattern(r"(?is)<script\b.*?</script>"));
 static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
     let pattern =
         r"(?m)(?:^|<script>)[ \t]*(export )?(?:(?:async )?function (\w+)\s*\(|const (\w+) = (?:async )?\([\w, ]*\) =>)";
-    Regex::new(pattern).expect("the pattern is valid")
+    crate::text::pattern(pattern)
 });
 
 /// An app's framework calls exports by convention, so only a static site's count.

@@ -251,3 +251,19 @@ fn a_grave_finding_that_nobody_has_answered_keeps_it_from_being_ready() {
     expect(&world, FIX, "READY FOR MERGE", "");
     expect(&world, &[], "READY FOR MERGE", "");
 }
+
+#[test]
+fn a_key_that_a_patch_removes_reaches_neither_the_judge_nor_the_output() {
+    let (world, line) = (repository(), quorate::text::digest(64, ["key"]));
+    let [begin, end] = ["BEGIN", "END"].map(|edge| format!("-----{edge} PRIVATE KEY-----"));
+    world.commit("Key", &[("key.py", &format!("KEY = \'\'\'{begin}\n{line}\n{line}\n{end}\'\'\'\n"))]);
+    let model = start(&world, BUILD, |asked| match asked.role {
+        "arbiter" => rule("authorize"),
+        _ if asked.opening.contains("[masked]") => {
+            work(&[("write_file", json!({ "path": "key.py", "content": "KEY = None\n" }))], "No key")
+        }
+        _ => finish(),
+    });
+    let audit = expect(&world, FIX, "INCOMPLETE", "lacks the 1 commit");
+    assert!(!format!("{audit}{}", json!(model.bodies())).contains(&line));
+}

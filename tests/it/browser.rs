@@ -45,7 +45,11 @@ fn every_planted_fault_is_found_and_the_mended_twin_has_none() {
 #[test]
 #[ignore = "needs Chromium"]
 fn exceptions_failed_requests_and_dead_controls_are_told_from_controls_that_work() {
-    let body = r##"<button>Unwired</button> <button onclick="">Idle</button> <button onclick="missing()">Throws</button>
+    let body = r##"<script>history.replaceState(null, "", "/home")</script><span class="score">0 - 2</span>
+<button onclick="this.textContent++">0</button> <button onclick="open().document.write('Receipt')">Opens</button>
+<style>nav ul { display: none } nav:hover ul { display: block }</style><nav><button>Menu</button><ul><li>Item</ul></nav>
+<a role="button" href="/" target="_blank">Link</a> <input type="radio" name="size" checked>
+<button>Unwired</button> <button onclick="">Idle</button> <button onclick="missing()">Throws</button>
 <button onclick="fetch('/api/cart')">Fetches</button> <button onclick="location.href = 'gone.html'">Leaves</button>
 <button onclick="if (out.value > 0) out.value--">Previous</button> <button onclick="out.value++">Next</button>
 <button onclick="alert('hi')">Alerts</button> <button onclick="localStorage.a = 1">Stores</button> <button disabled>Off</button>
@@ -223,4 +227,14 @@ fn a_page_that_looks_different_holds_the_verdict_until_it_is_accepted() {
 
     world.commit("Blue", &[("index.html", &page("<h1 style=\"color: blue\">Tea</h1>"))]);
     assert_eq!(world.review(CHANGE)["verdict"]["outcome"], "hold");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_page_that_lacks_another_origins_script_passes_nothing() {
+    let script = format!("<script src=\"{DEAD_URL}/framework.js\"></script>");
+    let world = World::new(&[("index.html", &page(&script)), (".quorate.toml", "[visual]\npages = ['/']\n")]);
+    world.commit("Change", &[("index.html", &page(&format!("{script}<div class=\"red\"></div>")))]);
+    assert_eq!(titles(&world, &[]), ["partial"]);
+    assert_eq!(find(&world.review(CHANGE)["axes"], "name", "visual")["result"], "unavailable");
 }

@@ -62,6 +62,12 @@ fn files_that_are_huge_deep_or_explosive_are_passed_over_and_hold_the_verdict() 
         ("huge.txt", "line\n".repeat(4_000_000)),
         ("deep.js", format!("eval({}{})", "(".repeat(100_000), ")".repeat(100_000))),
         ("chain.py", format!("x = a{}\n", ".b()".repeat(50_000))),
+        (
+            "src/lib.rs",
+            (0..20_000).map(|link| format!("use a{}::x as a{link};\n", link + 1)).collect::<String>()
+                + "fn f() { a0::g(); }\n",
+        ),
+        ("src/wide.rs", format!("cfg_{}! {{\n{}}}", "a".repeat(70_000), "\n".repeat(1000))),
         ("deep.md", format!("{}[link]({})", "> ".repeat(20_000), "a/".repeat(200_000))),
         ("openapi.yaml", description("2", &format!("x0: &x0 [a]\n{laughs}"))),
         ("deep/openapi.yaml", description("2", &format!("x: {}", "[".repeat(100_000)))),
@@ -85,4 +91,13 @@ fn an_oversized_reply_leaves_its_seat_incomplete() {
         review["reviewers"][0]["detail"].as_str().unwrap().contains("over 1 MiB")
             && review["verdict"]["outcome"] == "hold"
     );
+}
+
+#[test]
+fn two_names_that_read_alike_are_refused() {
+    let world = World::cart();
+    for name in [b"caf\xe8", b"caf\xe9"] {
+        write(&world.repo.join(<std::ffi::OsStr as std::os::unix::ffi::OsStrExt>::from_bytes(name)), "x");
+    }
+    world.run(&["review"]).fails_with(&["two files are named", "Rename one"]);
 }

@@ -45,5 +45,6 @@ mod targets;
 mod teams;
 mod threads;
 mod tui;
+mod unchecked;
 mod verify;
 mod voice;

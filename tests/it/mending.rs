@@ -11,6 +11,7 @@ const FIX: (&str, &str) = ("quantity = quantity\n", "quantity = quantity\n      
 /// The shell stands in for a test runner, so that no interpreter is needed.
 fn proving(test: &'static str, command: &'static str) -> (World, Model, String) {
     let world = World::cart();
+    world.commit("Ignore", &[(".gitignore", "build\n")]);
     let id = world.import(CHANGE, &[stale_total()])["nodes"][0]["id"].as_str().unwrap().to_owned();
     let model = Model::start(&world, move |asked| match asked.role {
         "prover" => work(
@@ -48,6 +49,7 @@ fn a_finding_is_reproduced_only_by_quorates_own_two_runs_and_only_for_that_head(
     let fails_once = "test -e $HOME/ran || { touch $HOME/ran; exit 1; }";
     for (test, command) in [
         ("true", "sh test.sh"),
+        ("mkdir build", "sh test.sh"),
         ("false", "sh test.sh"),
         (fails_once, "sh test.sh"),
         (SOUND_TEST, "sh test.sh || no-such-program"),
@@ -108,7 +110,7 @@ fn a_key_hands_the_confirmed_findings_to_the_fixer_and_a_seat_checks_its_work() 
         .press("gf")
         .wait_for("! grep BROKEN")
         .press("y")
-        .wait_for("1 finding fixed. To take the patch: git apply");
+        .wait_for("1 finding fixed. To take the patch: git -C");
 
     assert!(!model.asked_of("fixer")[0].opening.contains("Sums floats"));
     let after = world.show(CHANGE);

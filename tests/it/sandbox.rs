@@ -64,3 +64,18 @@ fn killing_quorate_ends_its_commands() {
     review.kill().and_then(|()| review.wait()).unwrap();
     eventually(|| "its end".to_owned(), || !is_running("sleep 7401"));
 }
+
+#[test]
+fn installed_packages_are_lent_for_reading_also_when_they_arrive_later() {
+    let world = World::new(&[(".gitignore", "node_modules\n")]);
+    world.commit("Change", &[("a", "")]);
+    for name in ["first", "later"] {
+        world.write(&format!("node_modules/{name}/index.js"), name);
+        let said = outcome(
+            &world,
+            &format!("cd node_modules/{name}; (echo >index.js) 2>/dev/null; echo [$(cat index.js)]; exit 1"),
+            "",
+        );
+        assert!(said.contains(&format!("[{name}]")), "{said}");
+    }
+}

@@ -129,6 +129,8 @@ fn plans_give_the_same_promises_however_they_were_saved_and_bad_input_is_refused
             (json!(["A pricing page", "No blog page"]), json!([false, null]))
         );
     }
+    write(&world.path("plan.md"), "Reloading the entire page keeps the cart.");
+    world.run(&["verify", "--plan", "../plan.md"]).ok();
     write(&world.path("plan.md"), "# Only a heading\n");
     world.run(&["verify", "--plan", "../plan.md"]).fails_with(&["promises nothing"]);
     world.run(&["verify", "--plan", "none.md"]).fails_with(&["none.md"]);
@@ -255,4 +257,18 @@ fn a_fixer_can_remove_a_credential_that_it_never_sees_and_cannot_write_outside_i
     let refused: Vec<bool> = model.results("fixer", 1).iter().map(|result| result.starts_with("Refused")).collect();
     assert_eq!(refused, [true, true, true, true, true, false]);
     assert!(!json!(model.bodies()).to_string().contains(&planted_token()));
+}
+
+#[test]
+fn a_folder_is_read_without_what_its_repository_ignores_and_with_its_nested_clones() {
+    let mut world = site(&[(".gitignore", "secrets.json\ndist\n"), ("web/index.html", &page(""))]);
+    for path in ["web/secrets.json", "web/lib/a.js", "dist/index.html"] {
+        world.write(path, page(""));
+    }
+    world.git(&["init", "--quiet", "web/lib"]);
+    for (folder, files) in [("web", json!(["index.html", "lib/a.js"])), ("dist", json!(["index.html"]))] {
+        world.folder = world.repo.join(folder);
+        world.run(&["verify"]).ok();
+        assert_eq!(each(&world.show("verify:.")["files"], "path"), files);
+    }
 }

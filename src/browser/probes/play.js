@@ -37,7 +37,7 @@ after(CanvasRenderingContext2D.prototype, "fillText", (_, [text]) => {
 
 function score() {
   const named = [...document.querySelectorAll("[id*=score i], [class*=score i], [id*=points i]")].filter(
-    (element) => !/high|best|final/i.test(kindOf(element)) && /\d/.test(element.textContent) && element.textContent.length < 60);
+    (element) => !/high|best|final/i.test(kindOf(element)) && /^\D*\d+(\D*|\s*\/\s*\d+\D*)$/.test(element.textContent) && element.textContent.length < 60);
   const innermost = named.find((element) => !named.some((other) => other !== element && element.contains(other)));
   const text = innermost?.textContent ?? drawnScore ?? document.body.innerText.match(/(?<!high |best )\bscore\W{0,3}\d+/i)?.[0];
   return text?.match(/\d+/)[0] ?? null;
@@ -47,7 +47,8 @@ const INPUT = [...PRESSES, "keydown", "keyup", "keypress", "mousemove", "pointer
 
 probe.isGame = () => {
   const hasKeys = [window, document, document.body].some((target) => listens(target, ["keydown", "keyup"]));
-  return score() === null ? hasKeys && Boolean(document.querySelector("canvas")) : Number(score()) === 0;
+  const hasCanvas = Boolean(document.querySelector("canvas"));
+  return score() === null ? hasKeys && hasCanvas : Number(score()) === 0 && (hasKeys || hasCanvas || controls().length > 0);
 };
 
 probe.reading = () => ({

@@ -2,7 +2,9 @@
 
 const CONTROLS = `button, input:is([type=button], [type=submit], [type=image]), [role=button], [role=tab], [onclick],
   a:is([href="#"], [href=""], [href^="javascript:" i]), summary, input:is([type=checkbox], [type=radio])`;
-const OUT_OF_PLAY = ":disabled, [aria-disabled=true], .disabled, .disabled > *, [inert] *, [aria-current], [aria-selected=true]";
+const OUT_OF_PLAY = ":disabled, [aria-disabled=true], .disabled, .disabled > *, [inert] *, [aria-current], [aria-selected=true], [type=radio]:checked";
+/** The crawl follows these. */
+const REAL_LINKS = 'a[href]:not([href=""], [href^="#"], [href^="javascript:" i])';
 const PRESSES = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
 const SAMPLES = {
   email: "test@example.com", url: "https://example.com", tel: "5550100123", password: "Correct-horse-9",
@@ -13,6 +15,9 @@ const MOST_ALIKE = 3;
 
 /** @type {Element | undefined} */
 let chosen;
+/** A label that changes with each press gives its control a new key. */
+const pressed = new WeakSet();
+let lookBeforeHover = "";
 /** @type {{effects: number, look: string, sent?: Promise<unknown>}} */
 let armed;
 
@@ -48,7 +53,7 @@ function controls() {
     element.matches(CONTROLS) || isSentByEnter(element) ||
     (!element.matches("a[href], form, input, select, textarea, canvas") && !element.querySelector(`${CONTROLS}, a`) && listens(element, ["click"]));
   return [...document.querySelectorAll("body *")].filter(
-    (element) => isControl(element) && isShown(element) && !element.matches(OUT_OF_PLAY),
+    (element) => isControl(element) && isShown(element) && !element.matches(`${OUT_OF_PLAY}, ${REAL_LINKS}`),
   );
 }
 
@@ -82,10 +87,11 @@ function fillFields() {
 probe.nextControl = (done) => {
   fillFields();
   const isNew = (element) =>
-    !done.includes(describe(element).key) &&
+    !pressed.has(element) && !done.includes(describe(element).key) &&
     (!element.className || done.filter((key) => key.startsWith(`${kindOf(element)} `)).length < MOST_ALIKE ||
       !listens(element, PRESSES));
   chosen = controls().find(isNew);
+  if (chosen) pressed.add(chosen);
   return chosen ? describe(chosen) : null;
 };
 
@@ -93,6 +99,7 @@ probe.nextControl = (done) => {
 probe.choose = (key) => (fillFields(), Boolean((chosen = controls().find((element) => describe(element).key === key))));
 
 probe.aim = () => {
+  lookBeforeHover = look();
   if (chosen.matches("form")) return null;
   chosen.scrollIntoView({ block: "center", inline: "center", behavior: "instant" });
   const box = chosen.getBoundingClientRect();
@@ -166,12 +173,14 @@ probe.effect = async () => {
   const form = chosen.matches("form") ? chosen : chosen.matches("[type=button]") ? null : chosen.form;
   const isHeard = path.some((target) => listens(target, form ? [...PRESSES, "submit"] : PRESSES));
   const isNative = form || chosen.matches("summary, input:not([type=button]), [popovertarget], [commandfor], a[href] *, label *, a[href^='javascript:' i]:not([href*='void'], [href='javascript:;'])");
+  // A menu that opens as the mouse arrives needs no click.
+  if (!form && armed.look.length > lookBeforeHover.length && !isHeard) return "something";
   const hasChanged = () => state.effects > armed.effects || look() !== armed.look;
   if (!isHeard && !isNative && !chosen.matches("a")) return look() !== armed.look && state.effects === armed.effects ? "something" : "unwired";
   for (let waited = 0; waited < 700 && !armed.sent && !hasChanged(); waited += 25) await pause(25);
   if (armed.sent) return armed.sent;
   // Anything else that listens may be doing so for its children.
-  if (!hasChanged() && !chosen.matches(`${CONTROLS}, form`)) return "something";
+  if (!hasChanged() && (!chosen.matches(`${CONTROLS}, form`) || armed.look.length > lookBeforeHover.length)) return "something";
   if (!hasChanged()) return isHeard ? "nothing" : isNative ? "something" : "unwired";
   for (let waited = 0; waited < 2000 && (waited === 0 || state.requests > 0); waited += 25) await pause(25);
   return "something";

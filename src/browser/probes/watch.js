@@ -37,8 +37,15 @@ after(EventTarget.prototype, "addEventListener", (self, [type]) => {
   listened.set(target, (listened.get(target) ?? new Set()).add(type));
 });
 
+/** Stands in for a window that the page opens, and takes whatever is done to it. */
+const inert = new Proxy(() => {}, {
+  get: (_, name) => (name === "then" ? undefined : name === Symbol.toPrimitive ? () => "" : inert),
+  set: () => true,
+  apply: () => inert,
+});
+
 // Each of these would stop the page, or open something outside it.
-for (const [name, answer] of Object.entries({ alert: undefined, confirm: true, prompt: "Test", print: undefined, open: null })) {
+for (const [name, answer] of Object.entries({ alert: undefined, confirm: true, prompt: "Test", print: undefined, open: inert })) {
   window[name] = () => (notice(), answer);
 }
 listen.call(window, "beforeunload", (event) => event.stopImmediatePropagation(), true);

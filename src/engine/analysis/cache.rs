@@ -7,6 +7,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::error::Result;
+use crate::locking::locked;
 use crate::store::{CacheReader, Store};
 use crate::text::digest;
 
@@ -31,7 +32,7 @@ impl Cache {
     }
 
     fn fresh(&self) -> MutexGuard<'_, HashMap<String, Vec<u8>>> {
-        self.fresh.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.fresh)
     }
 
     pub fn put(&self, name: &[&str], value: &impl Serialize) {

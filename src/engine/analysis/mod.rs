@@ -124,6 +124,8 @@ fn role(entry: &Entry, is_marked_generated: bool) -> FileRole {
     match (paths::role(entry.base_path()), paths::role(&entry.path)) {
         // Renaming a key file does not make its content fit for a model.
         (FileRole::Credentials, _) => FileRole::Credentials,
+        // Nor does a well-known name take code out of the review.
+        (FileRole::Source, FileRole::Lock | FileRole::Generated | FileRole::Image) => FileRole::Source,
         (_, FileRole::Source) if is_marked_generated => FileRole::Generated,
         (_, role) => role,
     }

@@ -3,37 +3,47 @@
 use std::path::Path;
 
 use super::{Permission, Run};
-use crate::error::Result;
+use crate::error::{Context, Result};
 use crate::git::{Checkout, DEPENDENCY_FOLDERS, Snapshot};
 use crate::review::{FileRole, Ran};
 use crate::sandbox::Cell;
 use crate::text::name_some;
 use crate::verify::{Files, Site};
 
-/// A space has one checkout, and a second only to compare with the base.
-#[derive(Clone, Copy)]
+/// Which of a space's checkouts.
+#[derive(Debug, Clone, Copy)]
 pub enum Place {
     Head,
     Base,
+    /// With nothing left of an earlier run, not even what git ignores.
+    Fresh,
 }
 
 impl Run<'_> {
+    /// The person's own checkout of this project, if there is one at hand.
+    pub(super) fn users_folder(&self) -> Option<std::path::PathBuf> {
+        let clone = || {
+            Some(
+                self.engine.repository().ok().filter(|clone| clone.holds(&self.opened.snapshot))?.workdir()?.to_owned(),
+            )
+        };
+        self.opened.workdir.clone().or_else(clone)
+    }
+
     /// `head` must be writable. The consent is for `permission`, which goes to the log.
     pub(super) fn cell(&self, permission: &Permission, head: &Snapshot, place: Place) -> Result<(Cell, Checkout)> {
         self.permit(permission)?;
         self.watched.log("quorate", "ran a command", permission.exhibit.lines().next().unwrap_or_default())?;
         let (engine, id) = (self.engine, self.watched.review().space.id.0.clone());
         let home = engine.environment.home.cache.join("checkouts").join(id);
-        let checkout = head.check_out(&home.join(if matches!(place, Place::Head) { "head" } else { "base" }))?;
+        let folder = home.join(format!("{place:?}").to_lowercase());
+        if matches!(place, Place::Fresh) && folder.exists() {
+            std::fs::remove_dir_all(&folder).at_path("empty", &folder)?;
+        }
+        let checkout = head.check_out(&folder)?;
         let mut cell = Cell::new(&engine.environment, &engine.config.sandbox, &checkout.folder, &home.join("scratch"))?;
-        let clone = || Some(engine.repository().ok().filter(|clone| clone.holds(head))?.workdir()?.to_owned());
-        for installed in self
-            .opened
-            .workdir
-            .clone()
-            .or_else(clone)
-            .iter()
-            .flat_map(|folder| DEPENDENCY_FOLDERS.map(|name| (folder.join(name), name)))
+        for installed in
+            self.users_folder().iter().flat_map(|folder| DEPENDENCY_FOLDERS.map(|name| (folder.join(name), name)))
         {
             // A link could lead anywhere in the user's files.
             if installed.0.symlink_metadata().is_ok_and(|about| about.is_dir()) {
@@ -73,7 +83,7 @@ impl Run<'_> {
 /// Links each installed package into a real folder, where tools can still keep their caches.
 fn lend(installed: &Path, into: &Path) {
     #[cfg(unix)]
-    if std::fs::create_dir(into).is_ok() {
+    if std::fs::create_dir(into).is_ok() || into.symlink_metadata().is_ok_and(|about| about.is_dir()) {
         let is_a_cache =
             |name: &std::ffi::OsStr| [".cache", ".vite", ".vite-temp", ".tmp"].iter().any(|cache| name == *cache);
         for package in

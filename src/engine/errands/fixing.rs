@@ -119,7 +119,14 @@ impl Fixing<'_> {
 
     /// Why the trial is no better than the best so far, if so.
     fn harm(&self, trial: &Review) -> Option<String> {
-        let (before, after) = (self.left(&self.best), self.left(trial));
+        let (before, mut after) = (self.left(&self.best), self.left(trial));
+        // What a layer finds once it can run at all, as when the app starts at last, is no harm of this patch.
+        let could_be_seen = |node: &Node| {
+            let is_of_the_site =
+                !matches!(Layer::of(node), Layer::CodeReview | Layer::Security) && self.input.is_some();
+            !is_of_the_site || !matches!(self.best.extent(Layer::of(node)), Extent::Unavailable(_))
+        };
+        after.retain(|node| could_be_seen(node) || before.iter().any(|known| known.id == node.id));
         let weight = |nodes: &[&Node]| {
             Priority::ALL
                 .iter()
@@ -137,7 +144,7 @@ impl Fixing<'_> {
             (Extent::Partial(gaps), Extent::Partial(now)) => !gaps.contains(&now),
             _ => true,
         };
-        if weight(&after) > weight(&before) {
+        if weight(&after) > weight(&before) || after.len() > before.len() {
             Some(format!("it made things worse: {}", name_some(&new, 5)))
         } else if let Some(layer) = Layer::ALL.iter().find(has_lost_reach) {
             Some(format!("{layer} could not be checked with it: {}", trial.extent(*layer).detail()))
@@ -152,10 +159,13 @@ impl Fixing<'_> {
         crate::home::create_private_folder(&folder)?;
         crate::home::replace_file(&file, self.head.after(&opened.snapshot).patch(&[], 3)?.as_bytes())?;
         let quoted = |path: &std::path::Path| shell_words::quote(&path.to_string_lossy()).into_owned();
-        // Below a repository's root, `git apply` would skip the paths without a word.
-        self.record.how_to_take = Some(match opened.workdir.as_deref().filter(|_| self.input.is_some()) {
-            Some(project) => format!("patch -p1 --binary -d {} -i {}", quoted(project), quoted(&file)),
-            None => format!("git apply {}", quoted(&file)),
+        // Below a repository's root, `git apply` would skip paths without a word.
+        self.record.how_to_take = Some(match self.run.users_folder() {
+            Some(project) if self.input.is_some() => {
+                format!("patch -p1 --binary -d {} -i {}", quoted(&project), quoted(&file))
+            }
+            Some(root) => format!("git -C {} apply {}", quoted(&root), quoted(&file)),
+            None => format!("git -C \"$(git rev-parse --show-toplevel)\" apply {}", quoted(&file)),
         });
         self.record.patch = Some(file);
         Ok(())

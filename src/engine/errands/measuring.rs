@@ -1,13 +1,14 @@
 //! The `visual` and `performance` axes: the base against the head.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::commands::Place;
 use super::{Permission, Run, pictures, verifying};
-use crate::browser::Browser;
+use crate::browser::{Browser, Incident};
 use crate::checks::Hit;
 use crate::config::{Config, RepositoryConfig};
-use crate::engine::rounds::{Filing, file_hits};
+use crate::engine::hits::{Filing, file_hits};
 use crate::error::{Error, Result};
 use crate::git::{Renames, Snapshot};
 use crate::review::{
@@ -19,8 +20,8 @@ use crate::{home, paths};
 
 const PAIRS: usize = 7;
 
-pub fn pages<'a>(config: &'a Config, settings: &'a RepositoryConfig) -> &'a [String] {
-    if settings.visual.pages.is_empty() { &config.visual.pages } else { &settings.visual.pages }
+pub fn pages(config: &Config, settings: &RepositoryConfig) -> Vec<String> {
+    BTreeSet::from_iter(config.visual.pages.iter().chain(&settings.visual.pages).cloned()).into_iter().collect()
 }
 
 /// Whether this head has yet to be measured.
@@ -41,7 +42,7 @@ impl Run<'_> {
         let has_pictures = !pages.is_empty() || review.space.change.files.iter().any(|file| is_a_snapshot(&file.path));
         let had_pictures = review.space.nodes.values().any(|node| node.rule.as_deref() == Some(VISUAL_CHANGE));
         if (has_pictures || had_pictures) && is_due(&review.space, AxisName::Visual) {
-            self.settle(AxisName::Visual, !pages.is_empty(), self.compare_pictures(pages, &is_a_snapshot))?;
+            self.settle(AxisName::Visual, !pages.is_empty(), self.compare_pictures(&pages, &is_a_snapshot))?;
         }
         match &self.commands.bench {
             Some(command) if is_due(&review.space, AxisName::Performance) => {
@@ -79,7 +80,16 @@ impl Run<'_> {
                 )
                 .await?;
                 pictures.push(tab.picture().await?);
-                // Two pictures of the same error page would pass.
+                // Two pictures of the same blank, unstyled or missing page would pass.
+                let optional = tab.optional_scripts().await?;
+                for incident in tab.incidents() {
+                    if let Incident::BlockedScript(url) | Incident::BlockedStyle(url) = incident
+                        && !optional.contains(&url.to_string())
+                    {
+                        let cause = format!("the page {page} needs {}", url.origin().ascii_serialization());
+                        return Err(Error::new(cause, "Add that to `browser.origins`."));
+                    }
+                }
                 if matches!(place, Place::Head) && tab.has_failed().await? {
                     return Err(Error::new(format!("the page {page} is not there"), "Correct it, or `visual.pages`."));
                 }

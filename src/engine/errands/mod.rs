@@ -116,7 +116,7 @@ impl Engine {
 impl Run<'_> {
     /// The change, able to grow commits of Quorate's own.
     fn writable(&self) -> Result<Snapshot> {
-        self.opened.snapshot.writable(&self.engine.environment.home.data.join("snapshots"))
+        self.opened.snapshot.writable(&self.engine.environment.home.snapshots())
     }
 
     fn store<T>(&self, why: &str, apply: impl FnOnce(&mut Space) -> Result<T>) -> Result<T> {

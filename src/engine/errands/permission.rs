@@ -1,9 +1,6 @@
 //! What an errand would do outside Quorate, in the exact words that the person agrees to.
 
-use std::borrow::Cow;
-
 use super::{Errand, Run, measuring};
-use crate::checks::secrets;
 use crate::config::{ActionClass, Policy};
 use crate::engine::{Consent, Engine, Opened, RunOptions, SpaceHandle, analysis};
 use crate::error::{Error, Result};
@@ -26,11 +23,7 @@ impl Permission {
 
     pub(super) fn to_prove(proof: &Proof) -> Self {
         let question = format!("A model wrote this command, test and fix. Run them? {}", sandbox::promise());
-        // Only the project's own lines are masked: a mask must not hide anything that a model wrote.
-        let shown = |line| if str::starts_with(line, '+') { Cow::from(line) } else { secrets::mask(line) };
-        let patches: String =
-            [&proof.test, &proof.fix].iter().flat_map(|patch| patch.split_inclusive('\n')).map(shown).collect();
-        Self { question, ..Self::to_run(&format!("{}\n\n{patches}", proof.command)) }
+        Self { question, ..Self::to_run(&format!("{}\n\n{}{}", proof.command, proof.test.shown, proof.fix.shown)) }
     }
 
     pub(super) fn to_press(url: &str) -> Self {

@@ -8,6 +8,7 @@ use super::{Permission, Run};
 use crate::error::{Error, Result};
 use crate::git::Renames;
 use crate::panel::work::Worker;
+use crate::repair;
 use crate::review::{Group, NodeId, Proof};
 
 impl Run<'_> {
@@ -47,7 +48,7 @@ impl Run<'_> {
         if test.is_empty() || fix.is_empty() {
             return Err(no_proof("did not write both a test and, in other files, a fix"));
         }
-        let (test, fix) = (edits.patch(&test, 3)?, edits.patch(&fix, 3)?);
+        let (test, fix) = (repair::edits(&edits, &test, 3)?, repair::edits(&edits, &fix, 3)?);
         self.keep_proof(&group, Proof { test, fix, command: submitted.command.trim().to_owned(), runs: None })
     }
 
@@ -55,13 +56,13 @@ impl Run<'_> {
         let group = self.group(id)?;
         let proof =
             group.proof().ok_or_else(|| Error::new("that finding has no test for this commit", "Have one written."))?;
-        let with_test = self.writable()?.with_patch(&proof.test, "The test")?;
+        let with_test = self.writable()?.with_patch(&proof.test.exact, "The test")?;
         let run = |head, how: &str| {
-            let (cell, _) = self.cell(&Permission::to_prove(proof), head, Place::Head)?;
+            let (cell, _) = self.cell(&Permission::to_prove(proof), head, Place::Fresh)?;
             self.say(format!("running the test {how} the fix"));
             cell.run(&proof.command, &self.options.cancel).map(|(ran, _)| ran)
         };
-        let with_fix = with_test.with_patch(&proof.fix, "The fix")?;
+        let with_fix = with_test.with_patch(&proof.fix.exact, "The fix")?;
         // The fix goes first. A command that fails once and then passes on what it left behind would otherwise count.
         let (fixed, head) = (run(&with_fix, "with")?, run(&with_test, "without")?);
         self.keep_proof(&group, Proof { runs: Some([head, fixed]), ..proof.clone() })

@@ -9,7 +9,7 @@ use super::workers::reviewer;
 use super::{Permission, Run};
 use crate::browser::Browser;
 use crate::config::Config;
-use crate::engine::rounds::{Filing, file_hits};
+use crate::engine::hits::{Filing, file_hits};
 use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::panel::work::Worker;

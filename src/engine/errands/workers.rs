@@ -1,6 +1,6 @@
 //! The world as a worker sees it: a copy of the files of its own, and a tray for what it hands in.
 
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard};
 
 use tokio::sync::{mpsc, oneshot};
 
@@ -12,6 +12,7 @@ use crate::engine::host::SpaceHost;
 use crate::engine::reading::Reader;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
+use crate::locking::locked;
 use crate::panel::tools::ToolCall;
 use crate::panel::work::{ReportPromise, RuleOnPatch, SubmitProof, Worker};
 use crate::panel::{self, Assignment, Host, Model, Progress, Role, Stop};
@@ -61,7 +62,7 @@ impl WorkHost {
     }
 
     pub fn tray(&self) -> MutexGuard<'_, Tray> {
-        self.tray.lock().unwrap_or_else(PoisonError::into_inner)
+        locked(&self.tray)
     }
 
     /// The worker's closing words.

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::mpsc::{Sender, channel};
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use tokio_util::sync::DropGuard;
@@ -11,6 +11,7 @@ use super::{Batch, Pulls, Row};
 use crate::engine::{Engine, Opened};
 use crate::error::{Error, Result};
 use crate::git::Target;
+use crate::locking::locked;
 use crate::review::SpaceId;
 
 #[derive(Debug, Clone, PartialEq)]
@@ -48,10 +49,6 @@ pub struct LiveInbox {
     shared: Arc<Shared>,
     queue: Sender<(SpaceId, Target)>,
     _stop: DropGuard,
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Shared {

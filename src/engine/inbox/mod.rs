@@ -46,7 +46,6 @@ pub struct Row {
     pub target: Target,
     pub label: String,
     pub title: String,
-    pub head: String,
     pub files: u64,
     /// Absent for a local change.
     pub listed: Option<Listed>,
@@ -122,7 +121,6 @@ impl Engine {
                     target: Target::Url(listed.pull.clone()),
                     label: listed.pull.to_string(),
                     title: listed.title.clone(),
-                    head: listed.head.clone(),
                     files: listed.files,
                     listed: Some(listed.clone()),
                 });
@@ -144,7 +142,6 @@ impl Engine {
                 target: Target::Local(local),
                 label: opened.label,
                 title: crate::checks::secrets::mask(&opened.title).into_owned(),
-                head: opened.snapshot.head,
                 files,
                 listed: None,
             })
@@ -165,7 +162,7 @@ impl Engine {
         } else {
             head
         };
-        let is_current = meta.head == head && meta.newer_head.is_none();
+        let is_current = meta.head == head && !meta.is_stale();
         Ok((meta.round > 0).then(|| Standing {
             verdict: is_current.then_some(review.verdict.outcome),
             is_running: meta.status == SpaceStatus::InProgress,

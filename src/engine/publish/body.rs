@@ -56,7 +56,12 @@ pub fn without_markers(text: &str) -> String {
 pub fn posted_name(node: &Node) -> String {
     let around =
         node.excerpt.iter().flat_map(|excerpt| excerpt.before.iter().chain(&excerpt.after)).map(|line| line.trim());
-    digest(16, [node.fingerprint.as_str(), node.matched.as_deref().unwrap_or_default()].into_iter().chain(around))
+    digest(
+        16,
+        [node.fingerprint.as_str(), node.rule.as_ref().and(node.matched.as_deref()).unwrap_or_default()]
+            .into_iter()
+            .chain(around),
+    )
 }
 
 /// Renders as much of `text` as fits in `bytes`. The source is cut, never the Markdown, so no fence is left open.

@@ -17,7 +17,7 @@ pub(super) use sending::{after_an_error, poll};
 
 use super::opening::Source;
 use super::{Consent, Engine, Identity, Outline, SpaceHandle};
-use crate::config::ActionClass;
+use crate::config::{ActionClass, Policy};
 use crate::error::{Error, Result};
 use crate::git::{PullRef, Snapshot, Target};
 use crate::github::{Client, Failure, FailureKind, Patch, PostedReview};
@@ -26,16 +26,30 @@ use crate::store::LockKind;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Published {
-    Sent { url: String, moved_to_body: bool },
+    Sent {
+        url: String,
+    },
+    /// After GitHub refused an anchor. So many findings did not fit.
+    SentInTheBody {
+        url: String,
+        deferred: usize,
+    },
     NothingNew,
 }
 
 impl std::fmt::Display for Published {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
         match self {
-            Self::Sent { url, moved_to_body: false } => write!(formatter, "Published {url}"),
-            Self::Sent { url, .. } => {
+            Self::Sent { url } => write!(formatter, "Published {url}"),
+            Self::SentInTheBody { url, deferred: 0 } => {
                 write!(formatter, "Published {url} (GitHub refused an anchor, so all is in the body)")
+            }
+            Self::SentInTheBody { url, deferred } => {
+                let rest = crate::text::count(*deferred, "more finding");
+                write!(
+                    formatter,
+                    "Published {url} (GitHub refused an anchor, and the body is full: publish again for {rest})"
+                )
             }
             Self::NothingNew => formatter.write_str("Nothing new to publish; nothing was sent"),
         }
@@ -73,7 +87,11 @@ impl Engine {
             Ok::<_, Failure>((files, reviews, comments, client.pull_request(pull).await?))
         })?;
         space.settle_earlier_attempts(&reviews)?;
-        space.note_current_head(&request.head.sha)?;
+        if request.head.sha == space.review().space.meta.head {
+            space.note_current(&self.snapshot_of(client, pull, &request)?)?;
+        } else {
+            space.note_current_head(&request.head.sha)?;
+        }
         if reviews.iter().any(PostedReview::is_pending) {
             return Err(Error::new(format!("you have a pending review on {pull}"), Failure::FINISH_PENDING_REVIEW));
         }
@@ -102,6 +120,11 @@ impl Engine {
             identity,
         };
         Ok(Plan::new(review, destination, &patches, options))
+    }
+
+    /// Whether sending this would need a person's yes.
+    pub fn must_ask(&self, plan: &Plan) -> bool {
+        self.policy(ActionClass::PrPublish) == Policy::Prompt && plan.has_news() && plan.pull().is_some()
     }
 
     /// Sends `shown`, unless anything in it has changed since the person saw it. Every attempt is logged.
@@ -138,10 +161,13 @@ impl Engine {
             ));
         }
         match self.send(&client, pull, space, &plan)? {
-            Ok(url) => Ok(Published::Sent { url, moved_to_body: false }),
+            Ok(url) => Ok(Published::Sent { url }),
             Err(failure) if failure.kind == FailureKind::BadAnchor => {
                 plan.move_all_to_body();
-                Ok(Published::Sent { url: self.send(&client, pull, space, &plan)??, moved_to_body: true })
+                Ok(Published::SentInTheBody {
+                    url: self.send(&client, pull, space, &plan)??,
+                    deferred: plan.draft().deferred,
+                })
             }
             Err(failure) => Err(failure.into()),
         }
@@ -165,6 +191,9 @@ fn ready(space: &SpaceHandle) -> Result<Arc<Review>> {
     let review = space.refresh()?;
     match review.space.meta.status {
         SpaceStatus::AwaitingApproval | SpaceStatus::Completed => Ok(review),
+        SpaceStatus::Requested => {
+            Err(Error::new("the change has not been analysed yet", "Let the review run, or run it again."))
+        }
         _ => Err(Error::new("the review is still running", "Wait for it to end, or cancel it, then publish.")),
     }
 }

@@ -84,6 +84,13 @@ impl Plan {
                 short_sha(head)
             ));
         }
+        if meta.has_a_new_base {
+            events.retain(|event| *event != Event::Approve);
+            notes.push(
+                "The pull request has another base now. It was not reviewed against it, and cannot be approved."
+                    .to_owned(),
+            );
+        }
         if destination.is_own {
             events = vec![Event::Comment];
             notes.push(
@@ -182,12 +189,24 @@ impl Plan {
     }
 
     /// Sets the switches as they are in `shown`. Findings that the person has not seen there stay off.
-    pub fn adopt_choices(&mut self, shown: &Self) {
+    pub(super) fn adopt_choices(&mut self, shown: &Self) {
         let chosen: HashSet<_> = shown.items.iter().filter(|item| item.is_on).map(|item| &item.node.id).collect();
         self.items.iter_mut().for_each(|item| item.is_on = chosen.contains(&item.node.id));
         self.sends_walkthrough = self.sends_walkthrough.and(shown.sends_walkthrough);
         if self.events.contains(&shown.event) {
             self.event = shown.event;
+        }
+    }
+
+    /// For showing it again: the person's choices hold for what they were about, and anything new is as it would be.
+    pub fn keep_choices(&mut self, earlier: &Self) {
+        let (event, were_on) = (self.event, self.items.iter().map(|item| item.is_on).collect::<Vec<_>>());
+        let seen: HashSet<_> = earlier.items.iter().map(|item| &item.node.id).collect();
+        self.adopt_choices(earlier);
+        let new = self.items.iter_mut().zip(were_on).filter(|(item, _)| !seen.contains(&item.node.id));
+        new.for_each(|(item, was_on)| item.is_on = was_on);
+        if self.review.verdict.outcome != earlier.review.verdict.outcome {
+            self.event = event;
         }
     }
 

@@ -9,7 +9,7 @@ use crate::review::{self, Anchor, Event, Group, Node, NodeId, Remark, Review};
 
 #[derive(Debug, Clone, Default)]
 pub struct Precedent {
-    /// The fingerprints of findings that Quorate has posted.
+    /// The markers of findings that Quorate has posted.
     posted: HashSet<String>,
     /// The findings that repeat somebody's comment, with that somebody.
     pub said_by: HashMap<NodeId, String>,

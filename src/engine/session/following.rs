@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use super::{OpenReview, Update};
 use crate::engine::opening::Source;
 use crate::engine::{Opened, Outline};
+use crate::locking::locked;
 use crate::review::Change;
 use crate::store::Watch;
 
@@ -26,7 +27,7 @@ impl OpenReview {
         let shown: Mutex<Option<Arc<Change>>> = Mutex::default();
         let watch = self.space.listen(move |review| {
             let (meta, change) = (&review.space.meta, &review.space.change);
-            let mut shown = shown.lock().unwrap_or_else(PoisonError::into_inner);
+            let mut shown = locked(&shown);
             // An earlier round's findings and verdict do not belong beside this diff.
             if shown.is_none() && (meta.base != snapshot.base || meta.head != snapshot.head) {
                 return;

@@ -1,12 +1,13 @@
 //! Answers a reader's questions about the code.
 
 use std::sync::mpsc::Receiver;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use super::{Lookup, Need, OpenReview, Sink, Update};
 use crate::engine::{Outline, analysis, navigation};
 use crate::error::Result;
 use crate::graph::Graph;
+use crate::locking::locked;
 
 /// The graph of one head, loaded when it is first asked about.
 pub type KeptGraph = Mutex<Option<(String, Graph)>>;
@@ -44,7 +45,7 @@ impl OpenReview {
                 Update::Editable(self.engine.editable(&self.space, snapshot, &path, &blob, line)?)
             }
             Lookup::Related(relation, path, line) => {
-                let mut kept = self.graph.lock().unwrap_or_else(PoisonError::into_inner);
+                let mut kept = locked(&self.graph);
                 let (_, graph) = match kept.take().filter(|(head, _)| *head == snapshot.head) {
                     Some(current) => kept.insert(current),
                     None => {

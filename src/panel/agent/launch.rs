@@ -33,7 +33,7 @@ const CODEX_FEATURES_OFF: [&str; 15] = [
 /// `bridge` is the program and arguments of our MCP server. The prompt goes on standard input.
 pub fn command(config: &ModelConfig, folder: &Path, bridge: &[String], system: &str) -> Command {
     let is_claude = config.provider == Provider::ClaudeCode;
-    let mut command = Command::new(config.command.as_deref().unwrap_or(if is_claude { "claude" } else { "codex" }));
+    let mut command = Command::new(config.program());
     command.current_dir(folder).kill_on_drop(true);
     for (name, _) in std::env::vars_os()
         .filter(|(name, _)| name.to_str().is_some_and(|name| name.starts_with("GH_") || name.starts_with("GITHUB_")))

@@ -7,11 +7,10 @@ use crate::engine::session::{Command, Lookup};
 use crate::engine::{Lens, Relation, questions};
 use crate::review::{Decision, Group};
 use crate::tui::diff::Direction::{self, Backward, Forward};
-use crate::tui::findings::Sieve;
 use crate::tui::keymap::Action;
 use crate::tui::layout::Areas;
 use crate::tui::pager::Page;
-use crate::tui::pages;
+use crate::tui::sieve::Sieve;
 
 impl App {
     pub(super) fn act(&mut self, action: Action) {
@@ -59,7 +58,7 @@ impl App {
     }
 
     fn turn_page(&mut self, page: &Page, direction: Direction) {
-        let tabs = self.review.as_deref().map(pages::tabs).unwrap_or_default();
+        let tabs = self.tabs();
         if let Some(index) = tabs.iter().position(|tab| tab == page) {
             self.show(tabs[direction.step(index).unwrap_or(tabs.len() - 1) % tabs.len()].clone());
         }
@@ -123,11 +122,11 @@ impl App {
                 None => self.say("These findings are in no cohort"),
             },
             (Overview, _) => {
-                let tabs = self.review.as_deref().map(pages::tabs).unwrap_or_default();
+                let tabs = self.tabs();
                 self.show(tabs.into_iter().next().unwrap_or(Page::Overview))
             }
             (Streams, _) => {
-                let tabs = self.review.as_deref().map(pages::tabs).unwrap_or_default();
+                let tabs = self.tabs();
                 tabs.into_iter()
                     .filter(|tab| matches!(tab, Page::Journal(_)))
                     .take(1)

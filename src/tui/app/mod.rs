@@ -163,6 +163,10 @@ impl App {
         app
     }
 
+    pub fn tabs(&self) -> Vec<Page> {
+        self.review.as_deref().map(super::pages::tabs).unwrap_or_default()
+    }
+
     pub fn is_animated(&self) -> bool {
         let meta = self.review.as_ref().map(|review| &review.space.meta);
         meta.map_or(!self.has_failed, |meta| meta.status == SpaceStatus::InProgress || meta.activity.is_some())

@@ -79,8 +79,7 @@ impl App {
         if let Some((seat, run)) = meta.seats.iter().find(has_just_stopped) {
             self.notice = Some(Notice::Problem(format!("{seat}: {}", run.detail)));
         }
-        if before.is_none() && self.last_key.is_none() && (meta.verification.is_some() || review.space.audit.is_some())
-        {
+        if before.is_none() && self.last_key.is_none() && review.space.is_whole() {
             self.show(Page::Record);
         }
         if let Some(Layer::Pager(pager)) = &mut self.layer {

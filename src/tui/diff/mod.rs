@@ -24,9 +24,9 @@ use rows::{Form, Row};
 use section::{Content, Section, WHOLE_FILE};
 
 use super::colors::Colors;
-use super::findings::Sieve;
 use super::highlight::Highlights;
 use super::keymap::Keymap;
+use super::sieve::Sieve;
 use crate::config::View;
 use crate::engine::{Outline, Scope};
 use crate::error::Result;

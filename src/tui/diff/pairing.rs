@@ -1,10 +1,10 @@
 //! Which removed line became which added line, and which of their words differ.
 
-use std::hash::{BuildHasher, BuildHasherDefault};
+use std::hash::BuildHasher;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
-use rustc_hash::FxHasher;
+use rustc_hash::FxBuildHasher;
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::git::FileDiff;
@@ -31,7 +31,7 @@ fn tokens(text: &str) -> impl Iterator<Item = &str> {
 
 /// One bit for each token, so that two lines are compared in a few instructions.
 fn signature(line: &str) -> u128 {
-    let bit = |token: &str| 1 << (BuildHasherDefault::<FxHasher>::default().hash_one(token) % 128);
+    let bit = |token: &str| 1 << (FxBuildHasher.hash_one(token) % 128);
     tokens(prefix(line, 400)).filter(|token| !token.trim().is_empty()).map(bit).fold(0, |all, bit| all | bit)
 }
 

@@ -17,7 +17,7 @@ pub fn finding(writer: &mut Writer, review: &Review, group: &Group, keymap: &Key
     }
     if let Some(proof) = group.proof() {
         writer.heading("Proof");
-        super::record::code(writer, &crate::checks::secrets::mask(crate::text::prefix(&proof.to_string(), 20_000)));
+        super::record::code(writer, crate::text::prefix(&proof.to_string(), 20_000));
     }
     writer.section("Reasoning", lead.finding.reasoning.as_ref());
     let filed = lead.filed_as.as_ref().map(|filed| format!("{} {}\n{}", filed.priority, filed.title, filed.body));

@@ -123,7 +123,7 @@ pub fn tabs(review: &Review) -> Vec<Page> {
     let journals = names.map(|name| Journal::Stream(name.to_owned())).chain([questions(), Journal::Log]);
     let rounds = review.space.meta.last_look().map(|_| Page::Rounds);
     let conversation = (*review.space.conversation != Default::default()).then_some(Page::Conversation);
-    let is_whole = audit || meta.verification.is_some();
+    let is_whole = review.space.is_whole();
     let repair = (!is_whole && meta.repair.is_some()).then_some(Page::Record);
     let pages = [
         is_whole.then_some(Page::Record),

@@ -77,12 +77,12 @@ impl<'a> Auditing<'a> {
 
     /// A cluster whose findings the person has closed needs no patch.
     fn withdraw_closed(&mut self) {
-        let (review, Audit { clusters, clean, manifest, .. }) = (self.run.space.review(), &mut self.audit);
+        let (review, Audit { clusters, clean, .. }) = (self.run.space.review(), &mut self.audit);
         let is_closed = |id: &NodeId| review.status_of(id).is_some_and(|status| !status.is_live());
         for cluster in clusters.iter_mut().filter(|cluster| !cluster.is_settled() && !cluster.findings.is_empty()) {
             if cluster.findings.iter().all(is_closed) {
                 cluster.state = ClusterState::Withdrawn;
-                clean.extend(cluster.files.iter().filter_map(|path| manifest.files.get(path).cloned()));
+                clean.extend(cluster.read.iter().cloned());
             }
         }
     }
@@ -90,7 +90,11 @@ impl<'a> Auditing<'a> {
     fn patch_of(&self, task: usize) -> Patch {
         let cluster = &self.audit.clusters[task];
         let rest = cluster.rationale.split_once('\n').map_or("", |(_, rest)| rest.trim());
-        Patch { task, diff: cluster.patch.clone(), message: format!("{}\n\n{rest}", cluster.title).trim().to_owned() }
+        Patch {
+            task,
+            diff: cluster.patch.exact.clone(),
+            message: format!("{}\n\n{rest}", cluster.title).trim().to_owned(),
+        }
     }
 }
 
@@ -178,9 +182,11 @@ impl Job for Auditing<'_> {
         }
         self.enter(Stage::Judge, &format!("judging “{}”", cluster.title))?;
         let review = run.space.review();
-        let findings: String =
-            cluster.findings.iter().filter_map(|id| review.node(id)).take(10).map(describe).collect();
-        let (in_context, warnings) = (patched.after(head).patch(&[], JUDGES_CONTEXT)?, cluster.warnings.join("\n"));
+        let leads =
+            review.groups.iter().filter(|group| group.members.iter().any(|node| cluster.findings.contains(&node.id)));
+        let findings: String = leads.take(10).map(|group| describe(group.lead())).collect();
+        let (in_context, warnings) =
+            (crate::repair::edits(&patched.after(head), &[], JUDGES_CONTEXT)?.shown, cluster.warnings.join("\n"));
         let related = self.related_code(&patched.after(head))?;
         let material = [
             ("patch", in_context.as_str()),
@@ -231,6 +237,7 @@ impl Job for Auditing<'_> {
         (self.audit.tip, self.has_built_the_tip) = (version(patched)?, true);
         self.audit.build = ran.map(|ran| (self.audit.tip.tree.clone(), ran));
         self.audit.clusters[patch.task].state = ClusterState::Applied;
+        self.audit.commits += 1;
         let branch =
             self.audit.branch.get_or_insert_with(|| format!("quorate/audit-{}", short_sha(&patched.head))).clone();
         self.save()?;

@@ -66,7 +66,7 @@ fn weigh(
 /// What differs from the default branch, if there is one to compare with.
 fn changed(engine: &Engine, opened: &Opened) -> Option<HashSet<String>> {
     let repository = Repository::discover(opened.workdir.as_ref()?).ok()?;
-    let change = repository.resolve(&LocalTarget::Current, &engine.environment.home.data.join("snapshots")).ok()?;
+    let change = repository.resolve(&LocalTarget::Current, &engine.environment.home.snapshots()).ok()?;
     Some(change.snapshot.entries(Renames::Skip).ok()?.into_iter().map(|entry| entry.path).collect())
 }
 

@@ -73,15 +73,15 @@ fn resume(mut audit: Audit, folder: &Snapshot) -> Result<Audit> {
     let is_untouched = |cluster: &Cluster, changed: &Option<HashSet<String>>| {
         changed.as_ref().is_some_and(|changed| cluster.files.iter().all(|path| !changed.contains(path)))
     };
-    audit.clusters.retain(|cluster| match cluster.state {
-        ClusterState::Withdrawn => false,
-        ClusterState::Applied => is_untouched(cluster, &since_start),
-        _ => is_untouched(cluster, &since_tip),
+    audit.clusters.retain_mut(|cluster| {
+        let is_as_audited = is_untouched(cluster, &since_tip);
+        // The folder has not taken this patch, which may well still fit.
+        let is_untaken =
+            cluster.state == ClusterState::Applied && !is_as_audited && is_untouched(cluster, &since_start);
+        cluster.state = if is_untaken { ClusterState::Proposed } else { cluster.state };
+        is_as_audited || is_untaken
     });
-    for cluster in audit.clusters.iter_mut().filter(|cluster| cluster.state == ClusterState::Applied) {
-        cluster.state = ClusterState::Proposed;
-    }
-    Ok(Audit { start: now.clone(), tip: now, branch: None, pass: 0, ..audit })
+    Ok(Audit { start: now.clone(), tip: now, branch: None, commits: 0, pass: 0, ..audit })
 }
 
 impl Run<'_> {
@@ -124,19 +124,15 @@ impl Auditing<'_> {
             audit.stopped = Some("every file was left out, so nothing was reviewed".to_owned());
             return Ok(());
         }
-        let unanswered = self.grave_hits(head)?;
+        let unanswered = self.unanswered(head)?;
         if !unanswered.is_empty() {
-            self.audit.stopped = Some(format!(
-                "a P0 or P1 of the checks has no patch; mend or dismiss it: {}",
-                name_some(&unanswered, 3)
-            ));
+            self.audit.stopped =
+                Some(format!("a P0 or P1 has no patch; mend or dismiss it: {}", name_some(&unanswered, 3)));
             return Ok(());
         }
         let audit = &mut self.audit;
         audit.recorded_tree = Some(audit.tip.tree.clone());
-        if !self.has_built_the_tip
-            && !audit.build.as_ref().is_some_and(|(tree, ran)| *tree == audit.tip.tree && ran.passed())
-        {
+        if !self.has_built_the_tip && !audit.tip_build().is_some_and(|ran| ran.passed()) {
             self.audit.build = None;
             self.enter(Stage::Build, "building")?;
             match self.run.build(head) {
@@ -155,8 +151,8 @@ impl Auditing<'_> {
         Ok(())
     }
 
-    /// What the built-in checks find in `head`, is grave, and has not been dismissed.
-    fn grave_hits(&self, head: &Snapshot) -> Result<Vec<String>> {
+    /// The grave findings that the checks still make in `head`, and others' that no patch, judge or person has answered.
+    fn unanswered(&self, head: &Snapshot) -> Result<Vec<String>> {
         let (review, Run { space, options, .. }) = (self.run.space.review(), self.run);
         let is_dismissed = |hit: &Hit| {
             let is_it = |node: &Node| {
@@ -170,7 +166,19 @@ impl Auditing<'_> {
         };
         let hits = analysis::analyse(&space.store, head, &options.cancel)?.hits.into_iter();
         let open = hits.filter(|hit| hit.finding.priority.is_grave() && !is_dismissed(hit));
-        Ok(open.map(|hit| format!("{} ({})", hit.finding.title, hit.finding.place().unwrap_or_default())).collect())
+        let is_answered = |node: &Arc<Node>| {
+            node.rule.is_some() || self.audit.clusters.iter().any(|cluster| cluster.findings.contains(&node.id))
+        };
+        let filed = review
+            .groups
+            .iter()
+            .filter(|group| group.status.is_live() && !group.members.iter().any(is_answered))
+            .map(|group| group.lead());
+        let filed = filed
+            .filter(|lead| lead.finding.priority.is_grave() && lead.fixed_by.is_none())
+            .map(|lead| lead.finding.clone());
+        let all = open.map(|hit| hit.finding).chain(filed);
+        Ok(all.map(|finding| format!("{} ({})", finding.title, finding.place().unwrap_or_default())).collect())
     }
 
     /// A finding is fixed once its file has changed in the user's folder and has been found clean.

@@ -75,7 +75,7 @@ impl Auditing<'_> {
         let setbacks =
             earlier.into_iter().flat_map(|cluster| &cluster.rulings).map(|(state, why)| format!("{state}: {why}\n"));
         let (patch, setbacks) =
-            (earlier.map_or("", |cluster| prefix(&cluster.patch, 12_000)), setbacks.collect::<String>());
+            (earlier.map_or("", |cluster| prefix(&cluster.patch.shown, 12_000)), setbacks.collect::<String>());
         let assignment = |files: String| {
             let material = [
                 ("files", files.as_str()),
@@ -108,9 +108,10 @@ impl Auditing<'_> {
         (rationale, tray): (String, Tray),
     ) -> Result<Option<usize>> {
         let (edits, mut nodes) = (tray.bench.snapshot, tray.nodes);
-        let patch = edits.patch(&[], 3)?;
+        let patch = crate::repair::edits(&edits, &[], 3)?;
+        let has_a_patch = !patch.exact.is_empty();
         let patched = edits.entries(Renames::Skip)?.into_iter().map(|entry| entry.path);
-        let weighty = nodes.iter().filter(|node| !patch.is_empty() || node.finding.priority.is_grave());
+        let weighty = nodes.iter().filter(|node| has_a_patch || node.finding.priority.is_grave());
         let mut files: Vec<String> = patched.chain(weighty.filter_map(|node| node.finding.path.clone())).collect();
         // Silence withdraws a finding only if the judge has rejected it, or another patch may have fixed it.
         let (review, returned) = (self.run.space.review(), earlier.map(|number| &self.audit.clusters[number]));
@@ -125,12 +126,12 @@ impl Auditing<'_> {
         }
         files.sort();
         files.dedup();
-        let keys = group
-            .files
-            .iter()
-            .filter(|path| !files.contains(path))
-            .filter_map(|path| self.audit.manifest.files.get(path));
-        self.audit.clean.extend(keys.cloned());
+        let keys = |is_in_question: bool| {
+            let paths = group.files.iter().filter(|path| files.contains(path) == is_in_question);
+            paths.filter_map(|path| self.audit.manifest.files.get(path).cloned()).collect::<Vec<_>>()
+        };
+        let (clean, read) = (keys(false), keys(true));
+        self.audit.clean.extend(clean);
         // The space shows the user's folder, which earlier patches have left behind.
         for node in nodes.iter_mut().filter(|_| head.head != self.run.opened.snapshot.head) {
             let path = node.finding.path.clone().unwrap_or_default();
@@ -141,24 +142,24 @@ impl Auditing<'_> {
         let mut cluster = Cluster {
             title: prefix(first_line.unwrap_or(&group.title), 100).to_owned(),
             findings: nodes.iter().map(|node| node.id.clone()).collect(),
-            state: if patch.is_empty() { ClusterState::Unpatched } else { ClusterState::Proposed },
+            state: if has_a_patch { ClusterState::Proposed } else { ClusterState::Unpatched },
             warnings: warnings::of(&edits, self.run.commands.build.as_deref())?,
             rulings: Vec::new(),
             files,
+            read,
             patch,
             rationale,
         };
         let clusters = &mut self.audit.clusters;
-        let (has_a_patch, number) = (!cluster.patch.is_empty(), earlier.unwrap_or(clusters.len()));
+        let number = earlier.unwrap_or(clusters.len());
         match clusters.get_mut(number) {
             Some(earlier) if is_unanswered => earlier.state = ClusterState::Unpatched,
             Some(earlier) if cluster.files.is_empty() => earlier.state = ClusterState::Withdrawn,
             None if cluster.files.is_empty() => {}
             Some(earlier) => {
                 cluster.rulings = std::mem::take(&mut earlier.rulings);
-                if cluster.findings.is_empty() {
-                    cluster.findings = std::mem::take(&mut earlier.findings);
-                }
+                earlier.findings.retain(|id| !cluster.findings.contains(id));
+                cluster.findings.append(&mut earlier.findings);
                 *earlier = cluster;
             }
             None => clusters.push(cluster),

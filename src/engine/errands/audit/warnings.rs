@@ -34,11 +34,10 @@ const BUILD_FILES: [&str; 22] = [
 ];
 
 static TEST: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"#\[(\w+::)?test\b|@Test\b|\b(def test_|func Test)|^\s*(it|test)\(|\b(assert\w*|expect)[!( ]")
-        .expect("the pattern is valid")
+    crate::text::pattern(r"#\[(\w+::)?test\b|@Test\b|\b(def test_|func Test)|^\s*(it|test)\(|\b(assert\w*|expect)[!( ]")
 });
 static SKIP: LazyLock<Regex> =
-    LazyLock::new(|| Regex::new(r"#\[ignore|@Disabled|\bx(it|fail)\b|\.[sS]kip\w*\b").expect("the pattern is valid"));
+    LazyLock::new(|| crate::text::pattern(r"#\[ignore|@Disabled|\bx(it|fail)\b|\.[sS]kip\w*\b"));
 
 /// `edits` runs from before the patch to after it.
 pub fn of(edits: &Snapshot, build: Option<&str>) -> Result<Vec<String>> {

@@ -1,0 +1,70 @@
+//! Files what a rule finds, as the successor of what it found before.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::filing::{Desk, Evidence};
+use crate::checks::Hit;
+use crate::error::{Error, Result};
+use crate::git::Snapshot;
+use crate::review::{Decision, Node, Reviewer, Space, VERIFY_RULES, VISUAL_CHANGE};
+
+/// Whether a rule's findings come from a browser, after the analysis.
+pub fn is_measured_later(rule: &str) -> bool {
+    rule == VISUAL_CHANGE || rule.starts_with(VERIFY_RULES)
+}
+
+/// Whose findings a list of hits takes the place of.
+pub struct Filing<'a> {
+    pub by: Reviewer,
+    pub is_own: &'a dyn Fn(&str) -> bool,
+    /// Whether a rule has run again in full, so that what it found before and does not find now is fixed.
+    pub is_settled: &'a dyn Fn(&str) -> bool,
+}
+
+pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: Vec<Hit>) -> Result<()> {
+    let mut desk = Desk::new(snapshot, space);
+    let mut found: BTreeMap<_, Vec<Node>> = BTreeMap::new();
+    for hit in hits {
+        let refused =
+            |why| Error::new(format!("the rule {} made a malformed finding: {why}", hit.rule), "Please report this.");
+        let node = desk.admit(filing.by.clone(), hit.finding, Evidence::Required).map_err(refused)?;
+        let node = Node { rule: Some(hit.rule), matched: Some(hit.matched), ..node };
+        found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
+    }
+    let is_own = |node: &&mut Arc<Node>| node.reviewer == filing.by && node.rule.as_deref().is_some_and(filing.is_own);
+    let mut known: Vec<&mut Node> = space.nodes.values_mut().filter(is_own).map(Arc::make_mut).collect();
+    known.sort_by_key(|node| node.fixed_by.is_some());
+    type IsSame = fn(&Node, &Node) -> bool;
+    let is_same_line: IsSame = |one, other| one.finding.start_line == other.finding.start_line;
+    let is_same_match: IsSame = |one, other| one.matched == other.matched;
+    // The surest pairs are made first, so that a looser one cannot take another finding's successor.
+    for tests in [&[is_same_line, is_same_match][..], &[is_same_match], &[is_same_line]] {
+        known.retain_mut(|node| {
+            let Some(candidates) = found.get_mut(&(node.rule.clone(), node.finding.path.clone())) else { return true };
+            let Some(position) = candidates.iter().position(|again| tests.iter().all(|test| test(node, again))) else {
+                return true;
+            };
+            let again = candidates.swap_remove(position);
+            // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
+            if node.matched != again.matched || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
+                node.ruling = None;
+            }
+            if node.matched != again.matched && node.filed_text() != again.filed_text() {
+                // It now says something else, which nobody has been told.
+                space.meta.publications.iter_mut().for_each(|sent| sent.nodes.retain(|id| *id != node.id));
+            }
+            let reworded = node.filed_as.take().filter(|_| node.matched == again.matched).map(|_| node.wording());
+            (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
+            reworded.into_iter().for_each(|wording| node.reword(wording));
+            (node.outdated, node.awaits_recheck, node.fixed_by) = (false, false, None);
+            false
+        });
+    }
+    known.retain(|node| node.rule.as_deref().is_some_and(filing.is_settled));
+    known.into_iter().for_each(|node| node.fixed_by = Some(filing.by.clone()));
+    if space.file(found.into_values().flatten()) == 0 {
+        space.regroup();
+    }
+    Ok(())
+}
