@@ -73,6 +73,8 @@ const BUILT_IN: [&str; 34] = [
     "__dirname",
     "__filename",
 ];
+/// More say nothing new, and would bury everything else.
+const MOST_UNUSED: usize = 100;
 const MOST_FILES_PER_NAME: usize = 5;
 
 pub fn check(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
@@ -149,7 +151,12 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
         };
         Hit::new("unused-function", &definition.name, finding.at(&file.source.path, definition.line, definition.line))
     };
-    Ok(candidates.into_iter().filter(|(_, definition)| mentions.get(&definition.name) == Some(&1)).map(hit).collect())
+    Ok(candidates
+        .into_iter()
+        .filter(|(_, definition)| mentions.get(&definition.name) == Some(&1))
+        .take(MOST_UNUSED)
+        .map(hit)
+        .collect())
 }
 
 /// One hit for each file that has such links, on the first, naming the rest.

@@ -3,10 +3,13 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
+use aho_corasick::AhoCorasick;
+use rayon::prelude::*;
+
 use super::snapshot::CHECK_REPOSITORY;
-use super::{Blob, Mode, Snapshot};
+use super::{Blob, Content, Mode, Snapshot};
 use crate::error::{Context, Result};
-use crate::review::Side;
+use crate::review::{FileRole, Side};
 
 impl Snapshot {
     /// Every file of one commit, or those below some folders.
@@ -23,27 +26,27 @@ impl Snapshot {
         Ok(String::from_utf8_lossy(&listed).split_terminator('\0').filter_map(file).collect())
     }
 
-    /// Runs `git grep` for literal texts over the head commit, in a form that no setting of the user's changes.
-    fn grep(&self, options: &[&str], texts: &[&str], within: &[&str]) -> Result<String> {
-        let fixed =
-            ["grep", "--no-color", "--no-recurse-submodules", "--no-line-number", "--no-column", "-I", "-F", "-f", "-"];
-        let git = self
-            .git()
-            .args(fixed)
-            .args(options)
-            .args([&self.head, "--"])
-            .args(within)
-            .input(texts.join("\n").into_bytes());
-        Ok(String::from_utf8_lossy(&git.accept_no_match().run("search", "Try a simpler search.")?).into_owned())
-    }
-
-    /// How often each of `words` occurs in the head commit.
+    /// How often each of `words` occurs as a whole word in the head commit. `git grep` would try them one by one.
     pub fn count_words(&self, words: &[&str]) -> Result<HashMap<String, usize>> {
+        let words: Vec<&str> = HashSet::<&str>::from_iter(words.iter().copied()).into_iter().collect();
         let mut counts = HashMap::new();
-        if !words.is_empty() {
-            self.grep(&["-h", "-o", "-w"], words, &[])?
-                .lines()
-                .for_each(|word| *counts.entry(word.to_owned()).or_default() += 1);
+        if words.is_empty() {
+            return Ok(counts);
+        }
+        let finder = AhoCorasick::new(&words).context("cannot search for so many names", "Review it in parts.")?;
+        let found_in = |(_, blob): &(String, Blob)| {
+            let Content::Text(bytes) = self.content(blob)? else { return Ok(Vec::new()) };
+            let is_in_a_word =
+                |at: usize| bytes.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
+            let whole = finder
+                .find_overlapping_iter(&bytes)
+                .filter(|found| !is_in_a_word(found.start().wrapping_sub(1)) && !is_in_a_word(found.end()));
+            Ok(whole.map(|found| found.pattern()).collect())
+        };
+        let mut files = self.files(Side::Right, &[])?;
+        files.retain(|(path, _)| crate::paths::role(path) != FileRole::Image);
+        for word in files.par_iter().map(found_in).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten() {
+            *counts.entry(words[word.as_usize()].to_owned()).or_default() += 1;
         }
         Ok(counts)
     }
@@ -63,8 +66,17 @@ impl Snapshot {
 
     /// The files of the head commit that hold any of `texts`, optionally below some paths or matching some globs.
     pub fn files_containing(&self, texts: &[&str], within: &[&str]) -> Result<Vec<String>> {
-        let (found, prefix) = (self.grep(&["-l", "-z"], texts, within)?, format!("{}:", self.head));
-        Ok(found.split_terminator('\0').filter_map(|path| path.strip_prefix(&prefix)).map(str::to_owned).collect())
+        // In a form that no setting of the user's changes.
+        let grep =
+            self.git().args(["grep", "--no-color", "--no-recurse-submodules", "-I", "-l", "-z", "-F", "-f", "-"]);
+        let grep = grep.args([&self.head, "--"]).args(within).input(texts.join("\n").into_bytes());
+        let (found, prefix) =
+            (grep.accept_no_match().run("search", "Try a simpler search.")?, format!("{}:", self.head));
+        Ok(String::from_utf8_lossy(&found)
+            .split_terminator('\0')
+            .filter_map(|path| path.strip_prefix(&prefix))
+            .map(str::to_owned)
+            .collect())
     }
 
     /// The latest commits that touched `path`, one a line.

@@ -46,7 +46,7 @@ fn every_planted_fault_is_found_and_the_mended_twin_has_none() {
 #[ignore = "needs Chromium"]
 fn exceptions_failed_requests_and_dead_controls_are_told_from_controls_that_work() {
     let body = r##"<script>history.replaceState(null, "", "/home")</script><span class="score">0 - 2</span>
-<button onclick="this.textContent++">0</button> <button onclick="open().document.write('Receipt')">Opens</button>
+<button onclick="this.textContent++">0</button> <button onclick="window.open().document.write('Receipt')">Opens</button>
 <style>nav ul { display: none } nav:hover ul { display: block }</style><nav><button>Menu</button><ul><li>Item</ul></nav>
 <a role="button" href="/" target="_blank">Link</a> <input type="radio" name="size" checked>
 <button>Unwired</button> <button onclick="">Idle</button> <button onclick="missing()">Throws</button>
