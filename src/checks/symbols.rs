@@ -1,7 +1,8 @@
 //! Checks that need the code graph. The graph sees no types, macros or reflection, so each check keeps quiet wherever
 //! one of those could make it wrong.
 
-use std::collections::BTreeSet;
+use std::cell::LazyCell;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{Hit, bug};
 use crate::error::Result;
@@ -81,12 +82,6 @@ pub fn check(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
     Ok([unused_functions(impact, snapshot)?, removed_but_used(impact, snapshot), callers_left_behind(impact)].concat())
 }
 
-fn has_word(text: &str, word: &str) -> usize {
-    text.split(|character: char| !character.is_alphanumeric() && !"_$#".contains(character))
-        .filter(|found| *found == word)
-        .count()
-}
-
 fn head_text(snapshot: &Snapshot, path: &str) -> Text {
     snapshot.text(Side::Right, path).ok().flatten().unwrap_or_default()
 }
@@ -118,20 +113,17 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
                 || name.starts_with("pytest_")
                 || was_moved.contains(name))
             && graph.uses_of(*id).is_empty()
-            && !file.symbols.mentions(name)
     };
     let mut candidates = Vec::new();
-    for file in
-        impact.files.iter().filter(|file| !paths::is_support(&file.source.path) && file.added.iter().any(is_candidate))
-    {
-        let text = head_text(snapshot, &file.source.path);
+    for file in impact.files.iter().filter(|file| !paths::is_support(&file.source.path)) {
+        let added =
+            file.added.iter().filter(|id| is_candidate(id)).map(|id| (graph.definition(*id).name.as_str(), *id));
+        let mut unmentioned: BTreeMap<&str, DefinitionId> = added.collect();
+        let Some(home) = unmentioned.values().next().map(|id| graph.file(id.file)) else { continue };
+        home.symbols.mentioned().for_each(|name| _ = unmentioned.remove(name));
+        let text = head_text(snapshot, &home.path);
         if !REFLECTION.iter().any(|sign| text.as_str().contains(sign)) {
-            let definitions = file.added.iter().filter(|id| is_candidate(id)).map(|id| graph.definition(*id));
-            candidates.extend(
-                definitions
-                    .filter(|definition| has_word(text.as_str(), &definition.name) == 1)
-                    .map(|definition| (file, definition)),
-            );
+            candidates.extend(unmentioned.into_values().map(|id| (file, graph.definition(id))));
         }
     }
     // Templates, settings and other languages wire functions up by name too.
@@ -182,11 +174,12 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Hit> {
     let (head, (graph, removed)) = (impact.graph, impact.with_removed_definitions());
     let mut hits = Vec::new();
     let mut reported = BTreeSet::new();
+    let additions: BTreeMap<&str, _> =
+        impact.files.iter().map(|file| (&*file.source.path, LazyCell::new(|| Additions::of(file, snapshot)))).collect();
     for id in removed.into_iter().filter(|id| !graph.uses_of(*id).is_empty()) {
         let (definition, home) = (graph.definition(id), graph.file(id.file));
         let (name, family) = (definition.name.as_str(), home.language.family);
-        let namesakes: Vec<DefinitionId> =
-            head.definitions().filter(|(_, other)| other.name == name).map(|(id, _)| id).collect();
+        let namesakes: Vec<DefinitionId> = head.named(name).map(|(id, _)| id).collect();
         // A method may still be inherited, and where names are global or packages span libraries, so may anything.
         let is_resolved_reliably =
             matches!(family, Family::Python | Family::Script | Family::Go | Family::Rust) && definition.owner.is_none();
@@ -213,7 +206,7 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Hit> {
         // PHP loads a class when it is used, not when it is imported.
         let fails = |link: &&Link| !(link.is_import && family == Family::Php);
         if links.iter().any(fails)
-            && !may_be_defined_anew(impact, snapshot, &graph, id)
+            && !additions.get(&*home.path).is_some_and(|added| added.may_define(&graph, id))
             && reported.insert((id.file, definition.identity()))
         {
             let describe = |_: &Link| {
@@ -235,26 +228,34 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Hit> {
     hits
 }
 
-/// Whether the change writes the name in its old home in a way that the graph does not take for a use, as a macro does.
-fn may_be_defined_anew(impact: &Impact, snapshot: &Snapshot, graph: &Graph, removed: DefinitionId) -> bool {
-    let (definition, home) = (graph.definition(removed), graph.file(removed.file));
-    let Some(file) = impact.files.iter().find(|file| file.source.path == home.path) else { return false };
-    let text = head_text(snapshot, &home.path);
-    let is_a_call = |line: u32| {
-        graph
-            .uses_of(removed)
-            .iter()
-            .any(|link| (link.file, link.line) == (removed.file, line) && link.arguments.is_some())
-    };
-    let is_comment = |line: u32| ["//", "# ", "*"].iter().any(|start| text.line(line).trim_start().starts_with(start));
-    home.symbols.has_errors
-        || text.as_str().contains("def __getattr__")
-        || file
-            .source
-            .lines
-            .added
-            .iter()
-            .any(|line| has_word(text.line(*line), &definition.name) > 0 && !is_a_call(*line) && !is_comment(*line))
+/// What the change writes in a file that lost definitions.
+struct Additions {
+    /// The added lines that hold each word, comments apart.
+    lines_with: BTreeMap<String, Vec<u32>>,
+    answers_any_name: bool,
+}
+
+impl Additions {
+    fn of(file: &FileImpact, snapshot: &Snapshot) -> Self {
+        let text = head_text(snapshot, &file.source.path);
+        let mut lines_with = BTreeMap::<_, Vec<_>>::new();
+        for number in &file.source.lines.added {
+            let line = text.line(*number).trim_start();
+            if !["//", "# ", "*"].iter().any(|start| line.starts_with(start)) {
+                let words = line.split(|character: char| !character.is_alphanumeric() && !"_$#".contains(character));
+                words.for_each(|word| lines_with.entry(word.to_owned()).or_default().push(*number));
+            }
+        }
+        Self { lines_with, answers_any_name: text.as_str().contains("def __getattr__") }
+    }
+
+    /// Whether they hold the name in a way that the graph does not take for a use, as a macro does.
+    fn may_define(&self, graph: &Graph, removed: DefinitionId) -> bool {
+        let calls = graph.uses_of(removed).iter().filter(|link| link.file == removed.file && link.arguments.is_some());
+        let calls: BTreeSet<u32> = calls.map(|link| link.line).collect();
+        let mut lines = self.lines_with.get(&graph.definition(removed).name).into_iter().flatten();
+        graph.file(removed.file).symbols.has_errors || self.answers_any_name || lines.any(|line| !calls.contains(line))
+    }
 }
 
 fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
@@ -264,18 +265,15 @@ fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
         let (after, home) = (graph.definition(*id), graph.file(id.file));
         let Some((old, new)) = before.arity.zip(after.arity).filter(|(old, new)| old != new) else { continue };
         let family = home.language.family;
-        let twins = graph.definitions().filter(|(_, other)| other.name == after.name && !other.is_declaration).count();
+        let namesakes = || graph.named(&after.name);
+        let twins = namesakes().filter(|(_, other)| !other.is_declaration).count();
         let has_overloads = match family {
-            Family::Java | Family::CSharp | Family::C => {
-                graph.definitions().filter(|(_, other)| other.name == after.name).count()
-                    > 1 + usize::from(family == Family::C)
-            }
-            _ => graph.definitions_in(id.file).filter(|(_, other)| other.identity() == after.identity()).count() > 1,
+            Family::Java | Family::CSharp | Family::C => namesakes().count() > 1 + usize::from(family == Family::C),
+            _ => namesakes().filter(|(twin, other)| twin.file == id.file && other.owner == after.owner).count() > 1,
         };
         // In C++ the declaration holds the default arguments.
-        let defaults_are_elsewhere = family == Family::C
-            && !after.is_declaration
-            && graph.definitions().any(|(_, other)| other.name == after.name && other.is_declaration);
+        let defaults_are_elsewhere =
+            family == Family::C && !after.is_declaration && namesakes().any(|(_, other)| other.is_declaration);
         if has_overloads
             || defaults_are_elsewhere
             || home.symbols.has_errors

@@ -120,7 +120,7 @@ impl Reader<'_> {
     pub fn find_symbol(&self, graph: &Graph, query: &str) -> Answer {
         let mut parts = query.trim().trim_end_matches("()").rsplit(['.', ':']).filter(|part| !part.is_empty());
         let (name, owner) = (parts.next().unwrap_or_default(), parts.next());
-        let mut found: Vec<_> = graph.definitions().filter(|(_, definition)| definition.name == name).collect();
+        let mut found: Vec<_> = graph.named(name).collect();
         if owner.is_some() && found.iter().any(|(_, definition)| definition.owner.as_deref() == owner) {
             found.retain(|(_, definition)| definition.owner.as_deref() == owner);
         }

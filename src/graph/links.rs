@@ -1,6 +1,6 @@
 //! The graph itself: every resolved use of a definition.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
@@ -53,6 +53,8 @@ pub struct Graph {
     is_test_file: Vec<bool>,
     /// Sorted by what they lead to.
     links: Vec<Link>,
+    /// Sorted when first asked for.
+    by_name: OnceLock<Vec<DefinitionId>>,
 }
 
 impl Graph {
@@ -75,7 +77,8 @@ impl Graph {
         };
         let mut links: Vec<Link> = users.par_chunks(FILES_PER_RESOLVER).flat_map_iter(resolve).collect();
         links.par_sort_by_key(|link| (link.to, link.file, link.line));
-        Self { is_test_file: files.iter().map(|file| paths::is_test(&file.path)).collect(), files, packages, links }
+        let is_test_file = files.iter().map(|file| paths::is_test(&file.path)).collect();
+        Self { files, packages, is_test_file, links, by_name: OnceLock::new() }
     }
 
     pub fn find_file(&self, path: &str) -> Option<u32> {
@@ -96,6 +99,18 @@ impl Graph {
 
     pub fn definitions(&self) -> impl Iterator<Item = (DefinitionId, &Definition)> {
         (0..self.files.len() as u32).flat_map(|file| self.definitions_in(file))
+    }
+
+    /// In order of file and position.
+    pub fn named(&self, name: &str) -> impl Iterator<Item = (DefinitionId, &Definition)> {
+        let name_of = |id: &DefinitionId| self.definition(*id).name.as_str();
+        let sorted = self.by_name.get_or_init(|| {
+            let mut ids: Vec<DefinitionId> = self.definitions().map(|(id, _)| id).collect();
+            ids.sort_by_key(name_of);
+            ids
+        });
+        let from_first = &sorted[sorted.partition_point(|id| name_of(id) < name)..];
+        from_first[..from_first.partition_point(|id| name_of(id) == name)].iter().map(|id| (*id, self.definition(*id)))
     }
 
     pub fn links(&self) -> &[Link] {

@@ -132,8 +132,8 @@ impl Symbols {
         self.definitions[..started].iter().rposition(|definition| line <= definition.end_line)
     }
 
-    /// Whether any reference here has this name, whatever it resolves to.
-    pub fn mentions(&self, name: &str) -> bool {
-        self.names.iter().any(|known| known == name)
+    /// The names of all references here, whatever they resolve to.
+    pub fn mentioned(&self) -> impl Iterator<Item = &str> {
+        self.names.iter().map(String::as_str)
     }
 }

@@ -82,8 +82,17 @@ pub mod family {
         Pid::from_raw(keeper as i32).into_iter().for_each(|group| _ = process::kill_process_group(group, Signal::KILL));
     }
 
+    /// A session that began outside this container is numbered 0, which rustix's `getsid` cannot return.
     pub fn holds(keeper: u32, pid: u32) -> bool {
-        process::getsid(Pid::from_raw(pid as i32)).ok() == Pid::from_raw(keeper as i32)
+        let id = |number: u32| nix::unistd::Pid::from_raw(number as i32);
+        nix::unistd::getsid(Some(id(pid))) == Ok(id(keeper))
+    }
+
+    #[test]
+    fn a_process_that_leads_no_session_holds_none_not_even_those_of_init_and_the_kernel() {
+        let mut child = std::process::Command::new("true").spawn().unwrap();
+        assert!([1, 2, std::process::id(), child.id()].into_iter().all(|pid| !holds(child.id(), pid)));
+        child.wait().unwrap();
     }
 }
 

@@ -83,6 +83,20 @@ fn files_that_are_huge_deep_or_explosive_are_passed_over_and_hold_the_verdict() 
 }
 
 #[test]
+fn thousands_of_new_and_removed_functions_are_checked_in_one_pass() {
+    let each = |numbers: std::ops::Range<u32>, line: &str| -> String {
+        numbers.map(|number| line.replace('#', &number.to_string())).collect()
+    };
+    let caller = format!("import steps\n{}", each(0..1000, "steps.old_#()\n"));
+    let world = World::new(&[("steps.py", &each(0..1000, "def old_#():\n    pass\n")), ("run.py", &caller)]);
+    world.commit("Generate", &[("steps.py", &each(0..20_000, "def new_#():\n    pass\n"))]);
+    let review = capped(&world, &["review", "HEAD", "--json"]).json();
+    let count =
+        |priority: &str| review["nodes"].as_array().unwrap().iter().filter(|node| node["priority"] == priority).count();
+    assert_eq!((count("P1"), count("P2")), (1000, 100));
+}
+
+#[test]
 fn an_oversized_reply_leaves_its_seat_incomplete() {
     let world = World::cart();
     let _model = Model::start(&world, |_| prose(&"word ".repeat(2_000_000)));
