@@ -74,7 +74,8 @@ const SUPPORT_FOLDERS: [&str; 12] = [
     "benchmarks",
     "migrations",
 ];
-const DOCUMENT_ENDINGS: [&str; 4] = [".md", ".mdx", ".rst", ".adoc"];
+pub const MARKDOWN: &[&str] = &["md", "mdx"];
+pub const YAML: &[&str] = &["yml", "yaml"];
 
 /// The folder, without a closing slash, and the file's name.
 pub fn split(path: &str) -> (&str, &str) {
@@ -83,6 +84,11 @@ pub fn split(path: &str) -> (&str, &str) {
 
 fn ends_with_any(name: &str, endings: &[&str]) -> bool {
     endings.iter().any(|ending| name.ends_with(ending))
+}
+
+/// In any case: `README.MD` is Markdown too.
+pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
+    path.rsplit_once('.').is_some_and(|(_, own)| extensions.iter().any(|known| known.eq_ignore_ascii_case(own)))
 }
 
 fn is_below_any(path: &str, folders: &[&str]) -> bool {
@@ -114,7 +120,7 @@ pub fn is_test(path: &str) -> bool {
 }
 
 pub fn is_documentation(path: &str) -> bool {
-    ends_with_any(path, &DOCUMENT_ENDINGS)
+    has_extension(path, MARKDOWN) || has_extension(path, &["rst", "adoc"])
 }
 
 pub fn without_extension(path: &str) -> &str {

@@ -21,7 +21,7 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
         return Vec::new();
     }
     let text = &diff.new;
-    let is_markdown = path.ends_with(".md") || path.ends_with(".mdx");
+    let is_markdown = paths::has_extension(path, paths::MARKDOWN);
     let mut conflicts: Vec<(u32, u32)> = Vec::new();
     let mut is_open = false;
     for number in diff.added_lines() {

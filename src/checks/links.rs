@@ -24,7 +24,7 @@ pub struct Links {
 
 /// GitHub resolves links in issue templates from elsewhere, and fixtures may be broken on purpose.
 pub fn is_checked(path: &str) -> bool {
-    (path.ends_with(".md") || path.ends_with(".mdx"))
+    paths::has_extension(path, paths::MARKDOWN)
         && !paths::is_test(path)
         && !paths::is_vendored(path)
         && !path.to_lowercase().contains("template")

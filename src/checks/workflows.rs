@@ -42,7 +42,7 @@ fn keys_above(text: &Text, number: u32) -> impl Iterator<Item = &str> {
 }
 
 pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
-    let is_yaml = path.ends_with(".yml") || path.ends_with(".yaml");
+    let is_yaml = crate::paths::has_extension(path, crate::paths::YAML);
     if !is_yaml
         || !(path.starts_with(".github/workflows/")
             || crate::paths::without_extension(crate::paths::split(path).1) == "action")

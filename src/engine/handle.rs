@@ -110,18 +110,22 @@ impl SpaceHandle {
     ) -> Result<T> {
         let mut latest = self.latest();
         let known = Arc::clone(&latest.review);
-        let (space, (mut after, result)) = self.store.update(&known.space, |space, extras| {
+        let (space, (after, result)) = self.store.update(&known.space, |space, extras| {
             let is_known = space.revision == known.space.revision;
             let before = if is_known { Arc::clone(&known) } else { Arc::new(Review::of(space.clone())) };
             let result = apply(space, extras)?;
+            if is_known && *space == known.space {
+                return Ok((None, result));
+            }
             let after = Review::of(space.clone());
             extras.entries.extend(status_log(&before, &after, who, why).map(|entry| (Journal::Log, entry)));
             if who == Reviewer::Person.name() {
                 extras.facts = super::memory::lessons(&before, &after);
             }
-            Ok((after, result))
+            Ok((Some(after), result))
         })?;
         if space.revision != known.space.revision {
+            let mut after = after.unwrap_or_else(|| Review::clone(&known));
             after.space = space;
             latest.replace(after);
         }

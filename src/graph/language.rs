@@ -97,8 +97,7 @@ impl Language {
     }
 
     pub fn of_path(path: &str) -> Option<&'static Self> {
-        let extension = path.rsplit_once('.')?.1;
-        LANGUAGES.iter().find(|language| language.extensions.contains(&extension))
+        LANGUAGES.iter().find(|language| crate::paths::has_extension(path, language.extensions))
     }
 
     pub(super) fn query(&self) -> &Query {

@@ -50,5 +50,5 @@ pub use space::{
 pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};
 pub use verification::{Extent, Layer, LayerResult, Promise, VERIFY_RULES, Verification, VerifyInput};
-pub(crate) use vocabulary::vocabulary;
+pub(crate) use vocabulary::{reads_alike, vocabulary};
 pub use voice::Wording;

@@ -3,6 +3,7 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
+use unicode_normalization::UnicodeNormalization;
 
 use super::{Priority, vocabulary};
 
@@ -68,7 +69,7 @@ const LONGEST_NAME: usize = 64;
 
 impl Reviewer {
     pub fn outside(name: &str) -> Result<Self, String> {
-        let name = name.trim();
+        let name: String = name.trim().nfc().collect();
         let is_plain = |character: char| character.is_alphanumeric() || " -_.[]/@:+".contains(character);
         if name.is_empty() || name.chars().count() > LONGEST_NAME || !name.chars().all(is_plain) {
             return Err(format!("a reviewer's name is 1 to {LONGEST_NAME} letters, digits, spaces or -_.[]/@:+"));
@@ -77,7 +78,7 @@ impl Reviewer {
         if RESERVED.contains(&lowercase.as_str()) || !matches!(Self::from(lowercase), Self::Outside(_)) {
             return Err(format!("the reviewer name `{name}` is reserved for the panel or the person"));
         }
-        Ok(Self::Outside(name.to_owned()))
+        Ok(Self::Outside(name))
     }
 
     pub fn name(&self) -> &str {

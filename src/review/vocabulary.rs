@@ -26,9 +26,8 @@ macro_rules! vocabulary {
             type Err = String;
 
             fn from_str(text: &str) -> Result<Self, String> {
-                let letters = |word: &str| word.to_ascii_lowercase().replace(['-', '_', ' '], "");
                 let exact = Self::ALL.iter().find(|known| known.as_str() == text);
-                let found = exact.or_else(|| Self::ALL.iter().find(|known| letters(known.as_str()) == letters(text)));
+                let found = exact.or_else(|| Self::ALL.iter().find(|known| $crate::review::reads_alike(known.as_str(), text)));
                 found.copied().ok_or_else(|| format!("unknown {} `{text}`, expected one of {}", $noun, [$($word),+].join(", ")))
             }
         }
@@ -60,3 +59,10 @@ macro_rules! vocabulary {
 }
 
 pub(crate) use vocabulary;
+
+/// Apart from case and separators.
+pub(crate) fn reads_alike(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other]
+        .map(|word| word.bytes().filter(|byte| !b"-_ ".contains(byte)).map(|byte| byte.to_ascii_lowercase()));
+    one.eq(other)
+}

@@ -17,8 +17,9 @@ pub fn is_invisible(character: char) -> bool {
         | '\u{1d173}'..='\u{1d17a}' | '\u{e0000}'..='\u{e0fff}')
 }
 
+#[inline]
 fn needs_escape(character: char) -> bool {
-    character.is_control() || is_invisible(character)
+    !matches!(character, ' '..='~') && (character.is_control() || is_invisible(character))
 }
 
 /// One line of visible text. Control characters become their pictures (`␛`), invisible ones `<U+202E>`.

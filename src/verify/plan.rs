@@ -55,7 +55,7 @@ pub fn promises(text: &str) -> Vec<String> {
     let (mut promises, mut current, mut is_left_out, mut depth) = (Vec::new(), String::new(), false, 0);
     let is_by_line = !text.lines().any(|line| line.trim_end().ends_with('.'));
     for event in Parser::new_ext(
-        &text.replace("\r\n", "\n").replace('\r', "\n"),
+        &text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "),
         Options::ENABLE_TABLES | Options::ENABLE_TASKLISTS,
     ) {
         match &event {
@@ -141,6 +141,7 @@ mod tests {
             expected
         );
         assert_eq!(promises("## Drag and drop\n- A cart\n## Remove items\n- It totals\n"), expected);
+        assert_eq!(promises("-\u{a0}A\u{a0}cart\n- It totals\n#\u{a0}Out\u{a0}of scope\n- Payments"), expected);
         assert_eq!(promises("A cart\r\nIt totals\r\n"), expected);
         assert_eq!(promises("| What |\n| --- |\n| A cart |\n| It totals |\n"), expected);
         assert_eq!(promises("A\ncart. It totals.\n"), ["A cart.", "It totals."]);

@@ -21,7 +21,7 @@ static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
 pub fn functions(snapshot: &Snapshot, is_static: bool) -> Result<Vec<Hit>> {
     let mut declared = Vec::new();
     for (path, blob) in snapshot.files(Side::Right, &[])? {
-        let is_html = path.ends_with(".html");
+        let is_html = paths::has_extension(&path, &["html", "htm"]);
         let is_wanted = (is_html || (is_static && path.ends_with(".js")))
             && paths::role(&path) == FileRole::Source
             && !paths::is_test(&path);

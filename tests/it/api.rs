@@ -146,6 +146,14 @@ fn other_data_files_do_not_gate_and_a_deleted_description_breaks() {
 }
 
 #[test]
+fn a_description_counts_whatever_the_case_of_its_extension() {
+    let world = World::new(&[("PETS.JSON", V2)]);
+    world.git(&["rm", "--quiet", "PETS.JSON"]);
+    world.commit("Remove", &[]);
+    assert_eq!(contract(&world.review("HEAD"))["result"], "fail");
+}
+
+#[test]
 fn an_accepted_break_stays_accepted_until_it_grows() {
     let world = World::new(&[("pets.json", V2)]);
     let broken = V2.replace(r#""cat", "#, "");

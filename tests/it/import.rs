@@ -21,6 +21,14 @@ fn duplicates_from_two_reviewers_are_grouped_and_importing_again_adds_nothing() 
 }
 
 #[test]
+fn a_name_is_one_reviewer_however_its_accents_are_encoded() {
+    let rows = ["Ren\u{e9}", "Rene\u{301}"].map(|name| with(stale_total(), json!({ "reviewer": name })));
+    let review = World::cart().import(CHANGE, &rows);
+    let [node] = &review["nodes"].as_array().unwrap()[..] else { panic!("{review:#}") };
+    assert_eq!(node["reviewer"], "Ren\u{e9}");
+}
+
+#[test]
 fn bad_rows_are_reported_by_line_and_good_ones_are_kept() {
     let world = World::cart();
     let bad = |changes| with(stale_total(), changes).to_string();

@@ -30,7 +30,7 @@ pub struct Part<'a> {
 
 fn parse(path: &str, text: &Text) -> Result<Value, Unreadable> {
     let source = text.as_str().trim_start_matches('\u{feff}');
-    let parsed = if path.ends_with(".json") {
+    let parsed = if crate::paths::has_extension(path, &["json"]) {
         serde_json::from_str(source).map_err(|error| error.to_string())
     } else {
         let mut options = serde_saphyr::Options::default();

@@ -23,7 +23,7 @@ use crate::text::{count, name_some, prefix};
 
 /// Past this many, the broken operations of one description share a finding.
 const MOST_FINDINGS: usize = 20;
-const DATA_FILES: [&str; 3] = ["*.json", "*.yaml", "*.yml"];
+const DATA_FILES: [&str; 3] = ["json", "yaml", "yml"];
 
 /// What a changed file may have to do with an API description.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -50,7 +50,7 @@ fn declares_a_version(text: &str) -> bool {
 pub fn relevance(path: &str, diff: &FileDiff) -> Relevance {
     let either = |holds: &dyn Fn(&str) -> bool| holds(diff.old.as_str()) || holds(diff.new.as_str());
     let is_named_so = ["openapi", "swagger"].contains(&paths::without_extension(paths::split(path).1));
-    if !DATA_FILES.iter().any(|glob| path.ends_with(&glob[1..]))
+    if !paths::has_extension(path, &DATA_FILES)
         || path.starts_with(".github/")
         || path.ends_with("package.json")
         || paths::role(path).is_folded()
@@ -80,7 +80,8 @@ pub fn compare_descriptions(snapshot: &Snapshot, changed: &[(&Entry, Relevance)]
     let mut roots: BTreeSet<(String, String)> =
         of_kind(Relevance::Description).map(|entry| (entry.base_path().to_owned(), entry.path.clone())).collect();
     if of_kind(Relevance::Piece).next().is_some() {
-        for path in snapshot.files_containing(&["openapi", "swagger"], &DATA_FILES)? {
+        let globs = DATA_FILES.map(|extension| format!(":(icase)*.{extension}"));
+        for path in snapshot.files_containing(&["openapi", "swagger"], &globs.each_ref().map(String::as_str))? {
             let is_unchanged = !changed.iter().any(|(entry, _)| entry.path == path);
             if is_unchanged && snapshot.text(Side::Right, &path)?.is_some_and(|text| declares_a_version(text.as_str()))
             {

@@ -52,7 +52,7 @@ fn read_rules(snapshot: &Snapshot) -> Result<ProjectRules> {
     let files_in = |folders: &[String]| -> Result<Vec<(String, String)>> {
         let folders: Vec<String> = folders.iter().filter_map(|folder| crate::paths::join("", folder)).collect();
         let listed = if folders.is_empty() { Vec::new() } else { snapshot.files(Side::Left, &folders)? };
-        let yaml = listed.into_iter().filter(|(path, _)| path.ends_with(".yml") || path.ends_with(".yaml"));
+        let yaml = listed.into_iter().filter(|(path, _)| crate::paths::has_extension(path, crate::paths::YAML));
         let not_text = |path: &str| Error::new(format!("{path} is not UTF-8 text"), "Save it again as UTF-8.");
         yaml.map(|(path, blob)| {
             Ok((path.clone(), snapshot.blob_text(&blob)?.ok_or_else(|| not_text(&path))?.as_str().to_owned()))

@@ -22,8 +22,7 @@ enum Purpose {
 impl Purpose {
     fn of(path: &str, is_folded: bool) -> Self {
         let name = paths::split(path).1;
-        let is_settings =
-            [".toml", ".json", ".yaml", ".yml", ".ini", ".cfg", ".mod"].iter().any(|end| name.ends_with(end));
+        let is_settings = paths::has_extension(name, &["toml", "json", "yaml", "yml", "ini", "cfg", "mod"]);
         match () {
             () if is_folded => Self::Folded,
             () if paths::is_test(path) => Self::Test,
