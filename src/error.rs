@@ -33,10 +33,11 @@ pub trait Context<T> {
     where
         Self: Sized,
     {
-        self.context(
-            format_args!("cannot {verb} {}", path.display()),
-            "Check the path, its permissions and the free disk space.",
-        )
+        let next_step = match verb {
+            "read" | "find" => "Check the path and its permissions.",
+            _ => "Check the path, its permissions and the free disk space.",
+        };
+        self.context(format_args!("cannot {verb} {}", path.display()), next_step)
     }
 }
 

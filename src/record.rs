@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use crate::review::{Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Repair, Review, Stage, Tier, Usage};
+use crate::review::{
+    Audit, AxisResult, Badge, Cluster, ClusterState, Group, Layer, Repair, Review, SpaceStatus, Stage, Status, Tier,
+    Usage,
+};
 use crate::text::{count, last_lines, name_some, short_sha};
 
 /// All text in it is untrusted.
@@ -37,7 +40,20 @@ fn verification(review: &Review) -> Vec<Block> {
     let meta = &review.space.meta;
     let mut blocks = vec![Block::Heading(format!("Verification of {}", meta.title))];
     let layers = review.layers().into_iter();
-    blocks.extend(layers.map(|each| Block::Row(each.result, format!("{} {}", each.layer, each.result), each.detail)));
+    let is_to_come = |layer| {
+        let has_run = meta.verification.iter().any(|record| record.extents.contains_key(&layer));
+        let is_running = meta.activity.is_some() || meta.status == SpaceStatus::InProgress;
+        is_running && !has_run && !matches!(layer, Layer::CodeReview | Layer::Security)
+    };
+    blocks.extend(layers.map(|each| match is_to_come(each.layer) {
+        true => Block::Row(AxisResult::Partial, format!("{} running", each.layer), String::new()),
+        false => Block::Row(each.result, format!("{} {}", each.layer, each.result), each.detail),
+    }));
+    let dismissed = review.groups.iter().map(Group::lead);
+    let dismissed =
+        dismissed.filter(|node| node.fixed_by.is_none() && node.closing() == Some(Status::Dismissed)).count();
+    blocks
+        .extend((dismissed > 0).then(|| Block::Prose(format!("Left out: {}.", count(dismissed, "dismissed finding")))));
     for layer in Layer::ALL {
         let own: Vec<_> = review.outcomes().filter(|(node, _)| Layer::of(node) == *layer).collect();
         blocks.extend((!own.is_empty()).then(|| Block::Heading(format!("Findings of {layer}"))));
@@ -172,10 +188,12 @@ fn ladder(audit: &Audit, usage: &BTreeMap<Tier, Usage>) -> Vec<Block> {
             Some(ran) => row(Stage::Build, AxisResult::Fail, format!("failed\n{}", last_lines(&ran.output, 12))),
             None => row(Stage::Build, AxisResult::Unavailable, "not run on this tree".to_owned()),
         },
-        Block::Prose(format!(
-            "One top-tier model would have had all {all} tokens; the top tier had {top}, or {}%.",
-            top * 100 / all.max(1)
-        )),
+        Block::Prose(match (top * 100).checked_div(all) {
+            Some(share) => {
+                format!("One top-tier model would have had all {all} tokens; the top tier had {top}, or {share}%.")
+            }
+            None => "No tokens were spent.".to_owned(),
+        }),
     ]
 }
 

@@ -126,7 +126,9 @@ pub fn verification(review: &Review) -> Value {
 /// `tree` is what the user's folder holds now.
 pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Value {
     let (meta, (badge, reasons)) = (&review.space.meta, audit.badge(tree));
-    let mut spent = usage(meta.usage);
+    let mut all = Usage::default();
+    meta.tier_usage.values().for_each(|of_a_tier| all += *of_a_tier);
+    let mut spent = usage(all);
     Tier::ALL
         .iter()
         .for_each(|tier| spent[tier.as_str()] = usage(meta.tier_usage.get(tier).copied().unwrap_or_default()));

@@ -137,7 +137,7 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
             ..Finding::new(
                 Kind::Suggestion,
                 Priority::P2,
-                format!("Nothing calls the new function `{}`", definition.name),
+                format!("Nothing calls the function `{}`", definition.name),
                 0.8,
             )
         };
@@ -159,8 +159,8 @@ fn per_file(graph: &Graph, links: &[&Link], rule: &str, name: &str, describe: im
         let mut finding = describe(first).at(&graph.file(first.file).path, first.line, first.line);
         let others: BTreeSet<u32> = links.iter().map(|link| link.line).filter(|line| *line != first.line).collect();
         if !others.is_empty() {
-            finding.body +=
-                &format!(" Also on line {}.", name_some(&others.iter().map(u32::to_string).collect::<Vec<_>>(), 8));
+            let lines = name_some(&others.iter().map(u32::to_string).collect::<Vec<_>>(), 8);
+            finding.body += &format!(" Also on {} {lines}.", if others.len() == 1 { "line" } else { "lines" });
         }
         if index + 1 == MOST_FILES_PER_NAME && by_file.len() > MOST_FILES_PER_NAME {
             finding.body += &format!(" The same goes for {}.", count(by_file.len() - MOST_FILES_PER_NAME, "more file"));
@@ -306,7 +306,7 @@ fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
                 "so it fails when it is compiled or reached"
             };
             let body = format!(
-                "The change makes it take {new} instead of {old} (`{}:{}`). This call still passes {given}, {outcome}.",
+                "The change makes its number of arguments {new} instead of {old} (`{}:{}`). This call still passes {given}, {outcome}.",
                 home.path, after.line
             );
             let (priority, confidence) =

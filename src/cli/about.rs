@@ -12,7 +12,7 @@ use crate::review::AxisResult;
 use crate::text::terminal;
 
 pub fn doctor(environment: Environment, is_json: bool) -> Result<u8> {
-    let found = doctor::examine(environment);
+    let found = doctor::examine(environment, |engine| crate::tui::Look::of(engine).map(drop));
     let status = if found.iter().any(|each| each.result == AxisResult::Fail) { FAILED } else { 0 };
     let row = |Diagnosis { name, result, detail }| Block::Row(result, name, detail);
     let text = if is_json {

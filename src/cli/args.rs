@@ -8,6 +8,7 @@ use crate::config::Provider;
 use crate::git::Target;
 use crate::review::{Layer, Level, Selection};
 
+const TARGET: &str = "A pull request, a range, a branch or a commit; without it, your branch and its uncommitted work";
 const TARGETS: &str = "\
 TARGET is one of:
   (none)             the current branch against the default branch, uncommitted work included
@@ -31,6 +32,7 @@ pub enum Command {
     /// Read and triage a change while its review runs in the background
     #[command(after_help = TARGETS)]
     Open {
+        #[arg(help = TARGET)]
         target: Option<Target>,
         /// light, balanced or thorough
         #[arg(long)]
@@ -48,6 +50,7 @@ pub enum Command {
     /// Review a change and print the result
     #[command(after_help = TARGETS)]
     Review {
+        #[arg(help = TARGET)]
         target: Option<Target>,
         /// light, balanced or thorough
         #[arg(long)]
@@ -73,6 +76,7 @@ pub enum Command {
     Audit(Audit),
     /// Hand the confirmed findings of a change to a fixer, and get a patch
     Repair {
+        #[arg(help = TARGET)]
         target: Option<Target>,
         /// Run the `build` command without asking
         #[arg(long)]
@@ -80,7 +84,9 @@ pub enum Command {
     },
     /// Have a test written for a P0 or P1, and run it without the fix and with it
     Prove {
+        /// The finding's id, or its first four characters
         id: String,
+        #[arg(help = TARGET)]
         target: Option<Target>,
         /// Run the test without asking
         #[arg(long)]
@@ -88,13 +94,16 @@ pub enum Command {
     },
     /// Print the stored review; runs no reviewer
     Show {
+        #[arg(help = TARGET)]
         target: Option<Target>,
         #[command(flatten)]
         output: Output,
     },
     /// Add another tool's findings: JSON Lines, SARIF, rdjson or an exported review
+    #[command(allow_missing_positional = true)]
     Import {
-        target: Target,
+        #[arg(help = TARGET)]
+        target: Option<Target>,
         /// The file, or - for standard input
         file: PathBuf,
         /// The name for rows that give none, or for a report's tool
@@ -104,29 +113,38 @@ pub enum Command {
     /// Write the stored review's findings to a file that `import` reads
     #[command(allow_missing_positional = true)]
     Export {
+        #[arg(help = TARGET)]
         target: Option<Target>,
         /// The file, or - for standard output
         file: PathBuf,
     },
     /// Rule on a finding
     Node {
+        /// What you decide
         ruling: NodeRuling,
+        /// The finding's id, or its first four characters
         id: String,
         /// Kept in the log
         #[arg(long)]
         reason: Option<String>,
     },
     /// Stop a seat that failed or is incomplete from holding the verdict
-    Waive { seat: String, target: Option<Target> },
+    Waive {
+        /// Such as engineer, or checks
+        seat: String,
+        #[arg(help = TARGET)]
+        target: Option<Target>,
+    },
     /// Send the review to GitHub
     Publish(Publish),
     /// Print who changed what and why, or one reviewer's stream
     Log {
+        #[arg(help = TARGET)]
         target: Option<Target>,
         /// A seat, `lead`, `checks` or an imported reviewer
         #[arg(long, value_name = "REVIEWER")]
         stream: Option<String>,
-        /// Every publish, reply and applied fix, of all changes
+        /// Every publish, reply, applied fix and command, of all changes
         #[arg(long, conflicts_with_all = ["target", "stream"])]
         all: bool,
     },
@@ -178,6 +196,7 @@ pub struct Output {
     /// Print JSON
     #[arg(long, conflicts_with = "format")]
     pub json: bool,
+    /// The form to print it in
     #[arg(long, default_value = "text")]
     pub format: Format,
 }
@@ -205,6 +224,7 @@ pub enum NodeRuling {
 
 #[derive(Args)]
 pub struct Verify {
+    /// The project's folder
     #[arg(default_value = ".", value_name = "DIR")]
     pub folder: PathBuf,
     /// The site is already running here
@@ -240,6 +260,7 @@ pub struct Verify {
 pub struct Audit {
     #[command(subcommand)]
     pub status: Option<AuditStatus>,
+    /// The project's folder
     #[arg(default_value = ".", value_name = "DIR")]
     pub folder: PathBuf,
     /// Apply the authorized patches on a branch `quorate/audit-…`
@@ -265,6 +286,7 @@ pub struct Audit {
 pub enum AuditStatus {
     /// Print the badge of what the folder holds now
     Status {
+        /// The project's folder
         #[arg(default_value = ".", value_name = "DIR")]
         folder: PathBuf,
         #[command(flatten)]
@@ -274,7 +296,8 @@ pub enum AuditStatus {
 
 #[derive(Args)]
 pub struct Publish {
-    pub target: Target,
+    #[arg(help = TARGET)]
+    pub target: Option<Target>,
     /// consensus (findings that a peer has confirmed) or all-open
     #[arg(long, default_value = "consensus")]
     pub selection: Selection,

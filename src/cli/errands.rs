@@ -27,7 +27,7 @@ pub fn ask_consent(
         engine.questions(opened, space, errand).into_iter().filter(|_| yes || std::io::stdin().is_terminal())
     {
         let exhibit: String = permission.exhibit.lines().map(|line| format!("\n    {line}")).collect();
-        console::note(&format!("{}{exhibit}", permission.question));
+        console::note(&format!("{}{exhibit}{}", permission.question, if yes { "\nYes, by --yes." } else { "" }));
         granted.extend((yes || console::agrees("Go ahead?")?).then_some(permission));
     }
     Ok(granted)
@@ -79,8 +79,10 @@ pub fn verify(engine: &Arc<Engine>, arguments: Verify) -> Result<u8> {
         let target = shell_words::quote(&format!("verify:{}", arguments.folder.display())).into_owned();
         console::note(&terminal::line(&format!("{} left. To triage: quorate open {target}", count(left, "finding"))));
     }
-    let is_lacking = |layer| review.extent(layer).result() != AxisResult::Pass;
-    Ok(if left > 0 || arguments.require.into_iter().any(is_lacking) { NOT_CLEAR } else { 0 })
+    let mut lacking = arguments.require;
+    lacking.retain(|layer| review.extent(*layer).result() != AxisResult::Pass);
+    lacking.iter().for_each(|layer| console::note(&format!("{layer} is required, and did not run in full.")));
+    Ok(if left > 0 || !lacking.is_empty() { NOT_CLEAR } else { 0 })
 }
 
 fn whole(folder: &Path) -> Target {

@@ -113,7 +113,9 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
         }
         Command::Log { all: true, .. } => console::print(&report::journal(&engine.audit_trail()?))?,
         Command::Show { target, output } => print(&engine.stored(&target.unwrap_or_default())?.review(), output)?,
-        Command::Import { target, file, reviewer } => return import(engine, &target, &file, reviewer.as_deref()),
+        Command::Import { target, file, reviewer } => {
+            return import(engine, &target.unwrap_or_default(), &file, reviewer.as_deref());
+        }
         Command::Node { ruling, id, reason } => rule(engine, ruling, &id, reason)?,
         Command::Waive { seat, target } => {
             let space = engine.stored(&target.unwrap_or_default())?;
@@ -158,7 +160,7 @@ fn on_screen(show: impl FnOnce() -> Result<Option<i32>>) -> Result<u8> {
     if !std::io::stdout().is_terminal() {
         return Err(Error::new(
             "standard output is not a terminal",
-            "Use `quorate review` to print the review instead.",
+            "`quorate review` prints a review instead, and `quorate review --inbox` those of the inbox.",
         ));
     }
     Ok(show()?.map_or(0, |signal| 128 + signal as u8))

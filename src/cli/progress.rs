@@ -1,6 +1,7 @@
 //! A line on stderr whenever a seat or an errand moves on.
 
 use std::collections::BTreeMap;
+use std::io::IsTerminal;
 use std::sync::{Arc, Mutex};
 
 use super::console;
@@ -14,7 +15,12 @@ pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
     move |review| {
         let meta = &review.space.meta;
         let before = std::mem::replace(&mut *locked(&last_activity), meta.activity.clone());
-        if let Some(activity) = meta.activity.as_ref().filter(|_| before != meta.activity) {
+        // A log or a hook needs each stage once, not its count of pages.
+        let stage = |activity: &Option<String>| match activity.as_deref()?.split_once(": ") {
+            Some((stage, rest)) if rest.contains(" of ") && !std::io::stderr().is_terminal() => Some(stage.to_owned()),
+            _ => activity.clone(),
+        };
+        if let Some(activity) = meta.activity.as_ref().filter(|_| stage(&before) != stage(&meta.activity)) {
             console::note(&format!("{:>11}  {}", "", terminal::line(activity)));
         }
         if meta.head != head || meta.status != SpaceStatus::InProgress {

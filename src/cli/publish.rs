@@ -10,10 +10,10 @@ use crate::error::{Error, Result};
 use crate::text::{count, terminal};
 
 pub fn run(engine: &Engine, arguments: &Publish) -> Result<()> {
-    let space = engine.stored(&arguments.target)?;
+    let target = arguments.target.clone().unwrap_or_default();
+    let space = engine.stored(&target)?;
     let approve_on_ship = arguments.approve_on_ship || engine.config.publish.approve_on_ship;
-    let plan =
-        engine.plan(&arguments.target, &space, PlanOptions { selection: arguments.selection, approve_on_ship })?;
+    let plan = engine.plan(&target, &space, PlanOptions { selection: arguments.selection, approve_on_ship })?;
     let draft = plan.draft();
     plan.notes.iter().for_each(|note| console::note(note));
     plan.omissions().iter().for_each(|omission| console::note(&terminal::line(omission)));

@@ -47,12 +47,7 @@ pub fn review(review: &Review) -> String {
     blocks.push([format!("Seats: {}", seats.collect::<Vec<_>>().join(", "))].into_iter().chain(notices).collect());
     let measured = review.axes.iter().filter(|axis| meta.measured.iter().any(|own| own.name == axis.name));
     let pictures = meta.pictures.values().map(|file| format!("Picture: {}", file.display()));
-    blocks.push(
-        measured
-            .map(|axis| format!("{} is {}: {}", axis.name, axis.result, line(&axis.detail)))
-            .chain(pictures)
-            .collect(),
-    );
+    blocks.push(measured.map(|axis| line(&axis.to_string()).into_owned()).chain(pictures).collect());
     blocks.extend((meta.usage.total() > 0).then(|| vec![format!("Spent: {}", meta.usage)]));
     blocks.push(vec![verdict(review)]);
     blocks.into_iter().filter(|block| !block.is_empty()).map(|block| block.join("\n")).collect::<Vec<_>>().join("\n\n")
@@ -124,7 +119,8 @@ pub fn journal(entries: &[JournalEntry]) -> String {
         let heading = line(&format!("{:.0}  {}  {}", entry.at, entry.who, entry.what)).into_owned();
         std::iter::once(heading).chain(entry.detail.lines().map(|text| format!("    {text}"))).collect::<Vec<_>>()
     };
-    entries.iter().flat_map(entry).collect::<Vec<_>>().join("\n")
+    let lines: Vec<String> = entries.iter().flat_map(entry).collect();
+    if lines.is_empty() { "Nothing has been logged there.".to_owned() } else { lines.join("\n") }
 }
 
 pub fn facts(facts: &[Fact]) -> String {

@@ -36,12 +36,13 @@ fn git_version() -> Result<String> {
 }
 
 /// Goes on with the defaults if the configuration cannot be read.
-pub fn examine(environment: Environment) -> Vec<Diagnosis> {
+pub fn examine(environment: Environment, check_screen_settings: impl Fn(&Engine) -> Result<()>) -> Vec<Diagnosis> {
     let file = environment.home.config_file();
-    let (engine, configuration) = match Engine::new(environment.clone()) {
-        Ok(engine) => (engine, Ok(format!("{}{}", file.display(), if file.exists() { "" } else { " (none yet)" }))),
-        Err(error) => (Engine::with(environment, Default::default()), Err(error)),
-    };
+    let (engine, configuration) =
+        match Engine::new(environment.clone()).and_then(|engine| check_screen_settings(&engine).map(|()| engine)) {
+            Ok(engine) => (engine, Ok(format!("{}{}", file.display(), if file.exists() { "" } else { " (none yet)" }))),
+            Err(error) => (Engine::with(environment, Default::default()), Err(error)),
+        };
     let mut found = vec![diagnosis("git", git_version(), Fail), diagnosis("configuration", configuration, Fail)];
     let spaces = Store::examine(&engine.environment.home.data);
     let store =
@@ -56,13 +57,13 @@ pub fn examine(environment: Environment) -> Vec<Diagnosis> {
             .iter()
             .map(|(slot, model)| diagnosis(format!("model {slot}"), engine.try_model(model), Fail)),
     );
-    let axe = verify::axe::find(&engine.config, &engine.environment, &engine.environment.folder)
-        .filter(|file| file.is_file());
-    let no_axe =
-        || Error::new("it is not here yet", "`quorate verify` fetches it once from npm, unless `browser.axe` is set.");
+    let axe = match verify::axe::find(&engine.config, &engine.environment, &engine.environment.folder) {
+        Some(file) => verify::axe::read(&file).map(|_| file.display().to_string()),
+        None => Err(Error::new("it is not here yet", "`quorate verify` fetches it once from npm.")),
+    };
     found.extend([
         diagnosis("browser", engine.try_browser(), Warn),
-        diagnosis("axe-core", axe.map(|file| file.display().to_string()).ok_or_else(no_axe), Warn),
+        diagnosis("axe-core", axe, Warn),
         diagnosis("sandbox", engine.try_sandbox(), Warn),
     ]);
     found

@@ -34,7 +34,9 @@ impl Engine {
     }
 
     pub(super) fn resolve_whole(&self, written: &Path) -> Result<Opened> {
-        let repository = Repository::discover(&self.folder(written)?)?;
+        let repository = Repository::discover(&self.folder(written)?).map_err(|error| {
+            Error::new(error.cause, "An audit needs a clone in which `git status` works; `quorate verify` needs none.")
+        })?;
         let bare = || Error::new("this repository has no working tree", "Audit a clone of it.");
         let folder = self.folder(repository.workdir().ok_or_else(bare)?)?;
         let name = folder.file_name().unwrap_or_default().display().to_string();

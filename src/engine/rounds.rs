@@ -24,7 +24,8 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
     meta.rounds.push(Round { number: meta.round, base: meta.base.clone(), head: meta.head.clone(), was_seen: false });
     (meta.usage, meta.workflow_review, meta.repair) = (Usage::default(), None, None);
-    (meta.measured, meta.tier_usage, meta.examined, meta.has_a_new_base) = Default::default();
+    (meta.measured, meta.shortfalls, meta.examined, meta.has_a_new_base) = Default::default();
+    meta.tier_usage.retain(|_, _| earlier.audit.is_some());
     meta.verification.iter_mut().for_each(|record| (record.extents, record.promises) = Default::default());
     space.nodes.values_mut().filter(|node| node.proof.is_some()).for_each(|node| Arc::make_mut(node).proof = None);
     let (state, detail) =

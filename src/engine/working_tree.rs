@@ -8,7 +8,7 @@ use tempfile::TempDir;
 use super::{Consent, Engine, SpaceHandle};
 use crate::config::ActionClass;
 use crate::error::{Context, Error, Result};
-use crate::git::{self, Blob, Content, LocalTarget, Snapshot};
+use crate::git::{self, Blob, Content, LocalTarget, Snapshot, Target};
 use crate::home::replace_file;
 use crate::review::{NodeId, Reviewer, Side};
 use crate::text::short_sha;
@@ -30,17 +30,27 @@ pub struct Editable {
 }
 
 impl Engine {
-    /// A regular file in a working tree that is on this change. No link is followed: the change may have made it.
-    fn working_file(&self, space: &SpaceHandle, head: &str, path: &str) -> Result<PathBuf> {
-        let (review, repository) = (space.review(), self.repository().ok());
-        let is_on_it = |repository: &&git::Repository| {
+    /// The folder that is verified or audited, or else the working tree here if it is on this change.
+    fn working_folder(&self, target: &Target, space: &SpaceHandle, head: &str) -> Result<PathBuf> {
+        let is_on_it = |repository: &git::Repository| {
             repository.has_checked_out(head)
-                || self.resolve_local(&LocalTarget::Current).is_ok_and(|now| now.id == review.space.id)
+                || self.resolve_local(&LocalTarget::Current).is_ok_and(|now| now.id == space.review().space.id)
         };
-        let workdir = repository.as_ref().filter(is_on_it).and_then(git::Repository::workdir).ok_or_else(|| {
+        let folder = match target {
+            Target::Local(whole @ (LocalTarget::Project(_) | LocalTarget::Whole(_))) => {
+                self.resolve_local(whole)?.workdir
+            }
+            _ => self.repository().ok().filter(is_on_it).and_then(|clone| clone.workdir().map(Path::to_owned)),
+        };
+        folder.ok_or_else(|| {
             let cause = format!("the working tree here is not on this change ({})", short_sha(head));
             Error::new(cause, "Check its branch out, and open the review from there.")
-        })?;
+        })
+    }
+
+    /// A regular file there. No link is followed: the change may have made it.
+    fn working_file(&self, target: &Target, space: &SpaceHandle, head: &str, path: &str) -> Result<PathBuf> {
+        let workdir = &self.working_folder(target, space, head)?;
         let file = workdir.canonicalize().at_path("find", workdir)?.join(path);
         let is_gits_own = Path::new(path).iter().any(|part| part.eq_ignore_ascii_case(".git"));
         if is_gits_own || !file.is_file() || file.canonicalize().ok().as_ref() != Some(&file) {
@@ -51,6 +61,7 @@ impl Engine {
 
     pub(super) fn apply_fix(
         &self,
+        target: &Target,
         space: &SpaceHandle,
         snapshot: &Snapshot,
         id: &NodeId,
@@ -60,7 +71,7 @@ impl Engine {
         let review = space.review();
         let fix = review.node(id).and_then(|node| node.finding.anchor().zip(node.replacement()));
         let (anchor, replacement) = fix.ok_or_else(|| Error::new("that fix no longer fits its lines", BY_HAND))?;
-        let file = self.working_file(space, &review.space.meta.head, anchor.path)?;
+        let file = self.working_file(target, space, &review.space.meta.head, anchor.path)?;
         let snapshot = snapshot.between(&review.space.meta.base, &review.space.meta.head);
         let Some(Content::Text(reviewed)) = snapshot.read(Side::Right, anchor.path)? else {
             return Err(Error::new(format!("{} was not reviewed as text", anchor.path), BY_HAND));
@@ -86,6 +97,7 @@ impl Engine {
     /// The working tree's file if it is on this change, or else a read-only copy of `blob`.
     pub(super) fn editable(
         &self,
+        target: &Target,
         space: &SpaceHandle,
         snapshot: &Snapshot,
         path: &str,
@@ -95,7 +107,7 @@ impl Engine {
         let Content::Text(shown) = snapshot.content(blob)? else {
             return Err(Error::new(format!("{path} is not text"), "Open it with another program."));
         };
-        if let Ok(file) = self.working_file(space, &snapshot.head, path) {
+        if let Ok(file) = self.working_file(target, space, &snapshot.head, path) {
             let line = git::line_in(&shown, &fs::read(&file).at_path("read", &file)?, line);
             return Ok(Editable { file, line, copy: None });
         }

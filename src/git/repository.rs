@@ -137,7 +137,10 @@ impl Repository {
             }
             _ => Error::new(
                 format!("`{name}` is not a branch or a commit in this repository"),
-                "Check the name with `git branch --all`, or fetch it first.",
+                match name.parse::<u64>() {
+                    Ok(number) => format!("For a pull request, write '#{number}'."),
+                    Err(_) => "Check the name with `git branch --all`, or fetch it first.".to_owned(),
+                },
             ),
         };
         let (object, reference) = self.git.revparse_ext(name).map_err(|_| unknown())?;

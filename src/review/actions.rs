@@ -128,7 +128,11 @@ impl Space {
             }
         }
         if waived.is_empty() {
-            return Err("no such seat has failed or is incomplete".to_owned());
+            return Err(match only.map(|seat| (seat, self.meta.seats.get(seat))) {
+                Some((seat, None)) => format!("this review has no seat `{seat}`"),
+                Some((seat, Some(run))) if !run.waived => format!("{seat} is {}, so it needs no waiver", run.state),
+                _ => "no seat that has failed or is incomplete is left to waive".to_owned(),
+            });
         }
         Ok(Undo::Waivers(waived))
     }

@@ -124,7 +124,7 @@ impl Audit {
     /// The badge of `tree`, with its reasons.
     pub fn badge(&self, tree: &str) -> (Badge, Vec<String>) {
         if self.tip.tree.is_empty() {
-            return (Badge::Incomplete, vec!["it has not been audited; `quorate audit` starts".to_owned()]);
+            return (Badge::Incomplete, vec!["it has not been audited; run `quorate audit`".to_owned()]);
         }
         let build = self.tip_build();
         let is_recorded = self.recorded_tree.as_ref() == Some(&self.tip.tree);
@@ -148,7 +148,7 @@ impl Audit {
             state => format!("{}: {state}", cluster.title),
         })));
         if let Some(branch) = self.branch.as_ref().filter(|_| tree != self.tip.tree) {
-            reasons.push(format!("this folder lacks the {} on {branch}", count(self.commits, "commit")));
+            reasons.push(format!("this folder lacks {} of {branch}", count(self.commits, "commit")));
         }
         if reasons.is_empty() {
             reasons.push("no whole pass has finished on this tree; `quorate audit` goes on".to_owned());

@@ -50,6 +50,17 @@ pub struct Axis {
     pub detail: String,
 }
 
+impl std::fmt::Display for Axis {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        let Self { name, result, detail, .. } = self;
+        match result {
+            AxisResult::Pass => write!(formatter, "{name} passes: {detail}"),
+            AxisResult::Warn | AxisResult::Fail => write!(formatter, "{name} {result}s: {detail}"),
+            _ => write!(formatter, "{name} is {result}: {detail}"),
+        }
+    }
+}
+
 pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis> {
     use Category::{Correctness, DataIntegrity, Security, Stability};
     let measured = |name: AxisName| {

@@ -181,8 +181,10 @@ pub struct Meta {
     pub repair: Option<Repair>,
     /// For an audit, the tree that the user's folder held when it was last looked at.
     pub current_tree: String,
-    /// An audit's tokens, for this head.
+    /// Workers' tokens: for this head, or for an audit since it last started anew.
     pub tier_usage: BTreeMap<Tier, Usage>,
+    /// How often each worker has fallen short on this head. Its next attempt does not get the stored replies again.
+    pub shortfalls: BTreeMap<Reviewer, u32>,
     /// A copy in which a patch is tried, and which is removed afterwards.
     pub is_trial: bool,
 }

@@ -150,7 +150,7 @@ fn axis_reason(axis: &Axis) -> Option<Reason> {
         AxisResult::Partial | AxisResult::Unavailable => Outcome::Hold,
         AxisResult::Fail => Outcome::Block,
     };
-    axis.gated.then(|| Reason::new(outcome, format!("{} is {}: {}", axis.name, axis.result, axis.detail)))
+    axis.gated.then(|| Reason::new(outcome, axis.to_string()))
 }
 
 /// The mean confidence, less half its spread. Support scales it by at most a fifth, so weak guesses stay weak.

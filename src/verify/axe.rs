@@ -28,10 +28,15 @@ pub fn find(config: &Config, environment: &Environment, project: &Path) -> Optio
     configured.or_else(|| installed.chain([cached(environment)]).find(|file| file.is_file()))
 }
 
+pub fn read(file: &Path) -> Result<String> {
+    let source = Some(read_if_present(file)?).filter(|source| source.contains("axe"));
+    let fault = if file.exists() { "is not axe-core" } else { "is not there" };
+    source.ok_or_else(|| Error::new(format!("{} {fault}", file.display()), NEXT_STEP))
+}
+
 pub async fn source(config: &Config, environment: &Environment, project: &Path) -> Result<String> {
     if let Some(file) = find(config, environment, project) {
-        let source = Some(read_if_present(&file)?).filter(|source| source.contains("axe"));
-        return source.ok_or_else(|| Error::new(format!("{} is not axe-core", file.display()), NEXT_STEP));
+        return read(&file);
     }
     let registry =
         ["npm_config_registry", "NPM_CONFIG_REGISTRY"].into_iter().find_map(|name| environment.variable(name));

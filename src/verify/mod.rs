@@ -85,7 +85,7 @@ impl Examiner<'_> {
         let in_browser = match (&self.browser, &self.hands_off) {
             (Err(error), _) => Extent::Unavailable(error.to_string()),
             (_, Some(why)) => Extent::Partial(format!("{pages} loaded, but nothing was pressed: {why}")),
-            _ => extent(Layer::Browser, format!("{pages} loaded, and their controls pressed")),
+            _ => extent(Layer::Browser, format!("{pages} loaded, and the controls pressed")),
         };
         let by_axe = match self.browser.as_ref().err().or(self.axe.as_ref().err()) {
             Some(error) => Extent::Unavailable(error.to_string()),

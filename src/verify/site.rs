@@ -94,7 +94,11 @@ impl Site {
                 return Ok(Ok(Self { url: url_of(address)?, host: Host::App(app) }));
             }
         }
-        let how = if app.has_ended_within(Duration::ZERO) { "it ended" } else { "it opened no port in time" };
+        let how = if app.has_ended_within(Duration::ZERO) {
+            "the serve command ended"
+        } else {
+            "the serve command opened no port in time"
+        };
         Ok(Err(format!("{how}. {}", last_lines(&app.output(), 12))))
     }
 

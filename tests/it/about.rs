@@ -28,6 +28,10 @@ fn the_doctor_names_what_is_wrong_and_fails_only_for_what_is_broken() {
     );
     let said = examine(&format!("[models.top]\nprovider = 'ollama'\nmodel = 'm'\nbase_url = '{DEAD_URL}'"), 2);
     assert!(said("model top").starts_with("fail cannot reach"));
+    assert!(
+        examine("[view]\ndark_theme = 'nope'\nlight_theme = 'nope'", 2)("configuration").contains("no theme `nope`")
+    );
+    assert!(examine("axe = 'gone.js'", 0)("axe-core").contains("gone.js is not there"));
     let said = examine("nonsense", 2);
     assert!(said("configuration").contains("line 3") && said("git").starts_with("pass"));
 }

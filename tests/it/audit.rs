@@ -74,7 +74,7 @@ fn the_folder_is_ready_only_while_it_holds_the_recorded_tree() {
         (json!(["check.sh", "one.py", "two.py"]), &Value::Null)
     );
 
-    let audit = expect(&world, FIX, "INCOMPLETE", "this folder lacks the 1 commit");
+    let audit = expect(&world, FIX, "INCOMPLETE", "this folder lacks 1 commit");
     let branch = audit["branch"].as_str().unwrap();
     assert_eq!(world.git(&["log", "--format=%s|%b", &format!("HEAD..{branch}")]), "Return one|It raised.");
     assert_eq!(
@@ -98,10 +98,16 @@ fn the_folder_is_ready_only_while_it_holds_the_recorded_tree() {
         expect(&world, STATUS, "READY FOR MERGE", "")["recorded_tree"],
         world.git(&["rev-parse", "HEAD^{tree}"])
     );
+    Terminal::open(&world, &["open", "audit:."]).wait_for("READY FOR MERGE").wait_for(&world.git(&[
+        "rev-parse",
+        "--short=7",
+        "HEAD",
+    ]));
+    assert_eq!(expect(&world, STATUS, "READY FOR MERGE", "")["usage"], audit["usage"]);
     world.write("untracked.py", "x = 1\n");
     expect(&world, STATUS, "INCOMPLETE", "drift");
     let paid = model.asked().len();
-    expect(&world, FIX, "READY FOR MERGE", "");
+    assert_eq!(expect(&world, FIX, "READY FOR MERGE", "")["usage"]["top"]["input_tokens"], 0);
     let again = &model.asked()[paid..];
     assert!(again.len() == 1 && again[0].opening.matches("=== ").count() == 1);
     assert_eq!(world.show("audit:.")["nodes"][0]["delta"], "fixed");
@@ -186,7 +192,7 @@ fn a_patch_that_collides_or_breaks_the_build_goes_back_and_one_that_touches_the_
         }
         _ => mends(asked),
     });
-    let audit = expect(&world, FIX, "INCOMPLETE", "lacks the 2 commits");
+    let audit = expect(&world, FIX, "INCOMPLETE", "lacks 2 commits");
     let second = find(&audit["clusters"], "title", "Third try");
     assert_eq!(
         each(&second["rulings"], "ruling"),
@@ -213,7 +219,7 @@ fn a_run_that_is_killed_goes_on_without_paying_twice() {
     run.kill().and_then(|()| run.wait()).unwrap();
     expect(&world, STATUS, "INCOMPLETE", "proposed");
     let reviews = model.asked_of("auditor").len();
-    expect(&world, FIX, "INCOMPLETE", "lacks the 1 commit");
+    expect(&world, FIX, "INCOMPLETE", "lacks 1 commit");
     assert_eq!(model.asked_of("auditor").len(), reviews + 1);
 }
 
@@ -223,7 +229,7 @@ fn the_screen_shows_the_ladder_each_patch_and_a_badge_that_follows_the_folder() 
     let _model = start(&world, BUILD, mends);
     let mut screen = Terminal::open(&world, &["audit", "--fix", "--yes", "--open"]);
     screen
-        .wait_for("lacks the 1 commit")
+        .wait_for("lacks 1 commit")
         .wait_for("top tier, 1k tokens: 1 ruling")
         .wait_for("I authorize it.")
         .wait_for("+    return 1");
@@ -264,6 +270,6 @@ fn a_key_that_a_patch_removes_reaches_neither_the_judge_nor_the_output() {
         }
         _ => finish(),
     });
-    let audit = expect(&world, FIX, "INCOMPLETE", "lacks the 1 commit");
+    let audit = expect(&world, FIX, "INCOMPLETE", "lacks 1 commit");
     assert!(!format!("{audit}{}", json!(model.bodies())).contains(&line));
 }

@@ -227,6 +227,13 @@ fn a_page_that_looks_different_holds_the_verdict_until_it_is_accepted() {
 
     world.commit("Blue", &[("index.html", &page("<h1 style=\"color: blue\">Tea</h1>"))]);
     assert_eq!(world.review(CHANGE)["verdict"]["outcome"], "hold");
+
+    world.git(&["rm", "--quiet", "same.html"]);
+    world.commit("Remove", &[]);
+    let titles = each(&world.review("HEAD")["nodes"], "title");
+    assert_eq!(titles, json!(["The page /same.html, which no longer loads, looks different"]));
+    world.commit("Later", &[("notes.txt", "x")]);
+    assert_eq!(find(&world.review("HEAD")["axes"], "name", "visual")["result"], "unavailable");
 }
 
 #[test]

@@ -29,6 +29,19 @@ fn a_name_is_one_reviewer_however_its_accents_are_encoded() {
 }
 
 #[test]
+fn with_no_target_it_and_the_preview_reach_the_uncommitted_work() {
+    let world = World::cart();
+    world.write("draft.py", "x = 1\n");
+    write(
+        &world.path("rows"),
+        with(stale_total(), json!({ "path": "draft.py", "start_line": 1, "end_line": 1 })).to_string(),
+    );
+    world.run(&["import", "../rows"]).ok();
+    let request = world.run(&["publish", "--dry-run", "--selection", "all-open"]).json();
+    assert_eq!(request["comments"][0]["path"], "draft.py");
+}
+
+#[test]
 fn bad_rows_are_reported_by_line_and_good_ones_are_kept() {
     let world = World::cart();
     let bad = |changes| with(stale_total(), changes).to_string();

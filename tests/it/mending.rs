@@ -60,6 +60,20 @@ fn a_finding_is_reproduced_only_by_quorates_own_two_runs_and_only_for_that_head(
 }
 
 #[test]
+fn a_prover_or_a_fixer_that_fell_short_is_really_asked_again() {
+    let world = World::cart();
+    let node = world.import(CHANGE, &[stale_total()])["nodes"][0].clone();
+    world.rule("confirm", &node);
+    let model = Model::start(&world, |_| finish());
+    let try_both = || {
+        world.run(&["prove", node["id"].as_str().unwrap(), CHANGE, "--yes"]).fails_with(&["wrote no test"]);
+        world.run(&["repair", CHANGE]).ok();
+        ["prover", "fixer"].map(|role| model.asked_of(role).len())
+    };
+    assert_eq!([try_both(), try_both()], [[1, 4], [2, 8]]);
+}
+
+#[test]
 fn the_screen_shows_the_test_before_it_runs_and_the_output_after() {
     let (world, _model, _) = proving(SOUND_TEST, "sh test.sh");
     let mut screen = Terminal::open(&world, &["open", CHANGE]);

@@ -118,7 +118,7 @@ fn commits_are_read_one_at_a_time_and_a_comment_there_lands_on_the_right_line() 
     world.commit("Second", &[("a.txt", "on top\nbase\nadded first\n")]);
     world.commit("Third", &[("b.txt", "other file\n")]);
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD").press("L").wait_for("Commits").press("First\r").wait_until_gone("on top");
+    terminal.wait_for("HOLD").press("L").wait_for("Commits").press("First\r").wait_for("First · Esc shows all");
     terminal
         .wait_for("+ added first")
         .press(" ")

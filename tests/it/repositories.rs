@@ -45,7 +45,7 @@ fn assert_reviewed(world: &World) {
         ["src/é b.py", "added", 2, 0]
     ]);
     assert_eq!(review["files"].as_array().unwrap().iter().map(file).collect::<Value>(), expected);
-    assert_eq!(each(&review["nodes"], "title"), json!(["Nothing calls the new function `lonely`"]));
+    assert_eq!(each(&review["nodes"], "title"), json!(["Nothing calls the function `lonely`"]));
 
     let model = model::Model::start(world, |asked| match asked.role {
         "auditor" if asked.opening.contains("x = 1") => model::work(&[model::edit("far/away.py", "1", "2")], "Two"),

@@ -70,7 +70,7 @@ fn without_a_browser_or_a_model_those_layers_are_unavailable_and_the_rest_still_
 
 #[test]
 fn findings_are_ordinary_nodes_that_keep_their_triage_and_go_when_they_are_mended() {
-    let world = site(&[(
+    let mut world = site(&[(
         "index.html",
         &page("<a href=\"a.html\">a</a>\n<a href=\"b.html\">b</a>\n<a href=\"#nowhere\">c</a>"),
     )]);
@@ -82,13 +82,18 @@ fn findings_are_ordinary_nodes_that_keep_their_triage_and_go_when_they_are_mende
     assert!(
         markdown.contains("b.html:2: The title is template text")
             && markdown.contains("nowhere")
+            && markdown.contains("1 dismissed finding")
             && !markdown.contains("is dead"),
         "{markdown}"
     );
 
+    world.set("EDITOR", "sh -c 'echo edited >> \"$2\"' sh");
     let mut screen = Terminal::open(&world, &["open", "verify:."]);
     screen.wait_for("links_seo fail").wait_for("2 findings").press("\x1b").wait_until_gone("links_seo fail");
     screen.press("]d").wait_for("Dismissed").press("o").wait_for("1 finding;");
+    screen.press("\x1b").wait_until_gone("1 finding;").press("e");
+    let is_edited = |page: &str| std::fs::read_to_string(world.repo.join(page)).unwrap().contains("edited");
+    eventually(|| "the folder's own file is edited".to_owned(), || is_edited("index.html") || is_edited("b.html"));
 }
 
 #[test]

@@ -47,15 +47,19 @@ impl Run<'_> {
         };
         if input.is_none() {
             self.model_for(Worker::Fixer)?;
-            wanted
-                .iter()
-                .next()
-                .ok_or_else(|| Error::new("no finding is confirmed", "Confirm those that should be fixed."))?;
+            wanted.iter().next().ok_or_else(|| {
+                Error::new(
+                    "no finding is confirmed",
+                    "Confirm those that should be fixed: `c` on the screen, or `quorate node confirm ID`.",
+                )
+            })?;
         }
         let (best, record) = (Arc::clone(&original), Repair::default());
         let mut job =
             Fixing { run: self, input, original, wanted, best, head: start.clone(), record, has_stopped: false };
-        repair::run(&mut job, start).map(drop)
+        repair::run(&mut job, start)?;
+        // One that was stopped goes on from its stored turns.
+        if job.has_stopped || job.left(&job.best).is_empty() { Ok(()) } else { self.note_shortfall(Worker::Fixer) }
     }
 }
 
@@ -198,20 +202,23 @@ impl Job for Fixing<'_> {
             let findings: String = ids.iter().filter_map(|id| self.best.node(id)).map(describe).collect();
             let (host, assignment) = (
                 WorkHost::new(&start, None),
-                worker.assignment(&[("findings", &findings), ("earlier-attempts", &earlier)], 0),
+                worker
+                    .assignment(&[("findings", &findings), ("earlier-attempts", &earlier)], run.attempt(Worker::Fixer)),
             );
             let ending = host.converse(&model, &assignment).await;
             (ending, host.tray().bench.snapshot.patch(&[], 3))
         });
         let mut patches = Vec::new();
         for (task, (ending, diff)) in run.block_on(futures_util::future::join_all(work))?.into_iter().enumerate() {
+            let alone = self.best.node(&tasks[task][0]).filter(|_| self.record.escalated);
+            let about = alone.map(|node| format!(" for “{}”", node.finding.title)).unwrap_or_default();
             match (ending, diff?) {
                 (Err(stop), _) => {
                     self.has_stopped |= !matches!(stop, Stop::FellShort(_));
-                    self.note(false, format!("the fixer stopped: {}", stop.error()))?;
+                    self.note(false, format!("the fixer stopped{about}: {}", stop.error()))?;
                 }
                 (Ok(summary), diff) if diff.is_empty() => {
-                    self.note(false, format!("the fixer changed nothing. {summary}"))?
+                    self.note(false, format!("the fixer changed nothing{about}. {summary}"))?
                 }
                 (Ok(message), diff) => patches.push(Patch { task, diff, message }),
             }

@@ -61,7 +61,8 @@ impl Run<'_> {
         })
     }
 
-    fn pictures_of(&self, head: Snapshot, place: Place, pages: &[String]) -> Result<Vec<Vec<u8>>> {
+    /// Each with whether the page is missing.
+    fn pictures_of(&self, head: Snapshot, place: Place, pages: &[String]) -> Result<Vec<(Vec<u8>, bool)>> {
         let site = self.raise_site(Files { snapshot: head, ignored_in: None }, place)?;
         let site =
             site.map_err(|why| Error::new(format!("the site did not come up: {why}"), "Check `commands.serve`."))?;
@@ -79,8 +80,8 @@ impl Run<'_> {
                     })?,
                 )
                 .await?;
-                pictures.push(tab.picture().await?);
-                // Two pictures of the same blank, unstyled or missing page would pass.
+                pictures.push((tab.picture().await?, tab.has_failed().await?));
+                // Two pictures of the same blank or unstyled page would pass.
                 let optional = tab.optional_scripts().await?;
                 for incident in tab.incidents() {
                     if let Incident::BlockedScript(url) | Incident::BlockedStyle(url) = incident
@@ -89,9 +90,6 @@ impl Run<'_> {
                         let cause = format!("the page {page} needs {}", url.origin().ascii_serialization());
                         return Err(Error::new(cause, "Add that to `browser.origins`."));
                     }
-                }
-                if matches!(place, Place::Head) && tab.has_failed().await? {
-                    return Err(Error::new(format!("the page {page} is not there"), "Correct it, or `visual.pages`."));
                 }
                 tab.close().await;
             }
@@ -104,7 +102,14 @@ impl Run<'_> {
         if !pages.is_empty() {
             let before = self.pictures_of(head.at(&head.base), Place::Base, pages)?;
             let both = before.into_iter().zip(self.pictures_of(head.clone(), Place::Head, pages)?);
-            pairs.extend(pages.iter().zip(both).map(|(page, both)| (format!("The page {page}"), None, both.into())));
+            for (page, ((before, was_missing), (after, is_missing))) in pages.iter().zip(both) {
+                if was_missing && is_missing {
+                    let cause = format!("the page {page} is in neither the base nor the head");
+                    return Err(Error::new(cause, "Correct `visual.pages`."));
+                }
+                let name = format!("The page {page}{}", if is_missing { ", which no longer loads," } else { "" });
+                pairs.push((name, None, [before, after]));
+            }
         }
         for entry in head.entries(Renames::Find)?.into_iter().filter(|entry| is_a_snapshot(&entry.path)) {
             if let Some((old, new)) = entry.old.zip(entry.new) {

@@ -55,12 +55,7 @@ impl Errand {
                     .axes
                     .iter()
                     .filter(|axis| review.space.meta.measured.iter().any(|own| own.name == axis.name));
-                Some(
-                    measured
-                        .map(|axis| format!("{} is {}: {}", axis.name, axis.result, axis.detail))
-                        .collect::<Vec<_>>()
-                        .join("; "),
-                )
+                Some(measured.map(ToString::to_string).collect::<Vec<_>>().join("; "))
             }
             Self::Verify { .. } | Self::Audit { .. } => None,
         }

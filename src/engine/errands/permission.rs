@@ -22,7 +22,7 @@ impl Permission {
     }
 
     pub(super) fn to_prove(proof: &Proof) -> Self {
-        let question = format!("A model wrote this command, test and fix. Run them? {}", sandbox::promise());
+        let question = format!("A model wrote this command, test and fix. Run the command? {}", sandbox::promise());
         Self { question, ..Self::to_run(&format!("{}\n\n{}{}", proof.command, proof.test.shown, proof.fix.shown)) }
     }
 
@@ -87,8 +87,8 @@ impl Engine {
         let what = permission.exhibit.lines().next().unwrap_or_default();
         self.guard(permission.class, consent).map_err(|error| match self.policy(permission.class) {
             Policy::Prompt => Error::new(
-                format!("{} needs a person's consent for `{what}`", permission.class),
-                "Agree when asked in a terminal, or pass --yes.",
+                format!("`{what}` needs a person's consent (`guard.{}`)", permission.class),
+                "Start it from a terminal or the screen and agree, or pass --yes.",
             ),
             _ => error,
         })

@@ -7,6 +7,7 @@ use super::workers::{WorkHost, describe};
 use super::{Permission, Run};
 use crate::error::{Error, Result};
 use crate::git::Renames;
+use crate::panel::Stop;
 use crate::panel::work::Worker;
 use crate::repair;
 use crate::review::{Group, NodeId, Proof};
@@ -35,18 +36,25 @@ impl Run<'_> {
         self.say(format!("writing a test for {id}"));
         let host = WorkHost::new(&Arc::new(self.host_at(&self.writable()?)?), None);
         let earlier = group.proof().map(ToString::to_string).unwrap_or_default();
-        let assignment =
-            Worker::Prover.assignment(&[("finding", &describe(group.lead())), ("earlier-attempt", &earlier)], 0);
-        let summary = self.block_on(host.converse(&model, &assignment))?.map_err(|stop| stop.error().clone())?;
+        let material = [("finding", &*describe(group.lead())), ("earlier-attempt", &earlier)];
+        let assignment = Worker::Prover.assignment(&material, self.attempt(Worker::Prover));
+        let no_proof = |why: String| {
+            self.note_shortfall(Worker::Prover)?;
+            Err(Error::new(format!("the prover {why}"), "Try again; `quorate log --stream prover` has what it did."))
+        };
+        let summary = match self.block_on(host.converse(&model, &assignment))? {
+            Ok(summary) => summary,
+            Err(Stop::FellShort(error)) => return no_proof(format!("stopped: {}", error.cause)),
+            Err(stop) => return Err(stop.error().clone()),
+        };
         let tray = host.tray().clone();
-        let no_proof = |why: &str| Error::new(format!("the prover {why}. {summary}"), "Its stream has what it tried.");
-        let submitted = tray.proof.ok_or_else(|| no_proof("wrote no test"))?;
+        let Some(submitted) = tray.proof else { return no_proof(format!("wrote no test. {summary}")) };
         let (edits, test_path) = (tray.bench.snapshot, submitted.test_path.trim_start_matches("./"));
         let entries = edits.entries(Renames::Skip)?;
         let (test, fix): (Vec<&str>, Vec<&str>) =
             entries.iter().map(|entry| entry.path.as_str()).partition(|path| *path == test_path);
         if test.is_empty() || fix.is_empty() {
-            return Err(no_proof("did not write both a test and, in other files, a fix"));
+            return no_proof(format!("did not write both a test and, in other files, a fix. {summary}"));
         }
         let (test, fix) = (repair::edits(&edits, &test, 3)?, repair::edits(&edits, &fix, 3)?);
         self.keep_proof(&group, Proof { test, fix, command: submitted.command.trim().to_owned(), runs: None })

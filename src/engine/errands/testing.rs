@@ -12,6 +12,7 @@ use crate::browser::{Browser, Incident, Tab};
 use crate::checks::{Hit, secrets};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
+use crate::panel::Stop;
 use crate::panel::tools::ToolCall;
 use crate::panel::work::Worker;
 use crate::review::{Extent, Finding, Kind, Layer, Priority, Promise};
@@ -42,6 +43,7 @@ impl Run<'_> {
             Ok(model) => model,
         };
         let (start, mut hits, mut stopped) = (Arc::new(self.host_at(head)?), Vec::new(), None);
+        let (attempt, mut was_interrupted) = (self.attempt(Worker::Tester), false);
         let open: Vec<usize> = (0..promises.len()).filter(|index| promises[*index].is_kept.is_none()).collect();
         for some in open.chunks(PROMISES_AT_ONCE) {
             self.say(format!("testing promise {} of {}", some[0] + 1, promises.len()));
@@ -50,12 +52,13 @@ impl Run<'_> {
             let host = WorkHost::new(&start, stage.map(|_| sender));
             let setting =
                 if stage.is_some() { "The site is running; its first page is /." } else { "There is no browser." };
-            let assignment = Worker::Tester.assignment(&[("promises", &list), ("setting", setting)], 0);
+            let assignment = Worker::Tester.assignment(&[("promises", &list), ("setting", setting)], attempt);
             let ending = tokio::select! {
-                ending = host.converse(&model, &assignment) => ending.map_err(|stop| stop.error().clone()),
-                error = drive(stage, calls) => Err(error),
+                ending = host.converse(&model, &assignment) => ending,
+                error = drive(stage, calls) => Err(Stop::Failed(error)),
             };
-            stopped = stopped.or(ending.err());
+            was_interrupted |= !matches!(ending, Ok(_) | Err(Stop::FellShort(_)));
+            stopped = stopped.or(ending.err().map(|stop| stop.error().clone()));
             let tray = host.tray().clone();
             for report in tray.promises.iter().rev().filter(|report| some.contains(&report.number.wrapping_sub(1))) {
                 let promise = &mut promises[report.number - 1];
@@ -82,6 +85,9 @@ impl Run<'_> {
             hits.extend(tray.nodes.into_iter().map(journey));
         }
         let unchecked = promises.iter().filter(|promise| promise.is_kept.is_none()).count();
+        if (unchecked > 0 || stopped.is_some()) && !was_interrupted {
+            self.note_shortfall(Worker::Tester)?;
+        }
         let why = stopped.as_ref().map(|error| format!(": {error}")).unwrap_or_default();
         let extent = match unchecked {
             0 if stage.is_none() => Extent::Partial("the promises were checked in the source only".to_owned()),

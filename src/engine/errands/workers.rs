@@ -48,6 +48,18 @@ impl Run<'_> {
         Model::connect(config.ok_or_else(none)?, &self.engine.environment)
     }
 
+    pub(super) fn attempt(&self, worker: Worker) -> u32 {
+        self.watched.review().space.meta.shortfalls.get(&reviewer(worker)).copied().unwrap_or_default()
+    }
+
+    /// Asking for the same again will then ask the model.
+    pub(super) fn note_shortfall(&self, worker: Worker) -> Result<()> {
+        self.watched.change(worker.name(), "it fell short", |space, _| {
+            *space.meta.shortfalls.entry(reviewer(worker)).or_default() += 1;
+            Ok(())
+        })
+    }
+
     /// `head` must be writable.
     pub(super) fn host_at(&self, head: &Snapshot) -> Result<SpaceHost> {
         self.engine.host(self.watched, &head.after(head))

@@ -42,7 +42,7 @@ impl OpenReview {
                 Update::Match(ticket, outline.find(&pattern, &entries, is_backward))
             }
             Lookup::Editable(path, blob, line) => {
-                Update::Editable(self.engine.editable(&self.space, snapshot, &path, &blob, line)?)
+                Update::Editable(self.engine.editable(&self.target, &self.space, snapshot, &path, &blob, line)?)
             }
             Lookup::Related(relation, path, line) => {
                 let mut kept = locked(&self.graph);

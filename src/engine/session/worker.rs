@@ -105,7 +105,7 @@ impl Worker {
             }
             Command::Write(writing, what) => return Ok(self.done(space.write(*writing, true)?.map(Step::Stored), what)),
             Command::ApplyFix(id, what) => {
-                let applied = engine.apply_fix(space, &self.snapshot, &id, Consent::Given)?;
+                let applied = engine.apply_fix(&self.review.target, space, &self.snapshot, &id, Consent::Given)?;
                 return Ok(self.done(Some(Step::Fix(applied)), what));
             }
             Command::Undo => {

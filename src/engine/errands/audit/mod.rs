@@ -88,6 +88,9 @@ impl Run<'_> {
     pub(super) fn audit(&self, fix: bool, budget: Option<u64>) -> Result<()> {
         let (engine, folder, review) = (self.engine, self.writable()?, self.space.review());
         let mut audit = resume(review.space.audit.as_ref().clone().unwrap_or_default(), &folder)?;
+        if review.space.audit.iter().all(|before| before.tip.tree != audit.tip.tree) {
+            self.store("the audit started anew", |space| Ok(std::mem::take(&mut space.meta.tier_usage)))?;
+        }
         let auditor = engine.auditor();
         if !auditor.is_empty() && std::mem::replace(&mut audit.reviewed_by, auditor.clone()) != auditor {
             audit.clean = BTreeSet::new();
