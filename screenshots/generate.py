@@ -1,10 +1,12 @@
 #!/usr/bin/env python3
-"""Makes the pictures in this folder from `quorate demo`, as a terminal emulator sees it.
+"""Makes the pictures in this folder from `quorate demo` and the sample shop, as a terminal emulator sees it.
 
 Usage: screenshots/generate.py [PROGRAM]
-Needs `pip install pyte pillow` and the DejaVu fonts.
+Needs `pip install pyte pillow` and the DejaVu fonts; for `verify`, Chromium and axe-core.
 """
 
+import shutil
+import subprocess
 import sys
 import tempfile
 from dataclasses import dataclass
@@ -14,6 +16,7 @@ import pyte
 from PIL import Image, ImageDraw, ImageFont
 
 HERE = Path(__file__).resolve().parent
+EXAMPLES = HERE.parent / "examples"
 sys.path.insert(0, str(HERE.parent / "benches"))
 from terminal import Terminal  # noqa: E402
 
@@ -27,6 +30,8 @@ class Shot:
     keys: list[str]
     theme: str = "dark"
     size: tuple[int, int] = (140, 40)
+    command: tuple[str, ...] = ("demo",)
+    ready: bytes = b"BLOCK"
 
 
 SHOTS = [
@@ -38,6 +43,7 @@ SHOTS = [
     Shot("overview", ["o"], "paper"),
     Shot("publish", ["P"], "dark", (120, 36)),
     Shot("80x24", ["]"], "contrast", (80, 24)),
+    Shot("verify", [], "dark", (130, 46), ("verify", "shop", "--plan", "shop/plan.md", "--open"), b"muted"),
 ]
 
 
@@ -64,8 +70,10 @@ def paint(screen: pyte.Screen) -> Image.Image:
 def take(shot: Shot, program: Path) -> None:
     with tempfile.TemporaryDirectory() as home:
         Path(home, "config.toml").write_text(f'theme = "{shot.theme}"')
-        with Terminal([str(program), "demo"], Path(home), {"QUORATE_HOME": home}, shot.size) as terminal:
-            terminal.wait_for(b"BLOCK")
+        shutil.copytree(EXAMPLES / "shop", Path(home, "shop"))
+        subprocess.run(["patch", "--silent", "-p1", "-i", EXAMPLES / "shop-faults.patch"], cwd=Path(home, "shop"), check=True)
+        with Terminal([str(program), *shot.command], Path(home), {"QUORATE_HOME": home}, shot.size) as terminal:
+            terminal.wait_for(shot.ready)
             terminal.wait_until_idle()
             for keys in shot.keys:
                 terminal.press(keys)

@@ -10,6 +10,7 @@ mod folder;
 mod interdiff;
 mod lines;
 mod moves;
+mod partial;
 mod remote;
 mod repository;
 mod sample;

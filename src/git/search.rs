@@ -45,6 +45,7 @@ impl Snapshot {
         };
         let mut files = self.files(Side::Right, &[])?;
         files.retain(|(path, _)| crate::paths::role(path) != FileRole::Image);
+        self.prefetch(files.iter().map(|(_, blob)| *blob));
         for word in files.par_iter().map(found_in).collect::<Result<Vec<Vec<_>>>>()?.into_iter().flatten() {
             *counts.entry(words[word.as_usize()].to_owned()).or_default() += 1;
         }
@@ -66,6 +67,8 @@ impl Snapshot {
 
     /// The files of the head commit that hold any of `texts`, optionally below some paths or matching some globs.
     pub fn files_containing(&self, texts: &[&str], within: &[&str]) -> Result<Vec<String>> {
+        // Globs are left to git.
+        self.prefetch_where(|path| within.is_empty() || within.iter().any(|folder| path.starts_with(folder)));
         // In a form that no setting of the user's changes.
         let grep =
             self.git().args(["grep", "--no-color", "--no-recurse-submodules", "-I", "-l", "-z", "-F", "-f", "-"]);

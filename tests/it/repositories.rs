@@ -83,6 +83,30 @@ fn shallow_partial_and_sparse_clones_and_linked_worktrees() {
 }
 
 #[test]
+fn what_a_partial_clone_lacks_is_fetched_in_a_few_requests() {
+    let files = |text: &str, numbers: std::ops::Range<u32>| -> Vec<(String, String)> {
+        let pair =
+            |number| ["py", "md"].map(|end| (format!("far/{number}.{end}"), format!("{text}_{end} = {number}\n")));
+        numbers.flat_map(pair).collect()
+    };
+    let [old, new] = [files("old", 0..40), files("new", 0..20)];
+    let [old, new] = [&old, &new].map(|files| files.iter().map(|(path, text)| (&**path, &**text)).collect::<Vec<_>>());
+    let mut world = World::new(&old);
+    world.commit("Change", &[&new[..], &[("lonely.py", "def lonely():\n    pass\n")]].concat());
+    move_to(&mut world, &["clone", "--quiet", "--filter=blob:none", "--sparse", "FROM", "TO"]);
+    let packs = || {
+        std::fs::read_dir(world.repo.join(".git/objects/pack"))
+            .unwrap()
+            .flatten()
+            .filter(|file| file.path().extension().is_some_and(|end| end == "pack"))
+            .count()
+    };
+    let before = packs();
+    assert_eq!(each(&world.review("HEAD")["nodes"], "title"), json!(["Nothing calls the function `lonely`"]));
+    assert_eq!(packs() - before, 3, "the change, the graph's files and the rest");
+}
+
+#[test]
 fn a_clone_too_shallow_to_compare_says_how_to_deepen_it() {
     let mut world = plain();
     move_to(&mut world, &["clone", "--quiet", "--depth=1", "--no-single-branch", "FROM", "TO"]);

@@ -80,6 +80,7 @@ pub fn compare_descriptions(snapshot: &Snapshot, changed: &[(&Entry, Relevance)]
     let mut roots: BTreeSet<(String, String)> =
         of_kind(Relevance::Description).map(|entry| (entry.base_path().to_owned(), entry.path.clone())).collect();
     if of_kind(Relevance::Piece).next().is_some() {
+        snapshot.prefetch_where(|path| paths::has_extension(path, &DATA_FILES));
         let globs = DATA_FILES.map(|extension| format!(":(icase)*.{extension}"));
         for path in snapshot.files_containing(&["openapi", "swagger"], &globs.each_ref().map(String::as_str))? {
             let is_unchanged = !changed.iter().any(|(entry, _)| entry.path == path);

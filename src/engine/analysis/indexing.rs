@@ -54,12 +54,15 @@ impl Workshop<'_> {
             .filter_map(Language::of_path)
             .map(|language| language.family)
             .collect();
+        let is_source =
+            |path: &str| Language::of_path(path).is_some_and(|language| families.contains(&language.family));
+        let is_manifest = |path: &str| graph::is_manifest(path, |family| families.contains(&family));
+        self.snapshot.prefetch_where(|path| !paths::is_vendored(path) && (is_source(path) || is_manifest(path)));
         let own = || tree.par_iter().filter(|(path, _)| !paths::is_vendored(path));
-        let sources = own()
-            .filter(|(path, _)| Language::of_path(path).is_some_and(|language| families.contains(&language.family)));
+        let sources = own().filter(|(path, _)| is_source(path));
         let read: Vec<_> =
             sources.map(|(path, blob)| Ok((path, self.source_file(path, blob)?))).collect::<Result<_>>()?;
-        let manifests = own().filter(|(path, _)| graph::is_manifest(path, |family| families.contains(&family)));
+        let manifests = own().filter(|(path, _)| is_manifest(path));
         let packages = manifests
             .filter_map(|(path, blob)| Package::read(path, self.snapshot.blob_text(blob).ok()??.as_str()))
             .collect();

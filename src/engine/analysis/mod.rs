@@ -58,6 +58,7 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
         || (snapshot.files(Side::Right, &[]), project::rules(snapshot)),
     );
     let (entries, tree) = (entries?, tree?);
+    snapshot.prefetch(entries.iter().flat_map(|entry| [entry.old, entry.new]).flatten());
     let marked = snapshot.marked_generated(&entries.iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>())?;
     let examine = |entry: &Entry| workshop.facts(entry, role(entry, marked.contains(&entry.path)), &project);
     let mut facts: Vec<Facts> = entries.par_iter().map(examine).collect::<Result<_>>()?;
@@ -142,9 +143,9 @@ impl Workshop<'_> {
         let entry_of = |path: &str| {
             entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
         };
-        let wanted = tree
-            .par_iter()
-            .filter(|(path, _)| checks::links::is_checked(path) && (takes_a_path || entry_of(path).is_some()));
+        let is_wanted = |path: &str| checks::links::is_checked(path) && (takes_a_path || entry_of(path).is_some());
+        self.snapshot.prefetch_where(is_wanted);
+        let wanted = tree.par_iter().filter(|(path, _)| is_wanted(path));
         let documents = wanted.map(|(path, blob)| {
             self.check_cancelled()?;
             let old_links = |entry: &Entry| entry.old.as_ref().and_then(|blob| links(blob).ok()).unwrap_or_default();
