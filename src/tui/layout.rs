@@ -9,6 +9,7 @@ use super::{cohorts, fix, footer, header, widgets};
 /// Below this the side panes would leave too little room for code, and appear only while they have the focus.
 const NARROWEST_WITH_SIDEBAR: u16 = 100;
 const WIDEST_LAYER: u16 = 124;
+const NARROWEST_MARGIN: u16 = 12;
 const WIDEST_PICKER: u16 = 100;
 const TALLEST_PICKER: u16 = 18;
 
@@ -47,6 +48,8 @@ impl Areas {
             Some(Layer::Picker(_)) => {
                 Rect { height: body.height.min(TALLEST_PICKER), ..body.centered_horizontally(Length(WIDEST_PICKER)) }
             }
+            // A sliver of the panes on each side would only be noise.
+            _ if body.width < WIDEST_LAYER + 2 * NARROWEST_MARGIN => body,
             _ => body.centered_horizontally(Length(WIDEST_LAYER)),
         };
         Self { header, body, cohorts, findings, diff, lower, footer, layer }

@@ -149,6 +149,7 @@ fn title(impact: &Impact, files: &[&FileImpact]) -> String {
     match &names[..] {
         [] => name_some(&main.iter().map(|file| paths::split(&file.source.path).1).collect::<Vec<_>>(), 2),
         [first, ..] if first.split('.').next() == Some(paths::without_extension(place)) => names.join(", "),
+        [only] if only.eq_ignore_ascii_case(place) => only.to_string(),
         _ => format!("{} in {place}", names.join(", ")),
     }
 }

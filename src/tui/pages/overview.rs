@@ -3,7 +3,7 @@
 use ratatui::text::Span;
 
 use super::writer::{MOST_ITEMS, Writer};
-use crate::review::{ChangedFile, Cohort, Grouping, Parts, Review};
+use crate::review::{ChangedFile, Cohort, Grouping, Outcome, Parts, Review};
 use crate::text::{count, terminal};
 use crate::tui::widgets::spread;
 use crate::tui::{diagram, header};
@@ -17,7 +17,11 @@ pub fn overview(writer: &mut Writer, review: &Review) {
         meta.level
     ));
     writer.list(&verdict.reasons, |writer, reason| {
-        let outcome = Span::styled(format!("{:<7}", reason.outcome.title()), colors.outcome(reason.outcome).fg());
+        let is_a_remark = reason.outcome == Outcome::Ship && verdict.outcome != Outcome::Ship;
+        let outcome = match is_a_remark {
+            true => Span::styled("Note   ", colors.warning.fg()),
+            false => Span::styled(format!("{:<7}", reason.outcome.title()), colors.outcome(reason.outcome).fg()),
+        };
         writer.item(outcome, &reason.full_text());
     });
     meta.notices.iter().for_each(|notice| writer.item(Span::styled("Note   ", colors.warning.fg()), notice));
