@@ -80,7 +80,7 @@ proptest! {
     #[test]
     fn an_anchor_lands_in_the_file_and_a_fix_leaves_the_rest(old in text(), new in text(), fix in "[a-z]{1,3}", line in 1..5_u32) {
         let (before, after) = (Text::new(old.clone()), Text::new(new.clone()));
-        prop_assume!(line <= before.line_count() || line == 1);
+        let line = line.min(before.line_count().max(1));
         let landed = follow(&before, &after, line, line);
         prop_assert!(1 <= landed.start && landed.start <= landed.end && landed.end <= after.line_count().max(1));
         _ = splice(old.as_bytes(), new.as_bytes(), (line, line), &fix);
