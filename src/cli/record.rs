@@ -17,7 +17,9 @@ pub fn text(blocks: &[Block]) -> String {
                     .into_iter()
                     .chain(std::iter::repeat(" ".repeat(width + 2)));
                 lines.extend(
-                    leads.zip(terminal::wrap(text, WIDTH - width - 4)).map(|(lead, line)| format!("{lead}  {line}")),
+                    leads
+                        .zip(terminal::wrap_item(text, WIDTH - width - 4))
+                        .map(|(lead, line)| format!("{lead}  {line}")),
                 );
             }
         }

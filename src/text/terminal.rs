@@ -99,6 +99,11 @@ pub fn wrap(text: &str, width: usize) -> impl Iterator<Item = String> {
     })
 }
 
+/// Like [`wrap`], but never without a line: a mark that stands before the text must show even if that is empty.
+pub fn wrap_item(text: &str, width: usize) -> impl Iterator<Item = String> {
+    wrap(text, width).chain(text.is_empty().then(String::new))
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;

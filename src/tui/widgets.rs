@@ -65,7 +65,7 @@ pub fn wrapped(text: &str, width: usize, style: Style) -> impl Iterator<Item = L
 pub fn bulleted(mark: Span<'static>, text: &str, width: usize, style: Style) -> Vec<Line<'static>> {
     let indent = mark.width();
     let marks = std::iter::once(mark).chain(std::iter::repeat(Span::raw(" ".repeat(indent))));
-    let lines = marks.zip(terminal::wrap(text, width.saturating_sub(indent)));
+    let lines = marks.zip(terminal::wrap_item(text, width.saturating_sub(indent)));
     lines.map(|(mark, line)| Line::from_iter([mark, Span::styled(line, style)])).collect()
 }
 

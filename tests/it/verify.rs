@@ -169,6 +169,12 @@ fn the_crawl_stays_on_the_sites_origin() {
 }
 
 #[test]
+fn layers_that_wait_for_the_app_are_shown_as_running() {
+    let world = site(&[(".quorate.toml", "[commands]\nserve = 'sleep 60'\n")]);
+    Terminal::open(&world, &["verify", "--yes", "--open"]).wait_for("starting: sleep").wait_for("browser running");
+}
+
+#[test]
 fn an_app_is_started_only_with_consent_and_one_that_does_not_start_is_a_finding() {
     let world = site(&[
         (".quorate.toml", "[commands]\nserve = 'sh start.sh'\n"),
