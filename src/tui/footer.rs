@@ -51,13 +51,13 @@ fn hints(app: &App) -> Vec<(Action, &'static str)> {
         _ if app.typing.is_some() => {
             vec![(Enter, "done"), (NewLine, "new line"), (Save, "done, anywhere"), (Cancel, "keep as a draft")]
         }
-        Some(Layer::Publish(_)) => {
+        Some(Layer::Publish(dialog)) => {
             vec![
                 (Down, "next"),
                 (Mark, "switch"),
                 (NextEvent, "event"),
                 (PageDown, "page"),
-                (Send, "send"),
+                (Send, if dialog.is_preview() { "show" } else { "send" }),
                 (Back, "cancel"),
             ]
         }

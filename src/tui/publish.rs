@@ -52,6 +52,10 @@ pub struct Dialog {
 }
 
 impl Dialog {
+    pub fn is_preview(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| plan.pull().is_none())
+    }
+
     pub fn new(request: Option<PublishRequest>) -> Self {
         Self { request, ..Self::default() }
     }
@@ -167,9 +171,11 @@ impl Dialog {
         let below = self.lines.len().saturating_sub(self.top + usize::from(list.height));
         let more =
             Span::styled(if below == 0 { String::new() } else { format!("{below} more lines ↓") }, colors.muted.fg());
-        let is_preview = self.plan.as_ref().is_some_and(|plan| plan.pull().is_none());
-        let send =
-            format!("  {} {}", app.keymap.key(Action::Send), if is_preview { "Show the request" } else { "Send" });
+        let send = format!(
+            "  {} {}",
+            app.keymap.key(Action::Send),
+            if self.is_preview() { "Show the request" } else { "Send" }
+        );
         let choices = match self.stage {
             Stage::Sending => vec![Span::styled("Sending…", colors.warning.fg().bold())],
             _ => vec![Span::styled("[ Cancel ]", colors.accent.badge()), Span::raw(send)],

@@ -169,6 +169,22 @@ fn the_crawl_stays_on_the_sites_origin() {
 }
 
 #[test]
+fn a_tester_that_left_a_promise_unchecked_is_asked_again_and_one_that_did_not_is_not() {
+    let kept = [("report_promise", json!({ "number": 1, "kept": true, "evidence": "It says so." }))];
+    for (reports, expected) in [(0, 2), (1, 1)] {
+        let (world, kept) =
+            (World::new(&[("index.html", &page("Tea")), ("plan.md", "- It sells tea\n")]), kept.clone());
+        let model = Model::start(&world, move |asked| match asked.role {
+            "tester" => work(&kept[..reports], ""),
+            _ => finish(),
+        });
+        world.configure(&format!("{NO_BROWSER}{}", model.settings()));
+        (0..2).for_each(|_| _ = world.run(&["verify", "--plan", "plan.md"]).ok());
+        assert_eq!(model.asked_of("tester").len(), expected);
+    }
+}
+
+#[test]
 fn layers_that_wait_for_the_app_are_shown_as_running() {
     let world = site(&[(".quorate.toml", "[commands]\nserve = 'sleep 60'\n")]);
     Terminal::open(&world, &["verify", "--yes", "--open"]).wait_for("starting: sleep").wait_for("browser running");
