@@ -1,0 +1,1 @@
+//! The SQL, shell and HTML rules on ordinary flaws.

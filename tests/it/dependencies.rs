@@ -1,0 +1,1 @@
+//! Lock files, compared by package.

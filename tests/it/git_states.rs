@@ -1,0 +1,1 @@
+//! Reviews in unusual states of a clone.

@@ -1,0 +1,1 @@
+//! No history of pushes and rulings softens the verdict.

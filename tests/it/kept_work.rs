@@ -1,0 +1,1 @@
+//! Nothing that the person types is lost.

@@ -1,0 +1,1 @@
+//! What is published, and what the screen says of it.

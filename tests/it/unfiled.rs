@@ -1,0 +1,1 @@
+//! What a seat says and does not file.
