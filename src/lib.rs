@@ -17,6 +17,7 @@ pub mod mcp;
 pub mod panel;
 pub mod paths;
 pub mod record;
+pub mod redact;
 pub mod repair;
 pub mod review;
 pub mod sandbox;

@@ -19,6 +19,7 @@ pub use structural::{Rules, line_hash};
 
 use crate::git::FileDiff;
 use crate::graph::Parsed;
+use crate::redact;
 use crate::review::{Category, Finding, Kind, Priority};
 
 /// A finding, and the rule that made it.
@@ -34,7 +35,7 @@ pub struct Hit {
 
 impl Hit {
     pub fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
-        finding.texts_mut().for_each(|text| *text = secrets::mask(text).into_owned());
+        finding.texts_mut().for_each(|text| *text = redact::mask(text).into_owned());
         // They quote the change, which can make them any length.
         for (text, most) in [(&mut finding.title, 300), (&mut finding.body, 8000)] {
             text.truncate(text.floor_char_boundary(most));

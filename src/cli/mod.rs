@@ -258,8 +258,7 @@ fn rule(engine: &Engine, ruling: NodeRuling, id: &str, reason: Option<String>) -
         NodeRuling::Resolve => Some(Decision::Resolve),
         NodeRuling::Reopen => None,
     };
-    let ((id, space), reason) =
-        (engine.find_node(id)?, reason.map(|reason| crate::checks::secrets::mask(&reason).into_owned()));
+    let ((id, space), reason) = (engine.find_node(id)?, reason.map(|reason| crate::redact::mask(&reason).into_owned()));
     space.triage(Triage::Rule(id.clone(), decision.map(|decision| Ruling { decision, reason })))?;
     let review = space.review();
     let status = review.status_of(&id).map(|status| format!("{id} is {status}.\n")).unwrap_or_default();

@@ -136,9 +136,6 @@ pub fn parse_toml<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
     toml::from_str(text).map_err(|error| {
         let before = crate::text::prefix(text, error.span().map_or(0, |span| span.start));
         let cause = format!("{name}, line {}: {}", before.matches('\n').count() + 1, error.message());
-        Error::new(
-            crate::checks::secrets::mask(&cause),
-            "Correct that line; docs/configuration.md lists every setting.",
-        )
+        Error::new(crate::redact::mask(&cause), "Correct that line; docs/configuration.md lists every setting.")
     })
 }

@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use super::{Engine, Journal, JournalEntry, SpaceHandle};
-use crate::checks::secrets;
 use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::panel::tools::{ReadFile, ToolCall};
 use crate::panel::{self, Briefing, Host, Role};
+use crate::redact;
 use crate::review::{Anchor, NodeId, Review, Reviewer, Seat, Side};
 
 /// Follow-ups are sent with at most this many earlier questions and answers.
@@ -48,7 +48,7 @@ pub fn questions() -> Journal {
 impl SpaceHandle {
     /// Adds a question or an answer to the conversation about `subject`.
     pub(super) fn say(&self, who: &Reviewer, subject: &Subject, text: &str) -> Result<()> {
-        let entry = JournalEntry::now(who.name(), subject.label(&self.review()), secrets::mask(text.trim()));
+        let entry = JournalEntry::now(who.name(), subject.label(&self.review()), redact::mask(text.trim()));
         self.change(who.name(), "a question", |_, extras| {
             extras.entries.push((questions(), entry));
             Ok(())

@@ -38,8 +38,8 @@ pub fn guidance(snapshot: &Snapshot, change: &Change) -> Vec<(String, String)> {
         .guidance
         .into_iter()
         .filter(|rule| rule.paths.iter().any(is_touched));
-    let rules = rules
-        .map(|rule| (crate::checks::secrets::mask(&rule.text).into_owned(), format!("For {}", rule.paths.join(", "))));
+    let rules =
+        rules.map(|rule| (crate::redact::mask(&rule.text).into_owned(), format!("For {}", rule.paths.join(", "))));
     // One of the two files is often a link to the other, or a copy.
     let mut seen = HashSet::new();
     let is_its_own = |(text, _): &(String, String)| {

@@ -4,10 +4,10 @@ use serde::{Deserialize, Serialize};
 
 use super::filing::{Desk, Evidence};
 use super::{Engine, Imported, Opened, SpaceHandle};
-use crate::checks::secrets;
 use crate::error::{Context, Error, Result};
 use crate::git::PullRef;
 use crate::github::Artifact;
+use crate::redact;
 use crate::review::{Finding, Node, Opinion, Review, Reviewer, SeatState};
 use crate::text::{prefix, short_sha};
 
@@ -99,7 +99,7 @@ impl Engine {
         let (mut desk, mut imported, mut nodes) = (Desk::new(snapshot, space), Imported::default(), Vec::new());
         let own: std::collections::HashSet<_> =
             space.nodes.values().map(|node| (&node.reviewer, node.filed_text(), node.finding.start_line)).collect();
-        let clean = |text: &str| secrets::mask(prefix(text, LONGEST_PROSE)).into_owned();
+        let clean = |text: &str| redact::mask(prefix(text, LONGEST_PROSE)).into_owned();
         for (number, Filed { reviewer, finding, opinions }) in (1..).zip(export.nodes) {
             // A copy of one of our own findings would confirm it.
             if own.contains(&(&reviewer, [&finding.title, &finding.body].map(String::as_str), finding.start_line)) {

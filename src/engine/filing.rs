@@ -2,9 +2,9 @@
 
 use std::collections::HashMap;
 
-use crate::checks::secrets;
 use crate::error::Result;
 use crate::git::{Content, Snapshot, Text};
+use crate::redact;
 use crate::review::{Finding, Node, Reviewer, Side, Space};
 
 /// A file with its credentials masked, and what those were.
@@ -18,8 +18,8 @@ impl MaskedFile {
     pub fn read(snapshot: &Snapshot, side: Side, path: &str) -> Result<Option<Self>> {
         let Some(Content::Text(bytes)) = snapshot.read(side, path)? else { return Ok(None) };
         let raw = String::from_utf8_lossy(&bytes);
-        let credentials = secrets::values(&raw).map(str::to_owned).collect();
-        Ok(Some(Self { text: Text::new(secrets::mask(&raw).into_owned()), credentials }))
+        let credentials = redact::values(&raw).map(str::to_owned).collect();
+        Ok(Some(Self { text: Text::new(redact::mask(&raw).into_owned()), credentials }))
     }
 }
 
@@ -68,10 +68,10 @@ impl<'a> Desk<'a> {
         }
         for text in finding.texts_mut() {
             let known = file.iter().flat_map(|file| &file.credentials);
-            *text = known.fold(secrets::mask(text).into_owned(), |text, value| text.replace(value, secrets::MASK));
+            *text = known.fold(redact::mask(text).into_owned(), |text, value| text.replace(value, redact::MASK));
         }
         // Applying it would write the mask over the credential.
-        finding.replacement.take_if(|replacement| replacement.contains(secrets::MASK));
+        finding.replacement.take_if(|replacement| replacement.contains(redact::MASK));
         Ok(Node::new(&space.id, space.meta.round, reviewer, finding, excerpt))
     }
 

@@ -4,9 +4,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Lens, Opened};
-use crate::checks::secrets;
 use crate::error::Result;
 use crate::git::{Entry, FileDiff, Renames, Snapshot};
+use crate::redact;
 use crate::review::Cohort;
 use crate::{graph, paths};
 
@@ -44,6 +44,6 @@ impl Outline {
 
     /// A file's diff, fit to be shown or sent.
     pub fn diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
-        Ok(Arc::new(self.snapshot.diff(entry)?.redacted(secrets::mask)))
+        Ok(Arc::new(self.snapshot.diff(entry)?.redacted(redact::mask)))
     }
 }

@@ -5,11 +5,11 @@ use std::fmt::Write;
 
 use super::Outline;
 use super::filing::{MaskedFile, stored_path};
-use crate::checks::secrets;
 use crate::graph::{Graph, Link};
 use crate::panel::render_diff;
 use crate::panel::tools::ReadFile;
 use crate::paths;
+use crate::redact;
 use crate::review::{FileRole, Side, Space};
 use crate::text::prefix;
 
@@ -174,6 +174,6 @@ impl Reader<'_> {
 
     pub fn history(&self, path: &str) -> Answer {
         let path = Some(tree_path(path)?).filter(|path| !path.is_empty()).unwrap_or(".");
-        Ok(secrets::mask(&self.outline.snapshot.history(path, 15).map_err(|error| error.cause)?).into_owned())
+        Ok(redact::mask(&self.outline.snapshot.history(path, 15).map_err(|error| error.cause)?).into_owned())
     }
 }

@@ -2,9 +2,9 @@
 
 use super::host::SpaceHost;
 use super::{Engine, Opened, SpaceHandle};
-use crate::checks::secrets;
 use crate::error::Result;
 use crate::panel::tools::ToolCall;
+use crate::redact;
 use crate::review::Reviewer;
 use crate::store::{Entry, Journal};
 
@@ -42,7 +42,7 @@ impl Visit {
         let recorded = self.space().change(who, "it took a turn", |_, extras| {
             extras.entries.extend(
                 entries
-                    .map(|(what, text)| (Journal::Stream(who.to_owned()), Entry::now(who, what, secrets::mask(text)))),
+                    .map(|(what, text)| (Journal::Stream(who.to_owned()), Entry::now(who, what, redact::mask(text)))),
             );
             Ok(())
         });

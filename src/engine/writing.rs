@@ -2,9 +2,9 @@
 
 use super::filing::{MaskedFile, stored_path};
 use super::{SpaceHandle, rounds};
-use crate::checks::secrets;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
+use crate::redact;
 use crate::review::{Node, Reviewer, Undo};
 
 /// A comment, or new words for a finding.
@@ -26,7 +26,7 @@ impl SpaceHandle {
             let file = MaskedFile::read(&snapshot, anchor.side, stored_path(known, anchor.side, anchor.path));
             rounds::move_anchor(&mut node, None, file.ok().flatten().map(|file| file.text).as_ref());
         }
-        let (id, text) = (node.id.clone(), secrets::mask(&text));
+        let (id, text) = (node.id.clone(), redact::mask(&text));
         let written = self.change(Reviewer::Person.name(), "wrote", |space, _| {
             space.begin_comment(node);
             Ok(space.keep_draft(&id, &text).and_then(|()| is_finished.then(|| space.write(&id, &text)).transpose()))
@@ -37,8 +37,8 @@ impl SpaceHandle {
 
 /// Why `text` cannot be finished as it is, so that the person can be told while they still have it in front of them.
 pub fn objection_to(node: &Node, text: &str) -> Option<String> {
-    match node.read_wording(&secrets::mask(text)) {
-        Ok(wording) if wording.replacement.as_ref().is_some_and(|lines| lines.contains(secrets::MASK)) => {
+    match node.read_wording(&redact::mask(text)) {
+        Ok(wording) if wording.replacement.as_ref().is_some_and(|lines| lines.contains(redact::MASK)) => {
             Some("the suggestion holds a credential, or the mask that stands for one".to_owned())
         }
         wording => wording.err(),

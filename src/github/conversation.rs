@@ -9,8 +9,8 @@ use serde_json::{Value, json};
 use super::pulls::route;
 use super::types::Authored;
 use super::{Client, Failure, PostedReview, PullRequest, ReviewComment};
-use crate::checks::secrets;
 use crate::git::PullRef;
+use crate::redact;
 use crate::review::{CiCheck, CiState, Conversation, Event, Remark, Thread};
 
 /// Only GraphQL knows whether a thread is resolved.
@@ -49,7 +49,7 @@ impl Authored {
             is_insider: is_app || matches!(self.author_association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR"),
             at: self.created_at.clone().unwrap_or_default(),
             deed: deed.map(str::to_owned),
-            body: secrets::mask(self.body.as_deref().unwrap_or_default()).into_owned(),
+            body: redact::mask(self.body.as_deref().unwrap_or_default()).into_owned(),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Where in a file GitHub will take a comment: only on the rows of its own hunks.
 
-use crate::checks::secrets;
 use crate::git::{FileDiff, Line};
+use crate::redact;
 use crate::review::{Anchor, Side};
 
 #[derive(Debug, Clone, Default)]
@@ -55,7 +55,7 @@ impl Patch {
             let own: Vec<&str> =
                 hunk.iter().filter(|(line, _)| line.number(side).is_some()).map(|(_, text)| text.as_str()).collect();
             own.windows(lines.len().max(1))
-                .any(|window| window.iter().zip(lines).all(|(now, then)| secrets::mask(now) == *then))
+                .any(|window| window.iter().zip(lines).all(|(now, then)| redact::mask(now) == *then))
         })
     }
 

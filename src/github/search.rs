@@ -4,8 +4,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Client, Failure};
-use crate::checks::secrets;
 use crate::git::{PullRef, RepoRef};
+use crate::redact;
 use crate::review::CiState;
 
 /// GitHub's ten seconds are not enough for pages of a hundred with their CI.
@@ -44,7 +44,7 @@ fn listed(host: &str, node: &Value) -> Option<Listed> {
     });
     Some(Listed {
         pull: PullRef { repo: RepoRef::new(host, owner, name)?, number: node["number"].as_u64()? },
-        title: secrets::mask(node["title"].as_str()?).into_owned(),
+        title: redact::mask(node["title"].as_str()?).into_owned(),
         author: node["author"]["login"].as_str().unwrap_or(super::types::DELETED_ACCOUNT).to_owned(),
         head: node["headRefOid"].as_str()?.to_owned(),
         is_draft: node["isDraft"] == true,

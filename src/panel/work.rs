@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::briefing::as_data;
 use super::{Assignment, Role};
-use crate::checks::secrets;
+use crate::redact;
 use crate::review::{Tier, line_number, vocabulary};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -60,7 +60,7 @@ impl Worker {
             Self::Arbiter => include_str!("briefs/arbiter.md"),
         };
         let parts = material.iter().filter(|(_, text)| !text.is_empty());
-        let shared: Vec<String> = parts.map(|(name, text)| as_data(name, &secrets::mask(text))).collect();
+        let shared: Vec<String> = parts.map(|(name, text)| as_data(name, &redact::mask(text))).collect();
         Assignment { role: Role::Worker(self), shared: shared.join("\n\n").into(), own: brief.to_owned(), attempt }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::checks::secrets::{self, MASK};
 use crate::git::{Content, Mode, Renames, Snapshot, Text, splice};
 use crate::paths;
+use crate::redact::{self, MASK};
 use crate::review::{Edits, FileRole, Side};
 
 const LARGEST_EDIT: usize = 256 << 10;
@@ -27,7 +27,7 @@ pub fn edits(between: &Snapshot, paths: &[&str], context: usize) -> crate::error
     let mut shown: String = exact.split_inclusive('\n').map(row).collect();
     for blob in between.entries(Renames::Skip)?.into_iter().filter_map(|entry| entry.old) {
         let before = between.blob_text(&blob)?.unwrap_or_default();
-        shown = secrets::values(before.as_str()).fold(shown, |shown, value| shown.replace(value, MASK));
+        shown = redact::values(before.as_str()).fold(shown, |shown, value| shown.replace(value, MASK));
     }
     Ok(Edits { exact, shown })
 }
@@ -63,7 +63,7 @@ impl Workbench {
     /// Replaces the one place that holds `old`. Every other byte stays, line endings included.
     pub fn replace(&mut self, path: &str, old: &str, new: &str) -> Result<(), String> {
         let raw = self.editable(path, new)?.ok_or(format!("There is no file {path}; write_file makes one."))?;
-        let (shown, old) = (Text::new(secrets::mask(&raw).replace("\r\n", "\n")), old.replace("\r\n", "\n"));
+        let (shown, old) = (Text::new(redact::mask(&raw).replace("\r\n", "\n")), old.replace("\r\n", "\n"));
         let start = match shown.as_str().match_indices(&old).take(2).collect::<Vec<_>>()[..] {
             [(start, _)] if !old.is_empty() => start,
             [] => {
@@ -91,7 +91,7 @@ impl Workbench {
     pub fn write(&mut self, path: &str, content: Option<&str>) -> Result<(), String> {
         match (self.editable(path, content.unwrap_or_default())?, content) {
             (None, None) => Err(format!("There is no file {path}.")),
-            (Some(raw), Some(content)) if content.contains(MASK) && secrets::mask(&raw) != raw => {
+            (Some(raw), Some(content)) if content.contains(MASK) && redact::mask(&raw) != raw => {
                 Err(format!("That would write `{MASK}` over a credential. Use edit_file on the other lines."))
             }
             _ => self.store(path, content.map(str::as_bytes)),

@@ -9,9 +9,9 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::keeper::{COMMAND, DID_NOT_RUN, Orders, family};
-use crate::checks::secrets;
 use crate::error::{Context, Result};
 use crate::locking::locked;
+use crate::redact;
 use crate::review::Ran;
 
 const KEPT_BYTES: usize = 16 << 10;
@@ -68,7 +68,7 @@ impl Running {
     /// With paths as the project spells them, and credentials masked.
     pub fn output(&self) -> String {
         let mut output = locked(&self.output);
-        secrets::mask(&String::from_utf8_lossy(output.end.make_contiguous()).replace(&self.folder, "")).into_owned()
+        redact::mask(&String::from_utf8_lossy(output.end.make_contiguous()).replace(&self.folder, "")).into_owned()
     }
 
     /// The addresses on which the command, or anything that it started, takes connections.

@@ -9,9 +9,9 @@ use super::colors::{Colors, Ink};
 use super::keymap::Action;
 use super::layout::Areas;
 use super::widgets::{draw_lines, spread};
-use crate::checks::secrets;
 use crate::engine::{Engine, Opened};
 use crate::record::badge_mark;
+use crate::redact;
 use crate::review::{Axis, AxisName, AxisResult, Badge, Review, Reviewer, SeatRun, SeatState};
 use crate::text::{count, short_sha, terminal};
 
@@ -31,7 +31,7 @@ impl Heading {
     pub fn of(opened: &Opened, engine: &Engine) -> Self {
         Self {
             label: opened.label.clone(),
-            title: secrets::mask(&opened.title).into_owned(),
+            title: redact::mask(&opened.title).into_owned(),
             head: opened.snapshot.head.clone(),
             is_recorded: engine.is_recorded(),
             has_model: engine.has_model(),

@@ -9,8 +9,8 @@ use regex::Regex;
 use super::crawl::Crawl;
 use super::faults::Fault;
 use super::sources::Clue;
-use crate::checks::secrets;
 use crate::error::{Context, Error, Result};
+use crate::redact;
 use crate::review::{Layer, Promise};
 use crate::text::{pattern, prefix};
 
@@ -38,7 +38,7 @@ pub fn read(file: &Path) -> Result<Vec<Promise>> {
         |what: &str, next_step: &str| Err(Error::new(format!("the plan {} {what}", file.display()), next_step));
     file.metadata().at_path("read", file)?;
     let text = crate::config::read_if_present(file)?;
-    match promises(&secrets::mask(text.trim_start_matches('\u{feff}'))) {
+    match promises(&redact::mask(text.trim_start_matches('\u{feff}'))) {
         _ if text.contains('\0') => refuse("is not UTF-8 text", "Save it again as UTF-8."),
         none if none.is_empty() => refuse("promises nothing", "Write one promise a line, or a Markdown list."),
         many if many.len() > MOST_PROMISES => {

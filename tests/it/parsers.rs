@@ -2,8 +2,9 @@
 
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
-use quorate::checks::{links::Links, reports, secrets};
+use quorate::checks::{links::Links, reports};
 use quorate::git::{Target, Text, follow, splice};
+use quorate::redact;
 use quorate::text::{markdown, terminal};
 use serde_json::{Value, json};
 
@@ -63,7 +64,7 @@ proptest! {
     #[test]
     fn masking_keeps_the_lines_and_hides_the_credential(before in text(), after in text()) {
         let text = format!("{before} {} {after}", planted_token());
-        let masked = secrets::mask(&text);
+        let masked = redact::mask(&text);
         prop_assert_eq!(masked.matches('\n').count(), text.matches('\n').count());
         let token = format!(" {} ", planted_token());
         prop_assert!(!masked.contains(&token));

@@ -9,12 +9,13 @@ use tokio::sync::mpsc;
 use super::Run;
 use super::workers::{BrowserCall, WorkHost};
 use crate::browser::{Browser, Incident, Tab};
-use crate::checks::{Hit, secrets};
+use crate::checks::Hit;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::panel::Stop;
 use crate::panel::tools::ToolCall;
 use crate::panel::work::Worker;
+use crate::redact;
 use crate::review::{Extent, Finding, Kind, Layer, Priority, Promise};
 use crate::text::count;
 use crate::verify::{Site, plan};
@@ -66,7 +67,7 @@ impl Run<'_> {
                     continue;
                 }
                 (promise.is_kept, promise.evidence) =
-                    (Some(report.kept), secrets::mask(report.evidence.trim()).into_owned());
+                    (Some(report.kept), redact::mask(report.evidence.trim()).into_owned());
                 if let Some(path) = report.path.as_deref().filter(|_| !report.kept) {
                     let (body, line) =
                         (format!("The plan says “{}”. {}", promise.text, promise.evidence), report.line.unwrap_or(1));
@@ -110,7 +111,7 @@ async fn drive(stage: Option<(&Browser, &Site)>, mut calls: mpsc::UnboundedRecei
         };
         while let Some((call, answer)) = calls.recv().await {
             let done = act(&tab, site, call).await.map_err(|error| site.plain(&error.to_string()));
-            _ = answer.send(done.map(|text| secrets::mask(&site.plain(&text)).into_owned()));
+            _ = answer.send(done.map(|text| redact::mask(&site.plain(&text)).into_owned()));
         }
     }
     std::future::pending().await

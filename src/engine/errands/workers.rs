@@ -5,7 +5,6 @@ use std::sync::{Arc, Mutex, MutexGuard};
 use tokio::sync::{mpsc, oneshot};
 
 use super::Run;
-use crate::checks::secrets;
 use crate::engine::Outline;
 use crate::engine::filing::{Desk, Evidence};
 use crate::engine::host::SpaceHost;
@@ -16,6 +15,7 @@ use crate::locking::locked;
 use crate::panel::tools::ToolCall;
 use crate::panel::work::{ReportPromise, RuleOnPatch, SubmitProof, Worker};
 use crate::panel::{self, Assignment, Host, Model, Progress, Role, Stop};
+use crate::redact;
 use crate::repair::Workbench;
 use crate::review::{Finding, Kind, Node, Priority, Reviewer};
 
@@ -80,7 +80,7 @@ impl WorkHost {
     /// The worker's closing words.
     pub async fn converse(self: &Arc<Self>, model: &Model, assignment: &Assignment) -> Result<String, Stop> {
         let host: Arc<dyn Host> = Arc::clone(self) as _;
-        panel::converse(model, &host, assignment).await.map(|summary| secrets::mask(summary.trim()).into_owned())
+        panel::converse(model, &host, assignment).await.map(|summary| redact::mask(summary.trim()).into_owned())
     }
 
     fn admit(&self, role: Role, finding: Finding) -> Result<Node, String> {

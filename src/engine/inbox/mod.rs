@@ -141,7 +141,7 @@ impl Engine {
                 id: opened.id,
                 target: Target::Local(local),
                 label: opened.label,
-                title: crate::checks::secrets::mask(&opened.title).into_owned(),
+                title: crate::redact::mask(&opened.title).into_owned(),
                 files,
                 listed: None,
             })

@@ -21,7 +21,7 @@ impl App {
         });
         let commits = commits.into_iter().map(|commit| Item {
             kind: "commit",
-            label: format!("{} {}", short_sha(&commit.id), crate::checks::secrets::mask(&commit.subject)),
+            label: format!("{} {}", short_sha(&commit.id), crate::redact::mask(&commit.subject)),
             choice: Choice::Commit(commit),
         });
         let items: Vec<Item<Choice>> = lenses.chain(commits).collect();

@@ -70,8 +70,7 @@ impl App {
             (Some(Action::Cancel), _) | (Some(Action::Enter | Action::Save), Purpose::Filter) => {}
             (Some(Action::Enter | Action::Save), Purpose::Search(_)) => self.step_match(Direction::Forward),
             (Some(Action::Enter | Action::Save), Purpose::Reason(leads)) => {
-                let reason =
-                    Some(crate::checks::secrets::mask(text.trim()).into_owned()).filter(|reason| !reason.is_empty());
+                let reason = Some(crate::redact::mask(text.trim()).into_owned()).filter(|reason| !reason.is_empty());
                 self.rule_on(&leads, Some(Ruling { decision: Decision::Dismiss, reason }), "Dismissed");
             }
             (Some(Action::Enter | Action::Save), Purpose::Question(subject, seat)) if !text.trim().is_empty() => {

@@ -54,7 +54,7 @@ pub fn question(writer: &mut Writer, review: &Review, question: &Question) {
     match question {
         Question::Reply(.., text) => {
             writer.heading(&format!("Reply to {which}?"));
-            writer.prose(&crate::checks::secrets::mask(text));
+            writer.prose(&crate::redact::mask(text));
         }
         Question::Errand(..) => {}
         Question::SetResolved(_, is_resolved) => {

@@ -71,7 +71,7 @@ impl<'a> Auditing<'a> {
     }
 
     fn note_stop(&mut self, stop: &Stop) {
-        self.audit.stopped = Some(crate::checks::secrets::mask(&stop.error().to_string()).into_owned());
+        self.audit.stopped = Some(crate::redact::mask(&stop.error().to_string()).into_owned());
         self.is_halted |= !matches!(stop, Stop::FellShort(_));
     }
 
@@ -207,7 +207,7 @@ impl Job for Auditing<'_> {
                 return Ok(Some(Setback::Unjudged));
             }
         };
-        let reason = crate::checks::secrets::mask(ruling.reason.trim()).into_owned();
+        let reason = crate::redact::mask(ruling.reason.trim()).into_owned();
         match ruling.ruling {
             PatchRuling::Reject => Ok(Some(Setback::Rejected(reason))),
             PatchRuling::SendBack => Ok(Some(Setback::SentBack(reason))),

@@ -1,0 +1,3 @@
+//! What may be a credential, and masking it.
+
+pub use crate::checks::secrets::{MASK, mask, values};
