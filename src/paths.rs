@@ -60,6 +60,15 @@ const KEY_FILES: [&str; 10] = [
 const TEST_FOLDERS: [&str; 9] =
     ["test", "tests", "__tests__", "spec", "specs", "testdata", "fixtures", "e2e", "__snapshots__"];
 const TEST_ENDINGS: [&str; 8] = ["_test", "_tests", "_spec", ".test", ".spec", ".cy", "Test", "Tests"];
+/// Languages whose tests are never called specs: there, a spec is a specification.
+const WITHOUT_SPECS: [&str; 12] = ["go", "rs", "py", "pyi", "java", "cs", "c", "h", "cc", "cpp", "hpp", "proto"];
+/// Languages in which the folders of a source root spell a package's name.
+const WITH_PACKAGE_FOLDERS: [&str; 4] = ["java", "kt", "scala", "groovy"];
+const PACKAGE_ROOTS: [&str; 8] = ["java", "kotlin", "scala", "groovy", "com", "org", "net", "io"];
+/// Below one of these, `docs` or `scripts` is a feature of the product.
+const PRODUCT_FOLDERS: [&str; 11] =
+    ["src", "app", "lib", "internal", "pkg", "static", "public", "assets", "wwwroot", "controllers", "routes"];
+const FEATURE_NAMES: [&str; 4] = ["docs", "doc", "scripts", "samples"];
 const SUPPORT_FOLDERS: [&str; 12] = [
     "example",
     "examples",
@@ -92,7 +101,7 @@ pub fn has_extension(path: &str, extensions: &[&str]) -> bool {
 }
 
 fn is_below_any(path: &str, folders: &[&str]) -> bool {
-    split(path).0.split('/').any(|folder| folders.iter().any(|known| known.eq_ignore_ascii_case(folder)))
+    split(path).0.split('/').any(|folder| is_one_of(folder, folders))
 }
 
 pub fn role(path: &str) -> FileRole {
@@ -110,13 +119,38 @@ pub fn role(path: &str) -> FileRole {
     }
 }
 
+fn is_one_of(folder: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(folder))
+}
+
+/// The folders that say what a file is for. Those that spell a package, as `com/example` does, say nothing.
+fn layout_folders(path: &str) -> Vec<&str> {
+    let mut folders: Vec<&str> = split(path).0.split('/').collect();
+    if has_extension(path, &WITH_PACKAGE_FOLDERS) {
+        // A repository of several languages may have a `java` folder above its source roots.
+        let source = folders.iter().position(|folder| *folder == "src").unwrap_or(0);
+        if let Some(root) = folders[source..].iter().position(|folder| PACKAGE_ROOTS.contains(folder)) {
+            folders.truncate(source + root);
+        }
+    }
+    folders
+}
+
 pub fn is_test(path: &str) -> bool {
     let name = split(path).1;
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
-    is_below_any(path, &TEST_FOLDERS)
-        || stem.starts_with("test_")
+    let has_specs = !has_extension(path, &WITHOUT_SPECS);
+    let marks_a_test = |word: &str| has_specs || !word.to_ascii_lowercase().contains("spec");
+    if layout_folders(path).iter().any(|folder| is_one_of(folder, &TEST_FOLDERS) && marks_a_test(folder)) {
+        return true;
+    }
+    // Go builds every other file into the product.
+    if has_extension(path, &["go"]) {
+        return stem.ends_with("_test");
+    }
+    stem.starts_with("test_")
         || matches!(stem, "test" | "tests" | "conftest")
-        || ends_with_any(stem, &TEST_ENDINGS)
+        || TEST_ENDINGS.iter().any(|ending| stem.ends_with(ending) && marks_a_test(ending))
 }
 
 pub fn is_documentation(path: &str) -> bool {
@@ -155,7 +189,14 @@ pub fn subject(path: &str) -> String {
 
 /// Tests, documents, examples and build scripts: code whose inputs come from its own authors.
 pub fn is_support(path: &str) -> bool {
-    is_test(path) || is_documentation(path) || is_below_any(path, &SUPPORT_FOLDERS)
+    let mut is_in_product = false;
+    for folder in layout_folders(path) {
+        if is_one_of(folder, &SUPPORT_FOLDERS) && !(is_in_product && is_one_of(folder, &FEATURE_NAMES)) {
+            return true;
+        }
+        is_in_product |= is_one_of(folder, &PRODUCT_FOLDERS);
+    }
+    is_test(path) || is_documentation(path)
 }
 
 pub fn is_header(path: &str) -> bool {

@@ -1,7 +1,6 @@
 //! Relative links in Markdown that a change breaks.
 
-use std::collections::{BTreeSet, HashMap};
-use std::path::Path;
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
 use serde::{Deserialize, Serialize};
@@ -70,7 +69,8 @@ fn exists(files: &BTreeSet<&str>, path: &str) -> bool {
         files.range::<str, _>((std::ops::Bound::Included(folder.as_str()), std::ops::Bound::Unbounded)).next();
     path.is_empty()
         || has_contents.is_some_and(|file| file.starts_with(&folder))
-        || Path::new(path).ancestors().any(|above| above.to_str().is_some_and(|above| files.contains(above)))
+        || files.contains(path)
+        || path.match_indices('/').any(|(slash, _)| files.contains(&path[..slash]))
 }
 
 /// `read` gives a document's text, for the replacement line.
@@ -90,11 +90,10 @@ pub fn check(
     };
 
     let broken =
-        |document: &Document, line: u32, target: &str| {
+        |document: &Document, old_targets: &HashSet<&str>, line: u32, target: &str| {
             let missing = resolve(document.path, target).filter(|path| !exists(head_files, path))?;
-            let (old_path, old_links) =
-                document.before.as_ref().map_or((document.path, &document.links), |(path, links)| (*path, links));
-            let is_new = !old_links.targets.iter().any(|(_, old)| old == target);
+            let old_path = document.before.as_ref().map_or(document.path, |(path, _)| *path);
+            let is_new = !old_targets.contains(target);
             let once_worked = resolve(old_path, target).filter(|path| exists(&base_files, path));
             // Other targets may be pages or images that a site's build makes.
             let is_to_a_source = is_checked(&missing) || crate::graph::Language::of_path(&missing).is_some();
@@ -120,7 +119,9 @@ pub fn check(
             Some(Hit::new("broken-link", target, finding))
         };
     let all = documents.iter().flat_map(|document| {
-        document.links.targets.iter().filter_map(|(line, target)| broken(document, *line, target))
+        let old_links = document.before.as_ref().map_or(&document.links, |(_, links)| links);
+        let old_targets: HashSet<&str> = old_links.targets.iter().map(|(_, target)| target.as_str()).collect();
+        document.links.targets.iter().filter_map(move |(line, target)| broken(document, &old_targets, *line, target))
     });
     all.take(MOST_HITS).collect()
 }

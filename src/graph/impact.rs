@@ -175,9 +175,12 @@ impl<'a> Impact<'a> {
                 restored.push((&before.path, definitions.len()));
                 let (old, new) = (&before.symbols.imports, &self.graph.file(file).symbols.imports);
                 // An import may now supply the name.
-                let is_imported = |name: &String| {
-                    new.iter().any(|import| import.local.as_ref().map_or(!old.contains(import), |local| local == name))
-                };
+                let bound: FxHashSet<&String> = new.iter().filter_map(|import| import.local.as_ref()).collect();
+                let old_globs: FxHashSet<&String> =
+                    old.iter().filter(|import| import.local.is_none()).map(|import| &import.source).collect();
+                let has_new_glob =
+                    new.iter().any(|import| import.local.is_none() && !old_globs.contains(&import.source));
+                let is_imported = |name: &String| has_new_glob || bound.contains(name);
                 definitions.extend(impact.removed.iter().filter(|gone| !is_imported(&gone.name)).cloned());
                 names.extend(impact.removed.iter().map(|definition| definition.name.as_str()));
             }

@@ -27,6 +27,9 @@ pub struct Index<'a> {
     top_level: FxHashMap<(ModuleId, &'a str), Vec<DefinitionId>>,
     members: FxHashMap<(Family, &'a str), Vec<DefinitionId>>,
     members_by_owner: FxHashMap<(Family, &'a str, &'a str), Vec<DefinitionId>>,
+    /// Positions among a file's imports: of those that bind a name, and of its globs, each source once.
+    bindings: FxHashMap<(u32, &'a str), Vec<usize>>,
+    globs: Vec<Vec<usize>>,
     /// Folders with an `__init__.py`, and the folders that hold the outermost of those.
     pub python_packages: FxHashSet<&'a str>,
     pub python_roots: BTreeSet<&'a str>,
@@ -61,6 +64,8 @@ impl<'a> Index<'a> {
             top_level: FxHashMap::default(),
             members: FxHashMap::default(),
             members_by_owner: FxHashMap::default(),
+            bindings: FxHashMap::default(),
+            globs: Vec::new(),
             python_roots: above_packages.filter(|folder| !python_packages.contains(folder)).chain(["src"]).collect(),
             python_packages,
             crate_roots: folders_with(&["lib.rs", "main.rs"]),
@@ -80,6 +85,7 @@ impl<'a> Index<'a> {
         let module = self.module_ids[&(family, key)];
         self.modules[module.0].files.push(number);
         self.module_of.push(module);
+        self.add_imports(file, number);
         for (definition, index) in file.symbols.definitions.iter().zip(0..) {
             let (id, name) = (DefinitionId { file: number, index }, definition.name.as_str());
             if let Some(owner) = &definition.owner {
@@ -94,6 +100,27 @@ impl<'a> Index<'a> {
                 }
             }
         }
+    }
+
+    fn add_imports(&mut self, file: &'a SourceFile, number: u32) {
+        let mut globs = Vec::new();
+        let mut sources = FxHashSet::default();
+        for (position, import) in file.symbols.imports.iter().enumerate() {
+            if let Some(name) = &import.local {
+                self.bindings.entry((number, name)).or_default().push(position);
+            } else if sources.insert(&import.source) {
+                globs.push(position);
+            }
+        }
+        self.globs.push(globs);
+    }
+
+    pub fn bindings(&self, file: u32, name: &'a str) -> &[usize] {
+        listed(self.bindings.get(&(file, name)))
+    }
+
+    pub fn globs(&self, file: u32) -> &[usize] {
+        &self.globs[file as usize]
     }
 
     pub fn definition(&self, id: DefinitionId) -> &'a Definition {

@@ -3,18 +3,20 @@
 //! There is no type inference. A method on an unknown receiver is linked only if exactly one type that the file names
 //! has it, or if its name is unmistakable; so `new` or `get` never joins unrelated files.
 
+use std::collections::BTreeSet;
+
 use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
 
 use super::index::{Index, ModuleId};
 use super::language::Family;
-use super::symbols::{Import, Qualifier, Reference};
+use super::symbols::{Qualifier, Reference};
 use super::{DefinitionId, DefinitionKind, Link, SourceFile, Visibility};
 use crate::paths;
 
 const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
 /// Chains of re-exports are short; a longer one would only exhaust the stack.
-const DEEPEST_CHAIN: usize = 64;
+const MAX_CHAIN: usize = 64;
 
 #[derive(Debug, Clone)]
 enum Target {
@@ -42,12 +44,20 @@ pub struct Resolver<'a> {
     /// An entry is `None` while it is being worked out, which ends cycles of imports.
     offered: FxHashMap<(ModuleId, &'a str, Place), Option<Target>>,
     imports: FxHashMap<(u32, usize, Place), Option<Target>>,
+    /// Each file's globs that are not yet known to lead out of the repository.
+    open_globs: FxHashMap<u32, BTreeSet<usize>>,
     depth: usize,
 }
 
 impl<'a> Resolver<'a> {
     pub fn new(index: &'a Index<'a>) -> Self {
-        Self { index, offered: FxHashMap::default(), imports: FxHashMap::default(), depth: 0 }
+        Self {
+            index,
+            offered: FxHashMap::default(),
+            imports: FxHashMap::default(),
+            open_globs: FxHashMap::default(),
+            depth: 0,
+        }
     }
 
     fn file(&self, number: u32) -> &'a SourceFile {
@@ -201,25 +211,39 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn imported_as(&mut self, file: u32, name: &str, place: Place) -> Option<Target> {
-        let imports = self.file(file).symbols.imports.iter().enumerate();
-        let mut binding = imports.filter(|(_, import)| import.local.as_deref() == Some(name));
-        binding.find_map(|(position, import)| self.import(file, position, import, place))
+    fn imported_as(&mut self, file: u32, name: &'a str, place: Place) -> Option<Target> {
+        self.index.bindings(file, name).iter().find_map(|position| self.import(file, *position, place))
     }
 
     fn through_globs(&mut self, file: u32, name: &'a str, place: Place) -> Option<Target> {
-        let mut globs = self.file(file).symbols.imports.iter().enumerate().filter(|(_, import)| import.local.is_none());
-        globs.find_map(|(position, import)| {
-            let source = self.import(file, position, import, Place::Leading)?;
-            self.step(source, name, place).filter(|target| !matches!(target, Target::Foreign))
-        })
+        if self.depth >= MAX_CHAIN {
+            return None;
+        }
+        let mut next = 0;
+        while let Some(&position) = self.open_globs(file).range(next..).next() {
+            next = position + 1;
+            match self.import(file, position, Place::Leading) {
+                Some(Target::Foreign) => _ = self.open_globs(file).remove(&position),
+                Some(source) => match self.step(source, name, place) {
+                    Some(Target::Foreign) | None => {}
+                    target => return target,
+                },
+                None => {}
+            }
+        }
+        None
     }
 
-    fn import(&mut self, file: u32, position: usize, import: &'a Import, place: Place) -> Option<Target> {
+    fn open_globs(&mut self, file: u32) -> &mut BTreeSet<usize> {
+        self.open_globs.entry(file).or_insert_with(|| self.index.globs(file).iter().copied().collect())
+    }
+
+    fn import(&mut self, file: u32, position: usize, place: Place) -> Option<Target> {
+        let import = &self.file(file).symbols.imports[position];
         if let Some(known) = self.imports.get(&(file, position, place)) {
             return known.clone();
         }
-        if self.depth >= DEEPEST_CHAIN {
+        if self.depth >= MAX_CHAIN {
             return None;
         }
         self.imports.insert((file, position, place), None);
@@ -250,7 +274,7 @@ impl<'a> Resolver<'a> {
         if let Some(known) = self.offered.get(&(module, name, place)) {
             return known.clone();
         }
-        if self.depth >= DEEPEST_CHAIN {
+        if self.depth >= MAX_CHAIN {
             return None;
         }
         self.offered.insert((module, name, place), None);

@@ -83,6 +83,24 @@ fn files_that_are_huge_deep_or_explosive_are_passed_over_and_hold_the_verdict() 
 }
 
 #[test]
+fn long_chains_of_imports_and_long_module_paths_are_checked_within_the_cap() {
+    let chain = |line: &str| -> String {
+        (0..10_000).map(|link| line.replace('#', &link.to_string()).replace('@', &(link + 1).to_string())).collect()
+    };
+    let files = [
+        ("src/groups.rs", chain("use a@::{x as a#};\n")),
+        ("src/globs.rs", chain("use a@::*;\nconst C#: T# = 1;\n")),
+        ("a.ts", chain("export { a@ as a# } from './a';\n")),
+        ("a.py", chain("from a import a@ as a#\n")),
+        ("a.go", format!("package a\nimport x \"{}b\"\n{}var a = x.Y\n", "a/".repeat(200_000), "\n".repeat(2000))),
+    ];
+    let world = World::cart();
+    world.commit("Chains", &files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    let review = capped(&world, &["review", "HEAD", "--json"]).json();
+    assert_eq!(review["nodes"], json!([]));
+}
+
+#[test]
 fn thousands_of_new_and_removed_functions_are_checked_in_one_pass() {
     let each = |numbers: std::ops::Range<u32>, line: &str| -> String {
         numbers.map(|number| line.replace('#', &number.to_string())).collect()

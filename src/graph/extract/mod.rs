@@ -12,19 +12,26 @@ use super::language::Family;
 use super::symbols::Import;
 use super::{Parsed, Symbols};
 
+/// No real module has a longer path, and a look-up tries each of its beginnings or endings.
+const MAX_PATH_BYTES: usize = 1024;
+/// Each import repeats the prefixes of the groups around it.
+const MAX_IMPORT_GROUPS: usize = 32;
+
 pub fn symbols(parsed: &Parsed) -> Symbols {
     let captures = Captures::of(parsed);
     let (definitions, spans) = definitions::collect(parsed, &captures);
+    let groups = Nesting::new(captures.import_groups.iter().map(|(group, _)| group.clone()).collect());
     let imports: Vec<(Import, u32)> =
-        captures.imports.iter().filter_map(|found| import(parsed, &captures, found)).collect();
-    let (names, references) = references::collect(parsed, &captures, &spans, &imports);
+        captures.imports.iter().filter_map(|found| import(parsed, &captures, &groups, found)).collect();
+    let (names, references) = references::collect(parsed, &captures, &Nesting::new(spans), &imports);
+    let namespace = captures.namespace.map(|node| parsed.text(node)).filter(|path| path.len() <= MAX_PATH_BYTES);
     Symbols {
         definitions,
         has_errors: parsed.tree.root_node().has_error(),
         names,
         references,
         imports: imports.into_iter().map(|(import, _)| import).collect(),
-        namespace: captures.namespace.map(|node| segments(parsed.text(node)).collect::<Vec<_>>().join("/")),
+        namespace: namespace.map(|path| segments(path).collect::<Vec<_>>().join("/")),
         default_export: captures.default_export.map(|node| parsed.text(node).to_owned()),
     }
 }
@@ -74,13 +81,43 @@ impl Ranges {
     }
 }
 
+/// Byte ranges in order of their start, each of which knows the one around it.
+struct Nesting {
+    ranges: Vec<Range<usize>>,
+    parents: Vec<Option<usize>>,
+}
+
+impl Nesting {
+    fn new(ranges: Vec<Range<usize>>) -> Self {
+        let mut parents = Vec::new();
+        let mut open: Vec<usize> = Vec::new();
+        for (index, range) in ranges.iter().enumerate() {
+            while open.pop_if(|outer| ranges[*outer].end <= range.start).is_some() {}
+            parents.push(open.last().copied());
+            open.push(index);
+        }
+        Self { ranges, parents }
+    }
+
+    /// The numbers of the ranges around `position`, the innermost first.
+    fn around(&self, position: usize) -> impl Iterator<Item = usize> {
+        let last = self.ranges.partition_point(|range| range.start <= position).checked_sub(1);
+        std::iter::successors(last, |index| self.parents[*index])
+            .filter(move |index| position < self.ranges[*index].end)
+    }
+}
+
 /// An import, and its line.
-fn import(parsed: &Parsed, captures: &Captures, found: &ImportCapture) -> Option<(Import, u32)> {
+fn import(parsed: &Parsed, captures: &Captures, groups: &Nesting, found: &ImportCapture) -> Option<(Import, u32)> {
     let position = found.source.start_byte();
     let text = |node| parsed.text(node).trim_matches(['"', '\'', '`']).to_owned();
-    let prefixes =
-        captures.import_groups.iter().filter(|(group, _)| group.contains(&position)).map(|(_, prefix)| text(*prefix));
-    let mut source = prefixes.chain([text(found.source)]).collect::<Vec<_>>().join("::");
+    let mut parts = vec![found.source];
+    parts.extend(groups.around(position).take(MAX_IMPORT_GROUPS).map(|group| captures.import_groups[group].1));
+    let bytes: usize = parts.iter().map(|part| part.byte_range().len()).sum();
+    if parts.len() > MAX_IMPORT_GROUPS || bytes > MAX_PATH_BYTES {
+        return None;
+    }
+    let mut source = parts.into_iter().rev().map(text).collect::<Vec<_>>().join("::");
     let mut member = found.name.map(text).or(found.default.map(|_| "default".to_owned()));
     let family = parsed.language.family;
     if matches!(family, Family::Rust | Family::Java | Family::CSharp | Family::Php) {

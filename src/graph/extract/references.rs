@@ -1,12 +1,10 @@
 //! The names that a file uses, less those that are local to a function.
 
-use std::ops::Range;
-
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
 use super::captures::Captures;
-use super::{is_name_character, line_of};
+use super::{Nesting, is_name_character, line_of};
 use crate::graph::Parsed;
 use crate::graph::language::Family;
 use crate::graph::symbols::{Import, Qualifier, Reference};
@@ -34,7 +32,7 @@ impl Names {
 pub fn collect(
     parsed: &Parsed,
     captures: &Captures,
-    spans: &[Range<usize>],
+    spans: &Nesting,
     imports: &[(Import, u32)],
 ) -> (Vec<String>, Vec<Reference>) {
     let bound = captures
@@ -81,8 +79,7 @@ pub fn collect(
             Some(path) => Qualifier::Path(names.number(&path.join("/"))),
             None => Qualifier::Value,
         };
-        let started = spans.partition_point(|span| span.start <= position);
-        let within = spans[..started].iter().rposition(|span| position < span.end).map(|index| index as u32);
+        let within = spans.around(position).next().map(|index| index as u32);
         let arguments = captures.calls.get(&node.end_byte()).and_then(|list| count_arguments(captures, *list));
         references.push(Reference {
             name: names.number(name),
