@@ -32,6 +32,7 @@ pub fn review(review: &Review) -> Value {
         })),
         "reviewers": list(&meta.seats, |(name, run)| json!({
             "name": name, "state": run.state, "detail": run.detail, "waived": run.waived, "usage": usage(run.usage),
+            "notes": run.notes,
         })),
         "nodes": list(review.nodes(), |(group, member)| node(review, group, member)),
         "disagreements": list(&review.disagreements, |disagreement| json!({ "nodes": disagreement.nodes() })),

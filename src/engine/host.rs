@@ -14,6 +14,8 @@ use crate::panel::{Host, Progress, Role};
 use crate::review::{Finding, Group, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance};
 use crate::store::{Entry, Journal};
 
+const MAX_NOTE_BYTES: usize = 4000;
+
 pub struct SpaceHost {
     pub space: SpaceHandle,
     pub outline: Outline,
@@ -53,6 +55,12 @@ impl Host for SpaceHost {
             }
             if let Some(run) = role.seat().and_then(|seat| space.meta.seats.get_mut(&seat.into())) {
                 run.usage += progress.usage;
+                for note in &progress.notes {
+                    let note = secrets::mask(crate::text::prefix(note.trim(), MAX_NOTE_BYTES)).into_owned();
+                    if !note.is_empty() && !run.notes.contains(&note) {
+                        run.notes.push(note);
+                    }
+                }
                 if let Some(activity) = progress.activity.filter(|_| run.state == SeatState::Running) {
                     run.detail = secrets::mask(&activity).into_owned();
                 }

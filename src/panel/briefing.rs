@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::batches::file_heading;
 use super::{Assignment, Batch, Role};
-use crate::review::{Fact, FileRole, Group, Review, Seat, Space, Stance, Thread};
+use crate::review::{Fact, FileRole, Group, Priority, Review, Seat, Space, Stance, Thread};
 use crate::text::{digest, prefix};
 
 const MOST_LISTED_FILES: usize = 200;
@@ -217,4 +217,12 @@ pub fn describe_for_peer(group: &Group, review: &Review) -> String {
         );
     }
     text
+}
+
+/// The findings that [`describe_for_peer`] has written into `text`, each with its priority.
+pub(super) fn findings_in(text: &str) -> impl Iterator<Item = (Priority, &str)> {
+    text.split("\nid: ").skip(1).filter_map(|finding| {
+        let priority = finding.lines().nth(1)?.split(' ').next()?.parse().ok()?;
+        Some((priority, finding))
+    })
 }

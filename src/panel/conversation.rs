@@ -6,7 +6,8 @@ use genai::chat::{ChatMessage, ToolResponse};
 
 use super::model::{Reply, Transcript};
 use super::refusals::Refusals;
-use super::tools::ToolCall;
+use super::tools::{self, ToolCall};
+use super::unfiled::Unfiled;
 use super::{Host, Model, Progress, Role};
 use crate::error::{Context, Error, Result};
 use crate::text::digest;
@@ -55,6 +56,7 @@ pub(super) struct Conversation<'a> {
     host: &'a Arc<dyn Host>,
     role: Role,
     refusals: Refusals,
+    unfiled: Unfiled,
     /// A model gets one second chance at calling a tool, and one at mending before it finishes.
     was_told_to_use_tools: bool,
     was_told_to_mend: bool,
@@ -66,8 +68,14 @@ pub(super) struct Conversation<'a> {
 pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignment) -> Result<String, Stop> {
     let (role, refusals) = (assignment.role, Refusals::default());
     let room = model.batch_bytes().saturating_mul(2).saturating_sub(assignment.shared.len() + assignment.own.len());
+    let mut unfiled = Unfiled::default();
+    if matches!(role, Role::Peer(_)) {
+        for (priority, text) in super::briefing::findings_in(&assignment.own) {
+            unfiled.note_shown(priority, text);
+        }
+    }
     let mut conversation =
-        Conversation { host, role, refusals, was_told_to_use_tools: false, was_told_to_mend: false, room };
+        Conversation { host, role, refusals, unfiled, was_told_to_use_tools: false, was_told_to_mend: false, room };
     if let Model::Program(config) = model {
         return super::agent::converse(config, &mut conversation, assignment).await;
     }
@@ -80,6 +88,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         }
         let calls: Vec<_> = reply.content.tool_calls().into_iter().cloned().collect();
         let prose = reply.content.joined_texts().unwrap_or_default();
+        conversation.note_said(&prose, turn);
         if calls.is_empty() {
             if matches!(role, Role::Lead | Role::Asked(_)) && !prose.trim().is_empty() {
                 return Ok(prose);
@@ -87,7 +96,6 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
             if std::mem::replace(&mut conversation.was_told_to_use_tools, true) {
                 return Err(fell_short("the model answered in prose and did not use its tools"));
             }
-            conversation.refusals.note_prose(&prose, turn);
             // Providers refuse an empty message.
             let said = if prose.trim().is_empty() {
                 ChatMessage::assistant("…")
@@ -128,10 +136,26 @@ impl Conversation<'_> {
         self.with_host(|host| host.check_budget()).await?.map_err(Stop::Incomplete)
     }
 
+    fn files_findings(&self) -> bool {
+        self.role.seat().is_some() || self.role == Role::Worker(super::work::Worker::Auditor)
+    }
+
+    /// Notes words that record no finding. An auditor's summary describes the defect that its patch fixes, so only a
+    /// seat is held to what it says.
+    pub(super) fn note_said(&mut self, text: &str, turn: usize) {
+        if self.role.seat().is_some() {
+            self.unfiled.note_said(text, turn);
+        }
+    }
+
     pub(super) fn check_nothing_is_lost(&self) -> Result<(), Stop> {
-        self.refusals
-            .unmended()
-            .map_or(Ok(()), |titles| Err(fell_short(format!("a refused P0 or P1 was never mended: {titles}"))))
+        if let Some(titles) = self.refusals.unmended() {
+            return Err(fell_short(format!("a refused P0 or P1 was never mended: {titles}")));
+        }
+        if let Some(sentences) = self.unfiled.remaining() {
+            return Err(fell_short(format!("it spoke of a severe defect and never filed it: {sentences}")));
+        }
+        Ok(())
     }
 
     /// A stored reply to exactly this transcript, or else a new one, which is stored before it is acted on.
@@ -150,7 +174,7 @@ impl Conversation<'_> {
             entries: prose.map(|text| ("said".to_owned(), text)).into_iter().collect(),
             usage: reply.usage,
             turn: Some((key, serde_json::to_vec(&reply).expect("a reply serializes"))),
-            activity: None,
+            ..Progress::default()
         };
         self.record(progress).await?;
         Ok(reply)
@@ -165,8 +189,29 @@ impl Conversation<'_> {
         let (mut progress, mut responses) = (Progress::default(), Vec::new());
         let (mut finish, mut any_refused) = (None, false);
         for raw in &calls {
-            let answer = match ToolCall::parse(&raw.fn_name, &raw.fn_arguments) {
+            let parsed = ToolCall::parse(&raw.fn_name, &raw.fn_arguments);
+            let said = match &parsed {
+                Ok(ToolCall::Finish(arguments)) => arguments.summary.clone(),
+                Ok(ToolCall::AddComment(arguments)) => Some(arguments.body.clone()),
+                _ => None,
+            };
+            // A refused finding is tracked as that, by `refusals`.
+            let stray = match &parsed {
+                Err(_) if raw.fn_name == "add_review_node" => Vec::new(),
+                Err(_) => vec![raw.fn_arguments.to_string()],
+                Ok(_) => tools::stray_arguments(&raw.fn_name, &raw.fn_arguments),
+            };
+            for text in said.iter().chain(&stray) {
+                self.note_said(text, turn);
+            }
+            progress.notes.extend(said);
+            let answer = match parsed {
                 Ok(ToolCall::Finish(arguments)) => {
+                    if let Some(why) = arguments.withdrawn.filter(|why| !why.trim().is_empty()) {
+                        let sentences = self.unfiled.remaining();
+                        progress.notes.extend(sentences.map(|sentences| format!("Withdrew {sentences}: {why}")));
+                        self.unfiled.withdraw();
+                    }
                     finish = Some((responses.len(), arguments.summary.unwrap_or_default()));
                     Ok("Finished.".to_owned())
                 }
@@ -185,10 +230,11 @@ impl Conversation<'_> {
                 Err(refusal) => Err(refusal),
             };
             self.room = self.room.saturating_sub(answer.as_ref().map_or(0, String::len));
-            if raw.fn_name == "add_review_node"
-                && (self.role.seat().is_some() || self.role == Role::Worker(super::work::Worker::Auditor))
-            {
+            if raw.fn_name == "add_review_node" && self.files_findings() {
                 self.refusals.note(&raw.fn_arguments, turn, answer.is_ok());
+                if answer.is_ok() {
+                    self.unfiled.note_filed(&raw.fn_arguments, turn);
+                }
             }
             progress
                 .entries
@@ -209,6 +255,14 @@ impl Conversation<'_> {
             let what = unmended.unwrap_or_else(|| "see the refusal beside this one".to_owned());
             responses[index].content =
                 format!("Not finished: something was not recorded ({what}). Mend it, then finish.");
+            return Ok((responses, None));
+        }
+        if let Some(sentences) = self.unfiled.remaining().filter(|_| !self.unfiled.was_asked()) {
+            self.unfiled.note_asked(turn);
+            responses[index].content = format!(
+                "Not finished: you wrote {sentences}, and no finding records it. File it with add_review_node. If it \
+                 is no defect of this change, or is filed already, finish again and say why in `withdrawn`."
+            );
             return Ok((responses, None));
         }
         self.check_nothing_is_lost().map(|()| (responses, Some(summary)))

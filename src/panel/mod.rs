@@ -11,6 +11,7 @@ mod recording;
 mod refusals;
 mod serving;
 pub mod tools;
+mod unfiled;
 pub mod work;
 
 use std::fmt;
@@ -83,6 +84,8 @@ pub struct Progress {
     /// Entries for the reviewer's stream: what happened, and its text.
     pub entries: Vec<(String, String)>,
     pub activity: Option<String>,
+    /// What the model wants the person to know, beside its findings.
+    pub notes: Vec<String>,
     pub usage: Usage,
     /// A reply to keep under a key, so that a resumed run does not pay for it again.
     pub turn: Option<(String, Vec<u8>)>,

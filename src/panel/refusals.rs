@@ -7,8 +7,6 @@ use serde_json::Value;
 use crate::review::Priority;
 use crate::text::words;
 
-const PROSE: &str = "a finding written as prose";
-
 struct Attempt {
     title: String,
     path: Option<String>,
@@ -34,8 +32,7 @@ impl Attempt {
             words(title).filter(|word| word.len() > 3).map(str::to_lowercase).collect()
         };
         let (own, theirs) = (words(&self.title), words(&earlier.title));
-        let is_alike =
-            theirs.is_empty() || earlier.title == PROSE || own.intersection(&theirs).count() * 3 >= theirs.len();
+        let is_alike = theirs.is_empty() || own.intersection(&theirs).count() * 3 >= theirs.len();
         let is_same_place = earlier.path.is_none() || self.path == earlier.path;
         self.turn > earlier.turn && (self.title == earlier.title || (self.is_grave && is_same_place && is_alike))
     }
@@ -54,16 +51,6 @@ impl Refusals {
             self.0.extend((!was_accepted).then_some(Attempt { turn, ..earlier }));
         } else if attempt.is_grave && !was_accepted {
             self.0.push(attempt);
-        }
-    }
-
-    /// Notes a reply with no tool call. One that looks like a finding must not be lost by just finishing.
-    pub fn note_prose(&mut self, text: &str, turn: usize) {
-        let mut words = text.split(|character: char| !character.is_alphanumeric() && character != '"');
-        if words
-            .any(|word| matches!(word.trim_matches('"'), "P0" | "P1") || matches!(word, "\"priority\"" | "\"title\""))
-        {
-            self.0.push(Attempt { title: PROSE.to_owned(), path: None, is_grave: true, turn });
         }
     }
 

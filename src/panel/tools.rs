@@ -1,5 +1,7 @@
 //! The allow-list: every tool that a reviewer can call. Doc comments on arguments are what models read.
 
+use std::sync::LazyLock;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde::Deserialize;
@@ -88,6 +90,8 @@ pub struct AddComment {
 pub struct FinishReview {
     /// What you examined, and anything that you could not check.
     pub summary: Option<String>,
+    /// Only when you are asked about something that you said and did not file: why it is no defect.
+    pub withdrawn: Option<String>,
 }
 
 pub struct Definition {
@@ -154,6 +158,20 @@ pub fn offered_to(role: Role) -> Vec<Definition> {
         _ => READING.contains(&name) || matches!(name, "add_comment" | "finish_review"),
     };
     definitions().into_iter().filter(|tool| is_offered(tool.name)).collect()
+}
+
+/// The arguments of a call that its tool does not take, and that nothing would therefore record.
+pub fn stray_arguments(name: &str, arguments: &Value) -> Vec<String> {
+    static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(definitions);
+    let Some(given) = arguments.as_object() else { return vec![arguments.to_string()] };
+    let tool = DEFINITIONS.iter().find(|tool| tool.name == name);
+    let is_taken = |key: &str| {
+        // A finding's evidence goes by two names.
+        let is_evidence = name == "add_review_node" && matches!(key, "reasoning" | "evidence");
+        is_evidence || tool.is_some_and(|tool| tool.schema["properties"].get(key).is_some())
+    };
+    let stray = given.iter().filter(|(key, _)| !is_taken(key));
+    stray.map(|(_, value)| value.as_str().map_or_else(|| value.to_string(), str::to_owned)).collect()
 }
 
 impl ToolCall {

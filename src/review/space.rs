@@ -71,6 +71,9 @@ pub struct SeatRun {
     pub fell_short: bool,
     /// How many of its conversations have been abandoned. Stored turns of those are not replayed.
     pub attempt: u32,
+    /// What it said beside its findings: its summaries, its comments, and any claim that it withdrew.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub notes: Vec<String>,
     pub usage: Usage,
 }
 

@@ -65,7 +65,7 @@ fn a_seat_that_falls_short_in_any_way_holds_the_verdict_until_it_is_waived() {
         (
             |asked| if asked.turn == 0 { prose(r#"I found {"priority": "P0", "title": "#) } else { finish() },
             "incomplete",
-            "never mended",
+            "never filed",
         ),
         (
             |asked| if asked.turn == 0 { file(with(stale_total(), json!({ "start_line": 99 }))) } else { finish() },

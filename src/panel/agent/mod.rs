@@ -77,6 +77,7 @@ pub(super) async fn converse(
     conversation
         .record(Progress { entries: vec![("said".to_owned(), said.clone())], usage, ..Progress::default() })
         .await?;
+    conversation.note_said(&said, calls);
     match summary {
         Some(summary) => conversation.check_nothing_is_lost().map(|()| summary),
         None if output.status.success() => Err(fell_short(format!("{name} ended without calling finish_review"))),

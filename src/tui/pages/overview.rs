@@ -55,6 +55,7 @@ pub fn overview(writer: &mut Writer, review: &Review) {
                 if run.usage.total() > 0 { format!(", {}", run.usage) } else { String::new() }
             ),
         );
+        writer.list(&run.notes, |writer, note| writer.item(Span::raw(" ".repeat(15)), note));
     }
 }
 
