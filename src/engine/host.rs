@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use super::filing::{Desk, Evidence};
 use super::reading::Reader;
 use super::{Engine, Outline, SpaceHandle, analysis};
-use crate::checks::secrets;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::graph::Graph;
 use crate::panel::tools::{Judge, NOT_ALLOWED, PeerReview, ToolCall};
 use crate::panel::{Host, Progress, Role};
+use crate::redact;
 use crate::review::{Finding, Group, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance};
 use crate::store::{Entry, Journal};
 
@@ -44,7 +44,7 @@ impl Host for SpaceHost {
 
     fn record(&self, role: Role, progress: Progress) -> Result<()> {
         self.space.change(role.name(), "it took a turn", |space, extras| {
-            let entry = |(what, text): (String, String)| Entry::now(role.to_string(), what, secrets::mask(&text));
+            let entry = |(what, text): (String, String)| Entry::now(role.to_string(), what, redact::mask(&text));
             extras.entries.extend(
                 progress.entries.into_iter().map(|pair| (Journal::Stream(role.name().to_owned()), entry(pair))),
             );
@@ -56,13 +56,13 @@ impl Host for SpaceHost {
             if let Some(run) = role.seat().and_then(|seat| space.meta.seats.get_mut(&seat.into())) {
                 run.usage += progress.usage;
                 for note in &progress.notes {
-                    let note = secrets::mask(crate::text::prefix(note.trim(), MAX_NOTE_BYTES)).into_owned();
+                    let note = redact::mask(crate::text::prefix(note.trim(), MAX_NOTE_BYTES)).into_owned();
                     if !note.is_empty() && !run.notes.contains(&note) {
                         run.notes.push(note);
                     }
                 }
                 if let Some(activity) = progress.activity.filter(|_| run.state == SeatState::Running) {
-                    run.detail = secrets::mask(&activity).into_owned();
+                    run.detail = redact::mask(&activity).into_owned();
                 }
             }
             Ok(())
@@ -102,7 +102,7 @@ impl SpaceHost {
             ToolCall::Confirm(arguments) => self.give_opinion(who()?, Stance::Confirm, arguments),
             ToolCall::Challenge(arguments) => self.give_opinion(who()?, Stance::Challenge, arguments),
             ToolCall::Recheck(arguments) => {
-                let (by, why) = (who()?, format!("re-check: {}", secrets::mask(&arguments.evidence)));
+                let (by, why) = (who()?, format!("re-check: {}", redact::mask(&arguments.evidence)));
                 let checked = self
                     .space
                     .change(by.name(), &why, |space, _| Ok(space.recheck(&arguments.id, &by, arguments.fixed)));
@@ -131,7 +131,7 @@ impl SpaceHost {
         }
         let judgement = Judgement {
             confidence: arguments.confidence,
-            evidence: secrets::mask(arguments.evidence.trim()).into_owned(),
+            evidence: redact::mask(arguments.evidence.trim()).into_owned(),
         };
         let judged = self
             .space
@@ -140,7 +140,7 @@ impl SpaceHost {
     }
 
     fn give_opinion(&self, by: Reviewer, stance: Stance, arguments: PeerReview) -> Result<String, String> {
-        let evidence = secrets::mask(arguments.evidence.trim()).into_owned();
+        let evidence = redact::mask(arguments.evidence.trim()).into_owned();
         if stance == Stance::Challenge && evidence.is_empty() {
             return Err("A challenge needs `evidence` from the code.".to_owned());
         }

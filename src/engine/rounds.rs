@@ -8,9 +8,9 @@ use super::analysis::Analysis;
 use super::filing::{MaskedFile, stored_path};
 use super::hits::{Filing, file_hits, is_measured_later};
 use super::opening::Source;
-use crate::checks::secrets;
 use crate::error::Result;
 use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
+use crate::redact;
 use crate::review::{
     Audit, ChangedFile, Decision, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
 };
@@ -175,8 +175,8 @@ pub fn describe(space: &mut Space, opened: &Opened) {
     }
     space.meta.label.clone_from(&opened.label);
     space.meta.repository.clone_from(&opened.repository);
-    space.meta.title = secrets::mask(&opened.title).into_owned();
-    space.meta.description = secrets::mask(&opened.description).into_owned();
+    space.meta.title = redact::mask(&opened.title).into_owned();
+    space.meta.description = redact::mask(&opened.description).into_owned();
 }
 
 pub fn checks_stream_entry(space: &Space) -> (Journal, Entry) {

@@ -7,11 +7,11 @@ use futures_util::future::join_all;
 
 use super::peers::{PeerWork, assign_peers};
 use super::{Engine, Opened, Outline, RunOptions, SpaceHandle, analysis, context};
-use crate::checks::secrets;
 use crate::config::{ModelConfig, ModelSlot};
 use crate::error::{Context, Error, Result};
 use crate::graph::Graph;
 use crate::panel::{self, Batch, Briefing, Exhibit, Host, Model, Progress, Role, Stop};
+use crate::redact;
 use crate::review::{ChangedFile, FileRole, Review, Reviewer, Seat, SeatState, Space, Tier};
 
 /// More than this in one conversation and each gets less care.
@@ -241,7 +241,7 @@ impl Panel {
             .await
         {
             Ok(text) => self.store("lead", |space| {
-                space.meta.walkthrough = Some(secrets::mask(text.trim()).into_owned()).filter(|text| !text.is_empty());
+                space.meta.walkthrough = Some(redact::mask(text.trim()).into_owned()).filter(|text| !text.is_empty());
                 space.meta.walkthrough_round = space.meta.round;
             }),
             Err(stop) => self.note_stop(Role::Lead, &stop),
@@ -270,7 +270,7 @@ impl Panel {
             Err(stop) => {
                 self.note_stop(Role::Reviewer(seat), &stop)?;
                 let state = if matches!(stop, Stop::Failed(_)) { SeatState::Failed } else { SeatState::Incomplete };
-                (state, secrets::mask(&stop.error().to_string()).into_owned())
+                (state, redact::mask(&stop.error().to_string()).into_owned())
             }
         };
         self.store(seat.as_str(), |space| {

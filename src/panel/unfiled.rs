@@ -93,7 +93,7 @@ impl Known {
         // A finding that was filed on request may be worded quite differently, and have the priority that it deserves.
         let is_an_answer = asked_in.is_some_and(|asked| claim.turn <= asked && self.turn > Some(asked));
         if is_an_answer {
-            return shared > 0 || (self.is_severe && claim.stems.len() < 3);
+            return shared > 0 || (self.is_severe && claim.stems.len() < 2);
         }
         (self.is_severe || !claim.is_labelled) && (shared * 3 >= claim.stems.len() || claim.stems.len() < 2)
     }
