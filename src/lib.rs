@@ -12,6 +12,7 @@ pub mod github;
 pub mod graph;
 pub mod handoff;
 pub mod home;
+pub mod http;
 mod locking;
 pub mod mcp;
 pub mod panel;
