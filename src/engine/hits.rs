@@ -47,14 +47,16 @@ pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: V
             };
             let again = candidates.swap_remove(position);
             // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
-            if node.matched != again.matched || node.fixed_by.is_some() || node.decision() == Some(Decision::Resolve) {
+            let is_stale = std::mem::take(&mut node.is_ruling_stale) && node.filed_priority().is_grave();
+            let is_other_code = node.matched != again.matched || node.fixed_by.is_some() || is_stale;
+            if is_other_code || node.decision() == Some(Decision::Resolve) {
                 node.ruling = None;
             }
             if node.matched != again.matched && node.filed_text() != again.filed_text() {
                 // It now says something else, which nobody has been told.
                 space.meta.publications.iter_mut().for_each(|sent| sent.nodes.retain(|id| *id != node.id));
             }
-            let reworded = node.filed_as.take().filter(|_| node.matched == again.matched).map(|_| node.wording());
+            let reworded = node.filed_as.take().filter(|_| !is_other_code).map(|_| node.wording());
             (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
             reworded.into_iter().for_each(|wording| node.reword(wording));
             (node.outdated, node.awaits_recheck, node.fixed_by) = (false, false, None);

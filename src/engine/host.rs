@@ -120,6 +120,16 @@ impl SpaceHost {
             return Err("This review holds as many findings as it can. Finish.".to_owned());
         }
         let node = Desk::new(&self.outline.snapshot, space).admit(reviewer.clone(), finding, Evidence::Required)?;
+        // The same answer as before lets the rest of a stored conversation be replayed.
+        if let Some(id) = space.earlier_copy_of(&node) {
+            let kept = self.space.change(reviewer.name(), "a finding was filed again", |space, _| {
+                if let Some(earlier) = space.nodes.get_mut(id) {
+                    std::sync::Arc::make_mut(earlier).awaits_recheck = false;
+                }
+                Ok(format!("Filed as {id}."))
+            });
+            return kept.map_err(|error| error.cause);
+        }
         let answer = format!("Filed as {}.", node.id);
         let filed = self.space.change(reviewer.name(), "a finding was filed", |space, _| Ok(space.file([node])));
         filed.and_then(|_| self.space.recall()).map(|()| answer).map_err(|error| error.cause)

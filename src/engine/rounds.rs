@@ -1,7 +1,13 @@
 //! Starts a round: what was known about the old head is carried over to the new one.
 
+mod anchors;
+mod rereading;
+
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
+
+use anchors::FileUpdate;
+use rereading::Push;
 
 use super::Opened;
 use super::analysis::Analysis;
@@ -11,9 +17,7 @@ use super::opening::Source;
 use crate::error::Result;
 use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
 use crate::redact;
-use crate::review::{
-    Audit, ChangedFile, Decision, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
-};
+use crate::review::{Audit, ChangedFile, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage};
 use crate::store::{Entry, Journal};
 use crate::text::count;
 
@@ -53,7 +57,8 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
     // After a force push the old head may be gone; the stored excerpts then stand in for it.
-    let between_heads = snapshot.between(&earlier.meta.head, &snapshot.head).entries(Renames::Find).ok();
+    let heads = snapshot.between(&earlier.meta.head, &snapshot.head);
+    let between_heads = heads.entries(Renames::Find).ok();
     let touched: Option<HashSet<&str>> = between_heads
         .as_ref()
         .map(|entries| entries.iter().filter(|entry| entry.old != entry.new).map(git::Entry::base_path).collect());
@@ -70,10 +75,8 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
     let renames: HashMap<String, String> =
         by_base.filter(|(old, new)| old != new && between_heads.is_none()).chain(pushed).collect();
     Arc::make_mut(&mut space.change).inherit_keys(&earlier.change, |path| renames.get(path).cloned());
-    let viewed = Arc::make_mut(&mut space.viewed);
-    let moved: Vec<_> = renames.iter().map(|(old, new)| (new, viewed.remove(old))).collect();
-    moved.into_iter().for_each(|(new, keys)| viewed.add(new, keys));
-    keep_what_is_still_read(earlier, space, touched.as_ref());
+    let push = Push { snapshot: heads, entries: between_heads.as_deref(), renames: &renames };
+    rereading::keep_what_is_still_read(earlier, space, &push);
 
     let old_snapshot = snapshot.between(&earlier.meta.base, &earlier.meta.head);
     let mut by_file: HashMap<(Side, &str), Vec<&NodeId>> = HashMap::new();
@@ -86,84 +89,27 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
         let path = renames.get(old_path).map_or(old_path, String::as_str);
         let old = MaskedFile::read(&old_snapshot, side, stored_path(earlier, side, old_path)).ok().flatten();
         let new = MaskedFile::read(snapshot, side, stored_path(space, side, path))?;
+        let update = FileUpdate::new(path, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));
         for id in ids {
             if let Some(node) = space.nodes.get_mut(id).map(Arc::make_mut) {
                 node.finding.path = Some(path.to_owned());
-
-                let was_elsewhere = node.outdated && !node.is_on_its_first_lines();
-                move_anchor(node, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));
-                if node.rule.is_none() && was_elsewhere && node.is_on_its_first_lines() {
-                    // The fix has been taken back.
-                    node.ruling.take_if(|ruling| ruling.decision == Decision::Resolve);
-                    (node.outdated, node.fixed_by) = (false, None);
-                }
-                // The judge ruled on other code.
-                if node.outdated {
-                    node.judgement = None;
-                }
+                update.carry_over(node);
                 // A fix often leaves the anchored lines as they are, and adds to them nearby.
                 let is_touched = node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
                 node.awaits_recheck |= is_touched && !node.is_comment();
+                // The judge ruled on other code.
+                if is_touched {
+                    node.judgement = None;
+                }
             }
         }
     }
     Ok(())
 }
 
-/// Seats read a file again if it uses one that the push has touched. A hunk that comes back later is new to them.
-fn keep_what_is_still_read(earlier: &Space, space: &mut Space, touched: Option<&HashSet<&str>>) {
-    let change = Arc::clone(&space.change);
-    // A file that only a rebase has touched is no news.
-    let parts_in = |space: &Space, path: &str| space.change.file(path).map(|file| file.parts.clone());
-    let is_touched =
-        |path: &str| touched.is_none_or(|all| all.contains(path)) && parts_in(earlier, path) != parts_in(space, path);
-    let dependent: HashSet<&str> = (earlier.change.cohorts.iter().chain(&change.cohorts))
-        .flat_map(|cohort| cohort.steps.iter().map(move |step| (cohort, step)))
-        .filter(|(cohort, step)| {
-            step.uses.iter().any(|used| !used.names.is_empty() && is_touched(&cohort.steps[used.step].path))
-        })
-        .map(|(_, step)| step.path.as_str())
-        .collect();
-    for read in Arc::make_mut(&mut space.read).values_mut() {
-        let before = std::mem::take(read);
-        for file in change.files.iter().filter(|file| !dependent.contains(file.path.as_str())) {
-            read.add(&file.path, file.parts.iter().filter(|part| before.contains(&file.path, part)).cloned());
-        }
-    }
-}
-
-/// Without `old`, or if the node was not written on it, the node's own excerpt stands in for it.
-pub fn move_anchor(node: &mut Node, old: Option<&Text>, new: Option<&Text>) {
-    let (Some(anchor), Some(excerpt)) = (node.finding.anchor(), &node.excerpt) else { return };
-    let Some(new) = new else {
-        node.outdated = true;
-        return node.retire_replacement();
-    };
-    let holds_it = |text: &&Text| text.excerpt(anchor.start, anchor.end).as_ref() == Some(excerpt);
-    let old = old.filter(|old| !node.is_comment() || holds_it(old));
-    if old.is_none() && holds_it(&new) {
-        return;
-    }
-    let followed = match old {
-        Some(old) => git::follow(old, new, anchor.start, anchor.end),
-        None => {
-            let remembered = [&excerpt.before[..], &excerpt.lines, &excerpt.after].concat().join("\n") + "\n";
-            let start = excerpt.before.len() as u32 + 1;
-            git::follow(&Text::new(remembered), new, start, start + (anchor.end - anchor.start))
-        }
-    };
-    let moved = new.excerpt(followed.start, followed.end);
-    // A replacement written for other indentation would no longer fit.
-    if moved.as_ref().is_none_or(|moved| moved.lines != excerpt.lines) {
-        node.retire_replacement();
-        node.filed_as.iter_mut().for_each(|filed| filed.replacement = None);
-    }
-    (node.finding.start_line, node.finding.end_line) = (Some(followed.start), Some(followed.end));
-    node.outdated |= followed.changed;
-    if node.outdated {
-        node.retire_replacement();
-    }
-    node.excerpt = moved.or(node.excerpt.take());
+/// Finds a new comment's lines, which the person may have seen in one commit of the change, in `text`.
+pub fn move_anchor(node: &mut Node, old: Option<&Text>, text: Option<&Text>) {
+    FileUpdate::new("", old, text).move_anchor(node);
 }
 
 /// Keeps the space's own copy of the title and description current, with credentials masked.

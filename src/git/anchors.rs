@@ -14,26 +14,53 @@ pub struct Followed {
 
 /// Where lines `start` to `end` of `old` are in `new`.
 pub fn follow(old: &Text, new: &Text, start: u32, end: u32) -> Followed {
-    let edits = edits(old, new);
-    let is_same_at = |at: u32| {
-        at + (end - start) <= new.line_count()
-            && (start..=end).all(|n| old.line(n).trim() == new.line(at + n - start).trim())
-    };
-    let in_place = successor(&edits, start, |edit| edit.start);
-    // Code that moved shows up among the inserted lines. A line such as `}` is too common to be told apart.
-    let is_distinctive = (start..=end).map(|number| old.line(number).trim().len()).sum::<usize>() >= 12;
-    let inserted = edits.iter().filter(|_| is_distinctive).flat_map(|(_, added)| added.clone());
-    let moved = || inserted.filter(|at| is_same_at(*at)).min_by_key(|at| at.abs_diff(in_place));
-    let was_edited = edits.iter().any(|(removed, _)| removed.start <= end && start < removed.end);
-    let stayed = (is_same_at(in_place) && !was_edited).then_some(in_place);
-    let rewritten_alike =
-        || edits.iter().any(|(_, added)| added.contains(&in_place)).then_some(in_place).filter(|at| is_same_at(*at));
-    match stayed.or_else(rewritten_alike).or_else(moved) {
-        Some(at) => Followed { start: at, end: at + (end - start), changed: false },
-        None => {
-            let last = new.line_count().max(1);
-            let start = in_place.clamp(1, last);
-            Followed { start, end: successor(&edits, end, |edit| edit.end - 1).clamp(start, last), changed: true }
+    LineMap::new(old, new).follow(start, end)
+}
+
+/// Two versions of a file, diffed once so that many ranges can be followed.
+pub struct LineMap<'a> {
+    pub old: &'a Text,
+    pub new: &'a Text,
+    /// Each edit as the old lines that it removes and the new lines that it inserts, in order.
+    pub edits: Vec<(Range<u32>, Range<u32>)>,
+}
+
+impl<'a> LineMap<'a> {
+    pub fn new(old: &'a Text, new: &'a Text) -> Self {
+        Self { old, new, edits: if old == new { Vec::new() } else { edits(old, new) } }
+    }
+
+    /// Every removed and inserted line.
+    pub fn edited_lines(&self) -> impl Iterator<Item = &'a str> {
+        let Self { old, new, edits } = self;
+        edits.iter().flat_map(move |(removed, added)| {
+            removed.clone().map(|number| old.line(number)).chain(added.clone().map(|number| new.line(number)))
+        })
+    }
+
+    pub fn follow(&self, start: u32, end: u32) -> Followed {
+        let Self { old, new, edits } = self;
+        let is_same_at = |at: u32| {
+            at + (end - start) <= new.line_count()
+                && (start..=end).all(|n| old.line(n).trim() == new.line(at + n - start).trim())
+        };
+        let in_place = successor(edits, start, |edit| edit.start);
+        // Code that moved shows up among the inserted lines. A line such as `}` is too common to be told apart.
+        let is_distinctive = (start..=end).map(|number| old.line(number).trim().len()).sum::<usize>() >= 12;
+        let inserted = edits.iter().filter(|_| is_distinctive).flat_map(|(_, added)| added.clone());
+        let moved = || inserted.filter(|at| is_same_at(*at)).min_by_key(|at| at.abs_diff(in_place));
+        let was_edited = edits.iter().any(|(removed, _)| removed.start <= end && start < removed.end);
+        let stayed = (is_same_at(in_place) && !was_edited).then_some(in_place);
+        let rewritten_alike = || {
+            edits.iter().any(|(_, added)| added.contains(&in_place)).then_some(in_place).filter(|at| is_same_at(*at))
+        };
+        match stayed.or_else(rewritten_alike).or_else(moved) {
+            Some(at) => Followed { start: at, end: at + (end - start), changed: false },
+            None => {
+                let last = new.line_count().max(1);
+                let start = in_place.clamp(1, last);
+                Followed { start, end: successor(edits, end, |edit| edit.end - 1).clamp(start, last), changed: true }
+            }
         }
     }
 }
@@ -53,7 +80,7 @@ pub(super) fn edits(old: &Text, new: &Text) -> Vec<(Range<u32>, Range<u32>)> {
 
 /// The new number of an old line. `pick` chooses among the replacements of a line that was edited.
 fn successor(edits: &[(Range<u32>, Range<u32>)], line: u32, pick: impl Fn(&Range<u32>) -> u32) -> u32 {
-    match edits.iter().take_while(|(removed, _)| removed.start <= line).last() {
+    match edits[..edits.partition_point(|(removed, _)| removed.start <= line)].last() {
         None => line,
         Some((removed, added)) if line >= removed.end => added.end + (line - removed.end),
         Some((removed, added)) if removed.len() == added.len() => added.start + (line - removed.start),

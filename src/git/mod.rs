@@ -21,7 +21,7 @@ mod splice;
 mod target;
 mod worktree;
 
-pub use anchors::{Followed, follow};
+pub use anchors::{Followed, LineMap, follow};
 pub use checkout::Checkout;
 pub use command::version;
 pub use commits::Commit;

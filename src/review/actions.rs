@@ -23,11 +23,15 @@ pub enum Undo {
 impl Space {
     /// Adds the nodes that are not here yet, and says how many those were.
     pub fn file(&mut self, nodes: impl IntoIterator<Item = Node>) -> usize {
-        let before = self.nodes.len();
+        let mut new = Vec::new();
         for node in nodes {
-            self.nodes.entry(node.id.clone()).or_insert_with(|| Arc::new(node));
+            if !self.nodes.contains_key(&node.id) {
+                new.push(node.id.clone());
+                self.nodes.insert(node.id.clone(), Arc::new(node));
+            }
         }
-        let added = self.nodes.len() - before;
+        self.inherit_rulings(&new);
+        let added = new.len();
         if added > 0 {
             self.regroup();
             if self.meta.status == SpaceStatus::Completed {
@@ -103,6 +107,7 @@ impl Space {
                 // The person's word outweighs a seat's that it is fixed.
                 let overruled = node.fixed_by.take_if(|by| stands && *by != Reviewer::Checks);
                 undo.extend(overruled.map(|by| Undo::FixedBy(member.clone(), by)));
+                node.is_ruling_stale &= ruling.is_none();
                 earlier.push((member, std::mem::replace(&mut node.ruling, ruling.clone())));
             }
         }

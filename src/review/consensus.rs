@@ -40,7 +40,19 @@ pub struct Standing<'a> {
 }
 
 impl Group {
-    pub(super) fn new(members: Vec<Arc<Node>>, space: &Space, published: &HashSet<&NodeId>) -> Self {
+    pub(super) fn new(mut members: Vec<Arc<Node>>, space: &Space, published: &HashSet<&NodeId>) -> Self {
+        // A ruling closes only the findings that it was made on. One that it left open takes the lead.
+        let priority = members[0].finding.priority;
+        let is_left_open = |node: &Arc<Node>| node.closing().is_none() && node.finding.priority <= priority;
+        if let Some(index) = members.iter().position(is_left_open) {
+            members[..=index].rotate_right(1);
+        }
+        // Nor does lowering one finding lower another.
+        let priority = members[0].finding.priority;
+        let is_more_severe = |node: &Arc<Node>| node.closing().is_none() && node.finding.priority < priority;
+        if let Some(index) = members.iter().position(is_more_severe) {
+            members[..=index].rotate_right(1);
+        }
         let (lead, meta) = (&members[0], &space.meta);
         let (priority, confidence) = (lead.finding.priority, lead.finding.confidence);
         let voices =
@@ -55,10 +67,8 @@ impl Group {
             supporters.insert(Reviewer::Person);
         }
         let is_confirmed = supporters.iter().any(|supporter| supporter.is_peer_of(&lead.reviewer));
-        // What closed a lesser member does not close a graver lead: that is how a newcomer reopens a group.
         let as_grave = || members.iter().filter(|node| node.finding.priority == priority);
-        let closing =
-            lead.closing().or_else(|| as_grave().filter(|node| node.ruling.is_some()).find_map(|node| node.closing()));
+        let closing = lead.closing();
         let is_upheld = lead.judgement.as_ref().is_some_and(|judgement| judgement.confidence >= UPHELD);
         let refuted = !challengers.is_empty() && !is_confirmed && !is_upheld && lead.reviewer != Reviewer::Checks;
         let recalled = space.recalled.get(&lead.id).cloned();

@@ -40,17 +40,37 @@ enum Shelf<'a> {
 struct Clustering<'a> {
     nodes: Vec<&'a Node>,
     vectors: Vec<Vector>,
+    rulings: Rulings,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Rulings {
+    /// What the person has closed or lowered is kept apart from what they have not.
+    Separate,
+    /// For asking which ruled finding a new one repeats.
+    Ignore,
 }
 
 /// Every node in exactly one group, each group with its lead first.
 pub fn group<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Vec<NodeId>> {
+    group_with(nodes, Rulings::Separate)
+}
+
+pub fn group_with<'a>(nodes: impl Iterator<Item = &'a Node>, rulings: Rulings) -> Vec<Vec<NodeId>> {
     // The person's comments stand alone: folded under a finding, one would never be sent.
     let (comments, mut nodes): (Vec<&Node>, Vec<&Node>) = nodes.partition(|node| node.is_comment());
     nodes.sort_by_key(|node| (node.filed_text(), &node.reviewer, node.finding.start_line, &node.id));
     let vectors = similarity::vectors(nodes.iter().map(|node| (node.filed_text(), node.finding.anchor().is_some())));
-    let clustering = Clustering { nodes, vectors };
+    let clustering = Clustering { nodes, vectors, rulings };
     let groups = clustering.merge().into_iter().map(|cluster| clustering.lead_first(cluster));
     groups.chain(comments.into_iter().map(|comment| vec![comment.id.clone()])).collect()
+}
+
+/// Whether `other` would be folded under a finding that the person has closed or lowered, without a ruling of its own.
+fn would_hide(ruled: &Node, other: &Node) -> bool {
+    let takes_the_lead = other.finding.priority < ruled.filed_priority().min(ruled.finding.priority);
+    let is_as_mild = !ruled.is_closed_by_the_person() && other.finding.priority >= ruled.finding.priority;
+    ruled.is_softened() && other.closing().is_none() && !takes_the_lead && !is_as_mild
 }
 
 /// Rounded, so that ties are ties whatever the order of summation.
@@ -148,6 +168,9 @@ impl Clustering<'_> {
         if recurs(one, other) || recurs(other, one) {
             return false;
         }
+        if self.rulings == Rulings::Separate && (would_hide(one, other) || would_hide(other, one)) {
+            return false;
+        }
         let distance = match (one.finding.anchor(), other.finding.anchor()) {
             (Some(one), Some(other)) => one.distance(&other),
             _ => match (&one.finding.path, &other.finding.path) {
@@ -156,7 +179,10 @@ impl Clustering<'_> {
             },
         };
         if one.reviewer != other.reviewer {
-            distance.is_some_and(|lines| lines <= NEARBY_LINES)
+            // A push can put the same mistake beside an old one, and one ruling would then close both.
+            let is_severe = one.filed_priority().is_grave() || other.filed_priority().is_grave();
+            let reach = if is_severe && one.round != other.round { 0 } else { NEARBY_LINES };
+            distance.is_some_and(|lines| lines <= reach)
         } else {
             let is_vague = one.finding.path.is_none() || other.finding.path.is_none();
             let is_grave = one.finding.priority.is_grave() || other.finding.priority.is_grave();

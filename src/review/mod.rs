@@ -14,6 +14,7 @@ mod coverage;
 mod disagreement;
 mod duplicates;
 mod finding;
+mod inheritance;
 mod memory;
 mod mending;
 mod node;

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Proof, Reviewer, SpaceId, Wording, vocabulary};
+use super::{Finding, Priority, Proof, Reviewer, SpaceId, Wording, vocabulary};
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
@@ -92,6 +92,10 @@ pub struct Node {
     pub opinions: Vec<Opinion>,
     pub judgement: Option<Judgement>,
     pub ruling: Option<Ruling>,
+    /// The code around it has changed since the person closed it or lowered its priority. Their ruling then says
+    /// nothing about a finding that is filed there again.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_ruling_stale: bool,
     /// A later round changed the anchored lines.
     pub outdated: bool,
     /// Its file has changed since anybody last checked it.
@@ -134,6 +138,7 @@ impl Node {
             opinions: Vec::new(),
             judgement: None,
             ruling: None,
+            is_ruling_stale: false,
             outdated: false,
             awaits_recheck: false,
             fixed_by: None,
@@ -158,6 +163,20 @@ impl Node {
 
     pub fn decision(&self) -> Option<Decision> {
         self.ruling.as_ref().map(|ruling| ruling.decision)
+    }
+
+    /// The priority that its author gave it.
+    pub fn filed_priority(&self) -> Priority {
+        self.filed_as.as_ref().map_or(self.finding.priority, |filed| filed.priority)
+    }
+
+    pub fn is_closed_by_the_person(&self) -> bool {
+        matches!(self.decision(), Some(Decision::Dismiss | Decision::Resolve))
+    }
+
+    /// Whether the person has closed it or lowered its priority.
+    pub fn is_softened(&self) -> bool {
+        self.is_closed_by_the_person() || self.finding.priority > self.filed_priority()
     }
 
     /// The status that ends this node, if something has. A model's re-check cannot end a P0 or P1.
