@@ -63,7 +63,7 @@ def rest_faults(exchange: Json, route: str) -> Iterator[str]:
     operation = OPENAPI["paths"][route][exchange["method"].lower()]
     parameters = {resolved(each)["name"] for each in operation.get("parameters", []) if resolved(each)["in"] == "query"}
     yield from (f"there is no parameter {name}" for name in exchange["query"].keys() - parameters)
-    if exchange["method"] != "GET":
+    if exchange["method"] not in ("GET", "DELETE"):
         yield from faults(exchange["body"], operation["requestBody"]["content"]["application/json"]["schema"], True, "the body")
     if exchange["status"] in (200, 201):
         response = resolved(operation["responses"][str(exchange["status"])])

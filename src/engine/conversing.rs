@@ -2,12 +2,13 @@
 
 use std::sync::Arc;
 
-use super::publish::{after_an_error, marker_comment, poll};
-use super::{Consent, Engine, SpaceHandle};
+use super::publish::polling::{AFTER_AN_ERROR, poll, time_in_flight};
+use super::publish::{marker_comment, without_markers};
+use super::{Consent, Engine, Identity, SpaceHandle};
 use crate::config::ActionClass;
 use crate::error::{Error, Result};
 use crate::git::PullRef;
-use crate::github::FailureKind;
+use crate::github::{Client, FailureKind};
 use crate::review::{Conversation, Decision, Node, NodeId, Ruling};
 use crate::store::LockKind;
 use crate::text::{digest, markdown};
@@ -15,6 +16,32 @@ use crate::text::{digest, markdown};
 /// Names one reply with one text, so that it can be found on GitHub after a lost answer.
 fn marker(reply: &Node) -> Option<String> {
     Some(marker_comment("reply", &digest(20, [&reply.id.0, reply.draft.as_ref()?])))
+}
+
+/// A reply on its way to a thread.
+struct Outgoing<'a> {
+    client: &'a Client,
+    pull: &'a PullRef,
+    identity: &'a Identity,
+    thread: u64,
+    /// How many replies the thread had on the person's screen.
+    replies_seen: usize,
+    text: String,
+    marker: String,
+}
+
+impl Outgoing<'_> {
+    /// The oldest comment that is this reply: by its marker, or as the same words sent meanwhile from elsewhere.
+    async fn first_copy(&self) -> Result<Option<u64>> {
+        let comments = self.client.comments(self.pull).await?;
+        let replies = comments.iter().filter(|comment| comment.in_reply_to_id == Some(self.thread));
+        let mut own = replies.enumerate().filter(|(_, reply)| self.identity.posts_as(reply.said.login()));
+        let copy = own.find(|(index, reply)| {
+            reply.said.ends_with(&self.marker)
+                || (*index >= self.replies_seen && without_markers(reply.said.text()) == self.text.trim())
+        });
+        Ok(copy.map(|(_, reply)| reply.id))
+    }
 }
 
 impl Engine {
@@ -47,25 +74,51 @@ impl Engine {
             let changed = || Error::new("that reply has changed since you saw it", "Nothing was sent. Open it again.");
             let (reply, (thread, marker)) =
                 reply.and_then(|reply| Some((reply, reply.reply_to.zip(marker(reply))?))).ok_or_else(changed)?;
-            let has_arrived = || {
-                let comments = self.runtime()?.block_on(client.comments(pull))?;
-                Ok(comments.iter().any(|comment| comment.said.ends_with(&marker)).then_some(()))
+            let known = review.space.conversation.thread(thread);
+            let outgoing = Outgoing {
+                client: &client,
+                pull,
+                identity: &identity,
+                thread,
+                replies_seen: known.map_or(0, |thread| thread.remarks.len() - 1),
+                text: markdown::own(reply.draft.as_deref().unwrap_or_default().trim()),
+                marker,
             };
-            if poll(reply.sent_at, has_arrived)?.is_none() {
-                let sent_at = space.note_reply_attempt(id, Some(jiff::Timestamp::now().as_second()))?;
-                let body = format!("{}\n\n{marker}", markdown::own(reply.draft.as_deref().unwrap_or_default().trim()));
-                match self.runtime()?.block_on(client.reply(pull, thread, &body)) {
-                    Ok(()) => {}
-                    Err(failure) if failure.kind == FailureKind::Unknown => {
-                        poll(after_an_error(sent_at), has_arrived).ok().flatten().ok_or(failure)?
-                    }
-                    Err(failure) => return space.note_reply_attempt(id, None).and(Err(failure.into())),
-                }
-            }
+            self.deliver_reply(&outgoing, space, reply)?;
             space.change(identity.person(), "replied", |space, _| Ok(space.rule(id, Some(sent()))))?.ok();
             space.log(identity.person(), "replied", &format!("to thread {thread}, as {}", identity.poster()))
         })?;
         self.catch_up(pull, space)
+    }
+
+    fn deliver_reply(&self, outgoing: &Outgoing, space: &SpaceHandle, reply: &Node) -> Result<()> {
+        let Outgoing { client, pull, thread, text, marker, .. } = outgoing;
+        let runtime = self.runtime()?;
+        let first_copy = || runtime.block_on(outgoing.first_copy());
+        if poll(time_in_flight(reply.sent_at), first_copy)?.is_some() {
+            return Ok(());
+        }
+        space.note_reply_attempt(&reply.id, Some(jiff::Timestamp::now().as_second()))?;
+        let failure = match runtime.block_on(client.reply(pull, *thread, &format!("{text}\n\n{marker}"))) {
+            Ok(id) => {
+                // Replies have no lock, so the later of two machines takes its copy back. Either way it has arrived.
+                if first_copy().is_ok_and(|first| first.is_some_and(|first| first != id))
+                    && let Err(failure) = runtime.block_on(client.delete_comment(pull, id))
+                {
+                    space.log(outgoing.identity.person(), "left a second copy of a reply", &failure.error.cause)?;
+                }
+                return Ok(());
+            }
+            Err(failure) => failure,
+        };
+        if failure.kind != FailureKind::Unknown {
+            space.note_reply_attempt(&reply.id, None)?;
+            return Err(failure.into());
+        }
+        match poll(AFTER_AN_ERROR, first_copy) {
+            Ok(Some(_)) => Ok(()),
+            _ => Err(Error::new(failure.error.cause, "It may have arrived. Send it again: it is looked for first.")),
+        }
     }
 
     pub(super) fn set_resolved(
@@ -130,10 +183,10 @@ impl SpaceHandle {
         })
     }
 
-    fn note_reply_attempt(&self, id: &NodeId, at: Option<i64>) -> Result<Option<i64>> {
+    fn note_reply_attempt(&self, id: &NodeId, at: Option<i64>) -> Result<()> {
         self.change("quorate", "replying", |space, _| {
             space.nodes.get_mut(id).into_iter().for_each(|node| Arc::make_mut(node).sent_at = at);
-            Ok(at)
+            Ok(())
         })
     }
 }

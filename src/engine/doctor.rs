@@ -89,7 +89,7 @@ impl Engine {
         };
         // Any answer will do: the key is not sent, and nothing is paid for.
         let knock = async {
-            reqwest::Client::builder().timeout(Duration::from_secs(5)).build()?.head(url.clone()).send().await
+            crate::http::client_builder(url).timeout(Duration::from_secs(5)).build()?.head(url.clone()).send().await
         };
         let answer = self.runtime()?.block_on(knock).map_err(|error| crate::error::root_cause(&error));
         answer.context(

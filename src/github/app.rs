@@ -28,7 +28,9 @@ impl Installation {
             Ok((installation, granted))
         };
         let (installation, granted) = ask.await.map_err(|failure: super::Failure| match failure.kind {
-            FailureKind::Refused | FailureKind::Forbidden => Error::new(failure.error.cause, CHECK_THE_APP),
+            FailureKind::Refused | FailureKind::Forbidden | FailureKind::NotFound => {
+                Error::new(failure.error.cause, CHECK_THE_APP)
+            }
             _ => failure.error,
         })?;
         let (slug, token) = (installation["app_slug"].as_str().zip(granted["token"].as_str()))

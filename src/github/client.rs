@@ -47,7 +47,7 @@ impl Client {
         throttle: Throttle,
         app: Option<AppKey>,
     ) -> Result<Self, Box<dyn std::error::Error>> {
-        let http = reqwest::Client::builder()
+        let http = crate::http::client_builder(&access.api_url.parse()?)
             .read_timeout(SILENCE)
             .connect_timeout(CONNECTING)
             .retry(reqwest::retry::never())
@@ -137,6 +137,11 @@ impl Client {
         body: &impl Serialize,
     ) -> Result<T, Failure> {
         self.once(subject, self.rest.post(route, Some(body))).await
+    }
+
+    pub(super) async fn delete(&self, subject: &str, route: &str) -> Result<(), Failure> {
+        let request = async { octocrab::map_github_error(self.rest._delete(route, None::<&()>).await?).await };
+        self.once(subject, request).await.map(drop)
     }
 
     /// What is at `pointer` in the answer. GraphQL reports failure with status 200, and may give a part all the same.

@@ -6,9 +6,10 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::pulls::route;
+use super::pulls::{Created, route};
 use super::types::Authored;
-use super::{Client, Failure, PostedReview, PullRequest, ReviewComment};
+use super::{Client, Failure, FailureKind, PostedReview, PullRequest, ReviewComment};
+use crate::error::Error;
 use crate::git::PullRef;
 use crate::redact;
 use crate::review::{CiCheck, CiState, Conversation, Event, Remark, Thread};
@@ -163,7 +164,7 @@ impl Client {
     }
 
     /// Check runs and commit statuses, the failed ones first.
-    async fn checks(&self, pull: &PullRef, head: &str) -> Result<Vec<CiCheck>, Failure> {
+    pub async fn checks(&self, pull: &PullRef, head: &str) -> Result<Vec<CiCheck>, Failure> {
         let [runs, statuses] =
             ["check-runs", "statuses"].map(|kind| format!("/repos/{}/commits/{head}/{kind}", pull.repo));
         let (runs, statuses) =
@@ -183,23 +184,28 @@ impl Client {
         Ok(checks)
     }
 
-    pub async fn reply(&self, pull: &PullRef, thread: u64, body: &str) -> Result<(), Failure> {
+    /// Returns the new comment's id.
+    pub async fn reply(&self, pull: &PullRef, thread: u64, body: &str) -> Result<u64, Failure> {
         let route = route(pull, &format!("/comments/{thread}/replies"));
-        self.post::<Value>(&pull.to_string(), &route, &json!({ "body": body })).await.map(drop)
+        let created: Created = self.post(&pull.to_string(), &route, &json!({ "body": body })).await?;
+        Ok(created.id)
+    }
+
+    pub async fn delete_comment(&self, pull: &PullRef, id: u64) -> Result<(), Failure> {
+        self.delete(&pull.to_string(), &format!("/repos/{}/pulls/comments/{id}", pull.repo)).await
     }
 
     pub async fn set_resolved(&self, key: &str, is_resolved: bool) -> Result<(), Failure> {
+        const NEXT_STEP: &str = "Resolving needs write access; a fine-grained token also needs \"Contents: write\".";
         let (query, name) = if is_resolved { (RESOLVE, "resolve") } else { (REOPEN, "unresolve") };
         let pointer = format!("/{name}ReviewThread/thread/isResolved");
-        self.graphql::<bool>(&format!("to {name} the thread"), query, json!({ "id": key }), &pointer)
-            .await
-            .map(drop)
-            .map_err(|mut failure| {
-                if failure.kind == super::FailureKind::Refused {
-                    "Resolving needs write access; a fine-grained token also needs \"Contents: write\"."
-                        .clone_into(&mut failure.error.next_step);
-                }
-                failure
-            })
+        let cause =
+            match self.graphql::<bool>(&format!("to {name} the thread"), query, json!({ "id": key }), &pointer).await {
+                Ok(now) if now == is_resolved => return Ok(()),
+                Ok(_) => format!("GitHub did not {name} the thread"),
+                Err(failure) if failure.kind == FailureKind::Refused => failure.error.cause,
+                Err(failure) => return Err(failure),
+            };
+        Err(Failure { kind: FailureKind::Refused, error: Error::new(cause, NEXT_STEP) })
     }
 }

@@ -19,14 +19,21 @@ const BAD_ANCHOR: [&str; 7] = [
     "review comments is invalid",
 ];
 
+/// Other refusals after which the request is known not to have taken effect.
+const DEFINITE: [&str; 5] =
+    ["too long", "need to leave a comment", "not part of the pull request", "non-pending", "is locked"];
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum FailureKind {
-    /// A server error or a lost connection: the request may have been carried out all the same.
+    /// A lost connection, or any answer that is not a known refusal: the request may have been carried out all the same.
     Unknown,
     BadAnchor,
+    /// Each user can have only one.
+    PendingReviewExists,
     /// With how long GitHub wants to be left alone.
     Throttled(Duration),
     Forbidden,
+    NotFound,
     Refused,
 }
 
@@ -77,11 +84,16 @@ impl Failure {
                 let needed = header("x-accepted-github-permissions").unwrap_or("pull_requests=write");
                 (FailureKind::Forbidden, format!("Use a token with the permission {needed}."))
             }
-            404 => (FailureKind::Refused, "Check the number, and that your token may read this repository.".to_owned()),
+            404 => {
+                (FailureKind::NotFound, "Check the number, and that your token may read this repository.".to_owned())
+            }
             422 if BAD_ANCHOR.iter().any(|text| says(text)) => (FailureKind::BadAnchor, "Try again.".to_owned()),
-            _ if says("pending review") => (FailureKind::Refused, Self::FINISH_PENDING_REVIEW.to_owned()),
+            _ if DEFINITE.iter().any(|text| says(text)) => {
+                (FailureKind::Refused, "Review the pull request again, then publish.".to_owned())
+            }
+            _ if says("pending review") => (FailureKind::PendingReviewExists, Self::FINISH_PENDING_REVIEW.to_owned()),
             _ if says("approve") || says("your own") => (FailureKind::Refused, "Publish it as a comment.".to_owned()),
-            _ => (FailureKind::Refused, "Review the pull request again, then publish.".to_owned()),
+            _ => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
         };
         Self { kind, error: Error::new(cause, next_step) }
     }

@@ -72,8 +72,12 @@ impl Authored {
         self.user.as_ref().map_or(DELETED_ACCOUNT, |user| &user.login)
     }
 
+    pub fn text(&self) -> &str {
+        self.body.as_deref().unwrap_or_default()
+    }
+
     pub fn ends_with(&self, marker: &str) -> bool {
-        self.body.as_ref().is_some_and(|body| body.trim_end().ends_with(marker))
+        self.text().trim_end().ends_with(marker)
     }
 }
 

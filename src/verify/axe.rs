@@ -44,8 +44,9 @@ pub async fn source(config: &Config, environment: &Environment, project: &Path) 
         "{}/axe-core/-/axe-core-{VERSION}.tgz",
         registry.unwrap_or("https://registry.npmjs.org").trim_end_matches('/')
     );
+    let url = url.parse().context("cannot read the address of the npm registry", NEXT_STEP)?;
     let download = async {
-        let client = reqwest::Client::builder().timeout(Duration::from_secs(20)).build()?;
+        let client = crate::http::client_builder(&url).timeout(Duration::from_secs(20)).build()?;
         let (mut response, mut package) = (client.get(url).send().await?.error_for_status()?, Vec::new());
         while let Some(chunk) = response.chunk().await?.filter(|_| package.len() < LARGEST_PACKAGE) {
             package.extend(chunk);

@@ -43,8 +43,8 @@ fn exactly_one_review_exists_whatever_github_answers() {
 fn comments_that_github_dropped_from_a_review_are_still_sent() {
     let (world, github) = hosted();
     github.state().faults.push_back(Fault::KeepOnlyTheBody);
-    world.run(&ALL).fails_with(&["refused its comments", "Publish again"]);
-    world.run(&ALL).ok();
+    assert!(world.run(&ALL).ok().stdout.contains("all is in the body"));
+    github.only_review();
     assert_eq!(times_said(&github), 1);
 }
 
@@ -57,8 +57,9 @@ fn a_publisher_killed_before_the_answer_is_not_repeated_even_if_github_is_slow_t
         eventually(|| "a POST".to_owned(), || github.state().posts == 1);
         publisher.kill().unwrap();
         publisher.wait().unwrap();
-        assert!(world.run(&ALL).ok().stdout.contains("Nothing new"));
+        assert!(world.run(&ALL).ok().stdout.contains("Published"));
         github.only_review();
+        assert_eq!(github.state().posts, 1);
     }
 }
 

@@ -86,7 +86,8 @@ fn an_enterprise_host_has_its_own_routes_and_token() {
 fn requests_go_through_the_proxy() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
-    world.set("GITHUB_API_URL", DEAD_URL);
+    world.set("GITHUB_API_URL", "http://api.github.test");
+    world.set("HTTP_PROXY", DEAD_URL);
     world.run(&["review", PULL]).fails_with(&["no usable answer"]);
     world.set("HTTP_PROXY", &github.uri());
     assert_eq!(world.review(PULL)["files"][0]["path"], "cart.py");

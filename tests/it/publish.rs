@@ -70,6 +70,7 @@ fn the_event_follows_the_verdict_and_ship_approves_only_when_asked() {
     world.run(&ALL).ok();
     world.rule("dismiss", &world.show(PULL)["nodes"][0]);
     world.run(&ALL).ok();
+    github.state().reviews[0]["state"] = json!("DISMISSED");
     world.run(&["publish", PULL, "--yes", "--approve-on-ship"]).ok();
     assert_eq!(each(&github.state().reviews.clone().into(), "event"), json!(["REQUEST_CHANGES", "COMMENT", "APPROVE"]));
 }

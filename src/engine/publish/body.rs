@@ -2,11 +2,11 @@
 
 use std::fmt::Write;
 
-use pulldown_cmark::{Event, Parser};
-
 use super::Plan;
+use super::marker::{ReviewMarker, digest_of_words, marker_comment, names_of, posted_name};
 use crate::github::{InlineComment, Placement, ReviewRequest};
-use crate::review::{Node, NodeId, Priority};
+use crate::paths::has_extension;
+use crate::review::{Node, NodeId, Outcome, Priority};
 use crate::text::{count, digest, markdown, prefix, short_sha, terminal};
 
 /// GitHub allows 65,536 characters; counting bytes is safe however it counts them. The rest is for the closing lines.
@@ -15,6 +15,7 @@ const REASONS_BYTES: usize = 20_000;
 const PROSE_BYTES: usize = 20_000;
 const TITLE_BYTES: usize = 600;
 const REPLACEMENT_BYTES: usize = 6000;
+const SEPARATOR: &str = "\n---\n\n";
 const SIGNATURE: &str = "— Quorate AI review";
 
 /// A request, and what must be remembered about it.
@@ -25,43 +26,6 @@ pub struct Draft {
     pub deferred: usize,
     pub(super) marker: String,
     pub(super) nodes: Vec<NodeId>,
-    pub(super) inline_nodes: Vec<NodeId>,
-}
-
-const MARKER_OPENING: &str = "<!-- quorate:";
-
-/// Hidden in what is posted, by which it can be found again. `kind` is `review`, `finding` or `reply`.
-pub fn marker_comment(kind: &str, name: &str) -> String {
-    format!("{MARKER_OPENING}{kind} {name} -->")
-}
-
-/// The names in a posted text's markers. Code that merely quotes one is not HTML, and does not count.
-pub fn markers<'a>(kind: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
-    let opening = format!("{MARKER_OPENING}{kind} ");
-    let html = Parser::new(text).into_offset_iter().filter(|(event, _)| matches!(event, Event::Html(_)));
-    html.filter_map(move |(_, range)| text[range].trim_end().strip_prefix(&opening)?.strip_suffix(" -->"))
-}
-
-/// A posted text for reading. Any other hidden text stays, to be seen.
-pub fn without_markers(text: &str) -> String {
-    let is_marker = |line: &&str| {
-        let inside =
-            line.trim_end().strip_prefix(MARKER_OPENING).and_then(|rest| rest.strip_suffix(" -->")?.split_once(' '));
-        inside.is_some_and(|(kind, name)| kind.len() < 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit()))
-    };
-    text.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
-}
-
-/// The same on any machine. With the lines around it, since a fingerprint alone is shared by twins in one file.
-pub fn posted_name(node: &Node) -> String {
-    let around =
-        node.excerpt.iter().flat_map(|excerpt| excerpt.before.iter().chain(&excerpt.after)).map(|line| line.trim());
-    digest(
-        16,
-        [node.fingerprint.as_str(), node.rule.as_ref().and(node.matched.as_deref()).unwrap_or_default()]
-            .into_iter()
-            .chain(around),
-    )
 }
 
 /// Renders as much of `text` as fits in `bytes`. The source is cut, never the Markdown, so no fence is left open.
@@ -98,12 +62,15 @@ pub fn finding(node: &Node, placement: Option<&Placement>) -> String {
 }
 
 fn fix(node: &Node, placement: Option<&Placement>) -> Option<String> {
-    // The person's own text was measured when they finished it, and is never cut.
-    let most_bytes = if node.is_comment() { usize::MAX / 2 } else { REPLACEMENT_BYTES };
+    // The person's own text was measured when they finished it, and goes as they typed it.
     let shown = |language, code: &str| match code.len() {
         0 => "Suggested fix: remove these lines.".to_owned(),
-        bytes if bytes <= most_bytes => {
-            format!("Suggested fix:\n\n{}", markdown::fence(language, prefix(&terminal::source(code), 2 * most_bytes)))
+        _ if node.is_comment() => format!("Suggested fix:\n\n{}", markdown::fence(language, code)),
+        bytes if bytes <= REPLACEMENT_BYTES => {
+            format!(
+                "Suggested fix:\n\n{}",
+                markdown::fence(language, prefix(&terminal::source(code), 2 * REPLACEMENT_BYTES))
+            )
         }
         _ => "*(The suggested fix is too long to include.)*".to_owned(),
     };
@@ -112,8 +79,12 @@ fn fix(node: &Node, placement: Option<&Placement>) -> Option<String> {
     };
     let hides_something =
         |line: &str| line.contains(|c: char| c != '\t' && (c.is_control() || terminal::is_invisible(c)));
-    let is_plain = replacement.len() <= most_bytes && !replacement.lines().any(hides_something);
-    match placement.filter(|placement| is_plain && !placement.is_narrowed && !placement.holds_deletions) {
+    let is_plain =
+        node.is_comment() || (replacement.len() <= REPLACEMENT_BYTES && !replacement.lines().any(hides_something));
+    // A notebook's replacement is a cell's code, and GitHub would apply it to the JSON.
+    let is_notebook = node.finding.path.as_deref().is_some_and(|path| has_extension(path, &["ipynb"]));
+    match placement.filter(|placement| is_plain && !is_notebook && !placement.is_narrowed && !placement.holds_deletions)
+    {
         Some(placement) => {
             let ending = if placement.lines.iter().any(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };
             Some(markdown::fence(
@@ -125,52 +96,85 @@ fn fix(node: &Node, placement: Option<&Placement>) -> Option<String> {
     }
 }
 
-fn summary(plan: &Plan) -> String {
-    let (meta, verdict) = (&plan.review.space.meta, &plan.review.verdict);
-    let mut body = format!("**Quorate verdict: {}** for {}\n\n", verdict.outcome.title(), short_sha(&meta.head));
+fn headline(outcome: Outcome) -> String {
+    format!("**Quorate verdict: {}**", outcome.title())
+}
+
+/// The verdict with which a posted review opens.
+pub fn stated_verdict(body: &str) -> Option<Outcome> {
+    Outcome::ALL.iter().copied().find(|outcome| body.starts_with(&headline(*outcome)))
+}
+
+fn verdict(plan: &Plan) -> String {
+    let verdict = &plan.review.verdict;
+    let mut text = format!("{} for {}\n\n", headline(verdict.outcome), short_sha(&plan.review.space.meta.head));
     for (index, reason) in verdict.reasons.iter().enumerate() {
-        if body.len() > REASONS_BYTES {
-            _ = writeln!(body, "- and {} more", verdict.reasons.len() - index);
+        if text.len() > REASONS_BYTES {
+            _ = writeln!(text, "- and {} more", verdict.reasons.len() - index);
             break;
         }
-        _ = writeln!(body, "- {}", fitted(&reason.text, 2 * TITLE_BYTES, markdown::line));
+        _ = writeln!(text, "- {}", fitted(&reason.text, 2 * TITLE_BYTES, markdown::line));
     }
-    if let Some(walkthrough) = meta.walkthrough.as_ref().filter(|_| plan.sends_walkthrough == Some(true)) {
-        _ = writeln!(body, "\n{}\n\n{SIGNATURE}", fitted(walkthrough, PROSE_BYTES / 4, markdown::block));
+    text
+}
+
+/// Adds a part to the body, after `separator` unless it is the first.
+fn append(body: &mut String, separator: &str, part: &str) {
+    if !body.is_empty() {
+        body.push_str(separator);
     }
-    body
+    _ = writeln!(body, "{part}");
 }
 
 pub fn draft(plan: &Plan) -> Draft {
     let space = &plan.review.space;
-    let mut body = summary(plan);
-    let (mut comments, mut inline_nodes, mut nodes, mut deferred) = (Vec::new(), Vec::new(), Vec::new(), 0);
+    let mut body = if plan.states_verdict() { verdict(plan) } else { String::new() };
+    if let Some(walkthrough) = space.meta.walkthrough.as_ref().filter(|_| plan.sends_walkthrough == Some(true)) {
+        append(&mut body, "\n", &format!("{}\n\n{SIGNATURE}", fitted(walkthrough, PROSE_BYTES / 4, markdown::block)));
+    }
+    let mut comments = Vec::new();
+    let mut nodes = Vec::new();
+    let mut names = Vec::new();
+    let mut marker_bytes = 0;
+    let mut deferred = 0;
     for item in plan.items.iter().filter(|item| item.is_on) {
-        if let Some((placement, path)) = item.placement.as_ref().zip(item.node.finding.path.clone()) {
-            let start_line = Some(placement.start).filter(|start| *start < placement.end);
-            let (start_side, line, side) = (start_line.and(Some(placement.side)), placement.end, placement.side);
-            comments.push(InlineComment { path, start_line, start_side, line, side, body: item.text.clone() });
-            inline_nodes.push(item.node.id.clone());
-        } else if body.len() + item.text.len() <= BODY_BYTES {
-            _ = writeln!(body, "\n---\n\n{}", item.text);
-        } else {
+        let inline = item.placement.as_ref().zip(item.node.finding.path.clone());
+        let item_names = names_of(&item.node, &space.meta.head);
+        let name_bytes: usize = item_names.iter().map(|name| name.len() + 1).sum();
+        let text_bytes = if inline.is_some() { 0 } else { item.text.len() };
+        if body.len() + text_bytes + marker_bytes + name_bytes > BODY_BYTES {
             deferred += 1;
             continue;
         }
+        if let Some((placement, path)) = inline {
+            let start_line = Some(placement.start).filter(|start| *start < placement.end);
+            let (start_side, line, side) = (start_line.and(Some(placement.side)), placement.end, placement.side);
+            comments.push(InlineComment { path, start_line, start_side, line, side, body: item.text.clone() });
+        } else {
+            append(&mut body, SEPARATOR, &item.text);
+        }
+        marker_bytes += name_bytes;
+        names.extend(item_names);
         nodes.push(item.node.id.clone());
     }
-    if deferred > 0 {
-        _ = writeln!(
-            body,
-            "\n---\n\n*Shortened to fit: {} more will be continued in the next review.*",
-            count(deferred, "finding")
-        );
+    if deferred > 0 && plan.has_machine_words() {
+        let rest = count(deferred, "finding");
+        append(&mut body, SEPARATOR, &format!("*Shortened to fit: {rest} more will be continued in the next review.*"));
     }
-    let sent_before = plan.reviews_before();
-    let occasion =
-        format!("{} {} {} {sent_before} {}", space.id.0, space.meta.head, plan.event, plan.identity().poster());
-    let marker = digest(20, std::iter::once(occasion.as_str()).chain(nodes.iter().map(|id| id.0.as_str())));
-    _ = write!(body, "\n{}", marker_comment("review", &marker));
+    let reviews_before = plan.reviews_before().to_string();
+    let occasion = [&space.id.0, &space.meta.head, plan.event.as_str(), &reviews_before, plan.identity().poster()];
+    let marker = ReviewMarker {
+        occasion: digest(12, occasion),
+        body: digest_of_words([body.as_str()]),
+        comments: digest_of_words(comments.iter().map(|comment| comment.body.as_str())),
+        verdict: plan.review.verdict.outcome,
+        names,
+    }
+    .to_string();
+    if !body.is_empty() {
+        body.push('\n');
+    }
+    body.push_str(&marker_comment("review", &marker));
     let request = ReviewRequest { commit_id: space.meta.head.clone(), event: plan.event, body, comments };
-    Draft { request, deferred, marker, nodes, inline_nodes }
+    Draft { request, deferred, marker, nodes }
 }

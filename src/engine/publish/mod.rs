@@ -1,28 +1,38 @@
 //! Publishing: one review per action of the person, exactly as they saw it, and never twice.
 
 mod body;
+mod local_only;
+mod marker;
+mod objections;
+mod pending;
 mod plan;
+pub(super) mod polling;
 mod repeats;
 mod sending;
 
 use std::collections::HashMap;
 use std::sync::Arc;
 
-pub(super) use body::marker_comment;
-pub use body::without_markers;
+pub use local_only::{describe_step, is_any_on_github};
+pub(super) use marker::marker_comment;
+pub use marker::without_markers;
+use objections::Objection;
 use plan::{Destination, Patches};
 pub use plan::{Item, Plan, PlanOptions};
 use repeats::Precedent;
-pub(super) use sending::{after_an_error, poll};
+use sending::{Attempt, Delivery};
 
 use super::opening::Source;
 use super::{Consent, Engine, Identity, Outline, SpaceHandle};
 use crate::config::{ActionClass, Policy};
 use crate::error::{Error, Result};
 use crate::git::{PullRef, Snapshot, Target};
-use crate::github::{Client, Failure, FailureKind, Patch, PostedReview};
+use crate::github::{Client, Failure, FailureKind, Patch};
 use crate::review::{Review, SpaceStatus};
 use crate::store::LockKind;
+
+/// How often one publish plans anew, after meeting another machine or a refused anchor.
+const MAX_ATTEMPTS: usize = 6;
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Published {
@@ -35,6 +45,8 @@ pub enum Published {
         deferred: usize,
     },
     NothingNew,
+    /// There was nothing new, and the pending review of an unfinished publish has been deleted.
+    Cleared,
 }
 
 impl std::fmt::Display for Published {
@@ -52,6 +64,7 @@ impl std::fmt::Display for Published {
                 )
             }
             Self::NothingNew => formatter.write_str("Nothing new to publish; nothing was sent"),
+            Self::Cleared => formatter.write_str("Nothing new to publish; an unfinished publish was cleared"),
         }
     }
 }
@@ -80,21 +93,21 @@ impl Engine {
         space: &SpaceHandle,
         options: PlanOptions,
     ) -> Result<Plan> {
-        let (files, reviews, comments, request) = self.runtime()?.block_on(async {
-            let (files, reviews, comments) =
-                tokio::try_join!(client.files(pull), client.reviews(pull), client.comments(pull))?;
+        let head = space.review().space.meta.head.clone();
+        let (files, reviews, comments, checks, request) = self.runtime()?.block_on(async {
+            let lists = async { tokio::try_join!(client.files(pull), client.reviews(pull), client.comments(pull)) };
+            let (lists, checks) = tokio::join!(lists, client.checks(pull, &head));
+            let (files, reviews, comments) = lists?;
             // Last, so that a push during the other requests is noticed.
-            Ok::<_, Failure>((files, reviews, comments, client.pull_request(pull).await?))
+            Ok::<_, Failure>((files, reviews, comments, checks, client.pull_request(pull).await?))
         })?;
-        space.settle_earlier_attempts(&reviews)?;
+        space.settle_earlier_attempts(&reviews, &identity)?;
         if request.head.sha == space.review().space.meta.head {
             space.note_current(&self.snapshot_of(client, pull, &request)?)?;
         } else {
             space.note_current_head(&request.head.sha)?;
         }
-        if reviews.iter().any(PostedReview::is_pending) {
-            return Err(Error::new(format!("you have a pending review on {pull}"), Failure::FINISH_PENDING_REVIEW));
-        }
+        let leftover = self.leftover(client, pull, &reviews)?;
         let review = ready(space)?;
         let mut current = HashMap::new();
         for (patch, file) in files.into_iter().filter_map(|file| Some((Patch::parse(file.patch.as_ref()?), file))) {
@@ -117,6 +130,8 @@ impl Engine {
             is_own: identity.is(request.author()),
             is_closed: request.state != "open",
             precedent: Precedent::of(&review, &identity, request.author(), &reviews, &comments),
+            objections: Objection::all(&identity, &reviews, checks),
+            leftover,
             identity,
         };
         Ok(Plan::new(review, destination, &patches, options))
@@ -124,7 +139,7 @@ impl Engine {
 
     /// Whether sending this would need a person's yes.
     pub fn must_ask(&self, plan: &Plan) -> bool {
-        self.policy(ActionClass::PrPublish) == Policy::Prompt && plan.has_news() && plan.pull().is_some()
+        self.policy(ActionClass::PrPublish) == Policy::Prompt && plan.has_work() && plan.pull().is_some()
     }
 
     /// Sends `shown`, unless anything in it has changed since the person saw it. Every attempt is logged.
@@ -142,35 +157,48 @@ impl Engine {
             ));
         };
         self.check_publisher(shown.identity())?;
-        if !shown.has_news() {
+        if !shown.has_work() {
             return Ok(Published::NothingNew);
         }
         self.guard(ActionClass::PrPublish, consent)?;
         let _only_publisher = space.lock(LockKind::Publish)?;
         let (client, identity) = self.writer(&pull.repo, true)?;
         self.await_earlier_attempts(&client, pull, space)?;
-        let mut plan = self.plan_for_pull(&client, identity, pull, space, shown.options)?;
-        plan.adopt_choices(shown);
-        if !plan.has_news() {
-            return Ok(Published::NothingNew);
-        }
-        if plan.draft().request != shown.draft().request {
-            return Err(Error::new(
-                "the review or the pull request changed while you were deciding",
-                "Nothing was sent. Publish again to see it as it is now.",
-            ));
-        }
-        match self.send(&client, pull, space, &plan)? {
-            Ok(url) => Ok(Published::Sent { url }),
-            Err(failure) if failure.kind == FailureKind::BadAnchor => {
-                plan.move_all_to_body();
-                Ok(Published::SentInTheBody {
-                    url: self.send(&client, pull, space, &plan)??,
-                    deferred: plan.draft().deferred,
-                })
+        let mut is_all_in_body = false;
+        for _ in 0..MAX_ATTEMPTS {
+            let mut plan = self.plan_for_pull(&client, identity.clone(), pull, space, shown.options)?;
+            plan.adopt_choices(shown);
+            if !plan.has_news() {
+                let Some(leftover) = plan.leftover() else { return Ok(Published::NothingNew) };
+                let was_cleared = self.clear(&client, pull, leftover, space.has_attempted(&leftover.marker))?;
+                return Ok(if was_cleared { Published::Cleared } else { Published::NothingNew });
             }
-            Err(failure) => Err(failure.into()),
+            if !shown.has_news() || plan.draft().request != shown.draft().request {
+                return Err(Error::new(
+                    "the review or the pull request changed while you were deciding",
+                    "Nothing was sent. Publish again to see it as it is now.",
+                ));
+            }
+            if is_all_in_body {
+                plan.move_all_to_body();
+            }
+            let attempt = Attempt { engine: self, client: &client, pull, plan: &plan, draft: plan.draft() };
+            match attempt.send(space)? {
+                Delivery::Submitted(posted) if is_all_in_body => {
+                    return Ok(Published::SentInTheBody { url: posted.html_url, deferred: attempt.draft.deferred });
+                }
+                Delivery::Submitted(posted) => return Ok(Published::Sent { url: posted.html_url }),
+                Delivery::Overtaken => std::thread::sleep(polling::POLL_INTERVAL),
+                Delivery::Failed(failure) if failure.kind == FailureKind::BadAnchor && !is_all_in_body => {
+                    is_all_in_body = true;
+                }
+                Delivery::Failed(failure) => return Err(failure.into()),
+            }
         }
+        Err(Error::new(
+            format!("another pending review of yours on {pull} is in the way"),
+            "Nothing was sent. Let any other publish end, or submit or discard it on GitHub, then publish again.",
+        ))
     }
 }
 

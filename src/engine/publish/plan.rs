@@ -4,11 +4,13 @@ use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use super::body::{self, Draft};
-use super::repeats::Precedent;
+use super::objections::Objection;
+use super::pending::Leftover;
+use super::repeats::{EarlierReview, Precedent, marker_of};
 use crate::engine::Identity;
 use crate::git::PullRef;
-use crate::github::{Patch, Placement};
-use crate::review::{Anchor, Event, Group, Node, Outcome, Review, Selection, Status};
+use crate::github::{Patch, Placement, PostedReview};
+use crate::review::{Anchor, Event, Group, Node, Outcome, Priority, Review, Selection, Status};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
@@ -27,6 +29,8 @@ pub struct Destination {
     pub precedent: Precedent,
     pub is_own: bool,
     pub is_closed: bool,
+    pub objections: Vec<Objection>,
+    pub leftover: Option<Leftover>,
 }
 
 /// The lines that can take a comment, by path.
@@ -93,14 +97,20 @@ impl Plan {
         }
         if destination.is_own {
             events = vec![Event::Comment];
-            notes.push(
-                "This is your own pull request, so GitHub takes only a comment. The verdict is in the body.".to_owned(),
-            );
+            notes.push("This is your own pull request, so GitHub takes only a comment.".to_owned());
         }
         notes.extend(destination.is_closed.then(|| "The pull request is closed.".to_owned()));
+        notes.extend(destination.objections.iter().map(Objection::note));
+        if destination.leftover.is_some() {
+            notes.push("An unfinished publish has left a pending review. This one finishes or clears it.".to_owned());
+        }
+        let would_approve = review.verdict.outcome == Outcome::Ship && options.approve_on_ship;
+        if would_approve && events.contains(&Event::Approve) && !destination.objections.is_empty() {
+            notes.push("The verdict is Ship, but it approves only if you choose APPROVE in the dialog.".to_owned());
+        }
         let wanted = match review.verdict.outcome {
             Outcome::Block => Event::RequestChanges,
-            Outcome::Ship if options.approve_on_ship => Event::Approve,
+            Outcome::Ship if would_approve && destination.objections.is_empty() => Event::Approve,
             Outcome::Ship | Outcome::Hold => Event::Comment,
         };
         let mut inline_left = MOST_INLINE;
@@ -112,7 +122,7 @@ impl Plan {
         }
         remaining.retain(|group| !group.lead().is_unwritten());
         let before = remaining.len();
-        remaining.retain(|group| !destination.precedent.has_posted(group));
+        remaining.retain(|group| !destination.precedent.has_posted(group, &meta.head));
         notes.extend(
             (remaining.len() < before).then(|| {
                 format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding"))
@@ -128,7 +138,7 @@ impl Plan {
         let is_current =
             review.groups.iter().all(|group| (group.status.is_live() && !group.refuted) || group.lead().is_comment());
         let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head)
-            && !destination.precedent.reviews.iter().any(|(_, head)| *head == meta.head);
+            && !destination.precedent.reviews.iter().any(|earlier| earlier.head == meta.head);
         let sends_walkthrough =
             (meta.walkthrough.is_some() && meta.walkthrough_round == meta.round && is_first).then_some(is_current);
         let event = if events.contains(&wanted) { wanted } else { Event::Comment };
@@ -142,6 +152,47 @@ impl Plan {
 
     pub fn identity(&self) -> &Identity {
         &self.destination.identity
+    }
+
+    pub(super) fn leftover(&self) -> Option<&Leftover> {
+        self.destination.leftover.as_ref()
+    }
+
+    /// Whether Quorate has submitted `review` under the same name since this plan was made.
+    pub(super) fn is_unaware_of(&self, review: &PostedReview) -> bool {
+        !review.is_pending()
+            && !self.review.space.meta.has_sent(review.id)
+            && !self.destination.precedent.reviews.iter().any(|earlier| earlier.id == review.id)
+            && marker_of(review, self.identity()).is_some()
+    }
+
+    pub(super) fn has_machine_words(&self) -> bool {
+        self.sends_walkthrough == Some(true) || self.items.iter().any(|item| item.is_on && !item.node.is_comment())
+    }
+
+    /// Whether the body gives the verdict and its reasons.
+    pub(super) fn states_verdict(&self) -> bool {
+        let outcome = self.review.verdict.outcome;
+        let contradicts_event = match self.event {
+            Event::Approve => outcome != Outcome::Ship,
+            Event::RequestChanges => outcome == Outcome::Ship,
+            Event::Comment => false,
+        };
+        if contradicts_event {
+            return false;
+        }
+        let corrects_earlier = self.destination.precedent.stated_verdict.is_some_and(|stated| stated != outcome);
+        if self.has_machine_words() || corrects_earlier {
+            return true;
+        }
+        if self.items.iter().any(|item| item.is_on) {
+            // Only the person's comments are on. A finding that the selection left out, and not they, is still named.
+            let decides = |item: &Item| !item.node.is_comment() && item.node.finding.priority <= Priority::P1;
+            return self.options.selection == Selection::Consensus && self.items.iter().any(decides);
+        }
+        // Where only the person has reviewed, an approval or a request for changes is theirs alone.
+        let has_findings = self.review.groups.iter().any(|group| !group.lead().is_comment());
+        self.event == Event::Comment || has_findings || self.review.space.meta.has_had_a_panel()
     }
 
     /// Tells this review from any earlier one with the same words.
@@ -177,15 +228,22 @@ impl Plan {
     pub fn has_news(&self) -> bool {
         let meta = &self.review.space.meta;
         let from_here = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
-        let on_github = self.destination.precedent.reviews.last().map(|(event, head)| (*event, head));
+        let on_github = &self.destination.precedent.reviews;
         // GitHub knows of other machines and of dismissals, but may not list the very latest review yet.
-        let is_listed = self.destination.precedent.reviews.len() >= self.reviews_before();
-        let last = on_github.filter(|_| is_listed).or(from_here.map(|last| (Some(last.event), &last.head)));
-        // An approval is of one commit, so that of a new head is news.
-        let repeats = last.is_some_and(|(event, head)| {
-            event == Some(self.event) && (*head == meta.head || self.event != Event::Approve)
+        let is_listed = on_github.len() >= self.reviews_before();
+        let last = if is_listed { on_github.last().cloned() } else { from_here.map(EarlierReview::from) };
+        let repeats = last.is_some_and(|last| {
+            last.event == Some(self.event)
+                && last.verdict.is_none_or(|verdict| verdict == self.review.verdict.outcome)
+                // An approval is of one commit, so that of a new head is news.
+                && (last.head == meta.head || self.event != Event::Approve)
         });
         !repeats || self.items.iter().any(|item| item.is_on)
+    }
+
+    /// Whether sending would change anything on GitHub.
+    pub(super) fn has_work(&self) -> bool {
+        self.has_news() || self.leftover().is_some()
     }
 
     /// Sets the switches as they are in `shown`. Findings that the person has not seen there stay off.
@@ -193,7 +251,9 @@ impl Plan {
         let chosen: HashSet<_> = shown.items.iter().filter(|item| item.is_on).map(|item| &item.node.id).collect();
         self.items.iter_mut().for_each(|item| item.is_on = chosen.contains(&item.node.id));
         self.sends_walkthrough = self.sends_walkthrough.and(shown.sends_walkthrough);
-        if self.events.contains(&shown.event) {
+        let is_unseen = |objection| !shown.destination.objections.contains(objection);
+        let has_new_objection = shown.event == Event::Approve && self.destination.objections.iter().any(is_unseen);
+        if self.events.contains(&shown.event) && !has_new_objection {
             self.event = shown.event;
         }
     }

@@ -2,19 +2,55 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::body::{marker_comment, markers};
+use super::body::stated_verdict;
+use super::marker::{ReviewMarker, markers, names_of, split_review};
 use crate::engine::Identity;
 use crate::github::{self, PostedReview, ReviewComment};
-use crate::review::{self, Anchor, Event, Group, Node, NodeId, Remark, Review};
+use crate::review::{self, Anchor, Event, Group, Node, NodeId, Outcome, Publication, Remark, Review};
+
+/// A review that Quorate has sent under this name.
+#[derive(Debug, Clone)]
+pub struct EarlierReview {
+    pub id: Option<u64>,
+    /// `None` if it has been dismissed.
+    pub event: Option<Event>,
+    pub head: String,
+    /// The verdict at the time, whether or not its body says so.
+    pub verdict: Option<Outcome>,
+}
+
+impl From<&Publication> for EarlierReview {
+    fn from(sent: &Publication) -> Self {
+        let verdict = ReviewMarker::parse(&sent.marker).map(|marker| marker.verdict);
+        Self { id: sent.id, event: Some(sent.event), head: sent.head.clone(), verdict }
+    }
+}
+
+impl Identity {
+    /// Whether what `login` has posted can have been posted by this identity. A workflow's token is some bot's.
+    pub fn posts_as(&self, login: &str) -> bool {
+        self.poster.as_ref().map_or(login.ends_with("[bot]"), |poster| poster.eq_ignore_ascii_case(login))
+    }
+}
+
+/// The name in a review's marker, if Quorate posted that review as `identity`.
+pub fn marker_of<'a>(review: &'a PostedReview, identity: &Identity) -> Option<&'a str> {
+    if !identity.posts_as(review.said.login()) {
+        return None;
+    }
+    split_review(review.said.text()).map(|(_, name)| name)
+}
 
 #[derive(Debug, Clone, Default)]
 pub struct Precedent {
-    /// The markers of findings that Quorate has posted.
+    /// The names of the findings and comments that Quorate has posted.
     posted: HashSet<String>,
     /// The findings that repeat somebody's comment, with that somebody.
     pub said_by: HashMap<NodeId, String>,
-    /// The event and the commit of each review that Quorate has sent under this name. A dismissed one has no event.
-    pub reviews: Vec<(Option<Event>, String)>,
+    /// Oldest first.
+    pub reviews: Vec<EarlierReview>,
+    /// The last verdict that one of those reviews gave in its body.
+    pub stated_verdict: Option<Outcome>,
 }
 
 impl Precedent {
@@ -29,7 +65,14 @@ impl Precedent {
         let counts = |remark: &Remark| {
             identity.is(&remark.author) || (remark.is_insider && !remark.author.eq_ignore_ascii_case(author))
         };
-        let (threads, summaries) = (github::threads(comments), github::review_remarks(reviews).collect::<Vec<_>>());
+        let submitted: Vec<&PostedReview> = reviews.iter().filter(|review| !review.is_pending()).collect();
+        let submitted_ids: HashSet<u64> = submitted.iter().filter_map(|review| review.id).collect();
+        let mut threads = github::threads(comments);
+        // The comments of a pending review have not been said yet.
+        threads.retain(|thread| {
+            !identity.posts_as(&thread.remarks[0].author) || thread.review.is_none_or(|id| submitted_ids.contains(&id))
+        });
+        let summaries: Vec<Remark> = github::review_remarks(reviews).collect();
         let remarks =
             summaries.iter().chain(threads.iter().map(|thread| &thread.remarks[0])).filter(|remark| counts(remark));
         let posted = remarks.flat_map(|remark| markers("finding", &remark.body)).map(str::to_owned).collect();
@@ -44,28 +87,28 @@ impl Precedent {
         let said_by =
             review::already_said(&open, &placed).into_iter().map(|(id, author)| (id, author.to_owned())).collect();
 
-        let is_ours = |posted: &&PostedReview| {
-            let body = posted.said.body.as_deref().unwrap_or_default();
-            let is_marked = markers("review", body)
-                .last()
-                .is_some_and(|marker| posted.said.ends_with(&marker_comment("review", marker)));
-            let login = posted.said.login();
-            is_marked
-                && identity
-                    .poster
-                    .as_ref()
-                    .map_or(login.ends_with("[bot]"), |poster| poster.eq_ignore_ascii_case(login))
-        };
-        let reviews = reviews
-            .iter()
-            .filter(is_ours)
-            .map(|posted| (posted.event(), posted.commit_id.clone().unwrap_or_default()))
-            .collect();
-        Self { posted, said_by, reviews }
+        let mut precedent = Self { posted, said_by, ..Self::default() };
+        for sent in submitted {
+            let Some(name) = marker_of(sent, identity) else { continue };
+            let marker = ReviewMarker::parse(name);
+            let stated = stated_verdict(sent.said.text());
+            precedent.stated_verdict = stated.or(precedent.stated_verdict);
+            precedent.reviews.push(EarlierReview {
+                id: sent.id,
+                event: sent.event(),
+                head: sent.commit_id.clone().unwrap_or_default(),
+                verdict: marker.as_ref().map(|marker| marker.verdict).or(stated),
+            });
+            // The store knows what went from here, and the person may well say the same thing twice.
+            if let Some(marker) = marker.filter(|_| !space.meta.has_sent(sent.id)) {
+                precedent.posted.extend(marker.names);
+            }
+        }
+        precedent
     }
 
-    pub fn has_posted(&self, group: &Group) -> bool {
-        let as_grave = group.members.iter().filter(|node| node.finding.priority == group.lead().finding.priority);
-        as_grave.into_iter().any(|node| self.posted.contains(&super::body::posted_name(node)))
+    pub fn has_posted(&self, group: &Group, head: &str) -> bool {
+        let as_severe = group.members.iter().filter(|node| node.finding.priority == group.lead().finding.priority);
+        as_severe.flat_map(|node| names_of(node, head)).any(|name| self.posted.contains(&name))
     }
 }

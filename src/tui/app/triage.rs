@@ -5,6 +5,7 @@ use std::sync::Arc;
 use super::typing::Purpose;
 use super::{App, Effect, Pane};
 use crate::config::{ActionClass, Policy};
+use crate::engine::publish::is_any_on_github;
 use crate::engine::session::Command;
 use crate::engine::{Lens, Triage};
 use crate::handoff;
@@ -54,7 +55,8 @@ impl App {
 
     pub(super) fn rule_on(&mut self, leads: &[Arc<Node>], ruling: Option<Ruling>, done: &str) {
         let deletes = ruling.as_ref().is_some_and(|ruling| ruling.decision == Decision::Dismiss)
-            && leads.iter().all(|lead| lead.is_comment());
+            && leads.iter().all(|lead| lead.is_comment())
+            && !self.review.as_ref().is_some_and(|review| is_any_on_github(review, leads.iter().map(Arc::as_ref)));
         let steps = leads.iter().map(|lead| Triage::Rule(lead.id.clone(), ruling.clone())).collect();
         self.findings.picked.clear();
         self.send(Command::Triage(
@@ -64,7 +66,7 @@ impl App {
     }
 
     pub(super) fn delete(&mut self, comment: Arc<Node>) {
-        self.rule_on(&[comment], Some(Ruling { decision: Decision::Dismiss, reason: None }), "Deleted");
+        self.rule_on(&[comment], Some(Ruling { decision: Decision::Dismiss, reason: None }), "Dismissed");
     }
 
     pub(super) fn ask_for_reason(&mut self) {

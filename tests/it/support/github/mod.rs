@@ -36,6 +36,14 @@ pub enum Fault {
     /// No answer, and the review is listed only seconds later.
     StoreLate,
     Fail,
+    /// It is carried out, but answered with this status and message, and the lists show it only seconds later.
+    StoreThenAnswer(u16, &'static str),
+    /// It is not carried out.
+    Answer(u16, &'static str),
+    /// Another machine submits this review just before, and the lists show that only seconds later.
+    Preceded(Value),
+    /// Another machine sends the same reply just before.
+    Twin,
     RejectAnchor,
     KeepOnlyTheBody,
     Forbid,
@@ -53,6 +61,9 @@ pub struct State {
     /// For each, the search that finds it, and its title.
     listed: BTreeMap<u64, (&'static str, &'static str)>,
     in_flight: Option<(Instant, Value)>,
+    /// The reviews and comments that are listed until then, whatever has happened since.
+    stale_lists: Option<(Instant, Vec<Value>, Vec<Value>)>,
+    deleted_reviews: usize,
     storage: String,
     pub author: &'static str,
     pub description: &'static str,
@@ -67,7 +78,13 @@ pub struct State {
     /// What an Enterprise server has before its routes.
     pub prefix: &'static str,
     pub faults: VecDeque<Fault>,
+    /// These wait for a pending review to be submitted.
+    pub submit_faults: VecDeque<Fault>,
+    /// How long every answer is on its way.
+    pub latency: Duration,
     pub is_down: bool,
+    pub submits: usize,
+    /// Requests to create a review or a reply.
     pub posts: usize,
     pub requests: usize,
 }
@@ -91,11 +108,12 @@ impl Reply {
         self
     }
 
-    fn into_template(self) -> ResponseTemplate {
+    fn into_template(self, latency: Duration) -> ResponseTemplate {
         let template = match self.status {
             0 => ResponseTemplate::new(200).set_delay(Duration::from_secs(600)),
             502 => ResponseTemplate::new(502).set_body_string("<html>Bad gateway</html>"),
-            status => ResponseTemplate::new(status).set_body_json(self.body),
+            204 => ResponseTemplate::new(204),
+            status => ResponseTemplate::new(status).set_body_json(self.body).set_delay(latency),
         };
         self.headers.into_iter().fold(template, |template, (name, value)| template.insert_header(name, value))
     }
@@ -108,8 +126,12 @@ pub fn authored(login: &str, body: &str) -> Value {
 }
 
 impl State {
+    fn next_comment_id(&self) -> u64 {
+        self.comments.last().and_then(|last| last["id"].as_u64()).map_or(100, |last| last + 1)
+    }
+
     fn add_comment(&mut self, comment: Value) -> u64 {
-        let id = 100 + self.comments.len() as u64;
+        let id = self.next_comment_id();
         self.comments.push(with(comment, json!({ "id": id, "node_id": format!("comment-{id}") })));
         id
     }
@@ -125,6 +147,10 @@ impl State {
         self.artifacts.push((about, content));
     }
 
+    fn let_lists_lag(&mut self) {
+        self.stale_lists = Some((Instant::now() + Duration::from_secs(2), self.reviews.clone(), self.comments.clone()));
+    }
+
     /// Carries a write out, or not, as `fault` has it.
     fn suffer(&mut self, fault: Option<Fault>, success: Reply, store: impl FnOnce(&mut Self)) -> Reply {
         self.is_down = matches!(fault, Some(Fault::StoreThenGoDown));
@@ -133,6 +159,11 @@ impl State {
             Some(Fault::Throttle(seconds)) => {
                 let body = json!({ "message": "You have exceeded a secondary rate limit" });
                 return Reply::new(403, body).with_header("retry-after", &seconds.to_string());
+            }
+            Some(Fault::Answer(status, message)) => return Reply::new(status, json!({ "message": message })),
+            Some(Fault::StoreThenAnswer(status, message)) => {
+                self.let_lists_lag();
+                Reply::new(status, json!({ "message": message }))
             }
             Some(Fault::StoreThenFail) => Reply::new(502, Value::Null),
             Some(Fault::StoreThenHang) => Reply::NEVER,
@@ -187,11 +218,11 @@ impl GitHub {
         let next = Arc::new(Mutex::new(None));
         let (shared, kept) = (Arc::clone(&state), Arc::clone(&next));
         let is_answered = move |request: &Request| {
-            let reply =
-                Some(shared.lock().unwrap().serve(request)).filter(|reply| reply.status != Reply::DROPPED.status);
-            reply.map(|reply| *kept.lock().unwrap() = Some(reply)).is_some()
+            let mut state = shared.lock().unwrap();
+            let reply = Some(state.serve(request)).filter(|reply| reply.status != Reply::DROPPED.status);
+            reply.map(|reply| *kept.lock().unwrap() = Some(reply.into_template(state.latency))).is_some()
         };
-        let answer = move |_: &Request| next.lock().unwrap().take().map(Reply::into_template).unwrap();
+        let answer = move |_: &Request| -> ResponseTemplate { next.lock().unwrap().take().unwrap() };
         let hang_up = |_: &Request| std::io::Error::from(std::io::ErrorKind::ConnectionReset);
         let shared = Arc::clone(&state);
         let download = move |request: &Request| {
@@ -243,6 +274,7 @@ impl GitHub {
     pub fn only_review(&self) -> Value {
         let reviews = self.state().reviews.clone();
         assert_eq!(reviews.len(), 1, "{reviews:#?}");
+        assert_ne!(reviews[0]["state"], "PENDING");
         reviews[0].clone()
     }
 }

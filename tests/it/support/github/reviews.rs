@@ -1,4 +1,4 @@
-//! Creating a review, by GitHub's rules.
+//! Creating, submitting and deleting a review, by GitHub's rules.
 
 use std::time::{Duration, Instant};
 
@@ -13,19 +13,31 @@ fn unprocessable(problem: &str) -> Reply {
     Reply::new(422, json!({ "message": "Unprocessable Entity", "errors": [problem] }))
 }
 
+fn not_found() -> Reply {
+    Reply::new(404, json!({ "message": "Not Found" }))
+}
+
+fn state_after(event: &Value) -> &'static str {
+    match event.as_str() {
+        Some("APPROVE") => "APPROVED",
+        Some("REQUEST_CHANGES") => "CHANGES_REQUESTED",
+        Some(_) => "COMMENTED",
+        None => "PENDING",
+    }
+}
+
 impl State {
     pub(super) fn create_review(&mut self, review: Value, login: &str) -> Reply {
         self.posts += 1;
+        if let Some(Fault::Preceded(other)) = self.faults.pop_front_if(|fault| matches!(fault, Fault::Preceded(_))) {
+            self.let_lists_lag();
+            self.store(other);
+        }
         if let Err(problem) = self.check(&review, login) {
             return unprocessable(problem);
         }
-        let id = self.reviews.len() + 1;
-        let state = match review["event"].as_str() {
-            Some("APPROVE") => "APPROVED",
-            Some("REQUEST_CHANGES") => "CHANGES_REQUESTED",
-            Some(_) => "COMMENTED",
-            None => "PENDING",
-        };
+        let id = self.reviews.len() + self.deleted_reviews + 1;
+        let state = state_after(&review["event"]);
         let url = format!("https://github.test/review/{id}");
         let review = with(
             review,
@@ -46,12 +58,66 @@ impl State {
         }
     }
 
+    /// Where the review is kept. Nobody but its author can see a pending one.
+    fn position_of(&self, id: &str, login: &str) -> Option<usize> {
+        let id: u64 = id.parse().ok()?;
+        self.reviews.iter().position(|review| review["id"] == id && is_visible(review, login))
+    }
+
+    pub(super) fn submit_review(&mut self, id: &str, request: Value, login: &str) -> Reply {
+        self.submits += 1;
+        let Some(index) = self.position_of(id, login) else { return not_found() };
+        if self.reviews[index]["state"] != "PENDING" {
+            return unprocessable("Could not comment pull request review.");
+        }
+        if let Err(problem) = self.check_event(&request["event"], login) {
+            return unprocessable(problem);
+        }
+        let changes =
+            json!({ "state": state_after(&request["event"]), "event": request["event"], "body": request["body"] });
+        let review = with(self.reviews[index].clone(), changes);
+        let fault = self.submit_faults.pop_front();
+        self.suffer(fault, Reply::new(200, as_listed(&review)), |state| {
+            state.reviews.remove(index);
+            state.store(review);
+        })
+    }
+
+    pub(super) fn delete_review(&mut self, id: &str, login: &str) -> Reply {
+        let Some(index) = self.position_of(id, login) else { return not_found() };
+        if self.reviews[index]["state"] != "PENDING" {
+            return unprocessable("Can not delete a non-pending pull request review");
+        }
+        self.deleted_reviews += 1;
+        Reply::new(200, as_listed(&self.reviews.remove(index)))
+    }
+
+    /// GitHub gives no lines here.
+    pub(super) fn comments_of_review(&self, id: &str, login: &str) -> Option<Vec<Value>> {
+        let comments = self.reviews[self.position_of(id, login)?]["comments"].as_array()?;
+        let listed = |comment: &Value| {
+            with(authored(login, comment["body"].as_str().unwrap()), json!({ "path": comment["path"], "line": null }))
+        };
+        Some(comments.iter().map(listed).collect())
+    }
+
     pub(super) fn store(&mut self, review: Value) {
-        for comment in review["comments"].as_array().unwrap() {
-            let said = authored(review["user"]["login"].as_str().unwrap(), comment["body"].as_str().unwrap());
-            self.add_comment(with(with(comment.clone(), said), json!({ "pull_request_review_id": review["id"] })));
+        if review["state"] != "PENDING" {
+            for comment in review["comments"].as_array().unwrap() {
+                let said = authored(review["user"]["login"].as_str().unwrap(), comment["body"].as_str().unwrap());
+                self.add_comment(with(with(comment.clone(), said), json!({ "pull_request_review_id": review["id"] })));
+            }
         }
         self.reviews.push(review);
+    }
+
+    fn check_event(&self, event: &Value, login: &str) -> Result<(), &'static str> {
+        match event.as_str() {
+            Some("APPROVE") if self.author == login => Err("Can not approve your own pull request"),
+            Some("REQUEST_CHANGES") if self.author == login => Err("Can not request changes on your own pull request"),
+            None | Some("APPROVE" | "REQUEST_CHANGES" | "COMMENT") => Ok(()),
+            Some(_) => Err("Invalid request"),
+        }
     }
 
     fn check(&self, review: &Value, login: &str) -> Result<(), &'static str> {
@@ -68,13 +134,7 @@ impl State {
             !self.reviews.iter().any(|other| other["state"] == "PENDING" && other["user"]["login"] == login),
             "User can only have one pending review per pull request",
         )?;
-        match review["event"].as_str() {
-            Some("APPROVE") => require(self.author != login, "Can not approve your own pull request")?,
-            Some("REQUEST_CHANGES") => {
-                require(self.author != login, "Can not request changes on your own pull request")?
-            }
-            event => require(matches!(event, None | Some("COMMENT")), "Invalid request")?,
-        }
+        self.check_event(&review["event"], login)?;
         check_body(&review["body"])?;
         let commit = review["commit_id"].as_str().unwrap_or(self.head(NUMBER));
         require(self.heads[&NUMBER].iter().any(|head| head == commit), "commitOID is not part of the pull request")?;
@@ -110,6 +170,10 @@ fn hunk_of(patch: &str, line: u64, side: &str) -> Option<usize> {
         let start = numbers.next().unwrap();
         (start..start + numbers.next().unwrap_or(1)).contains(&line)
     })
+}
+
+pub(super) fn is_visible(review: &Value, login: &str) -> bool {
+    review["state"] != "PENDING" || review["user"]["login"] == login
 }
 
 /// Tests read the request from a stored review. GitHub gives none of that back.

@@ -9,7 +9,7 @@ use base64::prelude::{BASE64_URL_SAFE_NO_PAD, Engine};
 use serde_json::{Value, json};
 use wiremock::Request;
 
-use super::reviews::as_listed;
+use super::reviews::{as_listed, is_visible};
 use super::{APP, Fault, NUMBER, Reply, State, TOKEN, VIEWER, WORKFLOW_TOKEN, authored};
 use crate::support::with;
 
@@ -82,6 +82,7 @@ impl State {
         if let Some((_, review)) = self.in_flight.take_if(|(due, _)| *due <= Instant::now()) {
             self.store(review);
         }
+        self.stale_lists.take_if(|(until, ..)| *until <= Instant::now());
         let header = |name: &str| request.headers.get(name).map(|value| value.to_str().unwrap());
         let (method, token) =
             (request.method.as_str(), header("authorization").and_then(|value| value.strip_prefix("Bearer ")));
@@ -118,10 +119,23 @@ impl State {
             ("GET", ["pulls", _], Some(number)) => Reply::new(200, self.pull(number)),
             ("GET", ["pulls", _, "files"], Some(number)) => page(&self.files(self.head(number)), request),
             ("GET", ["pulls", _, "reviews"], Some(_)) => {
-                let is_visible = |review: &&Value| review["state"] != "PENDING" || review["user"]["login"] == login;
-                of_this(&self.reviews.iter().filter(is_visible).map(as_listed).collect::<Vec<_>>())
+                let reviews = self.stale_lists.as_ref().map_or(&self.reviews, |(_, reviews, _)| reviews);
+                of_this(&reviews.iter().filter(|review| is_visible(review, login)).map(as_listed).collect::<Vec<_>>())
             }
-            ("GET", ["pulls", _, "comments"], Some(_)) => of_this(&self.comments),
+            ("GET", ["pulls", _, "comments"], Some(_)) => {
+                of_this(self.stale_lists.as_ref().map_or(&self.comments, |(.., comments)| comments))
+            }
+            ("GET", ["pulls", _, "reviews", id, "comments"], Some(NUMBER)) => {
+                self.comments_of_review(id, login).map_or(error(404, "Not Found"), |comments| page(&comments, request))
+            }
+            ("POST", ["pulls", _, "reviews", id, "events"], Some(NUMBER)) => {
+                self.submit_review(id, request.body_json().unwrap(), login)
+            }
+            ("DELETE", ["pulls", _, "reviews", id], Some(NUMBER)) => self.delete_review(id, login),
+            ("DELETE", ["pulls", "comments", id], _) => {
+                self.comments.retain(|comment| comment["id"].as_u64() != id.parse().ok());
+                Reply::new(204, Value::Null)
+            }
             ("GET", ["issues", _, "comments"], Some(_)) => of_this(&self.remarks),
             ("POST", ["pulls", _, "reviews"], Some(NUMBER)) => self.create_review(request.body_json().unwrap(), login),
             ("POST", ["pulls", _, "comments", id, "replies"], Some(NUMBER)) => {
@@ -178,7 +192,11 @@ impl State {
             json!({ "in_reply_to_id": first["id"] }),
         );
         let fault = self.faults.pop_front();
-        self.suffer(fault, Reply::new(201, reply.clone()), |state| _ = state.add_comment(reply))
+        if matches!(fault, Some(Fault::Twin)) {
+            self.add_comment(reply.clone());
+        }
+        let created = with(reply.clone(), json!({ "id": self.next_comment_id() }));
+        self.suffer(fault, Reply::new(201, created), |state| _ = state.add_comment(reply))
     }
 
     fn graphql(&mut self, body: &Value) -> Value {

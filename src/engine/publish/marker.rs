@@ -1,0 +1,103 @@
+//! The hidden HTML comments by which Quorate recognises what it has posted, from any machine.
+
+use std::fmt;
+
+use pulldown_cmark::{Event, Parser};
+
+use crate::review::{Node, Outcome};
+use crate::text::digest;
+
+const OPENING: &str = "<!-- quorate:";
+const DIGEST_LENGTH: usize = 12;
+
+/// `kind` is `review`, `finding` or `reply`.
+pub fn marker_comment(kind: &str, name: &str) -> String {
+    format!("{OPENING}{kind} {name} -->")
+}
+
+/// The names in a posted text's markers. Code that merely quotes one is not HTML, and does not count.
+pub fn markers<'a>(kind: &str, text: &'a str) -> impl Iterator<Item = &'a str> {
+    let opening = format!("{OPENING}{kind} ");
+    let html = Parser::new(text).into_offset_iter().filter(|(event, _)| matches!(event, Event::Html(_)));
+    html.filter_map(move |(_, range)| text[range].trim_end().strip_prefix(&opening)?.strip_suffix(" -->"))
+}
+
+/// A posted text for reading. Any other hidden text stays, to be seen.
+pub fn without_markers(text: &str) -> String {
+    let is_marker = |line: &&str| {
+        let inside = line.trim_end().strip_prefix(OPENING).and_then(|rest| rest.strip_suffix(" -->")?.split_once(' '));
+        inside.is_some_and(|(kind, name)| {
+            kind.len() < 8 && name.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-')
+        })
+    };
+    text.lines().filter(|line| !is_marker(line)).collect::<Vec<_>>().join("\n").trim().to_owned()
+}
+
+/// The same on any machine. With the lines around it, since a fingerprint alone is shared by twins in one file.
+pub fn posted_name(node: &Node) -> String {
+    let around =
+        node.excerpt.iter().flat_map(|excerpt| excerpt.before.iter().chain(&excerpt.after)).map(|line| line.trim());
+    digest(
+        16,
+        [node.fingerprint.as_str(), node.rule.as_ref().and(node.matched.as_deref()).unwrap_or_default()]
+            .into_iter()
+            .chain(around),
+    )
+}
+
+/// What a review's marker calls this node. The person's comment has one name that a copy of the store shares, and
+/// one that the same words in the same place share when they were typed on another machine.
+pub fn names_of(node: &Node, head: &str) -> Vec<String> {
+    if !node.is_comment() {
+        return vec![posted_name(node)];
+    }
+    let place = node.finding.place().unwrap_or_default();
+    let words = [head, &place, &node.finding.body, node.replacement().unwrap_or_default()];
+    vec![digest(DIGEST_LENGTH, [&node.id.0]), digest(DIGEST_LENGTH, words)]
+}
+
+/// A review's body, split into its text and the name in the marker that ends it.
+pub fn split_review(body: &str) -> Option<(&str, &str)> {
+    let name = markers("review", body).last()?;
+    Some((body.trim_end().strip_suffix(&marker_comment("review", name))?, name))
+}
+
+/// Ignores the order of the texts and their white space, neither of which GitHub promises to keep.
+pub fn digest_of_words<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
+    let mut texts: Vec<String> = texts.into_iter().map(|text| text.split_whitespace().collect()).collect();
+    texts.sort();
+    digest(DIGEST_LENGTH, texts)
+}
+
+/// What the marker at the end of a review's body says. The first release wrote an occasion only.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ReviewMarker {
+    /// Tells this review from an earlier one with the same words.
+    pub occasion: String,
+    /// These two digests show whether the person has touched a pending review in the browser.
+    pub body: String,
+    pub comments: String,
+    pub verdict: Outcome,
+    /// Of every finding and comment in the review.
+    pub names: Vec<String>,
+}
+
+impl ReviewMarker {
+    pub fn parse(name: &str) -> Option<Self> {
+        let mut parts = name.split('-').map(str::to_owned);
+        Some(Self {
+            occasion: parts.next()?,
+            body: parts.next()?,
+            comments: parts.next()?,
+            verdict: *Outcome::ALL.get(parts.next()?.parse::<usize>().ok()?)?,
+            names: parts.collect(),
+        })
+    }
+}
+
+impl fmt::Display for ReviewMarker {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}-{}-{}-{}", self.occasion, self.body, self.comments, self.verdict as usize)?;
+        self.names.iter().try_for_each(|name| write!(formatter, "-{name}"))
+    }
+}
