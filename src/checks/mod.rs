@@ -3,9 +3,13 @@
 
 pub mod api;
 mod conflicts;
+pub mod dependencies;
 mod direction;
 mod edits;
+pub mod images;
 pub mod links;
+pub mod notebook;
+mod payload;
 pub mod reports;
 pub mod secrets;
 mod structural;

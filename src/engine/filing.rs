@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use crate::error::Result;
-use crate::git::{Content, Snapshot, Text};
+use crate::git::{Notebook, Snapshot, Text};
 use crate::redact;
 use crate::review::{Finding, Node, Reviewer, Side, Space};
 
@@ -16,10 +16,10 @@ pub struct MaskedFile {
 impl MaskedFile {
     /// `None` if there is no such text file.
     pub fn read(snapshot: &Snapshot, side: Side, path: &str) -> Result<Option<Self>> {
-        let Some(Content::Text(bytes)) = snapshot.read(side, path)? else { return Ok(None) };
-        let raw = String::from_utf8_lossy(&bytes);
-        let credentials = redact::values(&raw).map(str::to_owned).collect();
-        Ok(Some(Self { text: Text::new(redact::mask(&raw).into_owned()), credentials }))
+        let Some(text) = snapshot.text(side, path)? else { return Ok(None) };
+        let raw = text.as_str();
+        let credentials = redact::values(raw).map(str::to_owned).collect();
+        Ok(Some(Self { text: Text::new(redact::mask(raw).into_owned()), credentials }))
     }
 }
 
@@ -72,6 +72,13 @@ impl<'a> Desk<'a> {
         }
         // Applying it would write the mask over the credential.
         finding.replacement.take_if(|replacement| replacement.contains(redact::MASK));
+        // A notebook's lines are JSON, which a cell's code must not replace.
+        if finding.path.as_deref().is_some_and(Notebook::is_at)
+            && let Some(replacement) = finding.replacement.take()
+        {
+            let removed = excerpt.iter().flat_map(|excerpt| &excerpt.lines).map(|line| format!("-{line}\n"));
+            finding.diff = Some(removed.chain(replacement.lines().map(|line| format!("+{line}\n"))).collect());
+        }
         Ok(Node::new(&space.id, space.meta.round, reviewer, finding, excerpt))
     }
 

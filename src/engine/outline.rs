@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::{Lens, Opened};
+use crate::checks::dependencies::Comparison;
 use crate::error::Result;
 use crate::git::{Entry, FileDiff, Renames, Snapshot};
 use crate::redact;
@@ -44,6 +45,17 @@ impl Outline {
 
     /// A file's diff, fit to be shown or sent.
     pub fn diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
-        Ok(Arc::new(self.snapshot.diff(entry)?.redacted(redact::mask)))
+        let mut diff = self.snapshot.diff(entry)?;
+        match Comparison::of(entry, &diff).map(|comparison| comparison.table()) {
+            Some(Ok(table)) => diff.table = Some(table),
+            Some(Err(why)) => diff.notes.push(why),
+            None => {}
+        }
+        Ok(Arc::new(diff.redacted(redact::mask)))
+    }
+
+    /// A file's diff as a forge shows it, masked.
+    pub fn raw_diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
+        Ok(Arc::new(self.snapshot.raw_diff(entry)?.redacted(redact::mask)))
     }
 }

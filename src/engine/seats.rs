@@ -96,15 +96,13 @@ impl Engine {
 
 /// A file that cannot be read is left out. It stays unread, which the verdict reports.
 fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<Exhibit> {
-    let steps = space
-        .change
-        .cohorts
-        .iter()
-        .filter(|cohort| !cohort.folded)
-        .flat_map(|cohort| cohort.steps.iter().map(move |step| (cohort, step)));
+    let steps = space.change.cohorts.iter().flat_map(|cohort| cohort.steps.iter().map(move |step| (cohort, step)));
     let mut exhibits: Vec<Exhibit> = steps
         .filter_map(|(cohort, step)| {
             let file = space.change.file(&step.path).filter(|file| file.role != FileRole::Credentials)?.clone();
+            if cohort.folded && !file.is_compared() {
+                return None;
+            }
             Some(Exhibit {
                 diff: outline.diff(outline.entries.get(&step.path)?).ok()?,
                 file,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use git2::{DiffOptions, Patch};
 
-use super::{Blob, Content, Ending, Entry, Mode, Text};
+use super::{Blob, Content, Ending, Entry, Mode, Notebook, Text};
 use crate::error::{Context, Result};
 use crate::review::{PartKey, Side};
 use crate::text::digest;
@@ -73,11 +73,36 @@ pub struct FileDiff {
     pub whole_file_key: Option<PartKey>,
     /// Every line on both sides ends in CRLF, so there is no point in marking each.
     is_all_crlf: bool,
+    /// For a notebook. Its hunks skip the lines that are left out.
+    pub cells: Option<Arc<Cells>>,
+    /// Rows that are shown in place of the hunks: the packages that a lock file changes.
+    pub table: Option<Vec<String>>,
+}
+
+/// Both versions of a notebook. Nothing in here is masked, so it serves for layout and checks only.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Cells {
+    pub old: Notebook,
+    pub new: Notebook,
+    /// The diff of the lines that are shown, numbered without gaps.
+    pub packed: FileDiff,
+    /// For each side, the file's number for each line of `packed`.
+    pub numbers: [Vec<u32>; 2],
+}
+
+impl Cells {
+    /// A line of `packed` by its numbers in the file.
+    pub fn in_file(&self, line: Line) -> Line {
+        let number = |side: Side| self.numbers[side as usize].get(line.number(side)? as usize - 1).copied();
+        Line { old: number(Side::Left), new: number(Side::Right) }
+    }
 }
 
 impl FileDiff {
-    pub(super) fn new(entry: &Entry, old: Content, new: Content) -> Result<Self> {
+    /// `form` says how the content was decoded, if it was.
+    pub fn new(entry: &Entry, old: Content, new: Content, form: Option<&str>) -> Result<Self> {
         let mut notes = mode_notes(entry);
+        notes.extend(form.map(str::to_owned));
         let same_content = entry.old.map(|blob| blob.id) == entry.new.map(|blob| blob.id);
         let (old, new, is_opaque) = match (old, new) {
             (Content::Text(old), Content::Text(new)) => (old, new, false),
@@ -116,7 +141,30 @@ impl FileDiff {
             PartKey(digest(16, [format!("{modes:?}"), id(entry.old), id(entry.new)]))
         });
         let is_all_crlf = [endings.0, endings.1].iter().flatten().all(|style| *style == "CRLF");
-        Ok(Self { old: Arc::new(old), new: Arc::new(new), hunks, notes, is_opaque, whole_file_key, is_all_crlf })
+        let (old, new) = (Arc::new(old), Arc::new(new));
+        Ok(Self { old, new, hunks, notes, is_opaque, whole_file_key, is_all_crlf, cells: None, table: None })
+    }
+
+    pub(super) fn of_cells(entry: &Entry, old: Notebook, new: Notebook) -> Result<Self> {
+        let shown = [old.shown(), new.shown()];
+        let form = Some("by cell, outputs left out");
+        let packed = Self::new(entry, Content::of_cells(&shown[0]), Content::of_cells(&shown[1]), form)?;
+        let mut diff = Self { old: Arc::new(old.text()), new: Arc::new(new.text()), ..packed.clone() };
+        let numbers = shown.each_ref().map(|lines| lines.iter().map(|line| line.number).collect());
+        let cells = Cells { old, new, packed, numbers };
+        for hunk in &mut diff.hunks {
+            let first = hunk.lines.first().map(|line| line.source());
+            let cell = first.and_then(|(side, number)| shown[side as usize].get(number as usize - 1));
+            hunk.heading =
+                cell.filter(|line| line.cell > 0).map(|line| format!("cell {}", line.cell)).unwrap_or_default();
+            for line in &mut hunk.lines {
+                *line = cells.in_file(*line);
+            }
+        }
+        if diff.hunks.is_empty() {
+            diff.notes.push("no cell has changed".to_owned());
+        }
+        Ok(Self { cells: Some(Arc::new(cells)), ..diff })
     }
 
     pub fn text(&self, side: Side) -> &Arc<Text> {
@@ -163,6 +211,9 @@ impl FileDiff {
                 // Git cuts a heading short, which can leave part of a credential that no rule would recognise.
                 self.hunks.iter_mut().for_each(|hunk| hunk.heading.clear());
             }
+        }
+        for row in self.table.iter_mut().flatten().chain(&mut self.notes) {
+            *row = redact(row).into_owned();
         }
         self
     }

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, Mutex};
 
 use super::command::Git;
-use super::{Blob, Entry, FileDiff, Mode, Renames, Text, entries};
+use super::{Blob, CellLine, Entry, Mode, Renames, entries};
 use crate::error::{Context, Error, Result};
 use crate::locking::locked;
 use crate::review::Side;
@@ -21,6 +21,12 @@ pub enum Content {
     Text(Vec<u8>),
     Binary { bytes: usize },
     TooLarge { bytes: usize },
+}
+
+impl Content {
+    pub fn of_cells<'a>(lines: impl IntoIterator<Item = &'a CellLine>) -> Self {
+        Self::Text(lines.into_iter().flat_map(|line| [line.text.as_str(), "\n"]).collect::<String>().into_bytes())
+    }
 }
 
 #[derive(Clone)]
@@ -107,11 +113,6 @@ impl Snapshot {
         }
     }
 
-    pub fn diff(&self, entry: &Entry) -> Result<FileDiff> {
-        let content = |blob: Option<Blob>| blob.map_or(Ok(Content::Text(Vec::new())), |blob| self.content(&blob));
-        FileDiff::new(entry, content(entry.old)?, content(entry.new)?)
-    }
-
     /// The file at `path`. The look-up is in git's tree, so neither `..` nor a symbolic link leads out of it.
     pub fn find(&self, side: Side, path: &str) -> Result<Option<Blob>> {
         let found = self.with_handle(|git| {
@@ -129,15 +130,6 @@ impl Snapshot {
 
     pub fn read(&self, side: Side, path: &str) -> Result<Option<Content>> {
         self.find(side, path)?.map(|blob| self.content(&blob)).transpose()
-    }
-
-    /// `None` if there is no such text file.
-    pub fn text(&self, side: Side, path: &str) -> Result<Option<Text>> {
-        Ok(self.find(side, path)?.map(|blob| self.blob_text(&blob)).transpose()?.flatten())
-    }
-
-    pub fn blob_text(&self, blob: &Blob) -> Result<Option<Text>> {
-        Ok(if let Content::Text(bytes) = self.content(blob)? { Some(Text::from_bytes(&bytes)) } else { None })
     }
 
     /// A file of any kind and size, as it is.

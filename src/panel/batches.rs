@@ -43,9 +43,16 @@ fn hunk_rows<'a>(diff: &'a FileDiff, hunk: &'a Hunk) -> impl Iterator<Item = Str
     std::iter::once(format!("@@ {}\n", hunk.heading)).chain(rows)
 }
 
+fn table_rows(table: &[String]) -> impl Iterator<Item = String> {
+    table.iter().map(|row| format!("{row}\n"))
+}
+
 /// One file's diff with line numbers.
 pub fn render_diff(file: &ChangedFile, diff: &FileDiff) -> String {
-    let rows: String = diff.hunks.iter().flat_map(|hunk| hunk_rows(diff, hunk)).collect();
+    let rows: String = match &diff.table {
+        Some(table) => table_rows(table).collect(),
+        None => diff.hunks.iter().flat_map(|hunk| hunk_rows(diff, hunk)).collect(),
+    };
     format!("=== {}\n{rows}", file_heading(file))
 }
 
@@ -53,6 +60,11 @@ type Part = (Vec<String>, PartKey);
 
 /// The parts that can be sent. A hunk with a line that fits in no batch is left out, and stays unread.
 fn parts(diff: &FileDiff, bytes: usize) -> Vec<Part> {
+    if let Some(table) = &diff.table {
+        // The table stands for every part, so it goes out once, with the first.
+        let mut rows: Vec<String> = table_rows(table).collect();
+        return diff.parts().into_iter().map(|key| (std::mem::take(&mut rows), key)).collect();
+    }
     let hunks = diff.hunks.iter().map(|hunk| (hunk_rows(diff, hunk).collect::<Vec<_>>(), hunk.key.clone()));
     let whole_file = diff.whole_file_key.clone().filter(|_| !diff.is_opaque).map(|key| (Vec::new(), key));
     hunks.filter(|(rows, _)| rows.iter().all(|row| row.len() <= bytes)).chain(whole_file).collect()

@@ -58,7 +58,8 @@ impl Briefing {
         overview.push_str(&threads(space, MOST_THREAD_BYTES.min(window / 8)));
         overview.push_str("\nChanged files:\n");
         for file in files.iter().take(listed_files) {
-            let withheld = if file.role == FileRole::Credentials || file.role.is_folded() { ", not shown" } else { "" };
+            let is_withheld = file.role == FileRole::Credentials || (file.role.is_folded() && !file.is_compared());
+            let withheld = if is_withheld { ", not shown" } else { "" };
             _ = writeln!(overview, "- {} +{} -{}{withheld}", file_heading(file), file.added, file.removed);
         }
         if files.len() > listed_files {

@@ -75,6 +75,16 @@ pub struct ChangedFile {
     pub notes: Vec<String>,
     /// Never empty.
     pub parts: Vec<PartKey>,
+    /// Its content is what its name says: a lock file compared by package, or an image that decodes.
+    #[serde(default)]
+    pub is_examined: bool,
+}
+
+impl ChangedFile {
+    /// Whether seats get it as a table of packages.
+    pub fn is_compared(&self) -> bool {
+        self.role == FileRole::Lock && self.is_examined
+    }
 }
 
 vocabulary! {
@@ -88,7 +98,7 @@ pub struct Cohort {
     pub title: String,
     pub grouping: Grouping,
     pub blast_radius: u32,
-    /// Lock, generated and vendored files, which are not sent to models.
+    /// Lock, generated and vendored files, whose lines are not sent to models.
     pub folded: bool,
     pub steps: Vec<Step>,
     /// Changed signatures, callers outside the diff, untested code.

@@ -1,6 +1,6 @@
 //! How much of the change has been read, by a seat that finished or by the person.
 
-use super::{Axis, AxisName, AxisResult, ChangedFile, FileRole, Space};
+use super::{Axis, AxisName, AxisResult, FileRole, Space};
 use crate::text::{count, name_some, short_sha};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -28,21 +28,32 @@ impl Coverage {
     }
 
     pub(super) fn axis(&self, space: &Space) -> Axis {
-        let is_light = |file: &ChangedFile| matches!(file.role, FileRole::Lock | FileRole::Image);
-        let only_light_unread = self.unread.iter().filter_map(|path| space.change.file(path)).all(is_light);
-        let unread = || format!("nobody has read {}: {}", count(self.unread.len(), "file"), name_some(&self.unread, 5));
+        let is_excused = |path: &&String| space.change.file(path).is_some_and(|file| file.is_examined);
+        let (excused, unread): (Vec<&String>, Vec<&String>) = self.unread.iter().partition(is_excused);
+        let nobody_read =
+            |paths: &[&String]| format!("nobody has read {}: {}", count(paths.len(), "file"), name_some(paths, 5));
+        // A seat gets only the table of such a file.
+        let compared = space.change.files.iter().filter(|file| file.is_compared() && !space.viewed.covers(file));
+        let compared: Vec<&String> = compared.map(|file| &file.path).collect();
+        let is_image = |path: &&String| space.change.file(path).is_some_and(|file| file.role == FileRole::Image);
+        let images: Vec<&String> = excused.into_iter().filter(is_image).collect();
         let (result, detail) = if let Some(head) = &space.meta.newer_head {
             (AxisResult::Partial, format!("the change has moved on to {}, which is not reviewed", short_sha(head)))
         } else if space.meta.has_a_new_base {
             (AxisResult::Partial, "the change has another base now, and is not reviewed against it".to_owned())
         } else if self.total_parts == 0 {
             (AxisResult::Partial, "the change has not been analysed yet".to_owned())
-        } else if self.unread.is_empty() {
+        } else if !unread.is_empty() {
+            (AxisResult::Partial, nobody_read(&unread))
+        } else if images.len() == space.change.files.len() {
+            (AxisResult::Partial, nobody_read(&images))
+        } else if images.is_empty() && compared.is_empty() {
             (AxisResult::Pass, "every part was read".to_owned())
-        } else if only_light_unread && !space.change.files.iter().all(is_light) {
-            (AxisResult::Warn, unread())
         } else {
-            (AxisResult::Partial, unread())
+            let compared =
+                (!compared.is_empty()).then(|| format!("compared by package, not read: {}", name_some(&compared, 5)));
+            let images = (!images.is_empty()).then(|| nobody_read(&images));
+            (AxisResult::Warn, Vec::from_iter(compared.into_iter().chain(images)).join("; "))
         };
         Axis { name: AxisName::Coverage, result, gated: true, detail }
     }

@@ -2,6 +2,7 @@
 
 pub mod markdown;
 pub mod terminal;
+pub mod tree;
 
 /// "1 file", "2 files".
 pub fn count(number: usize, noun: &str) -> String {

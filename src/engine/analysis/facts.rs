@@ -5,9 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::Workshop;
 use super::project::ProjectRules;
 use crate::checks::api::Relevance;
+use crate::checks::dependencies::Comparison;
 use crate::checks::{self, Hit};
 use crate::error::{Error, Result};
-use crate::git::{Blob, Entry, LineKind, Mode};
+use crate::git::{Blob, Content, Entry, FileDiff, LineKind, Mode};
 use crate::graph::{self, ChangedLines, Language};
 use crate::review::{ChangedFile, FileRole, PartKey};
 
@@ -63,15 +64,15 @@ impl Workshop<'_> {
                     parsed.ok()
                 });
                 let removed = diff.lines().filter(|line| language.is_some() && line.kind() == LineKind::Removed);
-                let hits = checks::check_file(&entry.path, &diff, parsed.as_ref(), &project.rules);
+                let mut hits = match &diff.cells {
+                    Some(cells) => checks::notebook::check(entry, &cells.old, &cells.new, &project.rules)?,
+                    None => checks::check_file(&entry.path, &diff, parsed.as_ref(), &project.rules),
+                };
+                let counts = (diff.count(LineKind::Added), diff.count(LineKind::Removed));
+                let mut file = changed_file(entry, role, counts, diff.notes.clone(), diff.parts());
+                hits.extend(self.examine(entry, &diff, &mut file)?);
                 Ok(Facts {
-                    file: changed_file(
-                        entry,
-                        role,
-                        (diff.count(LineKind::Added), diff.count(LineKind::Removed)),
-                        diff.notes.clone(),
-                        diff.parts(),
-                    ),
+                    file,
                     lines: language.map(|_| ChangedLines::of(&diff)).unwrap_or_default(),
                     removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
                     api: checks::api::relevance(&entry.path, &diff),
@@ -79,6 +80,28 @@ impl Workshop<'_> {
                 })
             },
         )
+    }
+
+    /// Finds out whether a lock file or an image is what its name says.
+    fn examine(&self, entry: &Entry, diff: &FileDiff, file: &mut ChangedFile) -> Result<Vec<Hit>> {
+        let mut hits = Vec::new();
+        let outcome = match (file.role, entry.new) {
+            (FileRole::Lock, _) => {
+                let Some(comparison) = Comparison::of(entry, diff) else { return Ok(hits) };
+                hits = comparison.hits();
+                comparison.table().map(drop)
+            }
+            (FileRole::Image, None) if diff.is_opaque => Ok(()),
+            (FileRole::Image, Some(blob)) if matches!(self.snapshot.content(&blob)?, Content::Binary { .. }) => {
+                checks::images::examine(&self.snapshot.bytes(&blob)?).map_err(str::to_owned)
+            }
+            _ => return Ok(hits),
+        };
+        match outcome {
+            Ok(()) => file.is_examined = true,
+            Err(why) => file.notes.push(crate::redact::mask(&why).into_owned()),
+        }
+        Ok(hits)
     }
 }
 
@@ -98,5 +121,6 @@ fn changed_file(
         removed,
         notes,
         parts,
+        is_examined: false,
     }
 }

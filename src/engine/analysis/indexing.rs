@@ -29,7 +29,7 @@ impl Workshop<'_> {
             return Ok(None);
         };
         let symbols = self.cache.get_or(&[&cache_name(language, blob)], || {
-            Ok(match self.snapshot.content(blob)? {
+            Ok(match self.snapshot.decoded(blob)? {
                 Content::Text(bytes) => graph::symbols_only(language, &String::from_utf8_lossy(&bytes)),
                 Content::TooLarge { .. } => Err(PassedOver::TooLarge),
                 Content::Binary { .. } => Err(PassedOver::Unparsable),

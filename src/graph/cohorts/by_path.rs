@@ -38,7 +38,7 @@ impl Purpose {
             Self::Settings => "settings",
             Self::Documentation => "docs",
             Self::Test => "tests",
-            Self::Folded => "not sent to models",
+            Self::Folded => "folded",
         }
     }
 }

@@ -21,7 +21,17 @@ const SQL_INJECTION: &str = "Coupon code is concatenated into the SQL query";
 fn changed_file(path: &str, role: FileRole) -> ChangedFile {
     let parts = vec![PartKey("one".into()), PartKey("two".into())];
     let status = FileStatus::Modified;
-    ChangedFile { path: path.into(), old_path: None, status, role, added: 1, removed: 0, notes: vec![], parts }
+    ChangedFile {
+        path: path.into(),
+        old_path: None,
+        status,
+        role,
+        added: 1,
+        removed: 0,
+        notes: vec![],
+        parts,
+        is_examined: false,
+    }
 }
 
 /// A finished review of one file that the person has read: Ship until something is added.

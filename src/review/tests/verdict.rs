@@ -35,21 +35,23 @@ fn a_running_seat_holds_and_cannot_be_waived() {
 }
 
 #[test]
-fn unread_parts_hold_except_lock_files_and_images_beside_code() {
+fn unread_parts_hold_except_examined_lock_files_and_images() {
     let coverage =
         |space: &Space| review(space).axes.iter().find(|axis| axis.name == AxisName::Coverage).unwrap().result;
-    for (role, expected) in [
-        (FileRole::Source, AxisResult::Partial),
-        (FileRole::Generated, AxisResult::Partial),
-        (FileRole::Lock, AxisResult::Warn),
-        (FileRole::Image, AxisResult::Warn),
+    for (role, is_examined, beside_code, alone) in [
+        (FileRole::Source, false, AxisResult::Partial, AxisResult::Partial),
+        (FileRole::Generated, false, AxisResult::Partial, AxisResult::Partial),
+        (FileRole::Lock, false, AxisResult::Partial, AxisResult::Partial),
+        (FileRole::Image, false, AxisResult::Partial, AxisResult::Partial),
+        (FileRole::Lock, true, AxisResult::Warn, AxisResult::Warn),
+        (FileRole::Image, true, AxisResult::Warn, AxisResult::Partial),
     ] {
         let mut space = clean_space();
-        Arc::make_mut(&mut space.change).files.push(changed_file("other", role));
+        Arc::make_mut(&mut space.change).files.push(ChangedFile { is_examined, ..changed_file("other", role) });
         space.set_viewed("other", [PartKey("one".into())]);
-        assert_eq!(coverage(&space), expected);
+        assert_eq!(coverage(&space), beside_code);
         Arc::make_mut(&mut space.change).files.remove(0);
-        assert_eq!((coverage(&space), outcome(&space)), (AxisResult::Partial, Outcome::Hold));
+        assert_eq!((coverage(&space), outcome(&space) == Outcome::Hold), (alone, alone == AxisResult::Partial));
     }
 }
 

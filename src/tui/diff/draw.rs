@@ -84,6 +84,7 @@ impl DiffPane {
                     buffer.set_style(first, colors.surface.bg());
                     self.title_line(section, text.width).render(text, buffer);
                 }
+                Row::Table(index) => self.table_line(section, *index, text.width).render(text, buffer),
                 Row::Note => {
                     let note = terminal::fit(&self.note(section), text.width.into());
                     TextLine::styled(note, colors.muted.fg().italic()).render(text, buffer);
@@ -153,9 +154,13 @@ impl DiffPane {
                 .filter(|line| lines.contains(line))
                 .map(|line| diff.new.line(line)),
         };
+        let hidden = match &diff.cells {
+            Some(cells) => cells.numbers[Side::Right as usize].iter().filter(|number| lines.contains(number)).count(),
+            None => lines.len(),
+        };
         let indent = usize::from(code::digits(diff)) * if section.is_split() { 1 } else { 2 };
         let spans = vec![
-            Span::styled(format!("{:>indent$} {}  ", "⋯", count(lines.len(), "line")), colors.muted.fg()),
+            Span::styled(format!("{:>indent$} {}  ", "⋯", count(hidden, "line")), colors.muted.fg()),
             Span::styled(prefix(heading.unwrap_or_default().trim(), 400).to_owned(), colors.accent.fg()),
         ];
         spread(spans, Vec::new(), width)
@@ -214,7 +219,21 @@ impl DiffPane {
         line
     }
 
+    fn table_line(&self, section: &Section, index: usize, width: u16) -> TextLine<'static> {
+        let row = section.diff().and_then(|diff| diff.table.as_ref()?.get(index)).map_or("", String::as_str);
+        let ink = match row.chars().next() {
+            Some('+') => self.colors.good,
+            Some('-') => self.colors.danger,
+            Some('~') => self.colors.text,
+            _ => self.colors.muted,
+        };
+        TextLine::styled(terminal::fit(&format!(" {row}"), width.into()), ink.fg())
+    }
+
     fn note(&self, section: &Section) -> String {
+        if let Some(heading) = section.diff().and_then(|diff| diff.table.as_ref()?.first()) {
+            return format!(" {heading}. {} shows the lines.", self.keymap.key(Action::Open));
+        }
         match &section.content {
             Content::Failed(error) => format!(" {error}"),
             Content::Ready(diff) if diff.hunks.is_empty() => format!(" {}", diff.notes.join(" · ")),

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use super::pairing;
-use crate::git::{FileDiff, Line, Text};
+use crate::git::{Cells, FileDiff, Line, Text};
 use crate::review::{NodeId, Side};
 
 pub const CONTEXT: u32 = 3;
@@ -33,6 +33,8 @@ pub enum Row {
     Title,
     /// Stands for content that is folded, not loaded yet, or not lines at all.
     Note,
+    /// A row of the table that stands for a folded lock file.
+    Table(usize),
     /// Unchanged lines that are left out, by their new numbers.
     Gap(Range<u32>),
     Code(Code),
@@ -102,6 +104,32 @@ fn without_whitespace(diff: &FileDiff, blocks: &[Block]) -> Vec<Block> {
 
 /// `revealed` holds new line numbers that are to be shown even far from a change. With nothing to show, no rows.
 pub fn lay_out(diff: &FileDiff, form: Form, revealed: impl Iterator<Item = Range<u32>>) -> Vec<Row> {
+    match &diff.cells {
+        Some(cells) => lay_out_cells(cells, form, revealed),
+        None => lay_out_lines(diff, form, revealed),
+    }
+}
+
+/// Lays out the lines that a notebook shows, then gives each its number in the file.
+fn lay_out_cells(cells: &Cells, form: Form, revealed: impl Iterator<Item = Range<u32>>) -> Vec<Row> {
+    let [olds, news] = &cells.numbers;
+    let packed = |number: u32| news.partition_point(|own| *own < number) as u32 + 1;
+    let in_file = |numbers: &[u32], number: u32| numbers[number as usize - 1];
+    let mut rows = lay_out_lines(&cells.packed, form, revealed.map(|lines| packed(lines.start)..packed(lines.end)));
+    for row in &mut rows {
+        match row {
+            Row::Code(code) => {
+                code.line = cells.in_file(code.line);
+                code.pair = code.pair.map(|(old, new)| (in_file(olds, old), in_file(news, new)));
+            }
+            Row::Gap(lines) => *lines = in_file(news, lines.start)..in_file(news, lines.end - 1) + 1,
+            _ => {}
+        }
+    }
+    rows
+}
+
+fn lay_out_lines(diff: &FileDiff, form: Form, revealed: impl Iterator<Item = Range<u32>>) -> Vec<Row> {
     let blocks = if form.ignores_whitespace { without_whitespace(diff, &blocks(diff)) } else { blocks(diff) };
     let context = blocks.iter().map(|(_, new)| new.start.saturating_sub(CONTEXT)..new.end + CONTEXT);
     let mut shown: Vec<Range<u32>> = context.chain(revealed).collect();

@@ -110,7 +110,8 @@ impl Section {
             let form = Form { is_split: self.is_split(), ..self.form };
             let diff = self.diff().filter(|_| !self.is_folded);
             let code = diff.map(|diff| rows::lay_out(diff, form, self.revealed.iter().cloned().chain(for_cards)));
-            let note = || self.entry.iter().map(|_| Row::Note).collect();
+            let table = self.diff().and_then(|diff| diff.table.as_ref()).map_or(0, Vec::len);
+            let note = || self.entry.iter().map(|_| Row::Note).chain((1..table).map(Row::Table)).collect();
             self.with_cards(code.filter(|code| !code.is_empty()).unwrap_or_else(note))
         })
     }
@@ -132,7 +133,7 @@ impl Section {
                 let (number, index) = rows[..rows.partition_point(|(number, _)| *number <= anchor.end)].last()?;
                 Some((*index, *number >= anchor.start))
             });
-            above.unwrap_or((usize::from(!has_code), false))
+            above.unwrap_or((if has_code { 0 } else { code.len() - 1 }, false))
         };
         let card = |node: &Arc<Node>| {
             let (index, is_by_its_code) = place(self.anchor(node));
