@@ -31,6 +31,10 @@ impl Environment {
         Self { home: Home::at("".as_ref()), folder: PathBuf::new(), variables }
     }
 
+    pub fn variables(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.variables.iter().map(|(name, value)| (name.as_str(), value.trim()))
+    }
+
     /// A variable that is set and not blank.
     pub fn variable(&self, name: &str) -> Option<&str> {
         self.variables.get(name).map(|value| value.trim()).filter(|value| !value.is_empty())

@@ -44,7 +44,7 @@ const GENERATED_ENDINGS: [&str; 12] = [
 ];
 const VENDOR_FOLDERS: [&str; 4] = ["vendor", "node_modules", "third_party", "bower_components"];
 const IMAGE_ENDINGS: [&str; 8] = [".png", ".jpg", ".jpeg", ".gif", ".webp", ".avif", ".ico", ".bmp"];
-const KEY_ENDINGS: [&str; 8] = [".env", ".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore"];
+const KEY_ENDINGS: [&str; 7] = [".pem", ".key", ".p8", ".p12", ".pfx", ".jks", ".keystore"];
 const KEY_FILES: [&str; 10] = [
     "id_rsa",
     "id_dsa",
@@ -57,6 +57,9 @@ const KEY_FILES: [&str; 10] = [
     ".git-credentials",
     ".envrc",
 ];
+const ENV_FILES: [&str; 3] = [".env", ".flaskenv", ".dev.vars"];
+const ENV_STAGES: [&str; 7] = ["local", "dev", "development", "test", "staging", "prod", "production"];
+const TEMPLATE_WORDS: [&str; 8] = ["example", "sample", "template", "dist", "tpl", "tmpl", "defaults", "schema"];
 const TEST_FOLDERS: [&str; 9] =
     ["test", "tests", "__tests__", "spec", "specs", "testdata", "fixtures", "e2e", "__snapshots__"];
 const TEST_ENDINGS: [&str; 8] = ["_test", "_tests", "_spec", ".test", ".spec", ".cy", "Test", "Tests"];
@@ -104,9 +107,27 @@ fn is_below_any(path: &str, folders: &[&str]) -> bool {
     split(path).0.split('/').any(|folder| is_one_of(folder, folders))
 }
 
+/// `.env`, `.env-production`, `prod.env`, `app.env.local` and the like, and their templates.
+pub fn is_env_file(path: &str) -> bool {
+    let name = split(path).1.to_ascii_lowercase();
+    let starts_it = |known: &&str| {
+        name.strip_prefix(known).is_some_and(|rest| !rest.starts_with(|next: char| next.is_ascii_alphabetic()))
+    };
+    let has_a_stage = name.rsplit_once('.').is_some_and(|(stem, last)| {
+        (stem == "env" || stem.ends_with(".env")) && (ENV_STAGES.contains(&last) || TEMPLATE_WORDS.contains(&last))
+    });
+    ENV_FILES.iter().any(starts_it) || name.ends_with(".env") || has_a_stage
+}
+
+pub fn is_key_file(path: &str) -> bool {
+    let name = split(path).1.to_ascii_lowercase();
+    KEY_FILES.contains(&name.as_str()) || ends_with_any(&name, &KEY_ENDINGS)
+}
+
 pub fn role(path: &str) -> FileRole {
     let name = split(path).1.to_ascii_lowercase();
-    if name.starts_with(".env.") || KEY_FILES.contains(&name.as_str()) || ends_with_any(&name, &KEY_ENDINGS) {
+    let is_template = name.split(['.', '-', '_']).any(|word| TEMPLATE_WORDS.contains(&word));
+    if (is_env_file(path) && !is_template) || is_key_file(path) {
         FileRole::Credentials
     } else if LOCK_FILES.contains(&name.as_str()) {
         FileRole::Lock

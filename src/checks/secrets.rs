@@ -1,102 +1,68 @@
-//! Finds credentials, to report those that a change adds and to mask all of them.
+//! Reports the credentials that a change adds. Masking is generous; a finding must be right, so this takes only the
+//! surest of its patterns.
 
-use std::borrow::Cow;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
-
-use aho_corasick::AhoCorasick;
-use regex::bytes::{Regex, RegexBuilder};
-use serde::Deserialize;
 
 use super::{Hit, bug};
 use crate::git::FileDiff;
+use crate::redact::is_placeholder;
+use crate::redact::patterns::{self, Kind};
+use crate::review::Priority::{P0, P1};
 use crate::review::{Category, Finding, Priority};
 
-pub const MASK: &str = "[masked]";
-
-/// Words and runs that mark a value as made up.
-const PLACEHOLDERS: [&str; 17] = [
-    "example",
-    "sample",
-    "dummy",
-    "placeholder",
-    "changeme",
-    "change_me",
-    "change-me",
-    "your_",
-    "your-",
-    "redacted",
-    "xxxxx",
-    "*****",
-    "00000000",
-    "1234567",
-    "abcdefg",
-    "...",
-    MASK,
+/// The patterns that are reported: the id, what it is called and its priority.
+const REPORTED: [(&str, &str, Priority); 17] = [
+    ("aws-access-key", "AWS access key", P0),
+    ("aws-secret-key", "AWS secret key", P0),
+    ("github-token", "GitHub token", P0),
+    ("gitlab-token", "GitLab token", P0),
+    ("slack-token", "Slack token", P0),
+    ("slack-webhook", "Slack webhook", P1),
+    ("stripe-key", "Stripe live key", P0),
+    ("anthropic-key", "Anthropic API key", P0),
+    ("openai-key", "OpenAI API key", P0),
+    // Often meant to be public, as in a web page's Maps or Firebase settings.
+    ("google-api-key", "Google API key", P1),
+    ("npm-token", "npm token", P0),
+    ("pypi-token", "PyPI token", P0),
+    ("sendgrid-key", "SendGrid key", P0),
+    ("huggingface-token", "Hugging Face token", P0),
+    ("private-key", "Private key", P0),
+    ("url-password", "Password in a URL", P1),
+    ("assigned-secret", "Credential", P1),
 ];
 
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
+#[derive(Clone, Copy)]
 struct Rule {
-    id: String,
-    name: String,
-    keywords: Vec<String>,
-    pattern: String,
-    /// Text that the line must also hold.
-    #[serde(default)]
-    needs: String,
-    min_entropy: Option<f64>,
-    priority: Option<Priority>,
-    #[serde(default)]
-    spans_lines: bool,
-    /// Known by its surroundings rather than its form, so it must also look random, and is not reported in tests.
-    #[serde(default)]
-    is_guess: bool,
-    /// Compiled on first need: most files hold no keyword, and the first frame cannot wait for every pattern.
-    #[serde(skip)]
-    regex: OnceLock<Regex>,
+    id: &'static str,
+    name: &'static str,
+    priority: Priority,
+    kind: Kind,
 }
-
-struct Scanner {
-    rules: Vec<Rule>,
-    keywords: AhoCorasick,
-    rule_of_keyword: Vec<usize>,
-}
-
-static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
-    #[derive(Deserialize)]
-    struct Rules {
-        rule: Vec<Rule>,
-    }
-    let rules = toml::from_str::<Rules>(include_str!("secrets.toml")).expect("the bundled rules are valid").rule;
-    let rule_of_keyword = rules.iter().enumerate().flat_map(|(index, rule)| vec![index; rule.keywords.len()]).collect();
-    let keywords =
-        AhoCorasick::builder().ascii_case_insensitive(true).build(rules.iter().flat_map(|rule| &rule.keywords));
-    Scanner { keywords: keywords.expect("the bundled keywords are valid"), rule_of_keyword, rules }
-});
 
 impl Rule {
-    fn regex(&self) -> &Regex {
-        self.regex
-            .get_or_init(|| RegexBuilder::new(&self.pattern).unicode(false).build().expect("a valid bundled pattern"))
-    }
-
     fn is_credible(&self, value: &str) -> bool {
         let lowercase = value.to_ascii_lowercase();
         let has = |class: fn(&u8) -> bool| value.as_bytes().iter().any(class);
-        let is_made_up = !self.spans_lines && PLACEHOLDERS.iter().any(|word| lowercase.contains(word));
+        let is_made_up = self.kind != Kind::Block && is_placeholder(value);
         let looks_random = has(u8::is_ascii_digit)
             && has(u8::is_ascii_alphabetic)
             && !["pass", "secret", "token", "test", "fake", "://"].iter().any(|word| lowercase.contains(word));
         let is_public = ["pk_", "pk.", "phc_", "pub"].iter().any(|prefix| value.starts_with(prefix));
-        !is_made_up
-            && !is_public
-            && entropy(value) >= self.min_entropy.unwrap_or(2.5)
-            && (looks_random || !self.is_guess)
+        let min_entropy = if self.id == "assigned-secret" { 3.5 } else { 2.5 };
+        !is_made_up && !is_public && entropy(value) >= min_entropy && (looks_random || self.kind != Kind::Guess)
+    }
+
+    fn finding(&self) -> Finding {
+        let body = "Anyone who can read the repository, now or through its history, can use this credential. \
+                    Revoke it, and load its successor from the environment or a secret store.";
+        let confidence = if self.kind == Kind::Guess { 0.6 } else { 0.95 };
+        bug(self.priority, Category::Security, confidence, format!("{} is committed", self.name), body)
     }
 }
 
+/// In bits per character.
 fn entropy(value: &str) -> f64 {
     let mut counts = [0_u32; 256];
     value.bytes().for_each(|byte| counts[usize::from(byte)] += 1);
@@ -105,61 +71,24 @@ fn entropy(value: &str) -> f64 {
 }
 
 /// The credentials in `text`, in order and without overlap. Where two rules match, the one listed first wins.
-fn scan(text: &str) -> Vec<(Range<usize>, &'static Rule)> {
-    let (scanner, bytes) = (&*SCANNER, text.as_bytes());
-    let mut scanned_to = vec![0; scanner.rules.len()];
-    let mut found = Vec::new();
-    for keyword in scanner.keywords.find_overlapping_iter(text) {
-        let index = scanner.rule_of_keyword[keyword.pattern().as_usize()];
-        let rule = &scanner.rules[index];
-        if keyword.start() < scanned_to[index] {
+fn scan(text: &str) -> Vec<(Range<usize>, Rule)> {
+    let mut found: Vec<(Range<usize>, Rule)> = Vec::new();
+    for (range, pattern) in patterns::matches(text) {
+        let Some(&(id, name, priority)) = REPORTED.iter().find(|(id, ..)| *id == pattern.id) else { continue };
+        let rule = Rule { id, name, priority, kind: pattern.kind };
+        if !rule.is_credible(&text[range.clone()]) {
             continue;
         }
-        let window = if rule.spans_lines {
-            keyword.start()..bytes.len()
-        } else {
-            let start = memchr::memrchr(b'\n', &bytes[..keyword.start()]).map_or(0, |newline| newline + 1);
-            scanned_to[index] = memchr::memchr(b'\n', &bytes[start..]).map_or(bytes.len(), |length| start + length);
-            start..scanned_to[index]
-        };
-        if text[window.clone()].contains(&rule.needs) {
-            let values = rule.regex().captures_iter(&bytes[window.clone()]).filter_map(|groups| groups.get(1));
-            let ranges = values.map(|value| window.start + value.start()..window.start + value.end());
-            let credible = ranges.filter(|range| text.get(range.clone()).is_some_and(|value| rule.is_credible(value)));
-            found.extend(credible.map(|range| (range, index)));
+        match found.last_mut() {
+            Some((earlier, _)) if range.start < earlier.end => earlier.end = earlier.end.max(range.end),
+            _ => found.push((range, rule)),
         }
     }
-    found.sort_by_key(|(range, index)| (range.start, *index));
-    found.dedup_by(|(later, _), (earlier, _)| {
-        let overlaps = later.start < earlier.end;
-        earlier.end = if overlaps { earlier.end.max(later.end) } else { earlier.end };
-        overlaps
-    });
-    found.into_iter().map(|(range, index)| (range, &scanner.rules[index])).collect()
+    found
 }
 
-/// The credentials in `text`, each line of one on its own.
-pub fn values(text: &str) -> impl Iterator<Item = &str> {
-    scan(text).into_iter().flat_map(|(range, _)| text[range].lines()).map(str::trim).filter(|value| value.len() >= 8)
-}
-
-/// `text` with every credential replaced by [`MASK`]. Line breaks are kept, so line numbers hold.
-pub fn mask(text: &str) -> Cow<'_, str> {
-    let found = scan(text);
-    if found.is_empty() {
-        return Cow::Borrowed(text);
-    }
-    let mut masked = String::with_capacity(text.len());
-    let mut done = 0;
-    for (range, _) in found {
-        masked.push_str(&text[done..range.start]);
-        for piece in text[range.clone()].split_inclusive('\n') {
-            let value = piece.trim();
-            masked.push_str(&if value.is_empty() { piece.to_owned() } else { piece.replacen(value, MASK, 1) });
-        }
-        done = range.end;
-    }
-    Cow::Owned(masked + &text[done..])
+fn lines_of(value: &str) -> impl Iterator<Item = &str> {
+    value.lines().map(str::trim).filter(|line| line.len() >= 8)
 }
 
 /// Credentials on added lines that the file did not hold before.
@@ -170,34 +99,33 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
         return Vec::new();
     }
     let added: HashSet<u32> = diff.added_lines().collect();
-    let known: HashSet<&str> = values(diff.old.as_str()).collect();
+    let old = diff.old.as_str();
+    let known: HashSet<&str> = scan(old).into_iter().flat_map(|(range, _)| lines_of(&old[range])).collect();
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for (_, rule) in &found {
+        *counts.entry(rule.id).or_default() += 1;
+    }
     let is_illustration = crate::paths::is_test(path) || crate::paths::is_documentation(path);
-    // Tests need keys of their own, which guard nothing, and tables of made-up tokens to parse.
-    let is_sample = |rule: &Rule| {
-        rule.is_guess || rule.spans_lines || found.iter().filter(|(_, other)| other.id == rule.id).nth(2).is_some()
-    };
     let mut reported = HashSet::new();
-    let hit = |(range, rule): &(Range<usize>, &Rule)| {
-        let value = &text[range.clone()];
-        let is_new = value.lines().map(str::trim).any(|value| value.len() >= 8 && !known.contains(value));
-        let line =
-            (diff.new.line_at(range.start)..=diff.new.line_at(range.end - 1)).find(|line| added.contains(line))?;
-        let is_wanted = is_new && !(is_illustration && is_sample(rule)) && reported.insert((line, rule.id.clone()));
-        is_wanted.then(|| Hit::new(&rule.id, value, finding(rule).at(path, line, line)))
-    };
-    found.iter().filter_map(hit).collect()
-}
-
-fn finding(rule: &Rule) -> Finding {
-    let body = "Anyone who can read the repository, now or through its history, can use this credential. \
-                Revoke it, and load its successor from the environment or a secret store.";
-    let (priority, confidence) = (rule.priority.unwrap_or(Priority::P0), if rule.is_guess { 0.6 } else { 0.95 });
-    bug(priority, Category::Security, confidence, format!("{} is committed", rule.name), body)
+    let mut hits = Vec::new();
+    for (range, rule) in found {
+        let mut lines = diff.new.line_at(range.start)..=diff.new.line_at(range.end - 1);
+        let Some(line) = lines.find(|line| added.contains(line)) else { continue };
+        let value = &text[range];
+        let is_new = lines_of(value).any(|part| !known.contains(part));
+        // Tests need keys of their own, which guard nothing, and tables of made-up tokens to parse.
+        let is_sample = is_illustration && (rule.kind != Kind::Form || counts[rule.id] > 2);
+        if is_new && !is_sample && reported.insert((line, rule.id)) {
+            hits.push(Hit::new(rule.id, value, rule.finding().at(path, line, line)));
+        }
+    }
+    hits
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::redact::mask;
 
     /// Random-looking text, made here so that this file holds nothing that a scanner would report.
     fn noise(alphabet: &str, length: usize) -> String {
@@ -232,10 +160,10 @@ mod tests {
             ("url-password", "postgres://app:@\u{0}db.corp.net/shop", mixed(14)),
             ("assigned-secret", "API_KEY: str = \"@\"", mixed(32)),
         ];
-        assert_eq!(cases.len(), SCANNER.rules.len());
+        assert_eq!(cases.len(), REPORTED.len());
         for (id, template, value) in cases {
             let text = template.replace('@', &value).replace('\0', "@");
-            assert_eq!(scan(&text).iter().map(|(_, rule)| rule.id.as_str()).collect::<Vec<_>>(), [id]);
+            assert_eq!(scan(&text).iter().map(|(_, rule)| rule.id).collect::<Vec<_>>(), [id]);
             let masked = mask(&text);
             assert!(!masked.contains(&value), "{masked}");
             assert_eq!(masked.matches("\r\n").count(), text.matches("\r\n").count());

@@ -1,13 +1,14 @@
-//! Writing to, and asking on, the plain terminal. All that is written is made inert first.
+//! Writing to, and asking on, the plain terminal. All that is written is made inert first, and known credentials are masked.
 
 use std::io::{ErrorKind, Write};
 
 use crate::error::{Context, Error, Result};
+use crate::redact::mask_known;
 use crate::text::terminal;
 
 /// A result, on stdout. A reader that has gone away, as `head` does, is no error.
 pub fn print(text: &str) -> Result<()> {
-    match writeln!(std::io::stdout(), "{}", terminal::block(text)) {
+    match writeln!(std::io::stdout(), "{}", terminal::block(&mask_known(text))) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe => Ok(()),
         written => written.context("cannot write the result", "Check where standard output goes."),
     }
@@ -15,7 +16,7 @@ pub fn print(text: &str) -> Result<()> {
 
 /// Progress or a problem, on stderr.
 pub fn note(text: &str) {
-    _ = writeln!(std::io::stderr(), "{}", terminal::block(text));
+    _ = writeln!(std::io::stderr(), "{}", terminal::block(&mask_known(text)));
 }
 
 pub fn ask(question: &str) -> Result<String> {

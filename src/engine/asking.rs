@@ -48,7 +48,7 @@ pub fn questions() -> Journal {
 impl SpaceHandle {
     /// Adds a question or an answer to the conversation about `subject`.
     pub(super) fn say(&self, who: &Reviewer, subject: &Subject, text: &str) -> Result<()> {
-        let entry = JournalEntry::now(who.name(), subject.label(&self.review()), redact::mask(text.trim()));
+        let entry = JournalEntry::now(who.name(), subject.label(&self.review()), redact::mask_certain(text.trim()));
         self.change(who.name(), "a question", |_, extras| {
             extras.entries.push((questions(), entry));
             Ok(())

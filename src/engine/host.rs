@@ -27,6 +27,7 @@ pub struct SpaceHost {
 
 impl Engine {
     pub(super) fn host(&self, space: &SpaceHandle, snapshot: &Snapshot) -> Result<SpaceHost> {
+        self.learn_credentials(snapshot)?;
         let outline = Outline::load(snapshot, Vec::new())?;
         let tokens = self.config.budget.tokens;
         let spent = Error::new(format!("the budget of {tokens} tokens is spent"), "Raise `budget.tokens` to go on.");

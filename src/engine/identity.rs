@@ -51,6 +51,7 @@ impl Engine {
     fn access(&self, host: &str) -> Access {
         let mut tokens = locked(&self.logins.tokens);
         let access = Access::find(&self.environment, host, tokens.get(host).cloned());
+        crate::redact::learn(access.token.as_deref());
         tokens.extend(access.token.clone().map(|token| (host.to_owned(), token)));
         access
     }
@@ -118,6 +119,7 @@ impl Engine {
         let sign_in =
             Installation::sign_in(self.access(&repo.host), self.logins.throttle.clone(), (app.id, &key), repo);
         let installation = self.runtime()?.block_on(sign_in)?;
+        crate::redact::learn([installation.token.as_str()]);
         known.insert(repo.full_name(), (Instant::now(), installation.clone()));
         Ok(Some(installation))
     }

@@ -14,6 +14,18 @@ impl Snapshot {
         named.ok()?
     }
 
+    /// Those of `blobs` that can be read without a fetch.
+    pub fn at_hand<T>(&self, mut blobs: Vec<(T, Blob)>) -> Vec<(T, Blob)> {
+        if self.promisor().is_some() {
+            _ = self.with_handle(|git| {
+                let objects = git.odb()?;
+                blobs.retain(|(_, blob)| objects.exists_ext(blob.id, git2::OdbLookupFlags::NO_REFRESH));
+                Ok(())
+            });
+        }
+        blobs
+    }
+
     /// A failure is reported by whatever then reads the file.
     pub fn prefetch(&self, blobs: impl Iterator<Item = Blob>) {
         let Some(remote) = self.promisor() else { return };

@@ -1,3 +1,149 @@
-//! What may be a credential, and masking it.
+//! What may be a credential, and masking it. It knows nothing of checks or findings.
+//!
+//! A credential is recognised by its form ([`patterns`]), by the name beside it ([`assignments`]), by the block that
+//! it stands in ([`blocks`]), or because it was recognised somewhere else ([`known`]). Masking keeps every line break,
+//! so line numbers hold.
 
-pub use crate::checks::secrets::{MASK, mask, values};
+mod assignments;
+mod blocks;
+mod known;
+mod names;
+pub mod patterns;
+mod syntax;
+mod values;
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+pub use known::{known_count, learn, learn_variable};
+use syntax::{Quotes, Syntax};
+use values::Bar;
+pub use values::is_placeholder;
+
+pub const MASK: &str = "[masked]";
+
+/// Bytes of a text, all on one line.
+type Span = Range<usize>;
+
+/// A file with its credentials masked.
+pub struct Masked<'a> {
+    pub text: Cow<'a, str>,
+    /// The lines, counted from 1, on which the mask covers something that could also be code.
+    pub doubtful_lines: Vec<u32>,
+}
+
+/// Masks a file as generously as its format allows, and remembers its credentials.
+pub fn mask_file<'a>(path: &str, text: &'a str) -> Masked<'a> {
+    let syntax = Syntax::of(path);
+    let mut spans = recognise(text, syntax, syntax::lowest_bar(path));
+    learn(spans.iter().map(|span| &text[span.clone()]));
+    spans.extend(known::find(text));
+    let spans = merge(spans);
+    Masked { doubtful_lines: doubtful_lines(text, syntax, &spans), text: cover(text, &spans) }
+}
+
+/// Masks generously a text that is no file: a description, a command's output, a model's words.
+pub fn mask(text: &str) -> Cow<'_, str> {
+    mask_above(text, Bar::Any)
+}
+
+/// Masks only what can hardly be anything but a credential. For the person's own words, and for the last pass over
+/// text that has been masked piece by piece.
+pub fn mask_certain(text: &str) -> Cow<'_, str> {
+    mask_above(text, Bar::Random)
+}
+
+/// Masks only values that have been learnt. It leaves JSON valid.
+pub fn mask_known(text: &str) -> Cow<'_, str> {
+    cover(text, &known::find(text))
+}
+
+/// The credentials in a file, for [`learn`].
+pub fn values_in<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
+    recognise(text, Syntax::of(path), syntax::lowest_bar(path)).into_iter().map(|span| &text[span]).collect()
+}
+
+/// Whether masking `raw` could give `masked`. What was known when it was masked may not be known now.
+pub fn is_masking_of(masked: &str, raw: &str) -> bool {
+    let Some((first, others)) = masked.split_once(MASK) else { return masked == raw };
+    let (middle, last) = others.rsplit_once(MASK).unwrap_or(("", others));
+    let Some(mut rest) = raw.strip_prefix(first).and_then(|rest| rest.strip_suffix(last)) else { return false };
+    for piece in middle.split(MASK) {
+        let Some((_, after)) = rest.split_once(piece) else { return false };
+        rest = after;
+    }
+    true
+}
+
+fn mask_above(text: &str, lowest: Bar) -> Cow<'_, str> {
+    let mut spans = recognise(text, Syntax::Prose, lowest);
+    spans.extend(known::find(text));
+    cover(text, &merge(spans))
+}
+
+/// No value counts unless it clears `lowest`, whatever stands beside it.
+fn recognise(text: &str, syntax: Syntax, lowest: Bar) -> Vec<Span> {
+    let mut spans = patterns::credentials(text, lowest);
+    spans.extend(assignments::find(text, syntax, lowest));
+    spans.extend(blocks::private_keys(text));
+    if lowest == Bar::Any {
+        spans.extend(blocks::kubernetes_secrets(text));
+    }
+    if syntax == Syntax::Credentials {
+        spans.extend(blocks::random_words(text));
+    }
+    spans
+}
+
+/// In order, and without overlap.
+fn merge(mut spans: Vec<Span>) -> Vec<Span> {
+    spans.sort_by_key(|span| span.start);
+    let mut merged: Vec<Span> = Vec::with_capacity(spans.len());
+    for span in spans {
+        match merged.last_mut() {
+            Some(last) if span.start <= last.end => last.end = last.end.max(span.end),
+            _ => merged.push(span),
+        }
+    }
+    merged
+}
+
+fn cover<'a>(text: &'a str, spans: &[Span]) -> Cow<'a, str> {
+    if spans.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for span in spans {
+        masked.push_str(&text[done..span.start]);
+        masked.push_str(MASK);
+        done = span.end;
+    }
+    Cow::Owned(masked + &text[done..])
+}
+
+fn doubtful_lines(text: &str, syntax: Syntax, spans: &[Span]) -> Vec<u32> {
+    let mut quotes = Quotes::new(text);
+    let mut lines = Vec::new();
+    for span in spans {
+        let value = &text[span.clone()];
+        let is_bare = !quotes.is_in_text(span.start);
+        // An author can declare the name of a function to be a credential, to have each call of it masked.
+        let could_be_a_name = is_bare
+            && match syntax {
+                Syntax::Code => values::is_identifier(value) && !blocks::is_line_of_a_key(text, span),
+                Syntax::Shell => !values::is_random(value) && !text[..span.start].ends_with(['=', ':', '-']),
+                _ => false,
+            };
+        if could_be_a_name || values::could_be_code(value) || values::decodes_to_code(value) {
+            lines.push(quotes.line());
+        }
+    }
+    lines.dedup();
+    lines
+}
+
+/// The credentials in a text that is no file.
+pub fn values(text: &str) -> impl Iterator<Item = &str> {
+    values_in("text.txt", text).into_iter().filter(|value| value.len() >= 8)
+}

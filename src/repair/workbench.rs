@@ -24,11 +24,13 @@ pub fn edits(between: &Snapshot, paths: &[&str], context: usize) -> crate::error
             .and_then(|rest| rest.split_once("@@"))
             .map_or(Cow::from(line), |(lines, _)| format!("@@{lines}@@\n").into())
     };
-    let mut shown: String = exact.split_inclusive('\n').map(row).collect();
-    for blob in between.entries(Renames::Skip)?.into_iter().filter_map(|entry| entry.old) {
-        let before = between.blob_text(&blob)?.unwrap_or_default();
-        shown = redact::values(before.as_str()).fold(shown, |shown, value| shown.replace(value, MASK));
+    let shown: String = exact.split_inclusive('\n').map(row).collect();
+    for entry in between.entries(Renames::Skip)? {
+        for blob in [entry.old, entry.new].iter().flatten() {
+            redact::learn(redact::values_in(&entry.path, between.blob_text(blob)?.unwrap_or_default().as_str()));
+        }
     }
+    let shown = redact::mask(&shown).into_owned();
     Ok(Edits { exact, shown })
 }
 
@@ -63,7 +65,8 @@ impl Workbench {
     /// Replaces the one place that holds `old`. Every other byte stays, line endings included.
     pub fn replace(&mut self, path: &str, old: &str, new: &str) -> Result<(), String> {
         let raw = self.editable(path, new)?.ok_or(format!("There is no file {path}; write_file makes one."))?;
-        let (shown, old) = (Text::new(redact::mask(&raw).replace("\r\n", "\n")), old.replace("\r\n", "\n"));
+        let (shown, old) =
+            (Text::new(redact::mask_file(path, &raw).text.replace("\r\n", "\n")), old.replace("\r\n", "\n"));
         let start = match shown.as_str().match_indices(&old).take(2).collect::<Vec<_>>()[..] {
             [(start, _)] if !old.is_empty() => start,
             [] => {
@@ -91,7 +94,10 @@ impl Workbench {
     pub fn write(&mut self, path: &str, content: Option<&str>) -> Result<(), String> {
         match (self.editable(path, content.unwrap_or_default())?, content) {
             (None, None) => Err(format!("There is no file {path}.")),
-            (Some(raw), Some(content)) if content.contains(MASK) && redact::mask(&raw) != raw => {
+            // The mask may have been copied from another file, as when one is moved.
+            (raw, Some(content))
+                if content.matches(MASK).count() > raw.as_ref().map_or(0, |raw| raw.matches(MASK).count()) =>
+            {
                 Err(format!("That would write `{MASK}` over a credential. Use edit_file on the other lines."))
             }
             _ => self.store(path, content.map(str::as_bytes)),

@@ -22,7 +22,7 @@ pub struct Cache {
     fresh: Mutex<HashMap<String, Vec<u8>>>,
 }
 
-fn key(parts: &[&str]) -> String {
+pub(super) fn key(parts: &[&str]) -> String {
     format!("analysis/{}", digest(32, parts.iter().chain([&BUILD.as_str()])))
 }
 

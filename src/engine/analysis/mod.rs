@@ -1,6 +1,7 @@
 //! Everything that can be learnt about a change without a model.
 
 mod cache;
+mod credentials;
 mod facts;
 mod indexing;
 mod project;

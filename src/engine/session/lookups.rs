@@ -36,8 +36,12 @@ impl OpenReview {
         Ok(match lookup {
             Lookup::Commits => Update::Commits(snapshot.commits()?),
             Lookup::Lens(lens) => Update::Lens(Arc::new(outline.through(lens)?)),
-            // On a thread of the pool, whose memory the analysis has just freed.
-            Lookup::Moves => Update::Moves(Arc::clone(&outline), rayon::scope(|_| outline.moves())),
+            Lookup::Moves => {
+                // The answer draws a frame, which masks on the screen whatever is known by then.
+                self.engine.learn_credentials(snapshot)?;
+                // On a thread of the pool, whose memory the analysis has just freed.
+                Update::Moves(Arc::clone(&outline), rayon::scope(|_| outline.moves()))
+            }
             Lookup::Match { pattern, entries, is_backward, ticket } => {
                 Update::Match(ticket, outline.find(&pattern, &entries, is_backward))
             }

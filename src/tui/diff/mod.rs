@@ -78,6 +78,8 @@ pub struct DiffPane {
     wraps: bool,
     sieve: Sieve,
     requested: needs::Requested,
+    /// For each file that has been on screen, how many credentials were known when it was last masked.
+    masked_with: FxHashMap<Entry, usize>,
 }
 
 impl DiffPane {
@@ -106,6 +108,7 @@ impl DiffPane {
             wraps: view.wrap,
             sieve: Sieve::default(),
             requested: needs::Requested::default(),
+            masked_with: FxHashMap::default(),
         };
         pane.build_sections();
         pane

@@ -1,12 +1,15 @@
 //! What the screen lacks, and what the next keys are likely to need: diffs, colours and the spans of definitions.
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use super::section::Content;
 use super::{DiffPane, Direction, Position, pairing};
 use crate::engine::session::Need;
-use crate::git::{Blob, Entry};
+use crate::git::{Blob, Entry, FileDiff};
+use crate::redact;
 use crate::review::Side;
-use crate::tui::highlight::{ChunkKey, Job};
+use crate::tui::highlight::{ChunkKey, Highlights, Job};
 
 /// Files on either side of the screen that are loaded before they are reached.
 const READ_AHEAD: usize = 3;
@@ -34,8 +37,30 @@ impl DiffPane {
         sections.filter(|section| !section.is_folded).find_map(|section| section.missing()).cloned()
     }
 
+    /// The first frames do not wait for the search for credentials, so what it finds is masked when it is found.
+    fn mask_newly_known(&mut self) {
+        let known = redact::known_count();
+        let on_screen: BTreeSet<usize> = self.on_screen().map(|position| position.section).collect();
+        for index in on_screen {
+            let section = &mut self.sections[index];
+            let (Some(entry), Some(diff)) = (&section.entry, section.diff()) else { continue };
+            if self.masked_with.insert(entry.clone(), known).unwrap_or(0) == known {
+                continue;
+            }
+            let masked = FileDiff::clone(diff).redacted(redact::mask_known);
+            if masked != **diff {
+                // Masking keeps every line, so the rows stay as they are.
+                section.content = Content::Ready(Arc::new(masked));
+                section.words.clear();
+                self.highlights = Highlights::default();
+                self.requested.chunks.clear();
+            }
+        }
+    }
+
     /// Compares the words of the lines on screen. It is quick enough not to be left to another thread.
     pub fn compare_words(&mut self) {
+        self.mask_newly_known();
         let pairs: Vec<_> = self.on_screen().filter_map(|at| Some((at.section, self.row(at).code()?.pair?))).collect();
         for (index, (old, new)) in pairs {
             let section = &mut self.sections[index];
