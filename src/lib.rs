@@ -13,6 +13,7 @@ pub mod graph;
 pub mod handoff;
 pub mod home;
 pub mod http;
+pub mod llm;
 mod locking;
 pub mod mcp;
 pub mod panel;

@@ -11,9 +11,9 @@ use crate::engine::publish::PlanOptions;
 use crate::engine::{Consent, Engine, Retry, RunOptions, Visit};
 use crate::error::{Context, Error, Result};
 use crate::git::{LocalTarget, Target};
+use crate::llm::{Tool, ToolServer};
 use crate::locking::locked;
-use crate::panel::tools::{self, Definition};
-use crate::panel::{Role, ToolServer};
+use crate::panel::{Role, tools};
 use crate::review::{Level, Reviewer, Selection};
 use crate::schema;
 use crate::text::terminal;
@@ -41,8 +41,8 @@ struct Publish {
 #[derive(JsonSchema)]
 struct Nothing {}
 
-fn definitions() -> Vec<Definition> {
-    let define = |name, description, schema| Definition { name, description, schema };
+fn definitions() -> Vec<Tool> {
+    let define = |name, description, schema| Tool { name, description, schema };
     let own = [
         define(
             START,
@@ -67,7 +67,7 @@ fn definitions() -> Vec<Definition> {
     ];
     // Only a seat of the panel may call a finding fixed.
     let shared = tools::offered_to(Role::Lead).into_iter().filter(|tool| tool.name != "recheck_review_node");
-    let mut all: Vec<Definition> = own.into_iter().chain(shared).collect();
+    let mut all: Vec<Tool> = own.into_iter().chain(shared).collect();
     all.iter_mut()
         .for_each(|tool| tool.schema["properties"]["target"] = json!({ "type": "string", "description": TARGET }));
     all

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use url::Url;
 
-use crate::review::{Seat, Usage, vocabulary};
+use crate::review::{Seat, vocabulary};
 
 vocabulary! {
     ModelSlot, "model slot" {
@@ -58,13 +58,26 @@ impl Provider {
     }
 }
 
+vocabulary! {
+    ReasoningEffort, "effort" {
+        None = "none", Minimal = "minimal", Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh",
+        Max = "max",
+    }
+}
+
+impl ReasoningEffort {
+    pub fn is_off(self) -> bool {
+        self == Self::None
+    }
+}
+
 /// Dollars per million tokens.
 #[derive(Debug, Clone, Copy, PartialEq, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Prices {
-    input: f64,
-    cached_input: Option<f64>,
-    output: f64,
+    pub input: f64,
+    pub cached_input: Option<f64>,
+    pub output: f64,
 }
 
 impl ModelConfig {
@@ -85,20 +98,6 @@ impl ModelConfig {
             self.base_url.as_ref().map(|url| format!(" at {url}")).unwrap_or_default()
         )
     }
-
-    /// `cached` is the part of `input` that the provider had cached.
-    pub fn usage(&self, input: u64, cached: u64, output: u64) -> Usage {
-        let cost = |prices: Prices| {
-            input.saturating_sub(cached) as f64 * prices.input
-                + cached as f64 * prices.cached_input.unwrap_or(prices.input)
-                + output as f64 * prices.output
-        };
-        Usage {
-            input_tokens: input,
-            output_tokens: output,
-            micro_cost: self.prices.map_or(0, |prices| cost(prices).round() as u64),
-        }
-    }
 }
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
@@ -106,13 +105,15 @@ impl ModelConfig {
 pub struct ModelConfig {
     pub provider: Provider,
     pub model: String,
-    /// Ends in a slash. Only a program can do without.
+    /// Its path ends in a slash. Only a program can do without.
     pub base_url: Option<Url>,
     /// The program's path, if it is not the usual name on PATH.
     pub command: Option<String>,
     pub api_key_env: Option<String>,
     pub context_tokens: usize,
     pub max_output_tokens: u32,
+    /// How hard the model thinks. The provider decides if it is left out.
+    pub effort: Option<ReasoningEffort>,
     pub timeout_seconds: u64,
     pub prices: Option<Prices>,
 }
@@ -128,6 +129,7 @@ struct Written {
     api_key_env: Option<String>,
     context_tokens: Option<usize>,
     max_output_tokens: Option<u32>,
+    effort: Option<ReasoningEffort>,
     timeout_seconds: Option<u64>,
     prices: Option<Prices>,
 }
@@ -145,13 +147,7 @@ impl TryFrom<Written> for ModelConfig {
             return Err("`prices` are dollars per million tokens, and cannot be negative".into());
         }
         let provider = written.provider;
-        let parse = |url: &str| {
-            let url = Url::parse(&format!("{}/", url.trim().trim_end_matches('/')))
-                .ok()
-                .filter(|url| matches!(url.scheme(), "http" | "https"));
-            url.ok_or("`base_url` must be an http:// or https:// address")
-        };
-        let base_url = written.base_url.as_deref().or(provider.default_url()).map(parse).transpose()?;
+        let base_url = written.base_url.as_deref().or(provider.default_url()).map(parse_base_url).transpose()?;
         if base_url.is_none() && !provider.is_a_program() {
             return Err("this provider needs a `base_url`".to_owned());
         }
@@ -174,9 +170,17 @@ impl TryFrom<Written> for ModelConfig {
             command: written.command,
             api_key_env,
             context_tokens,
-            max_output_tokens: written.max_output_tokens.unwrap_or((context_tokens / 4).min(16_000) as u32),
+            max_output_tokens: written.max_output_tokens.unwrap_or((context_tokens / 4).min(32_000) as u32),
+            effort: written.effort,
             timeout_seconds: written.timeout_seconds.unwrap_or(600),
             prices: written.prices,
         })
     }
+}
+
+fn parse_base_url(text: &str) -> Result<Url, &'static str> {
+    let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
+    let mut url = url.ok_or("`base_url` must be an http:// or https:// address")?;
+    url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
+    Ok(url)
 }

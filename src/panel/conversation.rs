@@ -2,19 +2,19 @@
 
 use std::sync::Arc;
 
-use genai::chat::{ChatMessage, ToolResponse};
-
-use super::model::{Reply, Transcript};
-use super::refusals::Refusals;
+use super::refusals::{self, Refusals};
 use super::tools::{self, ToolCall};
 use super::unfiled::Unfiled;
 use super::{Host, Model, Progress, Role};
 use crate::error::{Context, Error, Result};
-use crate::text::digest;
+use crate::llm::{self, End, Reply, ToolResult, Transcript, Turn};
+use crate::text::{digest, prefix};
 
 const MOST_TURNS: usize = 40;
 /// The model is told to wrap up this many turns before the end.
 const LAST_TURNS: usize = 3;
+/// How often a model may go on after a reply that did not arrive whole.
+const MAX_BROKEN_REPLIES: usize = 3;
 const RUN_AGAIN: &str = "Read its stream, then run the review again or waive the seat.";
 const WINDOW_IS_FULL: &str = "Your context is full, so nothing more can be read. File what you have and finish.";
 const USE_TOOLS: &str =
@@ -60,6 +60,7 @@ pub(super) struct Conversation<'a> {
     /// A model gets one second chance at calling a tool, and one at mending before it finishes.
     was_told_to_use_tools: bool,
     was_told_to_mend: bool,
+    broken_replies: usize,
     /// Bytes of the model's window that are left for what tools read.
     room: usize,
 }
@@ -74,45 +75,50 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
             unfiled.note_shown(priority, text);
         }
     }
-    let mut conversation =
-        Conversation { host, role, refusals, unfiled, was_told_to_use_tools: false, was_told_to_mend: false, room };
-    if let Model::Program(config) = model {
-        return super::agent::converse(config, &mut conversation, assignment).await;
+    let mut conversation = Conversation {
+        host,
+        role,
+        refusals,
+        unfiled,
+        was_told_to_use_tools: false,
+        was_told_to_mend: false,
+        broken_replies: 0,
+        room,
+    };
+    let mut transcript = Transcript {
+        system: role.system_prompt(),
+        tools: tools::offered_to(role),
+        shared: &assignment.shared,
+        own: &assignment.own,
+        turns: Vec::new(),
+    };
+    if let Model::Program(program) = model {
+        return super::agent::converse(program, &mut conversation, &transcript).await;
     }
-    let mut transcript =
-        Transcript { system: role.system_prompt(), shared: &assignment.shared, own: &assignment.own, turns: vec![] };
     for turn in 0..MOST_TURNS {
         let reply = conversation.next_reply(model, &transcript, assignment.attempt).await?;
-        if let Some(why) = reply.cut_off {
-            return Err(fell_short(why));
-        }
-        let calls: Vec<_> = reply.content.tool_calls().into_iter().cloned().collect();
-        let prose = reply.content.joined_texts().unwrap_or_default();
-        conversation.note_said(&prose, turn);
-        if calls.is_empty() {
-            if matches!(role, Role::Lead | Role::Asked(_)) && !prose.trim().is_empty() {
-                return Ok(prose);
+        conversation.note_said(&reply.text, turn);
+        let answer = if reply.end != End::Complete {
+            Turn::User(conversation.recover(&reply, turn).await?)
+        } else if reply.calls.is_empty() {
+            if matches!(role, Role::Lead | Role::Asked(_)) && !reply.text.trim().is_empty() {
+                return Ok(reply.text);
             }
             if std::mem::replace(&mut conversation.was_told_to_use_tools, true) {
                 return Err(fell_short("the model answered in prose and did not use its tools"));
             }
-            // Providers refuse an empty message.
-            let said = if prose.trim().is_empty() {
-                ChatMessage::assistant("…")
-            } else {
-                ChatMessage::assistant(reply.content)
-            };
-            transcript.turns.extend([said, ChatMessage::user(USE_TOOLS)]);
-            continue;
-        }
-        let (mut responses, summary) = conversation.carry_out(calls, turn).await?;
-        if let Some(summary) = summary {
-            return Ok(summary);
-        }
-        if let Some(last) = responses.last_mut().filter(|_| turn + LAST_TURNS + 1 == MOST_TURNS) {
-            last.content.push_str("\n\nYou are nearly out of turns. File what you have and call finish_review.");
-        }
-        transcript.turns.extend([ChatMessage::assistant(reply.content), ChatMessage::from(responses)]);
+            Turn::User(USE_TOOLS.to_owned())
+        } else {
+            let (mut results, summary) = conversation.carry_out(&reply.calls, turn).await?;
+            if let Some(summary) = summary {
+                return Ok(summary);
+            }
+            if let Some(last) = results.last_mut().filter(|_| turn + LAST_TURNS + 1 == MOST_TURNS) {
+                last.text.push_str("\n\nYou are nearly out of turns. File what you have and call finish_review.");
+            }
+            Turn::Results(results)
+        };
+        transcript.turns.extend([reply.into_turn(), answer]);
     }
     Err(fell_short(format!("the model did not finish in {MOST_TURNS} turns")))
 }
@@ -169,10 +175,10 @@ impl Conversation<'_> {
         }
         self.check_budget().await?;
         let reply = model.reply(self.role, transcript).await?;
-        let prose = reply.content.joined_texts().filter(|text| !text.trim().is_empty());
+        let prose = Some(reply.text.clone()).filter(|text| !text.trim().is_empty());
         let progress = Progress {
             entries: prose.map(|text| ("said".to_owned(), text)).into_iter().collect(),
-            usage: reply.usage,
+            usage: model.usage(reply.tokens),
             turn: Some((key, serde_json::to_vec(&reply).expect("a reply serializes"))),
             ..Progress::default()
         };
@@ -180,16 +186,49 @@ impl Conversation<'_> {
         Ok(reply)
     }
 
+    /// Carries out the calls of a broken reply that did arrive whole, and returns how to ask the model for the rest.
+    async fn recover(&mut self, reply: &Reply, turn: usize) -> Result<String, Stop> {
+        let what = match &reply.end {
+            End::Stopped(why) => return Err(fell_short(format!("its reply {}", prefix(why, 300)))),
+            End::Malformed => "held a malformed tool call",
+            End::CutOff | End::Complete => "was cut off at the token limit",
+        };
+        // The model had more to say, so it has not finished.
+        let (finishes, calls): (Vec<_>, Vec<_>) =
+            reply.calls.iter().cloned().partition(|call| matches!(&*call.name, "finish_review" | "rule_on_patch"));
+        for call in finishes {
+            self.note_said(&call.arguments, turn);
+        }
+        let (results, _) = self.carry_out(&calls, turn).await?;
+        self.broken_replies += 1;
+        if self.broken_replies > MAX_BROKEN_REPLIES {
+            return Err(fell_short(format!("its reply {what}")));
+        }
+        let mut request = format!("Your reply {what}.\n\n");
+        for (call, result) in calls.iter().zip(results) {
+            request += &format!("You called {} with {}\n{}\n\n", call.name, abridged(call), result.text);
+        }
+        request += "Nothing else in it was recorded. Go on, with less in each reply. If you were writing an answer, \
+                    write all of it again, shorter.";
+        Ok(request)
+    }
+
     /// Answers each call. Also gives the closing summary, if the model finished and was allowed to.
     pub(super) async fn carry_out(
         &mut self,
-        calls: Vec<genai::chat::ToolCall>,
+        calls: &[llm::ToolCall],
         turn: usize,
-    ) -> Result<(Vec<ToolResponse>, Option<String>), Stop> {
-        let (mut progress, mut responses) = (Progress::default(), Vec::new());
+    ) -> Result<(Vec<ToolResult>, Option<String>), Stop> {
+        let (mut progress, mut results) = (Progress::default(), Vec::new());
         let (mut finish, mut any_refused) = (None, false);
-        for raw in &calls {
-            let parsed = ToolCall::parse(&raw.fn_name, &raw.fn_arguments);
+        for raw in calls {
+            let (parsed, arguments) = match raw.parse_arguments() {
+                Ok((arguments, words_after)) => {
+                    self.note_said(words_after, turn);
+                    (ToolCall::parse(&raw.name, &arguments), arguments)
+                }
+                Err(refusal) => (Err(refusal), refusals::salvage(&raw.arguments)),
+            };
             let said = match &parsed {
                 Ok(ToolCall::Finish(arguments)) => arguments.summary.clone(),
                 Ok(ToolCall::AddComment(arguments)) => Some(arguments.body.clone()),
@@ -197,9 +236,9 @@ impl Conversation<'_> {
             };
             // A refused finding is tracked as that, by `refusals`.
             let stray = match &parsed {
-                Err(_) if raw.fn_name == "add_review_node" => Vec::new(),
-                Err(_) => vec![raw.fn_arguments.to_string()],
-                Ok(_) => tools::stray_arguments(&raw.fn_name, &raw.fn_arguments),
+                Err(_) if raw.name == "add_review_node" => Vec::new(),
+                Err(_) => vec![raw.arguments.clone()],
+                Ok(_) => tools::stray_arguments(&raw.name, &arguments),
             };
             for text in said.iter().chain(&stray) {
                 self.note_said(text, turn);
@@ -212,17 +251,17 @@ impl Conversation<'_> {
                         progress.notes.extend(sentences.map(|sentences| format!("Withdrew {sentences}: {why}")));
                         self.unfiled.withdraw();
                     }
-                    finish = Some((responses.len(), arguments.summary.unwrap_or_default()));
+                    finish = Some((results.len(), arguments.summary.unwrap_or_default()));
                     Ok("Finished.".to_owned())
                 }
-                Ok(_) if matches!(self.role, Role::Worker(worker) if !worker.has_tool(&raw.fn_name)) => {
-                    Err(format!("You have no tool `{}`.", raw.fn_name))
+                Ok(_) if matches!(self.role, Role::Worker(worker) if !worker.has_tool(&raw.name)) => {
+                    Err(format!("You have no tool `{}`.", raw.name))
                 }
                 Ok(call) if call.only_reads() && self.room == 0 => Err(WINDOW_IS_FULL.to_owned()),
                 Ok(call) => {
                     progress.activity = Some(call.activity());
                     if matches!((&call, self.role), (ToolCall::RuleOnPatch(_), Role::Worker(_))) {
-                        finish = Some((responses.len(), String::new()));
+                        finish = Some((results.len(), String::new()));
                     }
                     let role = self.role;
                     self.with_host(move |host| host.call(role, call)).await?
@@ -230,41 +269,43 @@ impl Conversation<'_> {
                 Err(refusal) => Err(refusal),
             };
             self.room = self.room.saturating_sub(answer.as_ref().map_or(0, String::len));
-            if raw.fn_name == "add_review_node" && self.files_findings() {
-                self.refusals.note(&raw.fn_arguments, turn, answer.is_ok());
+            if raw.name == "add_review_node" && self.files_findings() {
+                self.refusals.note(&arguments, turn, answer.is_ok());
                 if answer.is_ok() {
-                    self.unfiled.note_filed(&raw.fn_arguments, turn);
+                    self.unfiled.note_filed(&arguments, turn);
                 }
             }
-            progress
-                .entries
-                .push((raw.fn_name.clone(), serde_json::to_string_pretty(&raw.fn_arguments).unwrap_or_default()));
+            let written = raw.parse_arguments().map_or_else(|_| raw.arguments.clone(), |_| format!("{arguments:#}"));
+            progress.entries.push((raw.name.clone(), written));
             if let Err(refusal) = &answer {
                 any_refused = true;
                 progress.entries.push(("refused".to_owned(), refusal.clone()));
             }
-            responses.push(ToolResponse::from_tool_call(
-                raw,
-                answer.unwrap_or_else(|refusal| format!("Refused. {refusal}")),
-            ));
+            let text = answer.unwrap_or_else(|refusal| format!("Refused. {refusal}"));
+            results.push(ToolResult { call_id: raw.id.clone(), name: raw.name.clone(), text });
         }
         self.record(progress).await?;
-        let Some((index, summary)) = finish else { return Ok((responses, None)) };
+        let Some((index, summary)) = finish else { return Ok((results, None)) };
         let unmended = self.refusals.unmended();
         if (unmended.is_some() || any_refused) && !std::mem::replace(&mut self.was_told_to_mend, true) {
             let what = unmended.unwrap_or_else(|| "see the refusal beside this one".to_owned());
-            responses[index].content =
-                format!("Not finished: something was not recorded ({what}). Mend it, then finish.");
-            return Ok((responses, None));
+            results[index].text = format!("Not finished: something was not recorded ({what}). Mend it, then finish.");
+            return Ok((results, None));
         }
         if let Some(sentences) = self.unfiled.remaining().filter(|_| !self.unfiled.was_asked()) {
             self.unfiled.note_asked(turn);
-            responses[index].content = format!(
+            results[index].text = format!(
                 "Not finished: you wrote {sentences}, and no finding records it. File it with add_review_node. If it \
                  is no defect of this change, or is filed already, finish again and say why in `withdrawn`."
             );
-            return Ok((responses, None));
+            return Ok((results, None));
         }
-        self.check_nothing_is_lost().map(|()| (responses, Some(summary)))
+        self.check_nothing_is_lost().map(|()| (results, Some(summary)))
     }
+}
+
+/// Enough of a call's arguments for the model to know which it was.
+fn abridged(call: &llm::ToolCall) -> String {
+    let fields = refusals::salvage(&call.arguments);
+    if fields["title"].is_string() { fields.to_string() } else { prefix(&call.arguments, 200).to_owned() }
 }

@@ -1,28 +1,24 @@
 //! Models as reviewers: what they are told, the tools that they get, and the loop that runs them.
 
 mod agent;
-mod api;
-mod backoff;
 mod batches;
 mod briefing;
 mod conversation;
 mod model;
 mod recording;
 mod refusals;
-mod serving;
 pub mod tools;
 mod unfiled;
 pub mod work;
 
 use std::fmt;
 
-pub use agent::bridge;
+pub use crate::llm::program::bridge;
 pub use batches::{Batch, Exhibit, batches, render_diff};
 pub use briefing::{Briefing, PeerTask, describe_dispute, describe_for_peer};
 pub use conversation::{Assignment, Stop, converse};
 pub use model::Model;
 pub use recording::Recording;
-pub use serving::ToolServer;
 
 use crate::error::Result;
 use crate::review::{Seat, Usage};

@@ -3,13 +3,11 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use genai::chat::{ChatRole, ContentPart, ToolCall};
 use serde::Deserialize;
 
-use super::model::{Reply, Transcript};
 use super::{Role, Stop};
 use crate::error::Error;
-use crate::review::Usage;
+use crate::llm::{Reply, ToolCall, Transcript, Turn};
 
 /// Long enough to watch the seats work.
 const PAUSE: Duration = Duration::from_millis(700);
@@ -33,17 +31,12 @@ struct RecordedCall {
 
 impl Recording {
     pub(super) async fn reply(&self, role: Role, transcript: &Transcript<'_>) -> Result<Reply, Stop> {
-        let turn = transcript.turns.iter().filter(|message| message.role == ChatRole::Assistant).count();
+        let turn = transcript.turns.iter().filter(|turn| matches!(turn, Turn::Reply(_) | Turn::Assistant(_))).count();
         let missing =
             || Stop::Failed(Error::new(format!("the recording has no more for {role}"), "Start the demo again."));
         let reply = self.0.get(&role.to_string()).and_then(|replies| replies.get(turn)).ok_or_else(missing)?;
         tokio::time::sleep(PAUSE).await;
-        let calls = reply.tool_calls.iter().enumerate().map(|(index, call)| {
-            let (call_id, fn_name, fn_arguments) =
-                (format!("call_{turn}_{index}"), call.name.clone(), call.arguments.clone());
-            ContentPart::ToolCall(ToolCall { call_id, fn_name, fn_arguments, thought_signatures: None })
-        });
-        let content = reply.content.clone().map(ContentPart::Text).into_iter().chain(calls).collect();
-        Ok(Reply { content, cut_off: None, usage: Usage::default() })
+        let calls = reply.tool_calls.iter().map(|call| ToolCall::new("", &call.name, &call.arguments)).collect();
+        Ok(Reply { text: reply.content.clone().unwrap_or_default(), calls, ..Reply::default() })
     }
 }

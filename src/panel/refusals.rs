@@ -1,16 +1,34 @@
 //! Keeps track of grave findings that a model tried to file and that never entered the review.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use serde_json::Value;
 
 use crate::review::Priority;
-use crate::text::words;
+use crate::text::{pattern, words};
+
+/// What can be read of a finding whose arguments are not JSON, as when they were cut off.
+pub fn salvage(arguments: &str) -> Value {
+    static FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r#""(priority|title|path)"\s*:\s*"((?:[^"\\]|\\.)*)""#));
+    let mut fields = serde_json::Map::new();
+    for found in FIELD.captures_iter(arguments) {
+        // Of several findings run together, the most severe must not be lost.
+        let is_severe = found[2].parse::<Priority>().is_ok_and(Priority::is_grave);
+        if !fields.contains_key(&found[1]) || (&found[1] == "priority" && is_severe) {
+            fields.insert(found[1].to_owned(), found[2].into());
+        }
+    }
+    Value::Object(fields)
+}
 
 struct Attempt {
     title: String,
     path: Option<String>,
     is_grave: bool,
+    /// It ended before it had a priority or a title.
+    is_blank: bool,
     turn: usize,
 }
 
@@ -22,6 +40,7 @@ impl Attempt {
             title: arguments["title"].as_str().unwrap_or_default().trim().to_owned(),
             path: arguments["path"].as_str().map(|path| crate::paths::split(path).1.to_owned()),
             is_grave: priority.is_none_or(Priority::is_grave),
+            is_blank: arguments["priority"].is_null() && arguments["title"].is_null(),
             turn,
         }
     }
@@ -34,7 +53,8 @@ impl Attempt {
         let (own, theirs) = (words(&self.title), words(&earlier.title));
         let is_alike = theirs.is_empty() || own.intersection(&theirs).count() * 3 >= theirs.len();
         let is_same_place = earlier.path.is_none() || self.path == earlier.path;
-        self.turn > earlier.turn && (self.title == earlier.title || (self.is_grave && is_same_place && is_alike))
+        let may_be_it = (self.is_grave || earlier.is_blank) && is_same_place && is_alike;
+        self.turn > earlier.turn && (self.title == earlier.title || may_be_it)
     }
 }
 
@@ -56,7 +76,9 @@ impl Refusals {
 
     /// The titles of those that are still not filed.
     pub fn unmended(&self) -> Option<String> {
-        let titles: Vec<&str> = self.0.iter().map(|attempt| attempt.title.as_str()).collect();
+        let titles = self.0.iter().map(|attempt| attempt.title.as_str());
+        let titles: Vec<&str> =
+            titles.map(|title| if title.is_empty() { "one with no title" } else { title }).collect();
         (!titles.is_empty()).then(|| titles.join("; "))
     }
 }

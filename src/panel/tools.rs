@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Role, work};
+use crate::llm::Tool;
 use crate::review::{Finding, NodeId, Side, line_number};
 
 pub const NOT_ALLOWED: &str =
@@ -94,12 +95,6 @@ pub struct FinishReview {
     pub withdrawn: Option<String>,
 }
 
-pub struct Definition {
-    pub name: &'static str,
-    pub description: &'static str,
-    pub schema: Value,
-}
-
 macro_rules! tools {
     ($($variant:ident($arguments:ty) = $name:literal: $description:literal,)+) => {
         #[derive(Debug)]
@@ -113,12 +108,16 @@ macro_rules! tools {
                     $($name => serde_path_to_error::deserialize(arguments).map(Self::$variant),)+
                     _ => return Err(format!("There is no tool `{name}`. {NOT_ALLOWED}")),
                 };
-                parsed.map_err(|error| format!("The arguments are malformed: {error}."))
+                let mut call = parsed.map_err(|error| format!("The arguments are malformed: {error}."))?;
+                if let Self::AddNode(finding) = &mut call {
+                    take_evidence(finding, arguments);
+                }
+                Ok(call)
             }
         }
 
-        pub fn definitions() -> Vec<Definition> {
-            vec![$(Definition { name: $name, description: $description, schema: schema::<$arguments>() }),+]
+        pub fn definitions() -> Vec<Tool> {
+            vec![$(Tool { name: $name, description: $description, schema: schema::<$arguments>() }),+]
         }
     };
 }
@@ -149,8 +148,18 @@ tools! {
     Finish(FinishReview) = "finish_review": "End your work. Call it last, also when you found nothing.",
 }
 
+/// A finding's `reasoning` is offered as `evidence`, because Anthropic may refuse a request that asks for reasoning.
+fn take_evidence(finding: &mut Finding, arguments: &Value) {
+    if let Some(evidence) = arguments["evidence"].as_str() {
+        finding.reasoning = Some(match finding.reasoning.take() {
+            Some(reasoning) => format!("{evidence}\n\n{reasoning}"),
+            None => evidence.to_owned(),
+        });
+    }
+}
+
 /// All on the panel but the judge get one list, whatever their task, so that their requests share a prefix.
-pub fn offered_to(role: Role) -> Vec<Definition> {
+pub fn offered_to(role: Role) -> Vec<Tool> {
     const READING: [&str; 6] = ["get_diff", "read_file", "list_files", "search", "find_symbol", "get_history"];
     let is_offered = |name: &str| match role {
         Role::Worker(worker) => worker.has_tool(name),
@@ -162,7 +171,7 @@ pub fn offered_to(role: Role) -> Vec<Definition> {
 
 /// The arguments of a call that its tool does not take, and that nothing would therefore record.
 pub fn stray_arguments(name: &str, arguments: &Value) -> Vec<String> {
-    static DEFINITIONS: LazyLock<Vec<Definition>> = LazyLock::new(definitions);
+    static DEFINITIONS: LazyLock<Vec<Tool>> = LazyLock::new(definitions);
     let Some(given) = arguments.as_object() else { return vec![arguments.to_string()] };
     let tool = DEFINITIONS.iter().find(|tool| tool.name == name);
     let is_taken = |key: &str| {
@@ -224,6 +233,10 @@ pub fn schema<T: JsonSchema>() -> Value {
         if let Some(Value::Array(words)) = kept.get_mut("enum") {
             words.retain(|word| !word.is_null());
         }
+        if name == "reasoning" {
+            let description = "The files and lines that show the defect, and what you checked there.";
+            return ("evidence".to_owned(), json!({ "type": "string", "description": description }));
+        }
         (name.clone(), Value::Object(kept))
     };
     let properties: serde_json::Map<String, Value> =
@@ -236,13 +249,13 @@ mod tests {
     use super::*;
 
     #[test]
-    fn every_argument_has_one_plain_type_and_reasoning_comes_first() {
+    fn every_argument_has_one_plain_type_and_evidence_comes_first() {
         for tool in definitions() {
             let properties = tool.schema["properties"].as_object().unwrap();
             assert!(properties.values().all(|property| property["type"].is_string()), "{}", tool.schema);
         }
         let schema = schema::<Finding>();
-        assert_eq!(schema["properties"].as_object().unwrap().keys().next().unwrap(), "reasoning");
+        assert_eq!(schema["properties"].as_object().unwrap().keys().next().unwrap(), "evidence");
         assert_eq!(schema["required"], json!(["kind", "priority", "title", "confidence"]));
         assert_eq!(schema["properties"]["side"]["enum"], json!(["LEFT", "RIGHT"]));
     }

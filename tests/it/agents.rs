@@ -5,6 +5,10 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 fn review(provider: &str, calls: &[(&str, Value)], status: &str) -> (World, Value) {
+    review_with_settings(provider, calls, status, "")
+}
+
+fn review_with_settings(provider: &str, calls: &[(&str, Value)], status: &str, settings: &str) -> (World, Value) {
     let mut world = World::cart();
     world.commit("Hooks", &[(".claude/settings.json", "{}"), (".codex/config.toml", ""), (".mcp.json", "{}")]);
     let about =
@@ -19,9 +23,13 @@ fn review(provider: &str, calls: &[(&str, Value)], status: &str) -> (World, Valu
     world.set("CALLS", script.to_str().unwrap());
     world.set("QUORATE", env!("CARGO_BIN_EXE_quorate"));
     world.set("STATUS", status);
+    world.set("ANTHROPIC_API_KEY", "for-something-else");
+    world.set("MY_KEY", "the-key");
     ["GH_TOKEN", "GITHUB_TOKEN"].into_iter().for_each(|name| world.set(name, &planted_token()));
     let command = concat!(env!("CARGO_MANIFEST_DIR"), "/tests/it/support/agent.sh");
-    world.configure(&format!("level = 'light'\n[models.engineer]\nprovider = '{provider}'\ncommand = '{command}'\n"));
+    world.configure(&format!(
+        "level = 'light'\n[models.engineer]\nprovider = '{provider}'\ncommand = '{command}'\n{settings}"
+    ));
     let review = world.review(CHANGE);
     (world, review)
 }
@@ -55,4 +63,21 @@ fn a_program_that_fails_or_does_not_finish_holds_the_verdict() {
         assert_eq!(json!([seat["state"], review["verdict"]["outcome"]]), json!([state, "hold"]));
         assert!(seat["detail"].as_str().unwrap().contains(detail), "{seat}");
     }
+}
+
+#[test]
+fn a_program_gets_the_effort_and_only_the_key_that_is_named_for_it() {
+    let started = |provider: &str, settings: &str| {
+        let (world, _) = review_with_settings(provider, &[], "0", settings);
+        ["arguments", "environment"].map(|name| std::fs::read_to_string(world.path("notes").join(name)).unwrap())
+    };
+    let [_, environment] = started("claude-code", "");
+    assert!(!environment.contains("ANTHROPIC_API_KEY"));
+
+    let settings = format!("api_key_env = 'MY_KEY'\neffort = 'high'\nbase_url = '{DEAD_URL}'");
+    let [arguments, environment] = started("claude-code", &settings);
+    assert!(arguments.contains("--effort\nhigh") && environment.contains("ANTHROPIC_API_KEY=the-key"));
+    let [arguments, environment] = started("codex", &settings);
+    assert!(arguments.contains("model_reasoning_effort=\"high\"") && arguments.contains("env_key=\"CODEX_API_KEY\""));
+    assert!(environment.contains("CODEX_API_KEY=the-key") && !arguments.contains("the-key"));
 }

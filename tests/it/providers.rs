@@ -1,4 +1,10 @@
-//! One tool call and its result over each provider's own protocol.
+//! Each provider's own protocol. The servers in this file answer a streaming request with plain JSON.
+
+mod real_ollama;
+mod replies;
+mod requests;
+mod streams;
+mod vendors;
 
 use serde_json::{Value, json};
 use wiremock::{Mock, MockServer, Request, ResponseTemplate, matchers};
@@ -46,7 +52,7 @@ fn anthropic_gets_its_thinking_back_and_a_cache_mark_after_the_shared_part() {
     assert_eq!(request.headers["x-api-key"], "the-key");
     assert_eq!(body["messages"][0]["content"][0]["cache_control"]["type"], "ephemeral");
     assert_eq!(body["messages"][2]["content"][0], json!({ "type": "thinking", "thinking": "Hm.", "signature": "sig" }));
-    assert!(body["max_tokens"] == 16_000 && body.get("temperature").is_none() && body.get("tool_choice").is_none());
+    assert!(body["max_tokens"] == 32_000 && body.get("temperature").is_none() && body.get("tool_choice").is_none());
 }
 
 #[test]
@@ -64,7 +70,7 @@ fn openai_is_asked_through_the_responses_api() {
 
 #[test]
 fn gemini_gets_its_thought_signature_back() {
-    let request = review_through("gemini", "/v1beta", "/v1beta/models/m:generateContent", |name, args| {
+    let request = review_through("gemini", "/v1beta", "/v1beta/models/m:streamGenerateContent", |name, args| {
         json!({
             "candidates": [{
                 "content": { "role": "model", "parts": [{ "functionCall": { "name": name, "args": args }, "thoughtSignature": "sig" }] },

@@ -10,7 +10,6 @@ use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{mpsc, oneshot};
 
-use super::tools::Definition;
 use crate::error::{Context, Result};
 
 pub struct Request {
@@ -30,11 +29,11 @@ pub struct ToolServer {
 impl ToolServer {
     /// `acts_outside` picks the tools that do more than read code and record findings.
     pub fn new(
-        definitions: Vec<Definition>,
+        definitions: Vec<super::Tool>,
         acts_outside: impl Fn(&str) -> bool,
         instructions: &'static str,
     ) -> (Self, mpsc::UnboundedReceiver<Request>) {
-        let tool = |definition: Definition| {
+        let tool = |definition: super::Tool| {
             // Codex cancels any call that is not marked read-only.
             let is_outside = acts_outside(definition.name);
             let hints = ToolAnnotations::new().read_only(!is_outside).destructive(false).open_world(is_outside);
@@ -87,7 +86,7 @@ impl ServerHandler for ToolServer {
             arguments: call.arguments.unwrap_or_default().into(),
             answer,
         });
-        let result = match answered.await.unwrap_or_else(|_| Err("The review is over.".to_owned())) {
+        let result = match answered.await.unwrap_or_else(|_| Err("The conversation is over.".to_owned())) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
             Err(refusal) => CallToolResult::error(vec![ContentBlock::text(refusal)]),
         };

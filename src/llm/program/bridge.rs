@@ -11,7 +11,7 @@ use tokio::io::AsyncReadExt;
 use tokio::net::TcpListener;
 
 use crate::error::{Context, Result};
-use crate::panel::ToolServer;
+use crate::llm::ToolServer;
 
 pub const COMMAND: &str = "bridge";
 
