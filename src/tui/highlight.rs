@@ -116,7 +116,8 @@ struct Painter<'a> {
 
 impl Painter<'_> {
     fn fresh_state(&self, job: &Job) -> State {
-        let name = crate::paths::split(&job.path).1;
+        let is_by_cell = crate::git::Notebook::is_at(&job.path) && !job.text.line(1).starts_with('{');
+        let name = if is_by_cell { "cells.py" } else { crate::paths::split(&job.path).1 };
         let syntax = (self.syntaxes.find_syntax_by_extension(name))
             .or_else(|| self.syntaxes.find_syntax_by_extension(name.rsplit_once('.')?.1))
             .or_else(|| {

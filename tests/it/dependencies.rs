@@ -254,6 +254,7 @@ fn a_new_install_script_is_reported() {
 #[test]
 fn what_package_managers_do_by_themselves_gives_no_finding() {
     let scripted = NPM.replace("\"license\": \"MIT\"", "\"hasInstallScript\": true");
+    let private = NPM.replace("registry.npmjs.org/left/-/left-VERSION.tgz", "npm.corp.test/left/VERSION/HASH");
     let branch = |commit: &str| {
         format!("[[package]]\nname = \"left\"\nversion = \"1.0.0\"\nsource = \"git+https://git.test/left#{commit}\"\n")
     };
@@ -271,6 +272,7 @@ fn what_package_managers_do_by_themselves_gives_no_finding() {
         edited("go.sum", "left v1.0.0 h1:aaaa=\n", ""),
         edited("poetry.lock", "files = [\n", "files = [\n{file = \"left-1.0.0-cp314.whl\", hash = \"sha256:bb\"},\n"),
         edited("uv.lock", "\n", "\r\n"),
+        ("private/package-lock.json".into(), filled(&private, "1.0.0", "aaaa"), filled(&private, "1.1.0", "bbbb")),
     ]);
     let review = world.review(CHANGE);
     assert_eq!((&review["nodes"], coverage(&review)), (&json!([]), &json!("warn")));
@@ -294,6 +296,17 @@ fn a_change_that_the_table_cannot_account_for_holds_the_verdict() {
         let _model = Model::start(&world, |_| finish());
         assert_eq!(coverage(&world.review(CHANGE)), "partial", "{edit:?}");
     }
+}
+
+#[test]
+fn a_table_that_seats_once_read_does_not_excuse_what_a_push_leaves_of_it() {
+    let far_apart = lock("composer.lock").replace("\"type\": \"library\"", &("\n".repeat(20) + "\"bin\": [\"left\"]"));
+    let other_bin = far_apart.replace("[\"left\"]", "[\"git\"]");
+    let world = changing(&[("composer.lock".into(), far_apart, other_bin.replace("1.0.0", "1.1.0"))]);
+    let _model = Model::start(&world, |_| finish());
+    assert_eq!(coverage(&world.review(CHANGE)), "warn");
+    world.commit("Keep the version", &[("composer.lock", &other_bin)]);
+    assert_eq!(coverage(&world.review(CHANGE)), "partial");
 }
 
 #[test]

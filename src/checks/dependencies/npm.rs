@@ -7,7 +7,7 @@ use crate::text::tree::{Tree, Value};
 pub const REGISTRIES: [&str; 2] = ["registry.npmjs.org", "registry.yarnpkg.com"];
 
 const FIELDS: &str = "name version resolved integrity link dev optional devOptional peer inBundle extraneous \
-    hasInstallScript hasShrinkwrap bin license licenses engines os cpu libc funding deprecated workspaces dependencies \
+    hasInstallScript hasShrinkwrap bin license licenses engines os cpu libc funding deprecated workspaces overrides dependencies \
     devDependencies optionalDependencies peerDependencies peerDependenciesMeta bundleDependencies acceptDependencies";
 const VERSION_1_FIELDS: &str =
     "version resolved integrity from bundled dev optional devOptional peer extraneous requires";
@@ -79,7 +79,9 @@ pub fn locate(package: &mut Package, real_name: Option<&str>, address: Option<&s
             package.source = Source::local(path);
         } else if let Some((repository, commit)) = archive.filter(|(_, commit)| !commit.contains('/')) {
             package.set_git(&format!("github:{repository}#{commit}"));
-        } else if address.starts_with("git") || address.starts_with("ssh:") || repository.ends_with(".git") {
+        } else if ["git", "ssh:", "bitbucket:"].iter().any(|start| address.starts_with(start))
+            || repository.ends_with(".git")
+        {
             package.set_git(address);
         } else {
             package.source = tarball(address, &name, &package.release.version);

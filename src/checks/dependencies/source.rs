@@ -4,6 +4,9 @@ use std::fmt;
 
 use url::Url;
 
+/// A shorter version could be found in an address by chance.
+const MIN_TELLING_VERSION: usize = 3;
+
 /// The default is the public registry of the package's ecosystem.
 #[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Source {
@@ -26,8 +29,10 @@ impl Source {
     /// The same for every way of writing one repository's address.
     pub fn git(address: &str) -> Self {
         let address = address.trim_start_matches("git+");
-        let address = match address.split_once(':') {
-            Some(("github", path)) => format!("https://github.com/{path}"),
+        let without_scheme = address.trim_start_matches("ssh://");
+        let address = match without_scheme.split_once(':') {
+            Some((forge @ ("github" | "gitlab"), path)) => format!("https://{forge}.com/{path}"),
+            Some(("bitbucket", path)) => format!("https://bitbucket.org/{path}"),
             Some((host, path)) if !path.starts_with("//") => format!("ssh://{host}/{path}"),
             _ => address.to_owned(),
         };
@@ -48,11 +53,13 @@ impl Source {
         Self { address: format!("{origin}{}", path.trim_end_matches('/')), origin, is_local: false }
     }
 
-    /// A download whose address may hold the version, and so change with it.
+    /// A download whose address may hold the version. What follows that, often a digest, changes with it.
     pub fn download(address: &str, version: &str) -> Self {
         let mut source = Self::url(address);
-        if let Some(path) = source.address.strip_prefix(&source.origin).filter(|_| version.contains('.')) {
-            source.address = format!("{}{}", source.origin, path.replace(version, "*"));
+        if version.len() >= MIN_TELLING_VERSION
+            && let Some(at) = source.address.get(source.origin.len()..).and_then(|path| path.find(version))
+        {
+            source.address.replace_range(source.origin.len() + at.., "*");
         }
         source
     }
@@ -64,7 +71,7 @@ impl Source {
 
     /// For a package that is installed under another name than its own.
     pub fn under_alias(self, real_name: &str) -> Self {
-        Self { address: format!("the package {real_name} of {self}"), ..self }
+        Self { address: format!("{real_name} in {self}"), ..self }
     }
 
     /// Whether the step from `old` to this needs no explanation.
