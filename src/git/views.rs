@@ -52,13 +52,14 @@ impl Snapshot {
                 None => {}
             }
         }
-        let encoding = match (was_utf16, is_utf16) {
+        let form = match (was_utf16, is_utf16) {
+            (false, false) if Notebook::is_at(&entry.path) => Some("not a valid notebook"),
             (false, false) => None,
             (false, true) if entry.old.is_some() => Some("now UTF-16"),
             (true, false) if entry.new.is_some() => Some("no longer UTF-16"),
             _ => Some("UTF-16"),
         };
-        FileDiff::new(entry, old, new, encoding)
+        FileDiff::new(entry, old, new, form)
     }
 
     /// The diff as git and GitHub show it.
