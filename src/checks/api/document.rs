@@ -1,6 +1,6 @@
 //! An OpenAPI description and the files that it refers to, as one version of the change has them.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use serde_json::Value;
 
@@ -14,10 +14,14 @@ const LONGEST_CHAIN: usize = 32;
 /// Why a description could not be compared.
 pub type Unreadable = String;
 
+#[derive(Default)]
 pub struct Document {
     root: String,
     pub text: Text,
     files: BTreeMap<String, Result<Value, Unreadable>>,
+    /// The ids of those files, which tell one version of it from another.
+    pub blobs: Vec<String>,
+    ignores_nullable: bool,
 }
 
 /// A value, and the file against which its references are resolved.
@@ -59,7 +63,7 @@ impl Document {
     /// `None` if there is no such file on this side.
     pub fn load(snapshot: &Snapshot, side: Side, root: &str) -> Option<Self> {
         snapshot.find(side, root).ok()??;
-        let mut document = Self { root: root.to_owned(), text: Text::default(), files: BTreeMap::new() };
+        let mut document = Self { root: root.to_owned(), ..Self::default() };
         let mut wanted = vec![root.to_owned()];
         while let Some(path) = wanted.pop().filter(|_| document.files.len() < MOST_FILES) {
             if document.files.contains_key(&path) {
@@ -87,9 +91,21 @@ impl Document {
             if path == root {
                 document.text = text.unwrap_or_default();
             }
+            document.blobs.extend(snapshot.find(side, &path).ok().flatten().map(|blob| blob.id()));
             document.files.insert(path, value);
         }
         Some(document)
+    }
+
+    /// OpenAPI 3.1 has no `nullable`, so one that is left behind by a move to 3.1 stops letting null through. Between
+    /// two versions in 3.1 it is taken as its author means it.
+    pub fn note_counterpart(&mut self, other: &Self) {
+        self.ignores_nullable = self.is_from_3_1_on() && !other.is_from_3_1_on();
+    }
+
+    fn is_from_3_1_on(&self) -> bool {
+        let version = self.root().ok().and_then(|root| root.value["openapi"].as_str());
+        version.is_some_and(|version| !version.starts_with("3.0"))
     }
 
     pub fn includes(&self, path: &str) -> bool {
@@ -143,6 +159,43 @@ impl<'a> Part<'a> {
 
     pub fn entries(self) -> impl Iterator<Item = (&'a str, Self)> {
         self.value.as_object().into_iter().flatten().map(move |(key, value)| (key.as_str(), Self { value, ..self }))
+    }
+
+    pub fn is_nullable(self) -> bool {
+        (self.value["nullable"] == true && !self.document.ignores_nullable) || self.value["x-nullable"] == true
+    }
+
+    /// Whether the two are written alike, through their references and apart from prose.
+    pub fn says_the_same_as(self, other: Part<'_>) -> Result<bool, Unreadable> {
+        // An object under one of these names is a property's schema.
+        let counts = |(key, part): &(&str, Part)| {
+            part.value.is_object() || !["description", "summary", "title", "$comment", "example"].contains(key)
+        };
+        let mut due = vec![(self, other)];
+        let mut seen = HashSet::new();
+        while let Some((one, other)) = due.pop() {
+            if !seen.insert((std::ptr::from_ref(one.value), std::ptr::from_ref(other.value))) {
+                continue;
+            }
+            let is_alone = |part: Part| part.entries().filter(counts).count() == 1;
+            match (one.target()?, other.target()?) {
+                (Some(target), _) if is_alone(one) => due.push((target, other)),
+                (_, Some(target)) if is_alone(other) => due.push((one, target)),
+                (own_target, other_target) if one.value.is_object() && other.value.is_object() => {
+                    if one.entries().filter(counts).count() != other.entries().filter(counts).count() {
+                        return Ok(false);
+                    }
+                    due.extend(own_target.zip(other_target));
+                    due.extend(one.entries().filter(counts).map(|(key, part)| (part, other.get(key))));
+                }
+                _ if one.value.is_array() && one.items().count() == other.items().count() && other.value.is_array() => {
+                    due.extend(one.items().zip(other.items()));
+                }
+                _ if one.value != other.value => return Ok(false),
+                _ => {}
+            }
+        }
+        Ok(true)
     }
 
     /// What its `$ref` names, if it has one inside the repository.

@@ -2,15 +2,21 @@
 //!
 //! Each break becomes a finding, and the axis fails for as long as one is open. Dismissing it accepts the break.
 
+mod access;
+mod changes;
+mod difference;
 mod document;
-mod operations;
+mod limits;
+mod operation;
 mod schemas;
 mod shape;
+mod values;
 
 use std::collections::BTreeSet;
 
+use changes::Changed;
+use difference::Effect;
 use document::{Document, Unreadable};
-use operations::Changed;
 use serde::{Deserialize, Serialize};
 
 use super::{Hit, bug};
@@ -92,9 +98,14 @@ pub fn compare_descriptions(snapshot: &Snapshot, changed: &[(&Entry, Relevance)]
     }
     let mut result = Descriptions::default();
     for (old_path, path) in &roots {
-        let (old, new) = (Document::load(snapshot, Side::Left, old_path), Document::load(snapshot, Side::Right, path));
-        let (old, is_description) =
-            (old.filter(|old| !old.is_something_else()), new.as_ref().is_some_and(|new| !new.is_something_else()));
+        let old = Document::load(snapshot, Side::Left, old_path);
+        let mut old = old.filter(|old| !old.is_something_else());
+        let mut new = Document::load(snapshot, Side::Right, path);
+        let is_description = new.as_ref().is_some_and(|new| !new.is_something_else());
+        if let (Some(old), Some(new)) = (&mut old, &mut new) {
+            old.note_counterpart(new);
+            new.note_counterpart(old);
+        }
         let is_touched = old.iter().chain(&new).any(|document| {
             changed.iter().any(|(entry, _)| document.includes(&entry.path) || document.includes(entry.base_path()))
         });
@@ -105,32 +116,41 @@ pub fn compare_descriptions(snapshot: &Snapshot, changed: &[(&Entry, Relevance)]
                     "{}. Until it can be read, nobody can tell whether this change breaks the API's clients.",
                     prefix(&why, 400)
                 );
-                let finding = Finding::new(
-                    crate::review::Kind::Question,
-                    Priority::P2,
-                    "The API description could not be compared with its base",
-                    0.95,
-                );
-                let matched = snapshot.find(Side::Right, path)?.map(|blob| blob.id()).unwrap_or_default();
-                result.hits.push(Hit::new(
-                    API_UNREADABLE,
-                    &matched,
-                    Finding { body, path: Some(path.clone()), ..finding },
-                ));
+                let title = "The API description could not be compared with its base";
+                result.hits.push(not_compared(path, new.as_ref(), title, body));
             }
         }
     }
     Ok(result)
 }
 
+/// It holds the verdict. Dismissing it covers this version of the description only.
+fn not_compared(path: &str, new: Option<&Document>, title: &str, body: String) -> Hit {
+    let finding = Finding::new(crate::review::Kind::Question, Priority::P2, title, 0.95);
+    let version = new.map(|new| new.blobs.join(" ")).unwrap_or_default();
+    Hit::new(API_UNREADABLE, &version, Finding { body, path: Some(path.to_owned()), ..finding })
+}
+
 impl Descriptions {
     fn compare(&mut self, path: &str, old: Option<&Document>, new: Option<&Document>) -> Result<(), Unreadable> {
-        let changed = operations::compare(old.map(Document::root).transpose()?, new.map(Document::root).transpose()?)?;
+        let changed = changes::compare(old.map(Document::root).transpose()?, new.map(Document::root).transpose()?)?;
         let name = |operation: &Changed| format!("{} {}", operation.method.to_uppercase(), operation.path);
-        let (broken, troubled): (Vec<&Changed>, Vec<&Changed>) =
-            changed.iter().partition(|operation| operation.differences.iter().any(|(_, is_break)| *is_break));
-        self.warnings
-            .extend(troubled.iter().map(|operation| format!("{} ({})", name(operation), operation.differences[0].0)));
+        let mut broken = Vec::new();
+        let mut unknown = Vec::new();
+        for operation in &changed {
+            if operation.with_effect(Effect::Break).next().is_some() {
+                broken.push(operation);
+            } else if let Some(warning) = operation.with_effect(Effect::Warning).next() {
+                self.warnings.push(format!("{} ({warning})", name(operation)));
+            }
+            for sentence in operation.with_effect(Effect::Unknown) {
+                unknown.push(format!("- `{}`: {sentence}.", name(operation)));
+            }
+        }
+        if !unknown.is_empty() {
+            let body = format!("Check by hand whether clients of the base version still work:\n{}", unknown.join("\n"));
+            self.hits.push(not_compared(path, new, "Some changes to the API could not be compared", body));
+        }
         let (each, rest) = broken.split_at(broken.len().min(MOST_FINDINGS - 1));
         for operations in each.chunks(1).chain((!rest.is_empty()).then_some(rest)) {
             let first = operations[0];
@@ -138,11 +158,7 @@ impl Descriptions {
                 if operations.len() > 1 { format!("`{}`: ", name(operation)) } else { String::new() }
             };
             let breaks = operations.iter().flat_map(|operation| {
-                operation
-                    .differences
-                    .iter()
-                    .filter(|(_, is_break)| *is_break)
-                    .map(|(sentence, _)| format!("- {}{sentence}.", label(operation)))
+                operation.with_effect(Effect::Break).map(|sentence| format!("- {}{sentence}.", label(operation)))
             });
             let body =
                 format!("Clients written for the base version will fail:\n{}", breaks.collect::<Vec<_>>().join("\n"));

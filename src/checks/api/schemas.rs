@@ -1,47 +1,21 @@
-//! Compares two versions of a schema, from the side of a client that was written for the old one.
+//! Compares two versions of a schema by the values that they accept, for a client that was written for the old one.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
+use super::difference::{Difference, Flow};
 use super::document::{Part, Unreadable};
-use super::shape::{LIMITS, Shape, alternatives};
+use super::shape::{Kind, Schema, Shape, alternatives};
+use super::values;
 
-const DEEPEST_NESTING: usize = 150;
+const MAX_NESTING: usize = 150;
 /// One is enough to break a client; a few more help to see why.
-const MOST_PER_SCHEMA: usize = 8;
-
-/// Which way the data goes. What a client sends must still be accepted; what it receives must hold no surprise.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub enum Flow {
-    Sent,
-    Received,
-}
-
-#[derive(Debug, Clone, PartialEq)]
-pub struct Difference {
-    /// The way down to it, such as `.items[].price`.
-    pub at: String,
-    pub what: String,
-    /// Otherwise it only troubles strict clients.
-    pub is_break: bool,
-}
-
-impl Difference {
-    pub fn breaking(what: impl Into<String>) -> Self {
-        Self { at: String::new(), what: what.into(), is_break: true }
-    }
-
-    pub fn troubling(what: impl Into<String>) -> Self {
-        Self { is_break: false, ..Self::breaking(what) }
-    }
-
-    fn below(self, step: &str) -> Self {
-        Self { at: format!("{step}{}", self.at), ..self }
-    }
-}
+const MAX_PER_EFFECT: usize = 8;
 
 type Pair = (Vec<*const Value>, Vec<*const Value>, Flow);
+type Differences = Result<Vec<Difference>, Unreadable>;
 
 #[derive(Default)]
 pub struct Comparer {
@@ -51,163 +25,193 @@ pub struct Comparer {
 }
 
 impl Comparer {
-    pub fn compare(&mut self, old: &[Part], new: &[Part], flow: Flow) -> Result<Vec<Difference>, Unreadable> {
+    pub fn compare(&mut self, old: &[Part], new: &[Part], flow: Flow) -> Differences {
         let addresses = |schema: &[Part]| schema.iter().map(|part| std::ptr::from_ref(part.value)).collect();
         let pair = (addresses(old), addresses(new), flow);
         if let Some(known) = self.known.get(&pair) {
             return Ok(known.clone());
         }
-        if self.depth == DEEPEST_NESTING {
-            return Err(format!("its schemas nest more than {DEEPEST_NESTING} deep"));
+        if self.depth == MAX_NESTING {
+            return Err(format!("its schemas nest more than {MAX_NESTING} deep"));
         }
         self.known.insert(pair.clone(), Vec::new());
         self.depth += 1;
-        let (old, new) = (alternatives(old)?, alternatives(new)?);
+        let (arriving, receivers) = flow.order(alternatives(old)?, alternatives(new)?);
         let mut differences = Vec::new();
-        // Each form that can arrive must fit one that its receiver knows; the closest fit says what is wrong.
-        let (arriving, expected) = if flow == Flow::Sent { (&old, &new) } else { (&new, &old) };
         for (position, form) in arriving.iter().enumerate() {
-            let mut closest: Option<(bool, usize, Vec<Difference>)> = None;
-            for other in expected.iter().cycle().skip(position).take(expected.len()) {
-                let found = if flow == Flow::Sent {
-                    self.shapes(form, other, expected, flow)
-                } else {
-                    self.shapes(other, form, expected, flow)
-                }?;
-                let fit = (found.iter().any(|difference| difference.is_break), found.len(), found);
-                closest = closest.filter(|best| (best.0, best.1) <= (fit.0, fit.1)).or(Some(fit));
-                if closest.as_ref().is_some_and(|best| best.1 == 0) {
-                    break;
-                }
+            for kind in form.kinds() {
+                differences.extend(self.fit(form, kind, &receivers, position, flow)?);
             }
-            differences.extend(closest.into_iter().flat_map(|(.., found)| found));
         }
-        differences.sort_by_key(|difference| !difference.is_break);
-        differences.dedup();
-        differences.truncate(MOST_PER_SCHEMA);
+        if flow == Flow::Sent {
+            differences.extend(new_overlap(&arriving, &receivers));
+        }
+        let differences = most_telling(differences);
         self.depth -= 1;
         self.known.insert(pair, differences.clone());
         Ok(differences)
     }
 
-    fn shapes(
-        &mut self,
-        old: &Shape,
-        new: &Shape,
-        expected: &[Shape],
-        flow: Flow,
-    ) -> Result<Vec<Difference>, Unreadable> {
-        if let Some(difference) = types(old, new, expected, flow) {
-            return Ok(vec![difference]);
-        }
-        let mut found = constraints(old, new, flow);
-        let goes_the_other_way = |schema: &[Part]| {
-            Ok::<_, Unreadable>(
-                alternatives(schema)?
-                    .iter()
-                    .any(|shape| if flow == Flow::Sent { shape.is_read_only } else { shape.is_write_only }),
-            )
+    /// Values of one kind that arrive in `form` must fit one of `receivers`; the closest fit says what is wrong.
+    /// The search starts at `position`, since alternatives mostly keep their order.
+    fn fit(&mut self, form: &Shape, kind: Kind, receivers: &[Shape], position: usize, flow: Flow) -> Differences {
+        let in_turn = || receivers.iter().cycle().skip(position).take(receivers.len());
+        let listed = values::listed(form, kind, receivers);
+        let kinds: BTreeSet<Kind> = match &listed {
+            Some(listed) => listed.iter().map(Kind::of).collect(),
+            None => [kind].into(),
         };
-        let names: BTreeSet<&str> = old
-            .properties
-            .keys()
-            .chain(new.properties.keys())
-            .chain(&old.required)
-            .chain(&new.required)
-            .copied()
-            .collect();
+        let mut takers: Vec<&Shape> =
+            in_turn().filter(|receiver| kinds.iter().all(|kind| receiver.allows(*kind))).collect();
+        if kinds.is_empty() {
+            return Ok(Vec::new());
+        }
+        if takers.is_empty() {
+            let other = in_turn().next().map_or("nothing".to_owned(), Shape::type_names);
+            let (before, after) = flow.order(form.type_names(), other);
+            return Ok(vec![Difference::breaking(format!("changed from {before} to {after}"))]);
+        }
+        let are_listed = listed.is_some();
+        if let Some(mut left) = listed {
+            // Several alternatives may share the values among them.
+            let mut found = Vec::new();
+            for receiver in takers {
+                let before = left.len();
+                left = values::refused(left, receiver);
+                if left.len() < before {
+                    found.extend(self.shapes(form, receiver, kind, are_listed, flow)?);
+                }
+            }
+            found.extend((!left.is_empty()).then(|| values::describe_refused(&left, flow)));
+            return Ok(found);
+        }
+        let distance = |found: &[Difference]| (found.iter().map(|difference| difference.effect).max(), found.len());
+        let mut closest = self.shapes(form, takers.remove(0), kind, are_listed, flow)?;
+        for receiver in takers {
+            if closest.is_empty() {
+                break;
+            }
+            let found = self.shapes(form, receiver, kind, are_listed, flow)?;
+            if distance(&found) < distance(&closest) {
+                closest = found;
+            }
+        }
+        Ok(closest)
+    }
+
+    fn shapes(&mut self, form: &Shape, receiver: &Shape, kind: Kind, are_listed: bool, flow: Flow) -> Differences {
+        let (old, new) = flow.order(form, receiver);
+        let mut found = values::constraints(form, receiver, kind, are_listed, flow);
+        found.extend(opaque_changes(form, receiver, kind)?);
+        if old.foreign != new.foreign {
+            found.push(Difference::breaking("refers to another schema outside the repository"));
+        }
+        if kind == Kind::Array && form.limits.size(kind).1 > 0.0 {
+            found.extend(self.below("[]", &old.items, &new.items, flow)?);
+        }
+        if kind == Kind::Object {
+            found.extend(self.properties(old, new, flow)?);
+            if receiver.is_closed && !form.is_closed {
+                found.push(match flow {
+                    Flow::Sent => Difference::breaking("now refuses unknown properties"),
+                    Flow::Received => Difference::warning("may now have unknown properties"),
+                });
+            } else if !form.is_closed {
+                found.extend(self.below(".*", &old.additional, &new.additional, flow)?);
+            }
+        }
+        Ok(found)
+    }
+
+    fn below(&mut self, step: &str, old: &[Part], new: &[Part], flow: Flow) -> Differences {
+        if old.is_empty() && new.is_empty() {
+            return Ok(Vec::new());
+        }
+        Ok(self.compare(old, new, flow)?.into_iter().map(|difference| difference.below(step)).collect())
+    }
+
+    fn properties(&mut self, old: &Shape, new: &Shape, flow: Flow) -> Differences {
+        let mut found = Vec::new();
+        let described = old.properties.keys().chain(new.properties.keys());
+        let names: BTreeSet<&str> = described.chain(&old.required).chain(&new.required).copied().collect();
         for name in names {
-            let (before, after) = (old.properties.get(name), new.properties.get(name));
-            let (was_required, is_required) = (old.required.contains(name), new.required.contains(name));
+            let (before, was_required) = property(old, name, flow)?;
+            let (after, is_required) = property(new, name, flow)?;
             let step = format!(".{name}");
             let own = match (flow, before, after) {
                 (Flow::Sent, ..) if is_required && !was_required => Some(Difference::breaking("is now required")),
-                (Flow::Sent, Some(_), None) if !new.is_closed => Some(Difference::troubling("was removed")),
+                (Flow::Sent, Some(_), None) if !new.is_closed => Some(Difference::warning("was removed")),
                 (_, Some(_), None) => Some(Difference::breaking("was removed")),
                 (Flow::Received, ..) if was_required && !is_required => {
                     Some(Difference::breaking("may now be missing"))
                 }
+                (Flow::Received, None, Some(_)) if old.is_closed => Some(Difference::warning("was added")),
                 _ => None,
             };
-            let inner = before
-                .zip(after)
-                .map(|(before, after)| self.compare(before, after, flow))
-                .transpose()?
-                .unwrap_or_default();
-            if (own.is_some() || !inner.is_empty()) && !goes_the_other_way(before.or(after).map_or(&[], Vec::as_slice))?
-            {
-                found.extend(own.into_iter().chain(inner).map(|difference| difference.below(&step)));
-            }
-        }
-        for (before, after, step) in [(&old.items, &new.items, "[]"), (&old.additional, &new.additional, ".*")] {
-            if !before.is_empty() && !after.is_empty() {
-                found.extend(self.compare(before, after, flow)?.into_iter().map(|difference| difference.below(step)));
+            found.extend(own.map(|difference| difference.below(&step)));
+            // A property that one version does not name falls under what it says of all others, if it says anything.
+            let before = before.or((!old.additional.is_empty()).then_some(&old.additional));
+            let after = after.or((!new.additional.is_empty()).then_some(&new.additional));
+            if let Some((before, after)) = before.zip(after) {
+                found.extend(self.below(&step, before, after, flow)?);
             }
         }
         Ok(found)
     }
 }
 
-fn types(old: &Shape, new: &Shape, expected: &[Shape], flow: Flow) -> Option<Difference> {
-    let (arriving, receiver) = if flow == Flow::Sent { (old, new) } else { (new, old) };
-    let takes = |shape: &Shape, name: &str| {
-        shape.types.as_ref().is_none_or(|types| types.contains(name) || (name == "integer" && types.contains("number")))
-    };
-    // `[string, null]` fits the two alternatives `string` and `null` together.
-    let fits = |name: &&str| {
-        takes(receiver, name)
-            || (*name == "null"
-                && arriving.types.iter().flatten().count() > 1
-                && expected.iter().any(|shape| takes(shape, name)))
-    };
-    let is_fine = receiver.types.is_none() || arriving.types.as_ref().is_some_and(|types| types.iter().all(fits));
-    let list = |shape: &Shape| {
-        shape.types.as_ref().map_or("anything".to_owned(), |types| Vec::from_iter(types.iter().copied()).join(" or "))
-    };
-    (!is_fine).then(|| Difference::breaking(format!("changed from {} to {}", list(old), list(new))))
+/// A property's schema and whether it is required. One that only ever goes the other way is as good as absent.
+fn property<'s, 'a>(
+    shape: &'s Shape<'a>,
+    name: &str,
+    flow: Flow,
+) -> Result<(Option<&'s Schema<'a>>, bool), Unreadable> {
+    let schema = shape.properties.get(name);
+    let goes_the_other_way = |form: &Shape| if flow == Flow::Sent { form.is_read_only } else { form.is_write_only };
+    if alternatives(schema.map_or(&[], Vec::as_slice))?.iter().any(goes_the_other_way) {
+        return Ok((None, false));
+    }
+    Ok((schema, shape.required.contains(name)))
 }
 
-fn constraints(old: &Shape, new: &Shape, flow: Flow) -> Vec<Difference> {
+/// Dropping most such keywords only lets more through. These ones also say what their neighbours apply to.
+const SHAPE_THEIR_NEIGHBOURS: [&str; 2] = ["patternProperties", "prefixItems"];
+
+fn opaque_changes(form: &Shape, receiver: &Shape, kind: Kind) -> Differences {
     let mut found = Vec::new();
-    let missing_from = |values: &[&Value], others: &[&Value]| {
-        let missing: Vec<String> =
-            values.iter().filter(|value| !others.contains(value)).map(|value| format!("`{value}`")).collect();
-        (!missing.is_empty()).then(|| crate::text::name_some(&missing, 5))
-    };
-    found.extend(match (flow, &old.values, &new.values) {
-        (Flow::Sent, None, Some(_)) => Some(Difference::breaking("now takes only listed values")),
-        (Flow::Sent, Some(old), Some(new)) => {
-            missing_from(old, new).map(|values| Difference::breaking(format!("no longer takes {values}")))
+    let demanded = receiver.opaque(kind).map(|keyword| (keyword, form));
+    let dropped = form.opaque(kind).filter(|(key, _)| SHAPE_THEIR_NEIGHBOURS.contains(key));
+    for ((key, written), other) in demanded.chain(dropped.map(|keyword| (keyword, receiver))) {
+        let mut is_matched = false;
+        for (_, counterpart) in other.opaque(kind).filter(|(other_key, _)| *other_key == key) {
+            is_matched |= written.says_the_same_as(counterpart)?;
         }
-        (Flow::Received, Some(old), Some(new)) => {
-            missing_from(new, old).map(|values| Difference::troubling(format!("may now be {values}")))
+        if !is_matched {
+            found.push(Difference::unknown(format!("has a change in `{key}`")));
         }
-        (Flow::Received, Some(_), None) => Some(Difference::troubling("may now be any value")),
-        _ => None,
-    });
-    if old.foreign != new.foreign {
-        found.push(Difference::breaking("refers to another schema outside the repository"));
     }
-    if let Some((before, after)) = old.format.zip(new.format).filter(|(before, after)| before != after) {
-        let (arriving, receiver) = if flow == Flow::Sent { (before, after) } else { (after, before) };
-        let is_widened = matches!((arriving, receiver), ("int32", "int64") | ("float", "double"));
-        found.extend((!is_widened).then(|| Difference::breaking(format!("changed format from {before} to {after}"))));
-    }
-    if flow == Flow::Sent {
-        for (key, is_upper, limit) in
-            LIMITS.iter().filter_map(|(key, is_upper)| Some((key, *is_upper, *new.limits.get(key)?)))
-        {
-            let is_no_limit = !is_upper && key.len() > "minimum".len() && !key.starts_with("exclusive") && limit == 0.0;
-            let is_tighter = old
-                .limits
-                .get(key)
-                .map_or(!is_no_limit, |before| if is_upper { limit < *before } else { limit > *before });
-            found.extend(is_tighter.then(|| Difference::breaking(format!("now has {key} {limit}"))));
+    Ok(found)
+}
+
+/// A `oneOf` refuses what two of its alternatives take, so alternatives of one type that are new to it may refuse more.
+fn new_overlap(old: &[Shape], new: &[Shape]) -> Option<Difference> {
+    for kind in [Kind::Integer, Kind::Number, Kind::String, Kind::Array, Kind::Object] {
+        let takes = |shape: &&Shape| shape.allows(kind) && shape.values.is_none() && shape.discriminator.is_none();
+        let exclusive = |shapes: &[Shape]| shapes.iter().filter(takes).filter(|shape| shape.is_exclusive).count();
+        // An object that is offered beside others is nearly always told apart by its properties.
+        let least_before = if kind == Kind::Object { 2 } else { 1 };
+        if exclusive(new) > 1 && exclusive(old) <= 1 && old.iter().filter(takes).count() >= least_before {
+            return Some(Difference::unknown("may now match more than one alternative of its `oneOf`"));
         }
-        found.extend(
-            (new.pattern.is_some() && new.pattern != old.pattern).then(|| Difference::troubling("has a new pattern")),
-        );
-        found.extend((new.is_closed && !old.is_closed).then(|| Difference::breaking("now refuses unknown properties")));
     }
-    found
+    None
+}
+
+/// The worst first, each once, and only a few of each effect.
+fn most_telling(mut differences: Vec<Difference>) -> Vec<Difference> {
+    let mut seen = BTreeSet::new();
+    differences.retain(|difference| seen.insert(difference.clone()));
+    differences.sort_by_key(|difference| Reverse(difference.effect));
+    let by_effect = differences.chunk_by(|one, other| one.effect == other.effect);
+    by_effect.flat_map(|alike| alike.iter().take(MAX_PER_EFFECT).cloned()).collect()
 }

@@ -5,45 +5,134 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::document::{Part, Unreadable};
+use super::limits::Limits;
 
-const MOST_ALTERNATIVES: usize = 512;
-const DEEPEST_COMPOSITION: usize = 32;
-/// Each limit, and whether it is an upper one.
-pub const LIMITS: [(&str, bool); 8] = [
-    ("maximum", true),
-    ("exclusiveMaximum", true),
-    ("maxLength", true),
-    ("maxItems", true),
-    ("minimum", false),
-    ("exclusiveMinimum", false),
-    ("minLength", false),
-    ("minItems", false),
+const MAX_ALTERNATIVES: usize = 512;
+const MAX_COMPOSITION_DEPTH: usize = 32;
+const OBJECTS: &[Kind] = &[Kind::Object];
+const ARRAYS: &[Kind] = &[Kind::Array];
+/// Keywords whose meaning is not worked out, with the kinds of value that each is about. They are compared as written.
+const OPAQUE: [(&str, &[Kind]); 17] = [
+    ("not", Kind::ALL),
+    ("if", Kind::ALL),
+    ("then", Kind::ALL),
+    ("else", Kind::ALL),
+    ("$dynamicRef", Kind::ALL),
+    ("patternProperties", OBJECTS),
+    ("propertyNames", OBJECTS),
+    ("dependencies", OBJECTS),
+    ("dependentRequired", OBJECTS),
+    ("dependentSchemas", OBJECTS),
+    ("prefixItems", ARRAYS),
+    ("additionalItems", ARRAYS),
+    ("unevaluatedItems", ARRAYS),
+    ("contains", ARRAYS),
+    ("minContains", ARRAYS),
+    ("maxContains", ARRAYS),
+    ("contentSchema", &[Kind::String]),
 ];
+
+/// A JSON type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Kind {
+    Array,
+    Boolean,
+    Integer,
+    Null,
+    /// Integers too.
+    Number,
+    Object,
+    String,
+}
+
+impl Kind {
+    const ALL: &[Self] =
+        &[Self::Array, Self::Boolean, Self::Integer, Self::Null, Self::Number, Self::Object, Self::String];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Array => "array",
+            Self::Boolean => "boolean",
+            Self::Integer => "integer",
+            Self::Null => "null",
+            Self::Number => "number",
+            Self::Object => "object",
+            Self::String => "string",
+        }
+    }
+
+    fn parse(name: &Value) -> Option<Self> {
+        match name {
+            // YAML reads an unquoted `null` in a list of types as the value.
+            Value::Null => Some(Self::Null),
+            // OpenAPI 2's name for a string of bytes.
+            _ if name == "file" => Some(Self::String),
+            _ => Self::ALL.iter().copied().find(|kind| name == kind.name()),
+        }
+    }
+
+    pub fn of(value: &Value) -> Self {
+        match value {
+            Value::Null => Self::Null,
+            Value::Bool(_) => Self::Boolean,
+            Value::Number(number) if number.as_f64().is_some_and(|number| number.fract() == 0.0) => Self::Integer,
+            Value::Number(_) => Self::Number,
+            Value::String(_) => Self::String,
+            Value::Array(_) => Self::Array,
+            Value::Object(_) => Self::Object,
+        }
+    }
+
+    pub fn is_numeric(self) -> bool {
+        matches!(self, Self::Integer | Self::Number)
+    }
+}
+
+/// The same for values that are equal in JSON Schema, such as `1` and `1.0`.
+pub fn spelling(value: &Value) -> String {
+    match value.as_f64() {
+        Some(number) if value.is_f64() => number.to_string(),
+        _ => value.to_string(),
+    }
+}
 
 /// Schemas that all apply at once. None at all allows anything.
 pub type Schema<'a> = Vec<Part<'a>>;
 
 #[derive(Clone, Default)]
 pub struct Shape<'a> {
-    /// `None` allows every type.
-    pub types: Option<BTreeSet<&'a str>>,
-    pub values: Option<Vec<&'a Value>>,
+    /// `None` allows every type. Wherever it holds `Number`, it holds `Integer` too.
+    types: Option<BTreeSet<Kind>>,
+    /// By their [`spelling`].
+    pub values: Option<BTreeMap<String, &'a Value>>,
     pub properties: BTreeMap<&'a str, Schema<'a>>,
     pub required: BTreeSet<&'a str>,
     pub items: Schema<'a>,
+    pub has_unique_items: bool,
     pub additional: Schema<'a>,
     pub is_closed: bool,
-    pub limits: BTreeMap<&'static str, f64>,
-    pub pattern: Option<&'a str>,
+    pub limits: Limits,
+    pub patterns: BTreeSet<&'a str>,
     pub format: Option<&'a str>,
+    pub discriminator: Option<&'a Value>,
+    opaque: Vec<(&'static str, &'static [Kind], Part<'a>)>,
     /// A reference outside the repository, which can only be compared by name.
     pub foreign: Option<&'a str>,
+    /// It comes from a `oneOf`, which refuses a value that another alternative takes too.
+    pub is_exclusive: bool,
     pub is_read_only: bool,
     pub is_write_only: bool,
 }
 
 pub fn alternatives<'a>(schema: &[Part<'a>]) -> Result<Vec<Shape<'a>>, Unreadable> {
-    schema.iter().try_fold(vec![Shape::default()], |shapes, part| apply(shapes, *part, &mut Vec::new()))
+    let mut shapes = vec![Shape::default()];
+    for part in schema {
+        shapes = apply(shapes, *part, &mut Vec::new())?;
+    }
+    for shape in &mut shapes {
+        shape.settle();
+    }
+    Ok(shapes)
 }
 
 /// `inside` holds the schemas being applied: a subtype's `allOf` often names the very `oneOf` that lists it.
@@ -52,72 +141,151 @@ fn apply<'a>(
     part: Part<'a>,
     inside: &mut Vec<&'a Value>,
 ) -> Result<Vec<Shape<'a>>, Unreadable> {
+    if *part.value == false {
+        return Ok(Vec::new());
+    }
     if inside.iter().any(|outer| std::ptr::eq(*outer, part.value)) {
         return Ok(shapes);
     }
-    if inside.len() > DEEPEST_COMPOSITION {
+    if inside.len() > MAX_COMPOSITION_DEPTH {
         return Err("its schemas are composed too deeply".to_owned());
     }
     inside.push(part.value);
+    // Beside a reference or a composition, `nullable` is how OpenAPI 3.0 says "that, or null".
+    let is_composed = ["$ref", "allOf", "oneOf", "anyOf"].iter().any(|key| part.value.get(key).is_some());
+    let or_null = shapes.iter().find(|shape| is_composed && part.is_nullable() && shape.allows(Kind::Null)).cloned();
     let target = part.target()?;
     for member in target.into_iter().chain(part.get("allOf").items()) {
         shapes = apply(shapes, member, inside)?;
     }
-    for choices in ["oneOf", "anyOf"].into_iter().filter_map(|key| part.get(key).present()) {
+    for key in ["oneOf", "anyOf"] {
+        let Some(choices) = part.get(key).present() else { continue };
         let mut spread = Vec::new();
         for choice in choices.items() {
             spread.extend(apply(shapes.clone(), choice, inside)?);
-            if spread.len() > MOST_ALTERNATIVES {
-                return Err(format!("a schema has more than {MOST_ALTERNATIVES} alternatives"));
+            if spread.len() > MAX_ALTERNATIVES {
+                return Err(format!("a schema has more than {MAX_ALTERNATIVES} alternatives"));
             }
+        }
+        for shape in &mut spread {
+            shape.is_exclusive |= key == "oneOf";
         }
         shapes = spread;
     }
-    shapes.iter_mut().for_each(|shape| shape.narrow(part, target.is_none()));
+    for shape in &mut shapes {
+        shape.narrow(part, target.is_none());
+    }
+    if let Some(mut null) = or_null {
+        null.narrow_types([Kind::Null].into());
+        shapes.push(null);
+    }
     inside.pop();
     Ok(shapes)
 }
 
 impl<'a> Shape<'a> {
+    pub fn allows(&self, kind: Kind) -> bool {
+        self.types.as_ref().is_none_or(|types| types.contains(&kind))
+    }
+
+    /// The kinds of value that it allows, with integers counted among the numbers if it allows those.
+    pub fn kinds(&self) -> impl Iterator<Item = Kind> {
+        let is_covered = |kind: Kind| kind == Kind::Integer && self.allows(Kind::Number);
+        Kind::ALL.iter().copied().filter(move |kind| self.allows(*kind) && !is_covered(*kind))
+    }
+
+    pub fn type_names(&self) -> String {
+        match self.types {
+            None => "anything".to_owned(),
+            Some(_) => self.kinds().map(Kind::name).collect::<Vec<_>>().join(" or "),
+        }
+    }
+
+    /// The keywords about values of `kind` that can only be compared as they are written.
+    pub fn opaque(&self, kind: Kind) -> impl Iterator<Item = (&'static str, Part<'a>)> {
+        self.opaque.iter().filter(move |(_, kinds, _)| kinds.contains(&kind)).map(|(key, _, part)| (*key, *part))
+    }
+
+    /// Whether `value` meets its types, its list of values and its limits.
+    pub fn admits(&self, value: &Value) -> bool {
+        self.allows(Kind::of(value))
+            && self.values.as_ref().is_none_or(|values| values.contains_key(&spelling(value)))
+            && self.limits.accepts(value)
+    }
+
+    fn narrow_types(&mut self, mut types: BTreeSet<Kind>) {
+        if types.contains(&Kind::Number) {
+            types.insert(Kind::Integer);
+        }
+        types.retain(|kind| self.allows(*kind));
+        self.types = Some(types);
+    }
+
+    fn narrow_values(&mut self, values: impl Iterator<Item = &'a Value>) {
+        let mut values: BTreeMap<String, &Value> = values.map(|value| (spelling(value), value)).collect();
+        if let Some(known) = &self.values {
+            values.retain(|spelled, _| known.contains_key(spelled));
+        }
+        self.values = Some(values);
+    }
+
     fn narrow(&mut self, part: Part<'a>, may_be_foreign: bool) {
         let value = part.value;
         let listed = |key: &str| part.get(key).items().map(|item| item.value);
-        let implied = value["properties"].is_object().then_some("object").filter(|_| self.types.is_none());
-        let types: BTreeSet<&str> = listed("type").chain([&value["type"]]).filter_map(Value::as_str).collect();
-        if let Some(types) = Some(types).filter(|types| !types.is_empty()).or(implied.map(|name| [name].into())) {
-            self.types = Some(self.types.take().map_or(types.clone(), |known| &known & &types));
+        let mut types: BTreeSet<Kind> = listed("type").chain(value.get("type")).filter_map(Kind::parse).collect();
+        if !types.is_empty() {
+            types.extend(part.is_nullable().then_some(Kind::Null));
+            self.narrow_types(types);
         }
-        if value["nullable"] == true || value["x-nullable"] == true {
-            self.types.iter_mut().for_each(|types| _ = types.insert("null"));
+        if value["enum"].is_array() {
+            self.narrow_values(listed("enum"));
         }
-        let values: Vec<&Value> = listed("enum").chain(value.get("const")).collect();
-        if !values.is_empty() {
-            self.values = Some(
-                values
-                    .into_iter()
-                    .filter(|value| self.values.as_ref().is_none_or(|known| known.contains(value)))
-                    .collect(),
-            );
+        if let Some(only) = value.get("const") {
+            self.narrow_values([only].into_iter());
         }
-        part.get("properties")
-            .entries()
-            .for_each(|(name, property)| self.properties.entry(name).or_default().push(property));
+        for (name, property) in part.get("properties").entries() {
+            self.properties.entry(name).or_default().push(property);
+        }
         self.required.extend(listed("required").filter_map(Value::as_str));
-        self.items.extend(part.get("items").present());
-        self.additional.extend(Some(part.get("additionalProperties")).filter(|schema| schema.value.is_object()));
-        self.is_closed |= value["additionalProperties"] == false;
-        for (key, is_upper, limit) in
-            LIMITS.iter().filter_map(|(key, is_upper)| Some((*key, *is_upper, value[key].as_f64()?)))
-        {
-            self.limits
-                .entry(key)
-                .and_modify(|known| *known = if is_upper { known.min(limit) } else { known.max(limit) })
-                .or_insert(limit);
+        match part.get("items").present() {
+            // The older way to write `prefixItems`.
+            Some(items) if items.value.is_array() => self.opaque.push(("prefixItems", ARRAYS, items)),
+            items => self.items.extend(items),
         }
-        self.pattern = value["pattern"].as_str().or(self.pattern);
+        self.has_unique_items |= value["uniqueItems"] == true;
+        for key in ["additionalProperties", "unevaluatedProperties"] {
+            self.additional.extend(Some(part.get(key)).filter(|schema| schema.value.is_object()));
+            self.is_closed |= value[key] == false;
+        }
+        self.limits.narrow(value);
+        self.patterns.extend(value["pattern"].as_str().filter(|pattern| !["", ".*", "^.*$"].contains(pattern)));
         self.format = value["format"].as_str().or(self.format);
+        self.discriminator = value.get("discriminator").or(self.discriminator);
+        for (key, kinds) in OPAQUE {
+            self.opaque.extend(part.get(key).present().map(|written| (key, kinds, written)));
+        }
         self.foreign = value["$ref"].as_str().filter(|_| may_be_foreign).or(self.foreign);
         self.is_read_only |= value["readOnly"] == true;
         self.is_write_only |= value["writeOnly"] == true;
+    }
+
+    /// Works out what its keywords imply together.
+    fn settle(&mut self) {
+        // Descriptions often leave out a type that goes without saying.
+        if self.types.is_none() && !self.properties.is_empty() {
+            self.narrow_types([Kind::Object].into());
+        } else if self.types.is_none() && !self.items.is_empty() {
+            self.narrow_types([Kind::Array].into());
+        }
+        if let Some(types) = self.types.as_mut().filter(|_| self.limits.allows_only_integers()) {
+            types.remove(&Kind::Number);
+        }
+        if let Some(mut values) = self.values.take() {
+            values.retain(|_, value| self.admits(value));
+            if self.types.is_none() {
+                self.narrow_types(values.values().map(|value| Kind::of(value)).collect());
+            }
+            self.values = Some(values);
+        }
     }
 }
