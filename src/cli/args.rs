@@ -109,6 +109,9 @@ pub enum Command {
         /// The name for rows that give none, or for a report's tool
         #[arg(long)]
         reviewer: Option<String>,
+        /// Where a report's tool ran, from the repository's root
+        #[arg(long)]
+        folder: Option<String>,
     },
     /// Write the stored review's findings to a file that `import` reads
     #[command(allow_missing_positional = true)]

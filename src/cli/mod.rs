@@ -113,8 +113,8 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
         }
         Command::Log { all: true, .. } => console::print(&report::journal(&engine.audit_trail()?))?,
         Command::Show { target, output } => print(&engine.stored(&target.unwrap_or_default())?.review(), output)?,
-        Command::Import { target, file, reviewer } => {
-            return import(engine, &target.unwrap_or_default(), &file, reviewer.as_deref());
+        Command::Import { target, file, reviewer, folder } => {
+            return import(engine, &target.unwrap_or_default(), &file, reviewer.as_deref(), folder.as_deref());
         }
         Command::Node { ruling, id, reason } => rule(engine, ruling, &id, reason)?,
         Command::Waive { seat, target } => {
@@ -214,7 +214,7 @@ fn outside_reviewer(name: &str) -> Result<Reviewer> {
     Reviewer::outside(name).map_err(|cause| Error::new(cause, "Choose another name."))
 }
 
-fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>) -> Result<u8> {
+fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>, folder: Option<&str>) -> Result<u8> {
     let reviewer = reviewer.map(outside_reviewer).transpose()?;
     let source: Box<dyn Read> = if file == Path::new("-") {
         Box::new(std::io::stdin())
@@ -230,8 +230,8 @@ fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>)
     }
     let opened = engine.open(announce(target))?;
     let space = engine.space(&opened.id)?;
-    let imported = engine.import(&opened, &space, &rows, reviewer.as_ref())?;
-    for problem in &imported.problems {
+    let imported = engine.import(&opened, &space, &rows, reviewer.as_ref(), folder)?;
+    for problem in imported.warnings.iter().chain(&imported.problems) {
         console::note(&terminal::line(&format!("{}, {problem}", file.display())));
     }
     let left_out = [(imported.already_there, "already there"), (imported.elsewhere, "not on changed lines")];
@@ -242,6 +242,13 @@ fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>)
         count(imported.added, "finding"),
         report::verdict(&space.review())
     ))?;
+    let failures = imported.failures();
+    if !failures.is_empty() {
+        return Err(Error::new(
+            failures.join("; "),
+            "Run the tool again and import its report, or use `quorate waive`.",
+        ));
+    }
     match imported.problems.len() {
         0 => Ok(0),
         bad => Err(Error::new(

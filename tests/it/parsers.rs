@@ -102,7 +102,10 @@ proptest! {
         let rdjson = json!({ "diagnostics": [{ "message": "m", "location": { "path": "a", "range": range }, "suggestions": [{ "range": range, "text": "x" }] }] });
         for mut report in [sarif, rdjson] {
             mangle(&mut report, &mut 0, &changes);
-            reports::read(&report).into_iter().flatten().flatten().for_each(|each| _ = each.into_finding(&Text::new(file.clone())).well_formed());
+            let source = reports::Source::new("a", file.as_bytes(), Text::new(file.clone()));
+            for diagnostic in reports::read(&report).into_iter().flatten().flat_map(|run| run.results).flatten() {
+                _ = diagnostic.into_finding(&source).well_formed();
+            }
         }
     }
 }
