@@ -108,7 +108,7 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
             if file == Path::new("-") {
                 console::print(&export)
             } else {
-                std::fs::write(&file, export + "\n").at_path("write", &file)
+                std::fs::write(&file, crate::redact::mask_known(&export).into_owned() + "\n").at_path("write", &file)
             }?
         }
         Command::Log { all: true, .. } => console::print(&report::journal(&engine.audit_trail()?))?,
@@ -265,9 +265,12 @@ fn rule(engine: &Engine, ruling: NodeRuling, id: &str, reason: Option<String>) -
         NodeRuling::Resolve => Some(Decision::Resolve),
         NodeRuling::Reopen => None,
     };
-    let ((id, space), reason) = (engine.find_node(id)?, reason.map(|reason| crate::redact::mask(&reason).into_owned()));
+    let ((id, space), reason) =
+        (engine.find_node(id)?, reason.map(|reason| crate::redact::mask_certain(&reason).into_owned()));
+    let before = space.review();
     space.triage(Triage::Rule(id.clone(), decision.map(|decision| Ruling { decision, reason })))?;
     let review = space.review();
     let status = review.status_of(&id).map(|status| format!("{id} is {status}.\n")).unwrap_or_default();
+    let status = crate::engine::publish::describe_step(&before, &review, &status);
     console::print(&format!("{status}{}", report::verdict(&review)))
 }
