@@ -30,6 +30,7 @@ impl Engine {
             source: Source::Local(LocalTarget::Project(folder.clone())),
             workdir: Some(folder),
             is_stored: false,
+            sightings: Vec::new(),
         })
     }
 
@@ -41,7 +42,6 @@ impl Engine {
         let folder = self.folder(repository.workdir().ok_or_else(bare)?)?;
         let name = folder.file_name().unwrap_or_default().display().to_string();
         Ok(Opened {
-            id: space_id(&format!("audit\n{}", folder.display())),
             label: format!("audit:{name}"),
             title: name,
             description: String::new(),

@@ -18,6 +18,7 @@ mod identity;
 mod import;
 pub mod inbox;
 mod lens;
+mod local_spaces;
 mod memory;
 mod navigation;
 mod opening;

@@ -2,9 +2,10 @@
 
 use std::path::PathBuf;
 
+use super::local_spaces::Sighting;
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
-use crate::git::{Entry, Fetch, LocalTarget, PullRef, Renames, Repository, Snapshot, Target};
+use crate::git::{Entry, Fetch, Head, LocalTarget, PullRef, Renames, Repository, Snapshot, Target};
 use crate::github::{Access, Client, PullRequest};
 use crate::home::create_private_folder;
 use crate::review::SpaceId;
@@ -19,7 +20,7 @@ pub enum Source {
     Pull(PullRef),
 }
 
-/// A change as it is right now. Making one touches neither the store nor a model.
+/// A change as it is right now. Making one asks no model, and seldom needs the store.
 #[derive(Clone)]
 pub struct Opened {
     pub id: SpaceId,
@@ -35,6 +36,8 @@ pub struct Opened {
     pub workdir: Option<PathBuf>,
     /// It is the stored round, and GitHub has not said whether that is still the head.
     pub is_stored: bool,
+    /// What lets a local review follow its work. It is kept when the review starts.
+    pub(super) sightings: Vec<Sighting>,
 }
 
 impl Opened {
@@ -142,10 +145,20 @@ impl Engine {
         if has_uncommitted {
             create_private_folder(&snapshots)?;
         }
-        let change = repository.resolve(target, &snapshots)?;
+        self.follow_moved_clone(repository)?;
+        let mut change = repository.resolve(target, &snapshots)?;
+        if let LocalTarget::Whole(folder) = target {
+            // Each worktree has one audit, whatever it has checked out.
+            change.key = format!("audit\n{}", folder.display());
+            change.work.base = "audit".to_owned();
+            change.work.head = Head::Fixed(change.work.worktree.clone());
+        }
+        // The demo's folder differs from run to run, but its recording names findings by id.
+        let (id, sightings) =
+            if self.is_demo() { (space_id("demo"), Vec::new()) } else { self.identify(repository, &change)? };
         Ok(Opened {
-            // The demo's folder differs from run to run, but its recording names findings by id.
-            id: space_id(if self.is_demo() { "demo" } else { &change.key }),
+            id,
+            sightings,
             label: change.label,
             repository: self.repository_name(repository),
             title: change.title,
@@ -185,6 +198,7 @@ impl Engine {
             source: Source::Pull(pull),
             workdir: None,
             is_stored: true,
+            sightings: Vec::new(),
         })
     }
 
@@ -236,6 +250,7 @@ impl Engine {
             source: Source::Pull(pull.clone()),
             workdir: None,
             is_stored: false,
+            sightings: Vec::new(),
         })
     }
 

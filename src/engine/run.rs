@@ -43,6 +43,7 @@ impl Engine {
     /// Does whatever is left to do for this change. If another process is at it, waits for that one instead.
     pub fn review(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
         self.check_errand(opened, space, options)?;
+        self.remember(opened)?;
         let (lock, was_attached) = wait_for_run(space, &options.cancel)?;
         let retry = if was_attached { Retry::Nothing } else { options.retry };
         let retry = Some(retry)
@@ -86,6 +87,7 @@ impl Engine {
 
     /// Makes sure that the space is at this change's head, without asking any model.
     pub(super) fn prepare(&self, opened: &Opened, space: &SpaceHandle) -> Result<()> {
+        self.remember(opened)?;
         if is_at(&space.refresh()?.space, opened) {
             return if opened.is_stored { Ok(()) } else { space.note_current(&opened.snapshot) };
         }

@@ -10,6 +10,7 @@ use crate::config::ActionClass;
 use crate::error::{Context, Error, Result};
 use crate::git::{self, Blob, Content, LocalTarget, Snapshot, Target};
 use crate::home::replace_file;
+use crate::paths;
 use crate::review::{NodeId, Reviewer, Side};
 use crate::text::short_sha;
 
@@ -27,6 +28,18 @@ pub struct Editable {
     pub line: u32,
     /// Holds the file, if it is only a copy of the reviewed one.
     pub copy: Option<TempDir>,
+}
+
+/// A failure must not leave the person believing that their file is as it was.
+fn replace_and_log(file: &Path, before: &[u8], after: &[u8], log: impl FnOnce() -> Result<()>) -> Result<()> {
+    replace_file(file, after)?;
+    log().map_err(|error| match replace_file(file, before) {
+        Ok(()) => error,
+        Err(_) => Error::new(
+            format!("{} was changed, but that was not logged: {}", file.display(), error.cause),
+            error.next_step,
+        ),
+    })
 }
 
 impl Engine {
@@ -71,16 +84,23 @@ impl Engine {
         let review = space.review();
         let fix = review.node(id).and_then(|node| node.finding.anchor().zip(node.replacement()));
         let (anchor, replacement) = fix.ok_or_else(|| Error::new("that fix no longer fits its lines", BY_HAND))?;
+        if paths::has_extension(anchor.path, &["ipynb"]) {
+            let cause = format!("{} is a notebook, and the fix is for the code of a cell", anchor.path);
+            return Err(Error::new(cause, "Nothing was changed. Edit the cell in your notebook editor."));
+        }
         let file = self.working_file(target, space, &review.space.meta.head, anchor.path)?;
         let snapshot = snapshot.between(&review.space.meta.base, &review.space.meta.head);
         let Some(Content::Text(reviewed)) = snapshot.read(Side::Right, anchor.path)? else {
-            return Err(Error::new(format!("{} was not reviewed as text", anchor.path), BY_HAND));
+            return Err(Error::new(
+                format!("{} is not UTF-8 text, so a fix cannot be written to it", anchor.path),
+                BY_HAND,
+            ));
         };
         let before = fs::read(&file).at_path("read", &file)?;
         let after = git::splice(&reviewed, &before, (anchor.start, anchor.end), replacement)
             .map_err(|mismatch| Error::new(format!("the lines at {anchor} {mismatch}"), BY_HAND))?;
-        replace_file(&file, &after)?;
-        space.log(Reviewer::Person.name(), "applied a fix", &format!("{id} at {anchor}"))?;
+        let log = || space.log(Reviewer::Person.name(), "applied a fix", &format!("{id} at {anchor}"));
+        replace_and_log(&file, &before, &after, log)?;
         Ok(Applied { file, before, after })
     }
 
@@ -90,8 +110,8 @@ impl Engine {
             let cause = format!("{name} has been edited since the fix was applied");
             return Err(Error::new(cause, "Nothing was changed. Take the fix out by hand."));
         }
-        replace_file(&applied.file, &applied.before)?;
-        space.log(Reviewer::Person.name(), "took a fix back", &name)
+        let log = || space.log(Reviewer::Person.name(), "took a fix back", &name);
+        replace_and_log(&applied.file, &applied.after, &applied.before, log)
     }
 
     /// The working tree's file if it is on this change, or else a read-only copy of `blob`.

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use git2::{BranchType, Commit, ErrorCode, ObjectType, Oid};
 
-use super::{LocalTarget, Snapshot, worktree};
+use super::reflog::{self, LogMark};
+use super::{Head, LocalTarget, Snapshot, Work, worktree};
 use crate::error::{Context, Error, Result};
 use crate::text::{digest, short_sha};
 
@@ -16,8 +17,9 @@ pub struct Repository {
 
 /// A local target, resolved.
 pub struct LocalChange {
-    /// The same for as long as it is the same change, through new commits and rebases.
+    /// The clone and the names of both ends, from which a new space takes its id.
     pub key: String,
+    pub work: Work,
     pub label: String,
     pub title: String,
     pub description: String,
@@ -69,7 +71,6 @@ impl Repository {
     pub fn resolve(&self, target: &LocalTarget, snapshots: &Path) -> Result<LocalChange> {
         let (base, head) = self.ends(target)?;
         let common_dir = self.common_dir();
-        let repository = common_dir.to_string_lossy();
         let merge_base = match &base {
             Some(base) => self.merge_base(base.commit.id(), head.commit.id())?,
             None => self.empty_tree()?,
@@ -81,18 +82,45 @@ impl Repository {
         };
         let (title, description) = self.describe(merge_base, &head.commit, uncommitted.is_some());
         let base_key = base.as_ref().map_or_else(|| merge_base.to_string(), |base| self.base_key(base));
+        let commit = head.commit.id().to_string();
+        let work = Work {
+            base: base_key,
+            head: match (&head.branch, target) {
+                (Some(branch), _) => Head::Branch(branch.clone()),
+                (None, LocalTarget::Current) => Head::Detached,
+                (None, LocalTarget::Range { head, .. })
+                    if is_head(head) && base.as_ref().is_some_and(|base| base.branch.is_some()) =>
+                {
+                    Head::Detached
+                }
+                (None, _) => Head::Fixed(commit.clone()),
+            },
+            worktree: self.worktree_name(),
+            merge_base: merge_base.to_string(),
+            snapshot: uncommitted.unwrap_or_else(|| commit.clone()),
+            commit,
+            log: LogMark::of(&reflog::read(&self.git, "HEAD")),
+        };
         Ok(LocalChange {
-            key: format!("{repository}\n{base_key}\n{}", head.key()),
+            key: self.key(&work.base, &head.key()),
             label: base.map_or_else(|| head.label(), |base| format!("{}..{}", base.label(), head.label())),
             title,
             description,
-            snapshot: Snapshot::new(
-                common_dir.clone(),
-                Some(objects),
-                merge_base.to_string(),
-                uncommitted.unwrap_or_else(|| head.commit.id().to_string()),
-            ),
+            snapshot: Snapshot::new(common_dir, Some(objects), work.merge_base.clone(), work.snapshot.clone()),
+            work,
         })
+    }
+
+    pub fn key(&self, base: &str, head: &str) -> String {
+        format!("{}\n{base}\n{head}", self.common_dir().to_string_lossy())
+    }
+
+    /// This worktree's git directory, below the common one.
+    fn worktree_name(&self) -> String {
+        match self.git.path().file_name() {
+            Some(name) if self.git.is_worktree() => format!("worktrees/{}", name.display()),
+            _ => String::new(),
+        }
     }
 
     /// The snapshot from the merge base of two commits to the second.
@@ -235,7 +263,7 @@ impl Repository {
 }
 
 /// The folder below `snapshots` for the objects that Quorate makes on top of one repository.
-pub(super) fn own_objects(snapshots: &Path, git_dir: &Path) -> PathBuf {
+pub fn own_objects(snapshots: &Path, git_dir: &Path) -> PathBuf {
     snapshots.join(digest(16, [git_dir.to_string_lossy().as_ref()]))
 }
 

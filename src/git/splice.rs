@@ -11,6 +11,8 @@ pub enum Mismatch {
     Changed,
     #[error("already have this fix")]
     AlreadyApplied,
+    #[error("are not in UTF-8, and this fix would damage their text")]
+    Encoding,
 }
 
 fn lines(bytes: &[u8]) -> Vec<&[u8]> {
@@ -25,6 +27,22 @@ fn split_ending(line: &[u8]) -> (&[u8], &[u8]) {
 /// Git may have converted line endings on checkout, so they take no part in a comparison.
 fn with_plain_endings(bytes: &[u8]) -> Text {
     Text::new(String::from_utf8_lossy(bytes).lines().flat_map(|line| [line, "\n"]).collect())
+}
+
+/// The bytes to write for each wanted line in a file that is not UTF-8. Its encoding is unknown, so a line can only be
+/// one that is there already, or plain ASCII. Text that was shown as U+FFFD was never read, so it must stay.
+fn in_unknown_encoding<'a>(wanted: &[&'a str], target: &[&'a [u8]]) -> Result<Vec<&'a [u8]>, Mismatch> {
+    let mut to_keep = target.iter().map(|line| split_ending(line).0).filter(|line| !line.is_ascii()).peekable();
+    let mut written = Vec::new();
+    for line in wanted {
+        match to_keep.next_if(|kept| String::from_utf8_lossy(kept) == *line) {
+            Some(kept) => written.push(kept),
+            None if line.is_ascii() => written.push(line.as_bytes()),
+            None => return Err(Mismatch::Encoding),
+        }
+    }
+    let is_deletion = wanted.is_empty();
+    if to_keep.peek().is_some() && !is_deletion { Err(Mismatch::Encoding) } else { Ok(written) }
 }
 
 /// Where line `number` of `reviewed` is in `working`, or what has taken its place.
@@ -59,6 +77,10 @@ pub fn splice(
         return Err(if !wanted.is_empty() && stands_at(at) { Mismatch::AlreadyApplied } else { Mismatch::Changed });
     }
 
+    let wanted = match str::from_utf8(working) {
+        Ok(_) => wanted.iter().map(|line| line.as_bytes()).collect(),
+        Err(_) => in_unknown_encoding(&wanted, target)?,
+    };
     let endings = || target.iter().chain(&is).map(|line| split_ending(line).1);
     let usual = endings().find(|ending| !ending.is_empty()).unwrap_or(b"\n");
     let mut out = is[..at].concat();
@@ -67,7 +89,7 @@ pub fn splice(
     }
     for (index, line) in wanted.iter().enumerate() {
         let own = if index + 1 == wanted.len() { target.last() } else { target[..target.len() - 1].get(index) };
-        out.extend(line.as_bytes().iter().chain(own.map_or(usual, |line| split_ending(line).1)));
+        out.extend(line.iter().chain(own.map_or(usual, |line| split_ending(line).1)));
     }
     out.extend(is[at + was.len()..].concat());
     Ok(out)

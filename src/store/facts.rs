@@ -27,6 +27,15 @@ impl Store {
         self.read(|txn| txn.open_table(FACTS)?.iter()?.map(|row| Ok(serde_json::from_slice(row?.1.value())?)).collect())
     }
 
+    /// For a clone without a remote, which goes by its folder.
+    pub fn rename_repository(&self, from: &str, to: &str) -> Result<()> {
+        let mut changes = Vec::new();
+        for fact in self.facts()?.into_iter().filter(|fact| fact.repository == from) {
+            changes.push((fact.id.clone(), Some(Fact { repository: to.to_owned(), ..fact })));
+        }
+        self.write(|txn| write(txn, &changes))
+    }
+
     pub fn forget(&self, ids: &[NodeId]) -> Result<()> {
         self.write(|txn| write(txn, &ids.iter().map(|id| (id.clone(), None)).collect::<Vec<_>>()))
     }

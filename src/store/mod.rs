@@ -16,7 +16,7 @@ use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefi
 pub use cache::CacheReader;
 pub use file::IF_DAMAGED;
 pub use journal::{Entry, Journal};
-pub use locks::{Lock, LockKind};
+pub use locks::{Lock, LockKind, wait_for as wait_for_lock};
 pub use signals::Watch;
 
 use crate::error::{Error, Result};
@@ -32,8 +32,14 @@ type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 pub struct Store {
     folder: PathBuf,
-    /// Emptied by [`Store::close`].
-    database: RwLock<Option<Database>>,
+    database: RwLock<State>,
+}
+
+enum State {
+    Open(Database),
+    /// After a failure of the disk, redb refuses everything until the file is opened again.
+    Failed,
+    Closed,
 }
 
 /// What a change writes beside the space itself, in the same transaction.
@@ -46,15 +52,16 @@ pub struct Extras {
 }
 
 impl Store {
+    pub fn exists(folder: &Path) -> bool {
+        folder.join(FILE).exists()
+    }
+
     pub fn open(folder: &Path) -> Result<Self> {
         for part in [locks::FOLDER, signals::FOLDER] {
             crate::home::create_private_folder(&folder.join(part))?;
         }
         let file = folder.join(FILE);
-        // Creating the file is the one step that two processes cannot share.
-        let _creating = locks::wait_for(&folder.join(locks::FOLDER).join("open"))?;
-        let database = file::open(&file)?;
-        let store = Self { folder: folder.to_owned(), database: RwLock::new(Some(database)) };
+        let store = Self { folder: folder.to_owned(), database: RwLock::new(State::Open(open_database(folder)?)) };
         match store.attempt(initialise)? {
             FORMAT_VERSION => Ok(store),
             newer => Err(Error::new(
@@ -69,13 +76,41 @@ impl Store {
 
     /// Lets writes in progress finish and closes the file, so that the process can end while threads still hold the store.
     pub fn close(&self) {
-        self.database.write().unwrap_or_else(PoisonError::into_inner).take();
+        *self.database.write().unwrap_or_else(PoisonError::into_inner) = State::Closed;
+    }
+
+    fn reopen_if_failed(&self) -> Result<()> {
+        if !matches!(*self.database.read().unwrap_or_else(PoisonError::into_inner), State::Failed) {
+            return Ok(());
+        }
+        let mut state = self.database.write().unwrap_or_else(PoisonError::into_inner);
+        if matches!(*state, State::Failed) {
+            *state = State::Open(open_database(&self.folder)?);
+        }
+        Ok(())
+    }
+
+    fn note_failure(&self) {
+        let mut state = self.database.write().unwrap_or_else(PoisonError::into_inner);
+        if matches!(*state, State::Open(_)) {
+            *state = State::Failed;
+        }
     }
 
     fn attempt<T>(&self, work: impl FnOnce(&Database) -> Result<T, Failure>) -> Result<T> {
-        let database = self.database.read().unwrap_or_else(PoisonError::into_inner);
-        database.as_ref().ok_or_else(|| "it is closed".into()).and_then(work).map_err(|failure| {
-            let next_step = if is_damage(&failure) { IF_DAMAGED } else { file::CHECK_DISK };
+        self.reopen_if_failed()?;
+        let result = match &*self.database.read().unwrap_or_else(PoisonError::into_inner) {
+            State::Open(database) => work(database),
+            State::Failed => Err("a write has just failed".into()),
+            State::Closed => Err("it is closed".into()),
+        };
+        result.map_err(|failure| {
+            let next_step = if is_damage(&failure) {
+                IF_DAMAGED
+            } else {
+                self.note_failure();
+                file::CHECK_DISK
+            };
             Error::new(format!("cannot use the store in {}: {failure}", self.folder.display()), next_step)
         })
     }
@@ -177,6 +212,12 @@ impl Store {
             Ok(found)
         })
     }
+}
+
+fn open_database(folder: &Path) -> Result<Database> {
+    // Creating the file is the one step that two processes cannot share.
+    let _creating = locks::wait_for(&folder.join(locks::FOLDER).join("open"))?;
+    file::open(&folder.join(FILE))
 }
 
 /// Whether a failure comes of what the file holds, and not of the disk or the system.

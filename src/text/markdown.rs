@@ -97,6 +97,19 @@ fn push_code(out: &mut String, content: &str) {
     out.push_str(&code(content));
 }
 
+/// Joiners and direction marks are part of how Persian, Hindi, Hebrew and emoji are spelled, and hide nothing in prose.
+fn visible_prose(prose: &str) -> String {
+    let is_spelling =
+        |character| matches!(character, '\u{ad}' | '\u{61c}' | '\u{180b}'..='\u{180f}' | '\u{200c}'..='\u{200f}');
+    let mut visible = String::new();
+    for piece in prose.split_inclusive(is_spelling) {
+        let plain = piece.strip_suffix(is_spelling).unwrap_or(piece);
+        visible.push_str(&terminal::line(plain));
+        visible.push_str(&piece[plain.len()..]);
+    }
+    visible
+}
+
 fn push_prose(out: &mut String, prose: &str) {
     for (index, source) in prose.split('\n').enumerate() {
         if index > 0 {
@@ -105,7 +118,7 @@ fn push_prose(out: &mut String, prose: &str) {
         let source = source.trim_end_matches('\r');
         let starts_line = out.is_empty() || out.ends_with('\n');
         // Indentation would start a code block, and a line of dashes would make a heading of the one above.
-        let source = terminal::line(if starts_line { source.trim_start() } else { source });
+        let source = visible_prose(if starts_line { source.trim_start() } else { source });
         if starts_line && (source.starts_with("--") || source.trim_end() == "-" || source.starts_with('=')) {
             out.push('\\');
         }

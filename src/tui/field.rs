@@ -1,4 +1,4 @@
-//! Text that is being typed.
+//! Text that is being typed. It is held exactly as written; hidden characters are spelled out only when it is drawn.
 
 use crossterm::event::{Event as Input, KeyCode, KeyModifiers};
 use ratatui::buffer::Buffer;
@@ -18,7 +18,7 @@ pub struct Field {
 
 impl Field {
     pub fn line(text: &str, hint: &str, colors: &Colors) -> Self {
-        let mut area = TextArea::from(terminal::source(text).split('\n').map(str::to_owned));
+        let mut area = TextArea::from(text.replace("\r\n", "\n").split('\n').map(str::to_owned));
         area.set_style(colors.text.fg());
         area.set_cursor_line_style(Style::new());
         area.set_placeholder_text(hint);
@@ -69,11 +69,10 @@ impl Field {
         match input {
             Input::Paste(pasted) => {
                 let pasted = pasted.replace("\r\n", "\n").replace('\r', "\n");
-                let lines: Vec<String> = pasted.split('\n').map(terminal::source).collect();
                 self.area.insert_str(if self.is_one_line {
-                    lines.join(" ").trim_end().to_owned()
+                    pasted.replace('\n', " ").trim_end().to_owned()
                 } else {
-                    lines.join("\n")
+                    pasted
                 })
             }
             Input::Key(key) => match (key.code, key.modifiers) {
@@ -91,9 +90,37 @@ impl Field {
     }
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
-        if !area.is_empty() {
-            (&self.area).render(area, buffer);
+        if area.is_empty() {
+            return;
         }
+        let visible: Vec<String> = self.area.lines().iter().map(|line| terminal::source(line)).collect();
+        if visible == self.area.lines() {
+            return (&self.area).render(area, buffer);
+        }
+        // The cursor moves through wrapped lines by the width at which they were last drawn.
+        (&self.area).render(area, &mut Buffer::empty(area));
+        self.with_lines(visible).render(area, buffer);
+    }
+
+    /// A copy to draw, in which hidden characters are spelled out.
+    fn with_lines(&self, visible: Vec<String>) -> TextArea<'static> {
+        let jump = |row: usize, column: usize| {
+            let before: String = self.area.lines()[row].chars().take(column).collect();
+            let column = terminal::source(&before).chars().count();
+            CursorMove::Jump(row.try_into().unwrap_or(u16::MAX), column.try_into().unwrap_or(u16::MAX))
+        };
+        let mut copy = TextArea::new(visible);
+        copy.set_style(self.area.style());
+        copy.set_cursor_line_style(Style::new());
+        copy.set_wrap_mode(self.area.wrap_mode());
+        let cursor = (self.area.cursor().0, self.area.cursor().1);
+        if let Some((start, end)) = self.area.selection_range() {
+            let (row, column) = if start == cursor { end } else { start };
+            copy.move_cursor(jump(row, column));
+            copy.start_selection();
+        }
+        copy.move_cursor(jump(cursor.0, cursor.1));
+        copy
     }
 
     pub fn draw_after(&self, label: Span, buffer: &mut Buffer, area: Rect) {

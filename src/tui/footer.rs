@@ -15,7 +15,10 @@ use crate::text::terminal;
 
 pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
     match (&app.typing, &app.notice) {
-        (Some(Typing::Prompt(prompt)), _) => {
+        (Some(Typing::Prompt(prompt)), notice) => {
+            if let Some(problem @ Notice::Problem(_)) = notice {
+                draw_notice(buffer, Rect { y: area.y.saturating_sub(1), ..area }, problem, &app.colors);
+            }
             prompt.field.draw_after(
                 Span::styled(format!(" {} › ", prompt.label()), app.colors.accent.fg().bold()),
                 buffer,

@@ -41,7 +41,7 @@ use keymap::Keymap;
 use shell::{Event, Shell};
 
 use crate::engine::inbox::LiveInbox;
-use crate::engine::session::{Session, Update};
+use crate::engine::session::{Session, Unsaved, Update};
 use crate::engine::{Engine, Opened, Outline, RunOptions};
 use crate::error::Result;
 use crate::git::Target;
@@ -75,11 +75,18 @@ pub fn run(
     let mut shell = Shell::enter(engine.config.view.mouse)?;
     let (ending, session) = show(&mut shell, app, engine, (target, opened), first_run)?;
     drop(shell);
-    session.finish().map_or(ending, Err)
+    session.finish().into_error().map_or(ending, Err)
 }
 
 /// Shows the inbox, and each change that is opened from it.
 pub fn run_inbox(engine: &Arc<Engine>, look: &Look) -> Result<Option<i32>> {
+    let mut texts = Vec::new();
+    let ending = serve_inbox(engine, look, &mut texts);
+    Unsaved { failure: None, texts }.into_error().map_or(ending, Err)
+}
+
+/// Adds to `unsaved_texts` what was typed and could not be stored.
+fn serve_inbox(engine: &Arc<Engine>, look: &Look, unsaved_texts: &mut Vec<String>) -> Result<Option<i32>> {
     let mut shell = Shell::enter(engine.config.view.mouse)?;
     let news = shell.sender.clone();
     let mut inbox = Inbox::new(LiveInbox::start(engine, move || _ = news.send(Event::Tick)), look.clone());
@@ -90,7 +97,10 @@ pub fn run_inbox(engine: &Arc<Engine>, look: &Look) -> Result<Option<i32>> {
         };
         let (ending, session) =
             show(&mut shell, first_screen(engine, &opened, look)?, engine, (target, opened), RunOptions::default())?;
-        inbox.notice = session.finish().map(|unsaved| Notice::Problem(unsaved.to_string()));
+        let Unsaved { failure, texts } = session.finish();
+        let printed = if texts.is_empty() { "" } else { " What you typed is printed when you quit." };
+        inbox.notice = failure.map(|failure| Notice::Problem(format!("{failure}{printed}")));
+        unsaved_texts.extend(texts);
         if let Some(signal) = ending? {
             return Ok(Some(signal));
         }

@@ -1,5 +1,6 @@
 //! A review kept open for an interactive front end: commands in, updates out, and all the waiting on other threads.
 
+mod drafts;
 mod following;
 mod lookups;
 mod worker;
@@ -20,6 +21,8 @@ use crate::store::LockKind;
 
 /// Carried out in the order given. The text beside a step is reported back once the step is durable.
 pub enum Command {
+    /// Stores typed text. The ticket comes back with the outcome, which takes the place of any failure's own report.
+    Acknowledged(u64, Box<Command>),
     Triage(Triage, String),
     ViewSince(Arc<Outline>, String),
     KeepDraft(Box<Writing>, Option<String>),
@@ -81,6 +84,7 @@ pub enum Update {
     Published(Result<Published>),
     Journal(Journal, Vec<JournalEntry>),
     Questions(Errand, Vec<Permission>),
+    Acknowledged(u64, Result<()>),
     Done(String),
     Failed(Error),
 }
@@ -92,6 +96,29 @@ pub enum Need {
     Scopes(String, Blob, Arc<Text>),
 }
 
+/// What a session leaves undone. The person may have left before they could see it.
+#[derive(Default)]
+pub struct Unsaved {
+    /// Why the last step or publish failed, if it did.
+    pub failure: Option<Error>,
+    /// What the person typed and the store never took.
+    pub texts: Vec<String>,
+}
+
+impl Unsaved {
+    /// With the texts in full, since there is no other copy of them.
+    pub fn into_error(self) -> Option<Error> {
+        if self.texts.is_empty() {
+            return self.failure;
+        }
+        let cause = self.failure.map_or_else(|| "the store could not be written".to_owned(), |error| error.cause);
+        Some(Error::new(
+            cause,
+            format!("What you typed was not saved. Copy it from here:\n\n{}", self.texts.join("\n\n")),
+        ))
+    }
+}
+
 type Sink = Arc<dyn Fn(Update) + Send + Sync>;
 
 pub struct Session {
@@ -99,7 +126,7 @@ pub struct Session {
     diffs: Sender<(Arc<Outline>, Vec<Need>)>,
     scopes: Sender<(Arc<Outline>, Vec<Need>)>,
     stale_checks: Sender<()>,
-    worker: JoinHandle<Option<Error>>,
+    worker: JoinHandle<Unsaved>,
 }
 
 impl Session {
@@ -119,19 +146,16 @@ impl Session {
             sender
         });
         let prompter = stale_checks.clone();
-        let worker = thread::spawn(move || match engine.space(&opened.id) {
-            Ok(space) => {
-                let _on_screen = space.store.share_lock(&opened.id, LockKind::Screen);
-                _ = space.drop_orphaned_request();
-                let review = OpenReview { engine, target, space, sink, graph: Arc::default() };
-                let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
-                worker::work(review, opened, first_run, &inbox)
-            }
-            Err(error) => {
-                sink(Update::Failed(error.clone()));
-                inbox.into_iter().for_each(|_| sink(Update::Failed(error.clone())));
-                Some(error)
-            }
+        let worker = thread::spawn(move || {
+            let (space, waiting) = match worker::wait_for_store(&engine, &opened, &inbox, &sink) {
+                Ok(started) => started,
+                Err(unsaved) => return unsaved,
+            };
+            let _on_screen = space.store.share_lock(&opened.id, LockKind::Screen);
+            _ = space.drop_orphaned_request();
+            let review = OpenReview { engine, target, space, sink, graph: Arc::default() };
+            let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
+            worker::work(review, opened, first_run, waiting, &inbox)
         });
         Self { commands, diffs, scopes, stale_checks, worker }
     }
@@ -152,11 +176,10 @@ impl Session {
         _ = self.stale_checks.send(());
     }
 
-    /// Returns once every command that was sent has been carried out. If the last step or publish failed, says why:
-    /// the person may have left before they could see it.
-    pub fn finish(self) -> Option<Error> {
+    /// Returns once every command that was sent has been carried out.
+    pub fn finish(self) -> Unsaved {
         drop(self.commands);
-        self.worker.join().ok().flatten()
+        self.worker.join().unwrap_or_default()
     }
 }
 

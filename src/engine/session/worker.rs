@@ -1,16 +1,17 @@
 //! Carries out the person's commands, one after another.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeMap, VecDeque};
 use std::sync::mpsc::Receiver;
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 
-use super::{Command, OpenReview, Update};
+use super::drafts::Drafts;
+use super::{Command, OpenReview, Sink, Unsaved, Update};
 use crate::engine::publish::PlanOptions;
 use crate::engine::working_tree::Applied;
-use crate::engine::{Consent, Errand, Opened, Retry, RunOptions, Triage};
+use crate::engine::{Consent, Engine, Errand, Opened, Retry, RunOptions, SpaceHandle, Triage};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::review::{Reviewer, Selection, Undo};
@@ -29,34 +30,133 @@ struct Worker {
     /// What can be undone, with what it was called.
     steps: Vec<(Step, String)>,
     run: Option<(JoinHandle<()>, CancellationToken)>,
+    drafts: Drafts,
+    /// Questions and reasons that the store did not take.
+    unstored_lines: BTreeMap<String, String>,
+    last_failure: Option<Error>,
 }
 
-/// Runs until `inbox` closes. Returns the last command's failure.
-pub fn work(review: OpenReview, opened: Opened, first_run: RunOptions, inbox: &Receiver<Command>) -> Option<Error> {
-    let mut worker = Worker { review, snapshot: opened.snapshot.clone(), steps: Vec::new(), run: None };
+/// The text that only this command holds, if it has any, under a key that a later version of the text shares.
+fn typed_in(command: &Command) -> Option<(String, String)> {
+    match command {
+        Command::Acknowledged(_, command) => typed_in(command),
+        Command::KeepDraft(writing, _) | Command::Write(writing, _) => {
+            Some((writing.spare_id.0.clone(), writing.text.clone()))
+        }
+        Command::Ask(_, question) => Some(("question".to_owned(), question.clone())),
+        Command::Triage(Triage::Many(steps), _) => match steps.first()? {
+            Triage::Rule(id, Some(ruling)) => Some((id.0.clone(), ruling.reason.clone()?)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Opens the space. While that fails, each command is refused and prompts another try. Gives the commands to start
+/// with: the texts that were refused, as drafts, and the command that found the store working again.
+pub fn wait_for_store(
+    engine: &Engine,
+    opened: &Opened,
+    inbox: &Receiver<Command>,
+    sink: &Sink,
+) -> Result<(SpaceHandle, VecDeque<Command>), Unsaved> {
+    let mut waiting: Option<Command> = None;
+    let mut texts = BTreeMap::new();
+    let mut drafts = BTreeMap::new();
+    loop {
+        let error = match engine.space(&opened.id) {
+            Ok(space) => return Ok((space, drafts.into_values().chain(waiting).collect())),
+            Err(error) => error,
+        };
+        texts.extend(waiting.as_ref().and_then(typed_in));
+        let (ticket, refused) = waiting.map(Command::without_ticket).unzip();
+        sink(match ticket.flatten() {
+            Some(ticket) => Update::Acknowledged(ticket, Err(error.clone())),
+            None => Update::Failed(error.clone()),
+        });
+        if let Some(Command::KeepDraft(writing, _) | Command::Write(writing, _)) = refused {
+            drafts.insert(writing.spare_id.clone(), Command::KeepDraft(writing, None));
+        }
+        waiting = inbox.recv().ok();
+        if waiting.is_none() {
+            return Err(Unsaved { failure: Some(error), texts: texts.into_values().collect() });
+        }
+    }
+}
+
+/// Runs until `inbox` closes.
+pub fn work(
+    review: OpenReview,
+    opened: Opened,
+    first_run: RunOptions,
+    mut waiting: VecDeque<Command>,
+    inbox: &Receiver<Command>,
+) -> Unsaved {
+    let mut worker = Worker {
+        review,
+        snapshot: opened.snapshot.clone(),
+        steps: Vec::new(),
+        run: None,
+        drafts: Drafts::default(),
+        unstored_lines: BTreeMap::new(),
+        last_failure: None,
+    };
     worker.start_run(Some(opened), first_run);
-    let (mut waiting, mut last_failure) = (VecDeque::new(), None);
     while let Some(command) = waiting.pop_front().or_else(|| inbox.recv().ok()) {
         waiting.extend(inbox.try_iter());
         // Typing can outrun the disk, and only the latest text matters.
         if let (Command::KeepDraft(text, None), Some(Command::KeepDraft(later, _))) = (&command, waiting.front())
-            && text.node.id == later.node.id
+            && text.spare_id == later.spare_id
         {
             continue;
         }
-        if let Some(update) = worker.handle(command).unwrap_or_else(|error| Some(Update::Failed(error))) {
-            last_failure = match &update {
-                Update::Failed(error) | Update::Published(Err(error)) => Some(error.clone()),
-                _ => None,
-            };
-            (worker.review.sink)(update);
-        }
+        worker.carry_out(command);
     }
     worker.stop_run();
-    last_failure
+    if worker.drafts.retry(&worker.review.space) {
+        worker.last_failure = None;
+    }
+    let texts = worker.drafts.unstored_texts().chain(worker.unstored_lines.into_values()).collect();
+    Unsaved { failure: worker.last_failure, texts }
+}
+
+impl Command {
+    fn without_ticket(self) -> (Option<u64>, Self) {
+        match self {
+            Self::Acknowledged(ticket, command) => (Some(ticket), *command),
+            command => (None, command),
+        }
+    }
 }
 
 impl Worker {
+    /// Also reports the outcome, and keeps what would otherwise be lost.
+    fn carry_out(&mut self, command: Command) {
+        let (ticket, command) = command.without_ticket();
+        let is_draft = matches!(command, Command::KeepDraft(..));
+        let is_writing = is_draft || matches!(command, Command::Write(..));
+        let line = typed_in(&command).filter(|_| ticket.is_some() && !is_writing);
+        let result = self.handle(command);
+        match (line, &result) {
+            (Some((key, _)), Ok(_)) => _ = self.unstored_lines.remove(&key),
+            (line, _) => self.unstored_lines.extend(line),
+        }
+        match &result {
+            Err(error) | Ok(Some(Update::Published(Err(error)))) => self.last_failure = Some(error.clone()),
+            Ok(update) if update.is_some() || is_draft || ticket.is_some() => self.last_failure = None,
+            Ok(_) => {}
+        }
+        let sink = &self.review.sink;
+        if let Some(ticket) = ticket {
+            sink(Update::Acknowledged(ticket, result.as_ref().map(drop).map_err(Error::clone)));
+        }
+        match result {
+            Ok(Some(update)) => sink(update),
+            Err(error) if ticket.is_none() => sink(Update::Failed(error)),
+            _ => {}
+        }
+    }
+
     /// The next round takes the place of a run in progress. An errand waits for it, and is stopped with it.
     fn start_run(&mut self, opened: Option<Opened>, mut options: RunOptions) {
         let OpenReview { engine, target, space, sink, .. } = self.review.clone();
@@ -99,11 +199,15 @@ impl Worker {
         let OpenReview { engine, space, target, .. } = &self.review.clone();
         let as_before = RunOptions { level: Some(space.review().space.meta.level), ..RunOptions::default() };
         match command {
+            Command::Acknowledged(_, command) => return self.handle(*command),
             Command::Triage(step, what) => return Ok(self.done(space.triage(step)?.map(Step::Stored), what)),
             Command::ViewSince(outline, path) => {
                 return Ok(self.done(space.view_since(&outline, &path)?.map(Step::Stored), format!("Viewed {path}")));
             }
-            Command::Write(writing, what) => return Ok(self.done(space.write(*writing, true)?.map(Step::Stored), what)),
+            Command::Write(writing, what) => {
+                let undo = self.drafts.write(space, *writing, true)?;
+                return Ok(self.done(undo.map(Step::Stored), self.drafts.describe(what)));
+            }
             Command::ApplyFix(id, what) => {
                 let applied = engine.apply_fix(&self.review.target, space, &self.snapshot, &id, Consent::Given)?;
                 return Ok(self.done(Some(Step::Fix(applied)), what));
@@ -113,7 +217,13 @@ impl Worker {
                     return Ok(self.done(None, "Nothing to undo".to_owned()));
                 };
                 match step {
-                    Step::Stored(undo) => _ = space.triage(Triage::Undo(undo))?,
+                    Step::Stored(undo) => {
+                        if let Err(error) = space.triage(Triage::Undo(undo.clone())) {
+                            // Or the next try would undo the step before this one.
+                            self.steps.push((Step::Stored(undo), what));
+                            return Err(error);
+                        }
+                    }
                     Step::Fix(applied) => engine.take_back(space, &applied)?,
                 }
                 return Ok(self.done(None, format!("Undone: {what}")));
@@ -123,7 +233,10 @@ impl Worker {
             Command::ReadJournal(journal) => {
                 return space.journal(&journal).map(|entries| Some(Update::Journal(journal, entries)));
             }
-            Command::KeepDraft(writing, what) => return space.write(*writing, false).map(|_| what.map(Update::Done)),
+            Command::KeepDraft(writing, what) => {
+                self.drafts.write(space, *writing, false)?;
+                return Ok(what.map(|what| Update::Done(self.drafts.describe(what))));
+            }
             Command::NoteSeen(round) => space.note_seen(round)?,
             Command::Rerun => self.start_run(None, RunOptions { retry: Retry::Unfinished, ..as_before }),
             Command::Run(errand, granted) => {
@@ -140,6 +253,7 @@ impl Worker {
             Command::CancelRun => self.stop_run(),
             Command::Answer(id, answer) => space.answer_request(&id, answer)?,
             Command::Reply(id, text) => {
+                let id = self.drafts.holder_of(id);
                 engine.reply(&engine.pull_of(target)?, space, &id, &text, Consent::Given)?;
                 return Ok(self.done(None, "Replied".to_owned()));
             }

@@ -6,6 +6,7 @@ mod github;
 mod jumps;
 mod lenses;
 mod mouse;
+mod saving;
 mod search;
 mod triage;
 mod typing;
@@ -108,6 +109,7 @@ pub struct App {
     /// The first key of a sequence.
     pending_key: Option<String>,
     search: search::Search,
+    saving: saving::Saving,
     /// Where each jump started.
     pub trail: Vec<Place>,
     /// What a follow-up question is about.
@@ -149,6 +151,7 @@ impl App {
             size: Rect::new(0, 0, width, height),
             pending_key: None,
             search: search::Search::default(),
+            saving: saving::Saving::default(),
             trail: Vec::new(),
             last_subject: None,
             guard: engine.config.guard.clone(),
@@ -184,7 +187,10 @@ impl App {
         match event {
             _ if self.has_quit => {}
             Event::Input(input @ (Input::Key(_) | Input::Paste(_))) => self.take_input(&input),
-            Event::Input(Input::Mouse(mouse)) => self.take_mouse(mouse),
+            Event::Input(Input::Mouse(mouse)) => {
+                self.set_finished_text_aside();
+                self.take_mouse(mouse);
+            }
             Event::Input(Input::FocusGained) => self.effects.push(Effect::CheckForEdits { is_urgent: true }),
             Event::Input(Input::FocusLost | Input::Resize(..)) | Event::Tick => {}
             Event::InputClosed => self.quit(None),
@@ -192,12 +198,14 @@ impl App {
             Event::Highlighted(chunk) => self.diff.highlights.insert(chunk),
             Event::Engine(update) => self.receive(update),
         }
+        self.bring_back_refused_text();
         self.put_request_if_quiet();
         self.fit_to_screen();
     }
 
     fn take_input(&mut self, input: &Input) {
         self.last_key = Some(Instant::now());
+        self.set_finished_text_aside();
         let scope = match &self.layer {
             _ if self.typing.is_some() => Scope::Typing,
             Some(Layer::Picker(_)) => Scope::Typing,
@@ -246,11 +254,8 @@ impl App {
     }
 
     fn send(&mut self, command: Command) {
-        if matches!(
-            command,
-            Command::Triage(..) | Command::ViewSince(..) | Command::Write(..) | Command::ApplyFix(..) | Command::Undo
-        ) {
-            self.say("Saving…");
+        if matches!(command, Command::Triage(..) | Command::ViewSince(..) | Command::ApplyFix(..) | Command::Undo) {
+            self.say(saving::SAVING);
         }
         if matches!(command, Command::Propose(_)) {
             self.asked_at = self.last_key;

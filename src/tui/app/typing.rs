@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossterm::event::Event as Input;
 use regex::Regex;
 
-use super::{App, Layer, Typing, search};
+use super::{App, Effect, Layer, Typing, search};
 use crate::engine::session::Command;
 use crate::engine::{Subject, questions};
 use crate::review::{Decision, Node, Ruling, Seat};
@@ -29,6 +29,10 @@ pub struct Prompt {
 }
 
 impl Prompt {
+    pub(super) fn asked_seat(&self) -> Option<Seat> {
+        if let Purpose::Question(_, seat) = self.purpose { Some(seat) } else { None }
+    }
+
     pub fn label(&self) -> String {
         match &self.purpose {
             Purpose::Search(_) => "Search".to_owned(),
@@ -72,13 +76,22 @@ impl App {
             (Some(Action::Enter | Action::Save), Purpose::Reason(leads)) => {
                 let reason = Some(crate::redact::mask(text.trim()).into_owned()).filter(|reason| !reason.is_empty());
                 self.rule_on(&leads, Some(Ruling { decision: Decision::Dismiss, reason }), "Dismissed");
+                // The ruling that was just queued is the one that stores the reason.
+                if let Some(Effect::Command(ruling)) =
+                    self.effects.pop_if(|last| matches!(last, Effect::Command(Command::Triage(..))))
+                {
+                    self.save(
+                        Typing::Prompt(Box::new(Prompt { purpose: Purpose::Reason(leads), field: prompt.field })),
+                        ruling,
+                    );
+                }
             }
             (Some(Action::Enter | Action::Save), Purpose::Question(subject, seat)) if !text.trim().is_empty() => {
                 self.diff.stop_marking();
                 self.last_subject = Some(subject.clone());
-                self.send(Command::Ask(subject, text));
+                let prompt = Prompt { purpose: Purpose::Question(subject.clone(), seat), field: prompt.field };
+                self.save(Typing::Prompt(Box::new(prompt)), Command::Ask(subject, text));
                 self.show(Page::Journal(questions()));
-                self.say(format!("Waiting for {seat}…"));
             }
             (_, purpose) => {
                 match purpose {

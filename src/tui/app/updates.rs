@@ -30,6 +30,7 @@ impl App {
                 self.effects.push(Effect::Edit(editable));
             }
             (Update::Questions(errand, permissions), _) => self.put_questions(errand, permissions),
+            (Update::Acknowledged(ticket, outcome), _) => self.acknowledge(ticket, outcome),
             // A later success must not wipe out a failure that the person has had no time to read.
             (Update::Done(_), _) if matches!(self.notice, Some(Notice::Problem(_))) => {}
             (Update::Done(what), _) => self.say(what),

@@ -26,10 +26,23 @@ pub enum About {
 pub struct Composer {
     pub node: Node,
     pub field: Field,
+    spare_id: NodeId,
     is_edited: bool,
+    /// The last key asked to leave it as a draft. If it is still here, that failed.
+    pub has_tried_to_leave: bool,
 }
 
 impl Composer {
+    fn open(node: Node, field: Field) -> Typing {
+        Typing::Composer(Box::new(Self {
+            node,
+            field,
+            spare_id: new_id(),
+            is_edited: false,
+            has_tried_to_leave: false,
+        }))
+    }
+
     pub fn title(&self) -> String {
         match (self.node.is_comment(), self.node.finding.place()) {
             (true, Some(place)) if self.node.reply_to.is_some() => format!("My reply, on {place}"),
@@ -54,8 +67,8 @@ impl App {
         );
         let field =
             Field::lines(&node.editable_text(), "Markdown; you see it once more before it is sent", &self.colors);
-        (self.layer, self.typing) =
-            (None, Some(Typing::Composer(Box::new(Composer { node, field, is_edited: false }))));
+        self.layer = None;
+        self.typing = Some(Composer::open(node, field));
     }
 
     /// A blank comment in that place, unless the person has left an unfinished one there.
@@ -104,20 +117,29 @@ impl App {
         if about == About::Replacement {
             field.go_to_end_of_line_above();
         }
-        self.typing = Some(Typing::Composer(Box::new(Composer { node, field, is_edited: false })));
+        self.typing = Some(Composer::open(node, field));
     }
 
     pub(super) fn type_in_composer(&mut self, mut composer: Box<Composer>, action: Option<Action>, input: &Input) {
         let snapshot = self.diff.whole().snapshot.clone();
         let writing = |composer: &Composer| {
-            Box::new(Writing { node: composer.node.clone(), text: composer.field.text(), snapshot })
+            Box::new(Writing {
+                node: composer.node.clone(),
+                spare_id: composer.spare_id.clone(),
+                text: composer.field.text(),
+                snapshot,
+            })
         };
         let is_blank = composer.field.text().trim().is_empty();
+        let has_tried_to_leave = std::mem::replace(&mut composer.has_tried_to_leave, action == Some(Action::Cancel));
         let has_changed = match action {
             Some(Action::Cancel) | Some(Action::Enter | Action::Save) if is_blank => return self.diff.stop_marking(),
             Some(Action::Cancel) => {
-                if composer.is_edited {
-                    self.send(Command::KeepDraft(writing(&composer), Some("Kept as a draft".to_owned())));
+                let keep = Command::KeepDraft(writing(&composer), Some("Kept as a draft".to_owned()));
+                if composer.is_edited && has_tried_to_leave {
+                    self.send(keep);
+                } else if composer.is_edited {
+                    self.save(Typing::Composer(composer), keep);
                 }
                 return self.diff.stop_marking();
             }
@@ -134,12 +156,16 @@ impl App {
                 }
                 None if let Some(thread) = self.review.as_ref().and_then(|review| review.thread_of(&composer.node)) => {
                     let question = Question::Reply(thread.id, composer.node.id.clone(), composer.field.text());
-                    self.send(Command::KeepDraft(writing(&composer), None));
+                    let keep = Command::KeepDraft(writing(&composer), None);
+                    self.save(Typing::Composer(composer), keep);
+                    self.set_finished_text_aside();
+                    self.notice = None;
                     return self.ask(question);
                 }
                 None => {
                     let what = if composer.node.is_comment() { "Saved the comment" } else { "Reworded the finding" };
-                    self.send(Command::Write(writing(&composer), what.to_owned()));
+                    let write = Command::Write(writing(&composer), what.to_owned());
+                    self.save(Typing::Composer(composer), write);
                     return self.diff.stop_marking();
                 }
             },
