@@ -248,7 +248,11 @@ fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>
         let note = format!(" It is full: {} will wait for the next publish.", count(draft.deferred, "finding"));
         lines.extend(wrapped(&note, usize::from(width), colors.warning.fg()).map(Some));
     }
-    lines.extend(quoted(&draft.request.body));
+    if without_markers(&draft.request.body).is_empty() {
+        lines.push(Some(Line::styled("   (no text)", colors.muted.fg())));
+    } else {
+        lines.extend(quoted(&draft.request.body));
+    }
     (lines, switches)
 }
 

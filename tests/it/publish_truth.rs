@@ -352,6 +352,28 @@ fn a_ruling_on_a_published_finding_says_that_github_is_unchanged() {
 }
 
 #[test]
+fn each_key_on_a_published_finding_says_that_github_is_unchanged() {
+    let (world, _github) = hosted(&[stale_total()]);
+    world.run(&ALL).ok();
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("HOLD");
+    for (keys, what) in [("]>", "Raised"), ("u", "Undone: Raised"), ("r", "Resolved"), ("u", "Undone: Resolved")] {
+        terminal.press(keys).wait_for(&format!("{UNCHANGED}. {what}"));
+    }
+}
+
+#[test]
+fn a_published_comment_is_neither_deleted_nor_taken_back_here() {
+    let (world, github) = hosted(&[]);
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("HOLD").press("MThanks\r").wait_for("Saved");
+    terminal.press("P").wait_for("as reviewer").press("y").wait_for("Published");
+    terminal.press("u").wait_for("cannot be taken back here");
+    terminal.press("]d").wait_for(&format!("{UNCHANGED}. Dismissed"));
+    assert_eq!(visible_body(&github.only_review()), "Thanks");
+}
+
+#[test]
 fn a_loopback_github_or_model_is_not_reached_through_the_proxy() {
     let (mut world, github) = hosted(&[stale_total()]);
     for name in ["HTTP_PROXY", "HTTPS_PROXY", "ALL_PROXY"] {
