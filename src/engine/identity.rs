@@ -42,6 +42,11 @@ impl Identity {
         self.poster.as_deref().unwrap_or(self.person())
     }
 
+    /// Whether what `login` has posted can have been posted by this identity. A workflow's token is some bot's.
+    pub fn posts_as(&self, login: &str) -> bool {
+        self.poster.as_ref().map_or(login.ends_with("[bot]"), |poster| poster.eq_ignore_ascii_case(login))
+    }
+
     pub fn is(&self, login: &str) -> bool {
         [&self.person, &self.poster].into_iter().flatten().any(|own| own.eq_ignore_ascii_case(login))
     }

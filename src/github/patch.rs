@@ -55,7 +55,7 @@ impl Patch {
             let own: Vec<&str> =
                 hunk.iter().filter(|(line, _)| line.number(side).is_some()).map(|(_, text)| text.as_str()).collect();
             own.windows(lines.len().max(1))
-                .any(|window| window.iter().zip(lines).all(|(now, then)| redact::mask(now) == *then))
+                .any(|window| window.iter().zip(lines).all(|(now, then)| redact::is_masking_of(then, now)))
         })
     }
 

@@ -4,6 +4,7 @@ use std::fmt;
 
 use pulldown_cmark::{Event, Parser};
 
+use crate::redact;
 use crate::review::{Node, Outcome};
 use crate::text::digest;
 
@@ -62,9 +63,11 @@ pub fn split_review(body: &str) -> Option<(&str, &str)> {
     Some((body.trim_end().strip_suffix(&marker_comment("review", name))?, name))
 }
 
-/// Ignores the order of the texts and their white space, neither of which GitHub promises to keep.
+/// Ignores the order of the texts and their white space, neither of which GitHub promises to keep. They are
+/// taken as they will be posted, with known secrets masked.
 pub fn digest_of_words<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
-    let mut texts: Vec<String> = texts.into_iter().map(|text| text.split_whitespace().collect()).collect();
+    let mut texts: Vec<String> =
+        texts.into_iter().map(|text| redact::mask_known(text).split_whitespace().collect()).collect();
     texts.sort();
     digest(DIGEST_LENGTH, texts)
 }

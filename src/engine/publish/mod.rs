@@ -208,7 +208,7 @@ fn own_patches(repository: &Snapshot, review: &Review) -> Result<HashMap<String,
     let mut patches = HashMap::new();
     for path in review.groups.iter().filter_map(|group| group.lead().finding.path.as_ref()) {
         if let Some(entry) = outline.entries.get(path).filter(|_| !patches.contains_key(path)) {
-            patches.insert(path.clone(), Patch::from(outline.diff(entry)?.as_ref()));
+            patches.insert(path.clone(), Patch::from(outline.raw_diff(entry)?.as_ref()));
         }
     }
     Ok(patches)

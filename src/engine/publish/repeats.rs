@@ -26,13 +26,6 @@ impl From<&Publication> for EarlierReview {
     }
 }
 
-impl Identity {
-    /// Whether what `login` has posted can have been posted by this identity. A workflow's token is some bot's.
-    pub fn posts_as(&self, login: &str) -> bool {
-        self.poster.as_ref().map_or(login.ends_with("[bot]"), |poster| poster.eq_ignore_ascii_case(login))
-    }
-}
-
 /// The name in a review's marker, if Quorate posted that review as `identity`.
 pub fn marker_of<'a>(review: &'a PostedReview, identity: &Identity) -> Option<&'a str> {
     if !identity.posts_as(review.said.login()) {
