@@ -24,6 +24,7 @@ fn finding(number: usize, group: &Group) -> Vec<String> {
     let mut blocks = vec![format!("## {number}. {place}{}", if lead.is_comment() { "" } else { &title })];
     blocks.extend(lead.excerpt.iter().map(|excerpt| quoted("", &excerpt.lines.join("\n"))));
     blocks.push(block(&finding.body));
+    blocks.push(group.also_at_markdown());
     blocks.extend(group.members.iter().find_map(|node| node.finding.fix_prompt.as_deref()).map(block));
     let replacement = lead.replacement().map(|lines| format!("Replace those lines with:\n\n{}", quoted("", lines)));
     blocks.extend(replacement.or(finding.diff.as_ref().map(|diff| quoted("diff", diff))));

@@ -78,6 +78,7 @@ fn finding(group: &Group) -> Vec<String> {
     let lead = group.lead();
     let mut blocks =
         vec![format!("### {}", headline(group)), format!("*{}*", line(&group.provenance())), block(&lead.finding.body)];
+    blocks.push(group.also_at_markdown());
     blocks.extend(
         lead.peer_opinions(Stance::Challenge)
             .map(|opinion| line(&format!("{} objects: {}", opinion.by, opinion.evidence))),

@@ -89,6 +89,10 @@ fn finding(group: &Group, review: &Review) -> Vec<String> {
         format!("   {}{} · {:.2} · id {}", line(&place), group.provenance(), group.confidence, lead.id),
     ];
     lines.extend(indented(&finding.body, 3));
+    let places = group.other_places();
+    if !places.is_empty() {
+        lines.extend(indented(&format!("Also at {}.", places.join(", ")), 3));
+    }
     for objection in lead.peer_opinions(Stance::Challenge) {
         lines.extend(indented(&format!("{} objects: {}", objection.by, objection.evidence), 3));
     }

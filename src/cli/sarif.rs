@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::review::{Group, Node, Priority, Review, SeatRun, Side};
+use crate::review::{Group, Location, Node, Priority, Review, SeatRun, Side};
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
@@ -53,6 +53,9 @@ fn result(group: &Group) -> Value {
     let Some(path) = &finding.path else { return result };
     let artifact = json!({ "uri": utf8_percent_encode(path, NOT_IN_A_PATH).to_string() });
     result["locations"] = json!([{ "physicalLocation": { "artifactLocation": artifact } }]);
+    if !finding.also_at.is_empty() {
+        result["relatedLocations"] = finding.also_at.iter().map(related_location).collect();
+    }
     // SARIF cannot point into the old version of a file.
     if let Some(anchor) = finding.anchor().filter(|anchor| anchor.side == Side::Right) {
         let region = json!({ "startLine": anchor.start, "endLine": anchor.end });
@@ -70,4 +73,13 @@ fn result(group: &Group) -> Value {
         }
     }
     result
+}
+
+fn related_location(place: &Location) -> Value {
+    let mut location =
+        json!({ "artifactLocation": { "uri": utf8_percent_encode(&place.path, NOT_IN_A_PATH).to_string() } });
+    if let Some(anchor) = place.anchor() {
+        location["region"] = json!({ "startLine": anchor.start, "endLine": anchor.end });
+    }
+    json!({ "physicalLocation": location })
 }

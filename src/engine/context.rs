@@ -1,8 +1,11 @@
 //! What seats are given beside the diff: the repository's guidance, and the code that the change touches from afar.
 
+mod enclosing;
+
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
+pub use enclosing::with_enclosing_functions;
 use globset::Glob;
 
 use super::analysis;

@@ -51,6 +51,12 @@ impl<'a> Desk<'a> {
                 return Err("here every finding must name a file, in `path`".to_owned());
             }
         }
+        for place in finding.also_at.iter().filter(|_| needs_evidence) {
+            let file = self.file(Side::Right, &place.path).map_err(|error| error.cause)?;
+            if file.is_none_or(|file| place.end_line > Some(file.text.line_count())) {
+                return Err(format!("{place}, in `also_at`, does not exist"));
+            }
+        }
         let space = self.space;
         let side = finding.side.unwrap_or_default();
         let file = match &finding.path {

@@ -7,12 +7,7 @@ use super::filing::{Desk, Evidence};
 use crate::checks::Hit;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
-use crate::review::{Decision, Node, Reviewer, Space, VERIFY_RULES, VISUAL_CHANGE};
-
-/// Whether a rule's findings come from a browser, after the analysis.
-pub fn is_measured_later(rule: &str) -> bool {
-    rule == VISUAL_CHANGE || rule.starts_with(VERIFY_RULES)
-}
+use crate::review::{Decision, Node, Reviewer, Space};
 
 /// Whose findings a list of hits takes the place of.
 pub struct Filing<'a> {
@@ -65,8 +60,7 @@ pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: V
     }
     known.retain(|node| node.rule.as_deref().is_some_and(filing.is_settled));
     known.into_iter().for_each(|node| node.fixed_by = Some(filing.by.clone()));
-    if space.file(found.into_values().flatten()) == 0 {
-        space.regroup();
-    }
+    space.regroup();
+    space.file(found.into_values().flatten());
     Ok(())
 }

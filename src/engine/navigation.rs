@@ -52,6 +52,7 @@ pub struct Scope {
     /// The line of its name.
     pub line: u32,
     pub end: u32,
+    pub is_function: bool,
 }
 
 /// In order of position. Empty for a language that the graph does not know.
@@ -59,7 +60,13 @@ pub fn scopes(path: &str, text: &Text) -> Vec<Scope> {
     let symbols = Language::of_path(path).and_then(|language| graph::symbols_only(language, text.as_str()).ok());
     let definitions = symbols.into_iter().flat_map(|symbols| symbols.definitions);
     let spans = definitions.filter(|found| found.kind != DefinitionKind::Value && found.end_line > found.line);
-    spans.map(|found| Scope { line: found.line, end: found.end_line }).collect()
+    spans
+        .map(|found| Scope {
+            line: found.line,
+            end: found.end_line,
+            is_function: found.kind == DefinitionKind::Function,
+        })
+        .collect()
 }
 
 impl Outline {
@@ -68,7 +75,9 @@ impl Outline {
         let in_file = |entry: &Entry| {
             // Most files hold no match at all, and need not be diffed.
             let holds_one = |blob| {
-                self.snapshot.blob_text(&blob).ok().flatten().is_some_and(|text| pattern.is_match(text.as_str()))
+                let text = self.snapshot.blob_text(&blob).ok().flatten();
+                // A notebook's JSON escapes its code.
+                crate::git::Notebook::is_at(&entry.path) || text.is_some_and(|text| pattern.is_match(text.as_str()))
             };
             let diff: &FileDiff =
                 &*[entry.new, entry.old].into_iter().flatten().any(holds_one).then(|| self.diff(entry).ok())??;

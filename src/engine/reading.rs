@@ -13,10 +13,13 @@ use crate::redact;
 use crate::review::{FileRole, Side, Space};
 use crate::text::prefix;
 
-const MOST_BYTES: usize = 24_000;
+const MOST_BYTES: usize = 48_000;
 const MOST_LINE_BYTES: usize = 1000;
 const MOST_MATCHES: usize = 60;
 const MOST_DEFINITIONS: usize = 6;
+/// Of the definitions' own code, shared among those that have the name.
+const MAX_DEFINITION_LINES: usize = 80;
+const MAX_USES: usize = 20;
 
 type Answer = Result<String, String>;
 
@@ -80,6 +83,10 @@ impl Reader<'_> {
                 _ = write!(answer, "[to go on, read from line {number}]");
                 break;
             }
+            // The outputs that are left out of a notebook stand as blank lines.
+            if crate::git::Notebook::is_at(path) && text.line(number).is_empty() {
+                continue;
+            }
             _ = writeln!(answer, "{number:>4} {}", shorten(text.line(number), MOST_LINE_BYTES, " [the line goes on]"));
         }
         Ok(answer)
@@ -98,7 +105,12 @@ impl Reader<'_> {
         let within = within.map(tree_path).transpose()?.filter(|path| !path.is_empty());
         let snapshot = &self.outline.snapshot;
         let mut found = Vec::new();
-        for path in snapshot.files_containing(&[query], within.as_slice()).map_err(|error| error.cause)? {
+        let mut holders = snapshot.files_containing(&[query], within.as_slice()).map_err(|error| error.cause)?;
+        // Bundles and lock files hold nearly every word, so they are searched only if nothing else has it.
+        if holders.iter().any(|path| !paths::role(path).is_folded()) && within.is_none() {
+            holders.retain(|path| !paths::role(path).is_folded() || self.space.change.file(path).is_some());
+        }
+        for path in holders {
             let Some(file) =
                 MaskedFile::read(snapshot, Side::Right, &path).ok().flatten().filter(|_| !self.is_withheld(&path))
             else {
@@ -133,7 +145,7 @@ impl Reader<'_> {
         }
         found.sort_by_key(|(id, _)| self.space.change.file(&graph.file(id.file).path).is_none());
         let mut texts = HashMap::new();
-        let mut quote = |file: u32, line: u32| {
+        let mut line_of = |file: u32, line: u32| {
             let path = &graph.file(file).path;
             let text = texts.entry(file).or_insert_with(|| {
                 MaskedFile::read(&self.outline.snapshot, Side::Right, path)
@@ -141,29 +153,23 @@ impl Reader<'_> {
                     .flatten()
                     .filter(|_| !self.is_withheld(path))
             });
-            format!(
-                "{path}:{line}: {}",
-                shorten(text.as_ref().map_or("", |file| file.text.line(line).trim()), 200, "…")
-            )
+            shorten(text.as_ref().map_or("", |file| file.text.line(line)), 200, "…")
         };
+        let shown = found.len().min(MOST_DEFINITIONS);
         let mut answer = String::new();
-        for (id, definition) in found.iter().take(MOST_DEFINITIONS) {
-            let uses: Vec<&Link> = graph.uses_of(*id).iter().filter(|link| !link.is_import).collect();
-            _ = writeln!(
-                answer,
-                "{}, to line {}\n{}\nUses: {}",
-                definition.full_name(),
-                definition.end_line,
-                quote(id.file, definition.line),
-                uses.len()
-            );
-            for link in uses.iter().take(MOST_MATCHES / found.len().min(MOST_DEFINITIONS)) {
-                _ = writeln!(
-                    answer,
-                    "  {}{}",
-                    if link.is_exact { "" } else { "probably " },
-                    quote(link.file, link.line)
-                );
+        for (id, definition) in found.iter().take(shown) {
+            let (name, path) = (definition.full_name(), &graph.file(id.file).path);
+            _ = writeln!(answer, "{name}, at {path}:{} to line {}", definition.line, definition.end_line);
+            for number in (definition.start_line..=definition.end_line).take(MAX_DEFINITION_LINES / shown) {
+                _ = writeln!(answer, "{number:>4} {}", line_of(id.file, number));
+            }
+            let mut uses: Vec<&Link> = graph.uses_of(*id).iter().filter(|link| !link.is_import).collect();
+            uses.sort_by_key(|link| graph.is_from_test(link));
+            _ = writeln!(answer, "Uses: {}", uses.len());
+            for link in uses.iter().take(MAX_USES / shown) {
+                let doubt = if link.is_exact { "" } else { "probably " };
+                let (path, code) = (&graph.file(link.file).path, line_of(link.file, link.line));
+                _ = writeln!(answer, "  {doubt}{path}:{}: {}", link.line, code.trim());
             }
         }
         if found.len() > MOST_DEFINITIONS {

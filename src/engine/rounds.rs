@@ -12,12 +12,15 @@ use rereading::Push;
 use super::Opened;
 use super::analysis::Analysis;
 use super::filing::{MaskedFile, stored_path};
-use super::hits::{Filing, file_hits, is_measured_later};
+use super::hits::{Filing, file_hits};
 use super::opening::Source;
 use crate::error::Result;
 use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
 use crate::redact;
-use crate::review::{Audit, ChangedFile, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage};
+use crate::review::{
+    Audit, ChangedFile, Location, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
+    is_measured_later,
+};
 use crate::store::{Entry, Journal};
 use crate::text::count;
 
@@ -102,6 +105,33 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
                     node.judgement = None;
                 }
             }
+        }
+    }
+    move_other_places(space, &renames, &old_snapshot, snapshot)
+}
+
+/// Moves each finding's `also_at` along with its lines. A place whose lines cannot be followed names only its file.
+fn move_other_places(
+    space: &mut Space,
+    renames: &HashMap<String, String>,
+    old: &Snapshot,
+    new: &Snapshot,
+) -> Result<()> {
+    let mut by_file: HashMap<String, Vec<&mut Location>> = HashMap::new();
+    for node in space.nodes.values_mut().filter(|node| !node.finding.also_at.is_empty()) {
+        for place in &mut Arc::make_mut(node).finding.also_at {
+            by_file.entry(place.path.clone()).or_default().push(place);
+        }
+    }
+    for (old_path, places) in by_file {
+        let path = renames.get(&old_path).unwrap_or(&old_path);
+        let texts = old.text(Side::Right, &old_path).ok().flatten().zip(new.text(Side::Right, path)?);
+        let lines = texts.as_ref().map(|(old, new)| git::LineMap::new(old, new));
+        for place in places {
+            let followed = place.anchor().zip(lines.as_ref()).map(|(at, lines)| lines.follow(at.start, at.end));
+            place.path.clone_from(path);
+            place.start_line = followed.map(|followed| followed.start);
+            place.end_line = followed.map(|followed| followed.end);
         }
     }
     Ok(())

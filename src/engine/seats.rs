@@ -1,21 +1,24 @@
-//! The panel at work: seats review side by side, then examine each other's findings, then the judge rules and the lead sums up.
+//! The panel at work: each seat searches and verifies what earlier seats filed, peers verify the rest, the judge rules
+//! and the lead sums up.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
+use futures_util::StreamExt;
 use futures_util::future::join_all;
 
-use super::peers::{PeerWork, assign_peers};
 use super::{Engine, Opened, Outline, RunOptions, SpaceHandle, analysis, context};
 use crate::config::{ModelConfig, ModelSlot};
 use crate::error::{Context, Error, Result};
 use crate::graph::Graph;
 use crate::panel::{self, Batch, Briefing, Exhibit, Host, Model, Progress, Role, Stop};
 use crate::redact;
-use crate::review::{ChangedFile, FileRole, Review, Reviewer, Seat, SeatState, Space, Tier};
+use crate::review::{
+    ChangedFile, FileRole, MAX_FINDINGS_PER_PEER, PeerWork, Review, Seat, SeatState, Space, Tier, already_filed,
+    assign_peers,
+};
 
-/// More than this in one conversation and each gets less care.
-const FINDINGS_PER_PEER: usize = 10;
+const BATCHES_AT_ONCE: usize = 3;
 const JUDGED_AT_ONCE: usize = 4;
 
 struct Panel {
@@ -103,8 +106,10 @@ fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<Exhibit> {
             if cohort.folded && !file.is_compared() {
                 return None;
             }
+            let diff = Arc::unwrap_or_clone(outline.diff(outline.entries.get(&step.path)?).ok()?);
+            let is_code = file.role == FileRole::Source && !crate::paths::is_test(&file.path);
             Some(Exhibit {
-                diff: outline.diff(outline.entries.get(&step.path)?).ok()?,
+                diff: Arc::new(if is_code { context::with_enclosing_functions(&file.path, diff) } else { diff }),
                 file,
                 cohort: cohort.title.clone(),
                 related: String::new(),
@@ -124,11 +129,11 @@ fn seats_in(space: &Space, state: SeatState) -> Vec<Seat> {
 
 impl Panel {
     async fn run(self) -> Result<()> {
-        let blind = seats_in(&self.space.review().space, SeatState::Running)
-            .into_iter()
-            .enumerate()
-            .map(|(index, seat)| self.review_blind(seat, index == 0));
-        join_all(blind).await.into_iter().collect::<Result<()>>()?;
+        let running = seats_in(&self.space.review().space, SeatState::Running);
+        for stage in running.chunk_by(|one, next| one.stage() == next.stage()) {
+            let filed = self.space.review();
+            join_all(stage.iter().map(|seat| self.read(*seat, &filed))).await.into_iter().collect::<Result<()>>()?;
+        }
 
         let review = self.space.review();
         let waiting = seats_in(&review.space, SeatState::Running);
@@ -165,50 +170,55 @@ impl Panel {
     }
 
     /// Reads whatever this seat has not yet read to the end.
-    async fn review_blind(&self, seat: Seat, is_first: bool) -> Result<()> {
-        let reviewer = Reviewer::from(seat);
-        let read = self.space.review().space.read.get(&reviewer).cloned().unwrap_or_default();
+    async fn read(&self, seat: Seat, review: &Review) -> Result<()> {
+        let read = review.space.read.get(&seat.into()).cloned().unwrap_or_default();
         let work = async {
             let model = self.model(seat)?;
             let batches = self.batches(model, |file| !read.covers(file));
-            if !is_first && !batches.is_empty() {
-                tokio::time::sleep(model.head_start()).await;
+            let mut assignments = Vec::new();
+            for batch in &batches {
+                let filed = already_filed(review, seat, |path| batch.parts.has_file(path));
+                assignments.push(self.briefing.review(seat, batch, &filed, self.attempt(seat)));
             }
+            let conversations: Vec<_> =
+                assignments.iter().map(|each| panel::converse(model, &self.host, each)).collect();
+            // In order, because a hunk that spans two batches is credited with the second.
+            let mut endings = futures_util::stream::iter(conversations).buffered(BATCHES_AT_ONCE);
             for (index, batch) in batches.iter().enumerate() {
                 let part = if batches.len() > 1 { format!(" {}/{}", index + 1, batches.len()) } else { String::new() };
-                self.set_seat(seat, Ok((SeatState::Running, format!("reviewing{part}")))).map_err(Stop::Failed)?;
-                panel::converse(model, &self.host, &self.briefing.review(seat, batch, self.attempt(seat))).await?;
-                let credit = |space: &mut Space| {
-                    Arc::make_mut(&mut space.read).entry(reviewer.clone()).or_default().merge(&batch.parts)
+                self.set_seat(seat, Ok((SeatState::Running, format!("reviewing{part}"))))
+                    .await
+                    .map_err(Stop::Failed)?;
+                endings.next().await.transpose()?;
+                let parts = batch.parts.clone();
+                let credit = move |space: &mut Space| {
+                    Arc::make_mut(&mut space.read).entry(seat.into()).or_default().merge(&parts)
                 };
-                self.store(seat.as_str(), credit).map_err(Stop::Failed)?;
+                self.store(seat.as_str(), credit).await.map_err(Stop::Failed)?;
             }
             Ok((SeatState::Running, "waiting for peers".to_owned()))
         };
-        self.set_seat(seat, work.await)
+        self.set_seat(seat, work.await).await
     }
 
     async fn examine(&self, seat: Seat, work: &PeerWork<'_>, review: &Review) -> Result<()> {
         let work = async {
-            let own = work.iter().filter(|((peer, _), _)| *peer == seat);
-            for (task, groups) in own
-                .flat_map(|((_, task), groups)| groups.chunks(FINDINGS_PER_PEER).map(|some| (*task, some)))
-                .collect::<Vec<_>>()
-            {
-                let model = self.model(seat)?;
-                self.set_seat(seat, Ok((SeatState::Running, "checking peers".to_owned()))).map_err(Stop::Failed)?;
-                let findings: Vec<String> =
-                    groups.iter().map(|group| panel::describe_for_peer(group, review)).collect();
-                // What the seats have just read is the prefix that the provider has cached.
-                let opening = self.opening(model, |file| self.unread.contains(&file.path));
-                let assignment = self.briefing.peer(seat, task, opening, &findings, self.attempt(seat));
-                panel::converse(model, &self.host, &assignment).await?;
-                let leads = groups.iter().map(|group| group.lead().id.clone());
-                self.store(seat.as_str(), |space| space.meta.examined.extend(leads)).map_err(Stop::Failed)?;
+            for ((_, task), groups) in work.iter().filter(|((peer, _), _)| *peer == seat).collect::<Vec<_>>() {
+                for groups in groups.chunks(MAX_FINDINGS_PER_PEER) {
+                    let model = self.model(seat)?;
+                    let activity = Ok((SeatState::Running, "checking peers".to_owned()));
+                    self.set_seat(seat, activity).await.map_err(Stop::Failed)?;
+                    // What the seats have just read is the prefix that the provider has cached.
+                    let opening = self.opening(model, |file| self.unread.contains(&file.path));
+                    let assignment = self.briefing.peer(seat, *task, opening, groups, review, self.attempt(seat));
+                    panel::converse(model, &self.host, &assignment).await?;
+                    let leads: Vec<_> = groups.iter().map(|group| group.lead().id.clone()).collect();
+                    self.store(seat.as_str(), |space| space.meta.examined.extend(leads)).await.map_err(Stop::Failed)?;
+                }
             }
             Ok((SeatState::Done, String::new()))
         };
-        self.set_seat(seat, work.await)
+        self.set_seat(seat, work.await).await
     }
 
     /// A judge that fails lowers nothing, so it only leaves word in its stream.
@@ -221,10 +231,9 @@ impl Panel {
             let assignments: Vec<_> = disputes.iter().map(|group| self.briefing.judge(group, &review)).collect();
             let endings =
                 join_all(assignments.iter().map(|assignment| panel::converse(model, &self.host, assignment))).await;
-            endings
-                .iter()
-                .filter_map(|ending| ending.as_ref().err())
-                .try_for_each(|stop| self.note_stop(Role::Judge, stop))?;
+            for stop in endings.into_iter().filter_map(Result::err).collect::<Vec<_>>() {
+                self.note_stop(Role::Judge, &stop).await?;
+            }
         }
         Ok(())
     }
@@ -235,46 +244,57 @@ impl Panel {
         let is_needed =
             !self.exhibits.is_empty() && review.space.meta.walkthrough.is_none() && !review.space.meta.is_trial;
         let Some(model) = self.lead.as_ref().filter(|_| is_needed) else { return Ok(()) };
-        match panel::converse(model, &self.host, &self.briefing.walkthrough(self.opening(model, |_| true), &review))
-            .await
-        {
-            Ok(text) => self.store("lead", |space| {
-                space.meta.walkthrough = Some(redact::mask(text.trim()).into_owned()).filter(|text| !text.is_empty());
-                space.meta.walkthrough_round = space.meta.round;
-            }),
-            Err(stop) => self.note_stop(Role::Lead, &stop),
+        match panel::converse(model, &self.host, &self.briefing.walkthrough(&review)).await {
+            Ok(text) => {
+                let text = redact::mask(text.trim()).into_owned();
+                let keep = |space: &mut Space| {
+                    space.meta.walkthrough = Some(text).filter(|text| !text.is_empty());
+                    space.meta.walkthrough_round = space.meta.round;
+                };
+                self.store("lead", keep).await
+            }
+            Err(stop) => self.note_stop(Role::Lead, &stop).await,
         }
     }
 
-    fn store(&self, who: &str, apply: impl FnOnce(&mut Space)) -> Result<()> {
-        tokio::task::block_in_place(|| {
-            self.space.change(who, "the panel went on", |space, _| {
+    async fn store(&self, who: &'static str, apply: impl FnOnce(&mut Space) + Send + 'static) -> Result<()> {
+        let handle = self.space.clone();
+        off_the_runtime(move || {
+            handle.change(who, "the panel went on", |space, _| {
                 apply(space);
                 Ok(())
             })
         })
+        .await
     }
 
-    fn note_stop(&self, role: Role, stop: &Stop) -> Result<()> {
+    async fn note_stop(&self, role: Role, stop: &Stop) -> Result<()> {
         let progress =
             Progress { entries: vec![("stopped".to_owned(), stop.error().to_string())], ..Progress::default() };
-        tokio::task::block_in_place(|| self.host.record(role, progress))
+        let host = Arc::clone(&self.host);
+        off_the_runtime(move || host.record(role, progress)).await
     }
 
-    fn set_seat(&self, seat: Seat, outcome: Result<(SeatState, String), Stop>) -> Result<()> {
+    async fn set_seat(&self, seat: Seat, outcome: Result<(SeatState, String), Stop>) -> Result<()> {
         let fell_short = matches!(outcome, Err(Stop::FellShort(_)));
         let (state, detail) = match outcome {
             Ok(progress) => progress,
             Err(stop) => {
-                self.note_stop(Role::Reviewer(seat), &stop)?;
+                self.note_stop(Role::Reviewer(seat), &stop).await?;
                 let state = if matches!(stop, Stop::Failed(_)) { SeatState::Failed } else { SeatState::Incomplete };
                 (state, redact::mask(&stop.error().to_string()).into_owned())
             }
         };
-        self.store(seat.as_str(), |space| {
+        self.store(seat.as_str(), move |space| {
             let run = space.meta.seats.entry(seat.into()).or_default();
             (run.state, run.detail, run.fell_short) = (state, detail, fell_short);
             run.attempt += u32::from(fell_short);
         })
+        .await
     }
+}
+
+/// Seats share a task, so one that waited for the disk there would stall the others.
+async fn off_the_runtime(write: impl FnOnce() -> Result<()> + Send + 'static) -> Result<()> {
+    tokio::task::spawn_blocking(write).await.context("the panel stopped unexpectedly", "Run the review again.")?
 }

@@ -5,7 +5,8 @@ use std::sync::Arc;
 
 use super::batches::file_heading;
 use super::{Assignment, Batch, Role};
-use crate::review::{Fact, FileRole, Group, Priority, Review, Seat, Space, Stance, Thread};
+pub use crate::review::PeerTask;
+use crate::review::{AlreadyFiled, Fact, FileRole, Group, Node, Priority, Review, Seat, Space, Stance, Thread};
 use crate::text::{digest, prefix};
 
 const MOST_LISTED_FILES: usize = 200;
@@ -13,6 +14,7 @@ const MOST_DESCRIPTION_BYTES: usize = 8000;
 const MOST_GUIDANCE_BYTES: usize = 12_000;
 const MOST_THREAD_BYTES: usize = 12_000;
 const MOST_FACTS: usize = 15;
+const MAX_OTHER_FINDINGS: usize = 100;
 
 fn brief(seat: Seat) -> &'static str {
     match seat {
@@ -28,14 +30,6 @@ fn brief(seat: Seat) -> &'static str {
 pub(super) fn as_data(name: &str, text: &str) -> String {
     let tag = format!("{name}-{}", digest(12, [text]));
     format!("<{tag}>\n{}\n</{tag}>", text.trim_matches('\n'))
-}
-
-/// What a seat is asked about other findings than its blind ones.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum PeerTask {
-    /// Whether a push has fixed them.
-    Recheck,
-    Refute,
 }
 
 /// Makes the assignments for one space.
@@ -75,17 +69,39 @@ impl Briefing {
             .into()
     }
 
-    pub fn review(&self, seat: Seat, batch: &Batch, attempt: u32) -> Assignment {
-        let own = format!("{}\n{}", brief(seat), include_str!("briefs/review.md"));
+    pub fn review(&self, seat: Seat, batch: &Batch, filed: &AlreadyFiled, attempt: u32) -> Assignment {
+        let mut own = format!("{}\n{}", brief(seat), include_str!("briefs/review.md"));
+        if !filed.to_verify.is_empty() {
+            own += &format!("\n{}", include_str!("briefs/verify.md"));
+        }
+        if !filed.to_verify.is_empty() || !filed.others.is_empty() {
+            let to_verify = filed.to_verify.iter().map(|node| describe(node)).collect();
+            own += &format!("\n{}\n{}", include_str!("briefs/later.md"), list_findings(to_verify, &filed.others));
+        }
         Assignment { role: Role::Reviewer(seat), shared: self.shared(Some(batch)), own, attempt }
     }
 
-    pub fn peer(&self, seat: Seat, task: PeerTask, shared: Arc<str>, findings: &[String], attempt: u32) -> Assignment {
-        let task = match task {
-            PeerTask::Refute => include_str!("briefs/peer.md"),
+    pub fn peer(
+        &self,
+        seat: Seat,
+        task: PeerTask,
+        shared: Arc<str>,
+        groups: &[&Group],
+        review: &Review,
+        attempt: u32,
+    ) -> Assignment {
+        let mut others = Vec::new();
+        let instructions = match task {
             PeerTask::Recheck => include_str!("briefs/recheck.md"),
+            PeerTask::Verify => {
+                let is_listed = |group: &Group| groups.iter().any(|own| own.lead().id == group.lead().id);
+                let live = review.groups.iter().filter(|group| group.status.is_live() && !is_listed(group));
+                others.extend(live.map(Group::lead).filter(|lead| !lead.is_comment()));
+                concat!(include_str!("briefs/verify.md"), include_str!("briefs/peer.md"))
+            }
         };
-        let own = format!("You hold the {seat} seat.\n\n{task}\n{}", as_data("findings", &findings.join("\n")));
+        let findings = list_findings(groups.iter().map(|group| describe_for_peer(group, review)).collect(), &others);
+        let own = format!("You hold the {seat} seat.\n\n{instructions}\n{findings}");
         Assignment { role: Role::Peer(seat), shared, own, attempt }
     }
 
@@ -103,7 +119,7 @@ impl Briefing {
         Assignment { role: Role::Asked(seat), shared: self.shared(None), own, attempt: 0 }
     }
 
-    pub fn walkthrough(&self, shared: Arc<str>, review: &Review) -> Assignment {
+    pub fn walkthrough(&self, review: &Review) -> Assignment {
         const MOST_FINDINGS: usize = 20;
         let shown = review
             .groups
@@ -114,12 +130,15 @@ impl Briefing {
             let (finding, contested) = (&group.lead().finding, if group.refuted { " (contested)" } else { "" });
             format!("- {} {} ({}){contested}\n", finding.priority, finding.title, finding.place().unwrap_or_default())
         };
+        let notes = review.space.meta.seats.values().flat_map(|run| &run.notes).take(MOST_FINDINGS);
+        let notes: String = notes.map(|note| format!("- {}\n", prefix(note, 600))).collect();
         let own = format!(
-            "{}\n{}",
+            "{}\n{}\n{}",
             include_str!("briefs/lead.md"),
+            as_data("notes", &notes),
             as_data("findings", &shown.map(line).collect::<String>())
         );
-        Assignment { role: Role::Lead, shared, own, attempt: 0 }
+        Assignment { role: Role::Lead, shared: self.shared(None), own, attempt: 0 }
     }
 }
 
@@ -200,15 +219,39 @@ pub fn describe_dispute(group: &Group, review: &Review) -> String {
     dispute
 }
 
+/// Findings to check, in full, and then the titles of the others, of which those may be duplicates.
+fn list_findings(to_check: Vec<String>, others: &[&Node]) -> String {
+    let mut text = String::new();
+    if !to_check.is_empty() {
+        text += &format!("To verify:\n{}\n", to_check.join("\n"));
+    }
+    if !others.is_empty() {
+        text += "Already filed, and not for you to verify:\n";
+    }
+    for Node { id, finding, .. } in others.iter().take(MAX_OTHER_FINDINGS) {
+        let place = finding.place().unwrap_or_default();
+        _ = writeln!(text, "- {id} {} {place}: {}", finding.priority, prefix(&finding.title, 200));
+    }
+    as_data("findings", &text)
+}
+
 /// A finding as a peer sees it. The author's confidence and reasoning are left out, so that they cannot persuade.
-pub fn describe_for_peer(group: &Group, review: &Review) -> String {
-    let (lead, finding) = (group.lead(), &group.lead().finding);
-    let place = finding.place().unwrap_or_else(|| "no file".to_owned());
-    let mut text = format!("id: {}\n{} {} at {place}\n{}\n", lead.id, finding.priority, finding.kind, finding.title);
+fn describe(node: &Node) -> String {
+    let finding = &node.finding;
+    let mut places = vec![finding.place().unwrap_or_else(|| "no file".to_owned())];
+    places.extend(finding.also_at.iter().map(ToString::to_string));
+    let (id, places) = (&node.id, places.join(", "));
+    let mut text = format!("id: {id}\n{} {} at {places}\n{}\n", finding.priority, finding.kind, finding.title);
     _ = writeln!(text, "{}", prefix(&finding.body, 4000));
-    if let Some(replacement) = lead.replacement() {
+    if let Some(replacement) = node.replacement() {
         _ = writeln!(text, "Proposed replacement:\n{}", prefix(replacement, 2000));
     }
+    text
+}
+
+/// A finding, with what other reviewers say of its lines.
+pub fn describe_for_peer(group: &Group, review: &Review) -> String {
+    let mut text = describe(group.lead());
     for other in review.opponents(group) {
         let finding = &other.finding;
         _ = writeln!(

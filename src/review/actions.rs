@@ -33,16 +33,12 @@ impl Space {
         self.inherit_rulings(&new);
         let added = new.len();
         if added > 0 {
-            self.regroup();
+            self.regroup_around(&new);
             if self.meta.status == SpaceStatus::Completed {
                 self.meta.status = SpaceStatus::AwaitingApproval;
             }
         }
         added
-    }
-
-    pub fn regroup(&mut self) {
-        self.groups = Arc::new(duplicates::group(self.nodes.values().map(AsRef::as_ref)));
     }
 
     pub(super) fn node_mut(&mut self, id: &NodeId) -> Result<&mut Node, String> {
@@ -64,6 +60,16 @@ impl Space {
         Ok(())
     }
 
+    /// Records a peer's word that `id` is the same fault as `original`, which makes them one group.
+    pub fn mark_duplicate(&mut self, id: &NodeId, original: &NodeId) -> Result<(), String> {
+        if id == original || self.nodes.get(original).is_none_or(|node| node.is_comment()) {
+            return Err(format!("`duplicate_of` must name another finding, and `{original}` is none"));
+        }
+        self.node_mut(id)?.same_as = Some(original.clone());
+        self.regroup_around(std::slice::from_ref(id));
+        Ok(())
+    }
+
     /// Records the judge's word on a finding and its duplicates. The caller must have checked that it awaits one.
     pub fn judge(&mut self, id: &NodeId, judgement: &Judgement) -> Result<(), String> {
         if !(0.0..=1.0).contains(&judgement.confidence) || judgement.evidence.is_empty() {
@@ -77,6 +83,17 @@ impl Space {
 
     pub(super) fn group_with(&self, id: &NodeId) -> Vec<NodeId> {
         self.groups.iter().find(|group| group.contains(id)).cloned().unwrap_or_default()
+    }
+
+    /// The findings that the person's word on `id` is about. A P0 or P1 on other code needs a word of its own, even
+    /// if a model has called it a duplicate.
+    pub(super) fn ruled_with(&self, id: &NodeId) -> Vec<NodeId> {
+        let mut group = self.group_with(id);
+        group.retain(|member| match (self.nodes.get(id), self.nodes.get(member)) {
+            (Some(ruled), Some(other)) => !other.filed_priority().is_grave() || !duplicates::are_apart(ruled, other),
+            _ => true,
+        });
+        group
     }
 
     /// Records a seat's second look at a finding, and at its duplicates, after the code changed.
@@ -98,7 +115,7 @@ impl Space {
     /// Applies the person's ruling to a finding and to those in its group that are no graver. `None` reopens them.
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
         let priority = self.node_mut(id)?.finding.priority;
-        let group = self.group_with(id);
+        let group = self.ruled_with(id);
         let (mut earlier, mut undo) = (Vec::new(), Vec::new());
         let stands = ruling.as_ref().is_none_or(|ruling| ruling.decision == Decision::Confirm);
         for member in group {

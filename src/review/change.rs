@@ -45,6 +45,10 @@ impl Parts {
         self.0.get(path).is_some_and(|parts| parts.contains(part))
     }
 
+    pub fn has_file(&self, path: &str) -> bool {
+        self.0.contains_key(path)
+    }
+
     pub fn covers(&self, file: &ChangedFile) -> bool {
         file.parts.iter().all(|part| self.contains(&file.path, part))
     }

@@ -5,8 +5,9 @@ use std::sync::Arc;
 
 use super::{
     API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Proof, Recollection, Reviewer, Space, Stance, Status,
-    VISUAL_CHANGE,
+    VISUAL_CHANGE, duplicates,
 };
+use crate::text::{markdown, name_some, prefix};
 
 /// At this confidence the judge has found for the finding, not for its challenger.
 const UPHELD: f64 = 0.5;
@@ -73,7 +74,7 @@ impl Group {
         let refuted = !challengers.is_empty() && !is_confirmed && !is_upheld && lead.reviewer != Reviewer::Checks;
         let recalled = space.recalled.get(&lead.id).cloned();
         let is_unwanted = refuted || recalled.as_ref().is_some_and(Recollection::is_a_habit);
-        let is_minor = meta.level.demotes(priority, confidence) || (is_unwanted && !priority.is_grave());
+        let is_minor = meta.level.demotes(priority, confidence, is_confirmed) || (is_unwanted && !priority.is_grave());
         let delta = if members.iter().all(|node| node.fixed_by.is_some()) {
             Delta::Fixed
         } else if members.iter().any(|node| node.round < meta.round) {
@@ -109,6 +110,26 @@ impl Group {
 
     pub fn duplicates(&self) -> &[Arc<Node>] {
         &self.members[1..]
+    }
+
+    /// The other places with this fault: those that its members list, and those of duplicates that stand elsewhere.
+    pub fn other_places(&self) -> Vec<String> {
+        let mut places = Vec::new();
+        for node in self.members.iter().filter(|node| node.closing().is_none() || !self.status.is_live()) {
+            if duplicates::are_apart(self.lead(), node) {
+                places.extend(node.finding.place());
+            }
+            places.extend(node.finding.also_at.iter().map(ToString::to_string));
+        }
+        let mut seen: HashSet<String> = self.lead().finding.place().into_iter().collect();
+        places.retain(|place| seen.insert(place.clone()));
+        places
+    }
+
+    /// A sentence that lists the other places. It is empty if there are none.
+    pub fn also_at_markdown(&self) -> String {
+        let places: Vec<String> = self.other_places().iter().map(|place| markdown::code(prefix(place, 300))).collect();
+        if places.is_empty() { String::new() } else { format!("Also at {}.", name_some(&places, 30)) }
     }
 
     /// The peers of the lead's author who stand by it.
@@ -155,7 +176,7 @@ impl Group {
         let peers: Vec<String> = self.confirmed_by().into_iter().map(name).collect();
         let remarks = [
             Some(name(&self.lead().reviewer)),
-            (!peers.is_empty()).then(|| format!("confirmed by {}", crate::text::name_some(&peers, 4))),
+            (!peers.is_empty()).then(|| format!("confirmed by {}", name_some(&peers, 4))),
             self.is_reproduced().then(|| "reproduced".to_owned()),
             self.refuted.then(|| "refuted".to_owned()),
             self.lead().filed_as.as_ref().map(|_| "edited by you".to_owned()),

@@ -1,7 +1,8 @@
 //! Findings on which reviewers differ enough that the person should rule.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
+use super::anchor_index::AnchorIndex;
 use super::{Decision, Group, Kind, Node, NodeId, Stance};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
@@ -28,19 +29,15 @@ pub fn find(groups: &[Group]) -> Vec<Disagreement> {
         .flat_map(|group| group.members.iter().map(AsRef::as_ref))
         .filter(|node: &&Node| node.closing().is_none() && !node.is_comment())
         .collect();
-    let mut by_file: BTreeMap<&str, Vec<&Node>> = BTreeMap::new();
-    for node in &unruled {
-        if let Some(anchor) = node.finding.anchor() {
-            by_file.entry(anchor.path).or_default().push(node);
-        }
-    }
+    let places = AnchorIndex::new(unruled.iter().copied());
     let mut seen = BTreeSet::new();
     let mut found = Vec::new();
-    for node in unruled {
+    for node in unruled.iter().copied() {
         // One opponent each is enough to bring every contested finding up, and keeps the list linear.
-        let neighbours = node.finding.path.as_deref().and_then(|path| by_file.get(path));
-        let clash = neighbours.into_iter().flatten().find(|other| clashes(node, other)).map(|other| {
-            let mut pair = [node, other];
+        let overlapping = node.finding.anchor().into_iter().flat_map(|anchor| places.near(anchor, 0));
+        let opponent = overlapping.filter(|other| clashes(node, unruled[*other])).min();
+        let clash = opponent.map(|other| {
+            let mut pair = [node, unruled[other]];
             pair.sort_by_key(|side| (side.finding.priority, side.finding.kind));
             Disagreement::Clash(pair.map(|side| side.id.clone()))
         });

@@ -6,6 +6,7 @@ use std::collections::BinaryHeap;
 
 use rustc_hash::FxHashMap;
 
+use super::anchor_index::AnchorIndex;
 use super::similarity::{self, Vector};
 use super::{Decision, Node, NodeId, Reviewer};
 
@@ -23,6 +24,8 @@ const OVERLAP_BONUS: f64 = 0.05;
 const NEARBY_LINES: u32 = 5;
 /// Only each finding's closest neighbours start a merge, which keeps memory linear.
 const NEIGHBOURS: usize = 24;
+/// Of the findings on the same few lines, each is compared with no more than this.
+const MAX_COMPARED: usize = 200;
 
 struct Cluster {
     members: Vec<usize>,
@@ -34,7 +37,10 @@ struct Cluster {
 enum Shelf<'a> {
     All,
     NoFile,
+    /// Every finding in the file.
     File(&'a str),
+    /// Those that name the file and no lines.
+    NoLines(&'a str),
 }
 
 struct Clustering<'a> {
@@ -49,6 +55,22 @@ pub enum Rulings {
     Separate,
     /// For asking which ruled finding a new one repeats.
     Ignore,
+}
+
+/// Whether two findings are known to be in different places.
+pub fn are_apart(one: &Node, other: &Node) -> bool {
+    distance(one, other).is_none_or(|lines| lines > NEARBY_LINES)
+}
+
+/// In lines, or `None` in different files. A finding with no anchor may be anywhere.
+fn distance(one: &Node, other: &Node) -> Option<u32> {
+    match (one.finding.anchor(), other.finding.anchor()) {
+        (Some(one), Some(other)) => one.distance(&other),
+        _ => match (&one.finding.path, &other.finding.path) {
+            (Some(one), Some(other)) if one != other => None,
+            _ => Some(0),
+        },
+    }
 }
 
 /// Every node in exactly one group, each group with its lead first.
@@ -67,7 +89,7 @@ pub fn group_with<'a>(nodes: impl Iterator<Item = &'a Node>, rulings: Rulings) -
 }
 
 /// Whether `other` would be folded under a finding that the person has closed or lowered, without a ruling of its own.
-fn would_hide(ruled: &Node, other: &Node) -> bool {
+pub fn would_hide(ruled: &Node, other: &Node) -> bool {
     let takes_the_lead = other.finding.priority < ruled.filed_priority().min(ruled.finding.priority);
     let is_as_mild = !ruled.is_closed_by_the_person() && other.finding.priority >= ruled.finding.priority;
     ruled.is_softened() && other.closing().is_none() && !takes_the_lead && !is_as_mild
@@ -106,25 +128,44 @@ impl Clustering<'_> {
         clusters.into_iter().flatten().collect()
     }
 
-    /// The pairs that could start a merge, found through an inverted index. Findings in different files never merge, so
-    /// each is listed under its file, and only one that names no file is compared with all.
+    /// The pairs that could start a merge. Two anchored findings are compared only if they are near each other. One
+    /// with no anchor may be anywhere, so its likes are found through an inverted index.
     fn close_pairs(&self) -> BinaryHeap<(i64, usize, usize)> {
         let mut postings: FxHashMap<(Shelf, usize), Vec<(usize, f64)>> = FxHashMap::default();
-        let (mut pairs, mut similarities, mut met) = (BinaryHeap::new(), vec![0.0; self.nodes.len()], Vec::new());
+        let mut pairs = BinaryHeap::new();
+        let mut similarities = vec![0.0; self.nodes.len()];
+        let mut met = Vec::new();
+        let places = AnchorIndex::new(self.nodes.iter().copied());
+        let needs_postings = self.nodes.iter().any(|node| node.finding.anchor().is_none());
         for (index, vector) in self.vectors.iter().enumerate() {
-            let own = self.nodes[index].finding.path.as_deref().map_or(Shelf::NoFile, Shelf::File);
-            let shelves: &[Shelf] = if own == Shelf::NoFile { &[Shelf::All] } else { &[own, Shelf::NoFile] };
+            let finding = &self.nodes[index].finding;
+            let (searched, listed): (&[Shelf], &[Shelf]) = match (finding.path.as_deref(), finding.anchor()) {
+                _ if !needs_postings => (&[], &[]),
+                (None, _) => (&[Shelf::All], &[Shelf::All, Shelf::NoFile]),
+                (Some(path), None) => {
+                    (&[Shelf::File(path), Shelf::NoFile], &[Shelf::All, Shelf::File(path), Shelf::NoLines(path)])
+                }
+                (Some(path), Some(_)) => (&[Shelf::NoLines(path), Shelf::NoFile], &[Shelf::All, Shelf::File(path)]),
+            };
             for (term, weight) in &vector.0 {
-                for (other, other_weight) in shelves.iter().filter_map(|shelf| postings.get(&(*shelf, *term))).flatten()
+                for (other, other_weight) in
+                    searched.iter().filter_map(|shelf| postings.get(&(*shelf, *term))).flatten()
                 {
                     if similarities[*other] == 0.0 {
                         met.push(*other);
                     }
                     similarities[*other] += weight * other_weight;
                 }
-                [own, Shelf::All]
-                    .into_iter()
-                    .for_each(|shelf| postings.entry((shelf, *term)).or_default().push((index, *weight)));
+                for shelf in listed {
+                    postings.entry((*shelf, *term)).or_default().push((index, *weight));
+                }
+            }
+            if let Some(anchor) = finding.anchor() {
+                let earlier = places.near(anchor, NEARBY_LINES).filter(|other| *other < index);
+                for other in earlier.filter(|other| self.is_compatible(index, *other, || 1.0)).take(MAX_COMPARED) {
+                    similarities[other] = vector.dot(&self.vectors[other]);
+                    met.push(other);
+                }
             }
             let mut close: Vec<_> = (met.drain(..).map(|other| (other, std::mem::take(&mut similarities[other]))))
                 .filter(|(other, similarity)| {
@@ -171,13 +212,7 @@ impl Clustering<'_> {
         if self.rulings == Rulings::Separate && (would_hide(one, other) || would_hide(other, one)) {
             return false;
         }
-        let distance = match (one.finding.anchor(), other.finding.anchor()) {
-            (Some(one), Some(other)) => one.distance(&other),
-            _ => match (&one.finding.path, &other.finding.path) {
-                (Some(one), Some(other)) if one != other => None,
-                _ => Some(0),
-            },
-        };
+        let distance = distance(one, other);
         if one.reviewer != other.reviewer {
             // A push can put the same mistake beside an old one, and one ruling would then close both.
             let is_severe = one.filed_priority().is_grave() || other.filed_priority().is_grave();

@@ -9,6 +9,8 @@ use super::vocabulary;
 
 /// For all the text of one finding.
 const MOST_BYTES: usize = 256 << 10;
+const MAX_OTHER_PLACES: usize = 100;
+const MAX_PATH_BYTES: usize = 4096;
 
 vocabulary! {
     Kind, "kind" {
@@ -54,11 +56,11 @@ vocabulary! {
 // The doc comments on these fields are what models read in the tool's schema.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
 pub struct Finding {
-    /// Your analysis, written before you conclude: the path through the code, and what you checked.
+    /// Code that you traced, if it is outside the diff.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub reasoning: Option<String>,
     pub kind: Kind,
-    /// P0: must not merge. P1: fix before merging. P2: worth fixing. P3: minor.
+    /// P0 is critical, P3 minor.
     pub priority: Priority,
     /// One line that states the defect and names the code.
     pub title: String,
@@ -72,12 +74,15 @@ pub struct Finding {
     pub path: Option<String>,
     #[serde(default, deserialize_with = "line_number")]
     pub start_line: Option<u32>,
-    /// The last line, inclusive. Leave out for a single line.
+    /// Inclusive.
     #[serde(default, deserialize_with = "line_number")]
     pub end_line: Option<u32>,
-    /// RIGHT (the default) counts lines in the new file; LEFT in the old one, for deleted lines.
+    /// LEFT for deleted lines.
     pub side: Option<Side>,
-    /// The exact lines that should stand in place of start_line to end_line, indentation included.
+    /// Other places, in the new files, with the same fault.
+    #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
+    pub also_at: Vec<Location>,
+    /// The exact lines to put in place of start_line to end_line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replacement: Option<String>,
     /// A unified diff, for a fix that reaches beyond those lines.
@@ -90,7 +95,34 @@ pub struct Finding {
     pub confidence: f64,
 }
 
-fn null_as_empty<'de, D: serde::Deserializer<'de>>(deserializer: D) -> Result<String, D::Error> {
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+pub struct Location {
+    pub path: String,
+    #[serde(default, deserialize_with = "line_number")]
+    pub start_line: Option<u32>,
+    #[serde(default, deserialize_with = "line_number")]
+    pub end_line: Option<u32>,
+}
+
+impl Location {
+    pub fn anchor(&self) -> Option<Anchor<'_>> {
+        let start = self.start_line?;
+        Some(Anchor { path: &self.path, side: Side::Right, start, end: self.end_line.unwrap_or(start) })
+    }
+}
+
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.anchor() {
+            Some(anchor) => anchor.fmt(formatter),
+            None => formatter.write_str(&self.path),
+        }
+    }
+}
+
+fn null_as_empty<'de, D: serde::Deserializer<'de>, T: Deserialize<'de> + Default>(
+    deserializer: D,
+) -> Result<T, D::Error> {
     Option::deserialize(deserializer).map(Option::unwrap_or_default)
 }
 
@@ -153,6 +185,7 @@ impl Finding {
             start_line: None,
             end_line: None,
             side: None,
+            also_at: Vec::new(),
             replacement: None,
             diff: None,
             fix_prompt: None,
@@ -196,6 +229,16 @@ impl Finding {
         self.path = self.path.map(|path| path.trim_start_matches("./").to_owned());
         self.start_line = self.start_line.or(self.end_line);
         self.end_line = self.end_line.or(self.start_line);
+        for other in &mut self.also_at {
+            other.path = other.path.trim_start_matches("./").to_owned();
+            other.start_line = other.start_line.or(other.end_line);
+            other.end_line = other.end_line.or(other.start_line);
+        }
+        let is_malformed = |other: &Location| {
+            !(1..=MAX_PATH_BYTES).contains(&other.path.len())
+                || other.start_line == Some(0)
+                || other.end_line < other.start_line
+        };
         let problem = if self.texts_mut().map(|text| text.len()).sum::<usize>() > MOST_BYTES {
             format!("its text is over {} KiB", MOST_BYTES >> 10)
         } else if self.title.is_empty() {
@@ -208,6 +251,8 @@ impl Finding {
             "`start_line` is 0, but lines count from 1".to_owned()
         } else if self.end_line < self.start_line {
             "`end_line` comes before `start_line`".to_owned()
+        } else if self.also_at.len() > MAX_OTHER_PLACES || self.also_at.iter().any(is_malformed) {
+            format!("`also_at` takes up to {MAX_OTHER_PLACES} places, each with a `path` and lines that count from 1")
         } else {
             self.side = self.anchor().map(|anchor| anchor.side);
             return Ok(self);

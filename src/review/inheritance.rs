@@ -19,6 +19,10 @@ fn covers(ruled: &Node, new: &Node) -> bool {
     if ruled.decision() == Some(Decision::Resolve) && !is_same_round {
         return false;
     }
+    if new.finding.priority.is_grave() && !new.finding.also_at.iter().all(|place| ruled.finding.also_at.contains(place))
+    {
+        return false;
+    }
     match (ruled.finding.anchor(), new.finding.anchor()) {
         (Some(seen), Some(lines)) => {
             let is_within = seen.start <= lines.start + SEEN_LINES && lines.end <= seen.end + SEEN_LINES;
@@ -62,6 +66,7 @@ impl Space {
             earlier.round < node.round
                 && earlier.reviewer == node.reviewer
                 && earlier.finding.anchor() == node.finding.anchor()
+                && earlier.finding.also_at == node.finding.also_at
                 && earlier.fingerprint == node.fingerprint
                 && earlier.filed_text() == node.filed_text()
                 && earlier.filed_priority() == node.finding.priority

@@ -1,6 +1,6 @@
 //! What a repository remembers of the findings that its reviewer has dismissed.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
@@ -10,6 +10,8 @@ use super::{Finding, Node, NodeId, Space, similarity};
 const SIMILAR: f64 = 0.4;
 /// One dismissal may be about that one change; this many are a habit.
 const HABIT: usize = 2;
+/// A finding is compared with this many dismissals at most, starting with those that share its rarest words.
+const MAX_COMPARED: usize = 60;
 
 /// A dismissal. It is weak evidence, so it can annotate and fold, but never hide a P0 or P1.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -59,10 +61,18 @@ pub fn recall(space: &Space, facts: &[Fact]) -> BTreeMap<NodeId, Recollection> {
     let vectors =
         similarity::vectors(findings.map(|finding| ([&*finding.title, &finding.body], finding.anchor().is_some())));
     let (of_facts, of_leads) = vectors.split_at(facts.len());
+    let mut facts_with_term: HashMap<usize, Vec<usize>> = HashMap::new();
+    for (index, vector) in of_facts.iter().enumerate() {
+        for term in vector.0.keys() {
+            facts_with_term.entry(*term).or_default().push(index);
+        }
+    }
     for ((group, lead), vector) in leads.iter().zip(of_leads).filter(|((_, lead), _)| !lead.is_comment()) {
-        for (fact, _) in
-            facts.iter().zip(of_facts).filter(|(fact, other)| !group.contains(&fact.id) && vector.dot(other) >= SIMILAR)
-        {
+        let mut lists: Vec<&Vec<usize>> = vector.0.keys().filter_map(|term| facts_with_term.get(term)).collect();
+        lists.sort_by_key(|list| list.len());
+        let candidates: BTreeSet<usize> = lists.into_iter().flatten().copied().take(MAX_COMPARED).collect();
+        let is_alike = |index: &usize| !group.contains(&facts[*index].id) && vector.dot(&of_facts[*index]) >= SIMILAR;
+        for fact in candidates.into_iter().filter(is_alike).map(|index| &facts[index]) {
             let recollection: &mut Recollection = recalled.entry(lead.id.clone()).or_default();
             recollection.dismissals += 1;
             recollection.reason = recollection.reason.take().or_else(|| fact.reason.clone());

@@ -4,6 +4,7 @@
 //! [`Review`] derives everything else from them, so the order in which the facts arrived cannot matter.
 
 mod actions;
+mod anchor_index;
 mod assessment;
 mod audit;
 mod axes;
@@ -14,10 +15,12 @@ mod coverage;
 mod disagreement;
 mod duplicates;
 mod finding;
+mod grouping;
 mod inheritance;
 mod memory;
 mod mending;
 mod node;
+mod plan;
 mod reviewer;
 mod similarity;
 mod space;
@@ -39,10 +42,14 @@ pub use consensus::{Group, Standing};
 pub use conversation::{CiCheck, CiState, Conversation, Remark, Thread, already_said};
 pub use coverage::Coverage;
 pub use disagreement::Disagreement;
-pub use finding::{Anchor, Category, Effort, Finding, Kind, Priority, Severity, Side, line_number};
+pub use finding::{Anchor, Category, Effort, Finding, Kind, Location, Priority, Severity, Side, line_number};
 pub use memory::{Fact, Recollection, recall};
 pub use mending::{Attempt, Edits, Proof, Ran, Repair};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
+pub use plan::{
+    AlreadyFiled, MAX_FINDINGS_PER_PEER, PeerTask, PeerWork, Retry, already_filed, assign_peers, is_measured_later,
+    is_seat_due,
+};
 pub use reviewer::{Level, Reviewer, Seat};
 pub use space::{
     Event, MOST_FINDINGS, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId,

@@ -90,6 +90,9 @@ pub struct Node {
     /// an imported row as it was written.
     pub matched: Option<String>,
     pub opinions: Vec<Opinion>,
+    /// The finding that a peer, having read both, says this one repeats.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub same_as: Option<NodeId>,
     pub judgement: Option<Judgement>,
     pub ruling: Option<Ruling>,
     /// The code around it has changed since the person closed it or lowered its priority. Their ruling then says
@@ -136,6 +139,7 @@ impl Node {
             rule: None,
             matched: None,
             opinions: Vec::new(),
+            same_as: None,
             judgement: None,
             ruling: None,
             is_ruling_stale: false,

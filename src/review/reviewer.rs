@@ -43,10 +43,12 @@ impl Level {
         self != Self::Light
     }
 
-    pub fn demotes(self, priority: Priority, confidence: f64) -> bool {
+    pub fn demotes(self, priority: Priority, confidence: f64, is_confirmed: bool) -> bool {
         match self {
             Self::Light => !priority.is_grave(),
-            Self::Balanced => priority == Priority::P3 || (priority == Priority::P2 && confidence < 0.7),
+            Self::Balanced => {
+                priority == Priority::P3 || (priority == Priority::P2 && confidence < 0.7 && !is_confirmed)
+            }
             Self::Thorough => false,
         }
     }

@@ -189,7 +189,10 @@ fn remarks<'a>(
     let memory = group.recalled.iter().filter_map(|recalled| recalled.reason.as_ref());
     let memory =
         memory.map(|reason| (Span::styled("↺ ", colors.muted.fg()), format!("you dismissed one like it: {reason}")));
-    judgement.chain(challenges).chain(memory).chain(clashes).chain(confirmations)
+    let places = group.other_places();
+    let places = (!places.is_empty())
+        .then(|| (Span::styled("+ ", colors.accent.fg()), format!("also at {}", places.join(", "))));
+    judgement.chain(challenges).chain(places).chain(memory).chain(clashes).chain(confirmations)
 }
 
 /// The place and code of a finding whose lines the diff does not show.

@@ -42,7 +42,7 @@ fn fitted(text: &str, bytes: usize, render: fn(&str) -> String) -> String {
 }
 
 /// One finding, as an inline comment if it has a placement and otherwise as a section of the body.
-pub fn finding(node: &Node, placement: Option<&Placement>) -> String {
+pub fn finding(node: &Node, also_at: &str, placement: Option<&Placement>) -> String {
     let finding = &node.finding;
     let place = finding.place().filter(|_| placement.is_none_or(|placement| placement.is_narrowed));
     let place = place.map(|place| markdown::code(prefix(&place, TITLE_BYTES)));
@@ -57,7 +57,7 @@ pub fn finding(node: &Node, placement: Option<&Placement>) -> String {
         let heading = format!("{marker}\n**{} {}:** {title}{place}", finding.priority, finding.kind);
         (heading, fitted(&finding.body, PROSE_BYTES, markdown::block), SIGNATURE)
     };
-    let parts = [heading, prose, fix(node, placement).unwrap_or_default(), signature.to_owned()];
+    let parts = [heading, prose, also_at.to_owned(), fix(node, placement).unwrap_or_default(), signature.to_owned()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 

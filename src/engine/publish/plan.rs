@@ -44,6 +44,7 @@ pub struct Patches {
 #[derive(Debug, Clone)]
 pub struct Item {
     pub node: Arc<Node>,
+    also_at: String,
     pub is_on: bool,
     /// `None` puts it in the review's body.
     pub placement: Option<Placement>,
@@ -272,7 +273,7 @@ impl Plan {
 
     pub(super) fn move_all_to_body(&mut self) {
         for item in &mut self.items {
-            (item.placement, item.text) = (None, body::finding(&item.node, None));
+            (item.placement, item.text) = (None, body::finding(&item.node, &item.also_at, None));
         }
     }
 }
@@ -304,7 +305,8 @@ fn item(
         Err(why) => (None, Some(why)),
     };
     let remark = if group.refuted { Some("refuted by a peer") } else { remark };
-    Item { text: body::finding(&node, placement.as_ref()), node, is_on, placement, remark, said_by }
+    let also_at = group.also_at_markdown();
+    Item { text: body::finding(&node, &also_at, placement.as_ref()), node, also_at, is_on, placement, remark, said_by }
 }
 
 fn place(group: &Group, patches: &Patches) -> Result<Placement, &'static str> {

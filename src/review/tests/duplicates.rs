@@ -83,3 +83,17 @@ fn one_reviewers_rewording_merges_only_if_it_is_minor_and_names_no_file() {
         assert_eq!(review(&space).groups.len(), groups, "{priority} {path:?}");
     }
 }
+
+#[test]
+fn a_peer_can_join_one_fault_in_two_files_and_a_severe_one_still_needs_a_ruling_for_each_place() {
+    for (priority, left_open) in [(P2, 0), (P1, 1)] {
+        let mut space = clean_space();
+        let first = file(&mut space, ENGINEER, bug(priority, STALE_TOTAL, 4, 0.8));
+        let second = file(&mut space, QA, bug(priority, "The sum is never reset", 9, 0.8).at("order.py", 9, 9));
+        space.mark_duplicate(&second, &first).unwrap();
+        file(&mut space, QA, bug(P3, SQL_INJECTION, 1, 0.8).at("other.py", 1, 1));
+        assert_eq!(review(&space).group_of(&first).unwrap().other_places(), ["order.py:9"]);
+        rule(&mut space, &first, Decision::Dismiss);
+        assert_eq!(review(&space).open_findings(), left_open, "{priority}");
+    }
+}

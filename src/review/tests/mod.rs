@@ -2,6 +2,7 @@
 
 mod consensus;
 mod duplicates;
+mod plan;
 mod properties;
 mod verdict;
 

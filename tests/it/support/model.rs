@@ -31,7 +31,7 @@ impl Asked {
             ("auditor", "You are the auditor"),
             ("arbiter", "the judge of the patch"),
             ("asked", "asks you a question"),
-            ("peer", "Other reviewers filed"),
+            ("peer", "The search is over"),
             ("recheck", "an earlier version of this change"),
             ("judge", "the panel's judge"),
             ("lead", "the panel's lead"),
