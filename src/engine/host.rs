@@ -75,7 +75,7 @@ impl Host for SpaceHost {
     }
 
     fn check_budget(&self) -> Result<()> {
-        let spent = self.space.review().space.meta.usage.total();
+        let spent = self.space.review().space.meta.usage.billed();
         self.limits.iter().find(|(limit, _)| spent >= *limit).map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 }

@@ -11,6 +11,7 @@ use tokio::io::{AsyncRead, AsyncWrite};
 use tokio::sync::{mpsc, oneshot};
 
 use crate::error::{Context, Result};
+use crate::redact::mask_known;
 
 pub struct Request {
     pub name: String,
@@ -87,8 +88,8 @@ impl ServerHandler for ToolServer {
             answer,
         });
         let result = match answered.await.unwrap_or_else(|_| Err("The conversation is over.".to_owned())) {
-            Ok(text) => CallToolResult::success(vec![ContentBlock::text(text)]),
-            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(refusal)]),
+            Ok(text) => CallToolResult::success(vec![ContentBlock::text(mask_known(&text).into_owned())]),
+            Err(refusal) => CallToolResult::error(vec![ContentBlock::text(mask_known(&refusal).into_owned())]),
         };
         Ok(result.into())
     }

@@ -8,6 +8,7 @@ use super::unfiled::Unfiled;
 use super::{Host, Model, Progress, Role};
 use crate::error::{Context, Error, Result};
 use crate::llm::{self, End, Reply, ToolResult, Transcript, Turn};
+use crate::redact;
 use crate::text::{digest, prefix};
 
 const MOST_TURNS: usize = 40;
@@ -85,11 +86,14 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         broken_replies: 0,
         room,
     };
+    // The last pass before a model, for whatever a caller did not mask. Tool results get the same in `carry_out`.
+    let shared = redact::mask_certain(&assignment.shared);
+    let own = redact::mask_certain(&assignment.own);
     let mut transcript = Transcript {
         system: role.system_prompt(),
         tools: tools::offered_to(role),
-        shared: &assignment.shared,
-        own: &assignment.own,
+        shared: &shared,
+        own: &own,
         turns: Vec::new(),
     };
     if let Model::Program(program) = model {
@@ -282,6 +286,7 @@ impl Conversation<'_> {
                 progress.entries.push(("refused".to_owned(), refusal.clone()));
             }
             let text = answer.unwrap_or_else(|refusal| format!("Refused. {refusal}"));
+            let text = redact::mask_certain(&text).into_owned();
             results.push(ToolResult { call_id: raw.id.clone(), name: raw.name.clone(), text });
         }
         self.record(progress).await?;

@@ -11,7 +11,7 @@ use crate::llm::program::Program;
 use crate::llm::{Api, Failure, Reply, Tokens, Transcript};
 use crate::review::Usage;
 
-/// What writing a token to the cache costs, as a multiple of reading it without one.
+/// What writing a token to the cache costs, as a multiple of the price of input.
 const CACHE_WRITE_PRICE: f64 = 1.25;
 
 #[derive(Clone)]
@@ -86,5 +86,11 @@ pub(super) fn usage(config: &ModelConfig, tokens: Tokens) -> Usage {
             + tokens.cache_read as f64 * prices.cached_input.unwrap_or(prices.input)
             + tokens.output as f64 * prices.output
     });
-    Usage { input_tokens: tokens.input, output_tokens: tokens.output, micro_cost: cost.round() as u64 }
+    Usage {
+        input_tokens: tokens.input,
+        output_tokens: tokens.output,
+        micro_cost: cost.round() as u64,
+        cache_read_tokens: tokens.cache_read,
+        cache_write_tokens: tokens.cache_write,
+    }
 }

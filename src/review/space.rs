@@ -33,6 +33,12 @@ pub struct Usage {
     pub output_tokens: u64,
     /// In millionths of a dollar, by the user's prices. Zero where none are given.
     pub micro_cost: u64,
+    /// The part of the input that was read from the provider's cache.
+    #[serde(default)]
+    pub cache_read_tokens: u64,
+    /// The part of the input that was written to it.
+    #[serde(default)]
+    pub cache_write_tokens: u64,
 }
 
 impl Usage {
@@ -42,6 +48,11 @@ impl Usage {
 
     pub fn total(self) -> u64 {
         self.input_tokens + self.output_tokens
+    }
+
+    /// What budgets count. A token that is read from the cache costs a tenth, and one written to it a quarter more.
+    pub fn billed(self) -> u64 {
+        self.total().saturating_sub(self.cache_read_tokens) + self.cache_read_tokens / 10 + self.cache_write_tokens / 4
     }
 }
 
@@ -57,6 +68,8 @@ impl std::ops::AddAssign for Usage {
         self.input_tokens += other.input_tokens;
         self.output_tokens += other.output_tokens;
         self.micro_cost += other.micro_cost;
+        self.cache_read_tokens += other.cache_read_tokens;
+        self.cache_write_tokens += other.cache_write_tokens;
     }
 }
 

@@ -37,7 +37,7 @@ impl Batch {
         let result = engine.review(&opened, &space, &options);
         let after = space.review();
         let (was, is) = (&before.space.meta, &after.space.meta);
-        self.spent += is.usage.total().saturating_sub(if was.round == is.round { was.usage.total() } else { 0 });
+        self.spent += is.usage.billed().saturating_sub(if was.round == is.round { was.usage.billed() } else { 0 });
         result.map(|()| after)
     }
 }

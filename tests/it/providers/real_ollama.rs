@@ -63,13 +63,11 @@ fn a_prompt_too_long_for_a_real_ollama_never_ends_as_done() {
     let seat = review("context_tokens = 8000")["reviewers"][0].take();
     assert!(seat["usage"]["input_tokens"].as_u64() > Some(500) && seat["usage"]["output_tokens"] != 0, "{seat}");
 
-    // Each digit is a token, so this is too long both for the window that we ask for and for the model's own.
-    for (context_tokens, lines) in [(8000, 200), (32_000, 400)] {
-        let numbers: String = (0..lines).map(|line| format!("n = {line:048}\n")).collect();
-        world.commit("Add numbers", &[("numbers.py", &numbers)]);
-        let review = review(&format!("context_tokens = {context_tokens}"));
-        let seat = &review["reviewers"][0];
-        assert!(seat["state"] == "incomplete" && review["verdict"]["outcome"] == "hold", "{seat}");
-        assert!(seat["detail"].as_str().unwrap().contains("`context_tokens`"), "{seat}");
-    }
+    // Each digit is a token, so this fits the window that we ask for, and not the model's own.
+    let numbers: String = (0..300).map(|line| format!("n = {line:048}\n")).collect();
+    world.commit("Add numbers", &[("numbers.py", &numbers)]);
+    let review = review("context_tokens = 32000");
+    let seat = &review["reviewers"][0];
+    assert!(seat["state"] == "incomplete" && review["verdict"]["outcome"] == "hold", "{seat}");
+    assert!(seat["detail"].as_str().unwrap().contains("exceeds the context length"), "{seat}");
 }

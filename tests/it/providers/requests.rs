@@ -1,5 +1,9 @@
 //! What each vendor is sent.
 
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use quorate::panel::tools::ToolCall;
 use serde_json::{Value, json};
 use wiremock::{Mock, ResponseTemplate, matchers};
 
@@ -57,6 +61,44 @@ fn the_shared_opening_and_the_end_of_the_conversation_are_marked_for_the_cache()
     let openai = second_request(Vendor::OpenAi);
     assert_eq!(openai["input"][0]["content"][0]["prompt_cache_breakpoint"]["mode"], "explicit");
     assert!(openai["prompt_cache_key"].is_string() && openai.get("prompt_cache_options").is_none());
+}
+
+#[test]
+fn seats_with_one_opening_wait_until_the_first_reply_has_filled_the_cache() {
+    const DELAY: Duration = Duration::from_millis(400);
+    let arrivals = Arc::new(Mutex::new(Vec::new()));
+    let noted = Arc::clone(&arrivals);
+    let fixture = Fixture::start(Vendor::OpenAi, move |_, _| {
+        noted.lock().unwrap().push(Instant::now());
+        Vendor::OpenAi.stream(&Answer::finish()).set_delay(DELAY)
+    });
+    let settings = Vendor::OpenAi.settings(&fixture.server.uri());
+    fixture.world.configure(&settings.replace("light", "balanced").replace("models.engineer", "models.mid"));
+    fixture.review("done");
+    let arrivals = arrivals.lock().unwrap();
+    assert!(arrivals[1] >= arrivals[0] + DELAY);
+}
+
+#[test]
+fn the_budget_counts_cached_input_at_a_tenth_and_the_totals_count_it_whole() {
+    // A turn has 110 tokens, and is billed as 20 + 80 / 10 + 10, with 2 more for Anthropic's write to the cache.
+    for (vendor, billed) in
+        [(Vendor::Anthropic, 40), (Vendor::OpenAi, 38), (Vendor::Gemini, 38), (Vendor::Compatible, 38)]
+    {
+        let fixture = Fixture::answering(vendor, reading_and_filing());
+        fixture.add_settings(&format!("[budget]\ntokens = {billed}"));
+        assert_eq!(fixture.review("incomplete")["usage"]["input_tokens"], 100);
+        fixture.add_settings(&format!("[budget]\ntokens = {}", billed + 1));
+        assert_eq!(fixture.review("done")["usage"]["input_tokens"], 200);
+    }
+}
+
+#[test]
+fn a_findings_evidence_is_taken_under_either_name() {
+    for name in ["evidence", "reasoning"] {
+        let call = ToolCall::parse("add_review_node", &with(stale_total(), json!({ name: "cart.py:7" })));
+        assert!(matches!(call, Ok(ToolCall::AddNode(finding)) if finding.reasoning.as_deref() == Some("cart.py:7")));
+    }
 }
 
 #[test]

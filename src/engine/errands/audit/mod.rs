@@ -106,7 +106,8 @@ impl Run<'_> {
         let head = folder.at(&audit.tip.commit);
         audit.branch.iter().filter(|_| fix).try_for_each(|branch| head.offer_as(branch))?;
 
-        let limit = review.space.meta.usage.total().saturating_add(budget.unwrap_or(engine.config.budget.audit_tokens));
+        let limit =
+            review.space.meta.usage.billed().saturating_add(budget.unwrap_or(engine.config.budget.audit_tokens));
         let mut job = Auditing::new(self, audit, fix, limit);
         let ending = repair::run(&mut job, head).and_then(|head| job.conclude(&head));
         job.audit.stage = None;
