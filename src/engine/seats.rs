@@ -61,7 +61,7 @@ impl Engine {
         let spent =
             Error::new("the inbox's budget is spent", "Open the review to go on, or raise `budget.inbox_tokens`.");
         host.limits
-            .splice(..0, options.allowance.map(|tokens| (space.meta.usage.total().saturating_add(tokens), spent)));
+            .splice(..0, options.allowance.map(|tokens| (space.meta.usage.billed().saturating_add(tokens), spent)));
         let graph = analysis::code_graph(&handle.store, snapshot, &space.change)?;
         let exhibits = exhibits(space, &host.outline, &graph);
         host.graph = graph.into();

@@ -1,10 +1,9 @@
 //! Whoever answers in a conversation: a model behind an API, an agent program or a recording.
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use super::{Recording, Role, Stop};
-use crate::config::{ModelConfig, Provider};
+use crate::config::ModelConfig;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::llm::program::Program;
@@ -52,15 +51,6 @@ impl Model {
     /// The rest is for instructions, tool results and replies.
     pub fn batch_bytes(&self) -> usize {
         self.config().map_or(usize::MAX, |config| config.context_tokens)
-    }
-
-    /// Anthropic can serve a prompt from its cache only once the first reply to it has begun.
-    pub fn head_start(&self) -> Duration {
-        Duration::from_secs(if matches!(self, Self::Api(api) if api.config.provider == Provider::Anthropic) {
-            3
-        } else {
-            0
-        })
     }
 
     pub(super) fn usage(&self, tokens: Tokens) -> Usage {
