@@ -1,6 +1,7 @@
 //! Rules about the shape of code, in ast-grep's format, run over the lines that a change adds.
 
-mod inputs;
+mod flow;
+mod injections;
 mod project;
 mod topics;
 
@@ -15,14 +16,14 @@ pub use project::Rules;
 use serde_json::Value;
 use topics::Topic;
 
-use super::{Hit, bug, edits};
+use super::{Hit, edits};
 use crate::git::FileDiff;
 use crate::graph::{Language, Parsed};
 use crate::review::{Finding, Kind, Priority};
 
 /// A longer match is new only if its first line is: an edit inside a function does not make the function new.
 const SHORT_MATCH_LINES: u32 = 6;
-const MOST_HITS_PER_RULE_AND_FILE: usize = 20;
+const MAX_HITS_PER_RULE_AND_FILE: usize = 20;
 
 type Config = RuleConfig<SupportLang>;
 type Match<'a> = NodeMatch<'a, StrDoc<SupportLang>>;
@@ -41,9 +42,14 @@ impl Rules {
     pub fn apply_to(&self, path: &str, text: &str, language: &Language) -> bool {
         self.for_file(path, language.grammar).next().is_some()
             || topics::for_file(path, text, language.grammar).next().is_some()
+            || !topics::with_flow(path, text).is_empty()
     }
 
     pub(super) fn check(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
+        [injections::check(path, diff, parsed), self.check_patterns(path, diff, parsed)].concat()
+    }
+
+    fn check_patterns(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
         let (grammar, added) = (parsed.language.grammar, diff.added_lines().collect::<Vec<u32>>());
         let built_in = topics::for_file(path, parsed.source, grammar).map(|(topic, config)| (Some(topic), config));
         let own = self.for_file(path, grammar).map(|config| (None, config));
@@ -64,7 +70,7 @@ impl Rules {
             for ((topic, config, _), hits) in rules
                 .iter()
                 .zip(&mut hits)
-                .filter(|((.., kinds), hits)| kinds.contains(kind) && hits.len() < MOST_HITS_PER_RULE_AND_FILE)
+                .filter(|((.., kinds), hits)| kinds.contains(kind) && hits.len() < MAX_HITS_PER_RULE_AND_FILE)
             {
                 let (start, end) = (node.start_pos().line() as u32 + 1, node.end_pos().line() as u32 + 1);
                 let last_telling = if end - start < SHORT_MATCH_LINES { end } else { start };
@@ -75,15 +81,8 @@ impl Rules {
                 };
                 let Some(found) = config.matcher.match_node(node.clone()) else { continue };
                 let code = squeeze(&found.text());
-                let is_in_test_code = topic.is_some()
-                    && found.ancestors().any(|outer| {
-                        outer.kind() == "mod_item" && outer.prev().is_some_and(|above| above.text() == "#[cfg(test)]")
-                    });
-                let is_harmless = topic.is_some_and(|topic| topic.needs_input) && !inputs::reach(&found, parsed.source);
-                if !is_in_test_code
-                    && !is_harmless
-                    && squeezed[0].matches(&code).count() < squeezed[1].matches(&code).count()
-                {
+                let is_in_test_code = topic.is_some() && is_in_test_module(parsed, node.range().start);
+                if !is_in_test_code && squeezed[0].matches(&code).count() < squeezed[1].matches(&code).count() {
                     let finding = with_fix(describe(*topic, config, &found).at(path, start, end), config, &found, diff);
                     let rule = topic.map_or(&config.id, |topic| &topic.id);
                     hits.push(Hit {
@@ -97,9 +96,22 @@ impl Rules {
     }
 }
 
+/// Whether a byte is inside a Rust module marked `#[cfg(test)]`.
+fn is_in_test_module(parsed: &Parsed, byte: usize) -> bool {
+    let mut cursor = parsed.tree.walk();
+    while cursor.goto_first_child_for_byte(byte).is_some() {
+        let node = cursor.node();
+        let above = parsed.source.get(..node.start_byte()).unwrap_or_default();
+        if node.kind() == "mod_item" && above.trim_end().ends_with("#[cfg(test)]") {
+            return true;
+        }
+    }
+    false
+}
+
 fn describe(topic: Option<&Topic>, config: &Config, found: &Match) -> Finding {
     if let Some(topic) = topic {
-        return bug(topic.priority, topic.category, topic.confidence, &topic.title, &topic.body);
+        return topic.finding();
     }
     let (kind, priority) = match config.severity {
         Severity::Error => (Kind::Bug, Priority::P1),

@@ -9,10 +9,12 @@ use ast_grep_language::SupportLang;
 use serde::Deserialize;
 use serde_json::Value;
 
+use super::flow::Sink;
 use super::{Config, grammar_of};
+use crate::checks::bug;
 use crate::graph::Language;
 use crate::paths;
-use crate::review::{Category, Priority};
+use crate::review::{Category, Finding, Priority};
 
 const TOPICS: [&str; 5] = [
     include_str!("rules/sql.yml"),
@@ -29,6 +31,14 @@ enum AppliesTo {
     Tests,
 }
 
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Reader {
+    Sql,
+    Shell,
+    Html,
+}
+
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Topic {
@@ -39,15 +49,17 @@ pub struct Topic {
     pub confidence: f64,
     pub category: Category,
     applies_to: AppliesTo,
-    /// It is reported only where a parameter or an input can reach it.
+    /// For a topic that follows the flow of strings: what reads them, and where.
+    pub read_by: Option<Reader>,
     #[serde(default)]
-    pub needs_input: bool,
+    pub sinks: Vec<Sink>,
     /// Its rules are compiled and run only for a file that holds one of these, in any case.
     keywords: Vec<String>,
     /// Pieces of regular expression, which rules name as `<NAME>`.
     #[serde(default)]
     fragments: BTreeMap<String, String>,
     /// Those for JavaScript and C also serve the languages that extend them.
+    #[serde(default)]
     rules: Vec<Value>,
 }
 
@@ -70,7 +82,19 @@ static LOADED: LazyLock<[Loaded; TOPICS.len()]> = LazyLock::new(|| {
     })
 });
 
+impl Loaded {
+    fn applies_to(&self, path: &str, text: &str) -> bool {
+        let is_in_scope =
+            if self.topic.applies_to == AppliesTo::Tests { paths::is_test(path) } else { !paths::is_support(path) };
+        is_in_scope && self.keywords.is_match(text)
+    }
+}
+
 impl Topic {
+    pub fn finding(&self) -> Finding {
+        bug(self.priority, self.category, self.confidence, &self.title, &self.body)
+    }
+
     fn compile(&self, grammar: SupportLang) -> Vec<Config> {
         let written_for = match grammar {
             SupportLang::TypeScript | SupportLang::Tsx => SupportLang::JavaScript,
@@ -93,17 +117,19 @@ impl Topic {
     }
 }
 
+/// The topics that could find something by following this file's strings.
+pub fn with_flow(path: &str, text: &str) -> Vec<&'static Topic> {
+    let applies = |loaded: &&Loaded| loaded.topic.read_by.is_some() && loaded.applies_to(path, text);
+    LOADED.iter().filter(applies).map(|loaded| &loaded.topic).collect()
+}
+
 /// The rules that could find something in this file.
 pub fn for_file(
     path: &str,
     text: &str,
     grammar: SupportLang,
 ) -> impl Iterator<Item = (&'static Topic, &'static Config)> {
-    let applies = move |loaded: &&Loaded| {
-        let is_in_scope =
-            if loaded.topic.applies_to == AppliesTo::Tests { paths::is_test(path) } else { !paths::is_support(path) };
-        is_in_scope && loaded.keywords.is_match(text)
-    };
+    let applies = move |loaded: &&Loaded| !loaded.topic.rules.is_empty() && loaded.applies_to(path, text);
     LOADED.iter().filter(applies).flat_map(move |loaded| {
         let slots = loaded.compiled.iter().filter(move |(known, _)| *known == grammar);
         slots

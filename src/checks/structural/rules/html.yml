@@ -1,3 +1,4 @@
+# `flow/sinks.rs` says what the fields of a sink mean.
 id: html-injection
 title: A value is built into HTML without escaping
 body: >-
@@ -7,53 +8,25 @@ priority: P2
 confidence: 0.7
 category: security
 applies_to: production
-needs_input: true
-keywords: [innerhtml, outerhtml, adjacenthtml, document.write, res.send, 'markup(', mark_safe, render_template_string, 'response(', 'template.html(', html_safe, '$_']
-fragments:
-  ESCAPED: '(?i)escape|sanitiz|purify|encode|htmlspecialchars|htmlentities|\besc(_\w+)?\('
-rules:
-  - language: JavaScript
-    utils:
-      built:
-        regex: '<\w'
-        not: { regex: '<ESCAPED>' }
-        any:
-          - { kind: template_string, regex: '\$\{[a-z_]' }
-          - { kind: binary_expression, regex: '["'']\s*\+\s*[a-z_]' }
-    rule:
-      any:
-        - any: [{ kind: assignment_expression }, { kind: augmented_assignment_expression }]
-          all: [{ has: { field: left, regex: '\.(inner|outer)HTML$' } }, { has: { field: right, matches: built } }]
-        - kind: call_expression
-          all:
-            - has: { field: function, regex: '(^document\.write(ln)?|\.insertAdjacentHTML|^res\.send)$' }
-            - has: { field: arguments, has: { matches: built } }
-  - language: Python
-    rule:
-      kind: call
-      regex: '<\w'
-      not: { regex: '<ESCAPED>' }
-      all:
-        - has: { field: function, regex: '(^|\.)(Markup|mark_safe|render_template_string|HttpResponse|HTMLResponse)$' }
-        - has:
-            field: arguments
-            has:
-              nthChild: 1
-              any:
-                - { kind: string, has: { kind: interpolation, regex: '^\{[a-z_]' } }
-                - { kind: binary_operator, has: { regex: '^[a-z_(]', not: { kind: string } } }
-  - language: Go
-    rule:
-      kind: call_expression
-      not: { regex: '<ESCAPED>' }
-      regex: '^template\.HTML\((fmt\.Sprintf\(.*<\w.*%[sv]|.*<\w.*["`]\s*\+\s*[a-z])'
-  - language: Ruby
-    rule:
-      kind: call
-      regex: '^".*<\w.*#\{[a-z_@].*"\.html_safe$'
-      not: { regex: '<ESCAPED>|#\{h[ (]' }
-  - language: Php
-    rule:
-      kind: echo_statement
-      regex: '\$_(GET|POST|REQUEST|COOKIE)\['
-      not: { regex: '<ESCAPED>|\(int\)|intval|isset|\?' }
+read_by: html
+keywords: ['</', '<a ', '<p>', '<b>', '<br', '<h1', '<div', '<li', '<span', '<img', '<input', html, document.write, 'markup(', mark_safe, render_template_string, 'raw(', 'response.write', '$_']
+sinks:
+  # These are often no page at all, so only a part of a request counts.
+  - { at: '(?i)(^|\.)(return|print(f|ln)?|write(ln|line|String)?|<<)$', takes: any, from: request }
+  - { language: JavaScript, at: '^((inner|outer)HTML|__html|srcdoc)=$|^document\.write(ln)?$|\)\.html$|bypassSecurityTrustHtml$', bare: true }
+  - { language: JavaScript, at: '\.insertAdjacentHTML$', takes: any }
+  - { language: JavaScript, at: '(?s)^(\$|jQuery)$|\$.*\.(html|append|prepend|before|after|replaceWith)$' }
+  - { language: JavaScript, at: '(?s)^(res|response|reply)\b.*\.(send|end|write)$|^c\.html$' }
+  - { language: JavaScript, at: '^(body=|Response)$', from: request }
+  - { language: Python, at: '(^|\.)(Markup|mark_safe|render_template_string)$', bare: true }
+  - { language: Python, at: '(^|\.)((Http|HTML)?Response|make_response|format_html)$' }
+  - { language: Go, at: '^template\.HTML$', bare: true }
+  - { language: Go, at: '^w\.Write$|^fmt\.Fprint(f|ln)?$|^io\.WriteString$', takes: any, with: '^(w\.|[\w.]+\(w,)', in_file_with: 'ResponseWriter' }
+  - { language: Java, at: 'getWriter\(\)\s*\.(print(f|ln)?|write|append)$' }
+  - { language: Java, at: '\.(ok|body)$', from: request }
+  - { language: CSharp, at: '^(Html\.Raw|(Mvc)?HtmlString|MarkupString|InnerHtml=)$|Response\.Write(Async)?$', bare: true }
+  - { language: CSharp, at: '(^|\.)Content$', with: 'text/html' }
+  - { language: Ruby, at: '\.html_safe$|^raw$', bare: true }
+  - { language: Php, at: '^(echo|die|exit)$', takes: any, from: request, bare: true }
+  - { language: Php, at: '^(response|Response|HtmlString)$' }
+  - { language: Rust, at: '(^|\.)(Html|RawHtml|PreEscaped|html|body)$' }
