@@ -125,3 +125,8 @@ fn of_an_old_flaw_and_a_new_copy_only_the_copy_is_reported() {
 fn flaws_written_after_the_rules_are_found_too() {
     check_corpus(include_str!("flaws/second.txt"));
 }
+
+#[test]
+fn flaws_written_after_the_rules_were_corrected_are_found_too() {
+    check_corpus(include_str!("flaws/third.txt"));
+}

@@ -101,6 +101,24 @@ fn long_chains_of_imports_and_long_module_paths_are_checked_within_the_cap() {
 }
 
 #[test]
+fn strings_that_grow_without_end_are_followed_within_the_cap() {
+    let function =
+        |body: String| format!("def find(name):\n    sql = 'SELECT a FROM t WHERE 1=1'\n{body}    run(sql)\n");
+    let files = [
+        ("appended.py", function("    sql += ' AND a = ' + name\n".repeat(3000))),
+        ("doubled.py", function(format!("    sql += ' AND a = ' + name\n{}", "    sql = sql + sql\n".repeat(500)))),
+        ("chained.py", function(format!("    sql = (sql\n{})\n", " + ' AND a = ' + name\n".repeat(10_000)))),
+        ("nested.py", function(format!("    sql = {}sql{}\n", "str(\n".repeat(5000), ")".repeat(5000)))),
+    ];
+    let world = World::cart();
+    world.commit("Grow", &files.each_ref().map(|(path, text)| (*path, text.as_str())));
+    let review = capped(&world, &["review", "HEAD", "--json"]).json();
+    let nodes = review["nodes"].as_array().unwrap();
+    let count = |path| nodes.iter().filter(|node| node["rule"] == "sql-injection" && node["path"] == path).count();
+    assert_eq!(["appended.py", "doubled.py", "chained.py", "nested.py"].map(count), [20, 1, 1, 0]);
+}
+
+#[test]
 fn thousands_of_new_and_removed_functions_are_checked_in_one_pass() {
     let each = |numbers: std::ops::Range<u32>, line: &str| -> String {
         numbers.map(|number| line.replace('#', &number.to_string())).collect()

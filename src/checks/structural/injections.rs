@@ -49,6 +49,7 @@ pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
     let mut hits = Vec::new();
     let mut counts: HashMap<&str, usize> = HashMap::new();
     let mut reported_expressions = HashSet::new();
+    let mut reported_uses = HashSet::new();
     let mut reported_lines = HashSet::new();
     for flaw in &flaws {
         let rule = flaw.topic.id.as_str();
@@ -65,6 +66,7 @@ pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
         let line = new_line.unwrap_or_else(|| diff.new.line_at(flaw.value.start));
         if is_in_test_module(parsed, flaw.value.start)
             || !reported_expressions.insert((rule, flaw.built.start))
+            || !reported_uses.insert((rule, flaw.used.start))
             || !reported_lines.insert((rule, line))
         {
             continue;

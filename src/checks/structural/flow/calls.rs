@@ -20,12 +20,15 @@ const KEEPS_RECEIVER: &str = "to_string to_owned to_s string str c_str as_str in
     encode decode get_bytes as_bytes getvalue unwrap iter stream to_list to_array compact presence";
 const KEEPS_ARGUMENT: &str = "str string string_builder string_buffer q_string from value_of text dedent trim \
     trim_space strtolower strtoupper to_lower to_upper stripslashes urldecode unquote decode_uri_component decode_uri \
-    url_search_params basename abspath resolve json_decode loads parse some ok sorted list";
+    url_search_params basename abspath resolve json_decode loads parse some ok sorted list template";
 const CHECKS_ARGUMENT: &str = "includes include contains contains_key has has_key key in_array array_key_exists \
     has_own_property test match fullmatch match_string is_match preg_match matcher is_numeric is_int is_integer \
     is_na_n ctype_digit ctype_alnum ctype_alpha try_parse";
 const CHECKS_RECEIVER: &str = "isdigit isalnum isalpha isnumeric isdecimal isidentifier matches match in";
-const READS_INTO: &str = "fgets scanf getline bind bind_json should_bind should_bind_json should_bind_query";
+const READS_INTO: &str =
+    "fgets scanf getline decode unmarshal body_parser bind bind_json should_bind should_bind_json should_bind_query";
+/// What a call's text goes by when it is passed by name.
+const TEXT_KEYS: &str = "args cmd command content body html source sql statement";
 
 /// A call, with the values of its receiver and its arguments.
 struct Evaluated<'a, 'c> {
@@ -109,22 +112,26 @@ impl<'a> Walk<'a> {
         Value::hole(origin, argument.node.byte_range())
     }
 
-    fn check_call(&mut self, evaluated: &Evaluated, built: Option<&Value>) {
+    fn usual_name(&self, name: &'a str) -> &'a str {
+        self.aliases.get(name).copied().unwrap_or(name)
+    }
+
+    fn check_call(&mut self, evaluated: &Evaluated<'a, '_>, built: Option<&Value>) {
         let call = evaluated.call;
         let place = match call.receiver.map(|receiver| self.text(receiver)) {
             Some(code) => {
                 let start = code.floor_char_boundary(code.len().saturating_sub(MAX_RECEIVER_BYTES));
-                format!("{}.{}", &code[start..], call.name)
+                format!("{}.{}", self.usual_name(&code[start..]), call.name)
             }
-            None if self.exec_aliases.contains(call.name) => "exec".to_owned(),
-            None => call.name.to_owned(),
+            None => self.usual_name(call.name).to_owned(),
         };
+        let by_name = evaluated.named.iter().find(|(key, _)| evaluated.positional.is_empty() && is_in(key, TEXT_KEYS));
         let arguments = match (built, &evaluated.receiver) {
             (Some(built), _) if built.is_list() || !is_in(&evaluated.name, "append write") => {
                 std::slice::from_ref(built)
             }
             (_, Some(receiver)) if evaluated.name == "html_safe" => std::slice::from_ref(receiver),
-            _ => &evaluated.positional,
+            _ => by_name.map_or(evaluated.positional.as_slice(), |(_, value)| std::slice::from_ref(value)),
         };
         self.sinks.check_use(&place, arguments, evaluated.node.byte_range());
     }
@@ -140,7 +147,8 @@ impl<'a> Walk<'a> {
             "sprintf" | "asprintf" if is_c => (evaluated.argument(1), 2),
             "fprintf" => (evaluated.argument(1), 2),
             "write" | "writeln" if evaluated.node.kind() == "macro_invocation" => (evaluated.argument(1), 2),
-            "format" | "sprintf" | "printf" | "append_format" | "sqlite3_mprintf" => (evaluated.argument(0), 1),
+            "format" | "sprintf" | "append_format" => (evaluated.argument(0), 1),
+            _ if name.ends_with("printf") => (evaluated.argument(0), 1),
             _ => return None,
         };
         let has_braces = matches!(self.family, Family::Python | Family::Rust | Family::CSharp | Family::C)
@@ -237,6 +245,16 @@ impl<'a> Walk<'a> {
             "join" => receiver?.joined(&first),
             "concat" => Value::list(receiver.cloned().into_iter().chain([all()])).joined(&Value::default()),
             "vec" | "array_list" | "as_list" | "list" if !first.is_list() && self.family != Family::Python => all(),
+            "sprint" => all().joined(&Value::default()),
+            "substitute" | "safe_substitute" => {
+                let mut filled = receiver?.clone();
+                for (key, value) in &evaluated.named {
+                    for mark in [format!("${key}"), format!("${{{key}}}")] {
+                        filled = formats::substitute(&filled, &mark, value.clone()).unwrap_or(filled);
+                    }
+                }
+                filled
+            }
             "of" if word == "List" => all(),
             "new" if word == "Command" || word == "Vec" => all(),
             "replace" | "sub" | "gsub" if evaluated.argument(1).origin() > Origin::Safe => {
@@ -255,7 +273,7 @@ impl<'a> Walk<'a> {
             let variable = self.text(argument.node).trim_start_matches('&');
             if is_check {
                 self.scopes.mark_checked(variable);
-            } else if is_in(name, READS_INTO) && self.family != Family::Script {
+            } else if is_in(name, READS_INTO) && matches!(self.family, Family::C | Family::Go) {
                 self.scopes.set(variable, Value::hole(Origin::Parameter, argument.node.byte_range()));
             }
         }

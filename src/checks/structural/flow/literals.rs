@@ -28,6 +28,7 @@ pub fn parts<'a>(parsed: &'a Parsed, literal: Node<'a>) -> Vec<Part<'a>> {
                 parts.push(Part::Text(unescape(text(parsed, child))));
             }
             "nowdoc_string" => parts.push(Part::Text(text(parsed, child).to_owned())),
+            "interpolation" if is_formatted_as_number(parsed, child) => parts.push(Part::Text("0".to_owned())),
             "interpolation" | "template_substitution" => {
                 let code = children(child).into_iter().find(|part| part.kind() != "interpolation_brace");
                 parts.extend(code.map(Part::Code));
@@ -46,6 +47,12 @@ pub fn heredoc_body<'a>(parsed: &'a Parsed, opening: Node<'a>) -> Option<Node<'a
     let inside = parsed.tree.root_node().descendant_for_byte_range(next_line, next_line + 1)?;
     let mut around = std::iter::successors(Some(inside), Node::parent).take(3);
     around.find(|node| node.kind() == "heredoc_body" && node.start_byte() >= opening.end_byte())
+}
+
+/// Such as `{price:.2f}` and `{day:%Y}`.
+fn is_formatted_as_number(parsed: &Parsed, hole: Node) -> bool {
+    let format = hole.child_by_field_name("format_specifier").map_or("", |format| text(parsed, format));
+    format.contains('%') || format.ends_with(['d', 'f', 'x'])
 }
 
 fn unescape(text: &str) -> String {

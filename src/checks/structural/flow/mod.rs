@@ -3,6 +3,7 @@
 //! One pass reads the code in order and keeps, for each variable, its literal text and the holes in it. It does not
 //! follow calls, and takes what it does not understand to be safe.
 
+mod aliases;
 mod calls;
 mod formats;
 mod literals;

@@ -18,9 +18,10 @@ const CLEANING_WORDS: &str = "escape escaped esc quote quoted sanitize sanitized
 const SAFE_RESULTS: &str = "h e len length size count sum min max abs round floor ceil intval absint floatval \
     number number_format to_i to_f to_fixed atoi itoa strftime isoformat now today uuid4 random strlen index_of \
     array_fill str_repeat repeat fill n_copies filter_var filter_input strip_tags list2cmdline secure_filename \
-    table_name primary_key mkdtemp mktemp tempnam getpid range nameof for_html url_for reverse to_sql";
+    table_name primary_key mkdtemp mktemp tempnam getpid range nameof for_html url_for reverse to_sql ordinal";
 /// A variable with one of these words in its name was made safe by whoever set it.
-const SAFE_WORDS: &str = "placeholder placeholders qmarks bind binds escaped quoted sanitized safe html sql subquery";
+const SAFE_WORDS: &str = "placeholder placeholders qmarks bind binds escaped quoted sanitized safe html sql \
+    subquery clause column alias class cmd command";
 const REQUESTS: &str = "req request r c ctx context event";
 const REQUEST_PARTS: &str = "query body params param args form get post values json get_json data headers header \
     cookies cookie url original_url path path_info query_string query_params path_params query_param form_value \
@@ -78,6 +79,8 @@ pub fn of_unset(family: Family, name: &str) -> Origin {
         "ARGV" | "$argv" | "argv" | "args" => Origin::Parameter,
         "req" | "request" | "params" | "$request" => Origin::Field,
         _ if name.starts_with(char::is_uppercase) || name.starts_with("__") => Origin::Safe,
+        // In Ruby it is a call of one of the object's own methods.
+        _ if family == Family::Ruby && !name.starts_with('@') => by_name(name, Origin::Computed),
         _ => by_name(name, Origin::Unknown),
     }
 }

@@ -44,7 +44,7 @@ pub fn flawed_holes(value: &Value, is_run: bool) -> Vec<&Hole> {
         let is_compared = compared.is_some();
         let place = compared.or_else(|| LISTED.captures(before)).filter(|_| offset >= values_start);
         // Without quotes, a hole often takes a column, a placeholder or a subquery.
-        let is_column = text.get(offset + 1) == Some(&b'.');
+        let is_column = text.get(offset + 1).is_some_and(|next| *next == b'.' || next.is_ascii_alphabetic());
         let least = match place {
             Some(place) if place.name("quote").is_some() && is_statement => Origin::Computed,
             Some(place) if place.name("quote").is_some() => Origin::Unknown,

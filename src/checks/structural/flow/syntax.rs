@@ -235,7 +235,13 @@ fn known_shape<'a>(parsed: &'a Parsed, node: Node<'a>) -> Option<Shape<'a>> {
         | "expression_switch_statement"
         | "match_expression"
         | "match_statement"
-        | "case" => Shape::Switch { subject: get("value condition subject")?, arms: children(node) },
+        | "case" => {
+            let subject = get("value condition subject")?;
+            Shape::Switch { subject, arms: children(node).into_iter().filter(|arm| *arm != subject).collect() }
+        }
+        "match_block" => Shape::Branch { condition: None, arms: children(node) },
+        "match_arm" | "when" => Shape::Sequence(children(node)),
+
         "block" | "do_block" if family == Family::Ruby => Shape::Function,
         "function_definition"
         | "function_declaration"

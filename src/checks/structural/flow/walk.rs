@@ -1,7 +1,7 @@
 //! Reads a file's code in order, and works out the value of each expression.
 
 use heck::ToSnakeCase;
-use rustc_hash::FxHashSet;
+use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::literals::{self, Part};
@@ -9,7 +9,7 @@ use super::scopes::Scopes;
 use super::sinks::Sinks;
 use super::syntax::{self, Assignment, Shape, field};
 use super::value::{Origin, Value};
-use super::{Flaw, names};
+use super::{Flaw, aliases, names};
 use crate::graph::{Family, Parsed};
 
 /// Deeper code is not read, so that the stack cannot run out.
@@ -20,8 +20,7 @@ pub struct Walk<'a> {
     pub family: Family,
     pub scopes: Scopes<'a>,
     pub sinks: Sinks<'a>,
-    /// Names given to a promise of Node's `exec`.
-    pub exec_aliases: FxHashSet<&'a str>,
+    pub aliases: FxHashMap<&'a str, &'static str>,
     /// Set inside a call that only shows its text, or that turns its holes into parameters.
     pub is_sql_harmless: bool,
     /// The outermost functions, which are read last so that they see every constant of the file.
@@ -39,7 +38,7 @@ impl<'a> Walk<'a> {
             family: parsed.language.family,
             scopes: Scopes::new(),
             sinks,
-            exec_aliases: FxHashSet::default(),
+            aliases: aliases::of(parsed),
             is_sql_harmless: false,
             waiting: Vec::new(),
             replaced: Vec::new(),
@@ -100,7 +99,7 @@ impl<'a> Walk<'a> {
                 self.sinks.check_use("`", &[command], node.byte_range());
             }
             Shape::Comparison { left, operator, right } => self.compare(left, operator, right),
-            Shape::Assignment { target, value, kind } => self.assign(node, target, value, kind),
+            Shape::Assignment { target, value, kind } => return self.assign(node, target, value, kind),
             Shape::Numbers(declarators) => {
                 for declarator in declarators {
                     self.values(syntax::children(declarator));
@@ -113,8 +112,11 @@ impl<'a> Walk<'a> {
                 self.values(body.into_iter().collect());
             }
             Shape::Switch { subject, arms } => {
-                self.scopes.mark_checked(self.text(subject).trim_matches(['(', ')']));
-                self.branch(None, arms);
+                // Rust's `match` mostly unwraps a value, where a `switch` spells out what is allowed.
+                if self.family != Family::Rust {
+                    self.scopes.mark_checked(self.text(subject).trim_matches(['(', ')']));
+                }
+                return self.branch(Some(subject), arms);
             }
             Shape::Function if self.scopes.is_outermost() => self.waiting.push(node),
             Shape::Function => _ = self.function(node, None),
@@ -189,6 +191,9 @@ impl<'a> Walk<'a> {
         let other = self.value(right);
         match operator {
             "in" | "not in" | "not" | "=~" | "!~" => self.scopes.mark_checked(self.text(left)),
+            ">>" if self.family == Family::C && names::last_word(self.text(left)) == "cin" => {
+                self.scopes.set(self.text(right), Value::hole(Origin::Parameter, right.byte_range()));
+            }
             "==" | "!=" | "===" | "!==" if other.has_text() => {
                 self.scopes.mark_compared(self.text(left), self.text(right));
             }
@@ -213,12 +218,10 @@ impl<'a> Walk<'a> {
         }
     }
 
-    fn assign(&mut self, node: Node<'a>, target: Node<'a>, source: Node<'a>, kind: Assignment) {
+    fn assign(&mut self, node: Node<'a>, target: Node<'a>, source: Node<'a>, kind: Assignment) -> Value {
         let mut value = self.value(source);
         let name = self.text(target);
-        if source.kind() == "call_expression" && self.is_promise_of_exec(source) {
-            self.exec_aliases.insert(name);
-        }
+
         if kind == Assignment::Append {
             let mut whole = self.scopes.get(name).cloned().unwrap_or_default();
             whole.append(value.placed(source.byte_range(), node.byte_range()));
@@ -230,15 +233,17 @@ impl<'a> Walk<'a> {
             // PHP's `$list[] = $item`.
             Shape::Index { object, index: None } => {
                 let mut list = self.scopes.get(self.text(object)).cloned().unwrap_or_else(|| Value::list([]));
-                list.push(value);
+                list.push(value.clone());
                 self.scopes.set(self.text(object), list);
             }
             Shape::Name | Shape::Member { .. } | Shape::Index { .. } | Shape::Sequence(_) => {
-                self.store(name, value, kind);
+                self.store(name, value.clone(), kind);
             }
             _ if target.kind().ends_with("declarator") => self.bind(target, &value),
             _ => self.bind(target, &any_item(&value)),
         }
+        // Ruby's last statement is its result, but what an assignment stores is seldom meant as one.
+        if self.family == Family::Ruby { Value::safe() } else { value }
     }
 
     fn store(&mut self, name: &'a str, value: Value, kind: Assignment) {
@@ -251,11 +256,6 @@ impl<'a> Walk<'a> {
             self.replaced.push((name, before.clone()));
         }
         self.scopes.set(name, value);
-    }
-
-    fn is_promise_of_exec(&self, call: Node) -> bool {
-        field(call, "function").is_some_and(|callee| self.text(callee).ends_with("promisify"))
-            && names::last_word(self.text(call)) == "exec"
     }
 
     /// Gives what the function returns. `item` is what a callback gets first, if it is called for each of a list.

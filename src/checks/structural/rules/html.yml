@@ -22,10 +22,12 @@ sinks:
   - { language: Python, at: '(^|\.)((Http|HTML)?Response|make_response|format_html)$' }
   - { language: Go, at: '^template\.HTML$', bare: true }
   - { language: Go, at: '^w\.Write$|^fmt\.Fprint(f|ln)?$|^io\.WriteString$', takes: any, with: '^(w\.|[\w.]+\(w,)', in_file_with: 'ResponseWriter' }
+  - { language: Go, at: '^(c|ctx)\.(Data|Blob|HTML|String|SendString)$', takes: any, with: 'text/html|\.HTML\(' }
   - { language: Java, at: 'getWriter\(\)\s*\.(print(f|ln)?|write|append)$' }
   - { language: Java, at: '\.(ok|body)$', from: request }
   - { language: CSharp, at: '^(Html\.Raw|(Mvc)?HtmlString|MarkupString|InnerHtml=)$|Response\.Write(Async)?$', bare: true }
   - { language: CSharp, at: '(^|\.)Content$', with: 'text/html' }
+  - { language: CSharp, at: '^(Content|Text)=$', from: request }
   - { language: Ruby, at: '\.html_safe$|^raw$', bare: true }
   - { language: Php, at: '^(echo|die|exit)$', takes: any, from: request, bare: true }
   - { language: Php, at: '^(response|Response|HtmlString)$' }

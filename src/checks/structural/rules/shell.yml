@@ -20,7 +20,7 @@ sinks:
     bare: true
   - { language: JavaScript, at: '(^|\.)(spawn|execFile|execa)(Sync)?$', with: '\bshell\s*:\s*true', bare: true }
   - { language: Java, at: '(?i)(getRuntime\(\)|runtime|\brt)\s*\.exec$', bare: true }
-  - { language: CSharp, at: '^Arguments=$', with: '"(/[cC] |-c \\?["''])' }
+  - { language: CSharp, at: '^Arguments=$', with: '(?i)["\s](/c |-c \\?["'']|-command )' }
   - { language: Ruby, at: '^(`|(Kernel\.|Process\.)?(system|exec|spawn)|Open3\.(capture|popen)(2e?|3))$', takes: only, bare: true }
   - { language: Ruby, at: '^IO\.popen$', bare: true }
   - { language: Php, at: '^(`|exec|system|shell_exec|passthru|popen|proc_open|Process\.fromShellCommandline)$', bare: true }

@@ -17,6 +17,7 @@ sinks:
   - { at: '(?i)(db|conn|connection|pool|pdo|mysqli|knex|sequelize|tx)\.(query|exec|raw|literal)$' }
   - { language: Python, at: '\.(raw|where|filter|having|order_by)$|^(RawSQL|where=)$' }
   - { language: JavaScript, at: '\.(where|andWhere|orWhere|having)$' }
+  - { language: Java, at: '(?i)(db|database)\.(query|update|delete)$', takes: any, in_file_with: 'SQLiteDatabase|\bCursor\b' }
   - { language: Go, at: '\.(Where|Or|Not|Having|Order|Group|Joins|Raw)$' }
   - { language: Php, at: '\.(where|andWhere|orWhere|having)$|^DB\.(raw|select|statement)$', takes: only }
-  - { language: Ruby, at: '(^|\.)(where|not|having|order|reorder|group|joins|pluck|find_by!?|exists\?|update_all|delete_by|destroy_by|find_by_sql)$' }
+  - { language: Ruby, at: '(^|\.)(where|not|having|order|reorder|group|joins|pluck|find_by!?|update_all|delete_by|destroy_by|find_by_sql)$|^[A-Z]\w+\.exists\?$' }
