@@ -1,4 +1,4 @@
-//! The names that a script gives to Node's `child_process` and to its `exec`.
+//! Other names that a file has for a shell's functions or for a request.
 
 use std::sync::LazyLock;
 
@@ -29,6 +29,10 @@ pub fn of<'a>(parsed: &Parsed<'a>) -> FxHashMap<&'a str, &'static str> {
                 aliases.insert(alias, *usual);
             }
         }
+    }
+    // In Python's own server, the handler is the request.
+    if parsed.language.family == Family::Python && parsed.source.contains("HTTPRequestHandler)") {
+        aliases.insert("self", "request");
     }
     aliases
 }

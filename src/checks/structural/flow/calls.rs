@@ -94,6 +94,7 @@ impl<'a> Walk<'a> {
 
     fn argument(&mut self, evaluated: &Evaluated, argument: &Argument<'a>) -> Value {
         if let Some(list) = evaluated.receiver.as_ref().filter(|_| is_in(&evaluated.name, ITERATES))
+            && evaluated.positional.is_empty()
             && matches!(syntax::shape(self.parsed, argument.node), Shape::Function)
         {
             return self.function(argument.node, Some(any_item(list)));
@@ -112,7 +113,7 @@ impl<'a> Walk<'a> {
         Value::hole(origin, argument.node.byte_range())
     }
 
-    fn usual_name(&self, name: &'a str) -> &'a str {
+    pub fn usual_name(&self, name: &'a str) -> &'a str {
         self.aliases.get(name).copied().unwrap_or(name)
     }
 
@@ -333,6 +334,7 @@ impl<'a> Walk<'a> {
             {
                 evaluated.hole(origin)
             }
+            None if is_in(name, "str_replace str_ireplace") => evaluated.argument(2),
             _ if is_in(name, KEEPS_ARGUMENT) => evaluated.argument(0),
             _ => evaluated.hole(Origin::Computed),
         }

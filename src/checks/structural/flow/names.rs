@@ -76,6 +76,7 @@ pub fn of_unset(family: Family, name: &str) -> Origin {
     match name {
         "$_GET" | "$_POST" | "$_REQUEST" | "$_COOKIE" | "$_FILES" => Origin::Request,
         "params" | "cookies" if family == Family::Ruby => Origin::Request,
+        _ if family == Family::Ruby && name.ends_with("_params") => Origin::Field,
         "ARGV" | "$argv" | "argv" | "args" => Origin::Parameter,
         "req" | "request" | "params" | "$request" => Origin::Field,
         _ if name.starts_with(char::is_uppercase) || name.starts_with("__") => Origin::Safe,
@@ -123,6 +124,8 @@ pub fn of_member(name: &str, object: Origin) -> Origin {
         _ if is_in(snake, SAFE_RESULTS) => Origin::Safe,
         // The key of a record is nearly always a number.
         _ if is_key => object.min(Origin::Computed),
+        // These are written in capitals without being constants.
+        _ if matches!(name, "URL" | "URI" | "IP") => object.min(Origin::Field),
         _ => by_name(name, object.min(Origin::Field)),
     }
 }

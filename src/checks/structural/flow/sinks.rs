@@ -169,3 +169,19 @@ impl<'a> Sinks<'a> {
         }
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::super::super::topics;
+
+    #[test]
+    fn every_pattern_of_a_sink_compiles() {
+        let topics = topics::with_flow("app.py", "select system html");
+        assert_eq!(topics.len(), 3);
+        for sink in topics.iter().flat_map(|topic| &topic.sinks) {
+            for pattern in [Some(&sink.at), sink.with.as_ref(), sink.in_file_with.as_ref()].into_iter().flatten() {
+                assert!(!pattern.is_match(""), "{}", pattern.0);
+            }
+        }
+    }
+}

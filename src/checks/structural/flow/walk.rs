@@ -165,7 +165,8 @@ impl<'a> Walk<'a> {
             return self.variable(self.text(node), node);
         }
         let of_object = self.value(object).origin();
-        let source = names::of_source(self.family, names::last_word(self.text(object)), &name.to_snake_case());
+        let receiver = self.usual_name(names::last_word(self.text(object)));
+        let source = names::of_source(self.family, receiver, &name.to_snake_case());
         Value::hole(source.unwrap_or_else(|| names::of_member(name, of_object)), node.byte_range())
     }
 
