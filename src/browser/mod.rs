@@ -19,7 +19,7 @@ use url::Url;
 use crate::config::Config;
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
-use crate::sandbox::{Cell, Running};
+use crate::sandbox::{Running, Sandbox};
 
 const NAMES: [&str; 6] = [
     "chromium",
@@ -98,10 +98,11 @@ impl Browser {
         ]);
         // Chromium's own sandbox does not work for root, so ours takes its place.
         arguments.extend(is_root().then(|| "--no-sandbox".to_owned()).into_iter().chain(["about:blank".to_owned()]));
-        let cell = Cell::new(environment, &config.sandbox, profile.path(), profile.path())?;
+        let sandbox = Sandbox::new(environment, &config.sandbox, profile.path(), profile.path())?;
         let installed = program.canonicalize().ok().and_then(|program| Some(program.parent()?.to_owned()));
-        let process = if is_root() { cell.reading(&installed.unwrap_or_default()) } else { cell.unconfined() }
-            .start(arguments)?;
+        // The proxy restricts its network. It cannot start without its own folder in `/proc`.
+        let sandbox = sandbox.with_network().reading(&installed.unwrap_or_default()).reading("/proc".as_ref());
+        let process = if is_root() { sandbox } else { sandbox.unconfined() }.start(arguments)?;
 
         let (mut handler, connection);
         let settings =

@@ -160,7 +160,7 @@ pub enum Command {
     #[command(hide = true, name = crate::panel::bridge::COMMAND)]
     Bridge { file: PathBuf },
     #[command(hide = true, name = crate::sandbox::COMMAND)]
-    Keeper,
+    Supervisor,
     /// List the dismissals that this repository remembers, or forget them
     Memory {
         #[command(subcommand)]

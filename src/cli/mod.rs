@@ -59,8 +59,8 @@ fn explain_panics_of_the_store(goes_on: bool) {
 }
 
 fn run(command: Option<Command>) -> Result<u8> {
-    if matches!(command, Some(Command::Keeper)) {
-        return Ok(crate::sandbox::keep());
+    if matches!(command, Some(Command::Supervisor)) {
+        return Ok(crate::sandbox::supervise());
     }
     let environment = Environment::of_process()?;
     let (engine, demo) = match &command {
@@ -135,7 +135,7 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
         Command::Mcp { reviewer } => mcp::serve(engine, outside_reviewer(&reviewer)?)?,
         Command::Setup(_)
         | Command::Bridge { .. }
-        | Command::Keeper
+        | Command::Supervisor
         | Command::Doctor { .. }
         | Command::Completions { .. }
         | Command::Man => unreachable!("these run without an engine"),

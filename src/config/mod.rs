@@ -26,7 +26,7 @@ pub const PUBLIC_HOST: &str = "github.com";
 vocabulary! {
     /// Something that reaches outside Quorate, and so must pass the guard.
     ActionClass, "action" { PrPublish = "prPublish", PrReply = "prReply", PrResolve = "prResolve", ApplyFix = "applyFix",
- RunCommand = "runCommand", PressRemote = "pressRemote" }
+ RunCommand = "runCommand", FetchDependencies = "fetchDependencies", PressRemote = "pressRemote" }
 }
 
 vocabulary! {

@@ -37,11 +37,27 @@ pub struct SandboxConfig {
     /// Further environment variables that they get.
     pub variables: Vec<String>,
     pub timeout_seconds: u64,
+    /// Without it, half of the machine's memory, and at most 8 GiB.
+    pub memory_mb: Option<u64>,
+    /// Each thread counts as one.
+    pub processes: u64,
+    /// Lets commands use the network, this machine's servers included.
+    pub network: bool,
+    /// Runs a pull request's commands even where they cannot be confined.
+    pub allow_unconfined: bool,
 }
 
 impl Default for SandboxConfig {
     fn default() -> Self {
-        Self { read: Vec::new(), variables: Vec::new(), timeout_seconds: 900 }
+        Self {
+            read: Vec::new(),
+            variables: Vec::new(),
+            timeout_seconds: 900,
+            memory_mb: None,
+            processes: 2048,
+            network: false,
+            allow_unconfined: false,
+        }
     }
 }
 

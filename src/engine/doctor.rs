@@ -107,17 +107,15 @@ impl Engine {
 
     /// A command must be able to write in its folder, and not beside it.
     fn try_sandbox(&self) -> Result<String> {
+        let guarantees = sandbox::guarantees(&self.config.sandbox)?;
         let outer = tempfile::tempdir().at_path("write in", &std::env::temp_dir())?;
         let inner = outer.path().join("inner");
-        let cell = sandbox::Cell::new(&self.environment, &self.config.sandbox, &inner, &inner)?;
-        cell.run("echo > inside && echo > ../outside", &Default::default())?;
+        let trial = sandbox::Sandbox::new(&self.environment, &self.config.sandbox, &inner, &inner)?;
+        trial.run("echo > inside && echo > ../outside", &Default::default())?;
         match (inner.join("inside").exists(), outer.path().join("outside").exists()) {
-            (true, false) => Ok("commands are confined, by Landlock".to_owned()),
+            (true, false) => Ok(guarantees),
             (false, _) => Err(Error::new("a command could not be run", "Check that /bin/sh works.")),
-            _ => Err(Error::new(
-                "commands are not confined on this system",
-                "That takes Linux 6.2 with Landlock; or use a container.",
-            )),
+            _ => Err(Error::new("a command can write outside its folder", "Please report this.")),
         }
     }
 }

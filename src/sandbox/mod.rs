@@ -1,16 +1,24 @@
 //! Runs untrusted commands: confined, without credentials, within limits, and with nothing left running afterwards.
 
-mod keeper;
+mod caches;
+mod isolation;
+#[cfg(target_os = "linux")]
+mod linux;
+mod process_tree;
 mod rights;
 mod running;
+mod supervisor;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-pub use keeper::{COMMAND, keep};
+pub use caches::PackageManager;
+pub use isolation::{Isolation, guarantees, promise};
 use rights::Rights;
 pub use running::Running;
+pub use supervisor::{COMMAND, supervise};
+use supervisor::{Limits, SpawnSpec};
 use tokio_util::sync::CancellationToken;
 
 use crate::config::SandboxConfig;
@@ -49,26 +57,20 @@ const TOOLCHAINS: [(&str, &str); 7] = [
     ("MISE_DATA_DIR", ".local/share/mise"),
 ];
 
-/// What a person who is asked for consent must know.
-pub fn promise() -> &'static str {
-    if rights::can_confine() {
-        "It can use the network, but write only in its own checkout and cannot read your other files."
-    } else {
-        "This system cannot confine it: it gets no credentials in its environment, but can read and write your files."
-    }
-}
-
 /// Where commands run, and with what.
 #[derive(Clone)]
-pub struct Cell {
+pub struct Sandbox {
     folder: PathBuf,
     /// Absent for a program that confines itself.
     rights: Option<Rights>,
     variables: BTreeMap<String, String>,
+    limits: Limits,
+    /// Told to whoever reads the output of a command that failed.
+    notes: Vec<String>,
     pub timeout: Duration,
 }
 
-impl Cell {
+impl Sandbox {
     pub fn new(environment: &Environment, config: &SandboxConfig, folder: &Path, scratch: &Path) -> Result<Self> {
         create_private_folder(scratch)?;
         let user = environment.variable("HOME").map(PathBuf::from).unwrap_or_default();
@@ -93,32 +95,62 @@ impl Cell {
             [&user, settings, data, cache, &environment.folder].map(|folder| folder.canonicalize().unwrap_or_default());
         let usual = rights::system().chain(tools).flat_map(|path| rights::around(path, &private));
         // Cargo reads the settings of every folder above a checkout, and stops at one that it may not.
-        let has_no_token = |file: &PathBuf| {
-            std::fs::read_to_string(file).is_ok_and(|text| !text.contains("token") && !text.contains('@'))
-        };
-        let cargo =
-            [".cargo/config.toml", ".cargo/config"].map(|name| user.join(name)).into_iter().filter(has_no_token);
+        let cargo = caches::cargo_settings(&user.join(".cargo"));
         let wanted = config.read.iter().map(|path| path.strip_prefix("~").map_or(path.clone(), |rest| user.join(rest)));
         let rights = Rights {
             read: usual.chain(cargo).chain(wanted).collect(),
             write: vec![folder.to_owned(), scratch.to_owned()],
+            network: config.network,
         };
         let timeout = Duration::from_secs(config.timeout_seconds);
-        Ok(Self { folder: folder.to_owned(), rights: Some(rights), variables, timeout })
+        let limits = Limits { memory_mb: config.memory_mb, processes: config.processes };
+        Ok(Self { folder: folder.to_owned(), rights: Some(rights), variables, limits, notes: Vec::new(), timeout })
     }
 
-    pub fn reading(mut self, folder: &Path) -> Self {
-        self.rights.iter_mut().for_each(|rights| rights.read.push(folder.to_owned()));
+    fn granting(mut self, grant: impl FnOnce(&mut Rights)) -> Self {
+        if let Some(rights) = &mut self.rights {
+            grant(rights);
+        }
         self
+    }
+
+    pub fn reading(self, folder: &Path) -> Self {
+        self.granting(|rights| rights.read.push(folder.to_owned()))
+    }
+
+    fn writing(self, folder: &Path) -> Self {
+        self.granting(|rights| rights.write.push(folder.to_owned()))
+    }
+
+    pub fn with_network(self) -> Self {
+        self.granting(|rights| rights.network = true)
+    }
+
+    pub fn has_network(&self) -> bool {
+        self.rights.as_ref().is_none_or(|rights| rights.network) || Isolation::of_system().is_err()
     }
 
     pub fn unconfined(self) -> Self {
         Self { rights: None, ..self }
     }
 
-    pub fn with_variable(mut self, name: &str, value: String) -> Self {
-        self.variables.insert(name.to_owned(), value);
+    pub fn with_variable(mut self, name: &str, value: &str) -> Self {
+        self.variables.insert(name.to_owned(), value.to_owned());
         self
+    }
+
+    fn with_path(self, name: &str, path: &Path) -> Self {
+        self.with_variable(name, &path.to_string_lossy())
+    }
+
+    pub fn with_note(mut self, note: String) -> Self {
+        self.notes.push(note);
+        self
+    }
+
+    /// What may explain a failure, each on a line of its own.
+    pub fn notes(&self) -> String {
+        self.notes.iter().map(|note| format!("\n[{note}]")).collect()
     }
 
     pub fn start_shell(&self, command: &str) -> Result<Running> {
@@ -127,7 +159,9 @@ impl Cell {
     }
 
     pub fn start(&self, program: Vec<String>) -> Result<Running> {
-        Running::start(&keeper::Orders { program, rights: self.rights.clone() }, &self.folder, &self.variables)
+        let isolation = self.rights.as_ref().and_then(|_| Isolation::of_system().ok()).unwrap_or(Isolation::Unconfined);
+        let spec = SpawnSpec { program, rights: self.rights.clone(), isolation, limits: self.limits };
+        Running::start(&spec, &self.folder, &self.variables)
     }
 
     /// Runs a shell command to its end, or to a limit, and says how long it took.
@@ -147,6 +181,10 @@ impl Cell {
             }
         };
         let time = started.elapsed();
-        Ok((running.finish(stopped), time))
+        let mut ran = running.finish(stopped);
+        if !ran.passed() {
+            ran.output = ran.output.trim_end().to_owned() + &self.notes();
+        }
+        Ok((ran, time))
     }
 }

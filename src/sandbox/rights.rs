@@ -1,10 +1,10 @@
-//! What a command may read and write. On Linux, Landlock enforces it; elsewhere nothing does.
+//! What a command may read, write and reach. Only Linux enforces it.
 
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
 
-const SYSTEM: [&str; 14] = [
+const SYSTEM: [&str; 13] = [
     "/usr",
     "/bin",
     "/sbin",
@@ -15,7 +15,6 @@ const SYSTEM: [&str; 14] = [
     "/nix",
     "/snap",
     "/sys",
-    "/proc",
     "/var/cache/fontconfig",
     "/run/systemd/resolve",
     "/home/linuxbrew",
@@ -27,6 +26,8 @@ const PRIVATE_IN_ETC: [&str; 6] = ["shadow", "shadow-", "gshadow", "gshadow-", "
 pub struct Rights {
     pub read: Vec<PathBuf>,
     pub write: Vec<PathBuf>,
+    /// Whether it may reach more than its own servers.
+    pub network: bool,
 }
 
 pub fn system() -> impl Iterator<Item = PathBuf> {
@@ -55,48 +56,3 @@ pub fn around(path: PathBuf, private: &[PathBuf]) -> Vec<PathBuf> {
     let inside = inside.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
     inside.flat_map(|entry| around(entry.path(), private)).collect()
 }
-
-#[cfg(target_os = "linux")]
-mod system {
-    use landlock::{ABI, Access, AccessFs, CompatLevel, Compatible, Ruleset, RulesetAttr, RulesetCreatedAttr};
-    use landlock::{RulesetError, Scope, path_beneath_rules};
-
-    const DEVICES: [&str; 6] = ["/dev/null", "/dev/zero", "/dev/full", "/dev/random", "/dev/urandom", "/dev/shm"];
-    /// An older kernel enforces as much of it as it knows.
-    const WANTED: ABI = ABI::V9;
-
-    /// Before version 3, any file could be truncated.
-    pub fn can_confine() -> bool {
-        let required = Ruleset::default().set_compatibility(CompatLevel::HardRequirement);
-        required.handle_access(AccessFs::from_all(ABI::V3)).and_then(Ruleset::create).is_ok()
-    }
-
-    impl super::Rights {
-        /// Binds this thread, and all that it starts.
-        pub fn enforce(&self) -> Result<(), RulesetError> {
-            let rules = Ruleset::default().handle_access(AccessFs::from_all(WANTED))?.scope(Scope::from_all(WANTED))?;
-            let writable = self.write.iter().map(AsRef::as_ref).chain(DEVICES.map(std::path::Path::new));
-            let rules = rules.create()?.add_rules(path_beneath_rules(&self.read, AccessFs::from_read(WANTED)))?;
-            let devices = AccessFs::MakeBlock | AccessFs::MakeChar;
-            rules
-                .add_rules(path_beneath_rules(writable, AccessFs::from_all(WANTED) & !devices))?
-                .restrict_self()
-                .map(drop)
-        }
-    }
-}
-
-#[cfg(not(target_os = "linux"))]
-mod system {
-    pub fn can_confine() -> bool {
-        false
-    }
-
-    impl super::Rights {
-        pub fn enforce(&self) -> Result<(), std::convert::Infallible> {
-            Ok(())
-        }
-    }
-}
-
-pub use system::can_confine;

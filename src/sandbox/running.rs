@@ -2,22 +2,37 @@
 
 use std::collections::{BTreeMap, VecDeque};
 use std::io::{Read, Write};
+use std::net::{Ipv4Addr, SocketAddr};
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
 use std::sync::mpsc::{Receiver, RecvTimeoutError, channel};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use super::keeper::{COMMAND, DID_NOT_RUN, Orders, family};
+use super::process_tree;
+use super::supervisor::{COMMAND, DID_NOT_RUN, SpawnSpec};
 use crate::error::{Context, Result};
 use crate::locking::locked;
 use crate::redact;
 use crate::review::Ran;
 
 const KEPT_BYTES: usize = 16 << 10;
-const MOST_BYTES: usize = 64 << 20;
-/// How long the keeper gets to end the rest before it is ended itself.
+const MAX_BYTES: usize = 64 << 20;
+/// How long the supervisor gets to end the rest before it is ended itself.
 const GRACE: Duration = Duration::from_secs(2);
+
+/// Quorate's end of the supervisor's input. A socket can also carry a port to forward.
+#[cfg(unix)]
+type Control = std::os::unix::net::UnixStream;
+#[cfg(not(unix))]
+type Control = std::io::PipeWriter;
+
+fn control_channel() -> std::io::Result<(Stdio, Control)> {
+    #[cfg(unix)]
+    return Control::pair().map(|(theirs, ours)| (std::os::fd::OwnedFd::from(theirs).into(), ours));
+    #[cfg(not(unix))]
+    std::io::pipe().map(|(theirs, ours)| (theirs.into(), ours))
+}
 
 #[derive(Default)]
 struct Output {
@@ -26,7 +41,11 @@ struct Output {
 }
 
 pub struct Running {
-    keeper: Child,
+    supervisor: Child,
+    /// Closing it ends the command.
+    control: Option<Control>,
+    #[cfg_attr(not(target_os = "linux"), expect(dead_code, reason = "only Linux has namespaces"))]
+    has_own_network: bool,
     folder: String,
     output: Arc<Mutex<Output>>,
     /// Disconnects when the output closes or passes its limit.
@@ -34,16 +53,19 @@ pub struct Running {
 }
 
 impl Running {
-    pub(super) fn start(orders: &Orders, folder: &Path, variables: &BTreeMap<String, String>) -> Result<Self> {
+    pub(super) fn start(spec: &SpawnSpec, folder: &Path, variables: &BTreeMap<String, String>) -> Result<Self> {
         let spawn = || {
             let (reader, writer) = std::io::pipe()?;
             let mut command = Command::new(std::env::current_exe()?);
             command.arg(COMMAND).current_dir(folder).env_clear().envs(variables);
-            let mut keeper = command.stdin(Stdio::piped()).stdout(writer.try_clone()?).stderr(writer).spawn()?;
-            keeper.stdin.iter_mut().try_for_each(|input| writeln!(input, "{}", serde_json::to_string(orders)?))?;
-            Ok::<_, std::io::Error>((keeper, reader))
+            let (input, mut control) = control_channel()?;
+            let supervisor = command.stdin(input).stdout(writer.try_clone()?).stderr(writer).spawn()?;
+            drop(command);
+            writeln!(control, "{}", serde_json::to_string(spec)?)?;
+            Ok::<_, std::io::Error>((supervisor, control, reader))
         };
-        let (keeper, mut reader) = spawn().context("cannot start a command", "Check the free memory and try again.")?;
+        let (supervisor, control, mut reader) =
+            spawn().context("cannot start a command", "Check the free memory and try again.")?;
         let (output, (done, reading)) = (Arc::<Mutex<Output>>::default(), channel());
         let shared = Arc::clone(&output);
         std::thread::spawn(move || {
@@ -53,12 +75,19 @@ impl Running {
                 end.extend(&buffer[..length]);
                 end.drain(..end.len().saturating_sub(KEPT_BYTES));
                 *bytes += length;
-                if *bytes > MOST_BYTES {
+                if *bytes > MAX_BYTES {
                     break;
                 }
             }
         });
-        Ok(Self { keeper, folder: format!("{}/", folder.display()), output, reading: Mutex::new(reading) })
+        Ok(Self {
+            supervisor,
+            control: Some(control),
+            has_own_network: spec.has_own_network(),
+            folder: format!("{}/", folder.display()),
+            output,
+            reading: Mutex::new(reading),
+        })
     }
 
     pub fn has_ended_within(&self, time: Duration) -> bool {
@@ -72,31 +101,51 @@ impl Running {
     }
 
     /// The addresses on which the command, or anything that it started, takes connections.
-    pub fn listening(&self) -> Vec<std::net::SocketAddr> {
+    pub fn listening(&self) -> Vec<SocketAddr> {
+        #[cfg(target_os = "linux")]
+        if self.has_own_network {
+            let own = super::linux::listeners(&self.supervisor.id().to_string());
+            return own.into_iter().map(|(address, _)| to_dial(address)).collect();
+        }
         let sockets = listeners::get_all().unwrap_or_default().into_iter();
         let own = sockets.filter(|socket| {
-            socket.state == listeners::SocketState::Listen && family::holds(self.keeper.id(), socket.process.pid)
+            socket.state == listeners::SocketState::Listen
+                && process_tree::is_in_session(self.supervisor.id(), socket.process.pid)
         });
-        own.map(|socket| socket.socket).collect()
+        own.map(|socket| to_dial(socket.socket)).collect()
+    }
+
+    /// Where this machine's programs reach an address that the command is [listening](Self::listening) on.
+    pub fn expose(&self, address: SocketAddr) -> std::io::Result<SocketAddr> {
+        #[cfg(target_os = "linux")]
+        if let Some(control) = self.control.as_ref().filter(|_| self.has_own_network) {
+            return super::linux::forward(control, address);
+        }
+        Ok(address)
     }
 
     fn end(&mut self) -> Option<i32> {
-        if let Some(input) = self.keeper.stdin.take() {
+        if let Some(input) = self.control.take() {
             drop(input);
             self.has_ended_within(GRACE);
-            family::end_group(self.keeper.id());
+            process_tree::end_group(self.supervisor.id());
         }
-        self.keeper.wait().ok()?.code()
+        self.supervisor.wait().ok()?.code()
     }
 
     /// `stopped` says why it was not waited for.
     pub(super) fn finish(mut self, stopped: Option<String>) -> Ran {
-        let is_flooded = locked(&self.output).bytes > MOST_BYTES;
-        let stopped = stopped.or(is_flooded.then(|| format!("it printed more than {} MiB", MOST_BYTES >> 20)));
+        let is_flooded = locked(&self.output).bytes > MAX_BYTES;
+        let stopped = stopped.or(is_flooded.then(|| format!("it printed more than {} MiB", MAX_BYTES >> 20)));
         // The shell's 126 and 127 also mean that the command itself never ran.
         let status = self.end().filter(|status| stopped.is_none() && !(DID_NOT_RUN..=127).contains(status));
         Ran { status, output: self.output() + &stopped.map(|why| format!("\n[stopped: {why}]")).unwrap_or_default() }
     }
+}
+
+fn to_dial(listening: SocketAddr) -> SocketAddr {
+    let ip = if listening.ip().is_unspecified() { Ipv4Addr::LOCALHOST.into() } else { listening.ip().to_canonical() };
+    SocketAddr::new(ip, listening.port())
 }
 
 impl Drop for Running {

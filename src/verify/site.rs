@@ -12,7 +12,7 @@ use super::hosting::{Files, answer};
 use crate::error::{Context, Error, Result};
 use crate::paths;
 use crate::review::Side;
-use crate::sandbox::{Cell, Running};
+use crate::sandbox::{Running, Sandbox};
 use crate::text::last_lines;
 
 const LONGEST_START: Duration = Duration::from_secs(120);
@@ -39,7 +39,6 @@ impl Drop for Site {
 }
 
 fn url_of(address: SocketAddr) -> Result<Url> {
-    let address = if address.ip().is_unspecified() { (Ipv4Addr::LOCALHOST, address.port()).into() } else { address };
     format!("http://{address}/").parse().context("the site has no address", CHECK_NETWORK)
 }
 
@@ -65,13 +64,14 @@ impl Site {
     }
 
     /// The inner error says why the app did not come up. Only a port that the app itself opened is taken for it.
-    pub fn start(cell: Cell, command: &str, cancel: &CancellationToken) -> Result<Result<Self, String>> {
+    pub fn start(sandbox: Sandbox, command: &str, cancel: &CancellationToken) -> Result<Result<Self, String>> {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
         let offered = free.context("cannot find a free port", CHECK_NETWORK)?;
-        let deadline = Instant::now() + LONGEST_START.min(cell.timeout);
-        let app = cell
-            .with_variable("PORT", offered.port().to_string())
-            .with_variable("HOST", "127.0.0.1".into())
+        let deadline = Instant::now() + LONGEST_START.min(sandbox.timeout);
+        let notes = sandbox.notes();
+        let app = sandbox
+            .with_variable("PORT", &offered.port().to_string())
+            .with_variable("HOST", "127.0.0.1")
             .start_shell(command)?;
         let mut first_seen = None;
         while !app.has_ended_within(Duration::from_millis(50)) && Instant::now() < deadline {
@@ -91,6 +91,7 @@ impl Site {
             if !matches!(doubt(&address), (true, true, _))
                 || first_seen.get_or_insert_with(Instant::now).elapsed().as_secs() >= 1
             {
+                let address = app.expose(address).context("cannot reach the app", CHECK_NETWORK)?;
                 return Ok(Ok(Self { url: url_of(address)?, host: Host::App(app) }));
             }
         }
@@ -99,7 +100,7 @@ impl Site {
         } else {
             "the serve command opened no port in time"
         };
-        Ok(Err(format!("{how}. {}", last_lines(&app.output(), 12))))
+        Ok(Err(format!("{how}. {}{notes}", last_lines(&app.output(), 12))))
     }
 
     pub fn is_static(&self) -> bool {

@@ -1,13 +1,14 @@
 //! Checkouts of a space's commits, and the only way to run a command in one.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use super::{Permission, Run};
+use super::{Permission, Run, fetching};
+use crate::engine::{Engine, Opened};
 use crate::error::{Context, Result};
 use crate::git::{Checkout, DEPENDENCY_FOLDERS, Snapshot};
 use crate::review::{FileRole, Ran};
-use crate::sandbox::Cell;
-use crate::text::name_some;
+use crate::sandbox::Sandbox;
+use crate::text::{last_lines, name_some};
 use crate::verify::{Files, Site};
 
 /// Which of a space's checkouts.
@@ -19,19 +20,27 @@ pub enum Place {
     Fresh,
 }
 
-impl Run<'_> {
+impl Engine {
     /// The person's own checkout of this project, if there is one at hand.
-    pub(super) fn users_folder(&self) -> Option<std::path::PathBuf> {
-        let clone = || {
-            Some(
-                self.engine.repository().ok().filter(|clone| clone.holds(&self.opened.snapshot))?.workdir()?.to_owned(),
-            )
-        };
-        self.opened.workdir.clone().or_else(clone)
+    pub(super) fn users_folder(&self, opened: &Opened) -> Option<PathBuf> {
+        let clone =
+            || Some(self.repository().ok().filter(|clone| clone.holds(&opened.snapshot))?.workdir()?.to_owned());
+        opened.workdir.clone().or_else(clone)
+    }
+}
+
+impl Run<'_> {
+    pub(super) fn users_folder(&self) -> Option<PathBuf> {
+        self.engine.users_folder(self.opened)
     }
 
     /// `head` must be writable. The consent is for `permission`, which goes to the log.
-    pub(super) fn cell(&self, permission: &Permission, head: &Snapshot, place: Place) -> Result<(Cell, Checkout)> {
+    pub(super) fn sandbox(
+        &self,
+        permission: &Permission,
+        head: &Snapshot,
+        place: Place,
+    ) -> Result<(Sandbox, Checkout)> {
         self.permit(permission)?;
         self.watched.log("quorate", "ran a command", permission.exhibit.lines().next().unwrap_or_default())?;
         let (engine, id) = (self.engine, self.watched.review().space.id.0.clone());
@@ -41,25 +50,48 @@ impl Run<'_> {
             std::fs::remove_dir_all(&folder).at_path("empty", &folder)?;
         }
         let checkout = head.check_out(&folder)?;
-        let mut cell = Cell::new(&engine.environment, &engine.config.sandbox, &checkout.folder, &home.join("scratch"))?;
-        for installed in
-            self.users_folder().iter().flat_map(|folder| DEPENDENCY_FOLDERS.map(|name| (folder.join(name), name)))
-        {
-            // A link could lead anywhere in the user's files.
-            if installed.0.symlink_metadata().is_ok_and(|about| about.is_dir()) {
-                lend(&installed.0, &checkout.folder.join(installed.1));
-                cell = cell.reading(&installed.0);
+        let sandbox =
+            Sandbox::new(&engine.environment, &engine.config.sandbox, &checkout.folder, &home.join("scratch"))?;
+        let mut sandbox = sandbox.with_users_caches(&engine.environment, &home.join("links"))?;
+        let users_folder = self.users_folder();
+        let mut is_installed = false;
+        if !sandbox.has_network() {
+            for fetch in fetching::plan(head, users_folder.as_deref())? {
+                match self.fetch(&fetch, &home.join("packages")) {
+                    Ok(cache) => sandbox = sandbox.with_fetched(fetch.manager, &cache),
+                    // The user's own cache may still have everything.
+                    Err(error) => {
+                        sandbox = sandbox.with_note(format!("no dependencies were fetched: {}", error.cause));
+                        continue;
+                    }
+                }
+                if let Some(install) = fetch.install_command() {
+                    let (ran, _) = sandbox.run(&install, &self.options.cancel)?;
+                    is_installed = ran.passed();
+                    if !is_installed {
+                        sandbox = sandbox.with_note(format!("`{install}` failed: {}", last_lines(&ran.output, 2)));
+                    }
+                }
             }
         }
-        Ok((cell, checkout))
+        for name in DEPENDENCY_FOLDERS.into_iter().filter(|name| !(is_installed && *name == "node_modules")) {
+            // A link could lead anywhere in the user's files.
+            if let Some(installed) = users_folder.as_ref().map(|folder| folder.join(name))
+                && installed.symlink_metadata().is_ok_and(|about| about.is_dir())
+            {
+                lend(&installed, &checkout.folder.join(name));
+                sandbox = sandbox.reading(&installed);
+            }
+        }
+        Ok((sandbox, checkout))
     }
 
     /// `None` if there is no build command.
     pub(super) fn build(&self, head: &Snapshot) -> Result<Option<Ran>> {
         let Some(command) = &self.commands.build else { return Ok(None) };
-        let (cell, checkout) = self.cell(&Permission::to_run(command), head, Place::Head)?;
+        let (sandbox, checkout) = self.sandbox(&self.engine.to_run(command), head, Place::Head)?;
         self.say(format!("building: {command}"));
-        let (mut ran, _) = cell.run(command, &self.options.cancel)?;
+        let (mut ran, _) = sandbox.run(command, &self.options.cancel)?;
         let mut edited = checkout.edited()?;
         edited.retain(|path| crate::paths::role(path) != FileRole::Lock);
         if ran.passed() && !edited.is_empty() {
@@ -74,9 +106,9 @@ impl Run<'_> {
         let Some(command) = &self.commands.serve else {
             return Ok(Site::serve(files).map_err(|error| error.to_string()));
         };
-        let (cell, _) = self.cell(&Permission::to_run(command), &files.snapshot, place)?;
+        let (sandbox, _) = self.sandbox(&self.engine.to_run(command), &files.snapshot, place)?;
         self.say(format!("starting: {command}"));
-        Site::start(cell, command, &self.options.cancel)
+        Site::start(sandbox, command, &self.options.cancel)
     }
 }
 

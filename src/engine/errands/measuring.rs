@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::time::Duration;
 
 use super::commands::Place;
-use super::{Permission, Run, pictures, verifying};
+use super::{Run, pictures, verifying};
 use crate::browser::{Browser, Incident};
 use crate::checks::Hit;
 use crate::config::{Config, RepositoryConfig};
@@ -149,16 +149,16 @@ impl Run<'_> {
 
     /// The first run of each side is not counted: it builds, and fills caches.
     fn time(&self, command: &str) -> Result<(AxisResult, String)> {
-        let (head, permission) = (self.writable()?, Permission::to_run(command));
-        let cells = [
-            self.cell(&permission, &head.at(&head.base), Place::Base)?.0,
-            self.cell(&permission, &head, Place::Head)?.0,
+        let (head, permission) = (self.writable()?, self.engine.to_run(command));
+        let sandboxes = [
+            self.sandbox(&permission, &head.at(&head.base), Place::Base)?.0,
+            self.sandbox(&permission, &head, Place::Head)?.0,
         ];
         let mut times: [Vec<Duration>; 2] = Default::default();
         for pair in 0..=PAIRS {
             self.say(format!("benchmark, pair {} of {}: {command}", pair + 1, PAIRS + 1));
             for side in [pair % 2, 1 - pair % 2] {
-                let (ran, time) = cells[side].run(command, &self.options.cancel)?;
+                let (ran, time) = sandboxes[side].run(command, &self.options.cancel)?;
                 if !ran.passed() {
                     let cause =
                         format!("`{command}` fails on the {}: {}", ["base", "head"][side], last_lines(&ran.output, 3));

@@ -3,6 +3,7 @@
 
 mod audit;
 mod commands;
+mod fetching;
 mod fixing;
 mod measuring;
 mod permission;

@@ -1,11 +1,12 @@
 //! What an errand would do outside Quorate, in the exact words that the person agrees to.
 
-use super::{Errand, Run, measuring};
+use super::{Errand, Run, fetching, measuring};
 use crate::config::{ActionClass, Policy};
+use crate::engine::opening::Source;
 use crate::engine::{Consent, Engine, Opened, RunOptions, SpaceHandle, analysis};
 use crate::error::{Error, Result};
 use crate::review::{AxisName, Proof};
-use crate::sandbox;
+use crate::sandbox::{self, Isolation};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Permission {
@@ -16,14 +17,10 @@ pub struct Permission {
 }
 
 impl Permission {
-    pub(super) fn to_run(command: &str) -> Self {
-        let question = format!("Run this command on the project's code? {}", sandbox::promise());
-        Self { class: ActionClass::RunCommand, question, exhibit: command.to_owned() }
-    }
-
-    pub(super) fn to_prove(proof: &Proof) -> Self {
-        let question = format!("A model wrote this command, test and fix. Run the command? {}", sandbox::promise());
-        Self { question, ..Self::to_run(&format!("{}\n\n{}{}", proof.command, proof.test.shown, proof.fix.shown)) }
+    pub(super) fn to_fetch(command: &str) -> Self {
+        let question =
+            "Fetch the project's dependencies first? This uses the network, and runs none of its scripts.".to_owned();
+        Self { class: ActionClass::FetchDependencies, question, exhibit: command.to_owned() }
     }
 
     pub(super) fn to_press(url: &str) -> Self {
@@ -39,10 +36,21 @@ impl Permission {
 }
 
 impl Engine {
+    pub(super) fn to_run(&self, command: &str) -> Permission {
+        let question = format!("Run this command on the project's code? {}", sandbox::promise(&self.config.sandbox));
+        Permission { class: ActionClass::RunCommand, question, exhibit: command.to_owned() }
+    }
+
+    pub(super) fn to_prove(&self, proof: &Proof) -> Permission {
+        let promise = sandbox::promise(&self.config.sandbox);
+        let question = format!("A model wrote this command, test and fix. Run the command? {promise}");
+        Permission { question, ..self.to_run(&format!("{}\n\n{}{}", proof.command, proof.test.shown, proof.fix.shown)) }
+    }
+
     /// Those that the errand cannot do without, and those whose lack only leaves something unchecked.
     fn needs(&self, opened: &Opened, space: &SpaceHandle, errand: &Errand) -> [Vec<Permission>; 2] {
         let (settings, commands) = self.settings_and_commands(opened);
-        let run = |command: Option<&String>| command.map(|command| Permission::to_run(command));
+        let run = |command: Option<&String>| command.map(|command| self.to_run(command));
         let review = space.review();
         let (needed, wanted) = match errand {
             Errand::Verify { input, fix } => {
@@ -61,9 +69,10 @@ impl Engine {
             ),
             Errand::Audit { .. } => ([None, None], [run(commands.build.as_ref()), None]),
             Errand::Repair => ([run(commands.build.as_ref()), None], [None, None]),
-            Errand::RunProof(id) => {
-                ([review.group_of(id).and_then(|group| group.proof()).map(Permission::to_prove), None], [None, None])
-            }
+            Errand::RunProof(id) => (
+                [review.group_of(id).and_then(|group| group.proof()).map(|proof| self.to_prove(proof)), None],
+                [None, None],
+            ),
             Errand::Measure if !opened.is_whole() => {
                 let is_due =
                     |axis| review.space.meta.head != opened.snapshot.head || measuring::is_due(&review.space, axis);
@@ -78,11 +87,32 @@ impl Engine {
 
     /// What the guard would ask the person about.
     pub fn questions(&self, opened: &Opened, space: &SpaceHandle, errand: &Errand) -> Vec<Permission> {
-        let all = self.needs(opened, space, errand).concat();
+        let mut all = self.needs(opened, space, errand).concat();
+        all.retain(|permission| self.check_confinement(opened, permission).is_ok());
+        let may_run = self.policy(ActionClass::RunCommand) != Policy::Deny
+            && all.iter().any(|permission| permission.class == ActionClass::RunCommand);
+        if may_run && !self.config.sandbox.network && Isolation::of_system().is_ok() {
+            // If the commit cannot be read, the run itself says so.
+            let fetches = fetching::plan(&opened.snapshot, self.users_folder(opened).as_deref()).unwrap_or_default();
+            all.extend(fetches.iter().map(|fetch| Permission::to_fetch(&fetch.command)));
+        }
         all.into_iter().filter(|permission| self.policy(permission.class) == Policy::Prompt).collect()
     }
 
-    fn permit(&self, permission: &Permission, options: &RunOptions) -> Result<()> {
+    /// Consent is not enough to run someone else's code unconfined.
+    fn check_confinement(&self, opened: &Opened, permission: &Permission) -> Result<()> {
+        let is_own = matches!(opened.source, Source::Local(_));
+        if permission.class != ActionClass::RunCommand || is_own || self.config.sandbox.allow_unconfined {
+            return Ok(());
+        }
+        Isolation::of_system().map(drop).map_err(|error| {
+            let cause = format!("a pull request's commands are refused, because {}", error.cause);
+            Error::new(cause, "Set `sandbox.allow_unconfined = true` in your configuration to run them anyway.")
+        })
+    }
+
+    fn permit(&self, opened: &Opened, permission: &Permission, options: &RunOptions) -> Result<()> {
+        self.check_confinement(opened, permission)?;
         let consent = if options.granted.contains(permission) { Consent::Given } else { Consent::NobodyToAsk };
         let what = permission.exhibit.lines().next().unwrap_or_default();
         self.guard(permission.class, consent).map_err(|error| match self.policy(permission.class) {
@@ -108,12 +138,12 @@ impl Engine {
             super::verifying::check_input(&self.config, input, *fix)?;
         }
         let [needed, _] = self.needs(opened, space, &options.errand);
-        needed.iter().try_for_each(|permission| self.permit(permission, options))
+        needed.iter().try_for_each(|permission| self.permit(opened, permission, options))
     }
 }
 
 impl Run<'_> {
     pub(super) fn permit(&self, permission: &Permission) -> Result<()> {
-        self.engine.permit(permission, self.options)
+        self.engine.permit(self.opened, permission, self.options)
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
+use super::Run;
 use super::commands::Place;
 use super::workers::{WorkHost, describe};
-use super::{Permission, Run};
 use crate::error::{Error, Result};
 use crate::git::Renames;
 use crate::panel::Stop;
@@ -66,9 +66,9 @@ impl Run<'_> {
             group.proof().ok_or_else(|| Error::new("that finding has no test for this commit", "Have one written."))?;
         let with_test = self.writable()?.with_patch(&proof.test.exact, "The test")?;
         let run = |head, how: &str| {
-            let (cell, _) = self.cell(&Permission::to_prove(proof), head, Place::Fresh)?;
+            let (sandbox, _) = self.sandbox(&self.engine.to_prove(proof), head, Place::Fresh)?;
             self.say(format!("running the test {how} the fix"));
-            cell.run(&proof.command, &self.options.cancel).map(|(ran, _)| ran)
+            sandbox.run(&proof.command, &self.options.cancel).map(|(ran, _)| ran)
         };
         let with_fix = with_test.with_patch(&proof.fix.exact, "The fix")?;
         // The fix goes first. A command that fails once and then passes on what it left behind would otherwise count.

@@ -1,6 +1,9 @@
 //! What a project's command can and cannot do. The benchmark command stands for all of them.
 #![cfg(target_os = "linux")]
 
+mod guarantees;
+mod packages;
+
 use crate::support::*;
 
 /// What the `performance` axis says of a script.
