@@ -2,11 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use tokio_util::sync::CancellationToken;
+
 use super::Sandbox;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::home::create_private_folder;
 
+const LENT_NPM_CACHE: &str = "QUORATE_NPM_CACHE";
 const NPM_REGISTRY: [&str; 2] = ["npm_config_registry", "NPM_CONFIG_REGISTRY"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -45,7 +48,7 @@ impl Sandbox {
             }
             self = self.reading(&cargo_home).with_path("CARGO_HOME", &cargo_home);
             let npm = users_folder(environment, "npm_config_cache", ".npm");
-            self = self.reading(&npm.join("_cacache")).with_npm_cache(&npm);
+            self = self.with_npm_cache(&npm);
             // Otherwise each of them retries for minutes before it says what it lacks.
             for name in ["CARGO_NET_OFFLINE", "npm_config_offline", "PIP_NO_INDEX", "UV_OFFLINE"] {
                 self = self.with_variable(name, "true");
@@ -111,7 +114,19 @@ impl Sandbox {
     }
 
     fn with_npm_cache(self, cache: &Path) -> Self {
-        self.with_path("npm_config_cache", cache).with_variable("npm_config_logs_max", "0")
+        let packages = cache.join("_cacache");
+        self.reading(&packages).with_path(LENT_NPM_CACHE, &packages)
+    }
+
+    /// npm rewrites its index as it reads. So it gets a cache of its own, made of links to the one that is lent.
+    pub fn link_npm_cache(&self, cancel: &CancellationToken) -> Result<()> {
+        let script = format!(
+            r#"lent=${LENT_NPM_CACHE} own=$HOME/.npm/_cacache
+            test -d "$lent" && rm -rf "$own" && mkdir -p "$own" && ln -s "$lent"/content-* "$own" &&
+            cp -Rs "$lent"/index-* "$own""#
+        );
+        // Without it, npm itself says which package it lacks.
+        self.run(&script, cancel).map(drop)
     }
 
     /// Go's download cache has the layout of a module proxy. `go.sum` still checks what comes from it.

@@ -6,7 +6,7 @@ use super::{Permission, Run, fetching};
 use crate::engine::{Engine, Opened};
 use crate::error::{Context, Result};
 use crate::git::{Checkout, DEPENDENCY_FOLDERS, Snapshot};
-use crate::review::{FileRole, Ran};
+use crate::review::{FileRole, Ran, Side};
 use crate::sandbox::Sandbox;
 use crate::text::{last_lines, name_some};
 use crate::verify::{Files, Site};
@@ -56,23 +56,7 @@ impl Run<'_> {
         let users_folder = self.users_folder();
         let mut is_installed = false;
         if !sandbox.has_network() {
-            for fetch in fetching::plan(head, users_folder.as_deref())? {
-                match self.fetch(&fetch, &home.join("packages")) {
-                    Ok(cache) => sandbox = sandbox.with_fetched(fetch.manager, &cache),
-                    // The user's own cache may still have everything.
-                    Err(error) => {
-                        sandbox = sandbox.with_note(format!("no dependencies were fetched: {}", error.cause));
-                        continue;
-                    }
-                }
-                if let Some(install) = fetch.install_command() {
-                    let (ran, _) = sandbox.run(&install, &self.options.cancel)?;
-                    is_installed = ran.passed();
-                    if !is_installed {
-                        sandbox = sandbox.with_note(format!("`{install}` failed: {}", last_lines(&ran.output, 2)));
-                    }
-                }
-            }
+            (sandbox, is_installed) = self.supply_packages(sandbox, head, &home.join("packages"))?;
         }
         for name in DEPENDENCY_FOLDERS.into_iter().filter(|name| !(is_installed && *name == "node_modules")) {
             // A link could lead anywhere in the user's files.
@@ -84,6 +68,30 @@ impl Run<'_> {
             }
         }
         Ok((sandbox, checkout))
+    }
+
+    /// Fetches what the person allows. Also says whether that gave the checkout a `node_modules` of its own.
+    fn supply_packages(&self, mut sandbox: Sandbox, head: &Snapshot, store: &Path) -> Result<(Sandbox, bool)> {
+        let mut install = None;
+        for fetch in fetching::plan(head, self.users_folder().as_deref())? {
+            match self.fetch(&fetch, store) {
+                Ok(cache) => {
+                    sandbox = sandbox.with_fetched(fetch.manager, &cache);
+                    install = install.or(fetch.install_command());
+                }
+                // The user's own cache may still have everything.
+                Err(error) => sandbox = sandbox.with_note(format!("no dependencies were fetched: {}", error.cause)),
+            }
+        }
+        if install.is_some() || head.find(Side::Right, "package.json")?.is_some() {
+            sandbox.link_npm_cache(&self.options.cancel)?;
+        }
+        let Some(install) = install else { return Ok((sandbox, false)) };
+        let (ran, _) = sandbox.run(&install, &self.options.cancel)?;
+        if !ran.passed() {
+            sandbox = sandbox.with_note(format!("`{install}` failed: {}", last_lines(&ran.output, 2)));
+        }
+        Ok((sandbox, ran.passed()))
     }
 
     /// `None` if there is no build command.
