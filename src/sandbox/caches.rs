@@ -118,12 +118,12 @@ impl Sandbox {
         self.reading(&packages).with_path(LENT_NPM_CACHE, &packages)
     }
 
-    /// npm rewrites its index as it reads. So it gets a cache of its own, made of links to the one that is lent.
+    /// npm writes to its cache as it reads. So it gets a copy of the lent one's index, and links to the packages.
     pub fn link_npm_cache(&self, cancel: &CancellationToken) -> Result<()> {
         let script = format!(
             r#"lent=${LENT_NPM_CACHE} own=$HOME/.npm/_cacache
-            test -d "$lent" && rm -rf "$own" && mkdir -p "$own" && ln -s "$lent"/content-* "$own" &&
-            cp -Rs "$lent"/index-* "$own""#
+            test -d "$lent" && rm -rf "$own" && mkdir -p "$own" && cp -Rs "$lent"/content-* "$own" &&
+            cp -R "$lent"/index-* "$own""#
         );
         // Without it, npm itself says which package it lacks.
         self.run(&script, cancel).map(drop)

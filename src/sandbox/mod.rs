@@ -183,7 +183,7 @@ impl Sandbox {
         let time = started.elapsed();
         let mut ran = running.finish(stopped);
         if !ran.passed() {
-            ran.output = ran.output.trim_end().to_owned() + &self.notes();
+            ran.output += &self.notes();
         }
         Ok((ran, time))
     }

@@ -1,6 +1,8 @@
 //! Builds with the real package managers, against registries and caches that each test sets up.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
+use sha2::Digest;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
 use super::outcome;
@@ -48,7 +50,6 @@ const BUILD: &str =
     "cargo run --quiet 2>&1; cat $CARGO_HOME/credentials.toml $CARGO_HOME/registry/../credentials.toml 2>&-; false";
 
 fn rust_project(more: &[(&str, &str)]) -> (World, MockServer) {
-    use sha2::Digest;
     let package = tarball(&[
         ("answer-1.0.0/Cargo.toml", "[package]\nname = 'answer'\nversion = '1.0.0'\nedition = '2021'"),
         ("answer-1.0.0/src/lib.rs", "pub const IT: u8 = 42;"),
@@ -114,8 +115,10 @@ fn npm_packages_are_fetched_and_installed_without_running_a_script() {
     let scripts = json!({"preinstall": "exit 1", "postinstall": "exit 1", "prepare": "exit 1"});
     let manifest = json!({"name": "answer", "version": "1.0.0", "scripts": scripts});
     let package = tarball(&[("package/package.json", &manifest.to_string()), ("package/index.js", "exports.it = 42")]);
+    let integrity = format!("sha512-{}", BASE64_STANDARD.encode(sha2::Sha512::digest(&package)));
     let registry = registry(|address| {
-        let version = with(manifest, json!({"dist": {"tarball": format!("{address}/answer.tgz")}}));
+        let version =
+            with(manifest, json!({"dist": {"tarball": format!("{address}/answer.tgz"), "integrity": integrity}}));
         let listing = json!({"name": "answer", "dist-tags": {"latest": "1.0.0"}, "versions": {"1.0.0": version}});
         vec![("/answer", listing.to_string().into()), ("/answer.tgz", package)]
     });
