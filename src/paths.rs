@@ -217,7 +217,7 @@ pub fn is_support(path: &str) -> bool {
         }
         is_in_product |= is_one_of(folder, &PRODUCT_FOLDERS);
     }
-    is_test(path) || is_documentation(path)
+    is_test(path) || is_documentation(path) || path.contains("db/migrate/")
 }
 
 pub fn is_header(path: &str) -> bool {

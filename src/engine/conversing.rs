@@ -70,7 +70,8 @@ impl Engine {
             self.check_publisher(&identity)?;
             let _only_publisher = space.lock(LockKind::Publish)?;
             let review = space.refresh()?;
-            let reply = review.node(id).filter(|reply| reply.draft.as_deref() == Some(&crate::redact::mask(shown)));
+            let is_as_shown = |draft: &String| crate::redact::is_masking_of(draft, shown);
+            let reply = review.node(id).filter(|reply| reply.draft.as_ref().is_some_and(is_as_shown));
             let changed = || Error::new("that reply has changed since you saw it", "Nothing was sent. Open it again.");
             let (reply, (thread, marker)) =
                 reply.and_then(|reply| Some((reply, reply.reply_to.zip(marker(reply))?))).ok_or_else(changed)?;

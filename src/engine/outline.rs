@@ -7,7 +7,6 @@ use super::{Lens, Opened};
 use crate::checks::dependencies::Comparison;
 use crate::error::Result;
 use crate::git::{Entry, FileDiff, Renames, Snapshot};
-use crate::redact;
 use crate::review::Cohort;
 use crate::{graph, paths};
 
@@ -51,11 +50,11 @@ impl Outline {
             Some(Err(why)) => diff.notes.push(why),
             None => {}
         }
-        Ok(Arc::new(diff.redacted(redact::mask)))
+        Ok(Arc::new(diff.masked(&entry.path)))
     }
 
     /// A file's diff as a forge shows it, masked.
     pub fn raw_diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
-        Ok(Arc::new(self.snapshot.raw_diff(entry)?.redacted(redact::mask)))
+        Ok(Arc::new(self.snapshot.raw_diff(entry)?.masked(&entry.path)))
     }
 }

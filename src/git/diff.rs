@@ -8,6 +8,7 @@ use git2::{DiffOptions, Patch};
 
 use super::{Blob, Content, Ending, Entry, Mode, Notebook, Text};
 use crate::error::{Context, Result};
+use crate::redact;
 use crate::review::{PartKey, Side};
 use crate::text::digest;
 
@@ -58,6 +59,8 @@ pub struct Hunk {
     pub heading: String,
     pub lines: Vec<Line>,
     pub key: PartKey,
+    /// The mask on one of its added lines covers something that could be code, so reading it masked is not enough.
+    pub may_hide_code: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -203,6 +206,28 @@ impl FileDiff {
         self.hunks.iter().map(|hunk| hunk.key.clone()).chain(self.whole_file_key.clone()).collect()
     }
 
+    /// Masks the credentials of the file at `path`.
+    pub fn masked(mut self, path: &str) -> Self {
+        // The old side first: a credential that it names may stand on the new side without its name.
+        redact::learn(redact::values_in(path, self.old.as_str()));
+        let new = Arc::clone(&self.new);
+        let masked = redact::mask_file(path, new.as_str());
+        let mut first_doubtful = None;
+        for hunk in &mut self.hunks {
+            let mut added = hunk.lines.iter().filter(|line| line.old.is_none()).filter_map(|line| line.new);
+            let doubtful = added.find(|number| masked.doubtful_lines.binary_search(number).is_ok());
+            hunk.may_hide_code = doubtful.is_some();
+            first_doubtful = first_doubtful.or(doubtful);
+        }
+        self.notes.extend(first_doubtful.map(|line| format!("what is masked on line {line} could be code")));
+        self.redacted(|text| {
+            if text == new.as_str() {
+                return if let Cow::Owned(masked) = &masked.text { masked.clone().into() } else { text.into() };
+            }
+            redact::mask_file(path, text).text
+        })
+    }
+
     /// Rewrites all text with `redact`, which must keep every line break.
     pub fn redacted(mut self, redact: impl Fn(&str) -> Cow<'_, str>) -> Self {
         for text in [&mut self.old, &mut self.new] {
@@ -245,7 +270,7 @@ fn hunks(old: &[u8], new: &[u8]) -> Result<Vec<Hunk>, git2::Error> {
         let twin = seen.entry(content).and_modify(|count| *count += 1).or_default();
         let key = PartKey(digest(16, [&content.as_bytes()[..], &twin.to_le_bytes()]));
         let heading = String::from_utf8_lossy(header.header()).splitn(3, "@@").nth(2).unwrap_or("").trim().to_owned();
-        hunks.push(Hunk { heading, lines, key });
+        hunks.push(Hunk { heading, lines, key, may_hide_code: false });
     }
     Ok(hunks)
 }

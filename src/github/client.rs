@@ -136,7 +136,9 @@ impl Client {
         route: &str,
         body: &impl Serialize,
     ) -> Result<T, Failure> {
-        self.once(subject, self.rest.post(route, Some(body))).await
+        let mut body = json!(body);
+        mask_bodies(&mut body);
+        self.once(subject, self.rest.post(route, Some(&body))).await
     }
 
     pub(super) async fn delete(&self, subject: &str, route: &str) -> Result<(), Failure> {
@@ -170,6 +172,16 @@ impl Client {
                 },
             }
         })
+    }
+}
+
+/// The last pass before the forge, over every text of a request that people will read.
+fn mask_bodies(request: &mut Value) {
+    if let Some(Value::String(text)) = request.get_mut("body") {
+        *text = crate::redact::mask_known(text).into_owned();
+    }
+    if let Some(Value::Array(comments)) = request.get_mut("comments") {
+        comments.iter_mut().for_each(mask_bodies);
     }
 }
 

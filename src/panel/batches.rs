@@ -56,17 +56,19 @@ pub fn render_diff(file: &ChangedFile, diff: &FileDiff) -> String {
     format!("=== {}\n{rows}", file_heading(file))
 }
 
-type Part = (Vec<String>, PartKey);
+/// Its rows, and its key if to read those is to read the part.
+type Part = (Vec<String>, Option<PartKey>);
 
 /// The parts that can be sent. A hunk with a line that fits in no batch is left out, and stays unread.
 fn parts(diff: &FileDiff, bytes: usize) -> Vec<Part> {
     if let Some(table) = &diff.table {
         // The table stands for every part, so it goes out once, with the first.
         let mut rows: Vec<String> = table_rows(table).collect();
-        return diff.parts().into_iter().map(|key| (std::mem::take(&mut rows), key)).collect();
+        return diff.parts().into_iter().map(|key| (std::mem::take(&mut rows), Some(key))).collect();
     }
-    let hunks = diff.hunks.iter().map(|hunk| (hunk_rows(diff, hunk).collect::<Vec<_>>(), hunk.key.clone()));
-    let whole_file = diff.whole_file_key.clone().filter(|_| !diff.is_opaque).map(|key| (Vec::new(), key));
+    let key = |hunk: &Hunk| (!hunk.may_hide_code).then(|| hunk.key.clone());
+    let hunks = diff.hunks.iter().map(|hunk| (hunk_rows(diff, hunk).collect::<Vec<_>>(), key(hunk)));
+    let whole_file = diff.whole_file_key.clone().filter(|_| !diff.is_opaque).map(|key| (Vec::new(), Some(key)));
     hunks.filter(|(rows, _)| rows.iter().all(|row| row.len() <= bytes)).chain(whole_file).collect()
 }
 
@@ -104,7 +106,7 @@ pub fn batches(exhibits: &[&Exhibit], bytes: usize) -> Vec<Batch> {
                     }
                     batch.text.push_str(row);
                 }
-                batch.parts.add(&exhibit.file.path, [key.clone()]);
+                batch.parts.add(&exhibit.file.path, key.clone());
             }
             if !exhibit.related.is_empty() && batch.text.len() + exhibit.related.len() <= bytes {
                 _ = write!(batch.text, "\nUnchanged code that bears on it:\n{}", exhibit.related);
