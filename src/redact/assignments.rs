@@ -12,7 +12,7 @@ const MAX_NAME: usize = 100;
 /// How far past a name its values are looked for.
 const MAX_REACH: usize = 8192;
 /// A value that is no credential is searched for names in turn. Without a limit, `key=key=key=…` would cost its square.
-const MAX_NAMES_IN_A_VALUE: usize = 24;
+const MAX_NAMES_IN_A_VALUE: usize = 64;
 const QUOTES: [char; 3] = ['"', '\'', '`'];
 const BLANKS: [char; 2] = [' ', '\t'];
 /// Longest first.
@@ -37,12 +37,15 @@ pub fn find(text: &str, syntax: Syntax, lowest: Bar) -> Vec<Span> {
         }
         let start = keyword.start() - bytes[..keyword.start()].iter().rev().take_while(is_in_name).count();
         name_end = keyword.end() + bytes[keyword.end()..].iter().take_while(is_in_name).count();
-        names_in_value = if start < read_to { names_in_value + 1 } else { 0 };
         let name = &text[start..name_end];
-        if name.len() > MAX_NAME || names_in_value > MAX_NAMES_IN_A_VALUE {
+        if name.len() > MAX_NAME {
             continue;
         }
         let Some(bar) = names::bar(name) else { continue };
+        names_in_value = if start < read_to { names_in_value + 1 } else { 0 };
+        if names_in_value > MAX_NAMES_IN_A_VALUE {
+            continue;
+        }
         let mut reader = Reader {
             text: &text[..text.floor_char_boundary(name_end + MAX_REACH)],
             before: &text[..start],

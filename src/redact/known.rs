@@ -3,6 +3,7 @@
 //! They are kept for the whole process, and never stored, so that every way out can mask them without being handed them.
 
 use std::collections::BTreeSet;
+use std::ops::RangeInclusive;
 use std::path::Path;
 use std::sync::{Arc, Mutex};
 
@@ -13,8 +14,8 @@ use super::values::{self, Bar};
 use super::{Span, names};
 use crate::locking::locked;
 
-/// A shorter value turns up by chance.
-const MIN_LENGTH: usize = 8;
+/// A shorter value turns up by chance, and a longer one is data.
+const LENGTHS: RangeInclusive<usize> = 8..=8192;
 const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 struct Known {
@@ -61,7 +62,7 @@ pub fn known_count() -> usize {
 fn is_distinctive(value: &str) -> bool {
     // With a quote or an open escape in it, masking the value could break the JSON around it.
     let is_inert = !value.contains('"') && !value.ends_with('\\');
-    value.len() >= MIN_LENGTH && is_inert && Bar::Unusual.is_cleared_by(value)
+    LENGTHS.contains(&value.len()) && is_inert && Bar::Unusual.is_cleared_by(value)
 }
 
 /// In order, and without overlap.

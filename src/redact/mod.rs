@@ -127,14 +127,9 @@ fn doubtful_lines(text: &str, syntax: Syntax, spans: &[Span]) -> Vec<u32> {
     let mut lines = Vec::new();
     for span in spans {
         let value = &text[span.clone()];
-        let is_bare = !quotes.is_in_text(span.start);
+        let is_bare = !quotes.is_in_text(span.start) && !blocks::is_line_of_a_key(text, span);
         // An author can declare the name of a function to be a credential, to have each call of it masked.
-        let could_be_a_name = is_bare
-            && match syntax {
-                Syntax::Code => values::is_identifier(value) && !blocks::is_line_of_a_key(text, span),
-                Syntax::Shell => !values::is_random(value) && !text[..span.start].ends_with(['=', ':', '-']),
-                _ => false,
-            };
+        let could_be_a_name = is_bare && syntax.could_name_code(text, span);
         if could_be_a_name || values::could_be_code(value) || values::decodes_to_code(value) {
             lines.push(quotes.line());
         }

@@ -1,6 +1,7 @@
 //! The little that masking needs to know of a file's format: whether a bare word is a value or a variable.
 
-use super::values::Bar;
+use super::Span;
+use super::values::{self, Bar};
 use crate::paths;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -56,6 +57,24 @@ impl Syntax {
             Self::Settings
         } else {
             Self::Code
+        }
+    }
+
+    /// Whether the word at `span`, which is in no string or comment, could name a function, a variable or a command.
+    pub fn could_name_code(self, text: &str, span: &Span) -> bool {
+        let value = &text[span.clone()];
+        let before = text[..span.start].trim_end_matches([' ', '\t']);
+        match self {
+            Self::Code => {
+                // As in a setting that a string of several lines holds.
+                let is_assigned = before.ends_with(['=', ':']) && text[span.end..].starts_with(['\r', '\n']);
+                values::is_identifier(value) && !(is_assigned && values::is_random(value))
+            }
+            Self::Shell => {
+                let starts_a_command = ["\n", ";", "|", "&", "(", "then", "do", "else", "sudo", "exec", "RUN"];
+                before.is_empty() || starts_a_command.iter().any(|end| before.ends_with(end))
+            }
+            Self::Settings | Self::Credentials | Self::Prose => false,
         }
     }
 }
