@@ -87,6 +87,7 @@ impl Engine {
 
     /// Makes sure that the space is at this change's head, without asking any model.
     pub(super) fn prepare(&self, opened: &Opened, space: &SpaceHandle) -> Result<()> {
+        self.learn_credentials(&opened.snapshot)?;
         self.remember(opened)?;
         if is_at(&space.refresh()?.space, opened) {
             return if opened.is_stored { Ok(()) } else { space.note_current(&opened.snapshot) };
@@ -105,6 +106,7 @@ impl Engine {
         options: &RunOptions,
         retry: Option<Retry>,
     ) -> Result<()> {
+        self.learn_credentials(&opened.snapshot)?;
         handle.refresh()?;
         let is_new = !is_at(&handle.review().space, opened);
         if !opened.is_stored {

@@ -65,7 +65,7 @@ impl SpaceHandle {
             let file = MaskedFile::read(&snapshot, anchor.side, stored_path(known, anchor.side, anchor.path));
             rounds::move_anchor(&mut node, None, file.ok().flatten().map(|file| file.text).as_ref());
         }
-        let text = redact::mask(&text);
+        let text = redact::mask_certain(&text);
         self.change(Reviewer::Person.name(), "wrote", |space, _| {
             let mut id = seen.id.clone();
             if let Some(stored) = space.nodes.get(&id) {
@@ -91,7 +91,7 @@ impl SpaceHandle {
 
 /// Why `text` cannot be finished as it is, so that the person can be told while they still have it in front of them.
 pub fn objection_to(node: &Node, text: &str) -> Option<String> {
-    match node.read_wording(&redact::mask(text)) {
+    match node.read_wording(&redact::mask_certain(text)) {
         Ok(wording) if wording.replacement.as_ref().is_some_and(|lines| lines.contains(redact::MASK)) => {
             Some("the suggestion holds a credential, or the mask that stands for one".to_owned())
         }

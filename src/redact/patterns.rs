@@ -62,12 +62,25 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
     struct Rules {
         rule: Vec<Rule>,
     }
-    let rules = toml::from_str::<Rules>(include_str!("patterns.toml")).expect("the bundled rules are valid").rule;
+    let mut rules = toml::from_str::<Rules>(include_str!("patterns.toml")).expect("the bundled rules are valid").rule;
+    rules.extend(vendor_rules());
     let rule_of_keyword = rules.iter().enumerate().flat_map(|(index, rule)| vec![index; rule.keywords.len()]).collect();
     let keywords =
         AhoCorasick::builder().ascii_case_insensitive(true).build(rules.iter().flat_map(|rule| &rule.keywords));
     Scanner { keywords: keywords.expect("the bundled keywords are valid"), rule_of_keyword, rules }
 });
+
+/// Only its rules for a token's own form, which start at a word's edge or are a URL. The others go by a name beside
+/// the value, and cannot tell a value from a variable.
+fn vendor_rules() -> impl Iterator<Item = Rule> {
+    let rules = nosecrets_rules::load_builtin_rules().expect("the crate's rules are valid").into_iter();
+    rules.filter(|rule| rule.pattern.starts_with(r"\b(") || rule.pattern.starts_with("(https:")).map(|rule| Rule {
+        id: format!("nosecrets/{}", rule.id),
+        keywords: rule.keywords,
+        pattern: rule.pattern,
+        ..Rule::default()
+    })
+}
 
 /// Every match of every rule, made up or not, by where it starts and then in the order of the rules.
 pub fn matches(text: &str) -> Vec<(Range<usize>, &'static Rule)> {

@@ -74,7 +74,8 @@ impl App {
             (Some(Action::Cancel), _) | (Some(Action::Enter | Action::Save), Purpose::Filter) => {}
             (Some(Action::Enter | Action::Save), Purpose::Search(_)) => self.step_match(Direction::Forward),
             (Some(Action::Enter | Action::Save), Purpose::Reason(leads)) => {
-                let reason = Some(crate::redact::mask(text.trim()).into_owned()).filter(|reason| !reason.is_empty());
+                let reason =
+                    Some(crate::redact::mask_certain(text.trim()).into_owned()).filter(|reason| !reason.is_empty());
                 self.rule_on(&leads, Some(Ruling { decision: Decision::Dismiss, reason }), "Dismissed");
                 // The ruling that was just queued is the one that stores the reason.
                 if let Some(Effect::Command(ruling)) =
