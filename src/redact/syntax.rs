@@ -82,7 +82,7 @@ impl Syntax {
 /// In a translation, the word beside `password` is that word in another language.
 pub fn lowest_bar(path: &str) -> Bar {
     let is_translation = paths::split(path).0.split('/').any(|folder| TRANSLATION_FOLDERS.contains(&folder));
-    if is_translation { Bar::Unusual } else { Bar::Any }
+    if is_translation { Bar::Random } else { Bar::Any }
 }
 
 /// Walks forward through a text, and follows the strings and comments that open on each line.

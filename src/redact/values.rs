@@ -113,7 +113,9 @@ fn is_pronounceable(piece: &str) -> bool {
         [b'j' | b'v', next] => b"bfghjkqxz".contains(&next),
         _ => false,
     };
-    (3..=15).contains(&piece.len())
+    // A capital marks a word, and some languages make long ones.
+    let is_capitalised = piece.starts_with(char::is_uppercase) && piece.ends_with(char::is_lowercase);
+    (3..=if is_capitalised { 30 } else { 15 }).contains(&piece.len())
         && !piece.as_bytes().windows(2).any(is_unheard_of)
         && piece.matches(is_vowel).count() * 6 >= piece.len()
         && piece.split(is_vowel).all(|consonants| consonants.len() <= 4)
@@ -147,7 +149,12 @@ pub fn is_words(value: &str) -> bool {
 
 pub fn is_random(value: &str) -> bool {
     let made_up = ["xxxxx", "XXXXX", "EXAMPLE", "0000000000", "123456789", "abcdefg"];
-    if value.len() < 8 || !has_letter(value) || is_words(value) || made_up.iter().any(|run| value.contains(run)) {
+    if value.len() < 8
+        || !value.is_ascii()
+        || !has_letter(value)
+        || is_words(value)
+        || made_up.iter().any(|run| value.contains(run))
+    {
         return false;
     }
     let count = pieces(value).count();
@@ -198,7 +205,7 @@ fn is_passphrase(value: &str) -> bool {
 
 /// A variable, an alias, a tag, a flag or a blank to fill in.
 fn is_reference(value: &str) -> bool {
-    let name = value.trim_start_matches(['$', '%', '*', '&', '!', '@', ':', '-', '#', '.', '\\']);
+    let name = value.trim_start_matches(['$', '%', '*', '&', '!', '@', ':', '-', '#', '.', '?', '\\']);
     let is_marked = name.len() < value.len() && is_words(name.trim_end_matches(['%', '@']));
     let is_shell_variable = value.starts_with('$') && is_identifier(name) && !name.contains(char::is_lowercase);
     let is_interpolated = INTERPOLATIONS.iter().any(|mark| value.contains(mark));
@@ -206,7 +213,7 @@ fn is_reference(value: &str) -> bool {
     is_marked || is_shell_variable || is_interpolated || holds_variable || is_template(value)
 }
 
-/// Whether brackets enclose all of it or a name in it, or it is a regular expression.
+/// Whether brackets enclose all of it or a name in it, or it is a regular expression or a Go struct's tag.
 fn is_template(value: &str) -> bool {
     let encloses_a_name = |(open, close): (char, char)| {
         let mut enclosed = value.split(open).skip(1).filter_map(|rest| rest.split_once(close));
@@ -214,6 +221,7 @@ fn is_template(value: &str) -> bool {
         is_whole || enclosed.any(|(inner, _)| inner.len() > 2 && is_words(inner) && word_percentage(inner) > 60)
     };
     [('{', '}'), ('<', '>'), ('[', ']')].into_iter().any(encloses_a_name)
+        || value.contains(":\"")
         || (value.contains('[') && ["a-z", "A-Z", "0-9"].iter().any(|class| value.contains(class)))
 }
 
