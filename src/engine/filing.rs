@@ -7,19 +7,16 @@ use crate::git::{Notebook, Snapshot, Text};
 use crate::redact;
 use crate::review::{Finding, Node, Reviewer, Side, Space};
 
-/// A file with its credentials masked, and what those were.
+/// A file with its credentials masked.
 pub struct MaskedFile {
     pub text: Text,
-    credentials: Vec<String>,
 }
 
 impl MaskedFile {
     /// `None` if there is no such text file.
     pub fn read(snapshot: &Snapshot, side: Side, path: &str) -> Result<Option<Self>> {
         let Some(text) = snapshot.text(side, path)? else { return Ok(None) };
-        let raw = text.as_str();
-        let credentials = redact::values(raw).map(str::to_owned).collect();
-        Ok(Some(Self { text: Text::new(redact::mask(raw).into_owned()), credentials }))
+        Ok(Some(Self { text: Text::new(redact::mask_file(path, text.as_str()).text.into_owned()) }))
     }
 }
 
@@ -73,8 +70,7 @@ impl<'a> Desk<'a> {
             });
         }
         for text in finding.texts_mut() {
-            let known = file.iter().flat_map(|file| &file.credentials);
-            *text = known.fold(redact::mask(text).into_owned(), |text, value| text.replace(value, redact::MASK));
+            *text = redact::mask(text).into_owned();
         }
         // Applying it would write the mask over the credential.
         finding.replacement.take_if(|replacement| replacement.contains(redact::MASK));

@@ -137,8 +137,3 @@ fn doubtful_lines(text: &str, syntax: Syntax, spans: &[Span]) -> Vec<u32> {
     lines.dedup();
     lines
 }
-
-/// The credentials in a text that is no file.
-pub fn values(text: &str) -> impl Iterator<Item = &str> {
-    values_in("text.txt", text).into_iter().filter(|value| value.len() >= 8)
-}
