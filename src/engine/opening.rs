@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use super::local_spaces::Sighting;
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
-use crate::git::{Entry, Fetch, Head, LocalTarget, PullRef, Renames, Repository, Snapshot, Target};
+use crate::git::{Entry, Fetch, Head, LocalTarget, PullRef, Renames, RepoRef, Repository, Snapshot, Target};
 use crate::github::{Access, Client, PullRequest};
 use crate::home::create_private_folder;
 use crate::review::SpaceId;
@@ -62,7 +62,8 @@ pub fn pull_space(pull: &PullRef) -> SpaceId {
 
 impl Engine {
     pub(super) fn repository(&self) -> Result<Repository> {
-        Repository::discover(&self.environment.folder)
+        let environment = &self.environment;
+        Repository::locate(&environment.folder, environment.variable("GIT_DIR"), environment.variable("GIT_WORK_TREE"))
     }
 
     /// A clone goes by its remote's name, so that its branches and its pull requests share one memory.
@@ -80,16 +81,20 @@ impl Engine {
             Target::Url(pull) => Source::Pull(pull.clone()),
             Target::Short(pull) => {
                 let remotes = self.repository().map(|clone| clone.remotes()).unwrap_or_default();
-                let mut hosts = remotes
-                    .into_iter()
-                    .map(|remote| remote.repo)
-                    .filter(|repo| repo.to_string() == pull.repo.to_string());
+                let is_it = |repo: &RepoRef| (&repo.owner, &repo.name) == (&pull.repo.owner, &pull.repo.name);
+                let own: Vec<RepoRef> = remotes.into_iter().map(|remote| remote.repo).filter(is_it).collect();
+                let chosen = self.repository().ok().and_then(|clone| clone.chosen_repo()).filter(is_it);
+                let likeliest = chosen.as_ref().or(own.iter().find(|repo| repo.host == default_host)).or(own.first());
                 let mut pull = pull.clone();
-                pull.repo.host = hosts.find(|repo| repo.host.contains("github")).map_or(default_host, |repo| repo.host);
+                pull.repo.host = likeliest.map_or(default_host, |repo| repo.host.clone());
                 Source::Pull(pull)
             }
             Target::Number(number) => {
-                let remotes = self.repository()?.remotes();
+                let clone = self.repository()?;
+                if let Some(repo) = clone.chosen_repo() {
+                    return Ok(Source::Pull(PullRef { repo, number: *number }));
+                }
+                let remotes = clone.remotes();
                 let remote = remotes.iter().find(|remote| remote.repo.host == default_host).or(remotes.first());
                 let none = || {
                     Error::new("this clone has no GitHub remote", format!("Name the repository: owner/repo#{number}."))

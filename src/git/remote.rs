@@ -1,6 +1,7 @@
 //! A clone's GitHub remotes, and fetching a pull request's commits.
 
 use std::path::Path;
+use std::process::{Command, Stdio};
 
 use base64::Engine;
 use url::Url;
@@ -38,24 +39,66 @@ impl Repository {
         git2::Repository::open_bare(folder).ok().map(|git| Self { git })
     }
 
-    /// In a fork's clone, pull requests live in `upstream`.
+    /// What `gh repo set-default` has stored for a remote: `base` for the remote's own repository, or another's name.
+    fn gh_default(&self, remote: &str) -> Option<String> {
+        self.git.config().ok()?.get_string(&format!("remote.{remote}.gh-resolved")).ok()
+    }
+
+    /// The repository that `gh repo set-default` has chosen.
+    pub fn chosen_repo(&self) -> Option<RepoRef> {
+        let remote = self.remote_names().into_iter().next()?;
+        let chosen = self.gh_default(&remote)?;
+        let own = self.hosted_repo(&remote)?;
+        match chosen.split('/').collect::<Vec<_>>()[..] {
+            [.., owner, name] => RepoRef::new(&own.host, owner, name),
+            _ => Some(own),
+        }
+    }
+
+    /// In the order in which `gh` tries them. In a fork's clone, pull requests live in `upstream`.
     pub(super) fn remote_names(&self) -> Vec<String> {
         let names = self.git.remotes().map(|names| names.iter().flatten().map(str::to_owned).collect());
         let mut names: Vec<String> = names.unwrap_or_default();
-        names.sort_by_key(|name| ["upstream", "origin"].iter().position(|usual| usual == name).unwrap_or(usize::MAX));
+        names.sort_by_cached_key(|name| {
+            let usual = ["upstream", "github", "origin"].iter().position(|usual| usual == name);
+            (self.gh_default(name).is_none(), usual.unwrap_or(usize::MAX))
+        });
         names
     }
 
     /// The remotes that look like hosted repositories, the likeliest home of pull requests first.
     pub fn remotes(&self) -> Vec<Remote> {
-        let config = self.git.config().ok();
-        let hosted = |name: String| {
-            // As written, and failing that as `insteadOf` rewrites it.
-            let written = config.as_ref().and_then(|config| config.get_string(&format!("remote.{name}.url")).ok());
-            let rewritten = || parse_url(self.git.find_remote(&name).ok()?.url().ok()?);
-            Some(Remote { repo: written.as_deref().and_then(parse_url).or_else(rewritten)?, name })
-        };
+        let hosted = |name: String| Some(Remote { repo: self.hosted_repo(&name)?, name });
         self.remote_names().into_iter().filter_map(hosted).collect()
+    }
+
+    /// Where git would go for a remote. If `insteadOf` leads to a local mirror, the URL as written names the repository.
+    fn hosted_repo(&self, remote: &str) -> Option<RepoRef> {
+        let parse = |url: &str| parse_url(url, |alias| self.ssh_host(alias));
+        let rewritten = self.git.find_remote(remote).ok().and_then(|found| parse(found.url().ok()?));
+        rewritten.or_else(|| parse(&self.git.config().ok()?.get_string(&format!("remote.{remote}.url")).ok()?))
+    }
+
+    /// The host that ssh's configuration gives for `alias`. With `-G`, ssh prints its settings and connects to nothing.
+    fn ssh_host(&self, alias: &str) -> Option<String> {
+        if alias == "github.com" || alias.starts_with('-') {
+            return None;
+        }
+        let ask = |ssh: &mut Command| {
+            let output = ssh.args(["-G", alias]).stdin(Stdio::null()).output().ok()?;
+            let settings = String::from_utf8_lossy(&output.stdout);
+            let host = settings.lines().find_map(|line| line.strip_prefix("hostname "))?;
+            // The web server's certificate is for its name, so an address is no better than the name that we have.
+            let is_news = !host.eq_ignore_ascii_case(alias) && host.parse::<std::net::IpAddr>().is_err();
+            is_news.then(|| host.to_owned())
+        };
+        let configured = || self.git.config().ok()?.get_string("core.sshCommand").ok();
+        if let Some(command) = std::env::var("GIT_SSH_COMMAND").ok().or_else(configured) {
+            return ask(Command::new("sh").args(["-c", &format!("{command} \"$@\""), "ssh"]));
+        }
+        // ssh finds its file through the password database, which in a container may not agree with `HOME`.
+        let in_home = || std::env::home_dir().map(|home| home.join(".ssh/config")).filter(|file| file.is_file());
+        ask(&mut Command::new("ssh")).or_else(|| ask(Command::new("ssh").arg("-F").arg(in_home()?)))
     }
 
     /// Brings in what is missing. In the user's clone it adds objects only: no ref moves.
@@ -95,7 +138,7 @@ impl Repository {
     }
 }
 
-fn parse_url(text: &str) -> Option<RepoRef> {
+fn parse_url(text: &str, ssh_host: impl Fn(&str) -> Option<String>) -> Option<RepoRef> {
     let url = match text.split_once(':') {
         Some((host, path)) if !path.starts_with("//") => {
             Url::parse(&format!("ssh://{host}/{}", path.trim_start_matches('/')))
@@ -107,10 +150,13 @@ fn parse_url(text: &str) -> Option<RepoRef> {
     if let Some(port) = url.port().filter(|_| url.scheme().starts_with("http")) {
         host = format!("{host}:{port}");
     }
-    // `github.com-work` is the usual way to name a second account in `~/.ssh/config`.
-    let host = if url.scheme() == "ssh" && host.starts_with("github.com-") { "github.com" } else { &host };
+    if url.scheme().contains("ssh") {
+        // `github.com-work` is the usual name for a second account, even where ssh cannot be asked.
+        let usual = || host.starts_with("github.com-").then(|| "github.com".to_owned());
+        host = ssh_host(&host).or_else(usual).unwrap_or(host);
+    }
     let (owner, name) = url.path().trim_matches('/').split_once('/')?;
-    RepoRef::new(host, owner, name)
+    RepoRef::new(&host, owner, name)
 }
 
 #[cfg(test)]
@@ -126,8 +172,8 @@ mod tests {
             "git@github.com-work:acme/shop.git",
             "ssh://git@ssh.github.com:443/acme/shop.git",
         ] {
-            assert_eq!(parse_url(url), RepoRef::new("github.com", "acme", "shop"), "{url}");
+            assert_eq!(parse_url(url, |_| None), RepoRef::new("github.com", "acme", "shop"), "{url}");
         }
-        assert_eq!(parse_url("/srv/acme/shop.git"), None);
+        assert_eq!(parse_url("/srv/acme/shop.git", |_| None), None);
     }
 }

@@ -46,7 +46,28 @@ impl End<'_> {
 
 impl Repository {
     pub fn discover(folder: &Path) -> Result<Self> {
-        match git2::Repository::discover(folder) {
+        Self::opened(git2::Repository::discover(folder), folder)
+    }
+
+    /// The repository that git would use in `folder`, given the values of `GIT_DIR` and `GIT_WORK_TREE`.
+    pub fn locate(folder: &Path, git_dir: Option<&str>, work_tree: Option<&str>) -> Result<Self> {
+        let mut repository = match git_dir.map(|git_dir| folder.join(git_dir)) {
+            Some(git_dir) => Self::opened(git2::Repository::open(&git_dir), &git_dir)?,
+            None => Self::discover(folder)?,
+        };
+        let git = &mut repository.git;
+        // With `GIT_DIR` alone, git takes the current folder for the top of the working tree.
+        let has_its_own = || git.config().is_ok_and(|config| config.get_path("core.worktree").is_ok());
+        let implied = (git_dir.is_some() && !git.is_bare() && !has_its_own()).then_some(".");
+        if let Some(work_tree) = work_tree.or(implied) {
+            git.set_workdir(&folder.join(work_tree), false)
+                .context("cannot use GIT_WORK_TREE", "Set it to a folder.")?;
+        }
+        Ok(repository)
+    }
+
+    fn opened(attempt: Result<git2::Repository, git2::Error>, folder: &Path) -> Result<Self> {
+        match attempt {
             Ok(git) => Ok(Self { git }),
             Err(error) if error.code() == ErrorCode::NotFound => Err(Error::new(
                 format!("{} is not in a git repository", folder.display()),
@@ -69,9 +90,13 @@ impl Repository {
 
     /// Uncommitted work is written below `snapshots`, never into the repository.
     pub fn resolve(&self, target: &LocalTarget, snapshots: &Path) -> Result<LocalChange> {
+        if let Some(branch) = worktree::unborn_branch(&self.git).filter(|_| *target == LocalTarget::Current) {
+            return self.first_files(branch, snapshots);
+        }
         let (base, head) = self.ends(target)?;
         let common_dir = self.common_dir();
         let merge_base = match &base {
+            Some(base) if *target == LocalTarget::Current => self.base_of_work(base.commit.id(), head.commit.id())?,
             Some(base) => self.merge_base(base.commit.id(), head.commit.id())?,
             None => self.empty_tree()?,
         };
@@ -111,6 +136,40 @@ impl Repository {
         })
     }
 
+    /// Everything in the working tree of a branch that has no commit yet.
+    fn first_files(&self, branch: String, snapshots: &Path) -> Result<LocalChange> {
+        let common_dir = self.common_dir();
+        let objects = own_objects(snapshots, &common_dir);
+        let nothing = self.empty_tree()?.to_string();
+        let work = Work {
+            base: self.default_branch().map_or_else(|_| branch.clone(), |base| self.base_key(&base)),
+            head: Head::Branch(branch.clone()),
+            worktree: self.worktree_name(),
+            merge_base: nothing.clone(),
+            snapshot: worktree::snapshot_on(&self.git, None, &objects)?.unwrap_or_else(|| nothing.clone()),
+            commit: nothing,
+            log: None,
+        };
+        Ok(LocalChange {
+            key: self.key(&work.base, &branch),
+            label: branch.trim_start_matches("refs/heads/").to_owned(),
+            title: "Uncommitted work".to_owned(),
+            description: String::new(),
+            snapshot: Snapshot::new(common_dir, Some(objects), work.merge_base.clone(), work.snapshot.clone()),
+            work,
+        })
+    }
+
+    /// What an unfinished merge brings in from the base is not the branch's own, as it will not be once committed.
+    fn base_of_work(&self, base: Oid, head: Oid) -> Result<Oid> {
+        match &worktree::merge_heads(&self.git)[..] {
+            [] => self.merge_base(base, head),
+            merged => {
+                self.git.merge_base_many(&[&[base, head][..], merged].concat()).or_else(|_| self.merge_base(base, head))
+            }
+        }
+    }
+
     pub fn key(&self, base: &str, head: &str) -> String {
         format!("{}\n{base}\n{head}", self.common_dir().to_string_lossy())
     }
@@ -142,7 +201,8 @@ impl Repository {
         let as_commit = |end: End<'_>| end.commit.id().to_string();
         Ok(match target {
             LocalTarget::Current => {
-                let head = self.end("HEAD")?;
+                let mut head = self.end("HEAD")?;
+                head.branch = head.branch.take().or_else(|| worktree::rebased_branch(&self.git));
                 (Some(self.default_branch()?), head)
             }
             LocalTarget::Whole(_) | LocalTarget::Project(_) => (None, self.end("HEAD")?),

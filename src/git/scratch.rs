@@ -12,10 +12,16 @@ use crate::review::Side;
 pub(super) const FIXED_TIME: i64 = 946_684_800;
 
 /// `git` must be able to write objects.
-pub(super) fn commit(git: Git, tree: &str, parent: Option<&str>, time: i64, message: &str) -> Result<String> {
+pub(super) fn commit<'a>(
+    git: Git,
+    tree: &str,
+    parents: impl IntoIterator<Item = &'a str>,
+    time: i64,
+    message: &str,
+) -> Result<String> {
     let who = format!("Quorate <quorate@invalid> {time} +0000");
-    let parent = parent.map(|parent| format!("parent {parent}\n")).unwrap_or_default();
-    let commit = format!("tree {tree}\n{parent}author {who}\ncommitter {who}\n\n{}\n", message.replace('\0', ""));
+    let parents: String = parents.into_iter().map(|parent| format!("parent {parent}\n")).collect();
+    let commit = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n{}\n", message.replace('\0', ""));
     git.args(["hash-object", "-t", "commit", "-w", "--stdin"])
         .input(commit.into_bytes())
         .text("commit", CHECK_REPOSITORY)
@@ -58,7 +64,7 @@ impl Snapshot {
         git().args(["read-tree", &self.head]).run("read the commit", CHECK_REPOSITORY)?;
         edit(&git)?;
         let tree = git().args(["write-tree", "--missing-ok"]).text("commit", CHECK_REPOSITORY)?;
-        Ok(self.at(&commit(git(), &tree, Some(&self.head), time, message)?))
+        Ok(self.at(&commit(git(), &tree, [self.head.as_str()], time, message)?))
     }
 
     /// A commit on the head in which `path` holds `content`, or is gone.
