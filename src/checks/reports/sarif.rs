@@ -93,7 +93,8 @@ impl<'a> Run<'a> {
                 uri = format!("{}/{uri}", base.strip_suffix('/').unwrap_or(base));
             }
         }
-        Some(percent_decode_str(uri.strip_prefix("file:").unwrap_or(&uri)).decode_utf8_lossy().into_owned())
+        let path = ["file://localhost", "file://", "file:"].iter().find_map(|scheme| uri.strip_prefix(scheme));
+        Some(percent_decode_str(path.unwrap_or(&uri)).decode_utf8_lossy().into_owned())
     }
 
     fn diagnostic(&self, result: &Value) -> Result<Diagnostic, Unusable> {
