@@ -82,6 +82,7 @@ fn git_dir_and_git_work_tree_say_where_the_repository_is() {
 fn clone_from(origin: &str) -> (World, GitHub) {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
+    world.folder = world.repo.clone();
     world.git(&["config", "remote.origin.url", origin]);
     (world, github)
 }
