@@ -1,6 +1,5 @@
 //! What the person can do to a review.
 
-use super::publish::is_any_on_github;
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
 use crate::review::{NodeId, PartKey, Priority, Reviewer, Ruling, Space, Undo};
@@ -72,15 +71,6 @@ impl Triage {
 impl SpaceHandle {
     /// Applies one step durably, and returns what would take it back.
     pub fn triage(&self, step: Triage) -> Result<Option<Undo>> {
-        let review = self.review();
-        if let Triage::Undo(Undo::Wording(id, _)) = &step
-            && is_any_on_github(&review, review.node(id))
-        {
-            return Err(Error::new(
-                "GitHub is unchanged: those words are published, and cannot be taken back here",
-                "Edit or delete them on GitHub.",
-            ));
-        }
         self.change(Reviewer::Person.name(), &step.reason(), |space, extras| {
             step.apply(space, extras).map_err(|cause| Error::new(cause, "`quorate show` lists findings and seats."))
         })

@@ -9,12 +9,12 @@ use tokio_util::sync::CancellationToken;
 
 use super::drafts::Drafts;
 use super::{Command, OpenReview, Sink, Unsaved, Update};
-use crate::engine::publish::PlanOptions;
+use crate::engine::publish::{PlanOptions, describe_step, is_any_on_github};
 use crate::engine::working_tree::Applied;
 use crate::engine::{Consent, Engine, Errand, Opened, Retry, RunOptions, SpaceHandle, Triage};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
-use crate::review::{Reviewer, Selection, Undo};
+use crate::review::{Review, Reviewer, Selection, Undo};
 
 /// How long leaving waits for a cancelled run to say so. If it has not, the next process to open the space will.
 const PATIENCE_AT_EXIT: Duration = Duration::from_millis(500);
@@ -194,19 +194,27 @@ impl Worker {
         Some(Update::Done(what))
     }
 
+    /// For a step that changes findings in the store only, whether or not GitHub shows them.
+    fn done_here(&mut self, before: &Review, undo: Option<Undo>, what: String) -> Option<Update> {
+        let message = describe_step(before, &self.review.space.review(), &what);
+        self.steps.extend(undo.map(|undo| (Step::Stored(undo), what)));
+        Some(Update::Done(message))
+    }
+
     /// `None` if there is nothing to report yet.
     fn handle(&mut self, command: Command) -> Result<Option<Update>> {
         let OpenReview { engine, space, target, .. } = &self.review.clone();
-        let as_before = RunOptions { level: Some(space.review().space.meta.level), ..RunOptions::default() };
+        let before = space.review();
+        let as_before = RunOptions { level: Some(before.space.meta.level), ..RunOptions::default() };
         match command {
             Command::Acknowledged(_, command) => return self.handle(*command),
-            Command::Triage(step, what) => return Ok(self.done(space.triage(step)?.map(Step::Stored), what)),
+            Command::Triage(step, what) => return Ok(self.done_here(&before, space.triage(step)?, what)),
             Command::ViewSince(outline, path) => {
                 return Ok(self.done(space.view_since(&outline, &path)?.map(Step::Stored), format!("Viewed {path}")));
             }
             Command::Write(writing, what) => {
                 let undo = self.drafts.write(space, *writing, true)?;
-                return Ok(self.done(undo.map(Step::Stored), self.drafts.describe(what)));
+                return Ok(self.done_here(&before, undo, self.drafts.describe(what)));
             }
             Command::ApplyFix(id, what) => {
                 let applied = engine.apply_fix(&self.review.target, space, &self.snapshot, &id, Consent::Given)?;
@@ -217,6 +225,13 @@ impl Worker {
                     return Ok(self.done(None, "Nothing to undo".to_owned()));
                 };
                 match step {
+                    // Taking it back would show a sent comment as an unsent draft.
+                    Step::Stored(Undo::Wording(id, _)) if is_any_on_github(&before, before.node(&id)) => {
+                        return Err(Error::new(
+                            "GitHub is unchanged: those words are published, and cannot be taken back here",
+                            "Edit or delete them on GitHub.",
+                        ));
+                    }
                     Step::Stored(undo) => {
                         if let Err(error) = space.triage(Triage::Undo(undo.clone())) {
                             // Or the next try would undo the step before this one.
@@ -226,7 +241,7 @@ impl Worker {
                     }
                     Step::Fix(applied) => engine.take_back(space, &applied)?,
                 }
-                return Ok(self.done(None, format!("Undone: {what}")));
+                return Ok(self.done_here(&before, None, format!("Undone: {what}")));
             }
             // On this thread, so that leaving waits for GitHub's answer.
             Command::Publish(plan) => return Ok(Some(Update::Published(engine.publish(space, &plan, Consent::Given)))),
