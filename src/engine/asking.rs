@@ -85,7 +85,11 @@ impl Engine {
             Subject::Lines { path, side, start, end } => {
                 let read = ReadFile { path, start_line: Some(start), end_line: Some(end), side: Some(side) };
                 let lines = host.carry_out(None, ToolCall::ReadFile(read));
-                format!("{}\n{}", subject.label(&review), lines.map_err(|why| Error::new(why, "Choose other lines."))?)
+                format!(
+                    "{}\n{}",
+                    subject.label(&review),
+                    lines.map_err(|why| Error::new(why, "Choose other lines."))?.text
+                )
             }
         };
         let assignment = Briefing::new(&review.space, &[], &[], model.batch_bytes()).question(seat, &matter, said);

@@ -9,10 +9,10 @@ use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::graph::Graph;
 use crate::panel::tools::{Judge, NOT_ALLOWED, PeerReview, ToolCall};
-use crate::panel::{Host, Progress, Role};
+use crate::panel::{Answer, Host, Progress, Role};
 use crate::redact;
-use crate::review::{Finding, Group, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance};
-use crate::store::{Entry, Journal};
+use crate::review::{Contribution, Finding, Group, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance};
+use crate::store::{Entry, Extras, Journal};
 
 const MAX_NOTE_BYTES: usize = 4000;
 
@@ -36,15 +36,18 @@ impl Engine {
 }
 
 impl Host for SpaceHost {
-    fn call(&self, role: Role, call: ToolCall) -> Result<String, String> {
+    fn call(&self, role: Role, call: ToolCall) -> Result<Answer, String> {
         match call {
-            ToolCall::Judge(arguments) if role == Role::Judge => self.judge(arguments, &self.space.review()),
+            ToolCall::Judge(arguments) if role == Role::Judge => {
+                self.judge(arguments, &self.space.review()).map(Answer::from)
+            }
             call => self.carry_out(role.seat().map(Reviewer::from), call),
         }
     }
 
-    fn record(&self, role: Role, progress: Progress) -> Result<()> {
-        self.space.change(role.name(), "it took a turn", |space, extras| {
+    fn record(&self, role: Role, mut progress: Progress) -> Result<()> {
+        let contributions = std::mem::take(&mut progress.contributions);
+        self.store_turn(role.name(), contributions, |space, extras| {
             let entry = |(what, text): (String, String)| Entry::now(role.to_string(), what, redact::mask(&text));
             extras.entries.extend(
                 progress.entries.into_iter().map(|pair| (Journal::Stream(role.name().to_owned()), entry(pair))),
@@ -66,7 +69,6 @@ impl Host for SpaceHost {
                     run.detail = redact::mask(&activity).into_owned();
                 }
             }
-            Ok(())
         })
     }
 
@@ -81,12 +83,31 @@ impl Host for SpaceHost {
 }
 
 impl SpaceHost {
+    /// Stores a turn's findings and opinions, and whatever `record` adds, in one write.
+    pub fn store_turn(
+        &self,
+        who: &str,
+        contributions: Vec<Contribution>,
+        record: impl FnOnce(&mut Space, &mut Extras),
+    ) -> Result<()> {
+        let has_findings = contributions.iter().any(|each| matches!(each, Contribution::Finding(_)));
+        let why = match &contributions[..] {
+            [only] => only.reason(),
+            _ => "it took a turn".to_owned(),
+        };
+        self.space.change(who, &why, |space, extras| {
+            record(space, extras);
+            space.accept(contributions).map_err(|cause| Error::new(cause, "Run the review again."))
+        })?;
+        if has_findings { self.space.recall() } else { Ok(()) }
+    }
+
     /// With no `reviewer`, only reading is allowed.
-    pub fn carry_out(&self, reviewer: Option<Reviewer>, call: ToolCall) -> Result<String, String> {
+    pub fn carry_out(&self, reviewer: Option<Reviewer>, call: ToolCall) -> Result<Answer, String> {
         let review = self.space.review();
         let reader = Reader { outline: &self.outline, space: &review.space };
         let who = || reviewer.clone().ok_or("In this role you file and confirm nothing.");
-        match call {
+        let text = match call {
             ToolCall::GetDiff(arguments) => reader.diff(arguments.path.as_deref()),
             ToolCall::ReadFile(arguments) => reader.read(&arguments),
             ToolCall::ListFiles(arguments) => reader.list(arguments.path.as_deref().unwrap_or_default()),
@@ -99,9 +120,9 @@ impl SpaceHost {
                 reader.find_symbol(self.graph.get_or_init(load), &arguments.name)
             }
             ToolCall::History(arguments) => reader.history(&arguments.path),
-            ToolCall::AddNode(finding) => self.file(who()?, *finding, &review.space),
-            ToolCall::Confirm(arguments) => self.give_opinion(who()?, Stance::Confirm, arguments),
-            ToolCall::Challenge(arguments) => self.give_opinion(who()?, Stance::Challenge, arguments),
+            ToolCall::AddNode(finding) => return self.file(who()?, *finding, &review.space),
+            ToolCall::Confirm(arguments) => return self.give_opinion(who()?, Stance::Confirm, arguments),
+            ToolCall::Challenge(arguments) => return self.give_opinion(who()?, Stance::Challenge, arguments),
             ToolCall::Recheck(arguments) => {
                 let (by, why) = (who()?, format!("re-check: {}", redact::mask(&arguments.evidence)));
                 let checked = self
@@ -113,27 +134,21 @@ impl SpaceHost {
             // Both are recorded in the reviewer's stream, like every call.
             ToolCall::AddComment(_) | ToolCall::Finish(_) => Ok("Noted.".to_owned()),
             _ => Err(format!("You have no such tool. {NOT_ALLOWED}")),
-        }
+        };
+        text.map(Answer::from)
     }
 
-    fn file(&self, reviewer: Reviewer, finding: Finding, space: &Space) -> Result<String, String> {
+    fn file(&self, reviewer: Reviewer, finding: Finding, space: &Space) -> Result<Answer, String> {
         if space.nodes.len() >= crate::review::MOST_FINDINGS {
             return Err("This review holds as many findings as it can. Finish.".to_owned());
         }
-        let node = Desk::new(&self.outline.snapshot, space).admit(reviewer.clone(), finding, Evidence::Required)?;
+        let node = Desk::new(&self.outline.snapshot, space).admit(reviewer, finding, Evidence::Required)?;
         // The same answer as before lets the rest of a stored conversation be replayed.
-        if let Some(id) = space.earlier_copy_of(&node) {
-            let kept = self.space.change(reviewer.name(), "a finding was filed again", |space, _| {
-                if let Some(earlier) = space.nodes.get_mut(id) {
-                    std::sync::Arc::make_mut(earlier).awaits_recheck = false;
-                }
-                Ok(format!("Filed as {id}."))
-            });
-            return kept.map_err(|error| error.cause);
-        }
-        let answer = format!("Filed as {}.", node.id);
-        let filed = self.space.change(reviewer.name(), "a finding was filed", |space, _| Ok(space.file([node])));
-        filed.and_then(|_| self.space.recall()).map(|()| answer).map_err(|error| error.cause)
+        let (id, contribution) = match space.earlier_copy_of(&node) {
+            Some(id) => (id.clone(), Contribution::Repeat(id.clone())),
+            None => (node.id.clone(), Contribution::Finding(Box::new(node))),
+        };
+        Ok(Answer { text: format!("Filed as {id}."), contribution: Some(contribution) })
     }
 
     fn judge(&self, arguments: Judge, review: &Review) -> Result<String, String> {
@@ -150,14 +165,15 @@ impl SpaceHost {
         judged.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
     }
 
-    fn give_opinion(&self, by: Reviewer, stance: Stance, arguments: PeerReview) -> Result<String, String> {
+    fn give_opinion(&self, by: Reviewer, stance: Stance, arguments: PeerReview) -> Result<Answer, String> {
         let evidence = redact::mask(arguments.evidence.trim()).into_owned();
         if stance == Stance::Challenge && evidence.is_empty() {
             return Err("A challenge needs `evidence` from the code.".to_owned());
         }
-        let given = self.space.change(by.name(), &format!("{stance}: {evidence}"), |space, _| {
-            Ok(space.give_opinion(&arguments.id, Opinion { by: by.clone(), stance, evidence: evidence.clone() }))
-        });
-        given.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
+        let duplicate_of = arguments.duplicate_of.filter(|id| stance == Stance::Confirm && !id.0.trim().is_empty());
+        self.space.review().space.check_opinion(&arguments.id, &by, duplicate_of.as_ref())?;
+        let opinion = Opinion { by, stance, evidence };
+        let contribution = Contribution::Opinion { on: arguments.id, opinion, duplicate_of };
+        Ok(Answer { text: "Recorded.".to_owned(), contribution: Some(contribution) })
     }
 }

@@ -37,7 +37,7 @@ struct Panel {
 impl Engine {
     pub(super) fn model_config(&self, role: Role) -> Option<&ModelConfig> {
         match role {
-            Role::Reviewer(seat) | Role::Peer(seat) | Role::Asked(seat) => {
+            Role::Reviewer(seat) | Role::Peer(seat) | Role::Rechecker(seat) | Role::Asked(seat) => {
                 self.config.model(&[seat.into(), seat.agent().into(), ModelSlot::Mid])
             }
             Role::Lead => self.config.model(&[ModelSlot::Lead, ModelSlot::Cheap]),

@@ -49,6 +49,7 @@ pub fn try_tool_call(config: &ModelConfig, environment: &Environment) -> Result<
     let api = Api::new(&ModelConfig { timeout_seconds: TRIAL_TIMEOUT_SECONDS, ..config.clone() }, environment)?;
     let schema = json!({ "type": "object", "properties": { "word": { "type": "string" } }, "required": ["word"] });
     let transcript = Transcript {
+        label: "setup",
         system: "You answer only by calling a tool.",
         tools: vec![Tool { name: "echo", description: "Repeat one word.", schema }],
         shared: "This is a test of the connection.",

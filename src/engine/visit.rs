@@ -31,20 +31,24 @@ impl Visit {
     /// Carries out one of the seats' tools, and writes it to the reviewer's stream unless it only reads.
     pub fn call(&self, name: &str, arguments: &serde_json::Value) -> Result<String, String> {
         let call = ToolCall::parse(name, arguments)?;
-        if call.only_reads() {
-            return self.host.carry_out(Some(self.reviewer.clone()), call);
+        let only_reads = call.only_reads();
+        let mut contributions = Vec::new();
+        let answer = self.host.carry_out(Some(self.reviewer.clone()), call).map(|answer| {
+            contributions.extend(answer.contribution);
+            answer.text
+        });
+        if only_reads {
+            return answer;
         }
-        let (answer, who) = (self.host.carry_out(Some(self.reviewer.clone()), call), self.reviewer.name());
-        let said = serde_json::to_string_pretty(arguments).unwrap_or_default();
-        let entries = [(name, said.as_str())]
-            .into_iter()
-            .chain(answer.as_ref().err().map(|refusal| ("refused", refusal.as_str())));
-        let recorded = self.space().change(who, "it took a turn", |_, extras| {
-            extras.entries.extend(
-                entries
-                    .map(|(what, text)| (Journal::Stream(who.to_owned()), Entry::now(who, what, redact::mask(text)))),
-            );
-            Ok(())
+        let who = self.reviewer.name();
+        let recorded = self.host.store_turn(who, contributions, |_, extras| {
+            let mut log = |what: &str, text: &str| {
+                extras.entries.push((Journal::Stream(who.to_owned()), Entry::now(who, what, redact::mask(text))));
+            };
+            log(name, &format!("{arguments:#}"));
+            if let Err(refusal) = &answer {
+                log("refused", refusal);
+            }
         });
         recorded.map_err(|error| error.to_string()).and(answer)
     }

@@ -13,6 +13,8 @@ pub struct Tool {
 /// Everything said so far. What several conversations share comes first, so that providers can cache it.
 #[derive(Debug, Serialize)]
 pub struct Transcript<'a> {
+    /// What the conversation is for. It is sent as the header `x-quorate-role`, and no model reads it.
+    pub label: &'a str,
     pub system: &'a str,
     pub tools: Vec<Tool>,
     /// The start of the first message, which other conversations also start with.

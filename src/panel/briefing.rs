@@ -78,7 +78,13 @@ impl Briefing {
             let to_verify = filed.to_verify.iter().map(|node| describe(node)).collect();
             own += &format!("\n{}\n{}", include_str!("briefs/later.md"), list_findings(to_verify, &filed.others));
         }
-        Assignment { role: Role::Reviewer(seat), shared: self.shared(Some(batch)), own, attempt }
+        Assignment {
+            role: Role::Reviewer(seat),
+            shared: self.shared(Some(batch)),
+            own,
+            shown: shown(filed.to_verify.iter().chain(&filed.others).copied()),
+            attempt,
+        }
     }
 
     pub fn peer(
@@ -102,21 +108,23 @@ impl Briefing {
         };
         let findings = list_findings(groups.iter().map(|group| describe_for_peer(group, review)).collect(), &others);
         let own = format!("You hold the {seat} seat.\n\n{instructions}\n{findings}");
-        Assignment { role: Role::Peer(seat), shared, own, attempt }
+        let role = if task == PeerTask::Recheck { Role::Rechecker(seat) } else { Role::Peer(seat) };
+        let shown = shown(groups.iter().map(|group| group.lead()).chain(others));
+        Assignment { role, shared, own, shown, attempt }
     }
 
     pub fn judge(&self, group: &Group, review: &Review) -> Assignment {
         let dispute = describe_dispute(group, review);
         // The dearest model gets no diff: it reads what the dispute needs.
         let own = format!("{}\n{}", include_str!("briefs/judge.md"), as_data("findings", &dispute));
-        Assignment { role: Role::Judge, shared: self.shared(None), own, attempt: 0 }
+        Assignment { role: Role::Judge, shared: self.shared(None), own, shown: Vec::new(), attempt: 0 }
     }
 
     /// `said` is the conversation so far, which ends with the person's question.
     pub fn question(&self, seat: Seat, subject: &str, said: &str) -> Assignment {
         let (task, subject) = (include_str!("briefs/ask.md"), as_data("subject", subject));
         let own = format!("You hold the {seat} seat.\n\n{task}\n{subject}\n\nThe conversation so far:\n\n{said}");
-        Assignment { role: Role::Asked(seat), shared: self.shared(None), own, attempt: 0 }
+        Assignment { role: Role::Asked(seat), shared: self.shared(None), own, shown: Vec::new(), attempt: 0 }
     }
 
     pub fn walkthrough(&self, review: &Review) -> Assignment {
@@ -138,7 +146,7 @@ impl Briefing {
             as_data("notes", &notes),
             as_data("findings", &shown.map(line).collect::<String>())
         );
-        Assignment { role: Role::Lead, shared: self.shared(None), own, attempt: 0 }
+        Assignment { role: Role::Lead, shared: self.shared(None), own, shown: Vec::new(), attempt: 0 }
     }
 }
 
@@ -263,10 +271,6 @@ pub fn describe_for_peer(group: &Group, review: &Review) -> String {
     text
 }
 
-/// The findings that [`describe_for_peer`] has written into `text`, each with its priority.
-pub(super) fn findings_in(text: &str) -> impl Iterator<Item = (Priority, &str)> {
-    text.split("\nid: ").skip(1).filter_map(|finding| {
-        let priority = finding.lines().nth(1)?.split(' ').next()?.parse().ok()?;
-        Some((priority, finding))
-    })
+fn shown<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<(Priority, String)> {
+    nodes.map(|node| (node.finding.priority, describe(node))).collect()
 }

@@ -9,6 +9,7 @@ use super::{Host, Model, Progress, Role};
 use crate::error::{Context, Error, Result};
 use crate::llm::{self, End, Reply, ToolResult, Transcript, Turn};
 use crate::redact;
+use crate::review::Priority;
 use crate::text::{digest, prefix};
 
 const MOST_TURNS: usize = 40;
@@ -27,6 +28,8 @@ pub struct Assignment {
     pub shared: Arc<str>,
     /// This role's brief and task.
     pub own: String,
+    /// The findings that `own` shows, which the model may speak of without filing them.
+    pub shown: Vec<(Priority, String)>,
     /// Stored turns of other attempts are not replayed.
     pub attempt: u32,
 }
@@ -71,10 +74,8 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
     let (role, refusals) = (assignment.role, Refusals::default());
     let room = model.batch_bytes().saturating_mul(2).saturating_sub(assignment.shared.len() + assignment.own.len());
     let mut unfiled = Unfiled::default();
-    if matches!(role, Role::Peer(_)) {
-        for (priority, text) in super::briefing::findings_in(&assignment.own) {
-            unfiled.note_shown(priority, text);
-        }
+    for (priority, text) in &assignment.shown {
+        unfiled.note_shown(*priority, text);
     }
     let mut conversation = Conversation {
         host,
@@ -90,6 +91,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
     let shared = redact::mask_certain(&assignment.shared);
     let own = redact::mask_certain(&assignment.own);
     let mut transcript = Transcript {
+        label: role.label(),
         system: role.system_prompt(),
         tools: tools::offered_to(role),
         shared: &shared,
@@ -268,7 +270,10 @@ impl Conversation<'_> {
                         finish = Some((results.len(), String::new()));
                     }
                     let role = self.role;
-                    self.with_host(move |host| host.call(role, call)).await?
+                    self.with_host(move |host| host.call(role, call)).await?.map(|answer| {
+                        progress.contributions.extend(answer.contribution);
+                        answer.text
+                    })
                 }
                 Err(refusal) => Err(refusal),
             };

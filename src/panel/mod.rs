@@ -21,7 +21,7 @@ pub use model::Model;
 pub use recording::Recording;
 
 use crate::error::Result;
-use crate::review::{Seat, Usage};
+use crate::review::{Contribution, Seat, Usage};
 use tools::ToolCall;
 
 /// Who is speaking. The host sets it; nothing that a model says can change it.
@@ -31,6 +31,8 @@ pub enum Role {
     Reviewer(Seat),
     /// A seat, examining the findings of others.
     Peer(Seat),
+    /// A seat, looking at whether a push has fixed findings.
+    Rechecker(Seat),
     /// Writes the walkthrough, and files and confirms nothing.
     Lead,
     /// May lower the confidence of a challenged P0 or P1, and files and confirms nothing.
@@ -44,7 +46,7 @@ impl Role {
     /// The seat in whose name it may file and confirm.
     pub fn seat(self) -> Option<Seat> {
         match self {
-            Self::Reviewer(seat) | Self::Peer(seat) => Some(seat),
+            Self::Reviewer(seat) | Self::Peer(seat) | Self::Rechecker(seat) => Some(seat),
             Self::Lead | Self::Judge | Self::Asked(_) | Self::Worker(_) => None,
         }
     }
@@ -52,10 +54,21 @@ impl Role {
     /// The name of the stream that it writes to.
     pub fn name(self) -> &'static str {
         match self {
-            Self::Reviewer(seat) | Self::Peer(seat) | Self::Asked(seat) => seat.as_str(),
+            Self::Reviewer(seat) | Self::Peer(seat) | Self::Rechecker(seat) | Self::Asked(seat) => seat.as_str(),
             Self::Lead => "lead",
             Self::Judge => "judge",
             Self::Worker(worker) => worker.name(),
+        }
+    }
+
+    /// Tells one job from another in a gateway's logs.
+    fn label(self) -> &'static str {
+        match self {
+            Self::Peer(_) => "peer",
+            Self::Rechecker(_) => "recheck",
+            Self::Asked(_) => "asked",
+            Self::Worker(work::Worker::Arbiter) => "arbiter",
+            _ => self.name(),
         }
     }
 
@@ -70,7 +83,12 @@ impl Role {
 
 impl fmt::Display for Role {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}{}", self.name(), if matches!(self, Self::Peer(_)) { " as peer" } else { "" })
+        write!(
+            formatter,
+            "{}{}",
+            self.name(),
+            if matches!(self, Self::Peer(_) | Self::Rechecker(_)) { " as peer" } else { "" }
+        )
     }
 }
 
@@ -82,15 +100,29 @@ pub struct Progress {
     pub activity: Option<String>,
     /// What the model wants the person to know, beside its findings.
     pub notes: Vec<String>,
+    pub contributions: Vec<Contribution>,
     pub usage: Usage,
     /// A reply to keep under a key, so that a resumed run does not pay for it again.
     pub turn: Option<(String, Vec<u8>)>,
 }
 
+/// What came of a tool call.
+pub struct Answer {
+    pub text: String,
+    /// It is stored with the rest of the turn, before the model reads `text`.
+    pub contribution: Option<Contribution>,
+}
+
+impl From<String> for Answer {
+    fn from(text: String) -> Self {
+        Self { text, contribution: None }
+    }
+}
+
 /// What a conversation needs from the world. Every method may block.
 pub trait Host: Send + Sync + 'static {
     /// Carries out a tool call. An `Err` is a refusal, with a reason that the model can act on.
-    fn call(&self, role: Role, call: ToolCall) -> Result<String, String>;
+    fn call(&self, role: Role, call: ToolCall) -> Result<Answer, String>;
 
     fn record(&self, role: Role, progress: Progress) -> Result<()>;
 

@@ -62,6 +62,8 @@ pub struct PeerReview {
     /// What you checked in the code, with files and lines.
     #[serde(default)]
     pub evidence: String,
+    /// The id of a finding about the same fault, if there is one.
+    pub duplicate_of: Option<NodeId>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -224,23 +226,27 @@ pub fn schema<T: JsonSchema>() -> Value {
         settings.inline_subschemas = true;
         settings.meta_schema = None;
     });
-    let full = settings.into_generator().into_root_schema_for::<T>().to_value();
-    let plain = |(name, property): (&String, &Value)| {
-        let mut kept: serde_json::Map<String, Value> = ["type", "enum", "description"]
-            .iter()
-            .filter_map(|key| Some(((*key).to_owned(), property.get(key)?.clone())))
-            .collect();
+    object_schema(&settings.into_generator().into_root_schema_for::<T>().to_value())
+}
+
+fn object_schema(full: &Value) -> Value {
+    let mut properties = serde_json::Map::new();
+    for (name, property) in full["properties"].as_object().into_iter().flatten() {
+        let mut kept = json!({});
+        for key in ["type", "enum", "description"] {
+            if let Some(value) = property.get(key) {
+                kept[key] = value.clone();
+            }
+        }
         if let Some(Value::Array(words)) = kept.get_mut("enum") {
             words.retain(|word| !word.is_null());
         }
-        if name == "reasoning" {
-            let description = "The files and lines that show the defect, and what you checked there.";
-            return ("evidence".to_owned(), json!({ "type": "string", "description": description }));
+        if let Some(items) = property.get("items") {
+            kept["items"] = object_schema(items);
         }
-        (name.clone(), Value::Object(kept))
-    };
-    let properties: serde_json::Map<String, Value> =
-        full["properties"].as_object().into_iter().flatten().map(plain).collect();
+        // Anthropic may refuse a request that asks for `reasoning`.
+        properties.insert(if name == "reasoning" { "evidence".to_owned() } else { name.clone() }, kept);
+    }
     json!({ "type": "object", "properties": properties, "required": full.get("required").unwrap_or(&json!([])) })
 }
 

@@ -61,7 +61,13 @@ impl Worker {
         };
         let parts = material.iter().filter(|(_, text)| !text.is_empty());
         let shared: Vec<String> = parts.map(|(name, text)| as_data(name, &redact::mask(text))).collect();
-        Assignment { role: Role::Worker(self), shared: shared.join("\n\n").into(), own: brief.to_owned(), attempt }
+        Assignment {
+            role: Role::Worker(self),
+            shared: shared.join("\n\n").into(),
+            own: brief.to_owned(),
+            shown: Vec::new(),
+            attempt,
+        }
     }
 }
 

@@ -45,15 +45,27 @@ impl Space {
         self.nodes.get_mut(id).map(Arc::make_mut).ok_or_else(|| format!("there is no finding `{id}`"))
     }
 
-    /// Records a peer's confirmation or challenge, in place of any earlier word of theirs.
-    pub fn give_opinion(&mut self, id: &NodeId, opinion: Opinion) -> Result<(), String> {
-        let node = self.node_mut(id)?;
+    /// Why `by` may not confirm or challenge this finding, or call it a duplicate of that one, if so.
+    pub fn check_opinion(&self, id: &NodeId, by: &Reviewer, duplicate_of: Option<&NodeId>) -> Result<(), String> {
+        let node = self.nodes.get(id).ok_or_else(|| format!("there is no finding `{id}`"))?;
         if node.is_comment() {
             return Err(format!("`{id}` is the person's own comment, which needs nobody's opinion"));
         }
-        if !opinion.by.is_peer_of(&node.reviewer) {
+        if !by.is_peer_of(&node.reviewer) {
             return Err(format!("`{id}` is your own finding, and only a peer can confirm or challenge it"));
         }
+        match duplicate_of {
+            Some(original) if original == id || self.nodes.get(original).is_none_or(|node| node.is_comment()) => {
+                Err(format!("`duplicate_of` must name another finding, and `{original}` is none"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Records a peer's confirmation or challenge, in place of any earlier word of theirs.
+    pub fn give_opinion(&mut self, id: &NodeId, opinion: Opinion) -> Result<(), String> {
+        self.check_opinion(id, &opinion.by, None)?;
+        let node = self.node_mut(id)?;
         node.opinions.retain(|earlier| earlier.by != opinion.by);
         node.opinions.push(opinion);
         node.opinions.sort_by(|one, other| one.by.cmp(&other.by));
@@ -62,9 +74,6 @@ impl Space {
 
     /// Records a peer's word that `id` is the same fault as `original`, which makes them one group.
     pub fn mark_duplicate(&mut self, id: &NodeId, original: &NodeId) -> Result<(), String> {
-        if id == original || self.nodes.get(original).is_none_or(|node| node.is_comment()) {
-            return Err(format!("`duplicate_of` must name another finding, and `{original}` is none"));
-        }
         self.node_mut(id)?.same_as = Some(original.clone());
         self.regroup_around(std::slice::from_ref(id));
         Ok(())

@@ -10,6 +10,7 @@ mod audit;
 mod axes;
 mod change;
 mod consensus;
+mod contribution;
 mod conversation;
 mod coverage;
 mod disagreement;
@@ -39,6 +40,7 @@ pub use audit::{Audit, Badge, Cluster, ClusterState, Manifest, Stage, Tier, Vers
 pub use axes::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates, VISUAL_CHANGE};
 pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step, Use};
 pub use consensus::{Group, Standing};
+pub use contribution::Contribution;
 pub use conversation::{CiCheck, CiState, Conversation, Remark, Thread, already_said};
 pub use coverage::Coverage;
 pub use disagreement::Disagreement;

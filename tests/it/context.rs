@@ -72,3 +72,23 @@ fn a_change_that_overflows_the_window_is_split_between_cohorts() {
         assert_eq!(shows("core"), shows("entry"), "{topic}");
     }
 }
+
+#[test]
+fn a_hunk_comes_with_the_whole_function_that_it_is_in() {
+    let source = |middle: u32| {
+        let steps: String =
+            (1..=20).map(|step| format!("    step({})\n", if step == 10 { middle } else { step })).collect();
+        format!(
+            "def before():\n    return 'outside'\n\n\ndef run(job):\n{steps}\n\ndef after():\n    return 'outside'\n"
+        )
+    };
+    let world = World::new(&[("job.py", &source(10))]);
+    world.commit("Edit", &[("job.py", &source(99))]);
+    let opening = opening(&world);
+    let is_given = |code| opening.contains(code);
+    assert_eq!(
+        ["   5  def run(job):", "  25      step(20)", "outside"].map(is_given),
+        [true, true, false],
+        "{opening}"
+    );
+}

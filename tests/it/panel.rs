@@ -223,3 +223,45 @@ fn seats_stop_at_the_budget_and_go_on_when_it_is_raised() {
     assert_eq!(review_within(200), (json!(["incomplete", "done"]), 2));
     assert_eq!(review_within(2000), (json!(["done", "done"]), 5));
 }
+
+#[test]
+fn a_later_seat_verifies_what_is_filed_in_the_conversation_in_which_it_searches() {
+    let world = World::cart();
+    let elsewhere = json!({ "title": "Nothing resets the sum", "body": "It is kept for ever.", "start_line": 12 });
+    let model = Model::start(&world, move |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) => {
+            work(&[("add_review_node", stale_total()), ("add_review_node", with(stale_total(), elsewhere.clone()))], "")
+        }
+        ("qa", 0) => {
+            let ids = asked.ids();
+            let confirm = |arguments| ("confirm_review_node", arguments);
+            work(&[confirm(json!({ "id": ids[0] })), confirm(json!({ "id": ids[1], "duplicate_of": ids[0] }))], "")
+        }
+        _ => finish(),
+    });
+    let nodes = &world.review(CHANGE)["nodes"];
+    assert_eq!(each(nodes, "confirmed_by"), json!([["qa"], ["qa"]]));
+    assert_eq!(nodes[1]["duplicate_of"], nodes[0]["id"]);
+    let asked = model.asked();
+    assert_eq!(asked.iter().map(|asked| asked.role).collect::<Vec<_>>(), ["engineer", "qa", "architect", "lead"]);
+    assert!(asked[2].ids().is_empty() && asked[2].opening.contains("Nothing resets the sum"));
+    assert!(!asked[3].opening.contains("self.cached"), "the lead is not sent the diff");
+}
+
+#[test]
+fn one_fault_in_several_places_is_one_finding_whose_places_exist_and_follow_a_push() {
+    let world = World::cart();
+    let at = |line: u32| with(stale_total(), json!({ "also_at": [{ "path": "cart.py", "start_line": line }] }));
+    let model = Model::start(&world, move |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) if !asked.opening.contains("import os") => file(at(99)),
+        ("engineer", 1) => file(at(12)),
+        _ => finish(),
+    });
+    assert!(world.run(&["review", CHANGE]).ok().stdout.contains("Also at cart.py:12."));
+    assert!(model.results("engineer", 1)[0].contains("cart.py:99, in `also_at`, does not exist"));
+    world.commit("Shift", &[("cart.py", &format!("import os\n{CART_AFTER}"))]);
+    world.review(CHANGE);
+    let request = world.run(&["publish", CHANGE, "--selection", "all-open", "--dry-run"]).json();
+    assert!(request["comments"][0]["body"].as_str().unwrap().contains("Also at `cart.py:13`."), "{request:#}");
+    pty::Terminal::open(&world, &["open", CHANGE]).wait_for("also at cart.py:13");
+}

@@ -16,7 +16,7 @@ fn review_through(provider: &str, base: &str, route: &str, call: fn(&str, Value)
     let mut world = World::cart();
     let respond = move |request: &Request| {
         let said = String::from_utf8_lossy(&request.body);
-        let is_over = said.contains("Filed as") || said.contains("the panel's lead");
+        let is_over = said.contains("Filed as") || model::role_of(request) == "lead";
         ResponseTemplate::new(200).set_body_json(if is_over {
             call("finish_review", json!({}))
         } else {

@@ -14,7 +14,7 @@ use crate::git::Snapshot;
 use crate::locking::locked;
 use crate::panel::tools::ToolCall;
 use crate::panel::work::{ReportPromise, RuleOnPatch, SubmitProof, Worker};
-use crate::panel::{self, Assignment, Host, Model, Progress, Role, Stop};
+use crate::panel::{self, Answer, Assignment, Host, Model, Progress, Role, Stop};
 use crate::redact;
 use crate::repair::Workbench;
 use crate::review::{Finding, Kind, Node, Priority, Reviewer};
@@ -87,10 +87,8 @@ impl WorkHost {
         let (review, by) = (self.start.space.review(), Reviewer::Outside(role.name().to_owned()));
         Desk::new(&self.start.outline.snapshot, &review.space).admit(by, finding, Evidence::Required)
     }
-}
 
-impl Host for WorkHost {
-    fn call(&self, role: Role, call: ToolCall) -> Result<String, String> {
+    fn carry_out(&self, role: Role, call: ToolCall) -> Result<String, String> {
         let (mut tray, review) = (self.tray(), self.start.space.review());
         let outline = Outline::of_files(&tray.bench.snapshot);
         let reader = Reader { outline: &outline, space: &review.space };
@@ -98,7 +96,7 @@ impl Host for WorkHost {
             ToolCall::ReadFile(arguments) => return reader.read(&arguments),
             ToolCall::ListFiles(arguments) => return reader.list(arguments.path.as_deref().unwrap_or_default()),
             ToolCall::Search(arguments) => return reader.search(&arguments.query, arguments.path.as_deref(), |_| true),
-            ToolCall::FindSymbol(_) => return self.start.carry_out(None, call),
+            ToolCall::FindSymbol(_) => return self.start.carry_out(None, call).map(|answer| answer.text),
             ToolCall::EditFile(edit) => {
                 tray.bench.replace(edit.path.trim_start_matches("./"), &edit.old_text, &edit.new_text)?
             }
@@ -128,6 +126,12 @@ impl Host for WorkHost {
             }
         }
         Ok("Done.".to_owned())
+    }
+}
+
+impl Host for WorkHost {
+    fn call(&self, role: Role, call: ToolCall) -> Result<Answer, String> {
+        self.carry_out(role, call).map(Answer::from)
     }
 
     fn record(&self, role: Role, progress: Progress) -> Result<()> {

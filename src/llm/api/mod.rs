@@ -167,6 +167,7 @@ impl Api {
         let request = self
             .request(Method::POST, &self.protocol.chat_path(&self.config.model))
             .header(CONTENT_TYPE, "application/json")
+            .header("x-quorate-role", transcript.label)
             .body(self.protocol.request(&self.config, dialect, transcript).to_string());
         let mut ticket = Ticket::wait(&self.config, transcript).await;
         let timeout = Duration::from_secs(self.config.timeout_seconds);

@@ -19,33 +19,21 @@ pub struct Asked {
     pub results: Vec<String>,
 }
 
+pub fn role_of(request: &Request) -> &'static str {
+    request.headers["x-quorate-role"].to_str().unwrap().to_owned().leak()
+}
+
 impl Asked {
-    fn of(body: &Value) -> Self {
+    fn of(request: &Request) -> Self {
+        let body: Value = request.body_json().unwrap();
         let messages = body["messages"].as_array().unwrap();
         let text = |message: &Value| message["content"].as_str().unwrap_or_default().to_owned();
         let opening = text(&messages[1]);
-        let briefs = [
-            ("tester", "You are the tester"),
-            ("fixer", "You are the fixer"),
-            ("prover", "You are the prover"),
-            ("auditor", "You are the auditor"),
-            ("arbiter", "the judge of the patch"),
-            ("asked", "asks you a question"),
-            ("peer", "The search is over"),
-            ("recheck", "an earlier version of this change"),
-            ("judge", "the panel's judge"),
-            ("lead", "the panel's lead"),
-            ("engineer", "the engineer's seat"),
-            ("qa", "the QA seat"),
-            ("architect", "the architect's seat"),
-            ("security", "the security seat"),
-            ("performance", "the performance seat"),
-        ];
         let mut results: Vec<String> =
             messages.iter().rev().take_while(|message| message["role"] == "tool").map(text).collect();
         results.reverse();
         Self {
-            role: briefs.iter().find(|(_, words)| opening.contains(words)).unwrap().0,
+            role: role_of(request),
             turn: messages.iter().filter(|message| message["role"] == "assistant").count(),
             opening,
             model: body["model"].as_str().unwrap().to_owned(),
@@ -106,7 +94,7 @@ pub struct Model(MockServer);
 impl Model {
     /// Starts the model and makes it the world's default.
     pub fn start(world: &World, script: impl Fn(&Asked) -> ResponseTemplate + Send + Sync + 'static) -> Self {
-        let respond = move |request: &Request| script(&Asked::of(&request.body_json().unwrap()));
+        let respond = move |request: &Request| script(&Asked::of(request));
         let model = Self(RUNTIME.block_on(async {
             let server = MockServer::builder().start().await;
             Mock::given(matchers::path("/v1/chat/completions")).respond_with(respond).mount(&server).await;
@@ -143,7 +131,7 @@ impl Model {
     }
 
     pub fn asked(&self) -> Vec<Asked> {
-        self.bodies().iter().map(Asked::of).collect()
+        RUNTIME.block_on(self.0.received_requests()).unwrap().iter().map(Asked::of).collect()
     }
 
     /// What one role was told in answer to its calls on the turn before `turn`.
