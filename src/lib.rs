@@ -22,6 +22,7 @@ pub mod record;
 pub mod redact;
 pub mod repair;
 pub mod review;
+mod runtime;
 pub mod sandbox;
 pub mod schema;
 pub mod store;

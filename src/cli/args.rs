@@ -157,7 +157,7 @@ pub enum Command {
         #[arg(long, default_value = "agent")]
         reviewer: String,
     },
-    #[command(hide = true, name = crate::panel::bridge::COMMAND)]
+    #[command(hide = true, name = crate::llm::program::bridge::COMMAND)]
     Bridge { file: PathBuf },
     #[command(hide = true, name = crate::sandbox::COMMAND)]
     Supervisor,

@@ -69,7 +69,7 @@ fn run(command: Option<Command>) -> Result<u8> {
         Some(Command::Completions { shell }) => return about::completions(*shell).map(|()| 0),
         Some(Command::Man) => return about::manual().map(|()| 0),
         Some(Command::Setup(arguments)) => return setup::run(&environment, arguments).map(|()| 0),
-        Some(Command::Bridge { file }) => return crate::panel::bridge::cross(file).map(|()| 0),
+        Some(Command::Bridge { file }) => return crate::llm::program::bridge::cross(file).map(|()| 0),
         Some(Command::Demo { live, .. }) => {
             Demo::build(environment, *live).map(|(engine, demo)| (engine, Some(demo)))?
         }

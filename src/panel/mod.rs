@@ -13,7 +13,6 @@ pub mod work;
 
 use std::fmt;
 
-pub use crate::llm::program::bridge;
 pub use batches::{Batch, Exhibit, batches, render_diff};
 pub use briefing::{Briefing, PeerTask, describe_dispute, describe_for_peer};
 pub use conversation::{Assignment, Stop, converse};

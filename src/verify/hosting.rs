@@ -2,7 +2,13 @@
 
 use std::path::PathBuf;
 
-use tiny_http::{Header, Method, Response};
+use http_body_util::Full;
+use hyper::body::Bytes;
+use hyper::header::{CONTENT_TYPE, LOCATION};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{Method, Response, StatusCode};
+use hyper_util::rt::TokioIo;
 
 use crate::git::{Mode, Snapshot};
 use crate::paths;
@@ -66,30 +72,42 @@ pub fn candidates(path: &str) -> Vec<String> {
     if path.ends_with('/') { vec![index] } else { vec![plain.clone(), format!("{plain}.html"), index] }
 }
 
-pub fn answer(files: &Files, root: &str, request: &tiny_http::Request) -> Response<std::io::Cursor<Vec<u8>>> {
-    let path = request.url().split(['?', '#']).next().unwrap_or_default();
+pub fn answer(files: &Files, root: &str, method: &Method, path: &str) -> hyper::http::Result<Response<Vec<u8>>> {
     let found = candidates(path).into_iter().find_map(|name| Some((files.read(&paths::join(root, &name)?)?, name)));
-    let with = |response: Response<_>, name: &str, value: &str| {
-        Header::from_bytes(name, value).into_iter().fold(response, Response::with_header)
+    let response = Response::builder();
+    let Some((bytes, name)) = found else {
+        return response.status(StatusCode::NOT_FOUND).header(CONTENT_TYPE, "text/plain").body(b"Not found".to_vec());
     };
-    match found {
-        // Its real host runs it; here there is nothing to go by.
-        Some((_, name)) if name.ends_with(".php") => Response::from_data([]),
-        None => Response::from_string("Not found").with_status_code(404),
-        Some(_) if !matches!(request.method(), Method::Get | Method::Head) => {
-            Response::from_data([]).with_status_code(405)
+    // Its real host runs it; here there is nothing to go by.
+    if name.ends_with(".php") {
+        return response.body(Vec::new());
+    }
+    if !matches!(*method, Method::GET | Method::HEAD) {
+        return response.status(StatusCode::METHOD_NOT_ALLOWED).body(Vec::new());
+    }
+    let names_the_index = path.ends_with('/') || path.trim_end_matches(".html").ends_with("/index");
+    if name.ends_with("/index.html") && !names_the_index {
+        return response.status(StatusCode::MOVED_PERMANENTLY).header(LOCATION, format!("{path}/")).body(Vec::new());
+    }
+    let kind = mime_guess::from_path(name).first_or_octet_stream();
+    let charset = if kind.type_() == "text" && str::from_utf8(&bytes).is_ok() { "; charset=utf-8" } else { "" };
+    response.header(CONTENT_TYPE, format!("{kind}{charset}")).body(bytes)
+}
+
+/// Answers every connection until the future is dropped.
+pub async fn serve(listener: std::net::TcpListener, files: Files, root: &'static str) -> std::io::Result<()> {
+    listener.set_nonblocking(true)?;
+    let listener = tokio::net::TcpListener::from_std(listener)?;
+    let respond = move |request: hyper::Request<hyper::body::Incoming>| {
+        let files = files.clone();
+        let read = move || answer(&files, root, request.method(), request.uri().path());
+        async move {
+            let response = tokio::task::spawn_blocking(read).await?.map_err(std::io::Error::other)?;
+            Ok::<_, std::io::Error>(response.map(Full::<Bytes>::from))
         }
-        Some((_, name))
-            if name.ends_with("/index.html")
-                && !path.ends_with('/')
-                && !path.trim_end_matches(".html").ends_with("/index") =>
-        {
-            with(Response::from_data([]).with_status_code(301), "Location", &format!("{path}/"))
-        }
-        Some((bytes, name)) => {
-            let kind = mime_guess::from_path(name).first_or_octet_stream();
-            let charset = if kind.type_() == "text" && str::from_utf8(&bytes).is_ok() { "; charset=utf-8" } else { "" };
-            with(Response::from_data(bytes), "Content-Type", &format!("{kind}{charset}"))
-        }
+    };
+    loop {
+        let (stream, _) = listener.accept().await?;
+        tokio::spawn(http1::Builder::new().serve_connection(TokioIo::new(stream), service_fn(respond.clone())));
     }
 }

@@ -1,14 +1,12 @@
 //! The site under test: static files that Quorate serves, an app that it starts, or an address.
 
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use tiny_http::Server;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::hosting::{Files, answer};
+use super::hosting::{self, Files};
 use crate::error::{Context, Error, Result};
 use crate::paths;
 use crate::review::Side;
@@ -19,7 +17,7 @@ const LONGEST_START: Duration = Duration::from_secs(120);
 const CHECK_NETWORK: &str = "Check this machine's network settings.";
 
 enum Host {
-    Static { server: Arc<Server>, files: Files, root: &'static str },
+    Static { server: tokio::task::AbortHandle, files: Files, root: &'static str },
     App(#[expect(dead_code, reason = "kept only to be dropped")] Running),
     Elsewhere,
 }
@@ -33,7 +31,7 @@ pub struct Site {
 impl Drop for Site {
     fn drop(&mut self) {
         if let Host::Static { server, .. } = &self.host {
-            server.unblock();
+            server.abort();
         }
     }
 }
@@ -50,16 +48,9 @@ impl Site {
     pub fn serve(files: Files) -> Result<Self> {
         let none = || Error::new("there is no static site here", "Set `commands.serve`, or give --url.");
         let root = files.root().ok_or_else(none)?;
-        let server = Arc::new(Server::http((Ipv4Addr::LOCALHOST, 0)).context("cannot serve the site", CHECK_NETWORK)?);
-        let url = url_of(server.server_addr().to_ip().ok_or_else(none)?)?;
-        let (listening, served) = (Arc::clone(&server), files.clone());
-        std::thread::spawn(move || {
-            for request in listening.incoming_requests() {
-                let response = answer(&served, root, &request);
-                // A browser that stops reading a large file must hold up no other request.
-                std::thread::spawn(move || _ = request.respond(response));
-            }
-        });
+        let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot serve the site", CHECK_NETWORK)?;
+        let url = url_of(listener.local_addr().context("cannot serve the site", CHECK_NETWORK)?)?;
+        let server = crate::runtime::get()?.spawn(hosting::serve(listener, files.clone(), root)).abort_handle();
         Ok(Self { url, host: Host::Static { server, files, root } })
     }
 

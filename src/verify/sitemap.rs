@@ -1,10 +1,8 @@
 //! Reads the site's sitemaps. Their addresses name the published site, and are taken for the same paths on this one.
 
-use scraper::Html;
 use url::Url;
 
 use super::crawl::{Crawl, is_broken};
-use super::markup::select;
 
 /// One `<loc>` of a sitemap, and what it is on this origin.
 pub struct Listed {
@@ -13,16 +11,21 @@ pub struct Listed {
     pub url: Url,
 }
 
+/// A sitemap's addresses, and whether they are those of further sitemaps. Search engines ignore one that is not XML.
+fn read(xml: &str) -> (Vec<String>, bool) {
+    let Ok(document) = roxmltree::Document::parse(xml.trim_start()) else { return (Vec::new(), false) };
+    let entries = document.descendants().filter(|node| node.tag_name().name() == "loc");
+    let addresses = entries.filter_map(|entry| Some(entry.text()?.trim().to_owned()));
+    (addresses.collect(), document.root_element().tag_name().name() == "sitemapindex")
+}
+
 impl Crawl<'_> {
     pub(super) async fn sitemaps(&self) -> Vec<Listed> {
         let (mut due, mut listed) = (Vec::from_iter(self.site.url.join("/sitemap.xml")), Vec::new());
         for _ in 0..20 {
             let Some(sitemap) = due.pop() else { break };
             let Ok((_, Some((_, false, xml)))) = self.get(&sitemap).await else { continue };
-            let written: Vec<String> = Html::parse_fragment(&xml)
-                .select(&select("loc"))
-                .map(|entry| entry.text().collect::<String>().trim().to_owned())
-                .collect();
+            let (written, is_index) = read(&xml);
             let paths: Vec<String> = written
                 .iter()
                 .map(|entry| {
@@ -41,11 +44,21 @@ impl Crawl<'_> {
                 (url.origin() == sitemap.origin()).then(|| Listed { sitemap: sitemap.clone(), written, url })
             };
             let entries = written.into_iter().zip(&paths).filter_map(entry);
-            if xml.contains("<sitemapindex") {
+            if is_index {
                 due.extend(entries.clone().map(|entry| entry.url))
             }
             listed.extend(entries);
         }
         listed
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn addresses_are_read_from_cdata_entities_and_prefixed_names() {
+        let xml = "<s:urlset xmlns:s='s'><s:url><s:loc><![CDATA[/a?b&c]]></s:loc></s:url>\
+                   <!-- <sitemapindex><loc>/no</loc> --><s:url><s:loc> /d?e&amp;f </s:loc></s:url></s:urlset>";
+        assert_eq!(super::read(xml), (vec!["/a?b&c".to_owned(), "/d?e&f".to_owned()], false));
     }
 }
