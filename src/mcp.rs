@@ -8,7 +8,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::engine::publish::PlanOptions;
-use crate::engine::{Consent, Engine, Retry, RunOptions, Visit};
+use crate::engine::{Consent, Engine, Retry, RunOptions, AgentSession};
 use crate::error::{Context, Error, Result};
 use crate::git::{LocalTarget, Target};
 use crate::llm::{Tool, ToolServer};
@@ -77,7 +77,7 @@ struct Server {
     engine: Arc<Engine>,
     reviewer: Reviewer,
     offered: Vec<&'static str>,
-    visits: Mutex<HashMap<String, Arc<Visit>>>,
+    visits: Mutex<HashMap<String, Arc<AgentSession>>>,
 }
 
 /// Serves on standard input and output until the client goes away.
@@ -107,10 +107,10 @@ pub fn serve(engine: &Arc<Engine>, reviewer: Reviewer) -> Result<()> {
 
 impl Server {
     /// A local change is looked at anew on each call; a pull request is fetched again only to start a review.
-    fn visit(&self, written: &str, target: &Target, must_be_fresh: bool) -> Result<Arc<Visit>> {
+    fn visit(&self, written: &str, target: &Target, must_be_fresh: bool) -> Result<Arc<AgentSession>> {
         let visits = || locked(&self.visits);
         let known = visits().get(written).cloned();
-        let is_current = |visit: &Arc<Visit>| {
+        let is_current = |visit: &Arc<AgentSession>| {
             visit.space().refresh().is_ok_and(|review| review.space.meta.head == visit.opened.snapshot.head)
         };
         let known = known.filter(is_current);
@@ -118,7 +118,7 @@ impl Server {
             return Ok(visit);
         }
         let opened = if must_be_fresh { self.engine.open(target) } else { self.engine.open_to_read(target) }?;
-        let is_same = |visit: &Arc<Visit>| {
+        let is_same = |visit: &Arc<AgentSession>| {
             visit.opened.id == opened.id
                 && visit.opened.snapshot.head == opened.snapshot.head
                 && visit.opened.snapshot.base == opened.snapshot.base
@@ -132,7 +132,7 @@ impl Server {
     }
 
     fn call(&self, name: &str, arguments: &Value) -> Result<String> {
-        const MEND: &str = "Correct the call and try again.";
+        const TRY_AGAIN: &str = "Correct the call and try again.";
         if !self.offered.contains(&name) {
             return Err(Error::new(format!("There is no tool `{name}`"), tools::NOT_ALLOWED));
         }
@@ -154,7 +154,7 @@ impl Server {
         let space = visit.space();
         match name {
             START => {
-                let Start { level } = serde_path_to_error::deserialize(arguments).context("bad arguments", MEND)?;
+                let Start { level } = serde_path_to_error::deserialize(arguments).context("bad arguments", TRY_AGAIN)?;
                 self.engine.review(
                     &visit.opened,
                     space,
@@ -166,7 +166,7 @@ impl Server {
             "finalize_review" => Ok(schema::verdict(&space.refresh()?.verdict).to_string()),
             PUBLISH => {
                 let Publish { selection, dry_run } =
-                    serde_path_to_error::deserialize(arguments).context("bad arguments", MEND)?;
+                    serde_path_to_error::deserialize(arguments).context("bad arguments", TRY_AGAIN)?;
                 let options = PlanOptions {
                     selection: selection.unwrap_or(Selection::Consensus),
                     approve_on_ship: self.engine.config.publish.approve_on_ship,
@@ -184,7 +184,7 @@ impl Server {
                 let published = self.engine.publish(space, &plan, Consent::NobodyToAsk)?;
                 Ok([format!("{published}.")].into_iter().chain(plan.omissions()).collect::<Vec<_>>().join(" "))
             }
-            _ => visit.call(name, arguments).map_err(|refusal| Error::new(refusal, MEND)),
+            _ => visit.call(name, arguments).map_err(|refusal| Error::new(refusal, TRY_AGAIN)),
         }
     }
 }

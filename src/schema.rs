@@ -4,7 +4,7 @@ use serde_json::{Value, json};
 
 use crate::engine::Estimate;
 use crate::engine::doctor::Diagnosis;
-use crate::review::{Audit, Fact, Group, Layer, Node, Proof, Review, Tier, Usage, Verdict};
+use crate::review::{Audit, Dismissal, Group, Layer, Node, Proof, Review, Tier, Usage, Verdict};
 
 const SCHEMA: u32 = 1;
 
@@ -85,7 +85,7 @@ fn node(review: &Review, group: &Group, node: &Node) -> Value {
     })
 }
 
-pub fn facts(facts: &[Fact]) -> Value {
+pub fn facts(facts: &[Dismissal]) -> Value {
     list(facts, |fact| {
         json!({
             "id": fact.id, "repository": fact.repository, "title": fact.finding.title, "path": fact.finding.path, "reason": fact.reason,

@@ -49,7 +49,7 @@ const FLAGS: [&str; 18] = [
     "--autoplay-policy=document-user-activation-required",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
 ];
-const PATIENCE: Duration = Duration::from_secs(30);
+const TIMEOUT: Duration = Duration::from_secs(30);
 const INSTALL: &str = "Install it (`apt-get install chromium`), or set `browser.program`.";
 
 pub fn find(config: &Config, environment: &Environment) -> Result<PathBuf> {
@@ -106,7 +106,7 @@ impl Browser {
 
         let (mut handler, connection);
         let settings =
-            HandlerConfig { ignore_https_errors: false, request_timeout: PATIENCE, ..HandlerConfig::default() };
+            HandlerConfig { ignore_https_errors: false, request_timeout: TIMEOUT, ..HandlerConfig::default() };
         (connection, handler) = chromiumoxide::Browser::connect_with_config(address_of(&process).await?, settings)
             .await
             .context("cannot connect to Chromium", INSTALL)?;
@@ -143,7 +143,7 @@ fn wall() -> std::io::Result<(tokio_util::task::AbortOnDropHandle<()>, u16)> {
 }
 
 async fn address_of(process: &Running) -> Result<String> {
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     loop {
         let (has_ended, output) = (process.has_ended_within(Duration::ZERO), process.output());
         let announced = output.split_once("DevTools listening on ").and_then(|(_, rest)| rest.split_once('\n'));

@@ -14,7 +14,7 @@ use super::tab::LOOK;
 use crate::error::{Context, Result};
 
 const KEYS: [&str; 11] = ["Space", "ArrowLeft", "ArrowUp", "ArrowRight", "ArrowDown", "Enter", "a", "w", "d", "s", "1"];
-const LONGEST_GAME: Duration = Duration::from_secs(4);
+const MAX_GAME: Duration = Duration::from_secs(4);
 /// A game is started again this often, in case it is over.
 const MOVES_PER_START: usize = 8;
 
@@ -106,7 +106,7 @@ impl Tab<'_> {
             play.end = self.call("reading", ()).await?;
             play.first_score = play.first_score.take().or(play.end.score.clone());
             play.has_scored |= play.end.score.is_some() && play.end.score != play.first_score;
-            if (play.has_scored && play.was_heard()) || started.elapsed() > LONGEST_GAME {
+            if (play.has_scored && play.was_heard()) || started.elapsed() > MAX_GAME {
                 break;
             }
         }

@@ -1,6 +1,6 @@
 //! Merge conflict markers that were left in a file.
 
-use super::{Hit, bug};
+use super::{Diagnostic, bug};
 use crate::git::FileDiff;
 use crate::paths;
 use crate::review::{Category, Finding, Priority};
@@ -14,7 +14,7 @@ fn is_marker(line: &str, symbol: char) -> bool {
 }
 
 /// One finding per conflict that has an added marker. `=======` alone proves nothing: it also underlines headings.
-pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
+pub fn check(path: &str, diff: &FileDiff) -> Vec<Diagnostic> {
     // Tests of merge tools keep conflicts as data.
     if paths::is_test(path) && ["fixture", "testdata", "conflict"].iter().any(|word| path.to_lowercase().contains(word))
     {
@@ -37,8 +37,8 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
         }
         is_open = opens;
     }
-    let hit = |(start, end)| Hit::new("conflict-marker", text.line(start), finding().at(path, start, end));
-    conflicts.into_iter().map(hit).collect()
+    let diagnostic = |(start, end)| Diagnostic::new("conflict-marker", text.line(start), finding().at(path, start, end));
+    conflicts.into_iter().map(diagnostic).collect()
 }
 
 fn finding() -> Finding {

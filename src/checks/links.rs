@@ -5,12 +5,12 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
 use serde::{Deserialize, Serialize};
 
-use super::{Hit, bug};
+use super::{Diagnostic, bug};
 use crate::git::{Entry, Text};
 use crate::paths;
 use crate::review::{Category, Priority};
 
-const MOST_HITS: usize = 30;
+const MAX_HITS: usize = 30;
 
 /// A document's relative links. It depends on the document's content alone, so it is cached by blob.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -79,7 +79,7 @@ pub fn check(
     head_files: &BTreeSet<&str>,
     entries: &[Entry],
     read: impl Fn(&str) -> Option<Text>,
-) -> Vec<Hit> {
+) -> Vec<Diagnostic> {
     let mut base_files = head_files.clone();
     entries.iter().for_each(|entry| _ = base_files.remove(entry.path.as_str()));
     base_files.extend(entries.iter().filter(|entry| entry.old.is_some()).map(Entry::base_path));
@@ -116,14 +116,14 @@ pub fn check(
                 (text.line(line).matches(target).count() == 1)
                     .then(|| text.line(line).replace(target, &link.replace(' ', "%20")))
             });
-            Some(Hit::new("broken-link", target, finding))
+            Some(Diagnostic::new("broken-link", target, finding))
         };
     let all = documents.iter().flat_map(|document| {
         let old_links = document.before.as_ref().map_or(&document.links, |(_, links)| links);
         let old_targets: HashSet<&str> = old_links.targets.iter().map(|(_, target)| target.as_str()).collect();
         document.links.targets.iter().filter_map(move |(line, target)| broken(document, &old_targets, *line, target))
     });
-    all.take(MOST_HITS).collect()
+    all.take(MAX_HITS).collect()
 }
 
 fn relative_link(folder: &str, path: &str) -> String {

@@ -28,7 +28,7 @@ use crate::review::{Category, Finding, Kind, Priority};
 
 /// A finding, and the rule that made it.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Hit {
+pub struct Diagnostic {
     pub rule: String,
     pub finding: Finding,
     /// A digest of what the rule matched.
@@ -37,7 +37,7 @@ pub struct Hit {
     pub unless_moved: Option<u32>,
 }
 
-impl Hit {
+impl Diagnostic {
     pub fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
         finding.texts_mut().for_each(|text| *text = redact::mask(text).into_owned());
         // They quote the change, which can make them any length.
@@ -67,7 +67,7 @@ fn bug(
 }
 
 /// Runs the checks that need one file only. `diff` must not be masked; `parsed` is its new text.
-pub fn check_file(path: &str, diff: &FileDiff, parsed: Option<&Parsed>, rules: &Rules) -> Vec<Hit> {
+pub fn check_file(path: &str, diff: &FileDiff, parsed: Option<&Parsed>, rules: &Rules) -> Vec<Diagnostic> {
     let by_text = [secrets::check, conflicts::check, direction::check, workflows::check];
     let by_structure = parsed.map(|parsed| rules.check(path, diff, parsed)).unwrap_or_default();
     by_text.iter().flat_map(|check| check(path, diff)).chain(by_structure).collect()

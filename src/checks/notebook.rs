@@ -1,11 +1,11 @@
 //! Runs the checks over a notebook's cells, and looks for credentials in what is not shown.
 
-use super::{Hit, Rules, check_file, secrets};
+use super::{Diagnostic, Rules, check_file, secrets};
 use crate::error::Result;
 use crate::git::{CellLine, CellPart, Content, Entry, FileDiff, Notebook};
 use crate::graph::{self, Language};
 
-pub fn check(entry: &Entry, old: &Notebook, new: &Notebook, rules: &Rules) -> Result<Vec<Hit>> {
+pub fn check(entry: &Entry, old: &Notebook, new: &Notebook, rules: &Rules) -> Result<Vec<Diagnostic>> {
     let is_left_out = |line: &&CellLine| line.part == CellPart::LeftOut;
     let (old_outputs, old_cells): (Vec<_>, Vec<_>) = old.lines.iter().partition(is_left_out);
     let (outputs, cells): (Vec<_>, Vec<_>) = new.lines.iter().partition(is_left_out);
@@ -16,8 +16,8 @@ pub fn check(entry: &Entry, old: &Notebook, new: &Notebook, rules: &Rules) -> Re
     let in_cells = check_file(&entry.path, &diff(entry, &old_cells, &cells)?, parsed.as_ref(), rules);
     let in_outputs = secrets::check(&entry.path, &diff(entry, &old_outputs, &outputs)?);
 
-    let in_cells = in_cells.into_iter().map(|hit| placed(hit, &cells));
-    Ok(in_cells.chain(in_outputs.into_iter().map(|hit| placed(hit, &outputs))).collect())
+    let in_cells = in_cells.into_iter().map(|diagnostic| placed(diagnostic, &cells));
+    Ok(in_cells.chain(in_outputs.into_iter().map(|diagnostic| placed(diagnostic, &outputs))).collect())
 }
 
 /// IPython's magics and shell lines are not of the notebook's language.
@@ -29,8 +29,8 @@ fn diff(entry: &Entry, old: &[&CellLine], new: &[&CellLine]) -> Result<FileDiff>
     FileDiff::new(entry, Content::of_cells(old.iter().copied()), Content::of_cells(new.iter().copied()), None)
 }
 
-/// Moves a hit from its place among `lines` to the lines of the file.
-fn placed(mut hit: Hit, lines: &[&CellLine]) -> Hit {
+/// Moves a diagnostic from its place among `lines` to the lines of the file.
+fn placed(mut hit: Diagnostic, lines: &[&CellLine]) -> Diagnostic {
     let line_at = |number: Option<u32>| lines.get((number? as usize).checked_sub(1)?);
     let finding = &mut hit.finding;
     if let Some(line) = line_at(finding.start_line).filter(|line| line.part == CellPart::LeftOut) {
@@ -40,5 +40,5 @@ fn placed(mut hit: Hit, lines: &[&CellLine]) -> Hit {
     finding.start_line = line_at(finding.start_line).map(|line| line.number);
     finding.end_line = line_at(finding.end_line).map(|line| line.number);
     finding.replacement = None;
-    hit
+    diagnostic
 }

@@ -4,7 +4,7 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::{Hit, bug};
+use super::{Diagnostic, bug};
 use crate::git::FileDiff;
 use crate::redact::is_placeholder;
 use crate::redact::patterns::{self, Kind};
@@ -92,7 +92,7 @@ fn lines_of(value: &str) -> impl Iterator<Item = &str> {
 }
 
 /// Credentials on added lines that the file did not hold before.
-pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
+pub fn check(path: &str, diff: &FileDiff) -> Vec<Diagnostic> {
     let text = diff.new.as_str();
     let found = scan(text);
     if found.is_empty() {
@@ -107,7 +107,7 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
     }
     let is_illustration = crate::paths::is_test(path) || crate::paths::is_documentation(path);
     let mut reported = HashSet::new();
-    let mut hits = Vec::new();
+    let mut diagnostics = Vec::new();
     for (range, rule) in found {
         let mut lines = diff.new.line_at(range.start)..=diff.new.line_at(range.end - 1);
         let Some(line) = lines.find(|line| added.contains(line)) else { continue };
@@ -116,10 +116,10 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
         // Tests need keys of their own, which guard nothing, and tables of made-up tokens to parse.
         let is_sample = is_illustration && (rule.kind != Kind::Form || counts[rule.id] > 2);
         if is_new && !is_sample && reported.insert((line, rule.id)) {
-            hits.push(Hit::new(rule.id, value, rule.finding().at(path, line, line)));
+            diagnostics.push(Diagnostic::new(rule.id, value, rule.finding().at(path, line, line)));
         }
     }
-    hits
+    diagnostics
 }
 
 #[cfg(test)]

@@ -4,7 +4,7 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Hit, bug};
+use super::{Diagnostic, bug};
 use crate::error::Result;
 use crate::git::{Snapshot, Text};
 use crate::graph::{
@@ -75,10 +75,10 @@ const BUILT_IN: [&str; 34] = [
     "__filename",
 ];
 /// More say nothing new, and would bury everything else.
-const MOST_UNUSED: usize = 100;
-const MOST_FILES_PER_NAME: usize = 5;
+const MAX_UNUSED: usize = 100;
+const MAX_FILES_PER_NAME: usize = 5;
 
-pub fn check(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
+pub fn check(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnostic>> {
     Ok([unused_functions(impact, snapshot)?, removed_but_used(impact, snapshot), callers_left_behind(impact)].concat())
 }
 
@@ -86,7 +86,7 @@ fn head_text(snapshot: &Snapshot, path: &str) -> Text {
     snapshot.text(Side::Right, path).ok().flatten().unwrap_or_default()
 }
 
-fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
+fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnostic>> {
     let graph = impact.graph;
     let was_moved: BTreeSet<&str> =
         impact.files.iter().flat_map(|file| &file.removed).map(|gone| gone.name.as_str()).collect();
@@ -129,7 +129,7 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
     // Templates, settings and other languages wire functions up by name too.
     let mentions =
         snapshot.count_words(&candidates.iter().map(|(_, definition)| definition.name.as_str()).collect::<Vec<_>>())?;
-    let hit = |(file, definition): (&FileImpact, &Definition)| {
+    let diagnostic = |(file, definition): (&FileImpact, &Definition)| {
         let finding = Finding {
             body: "Its name appears nowhere else in the repository, so it never runs. Wire it up, or remove it."
                 .to_owned(),
@@ -141,20 +141,20 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Hit>> {
                 0.8,
             )
         };
-        Hit::new("unused-function", &definition.name, finding.at(&file.source.path, definition.line, definition.line))
+        Diagnostic::new("unused-function", &definition.name, finding.at(&file.source.path, definition.line, definition.line))
     };
     Ok(candidates
         .into_iter()
         .filter(|(_, definition)| mentions.get(&definition.name) == Some(&1))
-        .take(MOST_UNUSED)
-        .map(hit)
+        .take(MAX_UNUSED)
+        .map(diagnostic)
         .collect())
 }
 
 /// One hit for each file that has such links, on the first, naming the rest.
-fn per_file(graph: &Graph, links: &[&Link], rule: &str, name: &str, describe: impl Fn(&Link) -> Finding) -> Vec<Hit> {
+fn per_file(graph: &Graph, links: &[&Link], rule: &str, name: &str, describe: impl Fn(&Link) -> Finding) -> Vec<Diagnostic> {
     let by_file: Vec<&[&Link]> = links.chunk_by(|one, next| one.file == next.file).collect();
-    let hit = |(index, links): (usize, &&[&Link])| {
+    let diagnostic = |(index, links): (usize, &&[&Link])| {
         let first = links.iter().find(|link| !link.is_import).unwrap_or(&links[0]);
         let mut finding = describe(first).at(&graph.file(first.file).path, first.line, first.line);
         let others: BTreeSet<u32> = links.iter().map(|link| link.line).filter(|line| *line != first.line).collect();
@@ -162,17 +162,17 @@ fn per_file(graph: &Graph, links: &[&Link], rule: &str, name: &str, describe: im
             let lines = name_some(&others.iter().map(u32::to_string).collect::<Vec<_>>(), 8);
             finding.body += &format!(" Also on {} {lines}.", if others.len() == 1 { "line" } else { "lines" });
         }
-        if index + 1 == MOST_FILES_PER_NAME && by_file.len() > MOST_FILES_PER_NAME {
-            finding.body += &format!(" The same goes for {}.", count(by_file.len() - MOST_FILES_PER_NAME, "more file"));
+        if index + 1 == MAX_FILES_PER_NAME && by_file.len() > MAX_FILES_PER_NAME {
+            finding.body += &format!(" The same goes for {}.", count(by_file.len() - MAX_FILES_PER_NAME, "more file"));
         }
-        Hit::new(rule, name, finding)
+        Diagnostic::new(rule, name, finding)
     };
-    by_file.iter().take(MOST_FILES_PER_NAME).enumerate().map(hit).collect()
+    by_file.iter().take(MAX_FILES_PER_NAME).enumerate().map(diagnostic).collect()
 }
 
-fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Hit> {
+fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Diagnostic> {
     let (head, (graph, removed)) = (impact.graph, impact.with_removed_definitions());
-    let mut hits = Vec::new();
+    let mut diagnostics = Vec::new();
     let mut reported = BTreeSet::new();
     let additions: BTreeMap<&str, _> =
         impact.files.iter().map(|file| (&*file.source.path, LazyCell::new(|| Additions::of(file, snapshot)))).collect();
@@ -222,10 +222,10 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Hit> {
                     body,
                 )
             };
-            hits.extend(per_file(&graph, &links, "removed-symbol", name, describe));
+            diagnostics.extend(per_file(&graph, &links, "removed-symbol", name, describe));
         }
     }
-    hits
+    diagnostics
 }
 
 /// What the change writes in a file that lost definitions.
@@ -258,9 +258,9 @@ impl Additions {
     }
 }
 
-fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
+fn callers_left_behind(impact: &Impact) -> Vec<Diagnostic> {
     let graph = impact.graph;
-    let mut hits = Vec::new();
+    let mut diagnostics = Vec::new();
     for (id, before) in impact.files.iter().flat_map(|file| &file.resigned) {
         let (after, home) = (graph.definition(*id), graph.file(id.file));
         let Some((old, new)) = before.arity.zip(after.arity).filter(|(old, new)| old != new) else { continue };
@@ -319,7 +319,7 @@ fn callers_left_behind(impact: &Impact) -> Vec<Hit> {
                 body,
             )
         };
-        hits.extend(per_file(graph, &links, "stale-caller", &after.name, describe));
+        diagnostics.extend(per_file(graph, &links, "stale-caller", &after.name, describe));
     }
-    hits
+    diagnostics
 }

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Hit, bug};
+use super::{Diagnostic, bug};
 use crate::git::{FileDiff, Text};
 use crate::review::{Category, Priority};
 
@@ -41,7 +41,7 @@ fn keys_above(text: &Text, number: u32) -> impl Iterator<Item = &str> {
     enclosing.filter_map(|line| Some(line[indentation(line)..].split_once(':')?.0))
 }
 
-pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
+pub fn check(path: &str, diff: &FileDiff) -> Vec<Diagnostic> {
     let is_yaml = crate::paths::has_extension(path, crate::paths::YAML);
     if !is_yaml
         || !(path.starts_with(".github/workflows/")
@@ -54,9 +54,9 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
     let is_new = |number: &u32| !diff.old.as_str().lines().any(|old| old.trim() == text.line(*number).trim());
     let added: Vec<u32> =
         diff.added_lines().filter(|number| !text.line(*number).trim_start().starts_with('#')).collect();
-    let mut hits = Vec::new();
+    let mut diagnostics = Vec::new();
     let mut report = |rule, number, priority, confidence, title: &str, body: String| {
-        hits.push(Hit::new(
+        diagnostics.push(Diagnostic::new(
             rule,
             text.line(number),
             bug(priority, Category::Security, confidence, title, body).at(path, number, number),
@@ -114,5 +114,5 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Hit> {
             body.to_owned(),
         );
     }
-    hits
+    diagnostics
 }

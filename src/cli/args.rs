@@ -57,7 +57,7 @@ pub enum Command {
         level: Option<Level>,
         #[command(flatten)]
         output: Output,
-        /// Exit with 1 if the verdict is this or graver
+        /// Exit with 1 if the verdict is this or more severe
         #[arg(long)]
         fail_on: Option<FailOn>,
         /// Review every pull request that waits for your review, within one budget

@@ -8,7 +8,7 @@ use crate::review::{Level, Outcome, SeatState};
 use crate::schema;
 use crate::text::{count, terminal};
 
-/// Reviews each requested pull request that is not a draft, and returns the gravest verdict. One failure stops no other.
+/// Reviews each requested pull request that is not a draft, and returns the most severe verdict. One failure stops no other.
 pub fn review(engine: &Engine, level: Option<Level>, budget: Option<u64>, as_json: bool) -> Result<Outcome> {
     let mut rows = engine.pull_rows(&engine.fetch_pulls()?)?;
     rows.retain(|row| row.shelf == Shelf::Requested && row.listed.as_ref().is_some_and(|listed| !listed.is_draft));
@@ -16,7 +16,7 @@ pub fn review(engine: &Engine, level: Option<Level>, budget: Option<u64>, as_jso
     rows.sort_by_key(|row| row.listed.as_ref().map(|listed| listed.added + listed.removed));
     let batch = Batch::new(engine);
     let mut batch = Batch { level, budget: budget.unwrap_or(batch.budget), ..batch };
-    let (mut reviews, mut failures, mut gravest) = (Vec::new(), 0, Outcome::Ship);
+    let (mut reviews, mut failures, mut most_severe) = (Vec::new(), 0, Outcome::Ship);
     for (number, Row { label, title, target, .. }) in (1..).zip(&rows) {
         console::note(&format!("Reviewing {label}, {number} of {}…", rows.len()));
         let review = match batch.review(engine, target) {
@@ -27,7 +27,7 @@ pub fn review(engine: &Engine, level: Option<Level>, budget: Option<u64>, as_jso
                 continue;
             }
         };
-        gravest = gravest.max(review.verdict.outcome);
+        most_severe = most_severe.max(review.verdict.outcome);
         if as_json {
             reviews.push(schema::review(&review));
             continue;
@@ -49,7 +49,7 @@ pub fn review(engine: &Engine, level: Option<Level>, budget: Option<u64>, as_jso
         batch.budget
     ));
     match failures {
-        0 => Ok(gravest),
+        0 => Ok(most_severe),
         _ => Err(Error::new(
             format!("{} could not be reviewed", count(failures, "pull request")),
             "Run it again; what is done costs nothing.",

@@ -3,7 +3,7 @@
 mod about;
 mod args;
 mod console;
-mod errands;
+mod workflows;
 mod inbox;
 mod markdown;
 mod progress;
@@ -22,7 +22,7 @@ use args::{Arguments, Command, FailOn, Forget, Format, NodeRuling, Output};
 use clap::Parser;
 
 use crate::engine::demo::Demo;
-use crate::engine::{Engine, Errand, Export, Journal, Retry, RunOptions, Triage};
+use crate::engine::{Engine, Workflow, Export, Journal, Retry, RunOptions, Triage};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::git::Target;
@@ -32,7 +32,7 @@ use crate::{mcp, schema, tui};
 
 const NOT_CLEAR: u8 = 1;
 const FAILED: u8 = 2;
-const LARGEST_IMPORT: u64 = 256 << 20;
+const MAX_IMPORT_BYTES: u64 = 256 << 20;
 
 pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
@@ -92,17 +92,17 @@ fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
             print(&*review(engine, &Demo::target(), None, false)?, Output { json, format: Format::Text })?
         }
         Command::Review { inbox: true, level, output, fail_on, budget, .. } => {
-            return inbox::review(engine, level, budget, output.json).map(|gravest| status_of(gravest, fail_on));
+            return inbox::review(engine, level, budget, output.json).map(|most_severe| status_of(most_severe, fail_on));
         }
         Command::Review { target, level, output, fail_on, yes, .. } => {
             let review = review(engine, &target.unwrap_or_default(), level, yes)?;
             print(&review, output)?;
             return Ok(status_of(review.verdict.outcome, fail_on));
         }
-        Command::Verify(arguments) => return errands::verify(engine, arguments),
-        Command::Audit(arguments) => return errands::audit(engine, arguments),
-        Command::Repair { target, yes } => return errands::repair(engine, &target.unwrap_or_default(), yes),
-        Command::Prove { id, target, yes } => return errands::prove(engine, &id, &target.unwrap_or_default(), yes),
+        Command::Verify(arguments) => return workflows::verify(engine, arguments),
+        Command::Audit(arguments) => return workflows::audit(engine, arguments),
+        Command::Repair { target, yes } => return workflows::repair(engine, &target.unwrap_or_default(), yes),
+        Command::Prove { id, target, yes } => return workflows::prove(engine, &id, &target.unwrap_or_default(), yes),
         Command::Export { target, file } => {
             let export = terminal::json(&Export::of(&engine.stored(&target.unwrap_or_default())?.review()));
             if file == Path::new("-") {
@@ -185,8 +185,8 @@ fn review(engine: &Engine, target: &Target, level: Option<Level>, yes: bool) -> 
     } else if !engine.has_model() {
         console::note("No model is set up, so only the built-in checks run. `quorate setup` adds the panel.");
     }
-    let granted = errands::ask_consent(engine, &opened, &space, &Errand::Measure, yes)?;
-    errands::run(
+    let granted = workflows::ask_consent(engine, &opened, &space, &Workflow::Review, yes)?;
+    workflows::run(
         engine,
         &opened,
         &space,
@@ -222,9 +222,9 @@ fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>,
         Box::new(std::fs::File::open(file).at_path("read", file)?)
     };
     let mut rows = Vec::new();
-    if source.take(LARGEST_IMPORT + 1).read_to_end(&mut rows).at_path("read", file)? as u64 > LARGEST_IMPORT {
+    if source.take(MAX_IMPORT_BYTES + 1).read_to_end(&mut rows).at_path("read", file)? as u64 > MAX_IMPORT_BYTES {
         return Err(Error::new(
-            format!("{} is over {} MiB", file.display(), LARGEST_IMPORT >> 20),
+            format!("{} is over {} MiB", file.display(), MAX_IMPORT_BYTES >> 20),
             "Import it in parts.",
         ));
     }

@@ -1,4 +1,4 @@
-//! A line on stderr whenever a seat or an errand moves on.
+//! A line on stderr whenever a seat or a workflow moves on.
 
 use std::collections::BTreeMap;
 use std::io::IsTerminal;

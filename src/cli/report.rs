@@ -1,7 +1,7 @@
 //! The review as plain text.
 
 use crate::engine::JournalEntry;
-use crate::review::{Cohort, Fact, FileStatus, Group, Grouping, Review, SeatState, Stance, Step};
+use crate::review::{Cohort, Dismissal, FileStatus, Group, Grouping, Review, SeatState, Stance, Step};
 use crate::text::terminal::{line, wrap};
 use crate::text::{count, short_sha};
 
@@ -12,13 +12,13 @@ fn indented(text: &str, indent: usize) -> impl Iterator<Item = String> {
 }
 
 pub fn verdict(review: &Review) -> String {
-    const MOST_REASONS: usize = 20;
+    const MAX_REASONS: usize = 20;
     let verdict = &review.verdict;
     let mut lines = vec![format!("{} (confidence {:.2})", verdict.outcome.title().to_uppercase(), verdict.confidence)];
-    lines.extend(verdict.reasons.iter().take(MOST_REASONS).map(|reason| format!("  - {}", line(&reason.full_text()))));
+    lines.extend(verdict.reasons.iter().take(MAX_REASONS).map(|reason| format!("  - {}", line(&reason.full_text()))));
     lines.extend(
-        (verdict.reasons.len() > MOST_REASONS)
-            .then(|| format!("  - and {} more", verdict.reasons.len() - MOST_REASONS)),
+        (verdict.reasons.len() > MAX_REASONS)
+            .then(|| format!("  - and {} more", verdict.reasons.len() - MAX_REASONS)),
     );
     lines.join("\n")
 }
@@ -127,7 +127,7 @@ pub fn journal(entries: &[JournalEntry]) -> String {
     if lines.is_empty() { "Nothing has been logged there.".to_owned() } else { lines.join("\n") }
 }
 
-pub fn facts(facts: &[Fact]) -> String {
+pub fn facts(facts: &[Dismissal]) -> String {
     let mut lines = Vec::new();
     for facts in facts.chunk_by(|one, next| one.repository == next.repository) {
         lines.push(facts[0].repository.clone());

@@ -20,7 +20,7 @@ pub use view::{ColorDepth, Keys, View};
 use crate::error::{Context, Error, Result};
 use crate::review::{Gates, Level, vocabulary};
 
-const LARGEST_FILE: u64 = 4 << 20;
+const MAX_FILE_BYTES: u64 = 4 << 20;
 pub const PUBLIC_HOST: &str = "github.com";
 
 vocabulary! {
@@ -116,11 +116,11 @@ impl Config {
 pub fn read_if_present(file: &Path) -> Result<String> {
     let mut text = String::new();
     match std::fs::File::open(file)
-        .and_then(|opened| opened.take(LARGEST_FILE + 1).read_to_string(&mut text))
+        .and_then(|opened| opened.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
         .map(|_| text)
     {
-        Ok(text) if text.len() as u64 > LARGEST_FILE => Err(Error::new(
-            format!("{} is over {} MiB", file.display(), LARGEST_FILE >> 20),
+        Ok(text) if text.len() as u64 > MAX_FILE_BYTES => Err(Error::new(
+            format!("{} is over {} MiB", file.display(), MAX_FILE_BYTES >> 20),
             "Check that it is the right file.",
         )),
         Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),

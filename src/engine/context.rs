@@ -17,7 +17,7 @@ use crate::review::{Change, FileRole, Side};
 use crate::text::prefix;
 
 const GUIDANCE_FILES: [&str; 2] = ["AGENTS.md", "CLAUDE.md"];
-const LONGEST_DEFINITION: u32 = 24;
+const MAX_DEFINITION: u32 = 24;
 const CALLERS_PER_FUNCTION: usize = 4;
 /// Related code may be as long as the diff that it explains, within these bounds.
 const RELATED_BYTES: (usize, usize) = (800, 4000);
@@ -119,7 +119,7 @@ pub fn related_code(
         }
         for link in file.file.and_then(|number| used.get(&number)).into_iter().flatten() {
             let definition = graph.definition(link.to);
-            let is_short = definition.end_line - definition.start_line < LONGEST_DEFINITION;
+            let is_short = definition.end_line - definition.start_line < MAX_DEFINITION;
             let is_telling = is_short || definition.kind == DefinitionKind::Function;
             if is_telling
                 && text.len() < room
@@ -129,7 +129,7 @@ pub fn related_code(
                 let (end, rest) = if is_short {
                     (definition.end_line, "")
                 } else {
-                    (definition.line + LONGEST_DEFINITION / 3, ", which goes on")
+                    (definition.line + MAX_DEFINITION / 3, ", which goes on")
                 };
                 _ = write!(
                     text,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::filing::{Desk, Evidence};
+use super::filing::{Validator, Evidence};
 use super::{Engine, Imported, Opened, SpaceHandle};
 use crate::error::{Context, Error, Result};
 use crate::git::PullRef;
@@ -13,7 +13,7 @@ use crate::text::{prefix, short_sha};
 
 pub const FORMAT_KEY: &str = "quorate_export";
 const FORMAT: u64 = 1;
-const LONGEST_PROSE: usize = 20_000;
+const MAX_PROSE: usize = 20_000;
 
 #[derive(Serialize, Deserialize)]
 pub struct Export {
@@ -96,10 +96,10 @@ impl Engine {
             ));
         }
         let space = &handle.review().space;
-        let (mut desk, mut imported, mut nodes) = (Desk::new(snapshot, space), Imported::default(), Vec::new());
+        let (mut validator, mut imported, mut nodes) = (Validator::new(snapshot, space), Imported::default(), Vec::new());
         let own: std::collections::HashSet<_> =
             space.nodes.values().map(|node| (&node.reviewer, node.filed_text(), node.finding.start_line)).collect();
-        let clean = |text: &str| redact::mask(prefix(text, LONGEST_PROSE)).into_owned();
+        let clean = |text: &str| redact::mask(prefix(text, MAX_PROSE)).into_owned();
         for (number, Filed { reviewer, finding, opinions }) in (1..).zip(export.nodes) {
             // A copy of one of our own findings would confirm it.
             if own.contains(&(&reviewer, [&finding.title, &finding.body].map(String::as_str), finding.start_line)) {
@@ -109,7 +109,7 @@ impl Engine {
             let opinion = |opinion: Opinion| {
                 Some(Opinion { by: guest(&opinion.by, source).ok()?, evidence: clean(&opinion.evidence), ..opinion })
             };
-            match guest(&reviewer, source).and_then(|reviewer| desk.admit(reviewer, finding, Evidence::Optional)) {
+            match guest(&reviewer, source).and_then(|reviewer| validator.validate(reviewer, finding, Evidence::Optional)) {
                 Ok(node) => nodes.push(Node { opinions: opinions.into_iter().filter_map(opinion).collect(), ..node }),
                 Err(problem) => imported.problems.push(format!("finding {number}: {problem}")),
             }

@@ -27,19 +27,19 @@ pub enum Evidence {
     Optional,
 }
 
-pub struct Desk<'a> {
+pub struct Validator<'a> {
     snapshot: &'a Snapshot,
     space: &'a Space,
     files: HashMap<(Side, String), Option<MaskedFile>>,
 }
 
-impl<'a> Desk<'a> {
+impl<'a> Validator<'a> {
     pub fn new(snapshot: &'a Snapshot, space: &'a Space) -> Self {
         Self { snapshot, space, files: HashMap::new() }
     }
 
     /// The node, or why the finding is refused.
-    pub fn admit(&mut self, reviewer: Reviewer, finding: Finding, evidence: Evidence) -> Result<Node, String> {
+    pub fn validate(&mut self, reviewer: Reviewer, finding: Finding, evidence: Evidence) -> Result<Node, String> {
         let mut finding = finding.well_formed()?;
         let needs_evidence = evidence == Evidence::Required;
         if needs_evidence {

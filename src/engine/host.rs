@@ -2,7 +2,7 @@
 
 use std::sync::OnceLock;
 
-use super::filing::{Desk, Evidence};
+use super::filing::{Validator, Evidence};
 use super::reading::Reader;
 use super::{Engine, Outline, SpaceHandle, analysis};
 use crate::error::{Error, Result};
@@ -139,10 +139,10 @@ impl SpaceHost {
     }
 
     fn file(&self, reviewer: Reviewer, finding: Finding, space: &Space) -> Result<Answer, String> {
-        if space.nodes.len() >= crate::review::MOST_FINDINGS {
+        if space.nodes.len() >= crate::review::MAX_FINDINGS {
             return Err("This review holds as many findings as it can. Finish.".to_owned());
         }
-        let node = Desk::new(&self.outline.snapshot, space).admit(reviewer, finding, Evidence::Required)?;
+        let node = Validator::new(&self.outline.snapshot, space).validate(reviewer, finding, Evidence::Required)?;
         // The same answer as before lets the rest of a stored conversation be replayed.
         let (id, contribution) = match space.earlier_copy_of(&node) {
             Some(id) => (id.clone(), Contribution::Repeat(id.clone())),

@@ -4,11 +4,11 @@ use std::sync::Arc;
 
 use super::{Engine, SpaceHandle};
 use crate::error::{Error, Result};
-use crate::review::{self, Fact, NodeId, Review, Status};
+use crate::review::{self, Dismissal, NodeId, Review, Status};
 
 impl Engine {
     /// The facts of the repository in the current folder, or outside one, of all.
-    pub fn facts(&self) -> Result<Vec<Fact>> {
+    pub fn facts(&self) -> Result<Vec<Dismissal>> {
         let here = self.repository().ok().map(|repository| self.repository_name(&repository));
         let mut facts = self.store()?.facts()?;
         facts.retain(|fact| here.as_ref().is_none_or(|here| fact.repository == *here));
@@ -31,7 +31,7 @@ impl Engine {
 }
 
 impl SpaceHandle {
-    pub(super) fn facts(&self) -> Result<Vec<Fact>> {
+    pub(super) fn facts(&self) -> Result<Vec<Dismissal>> {
         let (mut facts, review) = (self.store.facts()?, self.review());
         facts.retain(|fact| fact.repository == review.space.meta.repository);
         Ok(facts)
@@ -52,7 +52,7 @@ impl SpaceHandle {
 
 /// The facts that the person's step adds, or takes back. Accepting a break of the API or deleting a comment
 /// says nothing about findings.
-pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Fact>)> {
+pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Dismissal>)> {
     let is_a_lesson = |id| {
         after
             .group_of(id)
@@ -60,7 +60,7 @@ pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Fact>)> {
     };
     let lesson = |change: review::StatusChange| match (change.from, change.to) {
         (_, Status::Dismissed) => {
-            Some((change.node.id.clone(), Some(Fact::of(change.node, &after.space.meta.repository))))
+            Some((change.node.id.clone(), Some(Dismissal::of(change.node, &after.space.meta.repository))))
         }
         (Some(Status::Dismissed), _) => Some((change.node.id.clone(), None)),
         _ => None,

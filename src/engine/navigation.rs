@@ -10,7 +10,7 @@ use crate::graph::{self, DefinitionId, DefinitionKind, Graph, Language};
 use crate::review::Side;
 use crate::text::prefix;
 
-const MOST_PLACES: usize = 500;
+const MAX_PLACES: usize = 500;
 
 /// A line to go to.
 #[derive(Debug, Clone, PartialEq)]
@@ -111,7 +111,7 @@ impl Outline {
                 let uses = subjects.into_iter().flat_map(|id| graph.uses_of(id)).filter(|link| !link.is_import);
                 let mut uses: Vec<_> = uses.collect();
                 uses.sort_by_key(|link| graph.is_from_test(link));
-                uses.into_iter().map(|link| (link.to, link.file, link.line)).take(MOST_PLACES).collect()
+                uses.into_iter().map(|link| (link.to, link.file, link.line)).take(MAX_PLACES).collect()
             }
         };
         let in_one_file = |places: &[(DefinitionId, u32, u32)]| {

@@ -11,7 +11,7 @@ use crate::home::create_private_folder;
 use crate::review::SpaceId;
 use crate::text::{digest, short_sha};
 
-const MOST_FILES: usize = 100_000;
+const MAX_FILES: usize = 100_000;
 
 /// A target with nothing left to look up.
 #[derive(Debug, Clone)]
@@ -118,8 +118,8 @@ impl Engine {
             Source::Pull(pull) => self.resolve_pull(pull)?,
         };
         opened.entries = opened.snapshot.entries(Renames::Skip)?;
-        if opened.entries.len() > MOST_FILES {
-            let cause = format!("{} has {} files, and the limit is {MOST_FILES}", opened.label, opened.entries.len());
+        if opened.entries.len() > MAX_FILES {
+            let cause = format!("{} has {} files, and the limit is {MAX_FILES}", opened.label, opened.entries.len());
             return Err(Error::new(cause, "Have git ignore what is generated, or review it in parts."));
         } else if opened.entries.is_empty() && opened.is_whole() {
             return Err(Error::new(format!("{} holds no files", opened.title), "Name the project's folder."));

@@ -13,10 +13,10 @@ use crate::redact;
 use crate::review::{FileRole, Side, Space};
 use crate::text::prefix;
 
-const MOST_BYTES: usize = 48_000;
-const MOST_LINE_BYTES: usize = 1000;
-const MOST_MATCHES: usize = 60;
-const MOST_DEFINITIONS: usize = 6;
+const MAX_BYTES: usize = 48_000;
+const MAX_LINE_BYTES: usize = 1000;
+const MAX_MATCHES: usize = 60;
+const MAX_DEFINITIONS: usize = 6;
 /// Of the definitions' own code, shared among those that have the name.
 const MAX_DEFINITION_LINES: usize = 80;
 const MAX_USES: usize = 20;
@@ -63,13 +63,13 @@ impl Reader<'_> {
         let Some(path) = path.filter(|path| !path.is_empty()) else {
             let list: String =
                 change.files.iter().map(|file| format!("{} +{} -{}\n", file.path, file.added, file.removed)).collect();
-            return Ok(shorten(&list, MOST_BYTES, "\n[more files follow]"));
+            return Ok(shorten(&list, MAX_BYTES, "\n[more files follow]"));
         };
         let path = self.readable(path)?;
         let (file, entry) =
             change.file(path).zip(self.outline.entries.get(path)).ok_or(format!("{path} is not changed."))?;
         let diff = self.outline.diff(entry).map_err(|error| error.cause)?;
-        Ok(shorten(&render_diff(file, &diff), MOST_BYTES, "\n[the diff goes on; use read_file with a range]"))
+        Ok(shorten(&render_diff(file, &diff), MAX_BYTES, "\n[the diff goes on; use read_file with a range]"))
     }
 
     pub fn read(&self, arguments: &ReadFile) -> Answer {
@@ -79,7 +79,7 @@ impl Reader<'_> {
         let last = arguments.end_line.unwrap_or(u32::MAX).min(text.line_count());
         let mut answer = format!("{path}, {} lines\n", text.line_count());
         for number in arguments.start_line.unwrap_or(1).max(1)..=last {
-            if answer.len() > MOST_BYTES {
+            if answer.len() > MAX_BYTES {
                 _ = write!(answer, "[to go on, read from line {number}]");
                 break;
             }
@@ -87,14 +87,14 @@ impl Reader<'_> {
             if crate::git::Notebook::is_at(path) && text.line(number).is_empty() {
                 continue;
             }
-            _ = writeln!(answer, "{number:>4} {}", shorten(text.line(number), MOST_LINE_BYTES, " [the line goes on]"));
+            _ = writeln!(answer, "{number:>4} {}", shorten(text.line(number), MAX_LINE_BYTES, " [the line goes on]"));
         }
         Ok(answer)
     }
 
     pub fn list(&self, folder: &str) -> Answer {
         let names = self.outline.snapshot.list(tree_path(folder)?).ok_or(format!("There is no folder {folder}."))?;
-        Ok(shorten(&names.join("\n"), MOST_BYTES, "\n[more files follow]"))
+        Ok(shorten(&names.join("\n"), MAX_BYTES, "\n[more files follow]"))
     }
 
     /// Lines are matched after masking, so that a search cannot spell out a credential.
@@ -119,8 +119,8 @@ impl Reader<'_> {
             let lines = (1..=file.text.line_count()).map(|number| (number, file.text.line(number)));
             let matches = lines.filter(|(_, line)| line.contains(query) && is_wanted(line));
             found.extend(matches.map(|(number, line)| format!("{path}:{number}: {}", shorten(line.trim(), 200, "…"))));
-            if found.len() > MOST_MATCHES {
-                found.truncate(MOST_MATCHES);
+            if found.len() > MAX_MATCHES {
+                found.truncate(MAX_MATCHES);
                 found.push("[there are more; narrow the search]".to_owned());
                 break;
             }
@@ -155,7 +155,7 @@ impl Reader<'_> {
             });
             shorten(text.as_ref().map_or("", |file| file.text.line(line)), 200, "…")
         };
-        let shown = found.len().min(MOST_DEFINITIONS);
+        let shown = found.len().min(MAX_DEFINITIONS);
         let mut answer = String::new();
         for (id, definition) in found.iter().take(shown) {
             let (name, path) = (definition.full_name(), &graph.file(id.file).path);
@@ -172,8 +172,8 @@ impl Reader<'_> {
                 _ = writeln!(answer, "  {doubt}{path}:{}: {}", link.line, code.trim());
             }
         }
-        if found.len() > MOST_DEFINITIONS {
-            _ = writeln!(answer, "[{} more definitions; name the type]", found.len() - MOST_DEFINITIONS);
+        if found.len() > MAX_DEFINITIONS {
+            _ = writeln!(answer, "[{} more definitions; name the type]", found.len() - MAX_DEFINITIONS);
         }
         Ok(answer + "Uses through interfaces, injection or reflection are not listed; `search` finds every mention.")
     }

@@ -7,7 +7,7 @@ use crate::error::{Error, Result};
 use crate::review::{PublishRequest, Reviewer, Selection};
 use crate::store::LockKind;
 
-const PATIENCE: Duration = Duration::from_secs(600);
+const TIMEOUT: Duration = Duration::from_secs(600);
 const POLL: Duration = Duration::from_millis(100);
 
 impl SpaceHandle {
@@ -28,7 +28,7 @@ impl SpaceHandle {
         let id = uuid::Uuid::new_v4().to_string();
         self.set_request(Some(PublishRequest { id, by: by.clone(), selection, answer: None }))?;
         self.log(by.name(), "asked to publish", selection.as_str())?;
-        let deadline = Instant::now() + PATIENCE;
+        let deadline = Instant::now() + TIMEOUT;
         let answer = loop {
             let is_waiting = has_screen()? && Instant::now() < deadline;
             match self.refresh()?.space.meta.publish_request.clone().and_then(|request| request.answer) {

@@ -12,7 +12,7 @@ use rereading::Push;
 use super::Opened;
 use super::analysis::Analysis;
 use super::filing::{MaskedFile, stored_path};
-use super::hits::{Filing, file_hits};
+use super::diagnostics::{Replaced, file_diagnostics};
 use super::opening::Source;
 use crate::error::Result;
 use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
@@ -54,8 +54,8 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     if earlier.meta.round > 0 {
         carry_over(&earlier, space, snapshot)?;
     }
-    let filing = Filing { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
-    file_hits(space, snapshot, filing, analysis.hits)
+    let replaced = Replaced { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
+    file_diagnostics(space, snapshot, replaced, analysis.diagnostics)
 }
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {

@@ -5,7 +5,7 @@ use std::time::Duration;
 use tokio_util::sync::CancellationToken;
 
 use super::opening::Source;
-use super::{Engine, Errand, Opened, Permission, SpaceHandle, analysis, errands, peers, rounds};
+use super::{Engine, Workflow, Opened, Permission, SpaceHandle, analysis, workflows, peers, rounds};
 use crate::config::RepositoryConfig;
 use crate::error::{Error, Result};
 use crate::git::LocalTarget;
@@ -34,7 +34,7 @@ pub struct RunOptions {
     /// Tokens that this run may spend, if fewer than the round's budget.
     pub allowance: Option<u64>,
     pub cancel: CancellationToken,
-    pub errand: Errand,
+    pub workflow: Workflow,
     /// What the person has agreed to.
     pub granted: Vec<Permission>,
 }
@@ -42,7 +42,7 @@ pub struct RunOptions {
 impl Engine {
     /// Does whatever is left to do for this change. If another process is at it, waits for that one instead.
     pub fn review(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
-        self.check_errand(opened, space, options)?;
+        self.check_workflow(opened, space, options)?;
         self.remember(opened)?;
         let (lock, was_attached) = wait_for_run(space, &options.cancel)?;
         let retry = if was_attached { Retry::Nothing } else { options.retry };
@@ -51,7 +51,7 @@ impl Engine {
         let result = self
             .analyse_and_listen(opened, space, options, retry)
             .and_then(|()| space.recall())
-            .and_then(|()| self.run_errand(opened, space, options));
+            .and_then(|()| self.run_workflow(opened, space, options));
         space.end_run(&lock)?;
         result
     }
@@ -156,12 +156,12 @@ impl Engine {
         let about_the_change = edited.into_iter().chain(space.change.notices.iter().cloned()).filter(|_| !is_whole);
         meta.notices = ignored.chain(about_the_change).collect();
         // The gate must hold from the first moment, not only once a browser has been tried.
-        let has_pages = !is_whole && !errands::visual_pages(&self.config, settings).is_empty();
+        let has_pages = !is_whole && !workflows::visual_pages(&self.config, settings).is_empty();
         if has_pages && meta.measured.iter().all(|axis| axis.name != AxisName::Visual) {
             let detail = "the pages have not been compared yet".to_owned();
             meta.measured.push(Axis { name: AxisName::Visual, result: AxisResult::Unavailable, gated: true, detail });
         }
-        // Its gates are unknown, so the verdict cannot be trusted; but the change that mends it must be reviewable.
+        // Its gates are unknown, so the verdict cannot be trusted; but the change that fixes it must be reviewable.
         if let (Err(error), Some(checks)) = (repository, meta.seats.get_mut(&Reviewer::Checks)) {
             (checks.state, checks.detail) = (SeatState::Incomplete, error.to_string());
         }

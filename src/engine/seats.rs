@@ -11,7 +11,7 @@ use super::{Engine, Opened, Outline, RunOptions, SpaceHandle, analysis, context}
 use crate::config::{ModelConfig, ModelSlot};
 use crate::error::{Context, Error, Result};
 use crate::graph::Graph;
-use crate::panel::{self, Batch, Briefing, Exhibit, Host, Model, Progress, Role, Stop};
+use crate::panel::{self, Batch, Briefing, ShownFile, Host, Model, Progress, Role, Stop};
 use crate::redact;
 use crate::review::{
     ChangedFile, FileRole, MAX_FINDINGS_PER_PEER, PeerWork, Review, Seat, SeatState, Space, Tier, already_filed,
@@ -26,7 +26,7 @@ struct Panel {
     host: Arc<dyn Host>,
     briefing: Briefing,
     /// What models may see of the change, in reading order.
-    exhibits: Vec<Exhibit>,
+    exhibits: Vec<ShownFile>,
     /// The paths that some seat had not read when this run began.
     unread: HashSet<String>,
     models: BTreeMap<Seat, Result<Model>>,
@@ -98,9 +98,9 @@ impl Engine {
 }
 
 /// A file that cannot be read is left out. It stays unread, which the verdict reports.
-fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<Exhibit> {
+fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile> {
     let steps = space.change.cohorts.iter().flat_map(|cohort| cohort.steps.iter().map(move |step| (cohort, step)));
-    let mut exhibits: Vec<Exhibit> = steps
+    let mut exhibits: Vec<ShownFile> = steps
         .filter_map(|(cohort, step)| {
             let file = space.change.file(&step.path).filter(|file| file.role != FileRole::Credentials)?.clone();
             if cohort.folded && !file.is_compared() {
@@ -108,7 +108,7 @@ fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<Exhibit> {
             }
             let diff = Arc::unwrap_or_clone(outline.diff(outline.entries.get(&step.path)?).ok()?);
             let is_code = file.role == FileRole::Source && !crate::paths::is_test(&file.path);
-            Some(Exhibit {
+            Some(ShownFile {
                 diff: Arc::new(if is_code { context::with_enclosing_functions(&file.path, diff) } else { diff }),
                 file,
                 cohort: cohort.title.clone(),
@@ -159,7 +159,7 @@ impl Panel {
     }
 
     fn batches(&self, model: &Model, is_wanted: impl Fn(&ChangedFile) -> bool) -> Vec<Batch> {
-        let wanted: Vec<&Exhibit> = self.exhibits.iter().filter(|exhibit| is_wanted(&exhibit.file)).collect();
+        let wanted: Vec<&ShownFile> = self.exhibits.iter().filter(|exhibit| is_wanted(&exhibit.file)).collect();
         panel::batches(&wanted, model.batch_bytes())
     }
 

@@ -17,7 +17,7 @@ pub enum Triage {
     /// One priority up or down from what it is when this is carried out, so that quick keys add up.
     Shift {
         id: NodeId,
-        is_graver: bool,
+        is_more_severe: bool,
     },
     /// All or none of them, and undone as one.
     Many(Vec<Triage>),
@@ -54,9 +54,9 @@ impl Triage {
                 log("set a priority", &format!("{id}: {priority}"));
                 space.set_priority(&id, priority).map(Some)
             }
-            Self::Shift { id, is_graver } => {
+            Self::Shift { id, is_more_severe } => {
                 let now = space.nodes.get(&id).map_or(0, |node| node.finding.priority as usize);
-                let next = if is_graver { now.saturating_sub(1) } else { (now + 1).min(Priority::ALL.len() - 1) };
+                let next = if is_more_severe { now.saturating_sub(1) } else { (now + 1).min(Priority::ALL.len() - 1) };
                 Self::Prioritise(id, Priority::ALL[next]).apply(space, extras)
             }
             Self::Many(steps) => {

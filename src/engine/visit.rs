@@ -8,7 +8,7 @@ use crate::redact;
 use crate::review::Reviewer;
 use crate::store::{Entry, Journal};
 
-pub struct Visit {
+pub struct AgentSession {
     pub opened: Opened,
     reviewer: Reviewer,
     host: SpaceHost,
@@ -16,14 +16,14 @@ pub struct Visit {
 
 impl Engine {
     /// Opens the space and runs the checks if need be. It asks no model.
-    pub fn visit(&self, opened: Opened, reviewer: Reviewer) -> Result<Visit> {
+    pub fn visit(&self, opened: Opened, reviewer: Reviewer) -> Result<AgentSession> {
         let space = self.space(&opened.id)?;
         self.prepare(&opened, &space)?;
-        Ok(Visit { host: self.host(&space, &opened.snapshot)?, opened, reviewer })
+        Ok(AgentSession { host: self.host(&space, &opened.snapshot)?, opened, reviewer })
     }
 }
 
-impl Visit {
+impl AgentSession {
     pub fn space(&self) -> &SpaceHandle {
         &self.host.space
     }

@@ -114,7 +114,7 @@ mod tests {
     }
 
     #[test]
-    fn a_mended_line_does_not_jump_to_its_twin() {
+    fn a_fixed_line_does_not_jump_to_its_twin() {
         let twin = "run(query + name)";
         check(&format!("a|{twin}|b|c|{twin}"), &format!("a|run(query, name)|b|c|{twin}"), (2, 2), (2, 2, true));
     }

@@ -5,7 +5,7 @@ use super::{Repository, Snapshot};
 use crate::error::Result;
 
 /// As many as GitHub lists for a pull request.
-const MOST_COMMITS: usize = 250;
+const MAX_COMMITS: usize = 250;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Commit {
@@ -20,7 +20,7 @@ impl Snapshot {
     /// Oldest first. Merges are left out: their diffs are the base branch's work.
     pub fn commits(&self) -> Result<Vec<Commit>> {
         let options = ["log", "--no-show-signature", "--no-merges", "--topo-order", "--reverse", "-z"];
-        let git = self.git().args(options).args([format!("-{MOST_COMMITS}"), "--format=%H%n%P%n%an%n%s".to_owned()]);
+        let git = self.git().args(options).args([format!("-{MAX_COMMITS}"), "--format=%H%n%P%n%an%n%s".to_owned()]);
         let listed =
             git.args([&self.head, &format!("^{}", self.base), "--"]).run("list the commits", CHECK_REPOSITORY)?;
         let commit = |record: &str| {

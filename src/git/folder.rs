@@ -8,7 +8,7 @@ use super::scratch::{FIXED_TIME, commit};
 use super::{Repository, Snapshot};
 use crate::error::{Context, Error, Result};
 
-const MOST_FILES: usize = 20_000;
+const MAX_FILES: usize = 20_000;
 /// Installed, not written, whether or not anything ignores them.
 pub const DEPENDENCY_FOLDERS: [&str; 3] = ["node_modules", ".venv", "venv"];
 
@@ -28,7 +28,7 @@ fn unignored<'a>(folder: &Path, listed: &'a [u8]) -> Vec<&'a [u8]> {
 
 /// From nothing to every file in `folder` that git would not ignore, and that `left_out` does not hold.
 pub fn snapshot_folder(folder: &Path, repository: &Path, left_out: &[&Path]) -> Result<Snapshot> {
-    const NEXT_STEP: &str = "Mend what git reports, or name a folder that holds only the project.";
+    const NEXT_STEP: &str = "Fix the git error above, or name a folder that holds only the project.";
     let what = format!("read {}", folder.display());
     let own = Repository::existing(repository).map_or_else(|| Repository::cache(repository), Ok)?;
     let scratch = tempfile::tempdir_in(repository).at_path("write in", repository)?;
@@ -57,8 +57,8 @@ pub fn snapshot_folder(folder: &Path, repository: &Path, left_out: &[&Path]) -> 
                 _ => files.push([below.as_bytes(), name, b"\0"].concat()),
             }
         }
-        if files.len() > MOST_FILES {
-            let cause = format!("{} holds more than {MOST_FILES} files", folder.display());
+        if files.len() > MAX_FILES {
+            let cause = format!("{} holds more than {MAX_FILES} files", folder.display());
             return Err(Error::new(cause, "Name the project's own folder, or list the rest in a .gitignore."));
         }
     }

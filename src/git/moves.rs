@@ -12,7 +12,7 @@ use crate::review::Side;
 const FEWEST_LINES: usize = 3;
 const FEWEST_LETTERS: u32 = 40;
 /// A line that is removed more often than this starts no block, which keeps the search linear.
-const MOST_CANDIDATES: usize = 8;
+const MAX_CANDIDATES: usize = 8;
 
 /// One end of a move.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -86,7 +86,7 @@ impl MoveFinder {
                 };
                 (pairs.take_while(goes_on).count(), start)
             };
-            let candidates = places.get(&to.hash).filter(|places| places.len() <= MOST_CANDIDATES);
+            let candidates = places.get(&to.hash).filter(|places| places.len() <= MAX_CANDIDATES);
             // Within one block, the lines have only been indented anew.
             let elsewhere = candidates.into_iter().flatten().map(|index| *index as usize);
             let longest = elsewhere.filter(|index| self.removed[*index].block != to.block).map(length_from).max();

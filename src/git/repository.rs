@@ -300,14 +300,14 @@ impl Repository {
 
     /// A title from the first commit, which usually names the topic, and the messages as the description.
     fn describe(&self, merge_base: Oid, head: &Commit, has_uncommitted: bool) -> (String, String) {
-        const MOST_COMMITS: usize = 100;
+        const MAX_COMMITS: usize = 100;
         let own_commits = || {
             let mut walk = self.git.revwalk().ok()?;
             walk.push(head.id()).ok()?;
             // For a root commit the base is a tree, and there is nothing to hide.
             _ = walk.hide(merge_base);
             let commits = walk.filter_map(|id| self.git.find_commit(id.ok()?).ok());
-            Some(commits.filter(|commit| commit.parent_count() < 2).take(MOST_COMMITS).collect::<Vec<_>>())
+            Some(commits.filter(|commit| commit.parent_count() < 2).take(MAX_COMMITS).collect::<Vec<_>>())
         };
         let message = |commit: &Commit| String::from_utf8_lossy(commit.message_bytes()).trim().to_owned();
         let messages: Vec<String> = own_commits().unwrap_or_default().iter().rev().map(message).collect();

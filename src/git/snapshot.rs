@@ -11,7 +11,7 @@ use crate::locking::locked;
 use crate::review::Side;
 
 /// A larger file is listed, but neither diffed nor read.
-const LARGEST_FILE: usize = 16 << 20;
+const MAX_FILE_BYTES: usize = 16 << 20;
 /// As git does: a file with a NUL this early is binary.
 const BINARY_SNIFF: usize = 8000;
 pub(super) const CHECK_REPOSITORY: &str = "Check the repository with `git fsck`, or fetch it again.";
@@ -148,7 +148,7 @@ impl Snapshot {
             return Ok(Content::Text(format!("Subproject commit {}\n", blob.id).into_bytes()));
         }
         let classify = |bytes: &[u8]| match bytes.len() {
-            size if size > LARGEST_FILE => Content::TooLarge { bytes: size },
+            size if size > MAX_FILE_BYTES => Content::TooLarge { bytes: size },
             size if bytes[..size.min(BINARY_SNIFF)].contains(&0) => Content::Binary { bytes: size },
             _ => Content::Text(bytes.to_vec()),
         };
@@ -158,7 +158,7 @@ impl Snapshot {
         let stored = self.with_handle(|git| {
             let objects = git.odb()?;
             Ok(match objects.read_header(blob.id)?.0 {
-                bytes if bytes > LARGEST_FILE => Content::TooLarge { bytes },
+                bytes if bytes > MAX_FILE_BYTES => Content::TooLarge { bytes },
                 _ => classify(objects.read(blob.id)?.data()),
             })
         });

@@ -9,7 +9,7 @@ use crate::error::{Context, Result};
 
 const WHAT: &str = "snapshot the uncommitted work";
 const EVERYTHING: &[u8] = b":/\0";
-const NEXT_STEP: &str = "Mend what git reports, or name a branch to review its commits only.";
+const NEXT_STEP: &str = "Fix the git error above, or name a branch to review its commits only.";
 
 /// A commit on top of `head` with everything that git does not ignore, or `None` if there is nothing uncommitted.
 /// The same content always gives the same commit.

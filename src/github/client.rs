@@ -18,7 +18,7 @@ use crate::locking::locked;
 const SILENCE: Duration = Duration::from_secs(30);
 const CONNECTING: Duration = Duration::from_secs(5);
 /// A longer pause is reported instead of being waited for.
-const LONGEST_WAIT: Duration = Duration::from_secs(15);
+const MAX_WAIT: Duration = Duration::from_secs(15);
 const READ_ATTEMPTS: usize = 3;
 
 /// Until when each host has asked for silence. Asking on regardless can get a token banned.
@@ -82,7 +82,7 @@ impl Client {
         let pause = pauses().get(&self.access.host).map(|end| end.saturating_duration_since(Instant::now()));
         match pause.unwrap_or_default() {
             Duration::ZERO => {}
-            pause if pause > LONGEST_WAIT => {
+            pause if pause > MAX_WAIT => {
                 return Err(Failure::throttled("GitHub's rate limit has been reached".to_owned(), pause));
             }
             pause => tokio::time::sleep(pause).await,
@@ -104,7 +104,7 @@ impl Client {
     ) -> Result<T, Failure> {
         for _ in 1..READ_ATTEMPTS {
             match self.once(subject, request()).await {
-                Err(Failure { kind: FailureKind::Throttled(pause), .. }) if pause <= LONGEST_WAIT => {}
+                Err(Failure { kind: FailureKind::Throttled(pause), .. }) if pause <= MAX_WAIT => {}
                 answer => return answer,
             }
         }

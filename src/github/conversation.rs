@@ -12,7 +12,7 @@ use super::{Client, Failure, FailureKind, PostedReview, PullRequest, ReviewComme
 use crate::error::Error;
 use crate::git::PullRef;
 use crate::redact;
-use crate::review::{CiCheck, CiState, Conversation, Event, Remark, Thread};
+use crate::review::{CiCheck, CiState, Conversation, Event, PostedComment, Thread};
 
 /// Only GraphQL knows whether a thread is resolved.
 const THREAD_STATES: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -43,9 +43,9 @@ struct CommitStatus {
 }
 
 impl Authored {
-    fn remark(&self, deed: Option<&str>) -> Remark {
+    fn remark(&self, deed: Option<&str>) -> PostedComment {
         let is_app = self.user.as_ref().is_some_and(|user| user.login.ends_with("[bot]"));
-        Remark {
+        PostedComment {
             author: self.login().to_owned(),
             is_insider: is_app || matches!(self.author_association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR"),
             at: self.created_at.clone().unwrap_or_default(),
@@ -55,7 +55,7 @@ impl Authored {
     }
 }
 
-pub fn review_remarks(reviews: &[PostedReview]) -> impl Iterator<Item = Remark> {
+pub fn review_remarks(reviews: &[PostedReview]) -> impl Iterator<Item = PostedComment> {
     let remark = |review: &PostedReview| {
         review.said.remark(match review.event() {
             Some(Event::Approve) => Some("approved"),
@@ -107,7 +107,7 @@ impl Client {
         };
         let (said, checks) = tokio::join!(said, self.checks(pull, &request.head.sha));
         let (comments, reviews, general) = said?;
-        let mut remarks: Vec<Remark> =
+        let mut remarks: Vec<PostedComment> =
             review_remarks(&reviews).chain(general.iter().map(|comment| comment.remark(None))).collect();
         remarks.sort_by(|one, other| one.at.cmp(&other.at));
         let mut threads = threads(&comments);

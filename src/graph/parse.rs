@@ -12,11 +12,11 @@ use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 use super::language::{Family, Language};
 use super::{Symbols, extract};
 
-const LARGEST_FILE: usize = 1 << 20;
+const MAX_FILE_BYTES: usize = 1 << 20;
 /// Hand-written code averages a few dozen bytes a line.
 const MINIFIED_BYTES_PER_LINE: usize = 500;
 /// Error recovery can take minutes on text that is not the language that its name claims.
-const PATIENCE: Duration = Duration::from_secs(3);
+const TIMEOUT: Duration = Duration::from_secs(3);
 
 /// Why a file in a known language is not in the graph.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, thiserror::Error)]
@@ -38,7 +38,7 @@ pub struct Parsed<'a> {
 }
 
 fn check_size(source: &str) -> Result<(), PassedOver> {
-    if source.len() > LARGEST_FILE {
+    if source.len() > MAX_FILE_BYTES {
         return Err(PassedOver::TooLarge);
     }
     if source.len() > 4096 && source.len() / source.lines().count() > MINIFIED_BYTES_PER_LINE {
@@ -65,7 +65,7 @@ fn parse_unchecked<'a>(language: &'static Language, source: &'a str) -> Result<P
     };
     let mut parser = Parser::new();
     parser.set_language(&language.grammar.get_ts_language()).map_err(|_| PassedOver::Unparsable)?;
-    let deadline = Instant::now() + PATIENCE;
+    let deadline = Instant::now() + TIMEOUT;
     let mut is_late =
         |_: &ParseState| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
     let options = ParseOptions::new().progress_callback(&mut is_late);

@@ -7,7 +7,7 @@ use crate::git::{Ending, FileDiff, Hunk};
 use crate::review::{ChangedFile, PartKey, Parts};
 
 /// One file as a seat gets it.
-pub struct Exhibit {
+pub struct ShownFile {
     pub file: ChangedFile,
     pub diff: Arc<FileDiff>,
     /// The title of its cohort.
@@ -73,7 +73,7 @@ fn parts(diff: &FileDiff, bytes: usize) -> Vec<Part> {
 }
 
 /// Nothing is cut. A cohort, and failing that a file, stays in one batch if it can; a long hunk goes on in the next.
-pub fn batches(exhibits: &[&Exhibit], bytes: usize) -> Vec<Batch> {
+pub fn batches(exhibits: &[&ShownFile], bytes: usize) -> Vec<Batch> {
     let (mut done, mut batch) = (Vec::new(), Batch::default());
     let mut make_room = |batch: &mut Batch, size: usize| {
         let is_full = !batch.text.is_empty() && batch.text.len() + size > bytes;
@@ -81,12 +81,12 @@ pub fn batches(exhibits: &[&Exhibit], bytes: usize) -> Vec<Batch> {
         is_full
     };
     for cohort in exhibits.chunk_by(|one, next| one.cohort == next.cohort) {
-        let files: Vec<(&Exhibit, Vec<Part>)> = cohort
+        let files: Vec<(&ShownFile, Vec<Part>)> = cohort
             .iter()
             .map(|exhibit| (*exhibit, parts(&exhibit.diff, bytes)))
             .filter(|(_, parts)| !parts.is_empty())
             .collect();
-        let size = |(exhibit, parts): &(&Exhibit, Vec<Part>)| {
+        let size = |(exhibit, parts): &(&ShownFile, Vec<Part>)| {
             exhibit.related.len() + parts.iter().flat_map(|(rows, _)| rows).map(String::len).sum::<usize>()
         };
         if let Some((first, _)) = files.first() {

@@ -6,14 +6,14 @@ use std::sync::Arc;
 use super::batches::file_heading;
 use super::{Assignment, Batch, Role};
 pub use crate::review::PeerTask;
-use crate::review::{AlreadyFiled, Fact, FileRole, Group, Node, Priority, Review, Seat, Space, Stance, Thread};
+use crate::review::{AlreadyFiled, Dismissal, FileRole, Group, Node, Priority, Review, Seat, Space, Stance, Thread};
 use crate::text::{digest, prefix};
 
-const MOST_LISTED_FILES: usize = 200;
-const MOST_DESCRIPTION_BYTES: usize = 8000;
-const MOST_GUIDANCE_BYTES: usize = 12_000;
-const MOST_THREAD_BYTES: usize = 12_000;
-const MOST_FACTS: usize = 15;
+const MAX_LISTED_FILES: usize = 200;
+const MAX_DESCRIPTION_BYTES: usize = 8000;
+const MAX_GUIDANCE_BYTES: usize = 12_000;
+const MAX_THREAD_BYTES: usize = 12_000;
+const MAX_FACTS: usize = 15;
 const MAX_OTHER_FINDINGS: usize = 100;
 
 fn brief(seat: Seat) -> &'static str {
@@ -41,15 +41,15 @@ pub struct Briefing {
 
 impl Briefing {
     /// `window` is the smallest batch of any seat's model; what comes before the diff is kept to a share of it.
-    pub fn new(space: &Space, guidance: &[(String, String)], facts: &[Fact], window: usize) -> Self {
+    pub fn new(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], window: usize) -> Self {
         let (meta, files) = (&space.meta, &space.change.files);
         let (description_bytes, listed_files) =
-            (MOST_DESCRIPTION_BYTES.min(window / 8), MOST_LISTED_FILES.min(window / 600));
+            (MAX_DESCRIPTION_BYTES.min(window / 8), MAX_LISTED_FILES.min(window / 600));
         let mut overview = format!("Title: {}\n\n{}\n", meta.title, prefix(&meta.description, description_bytes));
         if meta.description.len() > description_bytes {
             overview.push_str("[the description goes on]\n");
         }
-        overview.push_str(&threads(space, MOST_THREAD_BYTES.min(window / 8)));
+        overview.push_str(&threads(space, MAX_THREAD_BYTES.min(window / 8)));
         overview.push_str("\nChanged files:\n");
         for file in files.iter().take(listed_files) {
             let is_withheld = file.role == FileRole::Credentials || (file.role.is_folded() && !file.is_compared());
@@ -59,7 +59,7 @@ impl Briefing {
         if files.len() > listed_files {
             _ = writeln!(overview, "- and {} more", files.len() - listed_files);
         }
-        Self { preamble: preamble(space, guidance, facts, MOST_GUIDANCE_BYTES.min(window / 6)), overview }
+        Self { preamble: preamble(space, guidance, facts, MAX_GUIDANCE_BYTES.min(window / 6)), overview }
     }
 
     /// The opening that every role shares. Without a batch, the diff is left to be fetched with tools.
@@ -115,7 +115,7 @@ impl Briefing {
 
     pub fn judge(&self, group: &Group, review: &Review) -> Assignment {
         let dispute = describe_dispute(group, review);
-        // The dearest model gets no diff: it reads what the dispute needs.
+        // The most expensive model gets no diff: it reads what the dispute needs.
         let own = format!("{}\n{}", include_str!("briefs/judge.md"), as_data("findings", &dispute));
         Assignment { role: Role::Judge, shared: self.shared(None), own, shown: Vec::new(), attempt: 0 }
     }
@@ -128,17 +128,17 @@ impl Briefing {
     }
 
     pub fn walkthrough(&self, review: &Review) -> Assignment {
-        const MOST_FINDINGS: usize = 20;
+        const MAX_FINDINGS: usize = 20;
         let shown = review
             .groups
             .iter()
             .filter(|group| group.status.is_live() && !group.demoted && !group.lead().is_comment())
-            .take(MOST_FINDINGS);
+            .take(MAX_FINDINGS);
         let line = |group: &Group| {
             let (finding, contested) = (&group.lead().finding, if group.refuted { " (contested)" } else { "" });
             format!("- {} {} ({}){contested}\n", finding.priority, finding.title, finding.place().unwrap_or_default())
         };
-        let notes = review.space.meta.seats.values().flat_map(|run| &run.notes).take(MOST_FINDINGS);
+        let notes = review.space.meta.seats.values().flat_map(|run| &run.notes).take(MAX_FINDINGS);
         let notes: String = notes.map(|note| format!("- {}\n", prefix(note, 600))).collect();
         let own = format!(
             "{}\n{}\n{}",
@@ -152,7 +152,7 @@ impl Briefing {
 
 /// What people have said on lines, the open threads first. Those on key files are left out: they may quote them.
 fn threads(space: &Space, bytes: usize) -> String {
-    const LONGEST_REMARK: usize = 500;
+    const MAX_REMARK: usize = 500;
     let is_fit =
         |thread: &&Arc<Thread>| space.change.file(&thread.path).is_some_and(|file| file.role != FileRole::Credentials);
     let mut threads: Vec<_> = space.conversation.threads.iter().filter(is_fit).collect();
@@ -172,13 +172,13 @@ fn threads(space: &Space, bytes: usize) -> String {
         );
         // The point, and where it was left.
         for remark in thread.remarks.iter().take(1).chain(thread.remarks[1..].last()) {
-            _ = writeln!(text, "  {}: {}", remark.author, prefix(&remark.body, LONGEST_REMARK).replace('\n', " "));
+            _ = writeln!(text, "  {}: {}", remark.author, prefix(&remark.body, MAX_REMARK).replace('\n', " "));
         }
     }
     if text.is_empty() { text } else { format!("\nThreads on the pull request:\n{text}") }
 }
 
-fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Fact], bytes: usize) -> String {
+fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], bytes: usize) -> String {
     let mut text = String::new();
     if !guidance.is_empty() {
         let share = bytes / guidance.len();
@@ -197,9 +197,9 @@ fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Fact], bytes:
     if space.meta.verification.is_some() {
         text.push_str(include_str!("briefs/project.md"));
     }
-    let mut facts: Vec<&Fact> = facts.iter().filter(|fact| !space.nodes.contains_key(&fact.id)).collect();
+    let mut facts: Vec<&Dismissal> = facts.iter().filter(|fact| !space.nodes.contains_key(&fact.id)).collect();
     facts.sort_by_key(|fact| fact.finding.path.as_ref().is_none_or(|path| space.change.file(path).is_none()));
-    let line = |fact: &&Fact| {
+    let line = |fact: &&Dismissal| {
         let reason =
             fact.reason.as_ref().map(|reason| format!(" Their reason: {}", prefix(reason, 200))).unwrap_or_default();
         format!(
@@ -209,7 +209,7 @@ fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Fact], bytes:
         )
     };
     if !facts.is_empty() {
-        let lines = as_data("dismissed", &facts.iter().take(MOST_FACTS).map(line).collect::<String>());
+        let lines = as_data("dismissed", &facts.iter().take(MAX_FACTS).map(line).collect::<String>());
         _ = write!(
             text,
             "The person dismissed these on other changes. That is weak evidence: think twice before a similar minor finding, but always file a P0 or P1.\n{lines}\n\n"

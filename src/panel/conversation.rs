@@ -12,7 +12,7 @@ use crate::redact;
 use crate::review::Priority;
 use crate::text::{digest, prefix};
 
-const MOST_TURNS: usize = 40;
+const MAX_TURNS: usize = 40;
 /// The model is told to wrap up this many turns before the end.
 const LAST_TURNS: usize = 3;
 /// How often a model may go on after a reply that did not arrive whole.
@@ -61,9 +61,9 @@ pub(super) struct Conversation<'a> {
     role: Role,
     refusals: Refusals,
     unfiled: Unfiled,
-    /// A model gets one second chance at calling a tool, and one at mending before it finishes.
+    /// A model gets one second chance at calling a tool, and one at fixing before it finishes.
     was_told_to_use_tools: bool,
-    was_told_to_mend: bool,
+    was_told_to_correct: bool,
     broken_replies: usize,
     /// Bytes of the model's window that are left for what tools read.
     room: usize,
@@ -83,7 +83,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         refusals,
         unfiled,
         was_told_to_use_tools: false,
-        was_told_to_mend: false,
+        was_told_to_correct: false,
         broken_replies: 0,
         room,
     };
@@ -101,7 +101,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
     if let Model::Program(program) = model {
         return super::agent::converse(program, &mut conversation, &transcript).await;
     }
-    for turn in 0..MOST_TURNS {
+    for turn in 0..MAX_TURNS {
         let reply = conversation.next_reply(model, &transcript, assignment.attempt).await?;
         conversation.note_said(&reply.text, turn);
         let answer = if reply.end != End::Complete {
@@ -119,14 +119,14 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
             if let Some(summary) = summary {
                 return Ok(summary);
             }
-            if let Some(last) = results.last_mut().filter(|_| turn + LAST_TURNS + 1 == MOST_TURNS) {
+            if let Some(last) = results.last_mut().filter(|_| turn + LAST_TURNS + 1 == MAX_TURNS) {
                 last.text.push_str("\n\nYou are nearly out of turns. File what you have and call finish_review.");
             }
             Turn::Results(results)
         };
         transcript.turns.extend([reply.into_turn(), answer]);
     }
-    Err(fell_short(format!("the model did not finish in {MOST_TURNS} turns")))
+    Err(fell_short(format!("the model did not finish in {MAX_TURNS} turns")))
 }
 
 impl Conversation<'_> {
@@ -161,8 +161,8 @@ impl Conversation<'_> {
     }
 
     pub(super) fn check_nothing_is_lost(&self) -> Result<(), Stop> {
-        if let Some(titles) = self.refusals.unmended() {
-            return Err(fell_short(format!("a refused P0 or P1 was never mended: {titles}")));
+        if let Some(titles) = self.refusals.uncorrected() {
+            return Err(fell_short(format!("a refused P0 or P1 was never corrected: {titles}")));
         }
         if let Some(sentences) = self.unfiled.remaining() {
             return Err(fell_short(format!("it spoke of a severe defect and never filed it: {sentences}")));
@@ -296,10 +296,10 @@ impl Conversation<'_> {
         }
         self.record(progress).await?;
         let Some((index, summary)) = finish else { return Ok((results, None)) };
-        let unmended = self.refusals.unmended();
-        if (unmended.is_some() || any_refused) && !std::mem::replace(&mut self.was_told_to_mend, true) {
-            let what = unmended.unwrap_or_else(|| "see the refusal beside this one".to_owned());
-            results[index].text = format!("Not finished: something was not recorded ({what}). Mend it, then finish.");
+        let uncorrected = self.refusals.uncorrected();
+        if (uncorrected.is_some() || any_refused) && !std::mem::replace(&mut self.was_told_to_correct, true) {
+            let what = uncorrected.unwrap_or_else(|| "see the refusal beside this one".to_owned());
+            results[index].text = format!("Not finished: something was not recorded ({what}). Fix it, then finish.");
             return Ok((results, None));
         }
         if let Some(sentences) = self.unfiled.remaining().filter(|_| !self.unfiled.was_asked()) {

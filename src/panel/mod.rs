@@ -13,7 +13,7 @@ pub mod work;
 
 use std::fmt;
 
-pub use batches::{Batch, Exhibit, batches, render_diff};
+pub use batches::{Batch, ShownFile, batches, render_diff};
 pub use briefing::{Briefing, PeerTask, describe_dispute, describe_for_peer};
 pub use conversation::{Assignment, Stop, converse};
 pub use model::Model;

@@ -1,4 +1,4 @@
-//! Keeps track of grave findings that a model tried to file and that never entered the review.
+//! Keeps track of severe findings that a model tried to file and that never entered the review.
 
 use std::collections::HashSet;
 use std::sync::LazyLock;
@@ -15,7 +15,7 @@ pub fn salvage(arguments: &str) -> Value {
     let mut fields = serde_json::Map::new();
     for found in FIELD.captures_iter(arguments) {
         // Of several findings run together, the most severe must not be lost.
-        let is_severe = found[2].parse::<Priority>().is_ok_and(Priority::is_grave);
+        let is_severe = found[2].parse::<Priority>().is_ok_and(Priority::is_severe);
         if !fields.contains_key(&found[1]) || (&found[1] == "priority" && is_severe) {
             fields.insert(found[1].to_owned(), found[2].into());
         }
@@ -26,20 +26,20 @@ pub fn salvage(arguments: &str) -> Value {
 struct Attempt {
     title: String,
     path: Option<String>,
-    is_grave: bool,
+    is_severe: bool,
     /// It ended before it had a priority or a title.
     is_blank: bool,
     turn: usize,
 }
 
 impl Attempt {
-    /// Reads what it can from arguments that may be malformed. An unreadable priority counts as grave.
+    /// Reads what it can from arguments that may be malformed. An unreadable priority counts as severe.
     fn new(arguments: &Value, turn: usize) -> Self {
         let priority = arguments["priority"].as_str().and_then(|word| word.parse::<Priority>().ok());
         Self {
             title: arguments["title"].as_str().unwrap_or_default().trim().to_owned(),
             path: arguments["path"].as_str().map(|path| crate::paths::split(path).1.to_owned()),
-            is_grave: priority.is_none_or(Priority::is_grave),
+            is_severe: priority.is_none_or(Priority::is_severe),
             is_blank: arguments["priority"].is_null() && arguments["title"].is_null(),
             turn,
         }
@@ -53,7 +53,7 @@ impl Attempt {
         let (own, theirs) = (words(&self.title), words(&earlier.title));
         let is_alike = theirs.is_empty() || own.intersection(&theirs).count() * 3 >= theirs.len();
         let is_same_place = earlier.path.is_none() || self.path == earlier.path;
-        let may_be_it = (self.is_grave || earlier.is_blank) && is_same_place && is_alike;
+        let may_be_it = (self.is_severe || earlier.is_blank) && is_same_place && is_alike;
         self.turn > earlier.turn && (self.title == earlier.title || may_be_it)
     }
 }
@@ -69,13 +69,13 @@ impl Refusals {
         if let Some(index) = same_title.or_else(|| self.0.iter().position(|earlier| attempt.retries(earlier))) {
             let earlier = self.0.remove(index);
             self.0.extend((!was_accepted).then_some(Attempt { turn, ..earlier }));
-        } else if attempt.is_grave && !was_accepted {
+        } else if attempt.is_severe && !was_accepted {
             self.0.push(attempt);
         }
     }
 
     /// The titles of those that are still not filed.
-    pub fn unmended(&self) -> Option<String> {
+    pub fn uncorrected(&self) -> Option<String> {
         let titles = self.0.iter().map(|attempt| attempt.title.as_str());
         let titles: Vec<&str> =
             titles.map(|title| if title.is_empty() { "one with no title" } else { title }).collect();

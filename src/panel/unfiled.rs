@@ -111,7 +111,7 @@ pub struct Unfiled {
 impl Unfiled {
     /// Notes a finding of another reviewer that the model was asked about.
     pub fn note_shown(&mut self, priority: Priority, text: &str) {
-        self.known.push(Known { stems: stems(text), is_severe: priority.is_grave(), turn: None });
+        self.known.push(Known { stems: stems(text), is_severe: priority.is_severe(), turn: None });
     }
 
     /// Notes the arguments of a finding that was accepted.
@@ -119,7 +119,7 @@ impl Unfiled {
         let priority = arguments["priority"].as_str().and_then(|word| word.parse::<Priority>().ok());
         let fields = ["title", "body", "path", "reasoning", "evidence"];
         let text = fields.map(|field| arguments[field].as_str().unwrap_or_default()).join(" ");
-        let is_severe = priority.is_some_and(Priority::is_grave);
+        let is_severe = priority.is_some_and(Priority::is_severe);
         self.known.push(Known { stems: stems(&text), is_severe, turn: Some(turn) });
     }
 

@@ -44,7 +44,7 @@ impl Worker {
             Self::Fixer | Self::Escalation => &["edit_file", "write_file"],
             Self::Prover => &["edit_file", "write_file", "submit_proof"],
             Self::Auditor => &["edit_file", "write_file", "add_review_node"],
-            // Each look-up would send the whole conversation to the dearest model again.
+            // Each look-up would send the whole conversation to the most expensive model again.
             Self::Arbiter => return name == "rule_on_patch",
         };
         own.contains(&name) || matches!(name, "read_file" | "list_files" | "search" | "find_symbol" | "finish_review")

@@ -7,7 +7,7 @@ use crate::paths;
 use crate::redact::{self, MASK};
 use crate::review::{Edits, FileRole, Side};
 
-const LARGEST_EDIT: usize = 256 << 10;
+const MAX_EDIT_BYTES: usize = 256 << 10;
 
 #[derive(Clone)]
 pub struct Workbench {
@@ -45,8 +45,8 @@ impl Workbench {
             return Err(format!("`{path}` is not a path from the project's root."));
         } else if paths::role(path) == FileRole::Credentials {
             return Err(format!("{path} may hold credentials, and only the user changes it."));
-        } else if new_text.len() > LARGEST_EDIT || new_text.contains('\0') {
-            return Err(format!("Write text only, and at most {} KiB at once.", LARGEST_EDIT >> 10));
+        } else if new_text.len() > MAX_EDIT_BYTES || new_text.contains('\0') {
+            return Err(format!("Write text only, and at most {} KiB at once.", MAX_EDIT_BYTES >> 10));
         }
         let Some(blob) = self.snapshot.find(Side::Right, path).map_err(|error| error.cause)? else { return Ok(None) };
         match (blob.mode, self.snapshot.content(&blob).map_err(|error| error.cause)?) {

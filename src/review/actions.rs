@@ -99,7 +99,7 @@ impl Space {
     pub(super) fn ruled_with(&self, id: &NodeId) -> Vec<NodeId> {
         let mut group = self.group_with(id);
         group.retain(|member| match (self.nodes.get(id), self.nodes.get(member)) {
-            (Some(ruled), Some(other)) => !other.filed_priority().is_grave() || !duplicates::are_apart(ruled, other),
+            (Some(ruled), Some(other)) => !other.filed_priority().is_severe() || !duplicates::are_apart(ruled, other),
             _ => true,
         });
         group
@@ -121,7 +121,7 @@ impl Space {
         Ok(())
     }
 
-    /// Applies the person's ruling to a finding and to those in its group that are no graver. `None` reopens them.
+    /// Applies the person's ruling to a finding and to those in its group that are no more severe. `None` reopens them.
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
         let priority = self.node_mut(id)?.finding.priority;
         let group = self.ruled_with(id);

@@ -8,7 +8,7 @@ use super::{Edits, NodeId, Ran, vocabulary};
 use crate::text::{count, short_sha};
 
 /// A cluster whose patch is rejected this often needs a person.
-const MOST_REJECTIONS: usize = 3;
+const MAX_REJECTIONS: usize = 3;
 
 vocabulary! {
     Tier, "tier" { Cheap = "cheap", Mid = "mid", Top = "top" }
@@ -62,7 +62,7 @@ impl Cluster {
     pub fn is_blocked(&self) -> bool {
         let rejections =
             self.rulings.iter().filter(|(state, _)| matches!(state, ClusterState::Rejected | ClusterState::Broke));
-        !self.is_settled() && rejections.count() >= MOST_REJECTIONS
+        !self.is_settled() && rejections.count() >= MAX_REJECTIONS
     }
 }
 
@@ -137,14 +137,14 @@ impl Audit {
         }
         let blocked = self.clusters.iter().filter(|cluster| cluster.is_blocked());
         let mut reasons: Vec<String> =
-            blocked.map(|cluster| format!("{}: rejected {MOST_REJECTIONS} times", cluster.title)).collect();
+            blocked.map(|cluster| format!("{}: rejected {MAX_REJECTIONS} times", cluster.title)).collect();
         let is_red = build.is_some_and(|ran| ran.status.is_some() && !ran.passed()) && self.stage.is_none();
         reasons.extend(is_red.then(|| "the build stays red".to_owned()));
         let badge = if reasons.is_empty() { Badge::Incomplete } else { Badge::Blocked };
         let open = self.clusters.iter().filter(|cluster| !cluster.is_settled() && !cluster.is_blocked());
         reasons.extend(self.stopped.iter().cloned().chain(open.map(|cluster| match cluster.state {
             ClusterState::Authorized => format!("{}: an unapplied patch; `--fix` applies it", cluster.title),
-            ClusterState::Unpatched => format!("{}: a P0 or P1 has no patch; mend or dismiss it", cluster.title),
+            ClusterState::Unpatched => format!("{}: a P0 or P1 has no patch; fix or dismiss it", cluster.title),
             state => format!("{}: {state}", cluster.title),
         })));
         if let Some(branch) = self.branch.as_ref().filter(|_| tree != self.tip.tree) {

@@ -134,11 +134,11 @@ fn with_open_breaks(measured: Axis, groups: &[Group]) -> Axis {
 
 fn from_findings(name: AxisName, groups: &[Group], categories: &[Category]) -> Axis {
     // Duplicates count too, so that a security finding does not vanish under a lead of another category.
-    let gravest = |group: &Group| {
+    let most_severe = |group: &Group| {
         let relevant = group.members.iter().filter(|node| categories.contains(&node.finding.category()));
         relevant.filter(|node| node.closing().is_none()).map(|node| node.finding.priority).min()
     };
-    let open: Vec<Priority> = groups.iter().filter(|group| group.status.is_live()).filter_map(gravest).collect();
+    let open: Vec<Priority> = groups.iter().filter(|group| group.status.is_live()).filter_map(most_severe).collect();
     let result = match open.iter().min() {
         Some(Priority::P0) => AxisResult::Fail,
         Some(Priority::P1 | Priority::P2) => AxisResult::Warn,

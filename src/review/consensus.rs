@@ -4,7 +4,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::{
-    API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Proof, Recollection, Reviewer, Space, Stance, Status,
+    API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Proof, SimilarDismissals, Reviewer, Space, Stance, Status,
     VISUAL_CHANGE, duplicates,
 };
 use crate::text::{markdown, name_some, prefix};
@@ -22,9 +22,9 @@ pub struct Group {
     supporters: BTreeSet<Reviewer>,
     /// A peer challenged it and none stands by it.
     pub refuted: bool,
-    /// The highest among the members that are as grave as the lead, after any judgement.
+    /// The highest among the members that are as severe as the lead, after any judgement.
     pub confidence: f64,
-    pub recalled: Option<Recollection>,
+    pub recalled: Option<SimilarDismissals>,
     pub demoted: bool,
     pub published: bool,
     pub delta: Delta,
@@ -68,13 +68,13 @@ impl Group {
             supporters.insert(Reviewer::Person);
         }
         let is_confirmed = supporters.iter().any(|supporter| supporter.is_peer_of(&lead.reviewer));
-        let as_grave = || members.iter().filter(|node| node.finding.priority == priority);
+        let as_severe = || members.iter().filter(|node| node.finding.priority == priority);
         let closing = lead.closing();
         let is_upheld = lead.judgement.as_ref().is_some_and(|judgement| judgement.confidence >= UPHELD);
         let refuted = !challengers.is_empty() && !is_confirmed && !is_upheld && lead.reviewer != Reviewer::Checks;
         let recalled = space.recalled.get(&lead.id).cloned();
-        let is_unwanted = refuted || recalled.as_ref().is_some_and(Recollection::is_a_habit);
-        let is_minor = meta.level.demotes(priority, confidence, is_confirmed) || (is_unwanted && !priority.is_grave());
+        let is_unwanted = refuted || recalled.as_ref().is_some_and(SimilarDismissals::is_a_habit);
+        let is_minor = meta.level.demotes(priority, confidence, is_confirmed) || (is_unwanted && !priority.is_severe());
         let delta = if members.iter().all(|node| node.fixed_by.is_some()) {
             Delta::Fixed
         } else if members.iter().any(|node| node.round < meta.round) {
@@ -85,10 +85,10 @@ impl Group {
         Self {
             status: closing.unwrap_or(if is_confirmed { Status::ConsensusReady } else { Status::Open }),
             refuted,
-            confidence: as_grave().map(|node| node.confidence()).fold(0.0, f64::max),
+            confidence: as_severe().map(|node| node.confidence()).fold(0.0, f64::max),
             recalled,
             demoted: is_minor && !supporters.contains(&Reviewer::Person),
-            published: as_grave().any(|node| published.contains(&node.id)),
+            published: as_severe().any(|node| published.contains(&node.id)),
             delta,
             supporters,
             members,
@@ -151,7 +151,7 @@ impl Group {
             .flat_map(|node| node.peer_opinions(Stance::Challenge))
             .any(|opinion| opinion.by.is_peer_of(&lead.reviewer));
         self.status.is_live()
-            && lead.finding.priority.is_grave()
+            && lead.finding.priority.is_severe()
             && lead.reviewer != Reviewer::Checks
             && is_challenged
             && !is_ruled

@@ -19,7 +19,7 @@ pub struct CiCheck {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Remark {
+pub struct PostedComment {
     pub author: String,
     /// A member of the project, or an app that it has installed.
     pub is_insider: bool,
@@ -45,7 +45,7 @@ pub struct Thread {
     pub is_outdated: bool,
     pub is_resolved: bool,
     /// Never empty.
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<PostedComment>,
 }
 
 impl Thread {
@@ -65,7 +65,7 @@ pub struct Conversation {
     pub author: String,
     pub checks: Vec<CiCheck>,
     /// Those on the pull request as a whole, oldest first.
-    pub remarks: Vec<Remark>,
+    pub remarks: Vec<PostedComment>,
     pub threads: Vec<Arc<Thread>>,
     /// Why a part of this is missing or old.
     pub problem: Option<String>,
@@ -84,8 +84,8 @@ impl Conversation {
 }
 
 /// For each finding that makes the point of one of these remarks, on or near the same lines, who made it.
-pub fn already_said<'a>(findings: &[&Node], remarks: &[(Anchor, &'a Remark)]) -> HashMap<NodeId, &'a str> {
-    let as_node = |(index, (anchor, remark)): (usize, &(Anchor, &Remark))| {
+pub fn already_said<'a>(findings: &[&Node], remarks: &[(Anchor, &'a PostedComment)]) -> HashMap<NodeId, &'a str> {
+    let as_node = |(index, (anchor, remark)): (usize, &(Anchor, &PostedComment))| {
         let finding = Finding {
             body: remark.body.clone(),
             side: Some(anchor.side),

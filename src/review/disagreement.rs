@@ -7,7 +7,7 @@ use super::{Decision, Group, Kind, Node, NodeId, Stance};
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Disagreement {
-    /// Two reviewers weigh the same lines very differently. The graver finding comes first.
+    /// Two reviewers weigh the same lines very differently. The more severe finding comes first.
     Clash([NodeId; 2]),
     /// A peer has challenged the finding.
     Challenge(NodeId),

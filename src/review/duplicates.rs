@@ -16,7 +16,7 @@ const SAME_DEFECT: f64 = 0.18;
 const SAME_DEFECT_IN_PLACE: f64 = 0.3;
 /// A reviewer that names no file does repeat itself, once for each place that it saw the defect.
 const REPEATED: f64 = 0.2;
-/// Otherwise it rarely does, so two of its findings must be near copies. So must grave ones: one ruling closes a group.
+/// Otherwise it rarely does, so two of its findings must be near copies. So must severe ones: one ruling closes a group.
 const REPEATED_EXACTLY: f64 = 0.6;
 /// Makes the overlapping pairs merge first when one mistake is made twice, a few lines apart.
 const OVERLAP_BONUS: f64 = 0.05;
@@ -198,14 +198,14 @@ impl Clustering<'_> {
 
     fn is_compatible(&self, one: usize, other: usize, similarity: impl Fn() -> f64) -> bool {
         let (one, other) = (self.nodes[one], self.nodes[other]);
-        // A defect that is reported after it was mended, or on other code than was dismissed, is news.
-        let is_mended = |node: &Node| match node.decision() {
+        // A defect that is reported after it was fixed, or on other code than was dismissed, is news.
+        let is_fixed = |node: &Node| match node.decision() {
             Some(Decision::Resolve) => true,
             Some(Decision::Dismiss) if node.outdated => true,
             _ => node.fixed_by.is_some(),
         };
         let recurs =
-            |earlier: &Node, later: &Node| earlier.round < later.round && is_mended(earlier) && !is_mended(later);
+            |earlier: &Node, later: &Node| earlier.round < later.round && is_fixed(earlier) && !is_fixed(later);
         if recurs(one, other) || recurs(other, one) {
             return false;
         }
@@ -215,13 +215,13 @@ impl Clustering<'_> {
         let distance = distance(one, other);
         if one.reviewer != other.reviewer {
             // A push can put the same mistake beside an old one, and one ruling would then close both.
-            let is_severe = one.filed_priority().is_grave() || other.filed_priority().is_grave();
+            let is_severe = one.filed_priority().is_severe() || other.filed_priority().is_severe();
             let reach = if is_severe && one.round != other.round { 0 } else { NEARBY_LINES };
             distance.is_some_and(|lines| lines <= reach)
         } else {
             let is_vague = one.finding.path.is_none() || other.finding.path.is_none();
-            let is_grave = one.finding.priority.is_grave() || other.finding.priority.is_grave();
-            let least = if is_vague && !is_grave { REPEATED } else { REPEATED_EXACTLY };
+            let is_severe = one.finding.priority.is_severe() || other.finding.priority.is_severe();
+            let least = if is_vague && !is_severe { REPEATED } else { REPEATED_EXACTLY };
             distance == Some(0)
                 && one.reviewer != Reviewer::Checks
                 && one.rule == other.rule
@@ -233,14 +233,14 @@ impl Clustering<'_> {
     fn lead_first(&self, mut cluster: Cluster) -> Vec<NodeId> {
         cluster.members.sort_by_cached_key(|index| {
             let Node { finding, filed_as, .. } = self.nodes[*index];
-            let gravest = filed_as.as_ref().map_or(finding.priority, |filed| filed.priority.min(finding.priority));
+            let most_severe = filed_as.as_ref().map_or(finding.priority, |filed| filed.priority.min(finding.priority));
             let is_reworded = self.nodes[*index].filed_text() != [&finding.title, &finding.body];
             let centrality = score(self.vectors[*index].dot(&cluster.sum));
             let length = finding.title.len() + finding.body.len();
             (
                 // A rule that has stopped firing says nothing of what others reported with it.
                 self.nodes[*index].fixed_by == Some(Reviewer::Checks),
-                gravest,
+                most_severe,
                 std::cmp::Reverse((is_reworded, filed_as.is_some(), score(finding.confidence), centrality, length)),
                 *index,
             )

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::vocabulary;
 
 /// For all the text of one finding.
-const MOST_BYTES: usize = 256 << 10;
+const MAX_BYTES: usize = 256 << 10;
 const MAX_OTHER_PLACES: usize = 100;
 const MAX_PATH_BYTES: usize = 4096;
 
@@ -20,13 +20,13 @@ vocabulary! {
 }
 
 vocabulary! {
-    /// Ordered from the gravest, so that sorting puts P0 first.
+    /// Ordered from the most severe, so that sorting puts P0 first.
     Priority, "priority" { P0 = "P0", P1 = "P1", P2 = "P2", P3 = "P3" }
 }
 
 impl Priority {
     /// Whether it decides the verdict.
-    pub fn is_grave(self) -> bool {
+    pub fn is_severe(self) -> bool {
         self <= Self::P1
     }
 }
@@ -239,8 +239,8 @@ impl Finding {
                 || other.start_line == Some(0)
                 || other.end_line < other.start_line
         };
-        let problem = if self.texts_mut().map(|text| text.len()).sum::<usize>() > MOST_BYTES {
-            format!("its text is over {} KiB", MOST_BYTES >> 10)
+        let problem = if self.texts_mut().map(|text| text.len()).sum::<usize>() > MAX_BYTES {
+            format!("its text is over {} KiB", MAX_BYTES >> 10)
         } else if self.title.is_empty() {
             "`title` is empty".to_owned()
         } else if !(0.0..=1.0).contains(&self.confidence) {
@@ -262,7 +262,7 @@ impl Finding {
 
     /// The part of the evidence rule that needs no file: a place, and a failure described.
     pub fn check_evidence(&self) -> Result<(), String> {
-        if self.kind != Kind::Bug && !self.priority.is_grave() {
+        if self.kind != Kind::Bug && !self.priority.is_severe() {
             Ok(())
         } else if self.anchor().is_none() {
             Err("a bug, P0 or P1 must give `path` and `start_line`".to_owned())

@@ -19,7 +19,7 @@ fn covers(ruled: &Node, new: &Node) -> bool {
     if ruled.decision() == Some(Decision::Resolve) && !is_same_round {
         return false;
     }
-    if new.finding.priority.is_grave() && !new.finding.also_at.iter().all(|place| ruled.finding.also_at.contains(place))
+    if new.finding.priority.is_severe() && !new.finding.also_at.iter().all(|place| ruled.finding.also_at.contains(place))
     {
         return false;
     }
@@ -29,7 +29,7 @@ fn covers(ruled: &Node, new: &Node) -> bool {
             seen.distance(&lines) == Some(0) && is_within
         }
         (None, None) if is_same_round && ruled.finding.path == new.finding.path => true,
-        _ => !new.finding.priority.is_grave(),
+        _ => !new.finding.priority.is_severe(),
     }
 }
 

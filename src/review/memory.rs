@@ -15,7 +15,7 @@ const MAX_COMPARED: usize = 60;
 
 /// A dismissal. It is weak evidence, so it can annotate and fold, but never hide a P0 or P1.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Fact {
+pub struct Dismissal {
     /// That of the dismissed node.
     pub id: NodeId,
     pub repository: String,
@@ -23,7 +23,7 @@ pub struct Fact {
     pub reason: Option<String>,
 }
 
-impl Fact {
+impl Dismissal {
     pub fn of(node: &Node, repository: &str) -> Self {
         let Finding { kind, priority, title, body, path, confidence, .. } = node.finding.clone();
         let finding = Finding { body, path, ..Finding::new(kind, priority, title, confidence) };
@@ -38,19 +38,19 @@ impl Fact {
 
 /// The earlier dismissals that resemble a finding.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Recollection {
+pub struct SimilarDismissals {
     pub dismissals: usize,
     pub reason: Option<String>,
 }
 
-impl Recollection {
+impl SimilarDismissals {
     pub fn is_a_habit(&self) -> bool {
         self.dismissals >= HABIT
     }
 }
 
 /// For each lead that resembles a fact, other than its own dismissal.
-pub fn recall(space: &Space, facts: &[Fact]) -> BTreeMap<NodeId, Recollection> {
+pub fn recall(space: &Space, facts: &[Dismissal]) -> BTreeMap<NodeId, SimilarDismissals> {
     let mut recalled = BTreeMap::new();
     if facts.is_empty() {
         return recalled;
@@ -73,7 +73,7 @@ pub fn recall(space: &Space, facts: &[Fact]) -> BTreeMap<NodeId, Recollection> {
         let candidates: BTreeSet<usize> = lists.into_iter().flatten().copied().take(MAX_COMPARED).collect();
         let is_alike = |index: &usize| !group.contains(&facts[*index].id) && vector.dot(&of_facts[*index]) >= SIMILAR;
         for fact in candidates.into_iter().filter(is_alike).map(|index| &facts[index]) {
-            let recollection: &mut Recollection = recalled.entry(lead.id.clone()).or_default();
+            let recollection: &mut SimilarDismissals = recalled.entry(lead.id.clone()).or_default();
             recollection.dismissals += 1;
             recollection.reason = recollection.reason.take().or_else(|| fact.reason.clone());
         }

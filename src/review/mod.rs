@@ -19,7 +19,7 @@ mod finding;
 mod grouping;
 mod inheritance;
 mod memory;
-mod mending;
+mod fixing;
 mod node;
 mod plan;
 mod reviewer;
@@ -29,7 +29,7 @@ mod timing;
 mod verdict;
 mod verification;
 mod vocabulary;
-mod voice;
+mod comments;
 
 #[cfg(test)]
 mod tests;
@@ -41,12 +41,12 @@ pub use axes::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates, VIS
 pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step, Use};
 pub use consensus::{Group, Standing};
 pub use contribution::Contribution;
-pub use conversation::{CiCheck, CiState, Conversation, Remark, Thread, already_said};
+pub use conversation::{CiCheck, CiState, Conversation, PostedComment, Thread, already_said};
 pub use coverage::Coverage;
 pub use disagreement::Disagreement;
 pub use finding::{Anchor, Category, Effort, Finding, Kind, Location, Priority, Severity, Side, line_number};
-pub use memory::{Fact, Recollection, recall};
-pub use mending::{Attempt, Edits, Proof, Ran, Repair};
+pub use memory::{Dismissal, SimilarDismissals, recall};
+pub use fixing::{Attempt, Edits, Proof, Ran, Repair};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use plan::{
     AlreadyFiled, MAX_FINDINGS_PER_PEER, PeerTask, PeerWork, Retry, already_filed, assign_peers, is_measured_later,
@@ -54,11 +54,11 @@ pub use plan::{
 };
 pub use reviewer::{Level, Reviewer, Seat};
 pub use space::{
-    Event, MOST_FINDINGS, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId,
+    Event, MAX_FINDINGS, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId,
     SpaceStatus, Usage, WorkflowReview,
 };
 pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};
 pub use verification::{Extent, Layer, LayerResult, Promise, VERIFY_RULES, Verification, VerifyInput};
 pub(crate) use vocabulary::{reads_alike, vocabulary};
-pub use voice::Wording;
+pub use comments::Wording;

@@ -82,7 +82,7 @@ pub struct Node {
     pub finding: Finding,
     /// Absent when there is no anchor, or an imported anchor names lines that do not exist.
     pub excerpt: Option<Excerpt>,
-    /// Fixed at filing, so that it outlives moved lines and renames.
+    /// Fixed at replaced, so that it outlives moved lines and renames.
     pub fingerprint: String,
     /// The built-in rule that filed it.
     pub rule: Option<String>,
@@ -185,7 +185,7 @@ impl Node {
 
     /// The status that ends this node, if something has. A model's re-check cannot end a P0 or P1.
     pub fn closing(&self) -> Option<Status> {
-        let ends_it = |by: &Reviewer| *by == Reviewer::Checks || !self.finding.priority.is_grave();
+        let ends_it = |by: &Reviewer| *by == Reviewer::Checks || !self.finding.priority.is_severe();
         match self.decision() {
             Some(Decision::Dismiss) => Some(Status::Dismissed),
             Some(Decision::Resolve) => Some(Status::Resolved),

@@ -105,7 +105,7 @@ pub fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> PeerWork<'a> {
         let parties: Vec<&Reviewer> = disputed.filter_map(|id| Some(&review.node(id)?.reviewer)).collect();
         let was_examined = review.space.meta.examined.contains(&lead.id);
         let task = if was_examined { None } else { task_for(review, group, !parties.is_empty()) };
-        if (task.is_some() || was_examined) && lead.reviewer == Reviewer::Checks && !lead.finding.priority.is_grave() {
+        if (task.is_some() || was_examined) && lead.reviewer == Reviewer::Checks && !lead.finding.priority.is_severe() {
             minor_checks += 1;
             if minor_checks > MAX_MINOR_CHECKS {
                 continue;

@@ -45,7 +45,7 @@ impl Level {
 
     pub fn demotes(self, priority: Priority, confidence: f64, is_confirmed: bool) -> bool {
         match self {
-            Self::Light => !priority.is_grave(),
+            Self::Light => !priority.is_severe(),
             Self::Balanced => {
                 priority == Priority::P3 || (priority == Priority::P2 && confidence < 0.7 && !is_confirmed)
             }
@@ -67,14 +67,14 @@ pub enum Reviewer {
 /// Names that would pass for a role or for the person.
 const RESERVED: [&str; 12] =
     ["questions", "lead", "judge", "tester", "fixer", "prover", "auditor", "quorate", "you", "me", "user", "human"];
-const LONGEST_NAME: usize = 64;
+const MAX_NAME: usize = 64;
 
 impl Reviewer {
     pub fn outside(name: &str) -> Result<Self, String> {
         let name: String = name.trim().nfc().collect();
         let is_plain = |character: char| character.is_alphanumeric() || " -_.[]/@:+".contains(character);
-        if name.is_empty() || name.chars().count() > LONGEST_NAME || !name.chars().all(is_plain) {
-            return Err(format!("a reviewer's name is 1 to {LONGEST_NAME} letters, digits, spaces or -_.[]/@:+"));
+        if name.is_empty() || name.chars().count() > MAX_NAME || !name.chars().all(is_plain) {
+            return Err(format!("a reviewer's name is 1 to {MAX_NAME} letters, digits, spaces or -_.[]/@:+"));
         }
         let lowercase = name.to_lowercase();
         if RESERVED.contains(&lowercase.as_str()) || !matches!(Self::from(lowercase), Self::Outside(_)) {

@@ -9,7 +9,7 @@ use unicode_width::UnicodeWidthChar;
 use crate::text::prefix;
 
 /// The opening of a text says what it is about; reading on would let one huge body dominate the cost.
-const MOST_BYTES: usize = 2000;
+const MAX_BYTES: usize = 2000;
 
 const FUNCTION_WORDS: &[&str] = &[
     "a", "about", "after", "also", "an", "and", "any", "are", "as", "at", "be", "because", "been", "being", "but",
@@ -41,7 +41,7 @@ pub fn vectors<'a>(findings: impl Iterator<Item = ([&'a str; 2], bool)>) -> Vec<
     let mut vectors: Vec<Vector> = Vec::new();
     for (texts, is_anchored) in findings {
         let mut counts = Vector::default();
-        for terms in texts.into_iter().flat_map(|text| words(prefix(text, MOST_BYTES), &stemmer)) {
+        for terms in texts.into_iter().flat_map(|text| words(prefix(text, MAX_BYTES), &stemmer)) {
             // Without an anchor, identifiers are the only sign of where a finding is, and count in full. With one,
             // they only repeat it, and all the terms of an identifier share the weight of one word.
             let weight = if is_anchored { (terms.len() as f64).sqrt().recip() } else { 1.0 };

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Audit, Axis, Repair, Tier, Verification};
-use super::{Change, Conversation, Gates, Level, Node, NodeId, Parts, Recollection, Reviewer, vocabulary};
+use super::{Change, Conversation, Gates, Level, Node, NodeId, Parts, SimilarDismissals, Reviewer, vocabulary};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]
@@ -237,7 +237,7 @@ impl Meta {
 }
 
 /// Findings that reviewers and imports may add to one space.
-pub const MOST_FINDINGS: usize = 50_000;
+pub const MAX_FINDINGS: usize = 50_000;
 
 /// The large parts are shared, so a copy is cheap and the store can tell which of them changed.
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -251,7 +251,7 @@ pub struct Space {
     /// Every node, in groups about one defect, each with its lead first. Kept because it is slow to derive.
     pub groups: Arc<Vec<Vec<NodeId>>>,
     /// For each lead that resembles something dismissed before.
-    pub recalled: Arc<BTreeMap<NodeId, Recollection>>,
+    pub recalled: Arc<BTreeMap<NodeId, SimilarDismissals>>,
     /// What the person has marked viewed.
     pub viewed: Arc<Parts>,
     /// What each seat was sent whole, in a conversation that it finished.

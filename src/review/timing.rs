@@ -5,9 +5,9 @@ use std::time::Duration;
 use super::AxisResult;
 
 /// A smaller difference is never called one.
-const LEAST_CHANGE: f64 = 0.05;
+const MIN_CHANGE: f64 = 0.05;
 /// Noise beyond this could hide a regression that matters.
-const MOST_NOISE: f64 = 0.25;
+const MAX_NOISE: f64 = 0.25;
 
 /// The base's and the head's times, neither empty. They differ only if no run of one lies among the other's.
 pub fn compare_times(times: [Vec<Duration>; 2]) -> (AxisResult, String) {
@@ -18,8 +18,8 @@ pub fn compare_times(times: [Vec<Duration>; 2]) -> (AxisResult, String) {
     let spread = |[least, median, most]: [f64; 3]| (most - least) / median / 2.0;
     let (change, noise) = (head[1] / base[1] - 1.0, spread(base).max(spread(head)));
     let (result, words) = match change {
-        _ if change.abs() < LEAST_CHANGE.max(noise) || (head[0] <= base[2] && base[0] <= head[2]) => (
-            if noise > MOST_NOISE { AxisResult::Partial } else { AxisResult::Pass },
+        _ if change.abs() < MIN_CHANGE.max(noise) || (head[0] <= base[2] && base[0] <= head[2]) => (
+            if noise > MAX_NOISE { AxisResult::Partial } else { AxisResult::Pass },
             "no difference beyond the noise".to_owned(),
         ),
         0.0.. => (AxisResult::Fail, format!("{:.0}% slower", change * 100.0)),

@@ -163,7 +163,7 @@ fn confidence_in_findings(deciding: &[&Group]) -> f64 {
     ((level - spread / 2.0) * (0.9 + 0.1 * support)).min(0.99)
 }
 
-/// Rises with the readers who found nothing grave, and falls with the likeliest open P2.
+/// Rises with the readers who found nothing severe, and falls with the likeliest open P2.
 fn confidence_in_ship(meta: &Meta, live: &[&Group]) -> f64 {
     let finished = meta.seats.values().filter(|run| run.state == SeatState::Done).count().min(6);
     let lesser = live.iter().map(|group| &group.lead().finding).filter(|finding| finding.priority == Priority::P2);

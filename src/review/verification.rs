@@ -41,7 +41,7 @@ impl Layer {
 pub enum Extent {
     Whole(String),
     Partial(String),
-    /// With the step that mends it.
+    /// With the step that fixes it.
     Unavailable(String),
 }
 

@@ -4,13 +4,13 @@ use redb::{ReadableTable, TableDefinition, WriteTransaction};
 
 use super::{Failure, Store};
 use crate::error::Result;
-use crate::review::{Fact, NodeId};
+use crate::review::{Dismissal, NodeId};
 
 /// The dismissed node's id → JSON.
 pub const FACTS: TableDefinition<&str, &[u8]> = TableDefinition::new("facts");
 
 /// `None` forgets.
-pub fn write(txn: &WriteTransaction, changes: &[(NodeId, Option<Fact>)]) -> Result<(), Failure> {
+pub fn write(txn: &WriteTransaction, changes: &[(NodeId, Option<Dismissal>)]) -> Result<(), Failure> {
     let mut table = txn.open_table(FACTS)?;
     for (id, fact) in changes {
         match fact {
@@ -23,7 +23,7 @@ pub fn write(txn: &WriteTransaction, changes: &[(NodeId, Option<Fact>)]) -> Resu
 
 impl Store {
     /// Those of every repository.
-    pub fn facts(&self) -> Result<Vec<Fact>> {
+    pub fn facts(&self) -> Result<Vec<Dismissal>> {
         self.read(|txn| txn.open_table(FACTS)?.iter()?.map(|row| Ok(serde_json::from_slice(row?.1.value())?)).collect())
     }
 
@@ -31,7 +31,7 @@ impl Store {
     pub fn rename_repository(&self, from: &str, to: &str) -> Result<()> {
         let mut changes = Vec::new();
         for fact in self.facts()?.into_iter().filter(|fact| fact.repository == from) {
-            changes.push((fact.id.clone(), Some(Fact { repository: to.to_owned(), ..fact })));
+            changes.push((fact.id.clone(), Some(Dismissal { repository: to.to_owned(), ..fact })));
         }
         self.write(|txn| write(txn, &changes))
     }

@@ -20,7 +20,7 @@ pub use locks::{Lock, LockKind, wait_for as wait_for_lock};
 pub use signals::Watch;
 
 use crate::error::{Error, Result};
-use crate::review::{Fact, NodeId, Space, SpaceId};
+use crate::review::{Dismissal, NodeId, Space, SpaceId};
 
 /// Raised, with a migration, whenever older data would no longer be read whole.
 const FORMAT_VERSION: u64 = 1;
@@ -48,7 +48,7 @@ pub struct Extras {
     pub entries: Vec<(Journal, Entry)>,
     pub cached: Vec<(String, Vec<u8>)>,
     /// `None` forgets.
-    pub facts: Vec<(NodeId, Option<Fact>)>,
+    pub facts: Vec<(NodeId, Option<Dismissal>)>,
 }
 
 impl Store {

@@ -15,7 +15,7 @@ pub enum Size {
     OneLine,
     /// Enough to decide on, short enough to keep the code in view.
     Inline {
-        most_lines: usize,
+        max_lines: usize,
     },
     Whole,
 }
@@ -32,7 +32,7 @@ pub fn ink(node: &Node, colors: &Colors) -> Ink {
     if badge(node) == "me" { colors.good } else { colors.priority(node.finding.priority) }
 }
 
-fn comment(group: &Group, most_lines: usize, width: usize, colors: &Colors, keymap: &Keymap) -> Vec<Line<'static>> {
+fn comment(group: &Group, max_lines: usize, width: usize, colors: &Colors, keymap: &Keymap) -> Vec<Line<'static>> {
     let lead = group.lead();
     let state = match &lead.draft {
         Some(_) => Span::styled(
@@ -44,10 +44,10 @@ fn comment(group: &Group, most_lines: usize, width: usize, colors: &Colors, keym
     };
     let name = if badge(lead) == "me" { "My comment ".to_owned() } else { format!("My {} comment ", badge(lead)) };
     let heading = spread(vec![Span::styled(name, ink(lead, colors).fg().bold()), state], Vec::new(), width as u16);
-    let text = prefix(lead.draft.as_ref().unwrap_or(&lead.finding.body), most_lines.saturating_mul(width * 4));
-    let suggestion = fix::lines(lead, 0, width, colors).take(if lead.draft.is_none() { most_lines } else { 0 });
+    let text = prefix(lead.draft.as_ref().unwrap_or(&lead.finding.body), max_lines.saturating_mul(width * 4));
+    let suggestion = fix::lines(lead, 0, width, colors).take(if lead.draft.is_none() { max_lines } else { 0 });
     let lines = [heading].into_iter().chain(prose(text.trim(), width, colors.text.fg(), colors)).chain(suggestion);
-    at_most(lines.collect(), most_lines, width)
+    at_most(lines.collect(), max_lines, width)
 }
 
 pub fn lines(
@@ -77,7 +77,7 @@ pub fn lines(
             let rest = Span::styled(format!("· {state} · {}", finding.title), colors.muted.fg());
             return vec![spread(vec![badge, rest], Vec::new(), width as u16)];
         }
-        Size::Inline { most_lines } if lead.is_comment() => return comment(group, most_lines, width, colors, keymap),
+        Size::Inline { max_lines } if lead.is_comment() => return comment(group, max_lines, width, colors, keymap),
         Size::Whole if lead.is_comment() => return comment(group, usize::MAX, width, colors, keymap),
         _ => {}
     }
@@ -87,7 +87,7 @@ pub fn lines(
     let draft = Span::styled(if lead.draft.is_some() { " draft" } else { "" }, colors.warning.fg());
     let fix = Span::styled(if has_fix { " fix" } else { "" }, colors.good.fg());
     let mut lines = vec![spread(vec![badge, facts], vec![draft, fix], width as u16)];
-    let Size::Inline { most_lines } = size else {
+    let Size::Inline { max_lines } = size else {
         lines.extend(prose(&finding.title, width, colors.text.fg().bold(), colors));
         lines.extend(prose(&finding.body, width, colors.text.fg(), colors));
         let remarks = remarks(review, group, colors).chain(duplicates(group, colors));
@@ -96,7 +96,7 @@ pub fn lines(
     };
 
     // A card costs what it shows, however long the text behind it.
-    let part = |text: &str| prefix(text, (most_lines + 1) * width * 4).to_owned();
+    let part = |text: &str| prefix(text, (max_lines + 1) * width * 4).to_owned();
     let remark = |(mark, text): (Span<'static>, String)| {
         let paragraph = part(text.lines().next().unwrap_or_default());
         at_most(bulleted(mark, &paragraph, width, colors.muted.fg()), INLINE_REMARK_LINES, width)
@@ -106,16 +106,16 @@ pub fn lines(
         INLINE_TITLE_LINES,
         width,
     ));
-    let mut said: Vec<Line> = remarks(review, group, colors).take(most_lines).flat_map(remark).collect();
+    let mut said: Vec<Line> = remarks(review, group, colors).take(max_lines).flat_map(remark).collect();
     let one_line = |(mark, text): (Span<'static>, String)| {
         let first = Span::styled(part(text.lines().next().unwrap_or_default()), colors.muted.fg());
         spread(vec![mark, first], Vec::new(), width as u16)
     };
-    said.extend(duplicates(group, colors).take(most_lines).map(one_line));
+    said.extend(duplicates(group, colors).take(max_lines).map(one_line));
     let body = prose(&part(&finding.body), width, colors.text.fg(), colors);
-    if lines.len() + body.len() + said.len() > most_lines {
+    if lines.len() + body.len() + said.len() > max_lines {
         // An objection matters more to the decision than the end of the body.
-        let room = most_lines.saturating_sub(lines.len() + 1);
+        let room = max_lines.saturating_sub(lines.len() + 1);
         let is_contested = review.disagreements_about(group).next().is_some();
         let for_remarks = room.saturating_sub(body.len()).max(if is_contested { room / 2 } else { 0 }).min(said.len());
         lines.extend(at_most(body, room - for_remarks, width).into_iter().chain(at_most(said, for_remarks, width)));
@@ -197,9 +197,9 @@ fn remarks<'a>(
 
 /// The place and code of a finding whose lines the diff does not show.
 pub fn out_of_view(node: &Node, width: usize, colors: &Colors) -> Vec<Line<'static>> {
-    const MOST_LINES: usize = 4;
+    const MAX_LINES: usize = 4;
     let place = node.finding.place().map(|place| Line::styled(terminal::fit_end(&place, width), colors.accent.fg()));
-    let code = node.excerpt.iter().flat_map(|excerpt| &excerpt.lines).take(MOST_LINES);
+    let code = node.excerpt.iter().flat_map(|excerpt| &excerpt.lines).take(MAX_LINES);
     let code = code
         .map(|line| Line::styled(terminal::fit(&format!("│ {}", prefix(line, width * 4)), width), colors.muted.fg()));
     place.into_iter().chain(code).collect()

@@ -5,7 +5,7 @@ use ratatui::layout::Rect;
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::app::App;
+use super::app::ReviewScreen;
 use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
 use crate::paths;
 use crate::review::{Cohort, Grouping, Step};
@@ -19,12 +19,12 @@ fn rows(cohorts: &[Cohort]) -> impl Iterator<Item = (usize, Option<&Step>)> {
 }
 
 /// The file at this height of the screen; for a cohort's title, its first.
-pub fn path_at(app: &App, area: Rect, y: u16) -> Option<&str> {
+pub fn path_at(app: &ReviewScreen, area: Rect, y: u16) -> Option<&str> {
     let row = row_at(inside(area), y, app.diff.outline_row().unwrap_or(usize::MAX), app.diff.outline_rows())?;
     rows(&app.diff.outline().cohorts).skip(row).find_map(|(_, step)| Some(step?.path.as_str()))
 }
 
-pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &ReviewScreen, is_focused: bool) {
     let cohorts = &app.diff.outline().cohorts;
     let is_by_path = cohorts.iter().all(|cohort| cohort.grouping == Grouping::Paths);
     let title = match (&app.review, is_by_path) {
@@ -42,7 +42,7 @@ pub fn draw(buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
     draw_lines(buffer, area, lines);
 }
 
-fn cohort_line(app: &App, index: usize, cohort: &Cohort, are_all_by_path: bool, width: u16) -> Line<'static> {
+fn cohort_line(app: &ReviewScreen, index: usize, cohort: &Cohort, are_all_by_path: bool, width: u16) -> Line<'static> {
     let colors = &app.colors;
     let number = format!(" {} ", index + 1);
     let remark = match cohort.grouping {
@@ -67,7 +67,7 @@ fn short_name(path: &str) -> &str {
     if is_common { &path[folder.rfind('/').map_or(0, |slash| slash + 1)..] } else { name }
 }
 
-fn file_line(app: &App, step: &Step, is_selected: bool, width: u16) -> Line<'static> {
+fn file_line(app: &ReviewScreen, step: &Step, is_selected: bool, width: u16) -> Line<'static> {
     let colors = &app.colors;
     let is_viewed = app.diff.is_viewed(&step.path);
     let left = vec![
@@ -76,7 +76,7 @@ fn file_line(app: &App, step: &Step, is_selected: bool, width: u16) -> Line<'sta
         Span::styled(short_name(&step.path).to_owned(), if is_viewed { colors.muted.fg() } else { colors.text.fg() }),
     ];
     let room = usize::from(width).saturating_sub(left.iter().map(Span::width).sum::<usize>() + 2);
-    let right = match app.diff.gravest_open(&step.path) {
+    let right = match app.diff.most_severe_open(&step.path) {
         Some(priority) => Span::styled(format!(" {priority} "), colors.priority(priority).fg().bold()),
         None if room >= 5 => Span::styled(format!(" {} ", terminal::fit(&step.reason, room)), colors.muted.fg()),
         None => Span::raw(""),

@@ -7,18 +7,18 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::app::App;
+use super::app::ReviewScreen;
 use super::card;
 use super::diff::Direction;
 use super::keymap::Action;
-use super::sieve::Sieve;
+use super::filter::Filter;
 use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
 use crate::review::{Disagreement, Group, Node, NodeId, Review, SpaceStatus, Stance, Status};
 use crate::text::count;
 
 #[derive(Default)]
 pub struct FindingsPane {
-    pub sieve: Sieve,
+    pub filter: Filter,
     /// The leads that the next ruling is for. All are listed, so that none is ruled on unseen.
     pub picked: HashSet<NodeId>,
     /// The leads that are listed, in order.
@@ -29,7 +29,7 @@ pub struct FindingsPane {
 impl FindingsPane {
     pub fn set_review(&mut self, review: &Review) {
         let all = review.shown_groups();
-        let (mut listed, left_out): (Vec<&Group>, Vec<&Group>) = all.partition(|group| self.sieve.lets_through(group));
+        let (mut listed, left_out): (Vec<&Group>, Vec<&Group>) = all.partition(|group| self.filter.lets_through(group));
         listed.sort_by_key(|group| group.demoted);
         (self.listed, self.left_out) =
             (listed.into_iter().map(|group| group.lead().id.clone()).collect(), left_out.len());
@@ -60,12 +60,12 @@ impl FindingsPane {
     }
 
     /// What follows the list.
-    fn last_line(&self, app: &App, review: &Review) -> Option<String> {
+    fn last_line(&self, app: &ReviewScreen, review: &Review) -> Option<String> {
         match (self.left_out, self.listed.len()) {
             (0, 0) if review.space.meta.status == SpaceStatus::InProgress => Some("  None yet".to_owned()),
             (0, 0) => Some("  None".to_owned()),
             (0, _) => None,
-            (others, _) if self.sieve.is_filtering() => {
+            (others, _) if self.filter.is_filtering() => {
                 Some(format!("  {others} filtered out ({})", app.keymap.key(Action::Filter)))
             }
             (folded, _) => Some(format!("  ▸ {folded} minor, folded ({})", app.keymap.key(Action::Unfold))),
@@ -73,17 +73,17 @@ impl FindingsPane {
     }
 
     /// The finding at this height of the screen.
-    pub fn id_at(&self, app: &App, area: Rect, y: u16) -> Option<&NodeId> {
+    pub fn id_at(&self, app: &ReviewScreen, area: Rect, y: u16) -> Option<&NodeId> {
         let (review, selected) = (app.review.as_ref()?, app.diff.selected());
         let [_, list] = split(inside(area), banner(app, review, selected, area.width).len());
         let length = self.listed.len() + usize::from(self.last_line(app, review).is_some());
         self.listed.get(row_at(list, y, self.position(selected.map(|group| &group.lead().id)).unwrap_or(0), length)?)
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &App, is_focused: bool) {
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &ReviewScreen, is_focused: bool) {
         let colors = &app.colors;
         let picked = (!self.picked.is_empty()).then(|| format!("{} picked", self.picked.len()));
-        let title: Vec<String> = ["Findings".to_owned(), self.sieve.filter()]
+        let title: Vec<String> = ["Findings".to_owned(), self.filter.filter()]
             .into_iter()
             .chain(picked)
             .filter(|part| !part.is_empty())
@@ -112,7 +112,7 @@ fn split(area: Rect, banner_height: usize) -> [Rect; 2] {
     Layout::vertical([Constraint::Length(banner_height as u16), Constraint::Fill(1)]).areas(area)
 }
 
-fn finding_line(app: &App, group: &Group, is_selected: bool, width: u16) -> Line<'static> {
+fn finding_line(app: &ReviewScreen, group: &Group, is_selected: bool, width: u16) -> Line<'static> {
     let (colors, finding) = (&app.colors, &group.lead().finding);
     let (mark, color) = match group.status {
         Status::Dismissed => ("dismissed".to_owned(), colors.muted),
@@ -143,7 +143,7 @@ fn finding_line(app: &App, group: &Group, is_selected: bool, width: u16) -> Line
 }
 
 /// How many disagreements there are, and both sides of the one at the cursor, or else of the first.
-fn banner(app: &App, review: &Review, selected: Option<&Group>, width: u16) -> Vec<Line<'static>> {
+fn banner(app: &ReviewScreen, review: &Review, selected: Option<&Group>, width: u16) -> Vec<Line<'static>> {
     let colors = &app.colors;
     let at_cursor = selected.and_then(|group| review.disagreements_about(group).next());
     let Some(shown) = at_cursor.or(review.disagreements.first()) else { return Vec::new() };

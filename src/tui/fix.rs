@@ -8,7 +8,7 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::app::App;
+use super::app::ReviewScreen;
 use super::colors::Colors;
 use super::diff::changed_words;
 use super::glyphs::Flow;
@@ -19,10 +19,10 @@ use crate::review::{Group, Node};
 
 /// Past this the preview is coarser, which is better than a frame that is late.
 const DIFF_PATIENCE: Duration = Duration::from_millis(2);
-const MOST_ROWS_PER_LINE: usize = 20;
+const MAX_ROWS_PER_LINE: usize = 20;
 
 /// What the pane shows in at most `height` lines, and whether that is all of the fix.
-pub fn preview(app: &App, width: u16, height: u16) -> (Vec<Line<'static>>, bool) {
+pub fn preview(app: &ReviewScreen, width: u16, height: u16) -> (Vec<Line<'static>>, bool) {
     let (colors, width, height) = (&app.colors, usize::from(width), usize::from(height));
     let say = |text: &str| vec![Line::styled(text.to_owned(), colors.muted.fg())];
     let Some(node) = app.diff.selected().and_then(Group::fix) else {
@@ -44,7 +44,7 @@ pub fn preview(app: &App, width: u16, height: u16) -> (Vec<Line<'static>>, bool)
     )
 }
 
-pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &ReviewScreen) {
     if area.is_empty() {
         return;
     }
@@ -106,7 +106,7 @@ fn draw_row((sign, text, other): Row, width: usize, colors: &Colors) -> Vec<Line
     let start = || (Line::styled(format!(" {sign} "), style), 0);
     let mut lines = vec![start()];
     let (_, goes_on) =
-        Flow { width: width.saturating_sub(4), skip: 0, most_rows: MOST_ROWS_PER_LINE }.run(text, "", |glyph| {
+        Flow { width: width.saturating_sub(4), skip: 0, most_rows: MAX_ROWS_PER_LINE }.run(text, "", |glyph| {
             lines.resize_with(glyph.row + 1, start);
             let (line, used) = &mut lines[glyph.row];
             let is_changed = words.iter().any(|word| word.contains(&glyph.offset));

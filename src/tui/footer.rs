@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::app::{App, Choice, Layer, Notice, Typing};
+use super::app::{ReviewScreen, Choice, Layer, Notice, Typing};
 use super::colors::Colors;
 use super::keymap::Action;
 use super::pager::{Page, Question};
@@ -13,7 +13,7 @@ use crate::engine::questions;
 use crate::review::Disagreement;
 use crate::text::terminal;
 
-pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &ReviewScreen) {
     match (&app.typing, &app.notice) {
         (Some(Typing::Prompt(prompt)), notice) => {
             if let Some(problem @ Notice::Problem(_)) = notice {
@@ -48,7 +48,7 @@ pub fn draw_notice(buffer: &mut Buffer, area: Rect, notice: &Notice, colors: &Co
     }
 }
 
-fn hints(app: &App) -> Vec<(Action, &'static str)> {
+fn hints(app: &ReviewScreen) -> Vec<(Action, &'static str)> {
     use Action::*;
     match &app.layer {
         _ if app.typing.is_some() => {
@@ -107,13 +107,13 @@ fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
         ],
         Page::Thread(_) => &[(Comment, "reply"), (Resolve, "resolve"), (Reopen, "reopen"), (Down, "scroll")],
         Page::Record => &[(Down, "scroll"), (Rerun, "run again"), (Repair, "fix"), (NextPane, "next page")],
-        Page::Question(Question::Errand(..)) => &[(Send, "go ahead"), (Down, "scroll")],
+        Page::Question(Question::Workflow(..)) => &[(Send, "go ahead"), (Down, "scroll")],
         Page::Question(_) => &[(Send, "send")],
         Page::Help | Page::Cohort(_) | Page::Request(_) => &[(Down, "scroll"), (PageDown, "page")],
     }
 }
 
-fn pane_hints(app: &App) -> &'static [(Action, &'static str)] {
+fn pane_hints(app: &ReviewScreen) -> &'static [(Action, &'static str)] {
     use Action::*;
     match app.diff.selected() {
         _ if app.diff.is_marking() => &[

@@ -8,7 +8,7 @@ use crate::text::{prefix, terminal};
 /// Enough for a column of any text but a pile of combining marks.
 const BYTES_PER_COLUMN: usize = 8;
 /// A word up to this long moves to the next row whole.
-const LONGEST_KEPT_WORD: usize = 20;
+const MAX_KEPT_WORD: usize = 20;
 
 pub struct Glyph<'a> {
     /// Of its source in the line. Past the line's end for the remark.
@@ -51,7 +51,7 @@ impl Flow {
                 return true;
             }
             let is_last_row = row + 1 >= self.most_rows;
-            let near_the_edge = !is_last_row && column + LONGEST_KEPT_WORD.min(self.width / 3) > self.width;
+            let near_the_edge = !is_last_row && column + MAX_KEPT_WORD.min(self.width / 3) > self.width;
             if column + width.max(if near_the_edge { word_at(line, offset) } else { 0 }) > self.width {
                 if is_last_row || hanging + width > self.width {
                     return false;
@@ -77,7 +77,7 @@ fn word_at(line: &str, offset: usize) -> usize {
     if before.last().is_some_and(is_letter) {
         0
     } else {
-        rest.iter().take(LONGEST_KEPT_WORD).take_while(|byte| is_letter(byte)).count()
+        rest.iter().take(MAX_KEPT_WORD).take_while(|byte| is_letter(byte)).count()
     }
 }
 

@@ -4,7 +4,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::app::App;
+use super::app::ReviewScreen;
 use super::colors::{Colors, Ink};
 use super::keymap::Action;
 use super::layout::Areas;
@@ -39,7 +39,7 @@ impl Heading {
     }
 }
 
-pub fn draw(buffer: &mut Buffer, area: Rect, app: &App) {
+pub fn draw(buffer: &mut Buffer, area: Rect, app: &ReviewScreen) {
     let mut lines = vec![title_line(app, area.width)];
     match &app.review {
         Some(review) => lines.extend([seats_line(app, review, area.width), reason_line(app, review, area.width)]),
@@ -56,7 +56,7 @@ pub fn spinner(started: std::time::Instant) -> &'static str {
     SPINNER[(started.elapsed().as_millis() / 120) as usize % SPINNER.len()]
 }
 
-fn title_line(app: &App, width: u16) -> Line<'static> {
+fn title_line(app: &ReviewScreen, width: u16) -> Line<'static> {
     let (colors, heading) = (&app.colors, &app.heading);
     let meta = app.review.as_ref().map(|review| &review.space.meta);
     let (title, head) = meta.map_or((&heading.title, &heading.head), |meta| (&meta.title, &meta.head));
@@ -98,7 +98,7 @@ pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Ink) {
     (result.mark(), ink)
 }
 
-fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
+fn seats_line(app: &ReviewScreen, review: &Review, width: u16) -> Line<'static> {
     let (colors, meta) = (&app.colors, &review.space.meta);
     if let Some(audit) = review.space.audit.as_ref() {
         let tiers = meta.tier_usage.iter().map(|(tier, usage)| format!("  {tier} {usage}"));
@@ -153,7 +153,7 @@ fn seats_line(app: &App, review: &Review, width: u16) -> Line<'static> {
     spread(left, right, width)
 }
 
-fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activity_width: usize) -> [Span<'static>; 3] {
+fn seat_spans(app: &ReviewScreen, review: &Review, seat: &Reviewer, run: &SeatRun, activity_width: usize) -> [Span<'static>; 3] {
     let colors = &app.colors;
     let filed = || review.space.filed_by(seat);
     // What a seat is doing matters more than what it has spent.
@@ -179,7 +179,7 @@ fn seat_spans(app: &App, review: &Review, seat: &Reviewer, run: &SeatRun, activi
     ]
 }
 
-fn reason_line(app: &App, review: &Review, width: u16) -> Line<'static> {
+fn reason_line(app: &ReviewScreen, review: &Review, width: u16) -> Line<'static> {
     let (colors, meta, verdict) = (&app.colors, &review.space.meta, &review.verdict);
     if let Some(request) = app.waiting_request() {
         let text =

@@ -17,8 +17,8 @@ const CHUNK_LINES: u32 = 64;
 /// A chunk this close to a checkpoint is worth the wait for its exact colours.
 const NEAR_CHUNKS: usize = 3;
 /// Longer lines are data or minified, and can take a grammar minutes.
-const LONGEST_LINE: usize = 1000;
-const MOST_FILES_WITH_CHECKPOINTS: usize = 32;
+const MAX_LINE: usize = 1000;
+const MAX_FILES_WITH_CHECKPOINTS: usize = 32;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ChunkKey {
@@ -136,7 +136,7 @@ impl Painter<'_> {
         if index + 1 == states.len() {
             states.push(state);
         }
-        if self.checkpoints.len() >= MOST_FILES_WITH_CHECKPOINTS {
+        if self.checkpoints.len() >= MAX_FILES_WITH_CHECKPOINTS {
             self.checkpoints.clear();
         }
         self.checkpoints.insert(job.key.blob, states);
@@ -146,7 +146,7 @@ impl Painter<'_> {
     fn paint(&self, (parser, colours): &mut State, text: &Text, chunk: usize) -> Vec<Runs> {
         let first = chunk as u32 * CHUNK_LINES + 1;
         let paint_line = |number| {
-            let line = Some(text.raw_line(number)).filter(|line| line.len() <= LONGEST_LINE)?;
+            let line = Some(text.raw_line(number)).filter(|line| line.len() <= MAX_LINE)?;
             let operations = parser.parse_line(line, &self.syntaxes).ok()?;
             let runs =
                 HighlightIterator::new(colours, &operations, line, &self.highlighter).scan(0, |end, (style, piece)| {

@@ -3,7 +3,7 @@
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
-use super::app::{App, Layer, Pane, Typing};
+use super::app::{ReviewScreen, Layer, Pane, Typing};
 use super::{cohorts, fix, footer, header, widgets};
 
 /// Below this the side panes would leave too little room for code, and appear only while they have the focus.
@@ -26,7 +26,7 @@ pub struct Areas {
 }
 
 impl Areas {
-    pub fn of(app: &App) -> Self {
+    pub fn of(app: &ReviewScreen) -> Self {
         use Constraint::{Fill, Length};
         let [header, body, footer] = Layout::vertical([Length(3), Fill(1), Length(1)]).areas(app.size);
         let has_sidebar = app.focus != Pane::Diff || app.shows_sidebar.unwrap_or(body.width >= NARROWEST_WITH_SIDEBAR);
@@ -56,7 +56,7 @@ impl Areas {
     }
 }
 
-pub fn draw(frame: &mut Frame, app: &App) {
+pub fn draw(frame: &mut Frame, app: &ReviewScreen) {
     let (areas, colors, buffer) = (Areas::of(app), &app.colors, frame.buffer_mut());
     buffer.set_style(app.size, colors.background.bg().patch(colors.text.fg()));
     header::draw(buffer, areas.header, app);

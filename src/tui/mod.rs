@@ -24,7 +24,7 @@ mod pages;
 mod picker;
 mod publish;
 mod shell;
-mod sieve;
+mod filter;
 pub mod terminal;
 mod theme;
 mod threads;
@@ -34,7 +34,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use app::{App, Effect, Notice};
+use app::{ReviewScreen, Effect, Notice};
 use colors::Colors;
 use inbox::{Inbox, Leaving};
 use keymap::Keymap;
@@ -109,9 +109,9 @@ fn serve_inbox(engine: &Arc<Engine>, look: &Look, unsaved_texts: &mut Vec<String
 }
 
 /// The first screenful is read before anything is drawn, so that the first frame is never a blank one.
-fn first_screen(engine: &Engine, opened: &Opened, look: &Look) -> Result<App> {
+fn first_screen(engine: &Engine, opened: &Opened, look: &Look) -> Result<ReviewScreen> {
     let outline = Arc::new(Outline::provisional(opened));
-    let mut app = App::new(engine, opened, look.clone(), Arc::clone(&outline), shell::size()?);
+    let mut app = ReviewScreen::new(engine, opened, look.clone(), Arc::clone(&outline), shell::size()?);
     while let Some(entry) = app.diff.first_missing_on_screen() {
         app.update(Event::Engine(Update::Diff(entry.clone(), outline.diff(&entry))));
     }
@@ -121,7 +121,7 @@ fn first_screen(engine: &Engine, opened: &Opened, look: &Look) -> Result<App> {
 /// How it ended, and the session, which may still be storing the last steps.
 fn show(
     shell: &mut Shell,
-    mut app: App,
+    mut app: ReviewScreen,
     engine: &Arc<Engine>,
     (target, opened): (Target, Opened),
     first_run: RunOptions,
@@ -142,14 +142,14 @@ fn show(
     Ok((ending, session))
 }
 
-fn draw(shell: &mut Shell, app: &mut App) -> Result<()> {
+fn draw(shell: &mut Shell, app: &mut ReviewScreen) -> Result<()> {
     shell.draw(|frame| {
         app.get_ready_for(frame.area());
         layout::draw(frame, app);
     })
 }
 
-fn serve(shell: &mut Shell, app: &mut App, session: &Session, engine: &Engine) -> Result<Option<i32>> {
+fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, engine: &Engine) -> Result<Option<i32>> {
     let chunks = shell.sender.clone();
     let highlighter = highlight::spawn(move |chunk| _ = chunks.send(Event::Highlighted(chunk)));
     let (mut last_edit_check, mut copies) = (Instant::now(), Vec::new());

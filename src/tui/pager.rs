@@ -4,11 +4,11 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::app::App;
+use super::app::ReviewScreen;
 use super::colors::Colors;
 use super::keymap::Action;
 use super::{pages, widgets};
-use crate::engine::{Errand, Journal, JournalEntry, Permission, questions};
+use crate::engine::{Workflow, Journal, JournalEntry, Permission, questions};
 use crate::review::{Disagreement, NodeId};
 
 /// Something that the guard wants the person's yes for.
@@ -17,7 +17,7 @@ pub enum Question {
     /// The draft, and its text.
     Reply(u64, NodeId, String),
     SetResolved(u64, bool),
-    Errand(Errand, Vec<Permission>),
+    Workflow(Workflow, Vec<Permission>),
 }
 
 #[derive(Clone, PartialEq)]
@@ -83,7 +83,7 @@ impl Pager {
         }
     }
 
-    pub fn lay_out(&mut self, area: Rect, app: &App) {
+    pub fn lay_out(&mut self, area: Rect, app: &ReviewScreen) {
         if self.laid_out_for.replace(area) != Some(area) {
             self.tabs = Some(app.tabs()).filter(|tabs| tabs.contains(&self.page)).unwrap_or_default();
             self.lines = pages::render(&self.page, &self.entries, app, self.areas(area)[1].width.into());

@@ -114,12 +114,12 @@ impl<T> Picker<T> {
                 terminal::fit(prefix(&item.label, 1000), room)
             };
             let detail = terminal::fit_end(&detail(&item.choice), room.saturating_sub(Span::raw(&label).width() + 1));
-            let mut hits = Vec::new();
-            pattern.indices(Utf32Str::new(&label, &mut Vec::new()), &mut matcher, &mut hits);
+            let mut diagnostics = Vec::new();
+            pattern.indices(Utf32Str::new(&label, &mut Vec::new()), &mut matcher, &mut diagnostics);
             let letter = |(grapheme, at): (&str, u32)| {
                 Span::styled(
                     grapheme.to_owned(),
-                    if hits.contains(&at) { colors.accent.fg().bold().underlined() } else { colors.text.fg() },
+                    if diagnostics.contains(&at) { colors.accent.fg().bold().underlined() } else { colors.text.fg() },
                 )
             };
             let start = [

@@ -6,7 +6,7 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::app::App;
+use super::app::ReviewScreen;
 use super::card;
 use super::colors::Colors;
 use super::keymap::Action;
@@ -147,7 +147,7 @@ impl Dialog {
         }
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &App) {
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &ReviewScreen) {
         let colors = &app.colors;
         widgets::frame(buffer, area, "Publish", true, colors);
         let [heading, list, buttons] = self.areas(area);

@@ -6,7 +6,7 @@ use super::card::{self, Size};
 use super::colors::{Colors, Ink};
 use super::widgets::spread;
 use crate::engine::publish::without_markers;
-use crate::review::{CiState, Remark, Review, Thread};
+use crate::review::{CiState, PostedComment, Review, Thread};
 use crate::text::{count, prefix};
 
 pub fn ci_mark(state: CiState, colors: &Colors) -> (&'static str, Ink) {
@@ -17,15 +17,15 @@ pub fn ci_mark(state: CiState, colors: &Colors) -> (&'static str, Ink) {
     }
 }
 
-/// Who said it, then at most `most_lines` of it.
-pub fn remark(remark: &Remark, most_lines: usize, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+/// Who said it, then at most `max_lines` of it.
+pub fn remark(remark: &PostedComment, max_lines: usize, width: usize, colors: &Colors) -> Vec<Line<'static>> {
     let deed = remark.deed.as_ref().map(|deed| format!(" {deed}")).unwrap_or_default();
     let who = vec![
         Span::styled(format!("{}{deed}", remark.author), colors.text.fg().bold()),
         Span::styled(format!("  {}", prefix(&remark.at, "2000-01-01".len())), colors.muted.fg()),
     ];
-    let text = without_markers(prefix(&remark.body, most_lines.saturating_mul(width * 4)));
-    let said = card::at_most(card::prose(&text, width, colors.text.fg(), colors), most_lines, width);
+    let text = without_markers(prefix(&remark.body, max_lines.saturating_mul(width * 4)));
+    let said = card::at_most(card::prose(&text, width, colors.text.fg(), colors), max_lines, width);
     [spread(who, Vec::new(), width as u16)].into_iter().chain(said).collect()
 }
 
@@ -45,8 +45,8 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
             return vec![spread(vec![name, facts, gist], Vec::new(), width as u16)];
         }
         // The point, and where it was left.
-        Size::Inline { most_lines } => {
-            (&rest[rest.len().saturating_sub(1)..], (most_lines / (2 + rest.len().min(1))).max(1))
+        Size::Inline { max_lines } => {
+            (&rest[rest.len().saturating_sub(1)..], (max_lines / (2 + rest.len().min(1))).max(1))
         }
         Size::Whole => (rest, usize::MAX),
     };

@@ -14,7 +14,7 @@ use crate::home::{create_private_folder, replace_file};
 
 const VERSION: &str = "4.14.1";
 const SHA512: &str = "FHfa+lmNjQZfJz1q8wKqIDwC6DExcHt/pkjNQb09a3NPjCKg2rhu5qb2S4r76ASyFNNtuFooJpZe37OgudVGtQ==";
-const LARGEST_PACKAGE: usize = 16 << 20;
+const MAX_PACKAGE_BYTES: usize = 16 << 20;
 const NEXT_STEP: &str = "Run `npm install --no-save axe-core` in the project, or set `browser.axe` to an axe.min.js.";
 
 fn cached(environment: &Environment) -> PathBuf {
@@ -48,7 +48,7 @@ pub async fn source(config: &Config, environment: &Environment, project: &Path) 
     let download = async {
         let client = crate::http::client_builder(&url).timeout(Duration::from_secs(20)).build()?;
         let (mut response, mut package) = (client.get(url).send().await?.error_for_status()?, Vec::new());
-        while let Some(chunk) = response.chunk().await?.filter(|_| package.len() < LARGEST_PACKAGE) {
+        while let Some(chunk) = response.chunk().await?.filter(|_| package.len() < MAX_PACKAGE_BYTES) {
             package.extend(chunk);
         }
         Ok(package)

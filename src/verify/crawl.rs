@@ -11,9 +11,9 @@ use super::markup::{Link, Page};
 use super::sitemap::Listed;
 use crate::error::{Context, Error, Result, root_cause};
 
-const MOST_PAGES: usize = 200;
-const MOST_ADDRESSES: usize = 5000;
-const LARGEST_PAGE: usize = 8 << 20;
+const MAX_PAGES: usize = 200;
+const MAX_ADDRESSES: usize = 5000;
+const MAX_PAGE_BYTES: usize = 8 << 20;
 const AT_ONCE: usize = 6;
 
 pub struct Crawl<'a> {
@@ -66,7 +66,7 @@ impl<'a> Crawl<'a> {
             if !response.status().is_success() || !(is_html || is_xml) {
                 return Ok((response.status().as_u16(), None));
             }
-            while let Some(chunk) = response.chunk().await?.filter(|_| bytes.len() < LARGEST_PAGE) {
+            while let Some(chunk) = response.chunk().await?.filter(|_| bytes.len() < MAX_PAGE_BYTES) {
                 bytes.extend(chunk);
             }
             Ok((200, Some((response.url().clone(), is_html, String::from_utf8_lossy(&bytes).into_owned()))))
@@ -78,7 +78,7 @@ impl<'a> Crawl<'a> {
     pub async fn fetch(&mut self, urls: impl IntoIterator<Item = Url>) {
         let is_new = |url: &Url| url.origin() == self.site.url.origin() && !self.statuses.contains_key(url);
         let due: BTreeSet<Url> = urls.into_iter().map(|url| address(&url)).filter(is_new).collect();
-        let room = MOST_ADDRESSES.saturating_sub(self.statuses.len());
+        let room = MAX_ADDRESSES.saturating_sub(self.statuses.len());
         self.is_cut_short |= due.len() > room;
         let get = |url: Url| async { (self.get(&url).await, url) };
         let answers: Vec<_> =
@@ -87,8 +87,8 @@ impl<'a> Crawl<'a> {
             if let Ok((_, Some((last, true, html)))) = &answer
                 && !self.pages.keys().any(|known| page_key(known) == page_key(last))
             {
-                self.is_cut_short |= self.pages.len() == MOST_PAGES;
-                (self.pages.len() < MOST_PAGES).then(|| self.read(last, html));
+                self.is_cut_short |= self.pages.len() == MAX_PAGES;
+                (self.pages.len() < MAX_PAGES).then(|| self.read(last, html));
             }
             self.statuses.insert(url, answer.map(|(status, _)| status));
         }
@@ -160,7 +160,7 @@ impl<'a> Crawl<'a> {
             .iter()
             .filter_map(|(url, status)| Some(format!("{} did not answer ({})", url.path(), status.as_ref().err()?)));
         silent.chain(
-            self.is_cut_short.then(|| format!("the site has more than {MOST_PAGES} pages or {MOST_ADDRESSES} links")),
+            self.is_cut_short.then(|| format!("the site has more than {MAX_PAGES} pages or {MAX_ADDRESSES} links")),
         )
     }
 }

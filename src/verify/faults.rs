@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use url::Url;
 
 use super::sources::{Clue, Sources};
-use crate::checks::Hit;
+use crate::checks::Diagnostic;
 use crate::review::{Category, Finding, Kind, Layer, Priority};
 use crate::text::{name_some, prefix};
 
@@ -26,7 +26,7 @@ impl Fault {
         Self { rule: layer.rule(rule), priority: Priority::P2, title, body: body.into(), clue, missing: None }
     }
 
-    pub fn grave(self) -> Self {
+    pub fn severe(self) -> Self {
         Self { priority: Priority::P1, ..self }
     }
 
@@ -36,12 +36,12 @@ impl Fault {
 }
 
 /// One fault that several pages share, as they do a menu, is one finding that names the other places.
-pub fn into_hits(faults: Vec<Fault>, sources: &Sources) -> Vec<Hit> {
+pub fn into_hits(faults: Vec<Fault>, sources: &Sources) -> Vec<Diagnostic> {
     let mut alike: BTreeMap<(String, String), Vec<Fault>> = BTreeMap::new();
     faults
         .into_iter()
         .for_each(|fault| alike.entry((fault.rule.clone(), fault.title.clone())).or_default().push(fault));
-    let hit = |faults: Vec<Fault>| {
+    let diagnostic = |faults: Vec<Fault>| {
         let mut places: Vec<(String, u32)> = faults.iter().filter_map(|fault| sources.locate(&fault.clue)).collect();
         places.sort();
         places.dedup();
@@ -53,7 +53,7 @@ pub fn into_hits(faults: Vec<Fault>, sources: &Sources) -> Vec<Hit> {
         }
         let finding =
             Finding { body, category: Some(Category::Correctness), ..Finding::new(Kind::Bug, priority, &title, 0.9) };
-        Some(Hit::new(&rule, &title, finding.at(path, *line, *line)))
+        Some(Diagnostic::new(&rule, &title, finding.at(path, *line, *line)))
     };
-    alike.into_values().filter_map(hit).collect()
+    alike.into_values().filter_map(diagnostic).collect()
 }

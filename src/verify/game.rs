@@ -60,7 +60,7 @@ fn score(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
         None => return None,
     };
     let body = format!("On {}, it stayed at {shown} through keys and clicks: {why}.", url.path());
-    Some(Err(Fault::new(Browser, "score", "The score does not follow input", body, clue).grave()))
+    Some(Err(Fault::new(Browser, "score", "The score does not follow input", body, clue).severe()))
 }
 
 fn sound(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
@@ -96,5 +96,5 @@ fn sound(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
         _ => return None,
     };
     let body = format!("On {}, the audio output stayed silent while it was played: {why}.", url.path());
-    Some(Err(Fault::new(Browser, "sound", "No sound comes out of the game", body, clue(&place)).grave()))
+    Some(Err(Fault::new(Browser, "sound", "No sound comes out of the game", body, clue(&place)).severe()))
 }

@@ -25,7 +25,7 @@ use sources::Sources;
 use url::Url;
 
 use crate::browser::Browser;
-use crate::checks::Hit;
+use crate::checks::Diagnostic;
 use crate::error::Result;
 use crate::git::Snapshot;
 use crate::review::{Extent, Layer, Promise};
@@ -47,7 +47,7 @@ pub struct Examiner<'a> {
 
 #[derive(Default)]
 pub struct Examination {
-    pub hits: Vec<Hit>,
+    pub diagnostics: Vec<Diagnostic>,
     pub extents: BTreeMap<Layer, Extent>,
     /// What was found on it before may still be there.
     pub has_missed_a_page: bool,
@@ -71,8 +71,8 @@ impl Examiner<'_> {
         faults.extend(seo::faults(&crawl, &sitemap));
         faults.extend(plan::missing_pages(promises, &mut crawl).await);
         let sources = Sources::new(self.snapshot, self.site)?;
-        let mut hits = faults::into_hits(faults, &sources);
-        hits.extend(unwired::functions(self.snapshot, self.site.is_static())?);
+        let mut diagnostics = faults::into_hits(faults, &sources);
+        diagnostics.extend(unwired::functions(self.snapshot, self.site.is_static())?);
 
         let pages = count(crawl.pages().count(), "page");
         let extent = |layer: Layer, whole: String| {
@@ -97,7 +97,7 @@ impl Examiner<'_> {
         let by_crawl = extent(Layer::LinksSeo, format!("{pages} and {} followed", count(crawl.addresses(), "link")));
         let extents = [(Layer::LinksSeo, by_crawl), (Layer::Accessibility, by_axe), (Layer::Browser, in_browser)];
         let has_missed_a_page = gaps.iter().any(|(_, gap)| gap.contains(pages::MISSED));
-        Ok(Examination { hits, extents: extents.into(), has_missed_a_page })
+        Ok(Examination { diagnostics, extents: extents.into(), has_missed_a_page })
     }
 
     /// Scripts add links, which lead to more pages.
@@ -130,9 +130,9 @@ impl Examiner<'_> {
 }
 
 /// The finding for a `serve` command that does not bring the site up.
-pub fn did_not_start(snapshot: &Snapshot, command: &str, why: &str) -> Result<Vec<Hit>> {
+pub fn did_not_start(snapshot: &Snapshot, command: &str, why: &str) -> Result<Vec<Diagnostic>> {
     let clue = sources::Clue::anywhere(command.split_whitespace().rev().map(str::to_owned).collect());
     let body = format!("`{command}` does not bring the site up: {why}");
-    let fault = Fault::new(Layer::Browser, "start", "The app does not start", body, clue).grave();
+    let fault = Fault::new(Layer::Browser, "start", "The app does not start", body, clue).severe();
     Ok(faults::into_hits(vec![fault], &Sources::without_a_site(snapshot)?))
 }

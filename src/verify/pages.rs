@@ -14,14 +14,14 @@ use crate::review::Layer::{self, Accessibility};
 use crate::text::{count, name_some};
 
 pub const MISSED: &str = "was not checked to its end";
-const MOST_CONTROLS: usize = 80;
-const LONGEST_VISIT: Duration = Duration::from_secs(120);
+const MAX_CONTROLS: usize = 80;
+const MAX_VISIT: Duration = Duration::from_secs(120);
 
 /// What comes of a request to another origin here, of a prompt that nobody answers, and of a codec that Chromium lacks.
 const OUR_OWN_DOING: [&str; 4] = ["Failed to fetch", "Network Error", "NotAllowedError", "NotSupportedError"];
 
 #[derive(Default)]
-pub struct Visit {
+pub struct AgentSession {
     pub faults: Vec<Fault>,
     pub gaps: Gaps,
     /// As scripts left it, and at which address.
@@ -39,12 +39,12 @@ fn allow(origins: &[String]) -> String {
 }
 
 impl Examiner<'_> {
-    pub(super) async fn visit(&self, browser: &Browser, url: &Url) -> Visit {
-        let mut visit = Visit::default();
+    pub(super) async fn visit(&self, browser: &Browser, url: &Url) -> AgentSession {
+        let mut visit = AgentSession::default();
         let work = async {
             let tab = browser.tab().await?;
-            let slow = || Err(Error::new(format!("it took over {} s", LONGEST_VISIT.as_secs()), ""));
-            let ended = tokio::time::timeout(LONGEST_VISIT, self.work_through(&tab, url, &mut visit))
+            let slow = || Err(Error::new(format!("it took over {} s", MAX_VISIT.as_secs()), ""));
+            let ended = tokio::time::timeout(MAX_VISIT, self.work_through(&tab, url, &mut visit))
                 .await
                 .unwrap_or_else(|_| slow());
             tab.close().await;
@@ -64,7 +64,7 @@ impl Examiner<'_> {
         visit
     }
 
-    async fn work_through(&self, tab: &Tab<'_>, url: &Url, visit: &mut Visit) -> Result<()> {
+    async fn work_through(&self, tab: &Tab<'_>, url: &Url, visit: &mut AgentSession) -> Result<()> {
         tab.open(url).await?;
         // A router or a redirect may have moved on. A page that only leads off the site has nothing to check.
         let landed = super::crawl::address(&tab.url().await?);
@@ -97,11 +97,11 @@ impl Examiner<'_> {
         self.press_all(tab, url, is_a_game, visit).await
     }
 
-    async fn press_all(&self, tab: &Tab<'_>, url: &Url, is_a_game: bool, visit: &mut Visit) -> Result<()> {
+    async fn press_all(&self, tab: &Tab<'_>, url: &Url, is_a_game: bool, visit: &mut AgentSession) -> Result<()> {
         let (mut done, mut idle) = (Vec::new(), Vec::new());
         while let Some(control) = tab.next_control(&done).await? {
-            if done.len() == MOST_CONTROLS {
-                visit.gaps.push((Layer::Browser, format!("{} has more than {MOST_CONTROLS} controls", url.path())));
+            if done.len() == MAX_CONTROLS {
+                visit.gaps.push((Layer::Browser, format!("{} has more than {MAX_CONTROLS} controls", url.path())));
                 break;
             }
             done.push(control.key.clone());
@@ -112,7 +112,7 @@ impl Examiner<'_> {
             }
             self.note_incidents(tab, url, &format!("When {} is pressed", control.name), visit).await?;
             // "Previous" does nothing until "Next" has been pressed.
-            if idle.last() != Some(&control) && done.len() * idle.len() <= MOST_CONTROLS {
+            if idle.last() != Some(&control) && done.len() * idle.len() <= MAX_CONTROLS {
                 for earlier in std::mem::take(&mut idle) {
                     if !tab.choose(&earlier).await? || press(tab, url).await? == Effect::Nothing {
                         idle.push(earlier);
@@ -126,7 +126,7 @@ impl Examiner<'_> {
         Ok(())
     }
 
-    async fn note_incidents(&self, tab: &Tab<'_>, page: &Url, when: &str, visit: &mut Visit) -> Result<()> {
+    async fn note_incidents(&self, tab: &Tab<'_>, page: &Url, when: &str, visit: &mut AgentSession) -> Result<()> {
         let (optional, on) = (tab.optional_scripts().await?, page.path());
         for incident in tab.incidents() {
             match incident {
@@ -146,7 +146,7 @@ impl Examiner<'_> {
                     let clue = Clue { line, ..Clue::on(url.as_ref().unwrap_or(page), Vec::new()) };
                     let body = format!("{when}, the page {on} throws this, and the rest of that code does not run.");
                     visit.unsure.push(
-                        Fault::new(Layer::Browser, "exception", format!("Uncaught {message}"), body, clue).grave(),
+                        Fault::new(Layer::Browser, "exception", format!("Uncaught {message}"), body, clue).severe(),
                     );
                 }
                 Incident::Failed { url, status } => {
@@ -161,7 +161,7 @@ impl Examiner<'_> {
                         let body = format!("{when}, the page {on} asks for {path}, which answers {status}.");
                         let fault =
                             Fault::new(Layer::Browser, "request", format!("The request for {path} fails"), body, clue);
-                        visit.faults.push(fault.grave().because_missing(&url));
+                        visit.faults.push(fault.severe().because_missing(&url));
                     }
                 }
             }
@@ -187,13 +187,13 @@ fn dead(url: &Url, control: &Control, effect: &Effect) -> Option<Fault> {
         Effect::Something => None,
         Effect::Nothing => Some(nothing("pressing it changes nothing on the page, stores nothing and sends nothing")),
         Effect::Unwired => Some(nothing("no code listens to it, and it belongs to no form or link"))
-            .map(|fault| if name.starts_with("the link") { fault } else { fault.grave() }),
+            .map(|fault| if name.starts_with("the link") { fault } else { fault.severe() }),
         Effect::FormGoesNowhere(form) => {
             let body = format!(
                 "Sending it on {on} loses what was typed: it has no `action` that takes it, and no script does."
             );
             let title = format!("{} on {on} has no action, so it sends nowhere", form.name);
-            Some(Fault::new(Layer::Browser, "form", title, body, Clue::on(url, form.clues.clone())).grave())
+            Some(Fault::new(Layer::Browser, "form", title, body, Clue::on(url, form.clues.clone())).severe())
         }
     }
 }
@@ -224,5 +224,5 @@ fn violated(url: &Url, violation: Violation) -> Option<Fault> {
         format!("{}: {}", violation.help, first.name)
     };
     let fault = Fault::new(Accessibility, &violation.id, title, body, Clue::on(url, first.clues.clone()));
-    Some(if violation.is_critical { fault.grave() } else { fault })
+    Some(if violation.is_critical { fault.severe() } else { fault })
 }

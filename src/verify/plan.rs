@@ -14,7 +14,7 @@ use crate::redact;
 use crate::review::{Layer, Promise};
 use crate::text::{pattern, prefix};
 
-const MOST_PROMISES: usize = 200;
+const MAX_PROMISES: usize = 200;
 
 static ADDRESS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(?:^|[\s(`"“])(/?(?:[\w-]+/)*[\w-]+\.html?\b|(?:/[\w-]+)+/?)(?:$|[\s)`"”,;:]|\.(?:\s|$))"#)
@@ -41,8 +41,8 @@ pub fn read(file: &Path) -> Result<Vec<Promise>> {
     match promises(&redact::mask(text.trim_start_matches('\u{feff}'))) {
         _ if text.contains('\0') => refuse("is not UTF-8 text", "Save it again as UTF-8."),
         none if none.is_empty() => refuse("promises nothing", "Write one promise a line, or a Markdown list."),
-        many if many.len() > MOST_PROMISES => {
-            refuse(&format!("has more than {MOST_PROMISES} promises"), "Verify it in parts.")
+        many if many.len() > MAX_PROMISES => {
+            refuse(&format!("has more than {MAX_PROMISES} promises"), "Verify it in parts.")
         }
         promises => {
             Ok(promises.into_iter().map(|text| Promise { text, is_kept: None, evidence: String::new() }).collect())
@@ -91,7 +91,7 @@ pub(super) async fn missing_pages(promises: &mut [Promise], crawl: &mut Crawl<'_
         let Some(evidence) = missing_page(&promise.text, crawl).await else { continue };
         let body = format!("The plan says “{}”, but {evidence}.", promise.text);
         let clue = Clue::on(&crawl.site.url, vec!["<nav".to_owned()]);
-        faults.push(Fault::new(Layer::Conformance, "page", title_for(promise), body, clue).grave());
+        faults.push(Fault::new(Layer::Conformance, "page", title_for(promise), body, clue).severe());
         (promise.is_kept, promise.evidence) = (Some(false), evidence);
     }
     faults

@@ -32,7 +32,7 @@ fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {
             "The page {from} {} {to}, which answers {status}.",
             if link.is_anchor { "links to" } else { "asks for" }
         );
-        return Some(Fault::new(LinksSeo, "dead-link", title, body, clue).grave());
+        return Some(Fault::new(LinksSeo, "dead-link", title, body, clue).severe());
     }
     // A script may give any fragment a meaning.
     let name = percent_encoding::percent_decode_str(link.target.fragment()?).decode_utf8_lossy();

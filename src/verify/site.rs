@@ -13,7 +13,7 @@ use crate::review::Side;
 use crate::sandbox::{Running, Sandbox};
 use crate::text::last_lines;
 
-const LONGEST_START: Duration = Duration::from_secs(120);
+const MAX_START: Duration = Duration::from_secs(120);
 const CHECK_NETWORK: &str = "Check this machine's network settings.";
 
 enum Host {
@@ -58,7 +58,7 @@ impl Site {
     pub fn start(sandbox: Sandbox, command: &str, cancel: &CancellationToken) -> Result<Result<Self, String>> {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
         let offered = free.context("cannot find a free port", CHECK_NETWORK)?;
-        let deadline = Instant::now() + LONGEST_START.min(sandbox.timeout);
+        let deadline = Instant::now() + MAX_START.min(sandbox.timeout);
         let notes = sandbox.notes();
         let app = sandbox
             .with_variable("PORT", &offered.port().to_string())

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::checks::Hit;
+use crate::checks::Diagnostic;
 use crate::error::Result;
 use crate::git::Snapshot;
 use crate::paths;
@@ -18,7 +18,7 @@ static DECLARED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// An app's framework calls exports by convention, so only a static site's count.
-pub fn functions(snapshot: &Snapshot, is_static: bool) -> Result<Vec<Hit>> {
+pub fn functions(snapshot: &Snapshot, is_static: bool) -> Result<Vec<Diagnostic>> {
     let mut declared = Vec::new();
     for (path, blob) in snapshot.files(Side::Right, &[])? {
         let is_html = paths::has_extension(&path, &["html", "htm"]);
@@ -39,14 +39,14 @@ pub fn functions(snapshot: &Snapshot, is_static: bool) -> Result<Vec<Hit>> {
         }
     }
     let mentions = snapshot.count_words(&declared.iter().map(|(.., name)| name.as_str()).collect::<Vec<_>>())?;
-    let hit = |(path, line, name): &(String, u32, String)| {
+    let diagnostic = |(path, line, name): &(String, u32, String)| {
         let finding = Finding {
             body: "Its name appears nowhere else in the project, so it never runs. Wire it up, or remove it."
                 .to_owned(),
             category: Some(Category::Correctness),
             ..Finding::new(Kind::Bug, Priority::P2, format!("Nothing calls the function `{name}`"), 0.8)
         };
-        Hit::new(&Layer::CodeReview.rule("unwired"), name, finding.at(path, *line, *line))
+        Diagnostic::new(&Layer::CodeReview.rule("unwired"), name, finding.at(path, *line, *line))
     };
-    Ok(declared.iter().filter(|(.., name)| mentions.get(name) == Some(&1)).map(hit).collect())
+    Ok(declared.iter().filter(|(.., name)| mentions.get(name) == Some(&1)).map(diagnostic).collect())
 }

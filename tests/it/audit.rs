@@ -31,7 +31,7 @@ fn rule(ruling: &str) -> ResponseTemplate {
     model::calls(&[("rule_on_patch", json!({ "ruling": ruling, "reason": format!("I {ruling} it.") }))])
 }
 
-fn mends(asked: &Asked) -> ResponseTemplate {
+fn fixes(asked: &Asked) -> ResponseTemplate {
     match asked.role {
         "arbiter" => rule("authorize"),
         _ if asked.opening.contains("   2     return BUG") => {
@@ -61,7 +61,7 @@ const STATUS: &[&str] = &["status"];
 #[test]
 fn the_folder_is_ready_only_while_it_holds_the_recorded_tree() {
     let world = repository();
-    let model = start(&world, BUILD, mends);
+    let model = start(&world, BUILD, fixes);
     expect(&world, STATUS, "INCOMPLETE", "not been audited");
     world.run(&["audit", "--fix"]).fails_with(&["consent", "sh check.sh"]);
     let report = expect(&world, &[], "INCOMPLETE", "an unapplied patch");
@@ -153,7 +153,7 @@ fn a_file_edited_during_the_run_is_drift() {
 #[test]
 fn three_rejections_block_it_until_the_person_rules_and_each_returns_with_its_reason() {
     let world = repository();
-    let model = start(&world, BUILD, |asked| if asked.role == "arbiter" { rule("reject") } else { mends(asked) });
+    let model = start(&world, BUILD, |asked| if asked.role == "arbiter" { rule("reject") } else { fixes(asked) });
     let audit = expect(&world, FIX, "BLOCKED", "rejected 3 times");
     let returned = model.asked_of("auditor").pop().unwrap().opening;
     assert!(
@@ -167,7 +167,7 @@ fn three_rejections_block_it_until_the_person_rules_and_each_returns_with_its_re
     assert_eq!((model.asked().len(), world.git(&["branch", "--list", "quorate/*"])), (paid, String::new()));
 
     let world = repository();
-    let _model = start(&world, BUILD, |asked| if asked.role == "arbiter" { rule("send_back") } else { mends(asked) });
+    let _model = start(&world, BUILD, |asked| if asked.role == "arbiter" { rule("send_back") } else { fixes(asked) });
     expect(&world, FIX, "INCOMPLETE", "sent back");
     let world = repository();
     let _model =
@@ -190,7 +190,7 @@ fn a_patch_that_collides_or_breaks_the_build_goes_back_and_one_that_touches_the_
         text if text.contains("=== two.py") && !text.contains("your-earlier") => {
             work(&[edit("one.py", "BUG", "1  # from two")], "First try")
         }
-        _ => mends(asked),
+        _ => fixes(asked),
     });
     let audit = expect(&world, FIX, "INCOMPLETE", "lacks 2 commits");
     let second = find(&audit["clusters"], "title", "Third try");
@@ -213,7 +213,7 @@ fn a_run_that_is_killed_goes_on_without_paying_twice() {
     let is_first = std::sync::atomic::AtomicBool::new(true);
     let hangs =
         move |asked: &Asked| asked.role == "arbiter" && is_first.swap(false, std::sync::atomic::Ordering::Relaxed);
-    let model = start(&world, BUILD, move |asked| if hangs(asked) { never() } else { mends(asked) });
+    let model = start(&world, BUILD, move |asked| if hangs(asked) { never() } else { fixes(asked) });
     let mut run = world.command(&["audit", "--fix", "--yes"]).spawn().unwrap();
     eventually(|| "the judge".to_owned(), || !model.asked_of("arbiter").is_empty());
     run.kill().and_then(|()| run.wait()).unwrap();
@@ -226,7 +226,7 @@ fn a_run_that_is_killed_goes_on_without_paying_twice() {
 #[test]
 fn the_screen_shows_the_ladder_each_patch_and_a_badge_that_follows_the_folder() {
     let world = repository();
-    let _model = start(&world, BUILD, mends);
+    let _model = start(&world, BUILD, fixes);
     let mut screen = Terminal::open(&world, &["audit", "--fix", "--yes", "--open"]);
     screen
         .wait_for("lacks 1 commit")
@@ -240,12 +240,12 @@ fn the_screen_shows_the_ladder_each_patch_and_a_badge_that_follows_the_folder() 
 }
 
 #[test]
-fn a_grave_finding_that_nobody_has_answered_keeps_it_from_being_ready() {
+fn a_severe_finding_that_nobody_has_answered_keeps_it_from_being_ready() {
     let world = repository();
     let _model = start(&world, BUILD, |asked| match asked.role {
         "arbiter" => rule("send_back"),
         _ if asked.opening.contains("your-earlier-patch") => finish(),
-        _ => mends(asked),
+        _ => fixes(asked),
     });
     expect(&world, FIX, "INCOMPLETE", "Return one: a P0 or P1 has no patch");
 

@@ -131,7 +131,7 @@ fn a_repository_may_tighten_gates_from_its_base_commit_and_nothing_else() {
 fn a_broken_repository_file_holds_the_verdict_but_can_be_reviewed() {
     let world = World::new(&[(".quorate.toml", "[gates]\nsecurty = true\n")]);
     world.configure("[gates]\ncoverage = false");
-    world.commit("Mend", &[(".quorate.toml", "[gates]\nsecurity = true\n")]);
+    world.commit("Fix", &[(".quorate.toml", "[gates]\nsecurity = true\n")]);
     let verdict = &world.review(CHANGE)["verdict"];
     assert!(verdict["outcome"] == "hold" && verdict["reasons"][0].as_str().unwrap().contains("line 2"), "{verdict}");
     assert!(world.run(&["waive", "checks"]).ok().stdout.starts_with("SHIP"));

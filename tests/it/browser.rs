@@ -24,7 +24,7 @@ fn titles(world: &World, arguments: &[&str]) -> Vec<String> {
 
 #[test]
 #[ignore = "needs Chromium and axe-core"]
-fn every_planted_fault_is_found_and_the_mended_twin_has_none() {
+fn every_planted_fault_is_found_and_the_fixed_twin_has_none() {
     let record = with_axe(shop(true)).run(&["verify", "--plan", "plan.md", "--json"]).json_with(1);
     let expected = [
         "accessibility contact.html:13",

@@ -13,7 +13,7 @@ fn finding_on(world: &World, branch: &str, priority: &str) -> Value {
 }
 
 #[test]
-fn two_dismissals_fold_a_minor_finding_but_never_a_grave_one_until_they_are_forgotten() {
+fn two_dismissals_fold_a_minor_finding_but_never_a_severe_one_until_they_are_forgotten() {
     let world = World::cart();
     let remembered = |node: &Value| json!([node["dismissed_before"]["dismissals"], node["demoted"]]);
     world.rule("dismiss", &finding_on(&world, "first", "P2"));
@@ -21,8 +21,8 @@ fn two_dismissals_fold_a_minor_finding_but_never_a_grave_one_until_they_are_forg
     assert_eq!(remembered(&second), json!([1, false]));
     world.rule("dismiss", &second);
     assert_eq!(remembered(&finding_on(&world, "minor", "P2")), json!([2, true]));
-    assert_eq!(remembered(&finding_on(&world, "grave", "P1")), json!([2, false]));
-    assert_eq!(world.show("grave")["verdict"]["outcome"], "hold");
+    assert_eq!(remembered(&finding_on(&world, "severe", "P1")), json!([2, false]));
+    assert_eq!(world.show("severe")["verdict"]["outcome"], "hold");
 
     world.run(&["memory", "forget", second["id"].as_str().unwrap()]).ok();
     assert_eq!(each(&world.run(&["memory", "--json"]).json(), "title"), json!([stale_total()["title"]]));

@@ -70,7 +70,7 @@ fn a_seat_that_falls_short_in_any_way_holds_the_verdict_until_it_is_waived() {
         (
             |asked| if asked.turn == 0 { file(with(stale_total(), json!({ "start_line": 99 }))) } else { finish() },
             "incomplete",
-            "never mended",
+            "never corrected",
         ),
         (|_| reply(json!({ "content": "I fou" }), "length", 100), "incomplete", "cut off"),
         (
@@ -103,21 +103,21 @@ fn a_seat_that_falls_short_in_any_way_holds_the_verdict_until_it_is_waived() {
 
 #[test]
 fn an_incomplete_seat_is_asked_anew_while_the_others_are_not() {
-    static IS_MENDED: AtomicBool = AtomicBool::new(false);
+    static IS_FIXED: AtomicBool = AtomicBool::new(false);
     let world = World::cart();
     let model = Model::start(&world, |asked| {
-        if asked.role == "qa" && !IS_MENDED.load(Ordering::SeqCst) { prose("Hello") } else { finish() }
+        if asked.role == "qa" && !IS_FIXED.load(Ordering::SeqCst) { prose("Hello") } else { finish() }
     });
     assert_eq!(world.review(CHANGE)["verdict"]["outcome"], "hold");
     assert!(world.run(&["log", "--stream", "qa"]).ok().stdout.contains("Hello"), "its raw output stays readable");
     let before = model.asked().len();
-    IS_MENDED.store(true, Ordering::SeqCst);
+    IS_FIXED.store(true, Ordering::SeqCst);
     assert_eq!(world.review(CHANGE)["verdict"]["outcome"], "ship");
     assert_eq!(model.asked()[before..].iter().map(|asked| asked.role).collect::<Vec<_>>(), ["qa"]);
 }
 
 #[test]
-fn a_refused_finding_can_be_mended_but_not_confirmed_by_its_author() {
+fn a_refused_finding_can_be_fixed_but_not_confirmed_by_its_author() {
     let world = World::cart();
     let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
         ("engineer", 0) => calls(&[

@@ -123,7 +123,7 @@ fn a_refused_submit_leaves_no_pending_review() {
 fn machines_that_publish_at_once_send_one_review() {
     let (mut world, github) = hosted(&[stale_total()]);
     let mut commands = Vec::new();
-    for store in ["desk", "laptop", "server"] {
+    for store in ["validator", "laptop", "server"] {
         use_store(&mut world, store);
         // Each has its own wording, so that the reviews are not identical.
         world.import(PULL, &[with(stale_total(), json!({ "body": format!("Seen on the {store}.") }))]);
@@ -165,7 +165,7 @@ fn a_restored_store_does_not_send_the_persons_comments_again() {
 #[test]
 fn the_same_comment_typed_on_two_machines_is_sent_once() {
     let (mut world, github) = hosted(&[]);
-    for store in ["desk", "laptop"] {
+    for store in ["validator", "laptop"] {
         use_store(&mut world, store);
         type_in(&world, "MThanks\r");
         world.run(&ALL).ok();

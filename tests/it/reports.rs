@@ -74,7 +74,7 @@ fn rdjson_counts_columns_in_bytes_in_both_of_its_forms() {
 
 #[test]
 fn sarif_output_holds_the_open_findings_and_can_be_read_back() {
-    let (world, place) = (world(), json!({ "path": "src/my app.txt", "start_line": 2.0, "replacement": "mended\n" }));
+    let (world, place) = (world(), json!({ "path": "src/my app.txt", "start_line": 2.0, "replacement": "fixed\n" }));
     let review = world.import(
         CHANGE,
         &[
@@ -92,7 +92,7 @@ fn sarif_output_holds_the_open_findings_and_can_be_read_back() {
     let read_back = summary(&self::world().import(CHANGE, &[sarif]));
     assert_eq!(
         read_back,
-        json!([["import", "P1", "The cached total survives a quantity change", "src/my app.txt", 2, "mended\n"]])
+        json!([["import", "P1", "The cached total survives a quantity change", "src/my app.txt", 2, "fixed\n"]])
     );
 }
 

@@ -63,7 +63,7 @@ fn only_changed_hunks_lose_their_marks() {
 }
 
 #[test]
-fn fixed_needs_changed_code_and_a_recheck_and_only_the_person_closes_a_grave_one() {
+fn fixed_needs_changed_code_and_a_recheck_and_only_the_person_closes_a_severe_one() {
     for (priority, status, outcome) in [("P1", "open", "hold"), ("P2", "resolved", "ship")] {
         let world = World::cart();
         let id =
@@ -77,7 +77,7 @@ fn fixed_needs_changed_code_and_a_recheck_and_only_the_person_closes_a_grave_one
         world.commit("Elsewhere", &[("README.md", "# The shop\n")]);
         assert_eq!(world.review(CHANGE)["nodes"][0]["delta"], "persisting");
         world.commit(
-            "Mend",
+            "Fix",
             &[("cart.py", &CART_AFTER.replace("= quantity\n", "= quantity\n        self.cached = None\n"))],
         );
         let review = world.review(CHANGE);

@@ -55,9 +55,9 @@ fn a_rule_that_stops_firing_does_not_close_what_another_reviewer_filed() {
     let (world, token) = (World::cart(), planted_token());
     world.configure("[gates]\ncoverage = false\n");
     world.commit("Key", &[("key.py", &format!("KEY = '{token}'\n"))]);
-    let hit = world.review(CHANGE)["nodes"][0].clone();
-    let review = world.import(CHANGE, &[with(hit.clone(), json!({ "reviewer": "tool", "confidence": 0.8 }))]);
-    assert_eq!(review["nodes"][1]["duplicate_of"], hit["id"]);
+    let diagnostic = world.review(CHANGE)["nodes"][0].clone();
+    let review = world.import(CHANGE, &[with(diagnostic.clone(), json!({ "reviewer": "tool", "confidence": 0.8 }))]);
+    assert_eq!(review["nodes"][1]["duplicate_of"], diagnostic["id"]);
     world.commit(
         "Hide",
         &[("key.py", &format!("KEY = '{}' '{}'\n", &token[..2], &token[2..].replacen('_', "' '_", 1)))],
@@ -124,7 +124,7 @@ fn an_import_keeps_every_row_once_across_pushes() {
 }
 
 #[test]
-fn another_finding_in_the_file_does_not_mend_a_refused_one() {
+fn another_finding_in_the_file_does_not_fix_a_refused_one() {
     let world = World::cart();
     let _model = Model::start(&world, |asked| match (asked.role, asked.turn) {
         ("engineer", 0) => {

@@ -57,19 +57,19 @@ fn without_a_browser_or_a_model_those_layers_are_unavailable_and_the_rest_still_
     );
     assert!(!world.repo.join(".git").exists());
 
-    let mended = shop(false);
-    mended.configure(NO_BROWSER);
-    let record = mended.run(&["verify", "--plan", "plan.md", "--json"]).json();
+    let fixed = shop(false);
+    fixed.configure(NO_BROWSER);
+    let record = fixed.run(&["verify", "--plan", "plan.md", "--json"]).json();
     assert_eq!(
         each(&record["layers"], "result"),
         json!(["unavailable", "unavailable", "pass", "unavailable", "unavailable", "unavailable"])
     );
-    assert_eq!(mended.run(&["verify", "--require", "links_seo,browser"]).status, 1);
-    assert_eq!(mended.show("verify:.")["verdict"]["outcome"], "hold");
+    assert_eq!(fixed.run(&["verify", "--require", "links_seo,browser"]).status, 1);
+    assert_eq!(fixed.show("verify:.")["verdict"]["outcome"], "hold");
 }
 
 #[test]
-fn findings_are_ordinary_nodes_that_keep_their_triage_and_go_when_they_are_mended() {
+fn findings_are_ordinary_nodes_that_keep_their_triage_and_go_when_they_are_fixed() {
     let mut world = site(&[(
         "index.html",
         &page("<a href=\"a.html\">a</a>\n<a href=\"b.html\">b</a>\n<a href=\"#nowhere\">c</a>"),

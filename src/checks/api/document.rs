@@ -8,8 +8,8 @@ use crate::git::{Snapshot, Text};
 use crate::paths;
 use crate::review::Side;
 
-const MOST_FILES: usize = 2000;
-const LONGEST_CHAIN: usize = 32;
+const MAX_FILES: usize = 2000;
+const MAX_CHAIN: usize = 32;
 
 /// Why a description could not be compared.
 pub type Unreadable = String;
@@ -65,7 +65,7 @@ impl Document {
         snapshot.find(side, root).ok()??;
         let mut document = Self { root: root.to_owned(), ..Self::default() };
         let mut wanted = vec![root.to_owned()];
-        while let Some(path) = wanted.pop().filter(|_| document.files.len() < MOST_FILES) {
+        while let Some(path) = wanted.pop().filter(|_| document.files.len() < MAX_FILES) {
             if document.files.contains_key(&path) {
                 continue;
             }
@@ -125,7 +125,7 @@ impl Document {
 
     fn part(&self, file: &str, pointer: &str) -> Result<Part<'_>, Unreadable> {
         let (file, content) =
-            self.files.get_key_value(file).ok_or(format!("it refers to more than {MOST_FILES} files"))?;
+            self.files.get_key_value(file).ok_or(format!("it refers to more than {MAX_FILES} files"))?;
         let value = content.as_ref()?.pointer(pointer).ok_or(format!("{file} has nothing at `#{pointer}`"))?;
         Ok(Part { document: self, file, value })
     }
@@ -206,7 +206,7 @@ impl<'a> Part<'a> {
 
     /// Itself, or the end of its chain of references.
     pub fn resolved(mut self) -> Result<Self, Unreadable> {
-        for _ in 0..LONGEST_CHAIN {
+        for _ in 0..MAX_CHAIN {
             match self.target()? {
                 Some(target) => self = target,
                 None => return Ok(self),

@@ -19,7 +19,7 @@ use difference::Effect;
 use document::{Document, Unreadable};
 use serde::{Deserialize, Serialize};
 
-use super::{Hit, bug};
+use super::{Diagnostic, bug};
 use crate::error::Result;
 use crate::git::{Entry, FileDiff, Snapshot};
 use crate::graph::{Impact, Visibility};
@@ -28,7 +28,7 @@ use crate::review::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Categ
 use crate::text::{count, name_some, prefix};
 
 /// Past this many, the broken operations of one description share a finding.
-const MOST_FINDINGS: usize = 20;
+const MAX_FINDINGS: usize = 20;
 const DATA_FILES: [&str; 3] = ["json", "yaml", "yml"];
 
 /// What a changed file may have to do with an API description.
@@ -75,7 +75,7 @@ pub fn relevance(path: &str, diff: &FileDiff) -> Relevance {
 
 #[derive(Default)]
 pub struct Descriptions {
-    pub hits: Vec<Hit>,
+    pub diagnostics: Vec<Diagnostic>,
     compared: usize,
     /// Changes that trouble strict clients only.
     warnings: Vec<String>,
@@ -117,7 +117,7 @@ pub fn compare_descriptions(snapshot: &Snapshot, changed: &[(&Entry, Relevance)]
                     prefix(&why, 400)
                 );
                 let title = "The API description could not be compared with its base";
-                result.hits.push(not_compared(path, new.as_ref(), title, body));
+                result.diagnostics.push(not_compared(path, new.as_ref(), title, body));
             }
         }
     }
@@ -125,10 +125,10 @@ pub fn compare_descriptions(snapshot: &Snapshot, changed: &[(&Entry, Relevance)]
 }
 
 /// It holds the verdict. Dismissing it covers this version of the description only.
-fn not_compared(path: &str, new: Option<&Document>, title: &str, body: String) -> Hit {
+fn not_compared(path: &str, new: Option<&Document>, title: &str, body: String) -> Diagnostic {
     let finding = Finding::new(crate::review::Kind::Question, Priority::P2, title, 0.95);
     let version = new.map(|new| new.blobs.join(" ")).unwrap_or_default();
-    Hit::new(API_UNREADABLE, &version, Finding { body, path: Some(path.to_owned()), ..finding })
+    Diagnostic::new(API_UNREADABLE, &version, Finding { body, path: Some(path.to_owned()), ..finding })
 }
 
 impl Descriptions {
@@ -149,9 +149,9 @@ impl Descriptions {
         }
         if !unknown.is_empty() {
             let body = format!("Check by hand whether clients of the base version still work:\n{}", unknown.join("\n"));
-            self.hits.push(not_compared(path, new, "Some changes to the API could not be compared", body));
+            self.diagnostics.push(not_compared(path, new, "Some changes to the API could not be compared", body));
         }
-        let (each, rest) = broken.split_at(broken.len().min(MOST_FINDINGS - 1));
+        let (each, rest) = broken.split_at(broken.len().min(MAX_FINDINGS - 1));
         for operations in each.chunks(1).chain((!rest.is_empty()).then_some(rest)) {
             let first = operations[0];
             let label = |operation: &Changed| {
@@ -172,7 +172,7 @@ impl Descriptions {
                 side: Some(side),
                 ..bug(Priority::P2, Category::Correctness, 0.95, &title, &body).at(path, line, line)
             };
-            self.hits.push(Hit::new(API_BREAK, &format!("{title} {body}"), finding));
+            self.diagnostics.push(Diagnostic::new(API_BREAK, &format!("{title} {body}"), finding));
         }
         Ok(())
     }

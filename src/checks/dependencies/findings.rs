@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use super::lock::{Hash, Lock, Package};
 use super::source::Source;
 use super::table::by_name;
-use crate::checks::{Hit, bug};
+use crate::checks::{Diagnostic, bug};
 use crate::git::{Entry, FileDiff};
 use crate::review::{Category, Priority};
 use crate::text::name_some;
@@ -29,7 +29,7 @@ struct Suspect<'a> {
     earlier: Option<&'a Source>,
 }
 
-pub fn find(entry: &Entry, diff: &FileDiff, old: &Lock, new: &Lock) -> Vec<Hit> {
+pub fn find(entry: &Entry, diff: &FileDiff, old: &Lock, new: &Lock) -> Vec<Diagnostic> {
     let before = by_name(old);
     let origins: HashSet<&str> =
         old.packages.iter().map(|package| package.source.origin.as_str()).chain([""]).collect();
@@ -58,7 +58,7 @@ pub fn find(entry: &Entry, diff: &FileDiff, old: &Lock, new: &Lock) -> Vec<Hit> 
     // A first lock file has nothing to be compared with, so what it holds is worth a look but holds nothing up.
     let priority = if entry.old.is_some() { Priority::P1 } else { Priority::P2 };
     let shown: Vec<u32> = diff.lines().filter_map(|line| line.new).collect();
-    let mut hits = Vec::new();
+    let mut diagnostics = Vec::new();
     for (concern, groups) in found {
         let mut groups: Vec<Vec<Suspect>> = groups.into_values().collect();
         if groups.len() > MAX_SEPARATE {
@@ -70,10 +70,10 @@ pub fn find(entry: &Entry, diff: &FileDiff, old: &Lock, new: &Lock) -> Vec<Hit> 
             let line = shown.get(shown.partition_point(|line| *line < wanted)).copied().unwrap_or(wanted);
             let (rule, title, body) = describe(concern, &suspects);
             let finding = bug(priority, Category::Security, 0.8, title, body).at(&entry.path, line, line);
-            hits.push(Hit::new(rule, &evidence(&suspects), finding));
+            diagnostics.push(Diagnostic::new(rule, &evidence(&suspects), finding));
         }
     }
-    hits
+    diagnostics
 }
 
 /// The copies that `package` succeeds: the one in its place, or else those of its version, or else all.

@@ -18,7 +18,7 @@ use std::sync::LazyLock;
 use lock::Lock;
 use regex::Regex;
 
-use super::Hit;
+use super::Diagnostic;
 use super::payload::holds_code;
 use crate::git::{Blob, Entry, FileDiff, Mode, Text};
 use crate::paths;
@@ -124,7 +124,7 @@ impl<'a> Comparison<'a> {
         table::rows(old, new)
     }
 
-    pub fn hits(&self) -> Vec<Hit> {
+    pub fn diagnostics(&self) -> Vec<Diagnostic> {
         let Ok((old, new)) = &self.locks else { return Vec::new() };
         findings::find(self.entry, self.diff, old, new)
     }

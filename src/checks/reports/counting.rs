@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::{Diagnostic, notebooks};
+use super::{ReportedResult, notebooks};
 use crate::checks::edits;
 use crate::git::{Notebook, Text};
 use crate::review::Finding;
@@ -153,7 +153,7 @@ impl Source {
     }
 }
 
-impl Diagnostic {
+impl ReportedResult {
     /// The first and the last line that it is about, `None` for the whole file, or why it cannot be about `source`.
     pub fn lines_in(&self, source: &Source) -> Result<Option<(u32, u32)>, String> {
         let Some(start) = self.finding.start_line else { return Ok(None) };

@@ -19,7 +19,7 @@ const CONFIDENCE: f64 = 0.7;
 #[derive(Default)]
 pub struct Report {
     pub tool: Option<String>,
-    pub results: Vec<Result<Diagnostic, Unusable>>,
+    pub results: Vec<Result<ReportedResult, Unusable>>,
     /// Why the run did not check everything. A report with any of these does not show that the code is clean.
     pub failures: Vec<String>,
     /// What the tool remarks about its own run.
@@ -34,11 +34,11 @@ pub struct Unusable {
 
 impl Unusable {
     pub fn new(why: impl Into<String>, priority: Option<Priority>) -> Self {
-        Self { why: why.into(), may_be_severe: priority.is_none_or(Priority::is_grave) }
+        Self { why: why.into(), may_be_severe: priority.is_none_or(Priority::is_severe) }
     }
 }
 
-pub struct Diagnostic {
+pub struct ReportedResult {
     /// Where one report gathers the results of several tools.
     pub tool: Option<String>,
     /// Its path and lines are as the tool wrote them.
@@ -93,7 +93,7 @@ fn is_syntax_error(rule: Option<&str>, message: &str) -> bool {
 
 fn finding(message: &str, rule: Option<&str>, priority: Priority) -> Finding {
     let (title, rest) = message.trim().split_once('\n').unwrap_or((message, ""));
-    let kind = if priority.is_grave() { Kind::Bug } else { Kind::Suggestion };
+    let kind = if priority.is_severe() { Kind::Bug } else { Kind::Suggestion };
     let body = format!("{}\n\n{}", rest.trim(), rule.map(|rule| format!("Rule `{rule}`.")).unwrap_or_default());
     Finding { body, ..Finding::new(kind, priority, title, CONFIDENCE) }
 }

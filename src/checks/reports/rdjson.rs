@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::counting::{Counting, Edit, Unit};
-use super::{Diagnostic, Report, Unusable, finding, first_given, is_syntax_error, items, level, number};
+use super::{ReportedResult, Report, Unusable, finding, first_given, is_syntax_error, items, level, number};
 use crate::review::Finding;
 
 pub fn read(document: &Value) -> Option<Report> {
@@ -23,7 +23,7 @@ pub fn read(document: &Value) -> Option<Report> {
     })
 }
 
-fn diagnostic(written: &Value, report: &Value) -> Result<Diagnostic, Unusable> {
+fn diagnostic(written: &Value, report: &Value) -> Result<ReportedResult, Unusable> {
     let severity = first_given(&[&written["severity"], &report["severity"]]);
     // Protocol buffers may write a severity as its number.
     let named =
@@ -35,7 +35,7 @@ fn diagnostic(written: &Value, report: &Value) -> Result<Diagnostic, Unusable> {
     let is_ruff = written["code"]["url"].as_str().is_some_and(|url| url.contains("astral.sh/ruff"));
     let tool = first_given(&[&written["source"]["name"], &report["source"]["name"]]).as_str();
     let location = &written["location"];
-    Ok(Diagnostic {
+    Ok(ReportedResult {
         tool: written["source"]["name"].as_str().map(str::to_owned),
         finding: Finding {
             path: location["path"].as_str().map(str::to_owned),

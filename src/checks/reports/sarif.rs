@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::counting::{Counting, Edit, Unit};
-use super::{Diagnostic, Report, Unusable, finding, first_given, is_syntax_error, items, level, number};
+use super::{ReportedResult, Report, Unusable, finding, first_given, is_syntax_error, items, level, number};
 use crate::review::{Category, Finding, Priority};
 
 /// Ends a circle of `uriBaseId`s.
@@ -97,7 +97,7 @@ impl<'a> Run<'a> {
         Some(percent_decode_str(path.unwrap_or(&uri)).decode_utf8_lossy().into_owned())
     }
 
-    fn diagnostic(&self, result: &Value) -> Result<Diagnostic, Unusable> {
+    fn diagnostic(&self, result: &Value) -> Result<ReportedResult, Unusable> {
         let id = result["ruleId"].as_str().or(result["rule"]["id"].as_str());
         let index = result["ruleIndex"].as_u64().or(result["rule"]["index"].as_u64());
         let by_index = || index.map_or(&Value::Null, |index| &self.run["tool"]["driver"]["rules"][index as usize]);
@@ -122,7 +122,7 @@ impl<'a> Run<'a> {
             Some("utf16CodeUnits") => Some(Unit::Utf16),
             _ => None,
         };
-        Ok(Diagnostic {
+        Ok(ReportedResult {
             tool: None,
             finding: Finding {
                 path: self.path(artifact),

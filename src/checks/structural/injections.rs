@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use super::flow::{self, Flaw};
 use super::{MAX_HITS_PER_RULE_AND_FILE, is_in_test_module, line_hash, squeeze, topics};
-use crate::checks::Hit;
+use crate::checks::Diagnostic;
 use crate::git::FileDiff;
 use crate::graph::{self, Parsed};
 
@@ -22,7 +22,7 @@ fn identity(source: &str, flaw: &Flaw) -> (&'static str, String, String) {
     (&flaw.topic.id, code(source, &flaw.built), code(source, &flaw.value))
 }
 
-pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
+pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
     let topics = topics::with_flow(path, parsed.source);
     if topics.is_empty() {
         return Vec::new();
@@ -46,7 +46,7 @@ pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
     // Of several that are alike, those on lines that did not change are the old ones.
     flaws.sort_by_cached_key(|flaw| added_line(flaw).is_some());
 
-    let mut hits = Vec::new();
+    let mut diagnostics = Vec::new();
     let mut counts: HashMap<&str, usize> = HashMap::new();
     let mut reported_expressions = HashSet::new();
     let mut reported_uses = HashSet::new();
@@ -73,7 +73,7 @@ pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
         }
         *count += 1;
         let unless_moved = new_line.and_then(|line| line_hash(diff.new.line(line)));
-        hits.push(Hit { unless_moved, ..Hit::new(rule, &identity.1, flaw.topic.finding().at(path, line, line)) });
+        diagnostics.push(Diagnostic { unless_moved, ..Diagnostic::new(rule, &identity.1, flaw.topic.finding().at(path, line, line)) });
     }
-    hits
+    diagnostics
 }

@@ -16,7 +16,7 @@ pub use project::Rules;
 use serde_json::Value;
 use topics::Topic;
 
-use super::{Hit, edits};
+use super::{Diagnostic, edits};
 use crate::git::FileDiff;
 use crate::graph::{Language, Parsed};
 use crate::review::{Finding, Kind, Priority};
@@ -45,11 +45,11 @@ impl Rules {
             || !topics::with_flow(path, text).is_empty()
     }
 
-    pub(super) fn check(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
+    pub(super) fn check(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
         [injections::check(path, diff, parsed), self.check_patterns(path, diff, parsed)].concat()
     }
 
-    fn check_patterns(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Hit> {
+    fn check_patterns(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
         let (grammar, added) = (parsed.language.grammar, diff.added_lines().collect::<Vec<u32>>());
         let built_in = topics::for_file(path, parsed.source, grammar).map(|(topic, config)| (Some(topic), config));
         let own = self.for_file(path, grammar).map(|config| (None, config));
@@ -64,13 +64,13 @@ impl Rules {
         // Not ast-grep's own scan, which would let a comment in the change switch a rule off.
         let root = AstGrep::doc(StrDoc { src: parsed.source.to_owned(), lang: grammar, tree: parsed.tree.clone() });
         let squeezed = std::cell::LazyCell::new(|| [&diff.old, &diff.new].map(|text| squeeze(text.as_str())));
-        let mut hits: Vec<Vec<Hit>> = vec![Vec::new(); rules.len()];
+        let mut diagnostics: Vec<Vec<Diagnostic>> = vec![Vec::new(); rules.len()];
         for node in root.root().dfs() {
             let kind = usize::from(node.kind_id());
-            for ((topic, config, _), hits) in rules
+            for ((topic, config, _), diagnostics) in rules
                 .iter()
-                .zip(&mut hits)
-                .filter(|((.., kinds), hits)| kinds.contains(kind) && hits.len() < MAX_HITS_PER_RULE_AND_FILE)
+                .zip(&mut diagnostics)
+                .filter(|((.., kinds), diagnostics)| kinds.contains(kind) && diagnostics.len() < MAX_HITS_PER_RULE_AND_FILE)
             {
                 let (start, end) = (node.start_pos().line() as u32 + 1, node.end_pos().line() as u32 + 1);
                 let last_telling = if end - start < SHORT_MATCH_LINES { end } else { start };
@@ -85,14 +85,14 @@ impl Rules {
                 if !is_in_test_code && squeezed[0].matches(&code).count() < squeezed[1].matches(&code).count() {
                     let finding = with_fix(describe(*topic, config, &found).at(path, start, end), config, &found, diff);
                     let rule = topic.map_or(&config.id, |topic| &topic.id);
-                    hits.push(Hit {
+                    diagnostics.push(Diagnostic {
                         unless_moved: line_hash(diff.new.line(*new_line)),
-                        ..Hit::new(rule, &code, finding)
+                        ..Diagnostic::new(rule, &code, finding)
                     });
                 }
             }
         }
-        hits.concat()
+        diagnostics.concat()
     }
 }
 

@@ -2,11 +2,11 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::Workshop;
+use super::AnalysisContext;
 use super::project::ProjectRules;
 use crate::checks::api::Relevance;
 use crate::checks::dependencies::Comparison;
-use crate::checks::{self, Hit};
+use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result};
 use crate::git::{Blob, Content, Entry, FileDiff, LineKind, Mode};
 use crate::graph::{self, ChangedLines, Language};
@@ -20,16 +20,16 @@ pub struct Facts {
     pub removed_lines: Vec<u32>,
     pub api: Relevance,
     /// As JSON: a finding reads its fields leniently, which takes a format that describes itself.
-    hits: Vec<String>,
+    diagnostics: Vec<String>,
 }
 
 impl Facts {
-    pub fn hits(&self) -> impl Iterator<Item = Hit> {
-        self.hits.iter().map(|json| serde_json::from_str(json).expect("this build wrote it"))
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        self.diagnostics.iter().map(|json| serde_json::from_str(json).expect("this build wrote it"))
     }
 }
 
-impl Workshop<'_> {
+impl AnalysisContext<'_> {
     pub(super) fn facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
         self.check_cancelled()?;
         // Its one part can be read by nobody, so coverage holds the verdict while the rest is reviewed.
@@ -38,7 +38,7 @@ impl Workshop<'_> {
             lines: ChangedLines::default(),
             removed_lines: Vec::new(),
             api: Relevance::None,
-            hits: Vec::new(),
+            diagnostics: Vec::new(),
         };
         Ok(self.read_facts(entry, role, project).unwrap_or_else(unreadable))
     }
@@ -64,44 +64,44 @@ impl Workshop<'_> {
                     parsed.ok()
                 });
                 let removed = diff.lines().filter(|line| language.is_some() && line.kind() == LineKind::Removed);
-                let mut hits = match &diff.cells {
+                let mut diagnostics = match &diff.cells {
                     Some(cells) => checks::notebook::check(entry, &cells.old, &cells.new, &project.rules)?,
                     None => checks::check_file(&entry.path, &diff, parsed.as_ref(), &project.rules),
                 };
                 let counts = (diff.count(LineKind::Added), diff.count(LineKind::Removed));
                 let mut file = changed_file(entry, role, counts, diff.notes.clone(), diff.parts());
-                hits.extend(self.examine(entry, &diff, &mut file)?);
+                diagnostics.extend(self.examine(entry, &diff, &mut file)?);
                 Ok(Facts {
                     file,
                     lines: language.map(|_| ChangedLines::of(&diff)).unwrap_or_default(),
                     removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
                     api: checks::api::relevance(&entry.path, &diff),
-                    hits: hits.iter().map(|hit| serde_json::to_string(hit).expect("a hit serializes")).collect(),
+                    diagnostics: diagnostics.iter().map(|diagnostic| serde_json::to_string(diagnostic).expect("a diagnostic serializes")).collect(),
                 })
             },
         )
     }
 
     /// Finds out whether a lock file or an image is what its name says.
-    fn examine(&self, entry: &Entry, diff: &FileDiff, file: &mut ChangedFile) -> Result<Vec<Hit>> {
-        let mut hits = Vec::new();
+    fn examine(&self, entry: &Entry, diff: &FileDiff, file: &mut ChangedFile) -> Result<Vec<Diagnostic>> {
+        let mut diagnostics = Vec::new();
         let outcome = match (file.role, entry.new) {
             (FileRole::Lock, _) => {
-                let Some(comparison) = Comparison::of(entry, diff) else { return Ok(hits) };
-                hits = comparison.hits();
+                let Some(comparison) = Comparison::of(entry, diff) else { return Ok(diagnostics) };
+                diagnostics = comparison.diagnostics();
                 comparison.table().map(drop)
             }
             (FileRole::Image, None) if diff.is_opaque => Ok(()),
             (FileRole::Image, Some(blob)) if matches!(self.snapshot.content(&blob)?, Content::Binary { .. }) => {
                 checks::images::examine(&self.snapshot.bytes(&blob)?).map_err(str::to_owned)
             }
-            _ => return Ok(hits),
+            _ => return Ok(diagnostics),
         };
         match outcome {
             Ok(()) => file.is_examined = true,
             Err(why) => file.notes.push(crate::redact::mask(&why).into_owned()),
         }
-        Ok(hits)
+        Ok(diagnostics)
     }
 }
 

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use rayon::prelude::*;
 
-use super::Workshop;
+use super::AnalysisContext;
 use crate::error::Result;
 use crate::git::{Blob, Content, Mode};
 use crate::graph::{self, Family, Graph, Language, Package, Parsed, PassedOver, SourceFile};
@@ -15,7 +15,7 @@ fn cache_name(language: &Language, blob: &Blob) -> String {
     format!("symbols {} {}", language.grammar, blob.id())
 }
 
-impl Workshop<'_> {
+impl AnalysisContext<'_> {
     /// Saves the index from parsing again what the checks have just parsed.
     pub(super) fn keep_symbols(&self, language: &Language, blob: &Blob, parsed: &Result<Parsed, PassedOver>) {
         self.cache.put(&[&cache_name(language, blob)], &parsed.as_ref().map(Parsed::symbols));

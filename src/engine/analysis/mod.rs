@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
 use crate::checks::links::{Document, Links};
-use crate::checks::{self, Hit};
+use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result, cancelled};
 use crate::git::{Blob, Entry, Renames, Snapshot};
 use crate::graph::{self, ChangedSource, Graph, Impact, Language, PassedOver};
@@ -26,7 +26,7 @@ use crate::text::name_some;
 
 pub struct Analysis {
     pub change: Change,
-    pub hits: Vec<Hit>,
+    pub diagnostics: Vec<Diagnostic>,
     /// Why some of the checks could not run.
     pub unchecked: Option<Error>,
     /// New entries for the store's cache.
@@ -34,13 +34,13 @@ pub struct Analysis {
 }
 
 /// What every step of the analysis works with.
-struct Workshop<'a> {
+struct AnalysisContext<'a> {
     snapshot: &'a Snapshot,
     cache: Cache,
     cancel: &'a CancellationToken,
 }
 
-impl Workshop<'_> {
+impl AnalysisContext<'_> {
     fn check_cancelled(&self) -> Result<()> {
         if self.cancel.is_cancelled() { Err(cancelled()) } else { Ok(()) }
     }
@@ -48,12 +48,12 @@ impl Workshop<'_> {
 
 /// The head's graph, in the languages of the changed files.
 pub fn code_graph(store: &Store, snapshot: &Snapshot, change: &Change) -> Result<Graph> {
-    let workshop = Workshop { snapshot, cache: Cache::open(store)?, cancel: &CancellationToken::new() };
-    Ok(workshop.index(&snapshot.files(Side::Right, &[])?, change.files.iter().map(|file| file.path.as_str()))?.0)
+    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel: &CancellationToken::new() };
+    Ok(context.index(&snapshot.files(Side::Right, &[])?, change.files.iter().map(|file| file.path.as_str()))?.0)
 }
 
 pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<Analysis> {
-    let workshop = Workshop { snapshot, cache: Cache::open(store)?, cancel };
+    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel };
     let (entries, (tree, project)) = rayon::join(
         || snapshot.entries(Renames::Find),
         || (snapshot.files(Side::Right, &[]), project::rules(snapshot)),
@@ -61,10 +61,10 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
     let (entries, tree) = (entries?, tree?);
     snapshot.prefetch(entries.iter().flat_map(|entry| [entry.old, entry.new]).flatten());
     let marked = snapshot.marked_generated(&entries.iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>())?;
-    let examine = |entry: &Entry| workshop.facts(entry, role(entry, marked.contains(&entry.path)), &project);
+    let examine = |entry: &Entry| context.facts(entry, role(entry, marked.contains(&entry.path)), &project);
     let mut facts: Vec<Facts> = entries.par_iter().map(examine).collect::<Result<_>>()?;
 
-    let (graph, passed_over) = workshop.index(&tree, entries.iter().map(|entry| entry.path.as_str()))?;
+    let (graph, passed_over) = context.index(&tree, entries.iter().map(|entry| entry.path.as_str()))?;
     let is_read = |facts: &Facts| facts.file.role == FileRole::Source && !passed_over.contains_key(&facts.file.path);
     let sources = entries
         .par_iter()
@@ -73,7 +73,7 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
     let sources = sources.map(|(entry, facts)| {
         let before = entry
             .old
-            .map(|blob| workshop.source_file(entry.base_path(), &blob))
+            .map(|blob| context.source_file(entry.base_path(), &blob))
             .transpose()?
             .flatten()
             .and_then(Result::ok);
@@ -82,16 +82,16 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
     let impact = Impact::new(&graph, sources.collect::<Result<_>>()?);
 
     let removed_lines: HashSet<u32> = facts.iter().flat_map(|facts| facts.removed_lines.iter().copied()).collect();
-    let mut hits: Vec<Hit> = facts
+    let mut diagnostics: Vec<Diagnostic> = facts
         .iter()
-        .flat_map(Facts::hits)
-        .filter(|hit| hit.unless_moved.is_none_or(|line| !removed_lines.contains(&line)))
+        .flat_map(Facts::diagnostics)
+        .filter(|diagnostic| diagnostic.unless_moved.is_none_or(|line| !removed_lines.contains(&line)))
         .collect();
     let relevant: Vec<_> = entries.iter().zip(facts.iter().map(|facts| facts.api)).collect();
     let files: Vec<ChangedFile> = facts.into_iter().map(|facts| facts.file).collect();
     let ((by_symbols, cohorts), (descriptions, by_links)) = rayon::join(
         || (checks::symbols::check(&impact, snapshot), graph::cohorts(&impact, &files)),
-        || (checks::api::compare_descriptions(snapshot, &relevant), workshop.broken_links(&tree, &entries)),
+        || (checks::api::compare_descriptions(snapshot, &relevant), context.broken_links(&tree, &entries)),
     );
     let descriptions = descriptions?;
 
@@ -102,7 +102,7 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
         })
         .collect();
     let measured = vec![descriptions.axis(&impact, &unseen), checks::test_gap::axis(&impact, &unseen)];
-    hits.extend([by_symbols?, by_links?, descriptions.hits].concat());
+    diagnostics.extend([by_symbols?, by_links?, descriptions.diagnostics].concat());
     let has_errors = |path: &str| graph.find_file(path).is_some_and(|file| graph.file(file).symbols.has_errors);
     let named = |path: &str| match passed_over.get(path) {
         Some(why) => Some(format!("{path} ({why})")),
@@ -119,7 +119,7 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
         ),
     ];
     let change = Change { cohorts, measured, notices: notices.into_iter().flatten().collect(), files };
-    Ok(Analysis { change, hits, unchecked: project.problem, cached: workshop.cache.into_fresh() })
+    Ok(Analysis { change, diagnostics, unchecked: project.problem, cached: context.cache.into_fresh() })
 }
 
 fn role(entry: &Entry, is_marked_generated: bool) -> FileRole {
@@ -133,9 +133,9 @@ fn role(entry: &Entry, is_marked_generated: bool) -> FileRole {
     }
 }
 
-impl Workshop<'_> {
+impl AnalysisContext<'_> {
     /// Unchanged documents are read only if the change takes a path away.
-    fn broken_links(&self, tree: &[(String, Blob)], entries: &[Entry]) -> Result<Vec<Hit>> {
+    fn broken_links(&self, tree: &[(String, Blob)], entries: &[Entry]) -> Result<Vec<Diagnostic>> {
         let links = |blob: &Blob| {
             self.cache
                 .get_or(&["links", &blob.id()], || Ok(Links::of(&self.snapshot.blob_text(blob)?.unwrap_or_default())))

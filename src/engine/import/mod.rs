@@ -15,12 +15,12 @@ use self::placing::{Placed, Placer};
 use self::rows::{Batch, Row};
 use self::runs::ToolRun;
 use super::exchange::{Export, FORMAT_KEY};
-use super::filing::{Desk, Evidence};
+use super::filing::{Validator, Evidence};
 use super::{Engine, Opened, SpaceHandle};
 use crate::checks::reports::Unusable;
 use crate::error::{Error, Result};
 use crate::redact;
-use crate::review::{MOST_FINDINGS, Node, Reviewer, Side};
+use crate::review::{MAX_FINDINGS, Node, Reviewer, Side};
 use crate::store::{Entry, Journal};
 use crate::text::digest;
 
@@ -59,7 +59,7 @@ impl Imported {
         &mut self,
         batch: Batch,
         named: Option<&Reviewer>,
-        desk: &mut Desk,
+        validator: &mut Validator,
         placer: &mut Placer,
     ) -> Result<Vec<Node>> {
         let own = batch.reviewer.as_ref();
@@ -72,7 +72,7 @@ impl Imported {
             self.warnings.push(format!("{by} warns: {}", runs::summary(&batch.warnings)));
         }
         let meanings = placer.meanings(batch.rows.iter().filter_map(|(_, row)| match row {
-            Ok(Row::Diagnostic(diagnostic)) => Some(diagnostic),
+            Ok(Row::ReportedResult(diagnostic)) => Some(diagnostic),
             _ => None,
         }));
         let mut nodes = Vec::new();
@@ -80,7 +80,7 @@ impl Imported {
             let mut author = by.clone();
             let finding = match row {
                 Ok(Row::Finding(finding)) => Ok(finding),
-                Ok(Row::Diagnostic(diagnostic)) => {
+                Ok(Row::ReportedResult(diagnostic)) => {
                     let tool = diagnostic.tool.as_deref().filter(|_| named.is_none());
                     author = tool.and_then(|name| Reviewer::outside(name).ok()).unwrap_or(author);
                     let priority = diagnostic.finding.priority;
@@ -97,7 +97,7 @@ impl Imported {
             };
             let node = finding.and_then(|finding| {
                 let priority = finding.priority;
-                desk.admit(author, finding, Evidence::Optional).map_err(|why| Unusable::new(why, Some(priority)))
+                validator.validate(author, finding, Evidence::Optional).map_err(|why| Unusable::new(why, Some(priority)))
             });
             match node {
                 Ok(node) => {
@@ -146,11 +146,11 @@ impl Engine {
         let (roots, current_folder) = self.whereabouts();
         let mut placer = Placer::new(snapshot, Files::new(&names, roots, folder), current_folder)?;
         let space = &handle.review().space;
-        let mut desk = Desk::new(snapshot, space);
+        let mut validator = Validator::new(snapshot, space);
         let mut imported = Imported::default();
         let mut nodes = Vec::new();
         for batch in batches {
-            nodes.extend(imported.take(batch, reviewer, &mut desk, &mut placer)?);
+            nodes.extend(imported.take(batch, reviewer, &mut validator, &mut placer)?);
         }
         handle.file_imported(nodes, imported)
     }
@@ -203,8 +203,8 @@ impl SpaceHandle {
 }
 
 fn check_room(findings: usize) -> Result<()> {
-    let cause = format!("that makes more than {MOST_FINDINGS} findings in one review");
-    if findings > MOST_FINDINGS {
+    let cause = format!("that makes more than {MAX_FINDINGS} findings in one review");
+    if findings > MAX_FINDINGS {
         Err(Error::new(cause, "Filter the tool's output first. Nothing was imported."))
     } else {
         Ok(())

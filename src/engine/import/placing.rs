@@ -4,7 +4,7 @@ use std::collections::hash_map::Entry as Slot;
 use std::collections::{BTreeSet, HashMap};
 
 use super::paths::{Candidate, Files, Origin};
-use crate::checks::reports::{Diagnostic, Source};
+use crate::checks::reports::{ReportedResult, Source};
 use crate::error::Result;
 use crate::git::{Content, Entry, Renames, Snapshot};
 use crate::review::{Finding, Side};
@@ -43,7 +43,7 @@ impl<'a> Placer<'a> {
     }
 
     /// All paths of one run start in one folder, so of a path's readings only those stay that explain the most others.
-    pub fn meanings<'d>(&self, diagnostics: impl Iterator<Item = &'d Diagnostic>) -> Meanings<'a> {
+    pub fn meanings<'d>(&self, diagnostics: impl Iterator<Item = &'d ReportedResult>) -> Meanings<'a> {
         let written: BTreeSet<&String> =
             diagnostics.filter_map(|diagnostic| diagnostic.finding.path.as_ref()).collect();
         let mut meanings: Meanings =
@@ -60,7 +60,7 @@ impl<'a> Placer<'a> {
     }
 
     /// A result is kept if it is about a line that the change adds, a changed file as a whole, or no file at all.
-    pub fn place(&mut self, mut diagnostic: Diagnostic, meanings: &Meanings<'a>) -> Result<Placed> {
+    pub fn place(&mut self, mut diagnostic: ReportedResult, meanings: &Meanings<'a>) -> Result<Placed> {
         let Some(written) = diagnostic.finding.path.clone() else {
             return Ok(Placed::Kept(Box::new(Finding { start_line: None, end_line: None, ..diagnostic.finding })));
         };
@@ -117,7 +117,7 @@ impl<'a> Placer<'a> {
 }
 
 impl File {
-    fn is_touched_by(&self, diagnostic: &Diagnostic) -> bool {
+    fn is_touched_by(&self, diagnostic: &ReportedResult) -> bool {
         let Some(added) = &self.added_lines else { return false };
         match diagnostic.lines_in(&self.source) {
             Ok(Some((start, end))) if !diagnostic.is_syntax_error => {

@@ -3,13 +3,13 @@
 use serde_json::Value;
 
 use super::check_room;
-use crate::checks::reports::{self, Diagnostic, Report, Unusable};
+use crate::checks::reports::{self, ReportedResult, Report, Unusable};
 use crate::error::{Error, Result};
 use crate::review::{Finding, Priority, Reviewer};
 
 pub enum Row {
     Finding(Finding),
-    Diagnostic(Diagnostic),
+    ReportedResult(ReportedResult),
 }
 
 /// What one reviewer says in one run.
@@ -30,7 +30,7 @@ impl Batch {
         Self {
             reviewer: report.tool.and_then(|name| Reviewer::outside(&name).ok()),
             is_report: true,
-            rows: report.results.into_iter().map(|result| (next_place(), result.map(Row::Diagnostic))).collect(),
+            rows: report.results.into_iter().map(|result| (next_place(), result.map(Row::ReportedResult))).collect(),
             failures: report.failures,
             warnings: report.warnings,
         }

@@ -17,8 +17,8 @@ use crate::github::{Access, Listed};
 use crate::review::{CiState, Outcome, SpaceId, SpaceStatus};
 
 /// For each list. Past this it is a backlog, which the web page serves better.
-const MOST_PULLS: usize = 200;
-const MOST_BRANCHES: usize = 10;
+const MAX_PULLS: usize = 200;
+const MAX_BRANCHES: usize = 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Shelf {
@@ -94,11 +94,11 @@ impl Engine {
         }
         let of_repository = async {
             match &repo {
-                Some(repo) => client.open_pulls(&format!("repo:{repo}"), MOST_PULLS).await,
+                Some(repo) => client.open_pulls(&format!("repo:{repo}"), MAX_PULLS).await,
                 None => Ok(Vec::new()),
             }
         };
-        let search = |qualifier| client.open_pulls(qualifier, MOST_PULLS);
+        let search = |qualifier| client.open_pulls(qualifier, MAX_PULLS);
         let lists = self.runtime()?.block_on(async {
             tokio::try_join!(search("review-requested:@me"), search("author:@me"), of_repository)
         })?;
@@ -131,7 +131,7 @@ impl Engine {
 
     /// The current branch with its uncommitted work, and the latest other branches, where they differ from the default.
     fn local_rows(&self) -> Vec<Row> {
-        let branches = self.repository().map(|clone| clone.recent_branches(MOST_BRANCHES)).unwrap_or_default();
+        let branches = self.repository().map(|clone| clone.recent_branches(MAX_BRANCHES)).unwrap_or_default();
         let row = |local: LocalTarget| {
             let opened = self.resolve_local(&local).ok()?;
             let files = opened.snapshot.entries(Renames::Skip).ok().filter(|entries| !entries.is_empty())?.len() as u64;

@@ -19,7 +19,7 @@ pub use marker::without_markers;
 use objections::Objection;
 use plan::{Destination, Patches};
 pub use plan::{Item, Plan, PlanOptions};
-use repeats::Precedent;
+use repeats::AlreadyPosted;
 use sending::{Attempt, Delivery};
 
 use super::opening::Source;
@@ -129,7 +129,7 @@ impl Engine {
             pull: Some(pull.clone()),
             is_own: identity.is(request.author()),
             is_closed: request.state != "open",
-            precedent: Precedent::of(&review, &identity, request.author(), &reviews, &comments),
+            already_posted: AlreadyPosted::of(&review, &identity, request.author(), &reviews, &comments),
             objections: Objection::all(&identity, &reviews, checks),
             leftover,
             identity,

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::body::{self, Draft};
 use super::objections::Objection;
 use super::pending::Leftover;
-use super::repeats::{EarlierReview, Precedent, marker_of};
+use super::repeats::{EarlierReview, AlreadyPosted, marker_of};
 use crate::engine::Identity;
 use crate::git::PullRef;
 use crate::github::{Patch, Placement, PostedReview};
@@ -14,7 +14,7 @@ use crate::review::{Anchor, Event, Group, Node, Outcome, Priority, Review, Selec
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
-const MOST_INLINE: usize = 30;
+const MAX_INLINE: usize = 30;
 
 #[derive(Debug, Clone, Copy)]
 pub struct PlanOptions {
@@ -26,7 +26,7 @@ pub struct PlanOptions {
 pub struct Destination {
     pub pull: Option<PullRef>,
     pub identity: Identity,
-    pub precedent: Precedent,
+    pub already_posted: AlreadyPosted,
     pub is_own: bool,
     pub is_closed: bool,
     pub objections: Vec<Objection>,
@@ -114,7 +114,7 @@ impl Plan {
             Outcome::Ship if would_approve && destination.objections.is_empty() => Event::Approve,
             Outcome::Ship | Outcome::Hold => Event::Comment,
         };
-        let mut inline_left = MOST_INLINE;
+        let mut inline_left = MAX_INLINE;
         let mut remaining: Vec<&Group> =
             review.groups.iter().filter(|group| group.status.is_live() && !group.published).collect();
         match remaining.iter().filter(|group| group.lead().draft.is_some()).count() {
@@ -123,7 +123,7 @@ impl Plan {
         }
         remaining.retain(|group| !group.lead().is_unwritten());
         let before = remaining.len();
-        remaining.retain(|group| !destination.precedent.has_posted(group, &meta.head));
+        remaining.retain(|group| !destination.already_posted.has_posted(group, &meta.head));
         notes.extend(
             (remaining.len() < before).then(|| {
                 format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding"))
@@ -133,13 +133,13 @@ impl Plan {
         remaining.sort_by_key(|group| !group.lead().is_comment());
         let items = remaining
             .into_iter()
-            .map(|group| item(group, &destination.precedent, patches, options.selection, &mut inline_left))
+            .map(|group| item(group, &destination.already_posted, patches, options.selection, &mut inline_left))
             .collect();
         // It was written before triage, so it may speak of what the person has since thrown out.
         let is_current =
             review.groups.iter().all(|group| (group.status.is_live() && !group.refuted) || group.lead().is_comment());
         let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head)
-            && !destination.precedent.reviews.iter().any(|earlier| earlier.head == meta.head);
+            && !destination.already_posted.reviews.iter().any(|earlier| earlier.head == meta.head);
         let sends_walkthrough =
             (meta.walkthrough.is_some() && meta.walkthrough_round == meta.round && is_first).then_some(is_current);
         let event = if events.contains(&wanted) { wanted } else { Event::Comment };
@@ -163,7 +163,7 @@ impl Plan {
     pub(super) fn is_unaware_of(&self, review: &PostedReview) -> bool {
         !review.is_pending()
             && !self.review.space.meta.has_sent(review.id)
-            && !self.destination.precedent.reviews.iter().any(|earlier| earlier.id == review.id)
+            && !self.destination.already_posted.reviews.iter().any(|earlier| earlier.id == review.id)
             && marker_of(review, self.identity()).is_some()
     }
 
@@ -182,7 +182,7 @@ impl Plan {
         if contradicts_event {
             return false;
         }
-        let corrects_earlier = self.destination.precedent.stated_verdict.is_some_and(|stated| stated != outcome);
+        let corrects_earlier = self.destination.already_posted.stated_verdict.is_some_and(|stated| stated != outcome);
         if self.has_machine_words() || corrects_earlier {
             return true;
         }
@@ -199,7 +199,7 @@ impl Plan {
     /// Tells this review from any earlier one with the same words.
     pub(super) fn reviews_before(&self) -> usize {
         let sent_from_here = self.review.space.meta.publications.iter().filter(|earlier| earlier.url.is_some());
-        sent_from_here.count().max(self.destination.precedent.reviews.len())
+        sent_from_here.count().max(self.destination.already_posted.reviews.len())
     }
 
     /// What the selection leaves out, and why, for whoever cannot see the switches.
@@ -229,7 +229,7 @@ impl Plan {
     pub fn has_news(&self) -> bool {
         let meta = &self.review.space.meta;
         let from_here = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
-        let on_github = &self.destination.precedent.reviews;
+        let on_github = &self.destination.already_posted.reviews;
         // GitHub knows of other machines and of dismissals, but may not list the very latest review yet.
         let is_listed = on_github.len() >= self.reviews_before();
         let last = if is_listed { on_github.last().cloned() } else { from_here.map(EarlierReview::from) };
@@ -280,7 +280,7 @@ impl Plan {
 
 fn item(
     group: &Group,
-    precedent: &Precedent,
+    already_posted: &AlreadyPosted,
     patches: &Patches,
     selection: Selection,
     inline_left: &mut usize,
@@ -293,7 +293,7 @@ fn item(
         Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
         Selection::AllOpen => !group.refuted,
     };
-    let said_by = precedent.said_by.get(&node.id).cloned();
+    let said_by = already_posted.said_by.get(&node.id).cloned();
     let is_on = is_wanted && node.fixed_by.is_none() && said_by.is_none();
     let (placement, remark) = match place(group, patches) {
         Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),

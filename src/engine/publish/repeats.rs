@@ -6,7 +6,7 @@ use super::body::stated_verdict;
 use super::marker::{ReviewMarker, markers, names_of, split_review};
 use crate::engine::Identity;
 use crate::github::{self, PostedReview, ReviewComment};
-use crate::review::{self, Anchor, Event, Group, Node, NodeId, Outcome, Publication, Remark, Review};
+use crate::review::{self, Anchor, Event, Group, Node, NodeId, Outcome, Publication, PostedComment, Review};
 
 /// A review that Quorate has sent under this name.
 #[derive(Debug, Clone)]
@@ -35,7 +35,7 @@ pub fn marker_of<'a>(review: &'a PostedReview, identity: &Identity) -> Option<&'
 }
 
 #[derive(Debug, Clone, Default)]
-pub struct Precedent {
+pub struct AlreadyPosted {
     /// The names of the findings and comments that Quorate has posted.
     posted: HashSet<String>,
     /// The findings that repeat somebody's comment, with that somebody.
@@ -46,7 +46,7 @@ pub struct Precedent {
     pub stated_verdict: Option<Outcome>,
 }
 
-impl Precedent {
+impl AlreadyPosted {
     pub fn of(
         review: &Review,
         identity: &Identity,
@@ -55,7 +55,7 @@ impl Precedent {
         comments: &[ReviewComment],
     ) -> Self {
         // Neither the author nor a passer-by can keep a finding from being posted by posting it first.
-        let counts = |remark: &Remark| {
+        let counts = |remark: &PostedComment| {
             identity.is(&remark.author) || (remark.is_insider && !remark.author.eq_ignore_ascii_case(author))
         };
         let submitted: Vec<&PostedReview> = reviews.iter().filter(|review| !review.is_pending()).collect();
@@ -65,7 +65,7 @@ impl Precedent {
         threads.retain(|thread| {
             !identity.posts_as(&thread.remarks[0].author) || thread.review.is_none_or(|id| submitted_ids.contains(&id))
         });
-        let summaries: Vec<Remark> = github::review_remarks(reviews).collect();
+        let summaries: Vec<PostedComment> = github::review_remarks(reviews).collect();
         let remarks =
             summaries.iter().chain(threads.iter().map(|thread| &thread.remarks[0])).filter(|remark| counts(remark));
         let posted = remarks.flat_map(|remark| markers("finding", &remark.body)).map(str::to_owned).collect();
@@ -75,18 +75,18 @@ impl Precedent {
         let others =
             threads.iter().filter(|thread| !space.meta.has_sent(thread.review) && space.meta.newer_head.is_none());
         let placed = others.filter_map(|thread| Some((thread.anchor()?, &thread.remarks[0])));
-        let placed: Vec<(Anchor, &Remark)> = placed.filter(|(_, remark)| counts(remark)).collect();
+        let placed: Vec<(Anchor, &PostedComment)> = placed.filter(|(_, remark)| counts(remark)).collect();
         let open: Vec<&Node> = review.groups.iter().filter(|group| group.status.is_live()).map(Group::lead).collect();
         let said_by =
             review::already_said(&open, &placed).into_iter().map(|(id, author)| (id, author.to_owned())).collect();
 
-        let mut precedent = Self { posted, said_by, ..Self::default() };
+        let mut already_posted = Self { posted, said_by, ..Self::default() };
         for sent in submitted {
             let Some(name) = marker_of(sent, identity) else { continue };
             let marker = ReviewMarker::parse(name);
             let stated = stated_verdict(sent.said.text());
-            precedent.stated_verdict = stated.or(precedent.stated_verdict);
-            precedent.reviews.push(EarlierReview {
+            already_posted.stated_verdict = stated.or(already_posted.stated_verdict);
+            already_posted.reviews.push(EarlierReview {
                 id: sent.id,
                 event: sent.event(),
                 head: sent.commit_id.clone().unwrap_or_default(),
@@ -94,10 +94,10 @@ impl Precedent {
             });
             // The store knows what went from here, and the person may well say the same thing twice.
             if let Some(marker) = marker.filter(|_| !space.meta.has_sent(sent.id)) {
-                precedent.posted.extend(marker.names);
+                already_posted.posted.extend(marker.names);
             }
         }
-        precedent
+        already_posted
     }
 
     pub fn has_posted(&self, group: &Group, head: &str) -> bool {

@@ -89,8 +89,8 @@ impl Push<'_> {
                 holders.entry(name).or_default().push(path);
             }
         }
-        let most_holders = MAX_FILES_WITH_A_NAME.max(paths.len() / 3);
-        Some(holders.into_values().filter(|holders| holders.len() <= most_holders).flatten().collect())
+        let max_holders = MAX_FILES_WITH_A_NAME.max(paths.len() / 3);
+        Some(holders.into_values().filter(|holders| holders.len() <= max_holders).flatten().collect())
     }
 }
 

@@ -18,7 +18,7 @@ use crate::store::Watch;
 const QUIET_BEFORE_CHECKING: Duration = Duration::from_millis(300);
 /// While the person is at work; an idle screen asks GitHub nothing.
 const BETWEEN_FETCHES: Duration = Duration::from_secs(60);
-const MOST_WATCHED_FOLDERS: usize = 200;
+const MAX_WATCHED_FOLDERS: usize = 200;
 
 impl OpenReview {
     /// Passes on each version of the review, and a new outline whenever its files change.
@@ -74,7 +74,7 @@ impl OpenReview {
         let folders: BTreeSet<PathBuf> =
             opened.entries.iter().map(|entry| workdir.join(crate::paths::split(&entry.path).0)).collect();
         let folders: Vec<PathBuf> =
-            folders.into_iter().filter(|folder| folder.is_dir()).take(MOST_WATCHED_FOLDERS).collect();
+            folders.into_iter().filter(|folder| folder.is_dir()).take(MAX_WATCHED_FOLDERS).collect();
         Watch::new(&folders, move || _ = prompter.send(())).ok()
     }
 }

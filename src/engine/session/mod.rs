@@ -13,7 +13,7 @@ use regex::Regex;
 
 use super::publish::{Plan, Published};
 use super::{Editable, Engine, Journal, JournalEntry, Lens, Opened, Outline, Place, Related, Relation, Scope};
-use super::{Errand, Permission, RunOptions, Subject, Triage, Writing};
+use super::{Workflow, Permission, RunOptions, Subject, Triage, Writing};
 use crate::error::{Error, Result};
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
 use crate::review::{NodeId, Review, Selection};
@@ -33,9 +33,9 @@ pub enum Command {
     /// Starts the next round if the change has moved, and runs unfinished seats again.
     Rerun,
     /// Runs it, unless the guard has questions first.
-    Propose(Errand),
+    Propose(Workflow),
     /// The person has seen these, and agreed.
-    Run(Errand, Vec<Permission>),
+    Run(Workflow, Vec<Permission>),
     CancelRun,
     /// The person has this round in front of them.
     NoteSeen(u32),
@@ -83,7 +83,7 @@ pub enum Update {
     Plan(Result<Box<Plan>>),
     Published(Result<Published>),
     Journal(Journal, Vec<JournalEntry>),
-    Questions(Errand, Vec<Permission>),
+    Questions(Workflow, Vec<Permission>),
     Acknowledged(u64, Result<()>),
     Done(String),
     Failed(Error),

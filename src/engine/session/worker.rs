@@ -11,13 +11,13 @@ use super::drafts::Drafts;
 use super::{Command, OpenReview, Sink, Unsaved, Update};
 use crate::engine::publish::{PlanOptions, describe_step, is_any_on_github};
 use crate::engine::working_tree::Applied;
-use crate::engine::{Consent, Engine, Errand, Opened, Retry, RunOptions, SpaceHandle, Triage};
+use crate::engine::{Consent, Engine, Workflow, Opened, Retry, RunOptions, SpaceHandle, Triage};
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::review::{Review, Reviewer, Selection, Undo};
 
 /// How long leaving waits for a cancelled run to say so. If it has not, the next process to open the space will.
-const PATIENCE_AT_EXIT: Duration = Duration::from_millis(500);
+const TIMEOUT_AT_EXIT: Duration = Duration::from_millis(500);
 
 enum Step {
     Stored(Undo),
@@ -157,7 +157,7 @@ impl Worker {
         }
     }
 
-    /// The next round takes the place of a run in progress. An errand waits for it, and is stopped with it.
+    /// The next round takes the place of a run in progress. A workflow waits for it, and is stopped with it.
     fn start_run(&mut self, opened: Option<Opened>, mut options: RunOptions) {
         let OpenReview { engine, target, space, sink, .. } = self.review.clone();
         let earlier = self.run.take();
@@ -174,7 +174,7 @@ impl Worker {
                 return Err(Error::new("that name now means another change", "Quit and open it again."));
             }
             engine.review(&opened, &space, &options)?;
-            Ok((!is_first).then(|| options.errand.outcome(&space.review())).flatten().map(Update::Done))
+            Ok((!is_first).then(|| options.workflow.outcome(&space.review())).flatten().map(Update::Done))
         };
         let report = move || run().unwrap_or_else(|error| Some(Update::Failed(error))).into_iter().for_each(&*sink);
         self.run = Some((thread::spawn(report), cancel));
@@ -183,7 +183,7 @@ impl Worker {
     fn stop_run(&self) {
         let Some((run, cancel)) = &self.run else { return };
         cancel.cancel();
-        let deadline = Instant::now() + PATIENCE_AT_EXIT;
+        let deadline = Instant::now() + TIMEOUT_AT_EXIT;
         while !run.is_finished() && Instant::now() < deadline {
             thread::sleep(Duration::from_millis(2));
         }
@@ -254,15 +254,15 @@ impl Worker {
             }
             Command::NoteSeen(round) => space.note_seen(round)?,
             Command::Rerun => self.start_run(None, RunOptions { retry: Retry::Unfinished, ..as_before }),
-            Command::Run(errand, granted) => {
+            Command::Run(workflow, granted) => {
                 let retry =
-                    if matches!(errand, Errand::Verify { .. }) { Retry::Unfinished } else { Retry::Interrupted };
-                self.start_run(None, RunOptions { errand, granted, retry, ..as_before })
+                    if matches!(workflow, Workflow::Verify { .. }) { Retry::Unfinished } else { Retry::Interrupted };
+                self.start_run(None, RunOptions { workflow, granted, retry, ..as_before })
             }
-            Command::Propose(errand) => {
+            Command::Propose(workflow) => {
                 self.review.in_background(move |OpenReview { engine, target, space, .. }| {
-                    let questions = engine.questions(&engine.open(target)?, space, &errand);
-                    Ok(Update::Questions(errand, questions))
+                    let questions = engine.questions(&engine.open(target)?, space, &workflow);
+                    Ok(Update::Questions(workflow, questions))
                 })
             }
             Command::CancelRun => self.stop_run(),

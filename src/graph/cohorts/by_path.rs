@@ -7,7 +7,7 @@ use crate::review::{Cohort, Grouping, Step};
 use crate::text::digest;
 
 /// More tests or documents than this are easier to find by folder.
-const MOST_GATHERED: usize = 30;
+const MAX_GATHERED: usize = 30;
 
 /// What a file is for. Also the order of reading, within a cohort and between cohorts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -49,9 +49,9 @@ type Folders<'a> = BTreeMap<Option<&'a str>, Files<'a>>;
 
 /// When there are many folders, those with few files join their parent.
 fn roll_up(folders: &mut Folders) {
-    const MOST_FOLDERS: usize = 8;
+    const MAX_FOLDERS: usize = 8;
     const FEW_FILES: usize = 4;
-    if folders.len() <= MOST_FOLDERS {
+    if folders.len() <= MAX_FOLDERS {
         return;
     }
     // In reverse order a folder comes before its parent.
@@ -82,7 +82,7 @@ pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<
     {
         let is_only_that = |files: &Files| files.iter().all(|(own, _)| *own == purpose);
         let sizes: Vec<usize> = folders.values().filter(|files| is_only_that(files)).map(Vec::len).collect();
-        if sizes.len() > 1 && sizes.iter().sum::<usize>() <= MOST_GATHERED {
+        if sizes.len() > 1 && sizes.iter().sum::<usize>() <= MAX_GATHERED {
             groups.push((
                 title,
                 folders.extract_if(.., |_, files| is_only_that(files)).flat_map(|(_, files)| files).collect(),

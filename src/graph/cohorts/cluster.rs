@@ -9,11 +9,11 @@ use super::ties::Ties;
 
 /// Up to this many files can be read as one topic, whatever the size of the change.
 const SMALL: usize = 12;
-const LARGEST_GROUP: usize = 40;
+const MAX_GROUP_BYTES: usize = 40;
 
 /// Every file in exactly one group.
 pub fn groups(files: usize, ties: &Ties) -> Vec<Vec<usize>> {
-    let largest = (files / 4).clamp(SMALL, LARGEST_GROUP);
+    let largest = (files / 4).clamp(SMALL, MAX_GROUP_BYTES);
     // In a small change any real tie is worth following; in a large one, nearly everything is tied somehow.
     let weakest = if files <= SMALL { 0.05 } else { 0.25 };
     let mut members: Vec<Vec<usize>> = (0..files).map(|file| vec![file]).collect();

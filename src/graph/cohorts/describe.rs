@@ -11,7 +11,7 @@ use crate::text::{count, digest, name_some};
 
 /// Further than this, a dependency says little about what can break.
 const BLAST_STEPS: usize = 3;
-const MOST_NAMED: usize = 4;
+const MAX_NAMED: usize = 4;
 
 pub fn cohort(impact: &Impact, members: &[&FileImpact], group: &[usize], ties: &Ties) -> Cohort {
     let uses_of = |user: usize| {
@@ -187,5 +187,5 @@ pub fn insights(impact: &Impact, files: &[&FileImpact]) -> Vec<String> {
         ("No test refers to".to_owned(), untested.collect()),
     ];
     let lists = lists.into_iter().filter(|(_, names)| !names.is_empty());
-    lists.map(|(what, names)| format!("{what}: {}", name_some(&Vec::from_iter(names), MOST_NAMED))).collect()
+    lists.map(|(what, names)| format!("{what}: {}", name_some(&Vec::from_iter(names), MAX_NAMED))).collect()
 }

@@ -15,7 +15,7 @@ use crate::paths;
 use crate::review::{ChangedFile, Cohort};
 
 /// With more files that stand alone than this, a cohort for each would be no guide at all.
-const MOST_LONE_FILES: usize = 6;
+const MAX_LONE_FILES: usize = 6;
 
 /// Cohorts from the graph by blast radius, then by path for the files that the graph says nothing about.
 pub fn cohorts(impact: &Impact, files: &[ChangedFile]) -> Vec<Cohort> {
@@ -25,7 +25,7 @@ pub fn cohorts(impact: &Impact, files: &[ChangedFile]) -> Vec<Cohort> {
         impact.files.iter().filter(|file| !folded.contains(file.source.path.as_str())).collect();
     let ties = ties::between(impact, &members);
     let mut groups = cluster::groups(members.len(), &ties);
-    let is_crowded = groups.iter().filter(|group| group.len() == 1).count() > MOST_LONE_FILES;
+    let is_crowded = groups.iter().filter(|group| group.len() == 1).count() > MAX_LONE_FILES;
     let is_a_topic = |file: &FileImpact| !is_crowded && !file.changed.is_empty() && !paths::is_test(&file.source.path);
     groups.retain(|group| group.len() > 1 || is_a_topic(members[group[0]]));
 

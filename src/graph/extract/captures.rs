@@ -139,10 +139,10 @@ impl<'a> Captures<'a> {
     /// An annotation is either a child of what it annotates or stands just before it.
     fn annotate(&mut self, parsed: &Parsed, annotation: Node) {
         // A long run of annotations would otherwise be walked once for each of them.
-        const MOST_BETWEEN: usize = 32;
+        const MAX_BETWEEN: usize = 32;
         let parent = annotation.parent().filter(|parent| parent.child_by_field_name("name").is_some());
         let mut following =
-            std::iter::successors(annotation.next_named_sibling(), Node::next_named_sibling).take(MOST_BETWEEN);
+            std::iter::successors(annotation.next_named_sibling(), Node::next_named_sibling).take(MAX_BETWEEN);
         let next = || following.find(|node| node.kind_id() != annotation.kind_id() && !node.is_extra());
         let Some(target) = parent.or_else(next) else { return };
         let text = parsed.text(annotation);

@@ -11,7 +11,7 @@ use crate::graph::symbols::{Import, Qualifier, Reference};
 
 const OWN: [&str; 6] = ["self", "Self", "this", "$this", "cls", "static"];
 /// A longer chain is not a path to a module.
-const LONGEST_PATH: usize = 8;
+const MAX_PATH: usize = 8;
 
 #[derive(Default)]
 struct Names(FxHashMap<String, u32>);
@@ -108,7 +108,7 @@ fn path_before(mut before: &str, family: Family) -> Option<Vec<&str>> {
         if segment.is_empty() && before.ends_with('\\') {
             break;
         }
-        if segment.is_empty() || path.len() == LONGEST_PATH {
+        if segment.is_empty() || path.len() == MAX_PATH {
             return None;
         }
         path.insert(0, segment);

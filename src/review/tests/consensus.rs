@@ -30,14 +30,14 @@ fn outside_reviewers_cannot_take_a_reserved_name() {
 }
 
 #[test]
-fn triage_applies_to_the_group_and_a_graver_newcomer_reopens_it() {
+fn triage_applies_to_the_group_and_a_more_severe_newcomer_reopens_it() {
     let mut space = clean_space();
     let first = file(&mut space, QA, bug(P1, STALE_TOTAL, 4, 0.6));
     rule(&mut space, &first, Decision::Dismiss);
-    let as_grave = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
-    assert_eq!((status(&space, &as_grave), outcome(&space)), (Status::Dismissed, Outcome::Ship));
-    let graver = file(&mut space, ARCHITECT, bug(P0, STALE_TOTAL, 4, 0.9));
-    assert_eq!((status(&space, &graver), outcome(&space)), (Status::ConsensusReady, Outcome::Block));
+    let as_severe = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
+    assert_eq!((status(&space, &as_severe), outcome(&space)), (Status::Dismissed, Outcome::Ship));
+    let more severe = file(&mut space, ARCHITECT, bug(P0, STALE_TOTAL, 4, 0.9));
+    assert_eq!((status(&space, &more severe), outcome(&space)), (Status::ConsensusReady, Outcome::Block));
 }
 
 #[test]
@@ -61,7 +61,7 @@ fn undo_restores_the_earlier_ruling() {
 }
 
 #[test]
-fn a_challenge_demotes_a_lesser_finding_but_never_a_grave_one_or_a_check() {
+fn a_challenge_demotes_a_lesser_finding_but_never_a_severe_one_or_a_check() {
     for (author, priority, demoted) in [(QA, P2, true), (QA, P1, false), (Reviewer::Checks, P2, false)] {
         let mut space = clean_space();
         let id = file(&mut space, author, bug(priority, STALE_TOTAL, 4, 0.9));

@@ -2,7 +2,7 @@
 
 use super::typing::Purpose;
 use super::writing::About;
-use super::{App, Effect, Layer, Pane};
+use super::{ReviewScreen, Effect, Layer, Pane};
 use crate::engine::session::{Command, Lookup};
 use crate::engine::{Lens, Relation, questions};
 use crate::review::{Decision, Group};
@@ -10,9 +10,9 @@ use crate::tui::diff::Direction::{self, Backward, Forward};
 use crate::tui::keymap::Action;
 use crate::tui::layout::Areas;
 use crate::tui::pager::Page;
-use crate::tui::sieve::Sieve;
+use crate::tui::filter::Filter;
 
-impl App {
+impl ReviewScreen {
     pub(super) fn act(&mut self, action: Action) {
         match (&mut self.layer, action) {
             (_, Action::Redraw) => self.effects.push(Effect::Redraw),
@@ -149,7 +149,7 @@ impl App {
             (NextDisagreement, _) => self.show_dispute(None),
             (Pick, _) => self.pick(),
             (PickAll, _) => self.findings.toggle_all(self.review.as_deref()),
-            (Unfold, _) => self.sift(|sieve| sieve.shows_minor = !sieve.shows_minor),
+            (Unfold, _) => self.sift(|filter| filter.shows_minor = !filter.shows_minor),
             (Mark, _) => self.mark_viewed(),
             (Undo, _) => self.send(Command::Undo),
 
@@ -191,8 +191,8 @@ impl App {
             self.focus = Pane::Diff;
         } else if self.shows_fix || self.diff.pattern.is_some() {
             (self.shows_fix, self.diff.pattern) = (false, None);
-        } else if self.findings.sieve.is_filtering() {
-            self.sift(|sieve| sieve.set_filter(""));
+        } else if self.findings.filter.is_filtering() {
+            self.sift(|filter| filter.set_filter(""));
         } else {
             self.choose_lens(Lens::Whole);
         }
@@ -210,16 +210,16 @@ impl App {
         }
     }
 
-    pub(super) fn sift(&mut self, change: impl FnOnce(&mut Sieve)) {
-        change(&mut self.findings.sieve);
+    pub(super) fn sift(&mut self, change: impl FnOnce(&mut Filter)) {
+        change(&mut self.findings.filter);
         self.review.iter().for_each(|review| self.findings.set_review(review));
-        self.diff.set_sieve(self.findings.sieve.clone());
+        self.diff.set_filter(self.findings.filter.clone());
     }
 
     fn step_finding(&mut self, direction: Direction) {
         if !self.diff.step_finding(direction) {
             self.say(match self.findings.folded() {
-                _ if self.findings.sieve.is_filtering() => "No open finding matches the filter".to_owned(),
+                _ if self.findings.filter.is_filtering() => "No open finding matches the filter".to_owned(),
                 0 => "No open findings".to_owned(),
                 _ => format!("Only minor findings are left; {} unfolds them", self.keymap.key(Action::Unfold)),
             });

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::{App, Layer};
+use super::{ReviewScreen, Layer};
 use crate::config::{ActionClass, Policy};
 use crate::engine::session::Command;
 use crate::review::PublishRequest;
@@ -14,7 +14,7 @@ use crate::tui::publish::{Dialog, Outcome};
 /// An agent's dialog opens only after this long without a key, so that none meant for the diff can answer it.
 const QUIET_BEFORE_ASKING: Duration = Duration::from_millis(1500);
 
-impl App {
+impl ReviewScreen {
     /// An agent's request that has not been put to the person yet.
     pub fn waiting_request(&self) -> Option<&PublishRequest> {
         let request = self.review.as_ref()?.space.meta.publish_request.as_ref()?;
@@ -64,11 +64,11 @@ impl App {
 
     pub(super) fn carry_out(&mut self, question: Question) {
         self.layer = None;
-        self.say(if matches!(question, Question::Errand(..)) { "Starting…" } else { "Sending…" });
+        self.say(if matches!(question, Question::Workflow(..)) { "Starting…" } else { "Sending…" });
         self.send(match question {
             Question::Reply(_, id, text) => Command::Reply(id, text),
             Question::SetResolved(thread, is_resolved) => Command::SetResolved(thread, is_resolved),
-            Question::Errand(errand, permissions) => Command::Run(errand, permissions),
+            Question::Workflow(workflow, permissions) => Command::Run(workflow, permissions),
         });
     }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
-use super::{App, Layer, Pane};
+use super::{ReviewScreen, Layer, Pane};
 use crate::engine::session::{Command, Lookup};
 use crate::engine::{Lens, Place, Related, Relation};
 use crate::git::Commit;
@@ -27,7 +27,7 @@ pub enum Choice {
 
 impl Choice {
     /// What stands to the right of it in a list.
-    pub fn detail(&self, app: &App) -> String {
+    pub fn detail(&self, app: &ReviewScreen) -> String {
         match self {
             Self::Place(Place { path, line: Some(line), .. }) => format!("{path}:{line}"),
             Self::Place(place) if app.diff.is_viewed(&place.path) => "✓ viewed".to_owned(),
@@ -42,7 +42,7 @@ impl Choice {
     }
 }
 
-impl App {
+impl ReviewScreen {
     pub(super) fn look_up(&mut self, lookup: Lookup) {
         self.send(Command::LookUp(Arc::clone(self.diff.outline()), lookup));
     }

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::{App, Choice};
+use super::{ReviewScreen, Choice};
 use crate::engine::session::{Command, Lookup};
 use crate::engine::{Lens, Outline};
 use crate::git::Commit;
@@ -11,7 +11,7 @@ use crate::tui::diff::Direction;
 use crate::tui::pages;
 use crate::tui::picker::Item;
 
-impl App {
+impl ReviewScreen {
     pub(super) fn offer_commits(&mut self, commits: Vec<Commit>) {
         let rounds = self.review.iter().flat_map(|review| review.space.meta.earlier_rounds().rev());
         let lenses = [Lens::Whole].into_iter().chain(rounds.cloned().map(Lens::Since)).map(|lens| Item {

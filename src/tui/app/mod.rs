@@ -1,7 +1,7 @@
 //! The state of the whole screen, and how events change it. Nothing here draws or waits.
 
 mod actions;
-mod errands;
+mod workflows;
 mod github;
 mod jumps;
 mod lenses;
@@ -89,7 +89,7 @@ pub enum Notice {
     Problem(String),
 }
 
-pub struct App {
+pub struct ReviewScreen {
     pub heading: Heading,
     pub colors: Colors,
     pub keymap: Arc<Keymap>,
@@ -116,7 +116,7 @@ pub struct App {
     last_subject: Option<Subject>,
     guard: BTreeMap<ActionClass, Policy>,
     last_key: Option<Instant>,
-    /// The time of the key that proposed an errand.
+    /// The time of the key that proposed a workflow.
     asked_at: Option<Instant>,
     /// The id of the agent's request that was last put to the person.
     last_request: Option<String>,
@@ -125,7 +125,7 @@ pub struct App {
     has_quit: bool,
 }
 
-impl App {
+impl ReviewScreen {
     pub fn new(
         engine: &Engine,
         opened: &Opened,

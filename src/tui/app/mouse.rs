@@ -3,7 +3,7 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
-use super::{App, Layer, Pane};
+use super::{ReviewScreen, Layer, Pane};
 use crate::engine::Place;
 use crate::tui::cohorts;
 use crate::tui::diff::Direction;
@@ -12,7 +12,7 @@ use crate::tui::layout::Areas;
 
 const ROWS_PER_NOTCH: usize = 3;
 
-impl App {
+impl ReviewScreen {
     pub(super) fn take_mouse(&mut self, MouseEvent { kind, column, row, .. }: MouseEvent) {
         let (areas, at) = (Areas::of(self), Position::new(column, row));
         self.diff.pin_cursor();

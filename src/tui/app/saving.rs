@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{App, Layer, Notice, Typing};
+use super::{ReviewScreen, Layer, Notice, Typing};
 use crate::engine::session::Command;
 use crate::error::Result;
 use crate::tui::keymap::Action;
@@ -20,7 +20,7 @@ pub struct Saving {
     refused: VecDeque<Typing>,
 }
 
-impl App {
+impl ReviewScreen {
     /// Sends the command that stores `typing`, which stays on screen until the answer or the next key.
     pub(super) fn save(&mut self, typing: Typing, command: Command) {
         self.saving.last_ticket += 1;
@@ -66,7 +66,7 @@ impl App {
 }
 
 impl Typing {
-    fn after_saving(self, app: &mut App) {
+    fn after_saving(self, app: &mut ReviewScreen) {
         if let Self::Prompt(prompt) = self
             && let Some(seat) = prompt.asked_seat()
             // The answer, or the news that there will be none, may have come first.
@@ -76,7 +76,7 @@ impl Typing {
         }
     }
 
-    fn way_out(&self, app: &App) -> String {
+    fn way_out(&self, app: &ReviewScreen) -> String {
         match self {
             Self::Composer(composer) if composer.has_tried_to_leave => {
                 let key = app.keymap.key(Action::Cancel);

@@ -2,7 +2,7 @@
 
 use regex::{Regex, RegexBuilder};
 
-use super::{App, Pane};
+use super::{ReviewScreen, Pane};
 use crate::engine::Place;
 use crate::engine::session::Lookup;
 use crate::tui::diff::Direction;
@@ -29,7 +29,7 @@ pub fn pattern(text: &str) -> Option<Regex> {
     (literal != text).then(|| build(&format!("{literal}|{text}"))).flatten().or_else(|| build(&literal))
 }
 
-impl App {
+impl ReviewScreen {
     pub(super) fn step_match(&mut self, direction: Direction) {
         let Some(pattern) = self.diff.pattern.clone().or(self.search.pattern.clone()) else {
             return self.say(format!("{} starts a search", self.keymap.key(Action::Search)));

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::typing::Purpose;
-use super::{App, Effect, Pane};
+use super::{ReviewScreen, Effect, Pane};
 use crate::config::{ActionClass, Policy};
 use crate::engine::publish::is_any_on_github;
 use crate::engine::session::Command;
@@ -28,7 +28,7 @@ fn name(leads: &[Arc<Node>]) -> String {
     }
 }
 
-impl App {
+impl ReviewScreen {
     pub(super) fn say_no_finding(&mut self) {
         self.say(format!("No finding here; {} goes to the next", self.keymap.key(Action::NextFinding)));
     }
@@ -80,7 +80,7 @@ impl App {
         let Some(leads) = self.subjects() else { return };
         let what = format!("{} {}", if direction == Direction::Forward { "Lowered" } else { "Raised" }, name(&leads));
         let steps =
-            leads.iter().map(|lead| Triage::Shift { id: lead.id.clone(), is_graver: direction == Direction::Backward });
+            leads.iter().map(|lead| Triage::Shift { id: lead.id.clone(), is_more_severe: direction == Direction::Backward });
         self.send(Command::Triage(Triage::Many(steps.collect()), what));
     }
 
@@ -215,7 +215,7 @@ impl App {
     /// Every finding that is open, listed and not refuted.
     pub(super) fn copy_review(&mut self) {
         let is_wanted =
-            |group: &&Group| self.findings.sieve.is_stop(group) && !group.refuted && !group.lead().is_unwritten();
+            |group: &&Group| self.findings.filter.is_stop(group) && !group.refuted && !group.lead().is_unwritten();
         let groups = self.review.iter().flat_map(|review| &review.groups).filter(is_wanted);
         match groups.map(|group| Arc::clone(&group.members[0])).collect::<Vec<_>>() {
             leads if leads.is_empty() => self.say("No finding is open, so there is nothing to copy"),

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use crossterm::event::Event as Input;
 use regex::Regex;
 
-use super::{App, Effect, Layer, Typing, search};
+use super::{ReviewScreen, Effect, Layer, Typing, search};
 use crate::engine::session::Command;
 use crate::engine::{Subject, questions};
 use crate::review::{Decision, Node, Ruling, Seat};
@@ -43,12 +43,12 @@ impl Prompt {
     }
 }
 
-impl App {
+impl ReviewScreen {
     pub(super) fn begin_prompt(&mut self, purpose: Purpose) {
         let (text, hint) = match purpose {
             Purpose::Search(_) => (String::new(), "text or a regular expression"),
             Purpose::Filter => {
-                (self.findings.sieve.filter(), "words such as P1, bug, qa, open or a path; -word leaves out")
+                (self.findings.filter.filter(), "words such as P1, bug, qa, open or a path; -word leaves out")
             }
             Purpose::Reason(_) => (String::new(), "later reviews of this repository are told"),
             Purpose::Question(..) => (String::new(), "the answer changes no finding"),
@@ -70,7 +70,7 @@ impl App {
         let text = prompt.field.text();
         match (action, prompt.purpose) {
             (Some(Action::Cancel), Purpose::Search(before)) => self.diff.pattern = before,
-            (Some(Action::Cancel), Purpose::Filter) => self.sift(|sieve| sieve.set_filter("")),
+            (Some(Action::Cancel), Purpose::Filter) => self.sift(|filter| filter.set_filter("")),
             (Some(Action::Cancel), _) | (Some(Action::Enter | Action::Save), Purpose::Filter) => {}
             (Some(Action::Enter | Action::Save), Purpose::Search(_)) => self.step_match(Direction::Forward),
             (Some(Action::Enter | Action::Save), Purpose::Reason(leads)) => {
@@ -97,7 +97,7 @@ impl App {
             (_, purpose) => {
                 match purpose {
                     Purpose::Search(_) if has_changed => self.diff.pattern = search::pattern(&text),
-                    Purpose::Filter if has_changed => self.sift(|sieve| sieve.set_filter(&text)),
+                    Purpose::Filter if has_changed => self.sift(|filter| filter.set_filter(&text)),
                     _ => {}
                 }
                 self.typing = Some(Typing::Prompt(Box::new(Prompt { purpose, field: prompt.field })));

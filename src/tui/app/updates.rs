@@ -2,13 +2,13 @@
 
 use std::sync::Arc;
 
-use super::{App, Effect, Layer, Notice};
+use super::{ReviewScreen, Effect, Layer, Notice};
 use crate::engine::session::{Command, Lookup, Update};
 use crate::review::{Review, SeatRun};
 use crate::tui::keymap::Action;
 use crate::tui::pager::Page;
 
-impl App {
+impl ReviewScreen {
     pub(super) fn receive(&mut self, update: Update) {
         match (update, &mut self.layer) {
             (Update::Review(review), _) => self.adopt(review),
@@ -29,7 +29,7 @@ impl App {
                 }
                 self.effects.push(Effect::Edit(editable));
             }
-            (Update::Questions(errand, permissions), _) => self.put_questions(errand, permissions),
+            (Update::Questions(workflow, permissions), _) => self.put_questions(workflow, permissions),
             (Update::Acknowledged(ticket, outcome), _) => self.acknowledge(ticket, outcome),
             // A later success must not wipe out a failure that the person has had no time to read.
             (Update::Done(_), _) if matches!(self.notice, Some(Notice::Problem(_))) => {}

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
-use super::{App, Notice, Typing};
+use super::{ReviewScreen, Notice, Typing};
 use crate::engine::session::Command;
 use crate::engine::{Writing, objection_to};
 use crate::review::{Node, NodeId, Side};
@@ -57,7 +57,7 @@ fn new_id() -> NodeId {
     NodeId(uuid::Uuid::new_v4().simple().to_string()[..10].to_owned())
 }
 
-impl App {
+impl ReviewScreen {
     pub(super) fn begin_reply(&mut self, thread: u64, draft: Option<Arc<Node>>) {
         let path =
             self.review.as_ref().and_then(|review| Some(review.space.conversation.thread(thread)?.path.as_str()));

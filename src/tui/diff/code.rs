@@ -13,7 +13,7 @@ use crate::tui::glyphs::{Flow, Glyph};
 use crate::tui::theme::Role;
 
 /// A longer line is data, and the rest of it is reached by scrolling sideways.
-const MOST_WRAPPED_ROWS: usize = 12;
+const MAX_WRAPPED_ROWS: usize = 12;
 /// The cursor's column before the numbers; after them a selection's bar, the sign and a move's arrow.
 const AROUND_NUMBERS: u16 = 4;
 
@@ -55,7 +55,7 @@ fn halves(section: &Section, Code { line, is_changed, .. }: Code, area: Rect) ->
 impl DiffPane {
     /// The last column is kept for the mark that says that the line goes on.
     fn flow(&self, half: &Half, diff: &FileDiff) -> Flow {
-        let most_rows = if self.wraps { (usize::from(self.view.height) / 2).clamp(1, MOST_WRAPPED_ROWS) } else { 1 };
+        let most_rows = if self.wraps { (usize::from(self.view.height) / 2).clamp(1, MAX_WRAPPED_ROWS) } else { 1 };
         Flow { width: half.area.width.saturating_sub(half.gutter(diff) + 1).into(), skip: self.pan, most_rows }
     }
 

@@ -28,12 +28,12 @@ impl DiffPane {
     fn card(&self, position: Position) -> Option<(Vec<TextLine<'static>>, Ink)> {
         let (review, colors) = (self.review.as_ref()?, &self.colors);
         let width = usize::from(self.view.width.saturating_sub(CARD_INDENT + 1)).min(WIDEST_CARD);
-        let most_lines = (usize::from(self.view.height) * 3 / 5).clamp(6, TALLEST_CARD);
-        let size = |is_open| if is_open { Size::Inline { most_lines } } else { Size::OneLine };
+        let max_lines = (usize::from(self.view.height) * 3 / 5).clamp(6, TALLEST_CARD);
+        let size = |is_open| if is_open { Size::Inline { max_lines } } else { Size::OneLine };
         match self.row(position) {
             Row::Card { id, is_by_its_code } => {
                 let group = review.group_of(id)?;
-                let is_open = self.sieve.is_stop(group);
+                let is_open = self.filter.is_stop(group);
                 let mut lines = card::lines(review, group, size(is_open), width, colors, &self.keymap);
                 if is_open && !is_by_its_code {
                     lines.splice(1..1, card::out_of_view(group.lead(), width, colors));

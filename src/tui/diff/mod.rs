@@ -26,7 +26,7 @@ use section::{Content, Section, WHOLE_FILE};
 use super::colors::Colors;
 use super::highlight::Highlights;
 use super::keymap::Keymap;
-use super::sieve::Sieve;
+use super::filter::Filter;
 use crate::config::View;
 use crate::engine::{Outline, Scope};
 use crate::error::Result;
@@ -76,7 +76,7 @@ pub struct DiffPane {
     arrival: Option<Arrival>,
     form: Form,
     wraps: bool,
-    sieve: Sieve,
+    filter: Filter,
     requested: needs::Requested,
     /// For each file that has been on screen, how many credentials were known when it was last masked.
     masked_with: FxHashMap<Entry, usize>,
@@ -106,7 +106,7 @@ impl DiffPane {
             arrival: None,
             form: Form { is_split: view.side_by_side, ignores_whitespace: view.ignore_whitespace },
             wraps: view.wrap,
-            sieve: Sieve::default(),
+            filter: Filter::default(),
             requested: needs::Requested::default(),
             masked_with: FxHashMap::default(),
         };
@@ -213,8 +213,8 @@ impl DiffPane {
         }
     }
 
-    pub fn set_sieve(&mut self, sieve: Sieve) {
-        self.rearrange(|pane| pane.sieve = sieve);
+    pub fn set_filter(&mut self, filter: Filter) {
+        self.rearrange(|pane| pane.filter = filter);
     }
 
     fn section(&self) -> &Section {
@@ -267,7 +267,7 @@ impl DiffPane {
         Some((path.to_owned(), self.section().diff()?.parts(), self.is_viewed(path)))
     }
 
-    pub fn gravest_open(&self, path: &str) -> Option<Priority> {
+    pub fn most_severe_open(&self, path: &str) -> Option<Priority> {
         let (review, section) = (self.review.as_ref()?, &self.sections[*self.section_of.get(path)?]);
         let mut groups =
             section.cards.iter().filter(|node| !node.is_comment()).filter_map(|node| review.group_of(&node.id));

@@ -262,10 +262,10 @@ impl DiffPane {
     /// Goes to the next open finding or thread in reading order, round the end if need be. False if there is none.
     pub fn step_finding(&mut self, direction: Direction) -> bool {
         let Some(review) = &self.review else { return false };
-        let is_stop = |id: &NodeId| review.group_of(id).is_some_and(|group| self.sieve.is_stop(group));
+        let is_stop = |id: &NodeId| review.group_of(id).is_some_and(|group| self.filter.is_stop(group));
         let is_open_thread = |row: &Row| {
             let is_open = |id| review.space.conversation.thread(id).is_some_and(|thread| !thread.is_resolved);
-            matches!(row, Row::Thread(id) if is_open(*id) && !self.sieve.is_filtering())
+            matches!(row, Row::Thread(id) if is_open(*id) && !self.filter.is_filtering())
         };
         let (count, here) = (self.sections.len(), self.cursor);
         let in_section = |step: usize| {

@@ -11,10 +11,10 @@ use crate::git::FileDiff;
 use crate::text::prefix;
 
 /// A larger block is paired line by line.
-const MOST_COMPARISONS: usize = 10_000;
-const LEAST_LIKENESS: f32 = 0.4;
-const LONGEST_LINE: usize = 2000;
-const PATIENCE: Duration = Duration::from_millis(1);
+const MAX_COMPARISONS: usize = 10_000;
+const MIN_LIKENESS: f32 = 0.4;
+const MAX_LINE: usize = 2000;
+const TIMEOUT: Duration = Duration::from_millis(1);
 
 /// Words, runs of spaces, and each other character.
 fn tokens(text: &str) -> impl Iterator<Item = &str> {
@@ -37,7 +37,7 @@ fn signature(line: &str) -> u128 {
 
 /// The most alike pairs of old and new line numbers that keep their order.
 pub fn pairs(diff: &FileDiff, old: Range<u32>, new: Range<u32>) -> Vec<(u32, u32)> {
-    if old.len() == new.len() || !(1..=MOST_COMPARISONS).contains(&(old.len() * new.len())) {
+    if old.len() == new.len() || !(1..=MAX_COMPARISONS).contains(&(old.len() * new.len())) {
         return old.zip(new).collect();
     }
     let olds: Vec<u128> = old.clone().map(|number| signature(diff.old.line(number))).collect();
@@ -47,7 +47,7 @@ pub fn pairs(diff: &FileDiff, old: Range<u32>, new: Range<u32>) -> Vec<(u32, u32
     // The best total for the lines from `i` and `j` on.
     let mut best = vec![vec![0.0_f32; news.len() + 1]; olds.len() + 1];
     for (i, j) in (0..olds.len()).rev().flat_map(|i| (0..news.len()).rev().map(move |j| (i, j))) {
-        let paired = Some(likeness(i, j)).filter(|likeness| *likeness >= LEAST_LIKENESS);
+        let paired = Some(likeness(i, j)).filter(|likeness| *likeness >= MIN_LIKENESS);
         best[i][j] =
             paired.map_or(0.0, |likeness| likeness + best[i + 1][j + 1]).max(best[i + 1][j]).max(best[i][j + 1]);
     }
@@ -67,12 +67,12 @@ pub fn pairs(diff: &FileDiff, old: Range<u32>, new: Range<u32>) -> Vec<(u32, u32
 
 /// The bytes that differ in the old line and in the new. None if so much differs that marking it would not help.
 pub fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
-    if old.len().max(new.len()) > LONGEST_LINE {
+    if old.len().max(new.len()) > MAX_LINE {
         return Default::default();
     }
     let lines = [old, new].map(|line| tokens(line).collect::<Vec<_>>());
     let (mut changed, mut at, mut kept) = (<[Vec<Range<usize>>; 2]>::default(), [0, 0], 0);
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &lines[0], &lines[1], Some(Instant::now() + PATIENCE)) {
+    for step in capture_diff_slices_deadline(Algorithm::Myers, &lines[0], &lines[1], Some(Instant::now() + TIMEOUT)) {
         for (side, range) in [step.old_range(), step.new_range()].into_iter().enumerate() {
             let bytes = at[side]..at[side] + lines[side][range].iter().map(|token| token.len()).sum::<usize>();
             let line = [old, new][side];
@@ -85,7 +85,7 @@ pub fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
             }
         }
     }
-    let is_related = kept as f32 >= LEAST_LIKENESS * (old.trim().len() + new.trim().len()) as f32;
+    let is_related = kept as f32 >= MIN_LIKENESS * (old.trim().len() + new.trim().len()) as f32;
     if is_related { changed } else { Default::default() }
 }
 

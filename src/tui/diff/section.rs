@@ -11,7 +11,7 @@ use crate::review::{Anchor, Node, Side, Thread};
 
 pub const WHOLE_FILE: Range<u32> = 1..u32::MAX;
 /// How much of a finding's lines is shown although no change is near.
-const MOST_LINES_FOR_A_CARD: u32 = 12;
+const MAX_LINES_FOR_A_CARD: u32 = 12;
 
 #[derive(Clone)]
 pub enum Content {
@@ -104,7 +104,7 @@ impl Section {
                 .chain(self.threads.iter().filter_map(|thread| self.thread_anchor(thread)))
                 .filter(|anchor| anchor.side == Side::Right);
             let for_cards = anchors.map(|anchor| {
-                let start = anchor.start.max(anchor.end.saturating_sub(MOST_LINES_FOR_A_CARD));
+                let start = anchor.start.max(anchor.end.saturating_sub(MAX_LINES_FOR_A_CARD));
                 start.saturating_sub(CONTEXT - 1)..anchor.end.saturating_add(CONTEXT)
             });
             let form = Form { is_split: self.is_split(), ..self.form };

@@ -10,7 +10,7 @@ use crate::tui::pager::Question;
 use crate::tui::threads;
 
 /// A bot's report can run to pages.
-const LONGEST_REMARK: usize = 40;
+const MAX_REMARK: usize = 40;
 
 pub fn conversation(writer: &mut Writer, review: &Review) {
     let (conversation, colors) = (&review.space.conversation, writer.colors);
@@ -27,7 +27,7 @@ pub fn conversation(writer: &mut Writer, review: &Review) {
         writer.heading("Comments and reviews");
     }
     writer.list(&conversation.remarks, |writer, remark| {
-        writer.lines.extend(threads::remark(remark, LONGEST_REMARK, writer.width, colors));
+        writer.lines.extend(threads::remark(remark, MAX_REMARK, writer.width, colors));
         writer.lines.push(Default::default());
     });
     let open: Vec<_> = conversation.threads.iter().filter(|thread| !thread.is_resolved).collect();
@@ -56,7 +56,7 @@ pub fn question(writer: &mut Writer, review: &Review, question: &Question) {
             writer.heading(&format!("Reply to {which}?"));
             writer.prose(&crate::redact::mask(text));
         }
-        Question::Errand(..) => {}
+        Question::Workflow(..) => {}
         Question::SetResolved(_, is_resolved) => {
             writer.heading(&format!("{} {which}?", if *is_resolved { "Resolve" } else { "Reopen" }))
         }

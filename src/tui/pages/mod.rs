@@ -10,9 +10,9 @@ use std::collections::BTreeSet;
 
 pub use findings::fates_in_brief;
 use ratatui::text::{Line, Span};
-use writer::{MOST_ITEMS, Writer};
+use writer::{MAX_ITEMS, Writer};
 
-use super::app::App;
+use super::app::ReviewScreen;
 use super::colors::Colors;
 use super::keymap::{Action, Keymap, Scope};
 use super::pager::{Page, Question};
@@ -21,8 +21,8 @@ use crate::review::{Review, Reviewer, SeatState};
 use crate::text::prefix;
 
 /// A tool's answer can be a whole file; `quorate log` has all of it.
-const LONGEST_ENTRY: usize = 6000;
-const MOST_JOURNAL_BYTES: usize = 100_000;
+const MAX_ENTRY: usize = 6000;
+const MAX_JOURNAL_BYTES: usize = 100_000;
 
 impl Page {
     pub fn title(&self) -> String {
@@ -32,7 +32,7 @@ impl Page {
             Self::Conversation => "Conversation".to_owned(),
             Self::Thread(_) => "Thread".to_owned(),
             Self::Record => "Record".to_owned(),
-            Self::Question(Question::Errand(..)) => "Consent".to_owned(),
+            Self::Question(Question::Workflow(..)) => "Consent".to_owned(),
             Self::Question(_) => "To GitHub".to_owned(),
             Self::Cohorts => "Cohorts".to_owned(),
             Self::Coverage => "Read by".to_owned(),
@@ -47,7 +47,7 @@ impl Page {
     }
 }
 
-pub fn render(page: &Page, entries: &[JournalEntry], app: &App, width: usize) -> Vec<Line<'static>> {
+pub fn render(page: &Page, entries: &[JournalEntry], app: &ReviewScreen, width: usize) -> Vec<Line<'static>> {
     let (mut writer, cohorts) = (Writer::new(width, &app.colors), &app.diff.whole().cohorts);
     let out = &mut writer;
     match (page, app.review.as_deref()) {
@@ -64,7 +64,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], app: &App, width: usize) ->
             out.heading("Nothing was sent. For a pull request, this is what would go to GitHub:");
             out.prose(json);
         }
-        (Page::Question(Question::Errand(_, permissions)), _) => record::questions(out, permissions),
+        (Page::Question(Question::Workflow(_, permissions)), _) => record::questions(out, permissions),
         (_, None) => out.prose("The change is still being indexed and checked."),
         (Page::Record, Some(review)) => record::record(out, &crate::record::of(review)),
         (Page::Overview, Some(review)) => overview::overview(out, review),
@@ -171,10 +171,10 @@ pub fn help(keymap: &Keymap, scope: Scope, width: usize, colors: &Colors) -> Vec
 fn journal(writer: &mut Writer, entries: &[JournalEntry]) {
     let mut bytes = 0;
     let fits = |entry: &&JournalEntry| {
-        bytes += entry.detail.len().min(LONGEST_ENTRY);
-        bytes <= MOST_JOURNAL_BYTES
+        bytes += entry.detail.len().min(MAX_ENTRY);
+        bytes <= MAX_JOURNAL_BYTES
     };
-    let skipped = entries.len() - entries.iter().rev().take(MOST_ITEMS).take_while(fits).count();
+    let skipped = entries.len() - entries.iter().rev().take(MAX_ITEMS).take_while(fits).count();
     match skipped {
         _ if entries.is_empty() => writer.prose("Nothing here."),
         0 => {}
@@ -183,8 +183,8 @@ fn journal(writer: &mut Writer, entries: &[JournalEntry]) {
     let zone = jiff::tz::TimeZone::system();
     for entry in &entries[skipped..] {
         writer.heading(&format!("{}  {}  {}", zone.to_datetime(entry.at).strftime("%H:%M:%S"), entry.who, entry.what));
-        writer.prose(prefix(&entry.detail, LONGEST_ENTRY));
-        if entry.detail.len() > LONGEST_ENTRY {
+        writer.prose(prefix(&entry.detail, MAX_ENTRY));
+        if entry.detail.len() > MAX_ENTRY {
             writer.prose("… `quorate log` has the rest.");
         }
     }

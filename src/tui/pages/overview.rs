@@ -2,7 +2,7 @@
 
 use ratatui::text::Span;
 
-use super::writer::{MOST_ITEMS, Writer};
+use super::writer::{MAX_ITEMS, Writer};
 use crate::review::{ChangedFile, Cohort, Grouping, Outcome, Parts, Review};
 use crate::text::{count, terminal};
 use crate::tui::widgets::spread;
@@ -64,9 +64,9 @@ pub fn cohort(writer: &mut Writer, cohort: &Cohort) {
         Grouping::Graph => format!("{} · reaches {}", cohort.title, count(cohort.blast_radius as usize, "definition")),
         Grouping::Paths => format!("{} · grouped by path", cohort.title),
     });
-    writer.lines.extend(diagram::lines(cohort, writer.width, writer.colors).take(MOST_ITEMS));
-    if cohort.steps.len() > MOST_ITEMS {
-        writer.prose(&format!("and {} more", cohort.steps.len() - MOST_ITEMS));
+    writer.lines.extend(diagram::lines(cohort, writer.width, writer.colors).take(MAX_ITEMS));
+    if cohort.steps.len() > MAX_ITEMS {
+        writer.prose(&format!("and {} more", cohort.steps.len() - MAX_ITEMS));
     }
     writer
         .list(&cohort.insights, |writer, insight| writer.item(Span::styled("• ", writer.colors.warning.fg()), insight));
@@ -74,7 +74,7 @@ pub fn cohort(writer: &mut Writer, cohort: &Cohort) {
 
 pub fn cohorts(writer: &mut Writer, cohorts: &[Cohort]) {
     for (index, each) in cohorts.iter().enumerate() {
-        if writer.lines.len() > MOST_ITEMS {
+        if writer.lines.len() > MAX_ITEMS {
             return writer.heading(&format!("and {}", count(cohorts.len() - index, "more cohort")));
         }
         cohort(writer, each);

@@ -2,13 +2,13 @@
 
 use ratatui::text::{Line, Span};
 
-use super::writer::{MOST_ITEMS, Writer};
+use super::writer::{MAX_ITEMS, Writer};
 use crate::engine::Permission;
 use crate::record::Block;
 use crate::text::terminal;
 use crate::tui::header;
 
-const MOST_LINES: usize = 10 * MOST_ITEMS;
+const MAX_LINES: usize = 10 * MAX_ITEMS;
 
 /// Nothing is cut off at the edge: it may be what the person agrees to run.
 pub fn code(writer: &mut Writer, text: &str) {
@@ -29,7 +29,7 @@ pub fn code(writer: &mut Writer, text: &str) {
 
 pub fn record(writer: &mut Writer, blocks: &[Block]) {
     for (block, width) in crate::record::with_label_widths(blocks) {
-        if writer.lines.len() > MOST_LINES {
+        if writer.lines.len() > MAX_LINES {
             return writer.heading("The command line prints the rest.");
         }
         match block {

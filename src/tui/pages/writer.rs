@@ -7,7 +7,7 @@ use crate::tui::colors::Colors;
 use crate::tui::widgets::{bulleted, spread, wrapped};
 
 /// A list on a page ends here, and says how much it leaves out.
-pub const MOST_ITEMS: usize = 300;
+pub const MAX_ITEMS: usize = 300;
 const NARROWEST_COLUMN: usize = 36;
 
 pub struct Writer<'a> {
@@ -42,9 +42,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
-        items.iter().take(MOST_ITEMS).for_each(|item| write(self, item));
-        if items.len() > MOST_ITEMS {
-            self.prose(&format!("and {} more", items.len() - MOST_ITEMS));
+        items.iter().take(MAX_ITEMS).for_each(|item| write(self, item));
+        if items.len() > MAX_ITEMS {
+            self.prose(&format!("and {} more", items.len() - MAX_ITEMS));
         }
     }
 

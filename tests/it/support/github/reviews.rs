@@ -7,7 +7,7 @@ use serde_json::{Value, json};
 use super::{Fault, NUMBER, Reply, State, authored};
 use crate::support::with;
 
-const LONGEST_BODY: usize = 65_536;
+const MAX_BODY: usize = 65_536;
 
 fn unprocessable(problem: &str) -> Reply {
     Reply::new(422, json!({ "message": "Unprocessable Entity", "errors": [problem] }))
@@ -127,7 +127,7 @@ impl State {
         };
         let check_body = |body: &Value| {
             require(body.as_str().is_some_and(|body| !body.is_empty()), "You need to leave a comment")?;
-            require(body.as_str().unwrap().len() <= LONGEST_BODY, "Body is too long (maximum is 65536 characters)")
+            require(body.as_str().unwrap().len() <= MAX_BODY, "Body is too long (maximum is 65536 characters)")
         };
         require(has_only(review, &["commit_id", "event", "body", "comments"]), "Invalid request")?;
         require(

@@ -13,7 +13,7 @@ use manifest::Inventory;
 
 use super::Run;
 use super::workers::reviewer;
-use crate::checks::Hit;
+use crate::checks::Diagnostic;
 use crate::engine::{Engine, Opened, SpaceHandle, analysis};
 use crate::error::Result;
 use crate::git::{Renames, Snapshot};
@@ -131,7 +131,7 @@ impl Auditing<'_> {
         let unanswered = self.unanswered(head)?;
         if !unanswered.is_empty() {
             self.audit.stopped =
-                Some(format!("a P0 or P1 has no patch; mend or dismiss it: {}", name_some(&unanswered, 3)));
+                Some(format!("a P0 or P1 has no patch; fix or dismiss it: {}", name_some(&unanswered, 3)));
             return Ok(());
         }
         let audit = &mut self.audit;
@@ -155,21 +155,21 @@ impl Auditing<'_> {
         Ok(())
     }
 
-    /// The grave findings that the checks still make in `head`, and others' that no patch, judge or person has answered.
+    /// The severe findings that the checks still make in `head`, and others' that no patch, judge or person has answered.
     fn unanswered(&self, head: &Snapshot) -> Result<Vec<String>> {
         let (review, Run { space, options, .. }) = (self.run.space.review(), self.run);
-        let is_dismissed = |hit: &Hit| {
+        let is_dismissed = |diagnostic: &Diagnostic| {
             let is_it = |node: &Node| {
-                node.rule.as_ref() == Some(&hit.rule)
-                    && node.matched.as_ref() == Some(&hit.matched)
-                    && node.finding.path == hit.finding.path
+                node.rule.as_ref() == Some(&diagnostic.rule)
+                    && node.matched.as_ref() == Some(&diagnostic.matched)
+                    && node.finding.path == diagnostic.finding.path
             };
             review.nodes().any(|(_, node)| {
-                is_it(node) && (node.decision() == Some(Decision::Dismiss) || !node.finding.priority.is_grave())
+                is_it(node) && (node.decision() == Some(Decision::Dismiss) || !node.finding.priority.is_severe())
             })
         };
-        let hits = analysis::analyse(&space.store, head, &options.cancel)?.hits.into_iter();
-        let open = hits.filter(|hit| hit.finding.priority.is_grave() && !is_dismissed(hit));
+        let diagnostics = analysis::analyse(&space.store, head, &options.cancel)?.diagnostics.into_iter();
+        let open = diagnostics.filter(|diagnostic| diagnostic.finding.priority.is_severe() && !is_dismissed(diagnostic));
         let is_answered = |node: &Arc<Node>| {
             node.rule.is_some() || self.audit.clusters.iter().any(|cluster| cluster.findings.contains(&node.id))
         };
@@ -179,9 +179,9 @@ impl Auditing<'_> {
             .filter(|group| group.status.is_live() && !group.members.iter().any(is_answered))
             .map(|group| group.lead());
         let filed = filed
-            .filter(|lead| lead.finding.priority.is_grave() && lead.fixed_by.is_none())
+            .filter(|lead| lead.finding.priority.is_severe() && lead.fixed_by.is_none())
             .map(|lead| lead.finding.clone());
-        let all = open.map(|hit| hit.finding).chain(filed);
+        let all = open.map(|diagnostic| diagnostic.finding).chain(filed);
         Ok(all.map(|finding| format!("{} ({})", finding.title, finding.place().unwrap_or_default())).collect())
     }
 

@@ -18,7 +18,7 @@ impl Run<'_> {
         let group =
             group.ok_or_else(|| Error::new(format!("this change has no finding `{id}`"), "Name its target too."))?;
         let minor = || Error::new("only a P0 or P1 carries a proof", "Raise its priority first.");
-        Some(group).filter(|group| group.lead().finding.priority.is_grave()).ok_or_else(minor)
+        Some(group).filter(|group| group.lead().finding.priority.is_severe()).ok_or_else(minor)
     }
 
     fn keep_proof(&self, group: &Group, proof: Proof) -> Result<()> {
@@ -47,9 +47,9 @@ impl Run<'_> {
             Err(Stop::FellShort(error)) => return no_proof(format!("stopped: {}", error.cause)),
             Err(stop) => return Err(stop.error().clone()),
         };
-        let tray = host.tray().clone();
-        let Some(submitted) = tray.proof else { return no_proof(format!("wrote no test. {summary}")) };
-        let (edits, test_path) = (tray.bench.snapshot, submitted.test_path.trim_start_matches("./"));
+        let output = host.output().clone();
+        let Some(submitted) = output.proof else { return no_proof(format!("wrote no test. {summary}")) };
+        let (edits, test_path) = (output.bench.snapshot, submitted.test_path.trim_start_matches("./"));
         let entries = edits.entries(Renames::Skip)?;
         let (test, fix): (Vec<&str>, Vec<&str>) =
             entries.iter().map(|entry| entry.path.as_str()).partition(|path| *path == test_path);

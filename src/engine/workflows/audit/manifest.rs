@@ -15,7 +15,7 @@ use crate::text::digest;
 
 /// More at once and each file gets less care.
 const CLUSTER_BYTES: usize = 48_000;
-const LARGEST_FILE: usize = 512 << 10;
+const MAX_FILE_BYTES: usize = 512 << 10;
 
 /// Files that are reviewed together.
 pub struct Group {
@@ -57,7 +57,7 @@ fn weigh(
             Content::Text(bytes) if bytes.split(|byte| *byte == b'\n').any(|line| line.len() > window) => {
                 "has a line too long for the model"
             }
-            Content::Text(bytes) if bytes.len() <= LARGEST_FILE => return Ok(Ok(bytes.len())),
+            Content::Text(bytes) if bytes.len() <= MAX_FILE_BYTES => return Ok(Ok(bytes.len())),
             _ => "over 512 KiB",
         },
     }))

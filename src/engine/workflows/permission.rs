@@ -1,6 +1,6 @@
-//! What an errand would do outside Quorate, in the exact words that the person agrees to.
+//! What a workflow would do outside Quorate, in the exact words that the person agrees to.
 
-use super::{Errand, Run, fetching, measuring};
+use super::{Workflow, Run, fetching, measuring};
 use crate::config::{ActionClass, Policy};
 use crate::engine::opening::Source;
 use crate::engine::{Consent, Engine, Opened, RunOptions, SpaceHandle, analysis};
@@ -47,47 +47,47 @@ impl Engine {
         Permission { question, ..self.to_run(&format!("{}\n\n{}{}", proof.command, proof.test.shown, proof.fix.shown)) }
     }
 
-    /// Those that the errand cannot do without, and those whose lack only leaves something unchecked.
-    fn needs(&self, opened: &Opened, space: &SpaceHandle, errand: &Errand) -> [Vec<Permission>; 2] {
+    /// Those that the workflow cannot do without, and those whose lack only leaves something unchecked.
+    fn needs(&self, opened: &Opened, space: &SpaceHandle, workflow: &Workflow) -> [Vec<Permission>; 2] {
         let (settings, commands) = self.settings_and_commands(opened);
         let run = |command: Option<&String>| command.map(|command| self.to_run(command));
         let review = space.review();
-        let (needed, wanted) = match errand {
-            Errand::Verify { input, fix } => {
+        let (needed, wanted) = match workflow {
+            Workflow::Verify { input, fix } => {
                 let serve = run(commands.serve.as_ref().filter(|_| input.url.is_none()));
                 (
                     [serve, run(commands.build.as_ref().filter(|_| *fix))],
                     [input.url.as_deref().map(Permission::to_press), None],
                 )
             }
-            Errand::Audit { fix: true, .. } => (
+            Workflow::Audit { fix: true, .. } => (
                 [
                     run(commands.build.as_ref()),
                     Some(Permission::to_branch(&opened.workdir.clone().unwrap_or_default().display().to_string())),
                 ],
                 [None, None],
             ),
-            Errand::Audit { .. } => ([None, None], [run(commands.build.as_ref()), None]),
-            Errand::Repair => ([run(commands.build.as_ref()), None], [None, None]),
-            Errand::RunProof(id) => (
+            Workflow::Audit { .. } => ([None, None], [run(commands.build.as_ref()), None]),
+            Workflow::Repair => ([run(commands.build.as_ref()), None], [None, None]),
+            Workflow::RunProof(id) => (
                 [review.group_of(id).and_then(|group| group.proof()).map(|proof| self.to_prove(proof)), None],
                 [None, None],
             ),
-            Errand::Measure if !opened.is_whole() => {
+            Workflow::Review if !opened.is_whole() => {
                 let is_due =
                     |axis| review.space.meta.head != opened.snapshot.head || measuring::is_due(&review.space, axis);
                 let has_pages = !measuring::pages(&self.config, &settings).is_empty();
                 let serve = commands.serve.as_ref().filter(|_| has_pages && is_due(AxisName::Visual));
                 ([None, None], [run(serve), run(commands.bench.as_ref().filter(|_| is_due(AxisName::Performance)))])
             }
-            Errand::Measure | Errand::WriteProof(_) => ([None, None], [None, None]),
+            Workflow::Review | Workflow::WriteProof(_) => ([None, None], [None, None]),
         };
         [needed, wanted].map(|permissions| permissions.into_iter().flatten().collect())
     }
 
     /// What the guard would ask the person about.
-    pub fn questions(&self, opened: &Opened, space: &SpaceHandle, errand: &Errand) -> Vec<Permission> {
-        let mut all = self.needs(opened, space, errand).concat();
+    pub fn questions(&self, opened: &Opened, space: &SpaceHandle, workflow: &Workflow) -> Vec<Permission> {
+        let mut all = self.needs(opened, space, workflow).concat();
         all.retain(|permission| self.check_confinement(opened, permission).is_ok());
         let may_run = self.policy(ActionClass::RunCommand) != Policy::Deny
             && all.iter().any(|permission| permission.class == ActionClass::RunCommand);
@@ -125,19 +125,19 @@ impl Engine {
     }
 
     /// Refuses before anything is paid for.
-    pub(in crate::engine) fn check_errand(
+    pub(in crate::engine) fn check_workflow(
         &self,
         opened: &Opened,
         space: &SpaceHandle,
         options: &RunOptions,
     ) -> Result<()> {
-        if matches!(options.errand, Errand::Verify { .. } | Errand::Audit { .. }) {
+        if matches!(options.workflow, Workflow::Verify { .. } | Workflow::Audit { .. }) {
             analysis::repository_config(&opened.settings())?;
         }
-        if let Errand::Verify { input, fix } = &options.errand {
+        if let Workflow::Verify { input, fix } = &options.workflow {
             super::verifying::check_input(&self.config, input, *fix)?;
         }
-        let [needed, _] = self.needs(opened, space, &options.errand);
+        let [needed, _] = self.needs(opened, space, &options.workflow);
         needed.iter().try_for_each(|permission| self.permit(opened, permission, options))
     }
 }

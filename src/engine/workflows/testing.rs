@@ -9,7 +9,7 @@ use tokio::sync::mpsc;
 use super::Run;
 use super::workers::{BrowserCall, WorkHost};
 use crate::browser::{Browser, Incident, Tab};
-use crate::checks::Hit;
+use crate::checks::Diagnostic;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::panel::Stop;
@@ -24,7 +24,7 @@ use crate::verify::{Site, plan};
 const PROMISES_AT_ONCE: usize = 6;
 
 pub struct Tested {
-    pub hits: Vec<Hit>,
+    pub diagnostics: Vec<Diagnostic>,
     pub extent: Extent,
     pub is_complete: bool,
 }
@@ -37,13 +37,13 @@ impl Run<'_> {
         stage: Option<(&Browser, &Site)>,
     ) -> Result<Tested> {
         let untested =
-            |why: String| Ok(Tested { hits: Vec::new(), extent: Extent::Unavailable(why), is_complete: false });
+            |why: String| Ok(Tested { diagnostics: Vec::new(), extent: Extent::Unavailable(why), is_complete: false });
         let model = match self.model_for(Worker::Tester) {
             _ if promises.is_empty() => return untested("there is no plan; give one with --plan".to_owned()),
             Err(error) => return untested(format!("only the pages that the plan names were looked for: {error}")),
             Ok(model) => model,
         };
-        let (start, mut hits, mut stopped) = (Arc::new(self.host_at(head)?), Vec::new(), None);
+        let (start, mut diagnostics, mut stopped) = (Arc::new(self.host_at(head)?), Vec::new(), None);
         let (attempt, mut was_interrupted) = (self.attempt(Worker::Tester), false);
         let open: Vec<usize> = (0..promises.len()).filter(|index| promises[*index].is_kept.is_none()).collect();
         for some in open.chunks(PROMISES_AT_ONCE) {
@@ -60,8 +60,8 @@ impl Run<'_> {
             };
             was_interrupted |= !matches!(ending, Ok(_) | Err(Stop::FellShort(_)));
             stopped = stopped.or(ending.err().map(|stop| stop.error().clone()));
-            let tray = host.tray().clone();
-            for report in tray.promises.iter().rev().filter(|report| some.contains(&report.number.wrapping_sub(1))) {
+            let output = host.output().clone();
+            for report in output.promises.iter().rev().filter(|report| some.contains(&report.number.wrapping_sub(1))) {
                 let promise = &mut promises[report.number - 1];
                 if promise.is_kept.is_some() {
                     continue;
@@ -73,7 +73,7 @@ impl Run<'_> {
                         (format!("The plan says “{}”. {}", promise.text, promise.evidence), report.line.unwrap_or(1));
                     let finding =
                         Finding { body, ..Finding::new(Kind::Bug, Priority::P1, plan::title_for(promise), 0.8) };
-                    hits.push(Hit::new(
+                    diagnostics.push(Diagnostic::new(
                         &Layer::Conformance.rule("promise"),
                         &promise.text,
                         finding.at(path, line, line),
@@ -81,9 +81,9 @@ impl Run<'_> {
                 }
             }
             let journey = |node: crate::review::Node| {
-                Hit::new(&Layer::Browser.rule("journey"), &node.finding.title.clone(), node.finding)
+                Diagnostic::new(&Layer::Browser.rule("journey"), &node.finding.title.clone(), node.finding)
             };
-            hits.extend(tray.nodes.into_iter().map(journey));
+            diagnostics.extend(output.nodes.into_iter().map(journey));
         }
         let unchecked = promises.iter().filter(|promise| promise.is_kept.is_none()).count();
         if (unchecked > 0 || stopped.is_some()) && !was_interrupted {
@@ -98,7 +98,7 @@ impl Run<'_> {
             }
             _ => Extent::Partial(format!("{} not checked{why}", count(unchecked, "promise"))),
         };
-        Ok(Tested { hits, extent, is_complete: unchecked == 0 && stopped.is_none() })
+        Ok(Tested { diagnostics, extent, is_complete: unchecked == 0 && stopped.is_none() })
     }
 }
 

@@ -6,9 +6,9 @@ use std::time::Duration;
 use super::commands::Place;
 use super::{Run, pictures, verifying};
 use crate::browser::{Browser, Incident};
-use crate::checks::Hit;
+use crate::checks::Diagnostic;
 use crate::config::{Config, RepositoryConfig};
-use crate::engine::hits::{Filing, file_hits};
+use crate::engine::diagnostics::{Replaced, file_diagnostics};
 use crate::error::{Error, Result};
 use crate::git::{Renames, Snapshot};
 use crate::review::{
@@ -120,7 +120,7 @@ impl Run<'_> {
                 ));
             }
         }
-        let (folder, mut hits, mut files) =
+        let (folder, mut diagnostics, mut files) =
             (self.engine.environment.home.data.join("pictures"), Vec::new(), Vec::new());
         for (name, path, [before, after]) in &pairs {
             let Some(difference) = pictures::compare(before, after)? else { continue };
@@ -128,19 +128,19 @@ impl Run<'_> {
             let body = format!("{:.2}% of its pixels differ from the base. Is that meant?", difference.share * 100.0);
             let finding =
                 Finding { body, path: path.clone(), ..Finding::new(Kind::Question, Priority::P2, title, 1.0) };
-            let hit = Hit::new(VISUAL_CHANGE, &digest(32, [name.as_bytes(), &difference.picture]), finding);
-            let file = folder.join(format!("{}-{}.png", self.opened.id.0, hit.matched));
+            let diagnostic = Diagnostic::new(VISUAL_CHANGE, &digest(32, [name.as_bytes(), &difference.picture]), finding);
+            let file = folder.join(format!("{}-{}.png", self.opened.id.0, diagnostic.matched));
             home::create_private_folder(&folder).and_then(|()| home::replace_file(&file, &difference.picture))?;
-            files.push((hit.matched.clone(), file));
-            hits.push(hit);
+            files.push((diagnostic.matched.clone(), file));
+            diagnostics.push(diagnostic);
         }
         self.store("pictures were compared", |space| {
             space.meta.pictures = files.into_iter().collect();
-            file_hits(
+            file_diagnostics(
                 space,
                 &head,
-                Filing { by: Reviewer::Checks, is_own: &|rule| rule == VISUAL_CHANGE, is_settled: &|_| true },
-                hits,
+                Replaced { by: Reviewer::Checks, is_own: &|rule| rule == VISUAL_CHANGE, is_settled: &|_| true },
+                diagnostics,
             )
         })?;
         let result = if pairs.is_empty() { AxisResult::Unavailable } else { AxisResult::Pass };
@@ -162,7 +162,7 @@ impl Run<'_> {
                 if !ran.passed() {
                     let cause =
                         format!("`{command}` fails on the {}: {}", ["base", "head"][side], last_lines(&ran.output, 3));
-                    return Err(Error::new(cause, "Mend it, or change `commands.bench`."));
+                    return Err(Error::new(cause, "Fix it, or change `commands.bench`."));
                 }
                 times[side].extend((pair > 0).then_some(time));
             }

@@ -7,8 +7,8 @@ use futures_util::StreamExt;
 
 use super::manifest::{Group, Inventory};
 use super::{reviewing, version};
-use crate::engine::errands::Run;
-use crate::engine::errands::workers::{WorkHost, describe};
+use crate::engine::workflows::Run;
+use crate::engine::workflows::workers::{WorkHost, describe};
 use crate::engine::host::SpaceHost;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
@@ -20,8 +20,8 @@ use crate::text::{count, last_lines, short_sha};
 
 const AT_ONCE: usize = 4;
 /// Patches that keep leading to more patches must end somewhere. The next run goes on.
-const MOST_PASSES: usize = 10;
-const MOST_SENDINGS_BACK: usize = 3;
+const MAX_PASSES: usize = 10;
+const MAX_SENDINGS_BACK: usize = 3;
 /// Lines of code on either side of each edit that the judge is shown.
 const JUDGES_CONTEXT: usize = 15;
 
@@ -113,7 +113,7 @@ impl Job for Auditing<'_> {
             ClusterState::Proposed => (pass == 1).then_some(Task::Resume(number)),
             ClusterState::Authorized => self.fix.then_some(Task::Resume(number)),
             ClusterState::Unpatched => None,
-            _ if self.sent_back.iter().filter(|sent| **sent == number).count() >= MOST_SENDINGS_BACK => None,
+            _ if self.sent_back.iter().filter(|sent| **sent == number).count() >= MAX_SENDINGS_BACK => None,
             _ => Some(Task::Review(
                 Group { title: cluster.title.clone(), files: cluster.files.clone(), bytes: 0 },
                 Some(number),
@@ -126,9 +126,9 @@ impl Job for Auditing<'_> {
         if tasks.is_empty() || self.is_halted {
             return Ok(Vec::new());
         }
-        let endless = || Error::new(format!("{MOST_PASSES} passes still proposed patches"), "Run it again to go on.");
+        let endless = || Error::new(format!("{MAX_PASSES} passes still proposed patches"), "Run it again to go on.");
         let lack = self.run.model_for(Worker::Auditor).and(self.run.model_for(Worker::Arbiter)).err();
-        if let Some(error) = lack.or((pass > MOST_PASSES).then(endless)) {
+        if let Some(error) = lack.or((pass > MAX_PASSES).then(endless)) {
             self.audit.stopped = Some(error.to_string());
             return Ok(Vec::new());
         }
@@ -199,7 +199,7 @@ impl Job for Auditing<'_> {
             (WorkHost::new(&self.host(head)?, None), Worker::Arbiter.assignment(&material, self.audit.attempt));
         let ending = run.block_on(host.converse(&run.model_for(Worker::Arbiter)?, &assignment))?;
         let silent = || Stop::FellShort(Error::new("the judge gave no ruling", "Run it again."));
-        let ruling = match ending.and_then(|_| host.tray().ruling.clone().ok_or_else(silent)) {
+        let ruling = match ending.and_then(|_| host.output().ruling.clone().ok_or_else(silent)) {
             Ok(ruling) => ruling,
             Err(stop) => {
                 self.note_stop(&stop);

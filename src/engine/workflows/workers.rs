@@ -1,4 +1,4 @@
-//! The world as a worker sees it: a copy of the files of its own, and a tray for what it hands in.
+//! The world as a worker sees it: a copy of the files of its own, and a output for what it hands in.
 
 use std::sync::{Arc, Mutex, MutexGuard};
 
@@ -6,7 +6,7 @@ use tokio::sync::{mpsc, oneshot};
 
 use super::Run;
 use crate::engine::Outline;
-use crate::engine::filing::{Desk, Evidence};
+use crate::engine::filing::{Validator, Evidence};
 use crate::engine::host::SpaceHost;
 use crate::engine::reading::Reader;
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ use crate::review::{Finding, Kind, Node, Priority, Reviewer};
 pub type BrowserCall = (ToolCall, oneshot::Sender<Result<String, String>>);
 
 #[derive(Clone)]
-pub struct Tray {
+pub struct WorkerOutput {
     pub bench: Workbench,
     pub nodes: Vec<Node>,
     pub promises: Vec<ReportPromise>,
@@ -33,7 +33,7 @@ pub struct Tray {
 pub struct WorkHost {
     /// At the commit where the work starts.
     start: Arc<SpaceHost>,
-    tray: Mutex<Tray>,
+    output: Mutex<WorkerOutput>,
     browser: Option<mpsc::UnboundedSender<BrowserCall>>,
 }
 
@@ -69,12 +69,12 @@ impl Run<'_> {
 impl WorkHost {
     pub fn new(start: &Arc<SpaceHost>, browser: Option<mpsc::UnboundedSender<BrowserCall>>) -> Arc<Self> {
         let bench = Workbench::on(&start.outline.snapshot);
-        let tray = Tray { bench, nodes: Vec::new(), promises: Vec::new(), proof: None, ruling: None };
-        Arc::new(Self { start: Arc::clone(start), tray: tray.into(), browser })
+        let output = WorkerOutput { bench, nodes: Vec::new(), promises: Vec::new(), proof: None, ruling: None };
+        Arc::new(Self { start: Arc::clone(start), output: output.into(), browser })
     }
 
-    pub fn tray(&self) -> MutexGuard<'_, Tray> {
-        locked(&self.tray)
+    pub fn output(&self) -> MutexGuard<'_, WorkerOutput> {
+        locked(&self.output)
     }
 
     /// The worker's closing words.
@@ -83,14 +83,14 @@ impl WorkHost {
         panel::converse(model, &host, assignment).await.map(|summary| redact::mask(summary.trim()).into_owned())
     }
 
-    fn admit(&self, role: Role, finding: Finding) -> Result<Node, String> {
+    fn validate(&self, role: Role, finding: Finding) -> Result<Node, String> {
         let (review, by) = (self.start.space.review(), Reviewer::Outside(role.name().to_owned()));
-        Desk::new(&self.start.outline.snapshot, &review.space).admit(by, finding, Evidence::Required)
+        Validator::new(&self.start.outline.snapshot, &review.space).validate(by, finding, Evidence::Required)
     }
 
     fn carry_out(&self, role: Role, call: ToolCall) -> Result<String, String> {
-        let (mut tray, review) = (self.tray(), self.start.space.review());
-        let outline = Outline::of_files(&tray.bench.snapshot);
+        let (mut output, review) = (self.output(), self.start.space.review());
+        let outline = Outline::of_files(&output.bench.snapshot);
         let reader = Reader { outline: &outline, space: &review.space };
         match call {
             ToolCall::ReadFile(arguments) => return reader.read(&arguments),
@@ -98,12 +98,12 @@ impl WorkHost {
             ToolCall::Search(arguments) => return reader.search(&arguments.query, arguments.path.as_deref(), |_| true),
             ToolCall::FindSymbol(_) => return self.start.carry_out(None, call).map(|answer| answer.text),
             ToolCall::EditFile(edit) => {
-                tray.bench.replace(edit.path.trim_start_matches("./"), &edit.old_text, &edit.new_text)?
+                output.bench.replace(edit.path.trim_start_matches("./"), &edit.old_text, &edit.new_text)?
             }
             ToolCall::WriteFile(file) => {
-                tray.bench.write(file.path.trim_start_matches("./"), (!file.delete).then_some(&file.content))?
+                output.bench.write(file.path.trim_start_matches("./"), (!file.delete).then_some(&file.content))?
             }
-            ToolCall::AddNode(finding) => tray.nodes.push(self.admit(role, *finding)?),
+            ToolCall::AddNode(finding) => output.nodes.push(self.validate(role, *finding)?),
             ToolCall::ReportPromise(report) if report.evidence.trim().is_empty() => {
                 return Err("Give `evidence`.".to_owned());
             }
@@ -111,12 +111,12 @@ impl WorkHost {
                 if !report.kept {
                     let (path, line) =
                         (report.path.as_deref().ok_or("A broken promise needs a `path`.")?, report.line.unwrap_or(1));
-                    self.admit(role, Finding::new(Kind::Ticket, Priority::P2, "promise", 1.0).at(path, line, line))?;
+                    self.validate(role, Finding::new(Kind::Ticket, Priority::P2, "promise", 1.0).at(path, line, line))?;
                 }
-                tray.promises.push(report);
+                output.promises.push(report);
             }
-            ToolCall::SubmitProof(proof) => tray.proof = Some(proof),
-            ToolCall::RuleOnPatch(ruling) => tray.ruling = Some(ruling),
+            ToolCall::SubmitProof(proof) => output.proof = Some(proof),
+            ToolCall::RuleOnPatch(ruling) => output.ruling = Some(ruling),
             call => {
                 let (answer, answered) = oneshot::channel();
                 self.browser.iter().zip([(call, answer)]).for_each(|(browser, call)| _ = browser.send(call));

@@ -122,7 +122,7 @@ fn rewording_and_a_new_priority_hold_for_the_group_through_later_findings() {
     assert_eq!(json!([lead["title"], lead["body"], lead["priority"]]), json!(["Reset it here", "Please.", "P2"]));
     assert_eq!(each(&review["nodes"], "duplicate_of"), json!([null, lead["id"], lead["id"]]));
     let review = world.import(CHANGE, &[with(stale_total(), json!({ "reviewer": "four", "priority": "P0" }))]);
-    assert_eq!(review["verdict"]["outcome"], "block", "a graver newcomer still counts");
+    assert_eq!(review["verdict"]["outcome"], "block", "a more severe newcomer still counts");
 }
 
 #[test]

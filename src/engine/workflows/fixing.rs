@@ -15,9 +15,9 @@ use crate::review::{Attempt, Extent, Layer, Node, NodeId, Priority, Repair, Revi
 use crate::text::{count, last_lines, name_some, short_sha};
 
 const ROUNDS: usize = 3;
-const MOST_PER_ROUND: usize = 30;
-/// The top tier is dear, so only the gravest survivors get a run of their own.
-const MOST_ESCALATED: usize = 5;
+const MAX_PER_ROUND: usize = 30;
+/// The top tier is expensive, so only the most severe survivors get a run of their own.
+const MAX_ESCALATED: usize = 5;
 
 struct Fixing<'a> {
     run: &'a Run<'a>,
@@ -64,7 +64,7 @@ impl Run<'_> {
 }
 
 impl Fixing<'_> {
-    /// What was handed over and is still there, and what patches have brought out. The gravest first.
+    /// What was handed over and is still there, and what patches have brought out. The most severe first.
     fn left<'r>(&self, review: &'r Review) -> Vec<&'r Node> {
         let is_new = |node: &&Node| self.original.node(&node.id).is_none_or(|known| known.fixed_by.is_some());
         let kept = self.wanted.iter().filter_map(|id| review.node(id)).filter(|node| node.fixed_by.is_none());
@@ -181,14 +181,14 @@ impl Job for Fixing<'_> {
 
     fn find(&mut self, _: &Snapshot, pass: usize) -> Result<Vec<Self::Task>> {
         let left: Vec<NodeId> =
-            self.left(&self.best).into_iter().take(MOST_PER_ROUND).map(|node| node.id.clone()).collect();
+            self.left(&self.best).into_iter().take(MAX_PER_ROUND).map(|node| node.id.clone()).collect();
         if left.is_empty() || self.has_stopped || pass > ROUNDS + 1 {
             return Ok(Vec::new());
         } else if let Err(error) = self.run.model_for(Worker::Fixer) {
             return self.note(false, error.to_string()).map(|()| Vec::new());
         }
         (self.record.rounds, self.record.escalated) = (pass.min(ROUNDS), pass > ROUNDS);
-        Ok(if pass > ROUNDS { left.into_iter().take(MOST_ESCALATED).map(|id| vec![id]).collect() } else { vec![left] })
+        Ok(if pass > ROUNDS { left.into_iter().take(MAX_ESCALATED).map(|id| vec![id]).collect() } else { vec![left] })
     }
 
     fn propose(&mut self, head: &Snapshot, tasks: Vec<Self::Task>) -> Result<Vec<Patch>> {
@@ -206,7 +206,7 @@ impl Job for Fixing<'_> {
                     .assignment(&[("findings", &findings), ("earlier-attempts", &earlier)], run.attempt(Worker::Fixer)),
             );
             let ending = host.converse(&model, &assignment).await;
-            (ending, host.tray().bench.snapshot.patch(&[], 3))
+            (ending, host.output().bench.snapshot.patch(&[], 3))
         });
         let mut patches = Vec::new();
         for (task, (ending, diff)) in run.block_on(futures_util::future::join_all(work))?.into_iter().enumerate() {

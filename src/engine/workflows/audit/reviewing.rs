@@ -7,7 +7,7 @@ use std::sync::Arc;
 use super::job::Auditing;
 use super::manifest::Group;
 use super::warnings;
-use crate::engine::errands::workers::{Tray, WorkHost, describe};
+use crate::engine::workflows::workers::{WorkerOutput, WorkHost, describe};
 use crate::engine::filing::MaskedFile;
 use crate::engine::host::SpaceHost;
 use crate::engine::rounds::move_anchor;
@@ -38,16 +38,16 @@ fn listings(head: &Snapshot, files: &[String], window: usize) -> Result<Vec<Stri
 }
 
 /// The closing words, and what was handed in.
-pub async fn review(model: &Model, start: &Arc<SpaceHost>, assignments: &[Assignment]) -> Result<(String, Tray), Stop> {
+pub async fn review(model: &Model, start: &Arc<SpaceHost>, assignments: &[Assignment]) -> Result<(String, WorkerOutput), Stop> {
     let (host, mut rationale) = (WorkHost::new(start, None), String::new());
     for assignment in assignments {
-        let before = host.tray().bench.snapshot.head.clone();
+        let before = host.output().bench.snapshot.head.clone();
         let summary = host.converse(model, assignment).await?;
-        if host.tray().bench.snapshot.head != before {
+        if host.output().bench.snapshot.head != before {
             rationale = format!("{rationale}\n\n{summary}").trim().to_owned();
         }
     }
-    Ok((rationale, host.tray().clone()))
+    Ok((rationale, host.output().clone()))
 }
 
 impl Auditing<'_> {
@@ -65,11 +65,11 @@ impl Auditing<'_> {
                 .filter(|node| node.finding.path.as_ref().is_some_and(|path| group.files.contains(path)))
         };
         let is_measured = |node: &&Node| {
-            node.reviewer == Reviewer::Checks && node.closing().is_none() && node.finding.priority.is_grave()
+            node.reviewer == Reviewer::Checks && node.closing().is_none() && node.finding.priority.is_severe()
         };
         let found: String = here().filter(is_measured).take(10).map(describe).collect();
-        // A grave one that is open must be filed or patched anew, or its file would count as clean.
-        let is_minor = |node: &Node| node.reviewer != Reviewer::Checks && !node.finding.priority.is_grave();
+        // A severe one that is open must be filed or patched anew, or its file would count as clean.
+        let is_minor = |node: &Node| node.reviewer != Reviewer::Checks && !node.finding.priority.is_severe();
         let known = here().filter(|node| node.fixed_by.is_none() && (node.closing().is_some() || is_minor(node)));
         let known: String = known.take(10).map(|node| format!("- {}\n", node.finding.title)).collect();
         let setbacks =
@@ -105,20 +105,20 @@ impl Auditing<'_> {
         head: &Snapshot,
         group: Group,
         earlier: Option<usize>,
-        (rationale, tray): (String, Tray),
+        (rationale, output): (String, WorkerOutput),
     ) -> Result<Option<usize>> {
-        let (edits, mut nodes) = (tray.bench.snapshot, tray.nodes);
+        let (edits, mut nodes) = (output.bench.snapshot, output.nodes);
         let patch = crate::repair::edits(&edits, &[], 3)?;
         let has_a_patch = !patch.exact.is_empty();
         let patched = edits.entries(Renames::Skip)?.into_iter().map(|entry| entry.path);
-        let weighty = nodes.iter().filter(|node| has_a_patch || node.finding.priority.is_grave());
+        let weighty = nodes.iter().filter(|node| has_a_patch || node.finding.priority.is_severe());
         let mut files: Vec<String> = patched.chain(weighty.filter_map(|node| node.finding.path.clone())).collect();
         // Silence withdraws a finding only if the judge has rejected it, or another patch may have fixed it.
         let (review, returned) = (self.run.space.review(), earlier.map(|number| &self.audit.clusters[number]));
-        let is_grave = |id| review.node(id).is_some_and(|node| node.finding.priority.is_grave());
+        let is_severe = |id| review.node(id).is_some_and(|node| node.finding.priority.is_severe());
         let stands = returned.filter(|cluster| {
             matches!(cluster.state, ClusterState::SentBack | ClusterState::Broke)
-                && cluster.findings.iter().any(is_grave)
+                && cluster.findings.iter().any(is_severe)
         });
         let is_unanswered = files.is_empty() && stands.is_some();
         if is_unanswered {

@@ -3,31 +3,31 @@
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use super::filing::{Desk, Evidence};
-use crate::checks::Hit;
+use super::filing::{Validator, Evidence};
+use crate::checks::Diagnostic;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::review::{Decision, Node, Reviewer, Space};
 
-/// Whose findings a list of hits takes the place of.
-pub struct Filing<'a> {
+/// Whose findings a list of diagnostics takes the place of.
+pub struct Replaced<'a> {
     pub by: Reviewer,
     pub is_own: &'a dyn Fn(&str) -> bool,
     /// Whether a rule has run again in full, so that what it found before and does not find now is fixed.
     pub is_settled: &'a dyn Fn(&str) -> bool,
 }
 
-pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: Vec<Hit>) -> Result<()> {
-    let mut desk = Desk::new(snapshot, space);
+pub fn file_diagnostics(space: &mut Space, snapshot: &Snapshot, replaced: Replaced, diagnostics: Vec<Diagnostic>) -> Result<()> {
+    let mut validator = Validator::new(snapshot, space);
     let mut found: BTreeMap<_, Vec<Node>> = BTreeMap::new();
-    for hit in hits {
+    for diagnostic in diagnostics {
         let refused =
-            |why| Error::new(format!("the rule {} made a malformed finding: {why}", hit.rule), "Please report this.");
-        let node = desk.admit(filing.by.clone(), hit.finding, Evidence::Required).map_err(refused)?;
-        let node = Node { rule: Some(hit.rule), matched: Some(hit.matched), ..node };
+            |why| Error::new(format!("the rule {} made a malformed finding: {why}", diagnostic.rule), "Please report this.");
+        let node = validator.validate(replaced.by.clone(), diagnostic.finding, Evidence::Required).map_err(refused)?;
+        let node = Node { rule: Some(diagnostic.rule), matched: Some(diagnostic.matched), ..node };
         found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
     }
-    let is_own = |node: &&mut Arc<Node>| node.reviewer == filing.by && node.rule.as_deref().is_some_and(filing.is_own);
+    let is_own = |node: &&mut Arc<Node>| node.reviewer == replaced.by && node.rule.as_deref().is_some_and(replaced.is_own);
     let mut known: Vec<&mut Node> = space.nodes.values_mut().filter(is_own).map(Arc::make_mut).collect();
     known.sort_by_key(|node| node.fixed_by.is_some());
     type IsSame = fn(&Node, &Node) -> bool;
@@ -42,7 +42,7 @@ pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: V
             };
             let again = candidates.swap_remove(position);
             // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
-            let is_stale = std::mem::take(&mut node.is_ruling_stale) && node.filed_priority().is_grave();
+            let is_stale = std::mem::take(&mut node.is_ruling_stale) && node.filed_priority().is_severe();
             let is_other_code = node.matched != again.matched || node.fixed_by.is_some() || is_stale;
             if is_other_code || node.decision() == Some(Decision::Resolve) {
                 node.ruling = None;
@@ -58,8 +58,8 @@ pub fn file_hits(space: &mut Space, snapshot: &Snapshot, filing: Filing, hits: V
             false
         });
     }
-    known.retain(|node| node.rule.as_deref().is_some_and(filing.is_settled));
-    known.into_iter().for_each(|node| node.fixed_by = Some(filing.by.clone()));
+    known.retain(|node| node.rule.as_deref().is_some_and(replaced.is_settled));
+    known.into_iter().for_each(|node| node.fixed_by = Some(replaced.by.clone()));
     space.regroup();
     space.file(found.into_values().flatten());
     Ok(())

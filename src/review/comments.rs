@@ -9,8 +9,8 @@ use super::{Excerpt, Finding, Kind, Node, NodeId, Priority, Reviewer, Side, Spac
 use crate::text::{markdown, prefix};
 
 /// With the summary before it, a comment this long still fits in one review's body.
-pub const LONGEST_COMMENT: usize = 30_000;
-const LONGEST_TITLE: usize = 200;
+pub const MAX_COMMENT: usize = 30_000;
+const MAX_TITLE: usize = 200;
 
 /// The part of a finding that the person can change.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -22,7 +22,7 @@ pub struct Wording {
 }
 
 fn first_line(text: &str) -> String {
-    prefix(text.trim().lines().next().unwrap_or_default(), LONGEST_TITLE).to_owned()
+    prefix(text.trim().lines().next().unwrap_or_default(), MAX_TITLE).to_owned()
 }
 
 /// The text without its first `suggestion` block, and that block's lines.
@@ -98,7 +98,7 @@ impl Node {
         let (prose, replacement) = split_suggestion(text);
         let replaceable = self.excerpt.as_ref().filter(|_| !self.outdated && self.finding.side == Some(Side::Right));
         match (&replacement, replaceable) {
-            _ if text.len() > LONGEST_COMMENT => return Err(format!("it is over {LONGEST_COMMENT} bytes; split it")),
+            _ if text.len() > MAX_COMMENT => return Err(format!("it is over {MAX_COMMENT} bytes; split it")),
             (Some(_), None) => return Err("only lines of the new file can take a suggestion".to_owned()),
             (Some(lines), Some(excerpt)) if lines.lines().eq(excerpt.lines.iter().map(String::as_str)) => {
                 return Err("the suggestion changes nothing; edit it or remove it".to_owned());

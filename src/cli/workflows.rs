@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use super::args::{Audit, AuditStatus, Format, Output, Verify};
 use super::{NOT_CLEAR, console, progress, record};
-use crate::engine::{Engine, Errand, Opened, Permission, Retry, RunOptions, SpaceHandle};
+use crate::engine::{Engine, Workflow, Opened, Permission, Retry, RunOptions, SpaceHandle};
 use crate::error::{Error, Result};
 use crate::git::{LocalTarget, Target};
 use crate::record::Block;
@@ -19,12 +19,12 @@ pub fn ask_consent(
     engine: &Engine,
     opened: &Opened,
     space: &SpaceHandle,
-    errand: &Errand,
+    workflow: &Workflow,
     yes: bool,
 ) -> Result<Vec<Permission>> {
     let mut granted = Vec::new();
     for permission in
-        engine.questions(opened, space, errand).into_iter().filter(|_| yes || std::io::stdin().is_terminal())
+        engine.questions(opened, space, workflow).into_iter().filter(|_| yes || std::io::stdin().is_terminal())
     {
         let exhibit: String = permission.exhibit.lines().map(|line| format!("\n    {line}")).collect();
         console::note(&format!("{}{exhibit}{}", permission.question, if yes { "\nYes, by --yes." } else { "" }));
@@ -59,13 +59,13 @@ pub fn verify(engine: &Arc<Engine>, arguments: Verify) -> Result<u8> {
     let opened = engine.open(&target)?;
     let space = engine.space(&opened.id)?;
     let plan = arguments.plan.map(|plan| engine.environment.folder.join(plan));
-    let errand = Errand::Verify {
+    let workflow = Workflow::Verify {
         input: VerifyInput { url: arguments.url, plan, origins: arguments.allow_origin },
         fix: arguments.fix,
     };
-    let granted = ask_consent(engine, &opened, &space, &errand, arguments.yes)?;
+    let granted = ask_consent(engine, &opened, &space, &workflow, arguments.yes)?;
     let options =
-        RunOptions { level: arguments.level, retry: Retry::Unfinished, errand, granted, ..RunOptions::default() };
+        RunOptions { level: arguments.level, retry: Retry::Unfinished, workflow, granted, ..RunOptions::default() };
     if arguments.open {
         return show(engine, target, opened, options);
     }
@@ -127,9 +127,9 @@ pub fn audit(engine: &Arc<Engine>, arguments: Audit) -> Result<u8> {
     if must_ask && !console::agrees("Start?")? {
         return Err(Error::new("the audit was not started", "--budget limits what one run spends."));
     }
-    let errand = Errand::Audit { fix: arguments.fix, budget: arguments.budget };
-    let granted = ask_consent(engine, &opened, &space, &errand, arguments.yes)?;
-    let options = RunOptions { errand, granted, ..RunOptions::default() };
+    let workflow = Workflow::Audit { fix: arguments.fix, budget: arguments.budget };
+    let granted = ask_consent(engine, &opened, &space, &workflow, arguments.yes)?;
+    let options = RunOptions { workflow, granted, ..RunOptions::default() };
     if arguments.open {
         return show(engine, whole(&arguments.folder), opened, options);
     }
@@ -137,14 +137,14 @@ pub fn audit(engine: &Arc<Engine>, arguments: Audit) -> Result<u8> {
     report_audit(engine, &arguments.folder, arguments.output, false)
 }
 
-fn on_a_review(engine: &Engine, opened: &Opened, errand: Errand, yes: bool) -> Result<Arc<Review>> {
+fn on_a_review(engine: &Engine, opened: &Opened, workflow: Workflow, yes: bool) -> Result<Arc<Review>> {
     let space = engine.space(&opened.id)?;
-    let granted = ask_consent(engine, opened, &space, &errand, yes)?;
-    run(engine, opened, &space, &RunOptions { errand, granted, ..RunOptions::default() })
+    let granted = ask_consent(engine, opened, &space, &workflow, yes)?;
+    run(engine, opened, &space, &RunOptions { workflow, granted, ..RunOptions::default() })
 }
 
 pub fn repair(engine: &Engine, target: &Target, yes: bool) -> Result<u8> {
-    let review = on_a_review(engine, &engine.open(super::announce(target))?, Errand::Repair, yes)?;
+    let review = on_a_review(engine, &engine.open(super::announce(target))?, Workflow::Repair, yes)?;
     console::print(&record::text(&crate::record::of(&review))).map(|()| 0)
 }
 
@@ -160,9 +160,9 @@ pub fn prove(engine: &Engine, id: &str, target: &Target, yes: bool) -> Result<u8
     }
     let is_waiting = known.group_of(&id).and_then(|group| group.proof()).is_some_and(|proof| proof.runs.is_none());
     if !is_waiting || known.space.meta.head != opened.snapshot.head {
-        on_a_review(engine, &opened, Errand::WriteProof(id.clone()), yes)?;
+        on_a_review(engine, &opened, Workflow::WriteProof(id.clone()), yes)?;
     }
-    let review = on_a_review(engine, &opened, Errand::RunProof(id.clone()), yes)?;
+    let review = on_a_review(engine, &opened, Workflow::RunProof(id.clone()), yes)?;
     let proof = review.group_of(&id).and_then(|group| group.proof()).map(ToString::to_string).unwrap_or_default();
     console::print(&format!("{id}: {proof}")).map(|()| 0)
 }

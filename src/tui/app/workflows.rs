@@ -1,29 +1,29 @@
 //! The keys that run something: the next round, the fixer, a proof and the measured axes.
 
-use super::{App, Effect};
+use super::{ReviewScreen, Effect};
 use crate::engine::session::Command;
-use crate::engine::{Errand, Permission};
+use crate::engine::{Workflow, Permission};
 use crate::tui::pager::{Page, Question};
 
-impl App {
-    /// The errand that this space is for, unless it is a change's.
-    fn own_errand(&self, fix: bool) -> Option<Errand> {
+impl ReviewScreen {
+    /// The workflow that this space is for, unless it is a change's.
+    fn own_workflow(&self, fix: bool) -> Option<Workflow> {
         let space = &self.review.as_ref()?.space;
-        let verify = space.meta.verification.as_ref().map(|record| Errand::Verify { input: record.input.clone(), fix });
-        verify.or(space.audit.is_some().then_some(Errand::Audit { fix, budget: None }))
+        let verify = space.meta.verification.as_ref().map(|record| Workflow::Verify { input: record.input.clone(), fix });
+        verify.or(space.audit.is_some().then_some(Workflow::Audit { fix, budget: None }))
     }
 
     pub(super) fn rerun(&mut self) {
         self.say("Looking for anything left to review");
-        self.send(self.own_errand(false).map_or(Command::Rerun, Command::Propose));
+        self.send(self.own_workflow(false).map_or(Command::Rerun, Command::Propose));
     }
 
     pub(super) fn repair(&mut self) {
-        self.send(Command::Propose(self.own_errand(true).unwrap_or(Errand::Repair)));
+        self.send(Command::Propose(self.own_workflow(true).unwrap_or(Workflow::Repair)));
     }
 
     pub(super) fn measure(&mut self) {
-        self.send(Command::Propose(Errand::Measure));
+        self.send(Command::Propose(Workflow::Review));
     }
 
     /// The first time has a test written, and the next runs it.
@@ -31,7 +31,7 @@ impl App {
         let Some(group) = self.diff.selected() else { return self.say_no_finding() };
         let id = group.lead().id.clone();
         let is_waiting = group.proof().is_some_and(|proof| proof.runs.is_none() || proof.is_reproduced());
-        self.send(Command::Propose(if is_waiting { Errand::RunProof(id) } else { Errand::WriteProof(id) }));
+        self.send(Command::Propose(if is_waiting { Workflow::RunProof(id) } else { Workflow::WriteProof(id) }));
     }
 
     pub(super) fn open_picture(&mut self) {
@@ -46,11 +46,11 @@ impl App {
         }
     }
 
-    pub(super) fn put_questions(&mut self, errand: Errand, permissions: Vec<Permission>) {
+    pub(super) fn put_questions(&mut self, workflow: Workflow, permissions: Vec<Permission>) {
         if permissions.is_empty() {
-            self.carry_out(Question::Errand(errand, permissions));
+            self.carry_out(Question::Workflow(workflow, permissions));
         } else if self.typing.is_none() && self.asked_at.take() == self.last_key {
-            self.show(Page::Question(Question::Errand(errand, permissions)));
+            self.show(Page::Question(Question::Workflow(workflow, permissions)));
         } else {
             // A key meant for the diff must not answer it.
             self.say("That needs your consent; press its key again");

@@ -24,7 +24,7 @@ use crate::git::Snapshot;
 use crate::review::{NodeId, Repair, Review, Space, VerifyInput};
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub enum Errand {
+pub enum Workflow {
     /// The `visual` and `performance` axes, as far as they are configured and allowed. Every review ends with it.
     #[default]
     Measure,
@@ -43,7 +43,7 @@ pub enum Errand {
     RunProof(NodeId),
 }
 
-impl Errand {
+impl Workflow {
     /// What came of it, in a line, where the screen does not show that by itself.
     pub fn outcome(&self, review: &Review) -> Option<String> {
         match self {
@@ -63,7 +63,7 @@ impl Errand {
     }
 }
 
-/// What every errand works with.
+/// What every workflow works with.
 #[derive(Clone)]
 pub(super) struct Run<'a> {
     engine: &'a Engine,
@@ -83,8 +83,8 @@ impl Engine {
         (settings, commands)
     }
 
-    /// Runs the panel and the errand, in the order that the errand needs.
-    pub(super) fn run_errand(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
+    /// Runs the panel and the workflow, in the order that the workflow needs.
+    pub(super) fn run_workflow(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
         let run = Run {
             engine: self,
             opened,
@@ -93,17 +93,17 @@ impl Engine {
             options,
             commands: self.settings_and_commands(opened).1,
         };
-        match &options.errand {
-            Errand::Audit { fix, budget } => return run.audit(*fix, *budget),
-            Errand::Verify { input, .. } => run.verify(input, &opened.snapshot)?,
+        match &options.workflow {
+            Workflow::Audit { fix, budget } => return run.audit(*fix, *budget),
+            Workflow::Verify { input, .. } => run.verify(input, &opened.snapshot)?,
             _ => self.run_panel(opened, space, options)?,
         }
-        match &options.errand {
-            Errand::Measure if !opened.is_whole() => run.measure(),
-            Errand::Verify { input, fix: true } => run.fix(Some(input)),
-            Errand::Repair => run.fix(None),
-            Errand::WriteProof(id) => run.write_proof(id),
-            Errand::RunProof(id) => run.run_proof(id),
+        match &options.workflow {
+            Workflow::Review if !opened.is_whole() => run.measure(),
+            Workflow::Verify { input, fix: true } => run.fix(Some(input)),
+            Workflow::Repair => run.fix(None),
+            Workflow::WriteProof(id) => run.write_proof(id),
+            Workflow::RunProof(id) => run.run_proof(id),
             _ => Ok(()),
         }
     }

@@ -3,13 +3,13 @@
 use crate::review::Group;
 
 #[derive(Clone, Default)]
-pub struct Sieve {
+pub struct Filter {
     pub shows_minor: bool,
     /// In lower case. Each must occur, or with `-` before it must not.
     words: Vec<String>,
 }
 
-impl Sieve {
+impl Filter {
     pub fn filter(&self) -> String {
         self.words.join(" ")
     }

@@ -9,7 +9,7 @@ use super::workers::reviewer;
 use super::{Permission, Run};
 use crate::browser::Browser;
 use crate::config::Config;
-use crate::engine::hits::{Filing, file_hits};
+use crate::engine::diagnostics::{Replaced, file_diagnostics};
 use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::panel::work::Worker;
@@ -68,7 +68,7 @@ impl Run<'_> {
         let origins =
             [origins(&engine.config, &input.origins)?, site.iter().map(|site| site.url.clone()).collect()].concat();
         let nothing_ran = |why: &str| Examination {
-            hits: Vec::new(),
+            diagnostics: Vec::new(),
             has_missed_a_page: false,
             extents: BTreeMap::from(
                 [Layer::LinksSeo, Layer::Accessibility, Layer::Browser]
@@ -80,7 +80,7 @@ impl Run<'_> {
                 let mut examination =
                     nothing_ran(site.as_ref().err().map_or("", |why| why.lines().next().unwrap_or_default()));
                 if let Some((command, why)) = self.commands.serve.as_ref().zip(site.as_ref().err()) {
-                    examination.hits = verify::did_not_start(&head, command, why)?;
+                    examination.diagnostics = verify::did_not_start(&head, command, why)?;
                 }
                 return Ok((examination, self.test(&head, &mut promises, None).await?));
             };
@@ -102,7 +102,7 @@ impl Run<'_> {
             };
             let examination = match (examiner.examine(&mut promises).await, &self.commands.serve) {
                 (Err(error), Some(command)) if input.url.is_none() => Examination {
-                    hits: verify::did_not_start(&head, command, &error.cause)?,
+                    diagnostics: verify::did_not_start(&head, command, &error.cause)?,
                     ..nothing_ran(&error.cause)
                 },
                 (examination, _) => examination?,
@@ -124,14 +124,14 @@ impl Run<'_> {
         let is_own = |rule: &str| rule.starts_with(VERIFY_RULES);
         self.store("the site was tried", |space| {
             let is_settled = |rule: &str| has_started(rule) || settled.iter().any(|layer| rule.starts_with(layer));
-            file_hits(
+            file_diagnostics(
                 space,
                 &head,
-                Filing { by: Reviewer::Checks, is_own: &is_own, is_settled: &is_settled },
-                examination.hits,
+                Replaced { by: Reviewer::Checks, is_own: &is_own, is_settled: &is_settled },
+                examination.diagnostics,
             )?;
-            let filing = Filing { by: reviewer(Worker::Tester), is_own: &is_own, is_settled: &|_| tested.is_complete };
-            file_hits(space, &head, filing, tested.hits)?;
+            let replaced = Replaced { by: reviewer(Worker::Tester), is_own: &is_own, is_settled: &|_| tested.is_complete };
+            file_diagnostics(space, &head, replaced, tested.diagnostics)?;
             space.meta.verification =
                 Some(Verification { input: input.clone(), extents: examination.extents, promises });
             Ok(())
