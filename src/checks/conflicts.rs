@@ -37,7 +37,8 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Diagnostic> {
         }
         is_open = opens;
     }
-    let diagnostic = |(start, end)| Diagnostic::new("conflict-marker", text.line(start), finding().at(path, start, end));
+    let diagnostic =
+        |(start, end)| Diagnostic::new("conflict-marker", text.line(start), finding().at(path, start, end));
     conflicts.into_iter().map(diagnostic).collect()
 }
 

@@ -30,9 +30,9 @@ fn diff(entry: &Entry, old: &[&CellLine], new: &[&CellLine]) -> Result<FileDiff>
 }
 
 /// Moves a diagnostic from its place among `lines` to the lines of the file.
-fn placed(mut hit: Diagnostic, lines: &[&CellLine]) -> Diagnostic {
+fn placed(mut diagnostic: Diagnostic, lines: &[&CellLine]) -> Diagnostic {
     let line_at = |number: Option<u32>| lines.get((number? as usize).checked_sub(1)?);
-    let finding = &mut hit.finding;
+    let finding = &mut diagnostic.finding;
     if let Some(line) = line_at(finding.start_line).filter(|line| line.part == CellPart::LeftOut) {
         let place = if line.cell == 0 { "metadata".to_owned() } else { format!("output of cell {}", line.cell) };
         finding.body = format!("It is in the {place}, which is not shown here. {}", finding.body);

@@ -141,7 +141,11 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnost
                 0.8,
             )
         };
-        Diagnostic::new("unused-function", &definition.name, finding.at(&file.source.path, definition.line, definition.line))
+        Diagnostic::new(
+            "unused-function",
+            &definition.name,
+            finding.at(&file.source.path, definition.line, definition.line),
+        )
     };
     Ok(candidates
         .into_iter()
@@ -152,7 +156,13 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnost
 }
 
 /// One hit for each file that has such links, on the first, naming the rest.
-fn per_file(graph: &Graph, links: &[&Link], rule: &str, name: &str, describe: impl Fn(&Link) -> Finding) -> Vec<Diagnostic> {
+fn per_file(
+    graph: &Graph,
+    links: &[&Link],
+    rule: &str,
+    name: &str,
+    describe: impl Fn(&Link) -> Finding,
+) -> Vec<Diagnostic> {
     let by_file: Vec<&[&Link]> = links.chunk_by(|one, next| one.file == next.file).collect();
     let diagnostic = |(index, links): (usize, &&[&Link])| {
         let first = links.iter().find(|link| !link.is_import).unwrap_or(&links[0]);

@@ -4,19 +4,19 @@ use clap::CommandFactory;
 
 use super::args::Arguments;
 use super::{FAILED, console, record};
-use crate::engine::doctor::{self, Diagnosis};
+use crate::app::doctor::{self, Diagnosis};
 use crate::environment::Environment;
 use crate::error::{Context, Result};
-use crate::record::Block;
+use crate::render::record::Block;
 use crate::review::AxisResult;
 use crate::text::terminal;
 
 pub fn doctor(environment: Environment, is_json: bool) -> Result<u8> {
-    let found = doctor::examine(environment, |engine| crate::tui::Look::of(engine).map(drop));
+    let found = doctor::examine(environment, |app| crate::tui::Look::of(app).map(drop));
     let status = if found.iter().any(|each| each.result == AxisResult::Fail) { FAILED } else { 0 };
     let row = |Diagnosis { name, result, detail }| Block::Row(result, name, detail);
     let text = if is_json {
-        terminal::json(&crate::schema::diagnoses(&found))
+        terminal::json(&crate::render::json::diagnoses(&found))
     } else {
         record::text(&found.into_iter().map(row).collect::<Vec<_>>())
     };

@@ -1,25 +1,25 @@
 //! `quorate review --inbox`.
 
 use super::console;
-use crate::engine::Engine;
-use crate::engine::inbox::{Batch, Row, Shelf};
+use crate::app::App;
+use crate::app::inbox::{Batch, Row, Shelf};
 use crate::error::{Error, Result};
+use crate::render::json;
 use crate::review::{Level, Outcome, SeatState};
-use crate::schema;
 use crate::text::{count, terminal};
 
 /// Reviews each requested pull request that is not a draft, and returns the most severe verdict. One failure stops no other.
-pub fn review(engine: &Engine, level: Option<Level>, budget: Option<u64>, as_json: bool) -> Result<Outcome> {
-    let mut rows = engine.pull_rows(&engine.fetch_pulls()?)?;
+pub fn review(app: &App, level: Option<Level>, budget: Option<u64>, as_json: bool) -> Result<Outcome> {
+    let mut rows = app.inbox().pull_rows(&app.inbox().fetch_pulls()?)?;
     rows.retain(|row| row.shelf == Shelf::Requested && row.listed.as_ref().is_some_and(|listed| !listed.is_draft));
     // The smallest first, so that one huge change cannot spend the budget of all the others.
     rows.sort_by_key(|row| row.listed.as_ref().map(|listed| listed.added + listed.removed));
-    let batch = Batch::new(engine);
+    let batch = Batch::new(app);
     let mut batch = Batch { level, budget: budget.unwrap_or(batch.budget), ..batch };
     let (mut reviews, mut failures, mut most_severe) = (Vec::new(), 0, Outcome::Ship);
     for (number, Row { label, title, target, .. }) in (1..).zip(&rows) {
         console::note(&format!("Reviewing {label}, {number} of {}…", rows.len()));
-        let review = match batch.review(engine, target) {
+        let review = match batch.review(app, target) {
             Ok(review) => review,
             Err(error) => {
                 failures += 1;
@@ -29,7 +29,7 @@ pub fn review(engine: &Engine, level: Option<Level>, budget: Option<u64>, as_jso
         };
         most_severe = most_severe.max(review.verdict.outcome);
         if as_json {
-            reviews.push(schema::review(&review));
+            reviews.push(json::review(&review));
             continue;
         }
         let is_short =

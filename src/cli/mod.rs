@@ -1,34 +1,36 @@
-//! The command line: parses, calls the engine and prints. Results go to stdout; progress and errors to stderr.
+//! The command line: parses, calls the parts of the app and prints. Results go to stdout; progress and errors to stderr.
 
 mod about;
 mod args;
 mod console;
-mod workflows;
 mod inbox;
-mod markdown;
 mod progress;
 mod publish;
 mod record;
 mod report;
-mod sarif;
 mod setup;
+mod workflows;
 
 use std::io::{IsTerminal, Read};
 use std::path::Path;
 use std::process::ExitCode;
 use std::sync::Arc;
 
-use args::{Arguments, Command, FailOn, Forget, Format, NodeRuling, Output};
 use clap::Parser;
 
-use crate::engine::demo::Demo;
-use crate::engine::{Engine, Workflow, Export, Journal, Retry, RunOptions, Triage};
+use self::args::{Arguments, Command, FailOn, Forget, Format, NodeRuling, Output};
+use crate::app::App;
+use crate::app::demo::Demo;
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::git::Target;
-use crate::review::{Decision, Level, Outcome, Review, Reviewer, Ruling};
+use crate::render::{json, markdown, sarif};
+use crate::review::{Decision, Level, Outcome, Retry, Review, Reviewer, Ruling};
+use crate::space::{Export, ImportOptions, Triage};
+use crate::store::Journal;
 use crate::text::{count, terminal};
-use crate::{mcp, schema, tui};
+use crate::workflows::{RunOptions, Workflow};
+use crate::{mcp, tui};
 
 const NOT_CLEAR: u8 = 1;
 const FAILED: u8 = 2;
@@ -51,7 +53,7 @@ fn explain_panics_of_the_store(goes_on: bool) {
             false => report(panic),
             true if goes_on => {}
             true => {
-                console::note(&format!("error: the store is damaged\n{}", crate::engine::IF_DAMAGED));
+                console::note(&format!("error: the store is damaged\n{}", crate::store::IF_DAMAGED));
                 std::process::exit(FAILED.into());
             }
         }
@@ -63,82 +65,89 @@ fn run(command: Option<Command>) -> Result<u8> {
         return Ok(crate::sandbox::supervise());
     }
     let environment = Environment::of_process()?;
-    let (engine, demo) = match &command {
+    let (app, demo) = match &command {
         // These must work when the configuration does not.
         Some(Command::Doctor { json }) => return about::doctor(environment, *json),
         Some(Command::Completions { shell }) => return about::completions(*shell).map(|()| 0),
         Some(Command::Man) => return about::manual().map(|()| 0),
         Some(Command::Setup(arguments)) => return setup::run(&environment, arguments).map(|()| 0),
         Some(Command::Bridge { file }) => return crate::llm::program::bridge::cross(file).map(|()| 0),
-        Some(Command::Demo { live, .. }) => {
-            Demo::build(environment, *live).map(|(engine, demo)| (engine, Some(demo)))?
-        }
-        _ => (Engine::new(environment)?, None),
+        Some(Command::Demo { live, .. }) => Demo::build(environment, *live).map(|(app, demo)| (app, Some(demo)))?,
+        _ => (App::new(environment)?, None),
     };
-    let engine = Arc::new(engine);
-    let status = command.map_or_else(|| open_inbox(&engine), |command| dispatch(&engine, command));
-    engine.close();
+    let app = Arc::new(app);
+    let status = command.map_or_else(|| open_inbox(&app), |command| dispatch(&app, command));
+    app.close();
     drop(demo);
     status
 }
 
-fn dispatch(engine: &Arc<Engine>, command: Command) -> Result<u8> {
+fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
     match command {
-        Command::Open { target, level } => return open(engine, target.unwrap_or_default(), level),
+        Command::Open { target, level } => return open(app, target.unwrap_or_default(), level),
         Command::Demo { json: false, .. } if std::io::stdout().is_terminal() => {
-            return open(engine, Demo::target(), None);
+            return open(app, Demo::target(), None);
         }
         Command::Demo { json, .. } => {
-            print(&*review(engine, &Demo::target(), None, false)?, Output { json, format: Format::Text })?
+            print(&*review(app, &Demo::target(), None, false)?, Output { json, format: Format::Text })?
         }
         Command::Review { inbox: true, level, output, fail_on, budget, .. } => {
-            return inbox::review(engine, level, budget, output.json).map(|most_severe| status_of(most_severe, fail_on));
+            return inbox::review(app, level, budget, output.json).map(|most_severe| status_of(most_severe, fail_on));
         }
         Command::Review { target, level, output, fail_on, yes, .. } => {
-            let review = review(engine, &target.unwrap_or_default(), level, yes)?;
+            let review = review(app, &target.unwrap_or_default(), level, yes)?;
             print(&review, output)?;
             return Ok(status_of(review.verdict.outcome, fail_on));
         }
-        Command::Verify(arguments) => return workflows::verify(engine, arguments),
-        Command::Audit(arguments) => return workflows::audit(engine, arguments),
-        Command::Repair { target, yes } => return workflows::repair(engine, &target.unwrap_or_default(), yes),
-        Command::Prove { id, target, yes } => return workflows::prove(engine, &id, &target.unwrap_or_default(), yes),
+        Command::Verify(arguments) => return workflows::verify(app, arguments),
+        Command::Audit(arguments) => return workflows::audit(app, arguments),
+        Command::Repair { target, yes } => return workflows::repair(app, &target.unwrap_or_default(), yes),
+        Command::Prove { id, target, yes } => return workflows::prove(app, &id, &target.unwrap_or_default(), yes),
         Command::Export { target, file } => {
-            let export = terminal::json(&Export::of(&engine.stored(&target.unwrap_or_default())?.review()));
+            let export = terminal::json(&Export::of(&app.targets().stored(&target.unwrap_or_default())?.review()));
             if file == Path::new("-") {
                 console::print(&export)
             } else {
                 std::fs::write(&file, crate::redact::mask_known(&export).into_owned() + "\n").at_path("write", &file)
             }?
         }
-        Command::Log { all: true, .. } => console::print(&report::journal(&engine.audit_trail()?))?,
-        Command::Show { target, output } => print(&engine.stored(&target.unwrap_or_default())?.review(), output)?,
-        Command::Import { target, file, reviewer, folder } => {
-            return import(engine, &target.unwrap_or_default(), &file, reviewer.as_deref(), folder.as_deref());
+        Command::Log { all: true, .. } => console::print(&report::journal(&app.spaces().audit_trail()?))?,
+        Command::Show { target, output } => {
+            print(&app.targets().stored(&target.unwrap_or_default())?.review(), output)?
         }
-        Command::Node { ruling, id, reason } => rule(engine, ruling, &id, reason)?,
+        Command::Import { target, file, reviewer, folder } => {
+            return import(app, &target.unwrap_or_default(), &file, reviewer.as_deref(), folder.as_deref());
+        }
+        Command::Node { ruling, id, reason } => rule(app, ruling, &id, reason)?,
         Command::Waive { seat, target } => {
-            let space = engine.stored(&target.unwrap_or_default())?;
+            let space = app.targets().stored(&target.unwrap_or_default())?;
             space.triage(Triage::Waive(Some(seat.into())))?;
             console::print(&report::verdict(&space.review()))?;
         }
-        Command::Publish(arguments) => publish::run(engine, &arguments)?,
+        Command::Publish(arguments) => publish::run(app, &arguments)?,
         Command::Log { target, stream, .. } => {
             let journal = stream.map_or(Journal::Log, Journal::Stream);
-            console::print(&report::journal(&engine.stored(&target.unwrap_or_default())?.journal(&journal)?))?;
+            console::print(&report::journal(&app.targets().stored(&target.unwrap_or_default())?.journal(&journal)?))?;
         }
         Command::Memory { forget: Some(Forget::Forget { id, .. }), .. } => {
-            console::print(&format!("Forgot {}.", count(engine.forget(id.as_deref())?, "fact")))?;
+            console::print(&format!(
+                "Forgot {}.",
+                count(app.spaces().forget(id.as_deref(), app.targets().current_repository_name().as_deref())?, "fact")
+            ))?;
         }
-        Command::Memory { json: true, .. } => console::print(&terminal::json(&schema::facts(&engine.facts()?)))?,
-        Command::Memory { .. } => console::print(&report::facts(&engine.facts()?))?,
-        Command::Mcp { reviewer } => mcp::serve(engine, outside_reviewer(&reviewer)?)?,
+        Command::Memory { json: true, .. } => console::print(&terminal::json(&json::facts(
+            &app.spaces().dismissals(app.targets().current_repository_name().as_deref())?,
+        )))?,
+        Command::Memory { .. } => console::print(&report::facts(
+            &app.spaces().dismissals(app.targets().current_repository_name().as_deref())?,
+        ))?,
+        Command::Mcp { reviewer } => mcp::serve(app, outside_reviewer(&reviewer)?)?,
         Command::Setup(_)
         | Command::Bridge { .. }
         | Command::Supervisor
         | Command::Doctor { .. }
         | Command::Completions { .. }
-        | Command::Man => unreachable!("these run without an engine"),
+        | Command::Man => unreachable!("these run without an app"),
     }
     Ok(0)
 }
@@ -166,28 +175,28 @@ fn on_screen(show: impl FnOnce() -> Result<Option<i32>>) -> Result<u8> {
     Ok(show()?.map_or(0, |signal| 128 + signal as u8))
 }
 
-fn open_inbox(engine: &Arc<Engine>) -> Result<u8> {
-    let look = tui::Look::of(engine)?;
-    on_screen(|| tui::run_inbox(engine, &look))
+fn open_inbox(app: &Arc<App>) -> Result<u8> {
+    let look = tui::Look::of(app)?;
+    on_screen(|| tui::run_inbox(app, &look))
 }
 
-fn open(engine: &Arc<Engine>, target: Target, level: Option<Level>) -> Result<u8> {
-    let look = tui::Look::of(engine)?;
-    let opened = engine.open_to_read(announce(&target))?;
-    on_screen(|| tui::run(engine, target, opened, RunOptions { level, ..RunOptions::default() }, &look))
+fn open(app: &Arc<App>, target: Target, level: Option<Level>) -> Result<u8> {
+    let look = tui::Look::of(app)?;
+    let opened = app.targets().open_to_read(announce(&target))?;
+    on_screen(|| tui::run(app, target, opened, RunOptions { level, ..RunOptions::default() }, &look))
 }
 
-fn review(engine: &Engine, target: &Target, level: Option<Level>, yes: bool) -> Result<Arc<Review>> {
-    let opened = engine.open(announce(target))?;
-    let space = engine.space(&opened.id)?;
-    if engine.is_recorded() {
+fn review(app: &App, target: &Target, level: Option<Level>, yes: bool) -> Result<Arc<Review>> {
+    let opened = app.targets().open(announce(target))?;
+    let space = app.spaces().space(&opened.id)?;
+    if app.models().is_recorded() {
         console::note("The checks run live; the seats replay a recorded conversation.");
-    } else if !engine.has_model() {
+    } else if !app.models().has_model() {
         console::note("No model is set up, so only the built-in checks run. `quorate setup` adds the panel.");
     }
-    let granted = workflows::ask_consent(engine, &opened, &space, &Workflow::Review, yes)?;
+    let granted = workflows::ask_consent(app, &opened, &space, &Workflow::Review, yes)?;
     workflows::run(
-        engine,
+        app,
         &opened,
         &space,
         &RunOptions { level, retry: Retry::Unfinished, granted, ..RunOptions::default() },
@@ -197,12 +206,12 @@ fn review(engine: &Engine, target: &Target, level: Option<Level>, yes: bool) -> 
 fn print(review: &Review, output: Output) -> Result<()> {
     let has_a_record = review.space.is_whole();
     match output {
-        Output { json: true, .. } => console::print(&terminal::json(&schema::review(review))),
+        Output { json: true, .. } => console::print(&terminal::json(&json::review(review))),
         Output { format: Format::Text, .. } if has_a_record => {
-            console::print(&record::text(&crate::record::of(review)))
+            console::print(&record::text(&crate::render::record::of(review)))
         }
         Output { format: Format::Md, .. } if has_a_record => {
-            console::print(&record::as_markdown(&crate::record::of(review)))
+            console::print(&record::as_markdown(&crate::render::record::of(review)))
         }
         Output { format: Format::Text, .. } => console::print(&report::review(review)),
         Output { format: Format::Md, .. } => console::print(&markdown::review(review)),
@@ -214,7 +223,7 @@ fn outside_reviewer(name: &str) -> Result<Reviewer> {
     Reviewer::outside(name).map_err(|cause| Error::new(cause, "Choose another name."))
 }
 
-fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>, folder: Option<&str>) -> Result<u8> {
+fn import(app: &App, target: &Target, file: &Path, reviewer: Option<&str>, folder: Option<&str>) -> Result<u8> {
     let reviewer = reviewer.map(outside_reviewer).transpose()?;
     let source: Box<dyn Read> = if file == Path::new("-") {
         Box::new(std::io::stdin())
@@ -228,9 +237,10 @@ fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>,
             "Import it in parts.",
         ));
     }
-    let opened = engine.open(announce(target))?;
-    let space = engine.space(&opened.id)?;
-    let imported = engine.import(&opened, &space, &rows, reviewer.as_ref(), folder)?;
+    let opened = app.targets().open(announce(target))?;
+    let space = app.spaces().space(&opened.id)?;
+    let options = ImportOptions { environment: &app.environment, reviewer: reviewer.as_ref(), folder: folder };
+    let imported = crate::space::import(&opened, &space, &rows, options, || app.pipeline().prepare(&opened, &space))?;
     for problem in imported.warnings.iter().chain(&imported.problems) {
         console::note(&terminal::line(&format!("{}, {problem}", file.display())));
     }
@@ -258,7 +268,7 @@ fn import(engine: &Engine, target: &Target, file: &Path, reviewer: Option<&str>,
     }
 }
 
-fn rule(engine: &Engine, ruling: NodeRuling, id: &str, reason: Option<String>) -> Result<()> {
+fn rule(app: &App, ruling: NodeRuling, id: &str, reason: Option<String>) -> Result<()> {
     let decision = match ruling {
         NodeRuling::Confirm => Some(Decision::Confirm),
         NodeRuling::Dismiss => Some(Decision::Dismiss),
@@ -266,11 +276,11 @@ fn rule(engine: &Engine, ruling: NodeRuling, id: &str, reason: Option<String>) -
         NodeRuling::Reopen => None,
     };
     let ((id, space), reason) =
-        (engine.find_node(id)?, reason.map(|reason| crate::redact::mask_certain(&reason).into_owned()));
+        (app.spaces().find_node(id)?, reason.map(|reason| crate::redact::mask_certain(&reason).into_owned()));
     let before = space.review();
     space.triage(Triage::Rule(id.clone(), decision.map(|decision| Ruling { decision, reason })))?;
     let review = space.review();
     let status = review.status_of(&id).map(|status| format!("{id} is {status}.\n")).unwrap_or_default();
-    let status = crate::engine::publish::describe_step(&before, &review, &status);
+    let status = crate::publish::describe_step(&before, &review, &status);
     console::print(&format!("{status}{}", report::verdict(&review)))
 }

@@ -4,16 +4,18 @@ use std::io::IsTerminal;
 
 use super::args::Publish;
 use super::console;
-use crate::engine::publish::{Plan, PlanOptions};
-use crate::engine::{Consent, Engine};
+use crate::app::App;
+use crate::config::Consent;
 use crate::error::{Error, Result};
+use crate::publish::{Plan, PlanOptions};
 use crate::text::{count, terminal};
 
-pub fn run(engine: &Engine, arguments: &Publish) -> Result<()> {
+pub fn run(app: &App, arguments: &Publish) -> Result<()> {
     let target = arguments.target.clone().unwrap_or_default();
-    let space = engine.stored(&target)?;
-    let approve_on_ship = arguments.approve_on_ship || engine.config.publish.approve_on_ship;
-    let plan = engine.plan(&target, &space, PlanOptions { selection: arguments.selection, approve_on_ship })?;
+    let space = app.targets().stored(&target)?;
+    let approve_on_ship = arguments.approve_on_ship || app.config.publish.approve_on_ship;
+    let plan =
+        app.publisher().plan(&target, &space, PlanOptions { selection: arguments.selection, approve_on_ship })?;
     let draft = plan.draft();
     plan.notes.iter().for_each(|note| console::note(note));
     plan.omissions().iter().for_each(|omission| console::note(&terminal::line(omission)));
@@ -28,10 +30,10 @@ pub fn run(engine: &Engine, arguments: &Publish) -> Result<()> {
     }
     let consent = match arguments.yes {
         true => Consent::Given,
-        false if engine.must_ask(&plan) && std::io::stdin().is_terminal() => ask(&plan)?,
+        false if app.publisher().must_ask(&plan) && std::io::stdin().is_terminal() => ask(&plan)?,
         false => Consent::NobodyToAsk,
     };
-    console::print(&engine.publish(&space, &plan, consent)?.to_string())
+    console::print(&app.publisher().publish(&space, &plan, consent)?.to_string())
 }
 
 fn ask(plan: &Plan) -> Result<Consent> {

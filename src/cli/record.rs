@@ -1,13 +1,13 @@
 //! A record as plain text and as Markdown.
 
-use crate::record::Block;
+use crate::render::record::Block;
 use crate::text::{markdown, terminal};
 
 const WIDTH: usize = 100;
 
 pub fn text(blocks: &[Block]) -> String {
     let mut lines = Vec::new();
-    for (block, width) in crate::record::with_label_widths(blocks) {
+    for (block, width) in crate::render::record::with_label_widths(blocks) {
         match block {
             Block::Heading(text) => lines.extend([String::new(), terminal::line(text).into_owned()]),
             Block::Prose(text) => lines.extend(terminal::wrap(text, WIDTH)),

@@ -1,7 +1,7 @@
 //! The review as plain text.
 
-use crate::engine::JournalEntry;
 use crate::review::{Cohort, Dismissal, FileStatus, Group, Grouping, Review, SeatState, Stance, Step};
+use crate::store::Entry as JournalEntry;
 use crate::text::terminal::{line, wrap};
 use crate::text::{count, short_sha};
 
@@ -17,8 +17,7 @@ pub fn verdict(review: &Review) -> String {
     let mut lines = vec![format!("{} (confidence {:.2})", verdict.outcome.title().to_uppercase(), verdict.confidence)];
     lines.extend(verdict.reasons.iter().take(MAX_REASONS).map(|reason| format!("  - {}", line(&reason.full_text()))));
     lines.extend(
-        (verdict.reasons.len() > MAX_REASONS)
-            .then(|| format!("  - and {} more", verdict.reasons.len() - MAX_REASONS)),
+        (verdict.reasons.len() > MAX_REASONS).then(|| format!("  - and {} more", verdict.reasons.len() - MAX_REASONS)),
     );
     lines.join("\n")
 }

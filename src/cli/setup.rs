@@ -2,8 +2,8 @@
 
 use super::args::Setup;
 use super::console;
+use crate::app::setup::{self, Choice};
 use crate::config::Provider;
-use crate::engine::setup::{self, Choice};
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::text::name_some;

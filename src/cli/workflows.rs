@@ -6,17 +6,20 @@ use std::sync::Arc;
 
 use super::args::{Audit, AuditStatus, Format, Output, Verify};
 use super::{NOT_CLEAR, console, progress, record};
-use crate::engine::{Engine, Workflow, Opened, Permission, Retry, RunOptions, SpaceHandle};
+use crate::app::App;
 use crate::error::{Error, Result};
 use crate::git::{LocalTarget, Target};
-use crate::record::Block;
-use crate::review::{AxisResult, Badge, Review, VerifyInput};
+use crate::render::json;
+use crate::render::record::Block;
+use crate::review::{AxisResult, Badge, Retry, Review, VerifyInput};
+use crate::space::{Opened, SpaceHandle};
 use crate::text::{count, terminal};
-use crate::{schema, tui};
+use crate::tui;
+use crate::workflows::{Permission, RunOptions, Workflow};
 
 /// Those of the guard's questions to which the person says yes. With nobody to ask, that is none.
 pub fn ask_consent(
-    engine: &Engine,
+    app: &App,
     opened: &Opened,
     space: &SpaceHandle,
     workflow: &Workflow,
@@ -24,7 +27,7 @@ pub fn ask_consent(
 ) -> Result<Vec<Permission>> {
     let mut granted = Vec::new();
     for permission in
-        engine.questions(opened, space, workflow).into_iter().filter(|_| yes || std::io::stdin().is_terminal())
+        app.workflows().questions(opened, space, workflow).into_iter().filter(|_| yes || std::io::stdin().is_terminal())
     {
         let exhibit: String = permission.exhibit.lines().map(|line| format!("\n    {line}")).collect();
         console::note(&format!("{}{exhibit}{}", permission.question, if yes { "\nYes, by --yes." } else { "" }));
@@ -34,10 +37,10 @@ pub fn ask_consent(
 }
 
 /// Runs with progress on standard error.
-pub fn run(engine: &Engine, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<Arc<Review>> {
+pub fn run(app: &App, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<Arc<Review>> {
     // Without a watch, only another process's progress would go unreported.
     let _watch = space.listen(progress::reporter(&opened.snapshot.head));
-    engine.review(opened, space, options)?;
+    app.workflows().review(opened, space, options)?;
     Ok(space.review())
 }
 
@@ -49,30 +52,30 @@ fn print(blocks: &[Block], json: impl FnOnce() -> serde_json::Value, output: Out
     }
 }
 
-fn show(engine: &Arc<Engine>, target: Target, opened: Opened, options: RunOptions) -> Result<u8> {
-    let look = tui::Look::of(engine)?;
-    super::on_screen(|| tui::run(engine, target, opened, options, &look))
+fn show(app: &Arc<App>, target: Target, opened: Opened, options: RunOptions) -> Result<u8> {
+    let look = tui::Look::of(app)?;
+    super::on_screen(|| tui::run(app, target, opened, options, &look))
 }
 
-pub fn verify(engine: &Arc<Engine>, arguments: Verify) -> Result<u8> {
+pub fn verify(app: &Arc<App>, arguments: Verify) -> Result<u8> {
     let target = Target::Local(LocalTarget::Project(arguments.folder.clone()));
-    let opened = engine.open(&target)?;
-    let space = engine.space(&opened.id)?;
-    let plan = arguments.plan.map(|plan| engine.environment.folder.join(plan));
+    let opened = app.targets().open(&target)?;
+    let space = app.spaces().space(&opened.id)?;
+    let plan = arguments.plan.map(|plan| app.environment.folder.join(plan));
     let workflow = Workflow::Verify {
         input: VerifyInput { url: arguments.url, plan, origins: arguments.allow_origin },
         fix: arguments.fix,
     };
-    let granted = ask_consent(engine, &opened, &space, &workflow, arguments.yes)?;
+    let granted = ask_consent(app, &opened, &space, &workflow, arguments.yes)?;
     let options =
         RunOptions { level: arguments.level, retry: Retry::Unfinished, workflow, granted, ..RunOptions::default() };
     if arguments.open {
-        return show(engine, target, opened, options);
+        return show(app, target, opened, options);
     }
-    let review = run(engine, &opened, &space, &options)?;
+    let review = run(app, &opened, &space, &options)?;
     match arguments.output.format {
         Format::Sarif => super::print(&review, arguments.output)?,
-        _ => print(&crate::record::of(&review), || schema::verification(&review), arguments.output)?,
+        _ => print(&crate::render::record::of(&review), || json::verification(&review), arguments.output)?,
     }
     let left = review.outcomes().filter(|(_, is_fixed)| !is_fixed).count();
     if left > 0 && !arguments.output.json {
@@ -90,67 +93,70 @@ fn whole(folder: &Path) -> Target {
 }
 
 /// Looks at the folder anew, so that the badge is that of what it holds at this moment.
-fn report_audit(engine: &Engine, folder: &Path, output: Output, is_brief: bool) -> Result<u8> {
-    let opened = engine.open(&whole(folder))?;
-    let (review, tree) = (engine.space(&opened.id)?.review(), opened.snapshot.tree()?);
+fn report_audit(app: &App, folder: &Path, output: Output, is_brief: bool) -> Result<u8> {
+    let opened = app.targets().open(&whole(folder))?;
+    let (review, tree) = (app.spaces().space(&opened.id)?.review(), opened.snapshot.tree()?);
     let audit = review.space.audit.as_ref().clone().unwrap_or_default();
-    let blocks =
-        if is_brief { crate::record::badge(&audit, &tree) } else { crate::record::audit(&review, &audit, &tree) };
+    let blocks = if is_brief {
+        crate::render::record::badge(&audit, &tree)
+    } else {
+        crate::render::record::audit(&review, &audit, &tree)
+    };
     match output.format {
         Format::Sarif => super::print(&review, output)?,
-        _ => print(&blocks, || schema::audit(&review, &audit, &tree), output)?,
+        _ => print(&blocks, || json::audit(&review, &audit, &tree), output)?,
     }
     Ok(if audit.badge(&tree).0 == Badge::Ready { 0 } else { NOT_CLEAR })
 }
 
-pub fn audit(engine: &Arc<Engine>, arguments: Audit) -> Result<u8> {
+pub fn audit(app: &Arc<App>, arguments: Audit) -> Result<u8> {
     if let Some(AuditStatus::Status { folder, output }) = arguments.status {
-        return report_audit(engine, &folder, output, true);
+        return report_audit(app, &folder, output, true);
     }
-    let opened = engine.open(&whole(&arguments.folder))?;
-    let space = engine.space(&opened.id)?;
+    let opened = app.targets().open(&whole(&arguments.folder))?;
+    let space = app.spaces().space(&opened.id)?;
     let (estimate, budget) =
-        (engine.estimate(&opened, &space)?, arguments.budget.unwrap_or(engine.config.budget.audit_tokens));
+        (app.workflows().estimate(&opened, &space)?, arguments.budget.unwrap_or(app.config.budget.audit_tokens));
     let cost = format!(
         "{}.\nDue: {} in {}, about {}k tokens on the mid tier, and about 5k on the top for each patch. The budget is {}k.",
-        crate::record::manifest(&estimate.manifest),
+        crate::render::record::manifest(&estimate.manifest),
         count(estimate.due, "file"),
         count(estimate.clusters, "cluster"),
         estimate.tokens.div_ceil(1000),
         budget / 1000,
     );
     if arguments.estimate {
-        return print(&[Block::Prose(cost)], || schema::estimate(&estimate), arguments.output).map(|()| 0);
+        return print(&[Block::Prose(cost)], || json::estimate(&estimate), arguments.output).map(|()| 0);
     }
     console::note(&cost);
-    let must_ask = estimate.due > 0 && engine.has_model() && !arguments.yes && std::io::stdin().is_terminal();
+    let must_ask = estimate.due > 0 && app.models().has_model() && !arguments.yes && std::io::stdin().is_terminal();
     if must_ask && !console::agrees("Start?")? {
         return Err(Error::new("the audit was not started", "--budget limits what one run spends."));
     }
     let workflow = Workflow::Audit { fix: arguments.fix, budget: arguments.budget };
-    let granted = ask_consent(engine, &opened, &space, &workflow, arguments.yes)?;
+    let granted = ask_consent(app, &opened, &space, &workflow, arguments.yes)?;
     let options = RunOptions { workflow, granted, ..RunOptions::default() };
     if arguments.open {
-        return show(engine, whole(&arguments.folder), opened, options);
+        return show(app, whole(&arguments.folder), opened, options);
     }
-    run(engine, &opened, &space, &options)?;
-    report_audit(engine, &arguments.folder, arguments.output, false)
+    run(app, &opened, &space, &options)?;
+    report_audit(app, &arguments.folder, arguments.output, false)
 }
 
-fn on_a_review(engine: &Engine, opened: &Opened, workflow: Workflow, yes: bool) -> Result<Arc<Review>> {
-    let space = engine.space(&opened.id)?;
-    let granted = ask_consent(engine, opened, &space, &workflow, yes)?;
-    run(engine, opened, &space, &RunOptions { workflow, granted, ..RunOptions::default() })
+fn on_a_review(app: &App, opened: &Opened, workflow: Workflow, yes: bool) -> Result<Arc<Review>> {
+    let space = app.spaces().space(&opened.id)?;
+    let granted = ask_consent(app, opened, &space, &workflow, yes)?;
+    run(app, opened, &space, &RunOptions { workflow, granted, ..RunOptions::default() })
 }
 
-pub fn repair(engine: &Engine, target: &Target, yes: bool) -> Result<u8> {
-    let review = on_a_review(engine, &engine.open(super::announce(target))?, Workflow::Repair, yes)?;
-    console::print(&record::text(&crate::record::of(&review))).map(|()| 0)
+pub fn repair(app: &App, target: &Target, yes: bool) -> Result<u8> {
+    let review = on_a_review(app, &app.targets().open(super::announce(target))?, Workflow::Repair, yes)?;
+    console::print(&record::text(&crate::render::record::of(&review))).map(|()| 0)
 }
 
 /// A test that has not been run yet is not written again.
-pub fn prove(engine: &Engine, id: &str, target: &Target, yes: bool) -> Result<u8> {
-    let ((id, space), opened) = (engine.find_node(id)?, engine.open(super::announce(target))?);
+pub fn prove(app: &App, id: &str, target: &Target, yes: bool) -> Result<u8> {
+    let ((id, space), opened) = (app.spaces().find_node(id)?, app.targets().open(super::announce(target))?);
     let known = space.review();
     if known.space.id != opened.id {
         return Err(Error::new(
@@ -160,9 +166,9 @@ pub fn prove(engine: &Engine, id: &str, target: &Target, yes: bool) -> Result<u8
     }
     let is_waiting = known.group_of(&id).and_then(|group| group.proof()).is_some_and(|proof| proof.runs.is_none());
     if !is_waiting || known.space.meta.head != opened.snapshot.head {
-        on_a_review(engine, &opened, Workflow::WriteProof(id.clone()), yes)?;
+        on_a_review(app, &opened, Workflow::WriteProof(id.clone()), yes)?;
     }
-    let review = on_a_review(engine, &opened, Workflow::RunProof(id.clone()), yes)?;
+    let review = on_a_review(app, &opened, Workflow::RunProof(id.clone()), yes)?;
     let proof = review.group_of(&id).and_then(|group| group.proof()).map(ToString::to_string).unwrap_or_default();
     console::print(&format!("{id}: {proof}")).map(|()| 0)
 }

@@ -1,5 +1,6 @@
 //! The user's `config.toml`, and the little that a repository may add to it.
 
+mod guard;
 mod model;
 mod repository;
 mod running;
@@ -12,27 +13,17 @@ use std::path::{Path, PathBuf};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
+pub use guard::{ActionClass, Consent, Guard, Policy};
 pub use model::{ModelConfig, ModelSlot, Provider};
 pub use repository::RepositoryConfig;
 pub use running::{BrowserConfig, Commands, SandboxConfig, Visual};
 pub use view::{ColorDepth, Keys, View};
 
 use crate::error::{Context, Error, Result};
-use crate::review::{Gates, Level, vocabulary};
+use crate::review::{Gates, Level};
 
 const MAX_FILE_BYTES: u64 = 4 << 20;
 pub const PUBLIC_HOST: &str = "github.com";
-
-vocabulary! {
-    /// Something that reaches outside Quorate, and so must pass the guard.
-    ActionClass, "action" { PrPublish = "prPublish", PrReply = "prReply", PrResolve = "prResolve", ApplyFix = "applyFix",
- RunCommand = "runCommand", FetchDependencies = "fetchDependencies", PressRemote = "pressRemote" }
-}
-
-vocabulary! {
-    #[derive(Default)]
-    Policy, "policy" { #[default] Prompt = "prompt", Allow = "allow", Deny = "deny" }
-}
 
 #[derive(Debug, Clone, Default, Deserialize)]
 #[serde(default, deny_unknown_fields)]
@@ -45,7 +36,7 @@ pub struct Config {
     pub keys: BTreeMap<String, Keys>,
     pub models: BTreeMap<ModelSlot, ModelConfig>,
     pub gates: Gates,
-    pub guard: BTreeMap<ActionClass, Policy>,
+    pub guard: Guard,
     pub budget: Budget,
     pub publish: Publishing,
     pub github: GitHubConfig,
@@ -104,6 +95,13 @@ fn public_host() -> String {
 impl Config {
     pub fn load(file: &Path) -> Result<Self> {
         parse_toml(&read_if_present(file)?, &file.display().to_string())
+    }
+
+    /// The user's and the repository's, each once.
+    pub fn visual_pages(&self, repository: &RepositoryConfig) -> Vec<String> {
+        let pages: std::collections::BTreeSet<&String> =
+            self.visual.pages.iter().chain(&repository.visual.pages).collect();
+        pages.into_iter().cloned().collect()
     }
 
     /// The model in the first of `slots` that has one, or else the default.

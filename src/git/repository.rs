@@ -45,6 +45,11 @@ impl End<'_> {
 }
 
 impl Repository {
+    /// The repository that git would use in the folder and with the variables that Quorate was started with.
+    pub fn of(environment: &crate::environment::Environment) -> Result<Self> {
+        Self::locate(&environment.folder, environment.variable("GIT_DIR"), environment.variable("GIT_WORK_TREE"))
+    }
+
     pub fn discover(folder: &Path) -> Result<Self> {
         Self::opened(git2::Repository::discover(folder), folder)
     }

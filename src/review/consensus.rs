@@ -4,8 +4,8 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::{
-    API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Proof, SimilarDismissals, Reviewer, Space, Stance, Status,
-    VISUAL_CHANGE, duplicates,
+    API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Proof, Reviewer, SimilarDismissals, Space, Stance,
+    Status, VISUAL_CHANGE, duplicates,
 };
 use crate::text::{markdown, name_some, prefix};
 

@@ -19,7 +19,8 @@ fn covers(ruled: &Node, new: &Node) -> bool {
     if ruled.decision() == Some(Decision::Resolve) && !is_same_round {
         return false;
     }
-    if new.finding.priority.is_severe() && !new.finding.also_at.iter().all(|place| ruled.finding.also_at.contains(place))
+    if new.finding.priority.is_severe()
+        && !new.finding.also_at.iter().all(|place| ruled.finding.also_at.contains(place))
     {
         return false;
     }

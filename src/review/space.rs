@@ -6,7 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{Audit, Axis, Repair, Tier, Verification};
-use super::{Change, Conversation, Gates, Level, Node, NodeId, Parts, SimilarDismissals, Reviewer, vocabulary};
+use super::{Change, Conversation, Gates, Level, Node, NodeId, Parts, Reviewer, SimilarDismissals, vocabulary};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(transparent)]

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::process::Command;
 
-use crate::engine::Editable;
+use crate::app::Editable;
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 

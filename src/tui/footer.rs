@@ -4,12 +4,12 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 
-use super::app::{ReviewScreen, Choice, Layer, Notice, Typing};
+use super::app::{Choice, Layer, Notice, ReviewScreen, Typing};
 use super::colors::Colors;
 use super::keymap::Action;
 use super::pager::{Page, Question};
 use super::widgets::{self, draw_lines};
-use crate::engine::questions;
+use crate::pipeline::questions;
 use crate::review::Disagreement;
 use crate::text::terminal;
 

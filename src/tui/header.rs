@@ -9,10 +9,11 @@ use super::colors::{Colors, Ink};
 use super::keymap::Action;
 use super::layout::Areas;
 use super::widgets::{draw_lines, spread};
-use crate::engine::{Engine, Opened};
-use crate::record::badge_mark;
+use crate::app::App;
 use crate::redact;
+use crate::render::record::badge_mark;
 use crate::review::{Axis, AxisName, AxisResult, Badge, Review, Reviewer, SeatRun, SeatState};
+use crate::space::Opened;
 use crate::text::{count, short_sha, terminal};
 
 const ROOMY: u16 = 120;
@@ -28,13 +29,13 @@ pub struct Heading {
 }
 
 impl Heading {
-    pub fn of(opened: &Opened, engine: &Engine) -> Self {
+    pub fn of(opened: &Opened, quorate: &App) -> Self {
         Self {
             label: opened.label.clone(),
             title: redact::mask(&opened.title).into_owned(),
             head: opened.snapshot.head.clone(),
-            is_recorded: engine.is_recorded(),
-            has_model: engine.has_model(),
+            is_recorded: quorate.models().is_recorded(),
+            has_model: quorate.models().has_model(),
         }
     }
 }
@@ -153,7 +154,13 @@ fn seats_line(app: &ReviewScreen, review: &Review, width: u16) -> Line<'static> 
     spread(left, right, width)
 }
 
-fn seat_spans(app: &ReviewScreen, review: &Review, seat: &Reviewer, run: &SeatRun, activity_width: usize) -> [Span<'static>; 3] {
+fn seat_spans(
+    app: &ReviewScreen,
+    review: &Review,
+    seat: &Reviewer,
+    run: &SeatRun,
+    activity_width: usize,
+) -> [Span<'static>; 3] {
     let colors = &app.colors;
     let filed = || review.space.filed_by(seat);
     // What a seat is doing matters more than what it has spent.

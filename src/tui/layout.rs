@@ -3,7 +3,7 @@
 use ratatui::Frame;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 
-use super::app::{ReviewScreen, Layer, Pane, Typing};
+use super::app::{Layer, Pane, ReviewScreen, Typing};
 use super::{cohorts, fix, footer, header, widgets};
 
 /// Below this the side panes would leave too little room for code, and appear only while they have the focus.

@@ -9,6 +9,7 @@ mod diagram;
 mod diff;
 mod editor;
 mod field;
+mod filter;
 mod findings;
 mod fix;
 mod footer;
@@ -24,7 +25,6 @@ mod pages;
 mod picker;
 mod publish;
 mod shell;
-mod filter;
 pub mod terminal;
 mod theme;
 mod threads;
@@ -34,17 +34,19 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use app::{ReviewScreen, Effect, Notice};
-use colors::Colors;
-use inbox::{Inbox, Leaving};
-use keymap::Keymap;
-use shell::{Event, Shell};
-
-use crate::engine::inbox::LiveInbox;
-use crate::engine::session::{Session, Unsaved, Update};
-use crate::engine::{Engine, Opened, Outline, RunOptions};
+use self::app::{Effect, Notice, ReviewScreen};
+use self::colors::Colors;
+use self::inbox::{Inbox, Leaving};
+use self::keymap::Keymap;
+use self::shell::{Event, Shell};
+use crate::analysis::Outline;
+use crate::app::App;
+use crate::app::inbox::LiveInbox;
+use crate::app::session::{Session, Unsaved, Update};
 use crate::error::Result;
 use crate::git::Target;
+use crate::space::Opened;
+use crate::workflows::RunOptions;
 
 /// How often keys may prompt a look at the working tree, for edits that no watch saw.
 const EDIT_CHECK_INTERVAL: Duration = Duration::from_secs(10);
@@ -57,46 +59,46 @@ pub struct Look {
 }
 
 impl Look {
-    pub fn of(engine: &Engine) -> Result<Self> {
-        let keymap = Arc::new(Keymap::new(&engine.config.keys)?);
-        Ok(Self { colors: Colors::choose(&engine.config, &engine.environment)?, keymap })
+    pub fn of(quorate: &App) -> Result<Self> {
+        let keymap = Arc::new(Keymap::new(&quorate.config.keys)?);
+        Ok(Self { colors: Colors::choose(&quorate.config, &quorate.environment)?, keymap })
     }
 }
 
 /// Shows a change until the person leaves. Returns the signal that ended it, if one did.
 pub fn run(
-    engine: &Arc<Engine>,
+    quorate: &Arc<App>,
     target: Target,
     opened: Opened,
     first_run: RunOptions,
     look: &Look,
 ) -> Result<Option<i32>> {
-    let app = first_screen(engine, &opened, look)?;
-    let mut shell = Shell::enter(engine.config.view.mouse)?;
-    let (ending, session) = show(&mut shell, app, engine, (target, opened), first_run)?;
+    let app = first_screen(quorate, &opened, look)?;
+    let mut shell = Shell::enter(quorate.config.view.mouse)?;
+    let (ending, session) = show(&mut shell, app, quorate, (target, opened), first_run)?;
     drop(shell);
     session.finish().into_error().map_or(ending, Err)
 }
 
 /// Shows the inbox, and each change that is opened from it.
-pub fn run_inbox(engine: &Arc<Engine>, look: &Look) -> Result<Option<i32>> {
+pub fn run_inbox(quorate: &Arc<App>, look: &Look) -> Result<Option<i32>> {
     let mut texts = Vec::new();
-    let ending = serve_inbox(engine, look, &mut texts);
+    let ending = serve_inbox(quorate, look, &mut texts);
     Unsaved { failure: None, texts }.into_error().map_or(ending, Err)
 }
 
 /// Adds to `unsaved_texts` what was typed and could not be stored.
-fn serve_inbox(engine: &Arc<Engine>, look: &Look, unsaved_texts: &mut Vec<String>) -> Result<Option<i32>> {
-    let mut shell = Shell::enter(engine.config.view.mouse)?;
+fn serve_inbox(quorate: &Arc<App>, look: &Look, unsaved_texts: &mut Vec<String>) -> Result<Option<i32>> {
+    let mut shell = Shell::enter(quorate.config.view.mouse)?;
     let news = shell.sender.clone();
-    let mut inbox = Inbox::new(LiveInbox::start(engine, move || _ = news.send(Event::Tick)), look.clone());
+    let mut inbox = Inbox::new(LiveInbox::start(quorate, move || _ = news.send(Event::Tick)), look.clone());
     loop {
         let (target, opened) = match inbox.run(&mut shell)? {
             Leaving::Open(target, opened) => (target, *opened),
             Leaving::Quit(signal) => return Ok(signal),
         };
         let (ending, session) =
-            show(&mut shell, first_screen(engine, &opened, look)?, engine, (target, opened), RunOptions::default())?;
+            show(&mut shell, first_screen(quorate, &opened, look)?, quorate, (target, opened), RunOptions::default())?;
         let Unsaved { failure, texts } = session.finish();
         let printed = if texts.is_empty() { "" } else { " What you typed is printed when you quit." };
         inbox.notice = failure.map(|failure| Notice::Problem(format!("{failure}{printed}")));
@@ -109,11 +111,11 @@ fn serve_inbox(engine: &Arc<Engine>, look: &Look, unsaved_texts: &mut Vec<String
 }
 
 /// The first screenful is read before anything is drawn, so that the first frame is never a blank one.
-fn first_screen(engine: &Engine, opened: &Opened, look: &Look) -> Result<ReviewScreen> {
+fn first_screen(quorate: &App, opened: &Opened, look: &Look) -> Result<ReviewScreen> {
     let outline = Arc::new(Outline::provisional(opened));
-    let mut app = ReviewScreen::new(engine, opened, look.clone(), Arc::clone(&outline), shell::size()?);
+    let mut app = ReviewScreen::new(quorate, opened, look.clone(), Arc::clone(&outline), shell::size()?);
     while let Some(entry) = app.diff.first_missing_on_screen() {
-        app.update(Event::Engine(Update::Diff(entry.clone(), outline.diff(&entry))));
+        app.update(Event::App(Update::Diff(entry.clone(), outline.diff(&entry))));
     }
     Ok(app)
 }
@@ -122,7 +124,7 @@ fn first_screen(engine: &Engine, opened: &Opened, look: &Look) -> Result<ReviewS
 fn show(
     shell: &mut Shell,
     mut app: ReviewScreen,
-    engine: &Arc<Engine>,
+    quorate: &Arc<App>,
     (target, opened): (Target, Opened),
     first_run: RunOptions,
 ) -> Result<(Result<Option<i32>>, Session)> {
@@ -130,12 +132,12 @@ fn show(
     let (updates, is_shown) = (shell.sender.clone(), Arc::new(AtomicBool::new(true)));
     let is_wanted = Arc::clone(&is_shown);
     // A late answer must not reach the screen of the next change.
-    let session = Session::start(Arc::clone(engine), target, opened, first_run, move |update| {
+    let session = Session::start(Arc::clone(quorate), target, opened, first_run, move |update| {
         if is_wanted.load(Ordering::Relaxed) {
-            _ = updates.send(Event::Engine(update));
+            _ = updates.send(Event::App(update));
         }
     });
-    let ending = serve(shell, &mut app, &session, engine);
+    let ending = serve(shell, &mut app, &session, quorate);
     is_shown.store(false, Ordering::Relaxed);
     // Keys that came with the last one have been acted on, and what they asked for must not be lost.
     app.take_effects().into_iter().filter_map(Effect::into_command).for_each(|command| session.send(command));
@@ -149,7 +151,7 @@ fn draw(shell: &mut Shell, app: &mut ReviewScreen) -> Result<()> {
     })
 }
 
-fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, engine: &Engine) -> Result<Option<i32>> {
+fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, quorate: &App) -> Result<Option<i32>> {
     let chunks = shell.sender.clone();
     let highlighter = highlight::spawn(move |chunk| _ = chunks.send(Event::Highlighted(chunk)));
     let (mut last_edit_check, mut copies) = (Instant::now(), Vec::new());
@@ -169,8 +171,8 @@ fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, engine: &
                 Effect::Redraw => shell.redraw_all().and_then(|()| draw(shell, app))?,
                 Effect::Suspend => shell.step_aside(terminal::suspend)?,
                 Effect::Edit(editable) => {
-                    if let Err(error) = shell.step_aside(|| editor::run(&engine.environment, &editable))? {
-                        app.update(Event::Engine(Update::Failed(error)));
+                    if let Err(error) = shell.step_aside(|| editor::run(&quorate.environment, &editable))? {
+                        app.update(Event::App(Update::Failed(error)));
                     }
                     // An editor in a window of its own returns at once, and reads the file later.
                     copies.extend(editable.copy);

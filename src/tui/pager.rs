@@ -8,8 +8,10 @@ use super::app::ReviewScreen;
 use super::colors::Colors;
 use super::keymap::Action;
 use super::{pages, widgets};
-use crate::engine::{Workflow, Journal, JournalEntry, Permission, questions};
+use crate::pipeline::questions;
 use crate::review::{Disagreement, NodeId};
+use crate::store::{Entry as JournalEntry, Journal};
+use crate::workflows::{Permission, Workflow};
 
 /// Something that the guard wants the person's yes for.
 #[derive(Clone, PartialEq)]

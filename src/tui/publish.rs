@@ -11,7 +11,7 @@ use super::card;
 use super::colors::Colors;
 use super::keymap::Action;
 use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
-use crate::engine::publish::{Item, Plan, without_markers};
+use crate::publish::{Item, Plan, without_markers};
 use crate::review::PublishRequest;
 use crate::text::{count, terminal};
 

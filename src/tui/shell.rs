@@ -9,7 +9,7 @@ use ratatui::Frame;
 use super::highlight::Chunk;
 use super::keyboard::Keyboard;
 use super::terminal::{self, Screen};
-use crate::engine::session::Update;
+use crate::app::session::Update;
 use crate::error::{Context, Result};
 
 const SPINNER_STEP: Duration = Duration::from_millis(120);
@@ -20,7 +20,7 @@ pub enum Event {
     Input(Input),
     InputClosed,
     Signal(i32),
-    Engine(Update),
+    App(Update),
     Highlighted(Chunk),
     Tick,
 }

@@ -5,7 +5,7 @@ use ratatui::text::{Line, Span};
 use super::card::{self, Size};
 use super::colors::{Colors, Ink};
 use super::widgets::spread;
-use crate::engine::publish::without_markers;
+use crate::publish::without_markers;
 use crate::review::{CiState, PostedComment, Review, Thread};
 use crate::text::{count, prefix};
 

@@ -74,8 +74,8 @@ proptest! {
     fn targets_links_plans_and_patches_never_panic(text in text(), line in 0..9_u32) {
         _ = text.parse::<Target>();
         _ = Links::of(&Text::new(text.clone()));
-        prop_assert!(quorate::verify::plan::promises(&text).iter().all(|promise| !promise.trim().is_empty()));
-        _ = quorate::github::Patch::parse(&text).holds(quorate::review::Side::Right, &vec![String::new(); line as usize]);
+        prop_assert!(quorate::site::plan::promises(&text).iter().all(|promise| !promise.trim().is_empty()));
+        _ = quorate::forge::github::Patch::parse(&text).holds(quorate::review::Side::Right, &vec![String::new(); line as usize]);
     }
 
     #[test]

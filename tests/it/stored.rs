@@ -25,12 +25,12 @@ fn everything(home: &Path) -> Value {
             .map(|journal| store.journal(&space.id, &journal).unwrap());
         let review = Review::of(space);
         json!({
-            "review": quorate::schema::review(&review), "journals": journals, "publications": review.space.meta.publications,
-            "verification": review.space.meta.verification.as_ref().map(|_| quorate::schema::verification(&review)),
-            "audit": review.space.audit.as_ref().as_ref().map(|audit| quorate::schema::audit(&review, audit, &audit.tip.tree)),
+            "review": quorate::render::json::review(&review), "journals": journals, "publications": review.space.meta.publications,
+            "verification": review.space.meta.verification.as_ref().map(|_| quorate::render::json::verification(&review)),
+            "audit": review.space.audit.as_ref().as_ref().map(|audit| quorate::render::json::audit(&review, audit, &audit.tip.tree)),
         })
     };
-    json!({ "spaces": store.space_ids().unwrap().into_iter().map(space).collect::<Value>(), "facts": quorate::schema::facts(&store.facts().unwrap()) })
+    json!({ "spaces": store.space_ids().unwrap().into_iter().map(space).collect::<Value>(), "facts": quorate::render::json::facts(&store.facts().unwrap()) })
 }
 
 /// Fields may have been added since.

@@ -3,7 +3,7 @@
 use serde_json::Value;
 
 use super::counting::{Counting, Edit, Unit};
-use super::{ReportedResult, Report, Unusable, finding, first_given, is_syntax_error, items, level, number};
+use super::{Report, ReportedResult, Unusable, finding, first_given, is_syntax_error, items, level, number};
 use crate::review::Finding;
 
 pub fn read(document: &Value) -> Option<Report> {

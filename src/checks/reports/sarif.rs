@@ -6,7 +6,7 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::counting::{Counting, Edit, Unit};
-use super::{ReportedResult, Report, Unusable, finding, first_given, is_syntax_error, items, level, number};
+use super::{Report, ReportedResult, Unusable, finding, first_given, is_syntax_error, items, level, number};
 use crate::review::{Category, Finding, Priority};
 
 /// Ends a circle of `uriBaseId`s.

@@ -73,7 +73,10 @@ pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
         }
         *count += 1;
         let unless_moved = new_line.and_then(|line| line_hash(diff.new.line(line)));
-        diagnostics.push(Diagnostic { unless_moved, ..Diagnostic::new(rule, &identity.1, flaw.topic.finding().at(path, line, line)) });
+        diagnostics.push(Diagnostic {
+            unless_moved,
+            ..Diagnostic::new(rule, &identity.1, flaw.topic.finding().at(path, line, line))
+        });
     }
     diagnostics
 }

@@ -67,10 +67,10 @@ impl Rules {
         let mut diagnostics: Vec<Vec<Diagnostic>> = vec![Vec::new(); rules.len()];
         for node in root.root().dfs() {
             let kind = usize::from(node.kind_id());
-            for ((topic, config, _), diagnostics) in rules
-                .iter()
-                .zip(&mut diagnostics)
-                .filter(|((.., kinds), diagnostics)| kinds.contains(kind) && diagnostics.len() < MAX_HITS_PER_RULE_AND_FILE)
+            for ((topic, config, _), diagnostics) in
+                rules.iter().zip(&mut diagnostics).filter(|((.., kinds), diagnostics)| {
+                    kinds.contains(kind) && diagnostics.len() < MAX_HITS_PER_RULE_AND_FILE
+                })
             {
                 let (start, end) = (node.start_pos().line() as u32 + 1, node.end_pos().line() as u32 + 1);
                 let last_telling = if end - start < SHORT_MATCH_LINES { end } else { start };

@@ -36,8 +36,8 @@ fn triage_applies_to_the_group_and_a_more_severe_newcomer_reopens_it() {
     rule(&mut space, &first, Decision::Dismiss);
     let as_severe = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
     assert_eq!((status(&space, &as_severe), outcome(&space)), (Status::Dismissed, Outcome::Ship));
-    let more severe = file(&mut space, ARCHITECT, bug(P0, STALE_TOTAL, 4, 0.9));
-    assert_eq!((status(&space, &more severe), outcome(&space)), (Status::ConsensusReady, Outcome::Block));
+    let more_severe = file(&mut space, ARCHITECT, bug(P0, STALE_TOTAL, 4, 0.9));
+    assert_eq!((status(&space, &more_severe), outcome(&space)), (Status::ConsensusReady, Outcome::Block));
 }
 
 #[test]
@@ -76,7 +76,7 @@ fn a_challenge_demotes_a_lesser_finding_but_never_a_severe_one_or_a_check() {
 #[test]
 fn levels_demote_as_documented() {
     let cases = [(P1, 0.1), (P2, 0.7), (P2, 0.69), (P3, 1.0)];
-    let demoted = |level: Level| cases.map(|(priority, confidence)| level.demotes(priority, confidence));
+    let demoted = |level: Level| cases.map(|(priority, confidence)| level.demotes(priority, confidence, false));
     assert_eq!(demoted(Level::Light), [false, true, true, true]);
     assert_eq!(demoted(Level::Balanced), [false, false, true, true]);
     assert_eq!(demoted(Level::Thorough), [false; 4]);

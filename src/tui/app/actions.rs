@@ -2,15 +2,16 @@
 
 use super::typing::Purpose;
 use super::writing::About;
-use super::{ReviewScreen, Effect, Layer, Pane};
-use crate::engine::session::{Command, Lookup};
-use crate::engine::{Lens, Relation, questions};
+use super::{Effect, Layer, Pane, ReviewScreen};
+use crate::analysis::{Lens, Relation};
+use crate::app::session::{Command, Lookup};
+use crate::pipeline::questions;
 use crate::review::{Decision, Group};
 use crate::tui::diff::Direction::{self, Backward, Forward};
+use crate::tui::filter::Filter;
 use crate::tui::keymap::Action;
 use crate::tui::layout::Areas;
 use crate::tui::pager::Page;
-use crate::tui::filter::Filter;
 
 impl ReviewScreen {
     pub(super) fn act(&mut self, action: Action) {

@@ -2,9 +2,9 @@
 
 use std::time::Duration;
 
-use super::{ReviewScreen, Layer};
+use super::{Layer, ReviewScreen};
+use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
-use crate::engine::session::Command;
 use crate::review::PublishRequest;
 use crate::text::terminal;
 use crate::tui::keymap::Action;

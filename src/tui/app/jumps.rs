@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
-use super::{ReviewScreen, Layer, Pane};
-use crate::engine::session::{Command, Lookup};
-use crate::engine::{Lens, Place, Related, Relation};
+use super::{Layer, Pane, ReviewScreen};
+use crate::analysis::{Lens, Place, Related, Relation};
+use crate::app::session::{Command, Lookup};
 use crate::git::Commit;
 use crate::review::{NodeId, Side};
 use crate::tui::colors::Colors;

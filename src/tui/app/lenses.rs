@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use super::{ReviewScreen, Choice};
-use crate::engine::session::{Command, Lookup};
-use crate::engine::{Lens, Outline};
+use super::{Choice, ReviewScreen};
+use crate::analysis::{Lens, Outline};
+use crate::app::session::{Command, Lookup};
 use crate::git::Commit;
 use crate::text::{count, short_sha};
 use crate::tui::diff::Direction;

@@ -1,7 +1,6 @@
 //! The state of the whole screen, and how events change it. Nothing here draws or waits.
 
 mod actions;
-mod workflows;
 mod github;
 mod jumps;
 mod lenses;
@@ -11,9 +10,9 @@ mod search;
 mod triage;
 mod typing;
 mod updates;
+mod workflows;
 mod writing;
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -36,10 +35,13 @@ use super::pager::{Page, Pager};
 use super::picker::Picker;
 use super::publish::Dialog;
 use super::shell::Event;
+use crate::analysis::{Outline, Place};
+use crate::app::session::{Command, Need};
+use crate::app::{App, Editable};
 use crate::config::{ActionClass, Policy};
-use crate::engine::session::{Command, Need};
-use crate::engine::{Editable, Engine, Opened, Outline, Place, Subject};
+use crate::pipeline::Subject;
 use crate::review::{Review, SpaceStatus};
+use crate::space::Opened;
 
 pub enum Effect {
     Command(Command),
@@ -114,7 +116,7 @@ pub struct ReviewScreen {
     pub trail: Vec<Place>,
     /// What a follow-up question is about.
     last_subject: Option<Subject>,
-    guard: BTreeMap<ActionClass, Policy>,
+    guard: crate::config::Guard,
     last_key: Option<Instant>,
     /// The time of the key that proposed a workflow.
     asked_at: Option<Instant>,
@@ -126,17 +128,11 @@ pub struct ReviewScreen {
 }
 
 impl ReviewScreen {
-    pub fn new(
-        engine: &Engine,
-        opened: &Opened,
-        look: Look,
-        outline: Arc<Outline>,
-        (width, height): (u16, u16),
-    ) -> Self {
+    pub fn new(quorate: &App, opened: &Opened, look: Look, outline: Arc<Outline>, (width, height): (u16, u16)) -> Self {
         let Look { colors, keymap } = look;
         let mut app = Self {
-            heading: Heading::of(opened, engine),
-            diff: DiffPane::new(outline, colors, Arc::clone(&keymap), &engine.config.view),
+            heading: Heading::of(opened, quorate),
+            diff: DiffPane::new(outline, colors, Arc::clone(&keymap), &quorate.config.view),
             colors,
             keymap,
             review: None,
@@ -154,7 +150,7 @@ impl ReviewScreen {
             saving: saving::Saving::default(),
             trail: Vec::new(),
             last_subject: None,
-            guard: engine.config.guard.clone(),
+            guard: quorate.config.guard.clone(),
             last_key: None,
             asked_at: None,
             last_request: None,
@@ -196,7 +192,7 @@ impl ReviewScreen {
             Event::InputClosed => self.quit(None),
             Event::Signal(signal) => self.quit(Some(signal)),
             Event::Highlighted(chunk) => self.diff.highlights.insert(chunk),
-            Event::Engine(update) => self.receive(update),
+            Event::App(update) => self.receive(update),
         }
         self.bring_back_refused_text();
         self.put_request_if_quiet();
@@ -245,7 +241,7 @@ impl ReviewScreen {
     }
 
     fn policy(&self, action: ActionClass) -> Policy {
-        self.guard.get(&action).copied().unwrap_or_default()
+        self.guard.policy(action)
     }
 
     fn quit(&mut self, signal: Option<i32>) {

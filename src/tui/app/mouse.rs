@@ -3,8 +3,8 @@
 use crossterm::event::{MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Position;
 
-use super::{ReviewScreen, Layer, Pane};
-use crate::engine::Place;
+use super::{Layer, Pane, ReviewScreen};
+use crate::analysis::Place;
 use crate::tui::cohorts;
 use crate::tui::diff::Direction;
 use crate::tui::keymap::Action;

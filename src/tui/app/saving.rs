@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{ReviewScreen, Layer, Notice, Typing};
-use crate::engine::session::Command;
+use super::{Layer, Notice, ReviewScreen, Typing};
+use crate::app::session::Command;
 use crate::error::Result;
 use crate::tui::keymap::Action;
 

@@ -2,9 +2,9 @@
 
 use regex::{Regex, RegexBuilder};
 
-use super::{ReviewScreen, Pane};
-use crate::engine::Place;
-use crate::engine::session::Lookup;
+use super::{Pane, ReviewScreen};
+use crate::analysis::Place;
+use crate::app::session::Lookup;
 use crate::tui::diff::Direction;
 use crate::tui::keymap::Action;
 

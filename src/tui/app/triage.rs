@@ -3,13 +3,14 @@
 use std::sync::Arc;
 
 use super::typing::Purpose;
-use super::{ReviewScreen, Effect, Pane};
+use super::{Effect, Pane, ReviewScreen};
+use crate::analysis::Lens;
+use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
-use crate::engine::publish::is_any_on_github;
-use crate::engine::session::Command;
-use crate::engine::{Lens, Triage};
-use crate::handoff;
+use crate::publish::is_any_on_github;
+use crate::render::prompt;
 use crate::review::{Decision, Disagreement, Group, Node, NodeId, Ruling, Stance};
+use crate::space::Triage;
 use crate::text::{count, prefix, terminal};
 use crate::tui::diff::Direction;
 use crate::tui::keymap::Action;
@@ -79,8 +80,9 @@ impl ReviewScreen {
     pub(super) fn shift_priority(&mut self, direction: Direction) {
         let Some(leads) = self.subjects() else { return };
         let what = format!("{} {}", if direction == Direction::Forward { "Lowered" } else { "Raised" }, name(&leads));
-        let steps =
-            leads.iter().map(|lead| Triage::Shift { id: lead.id.clone(), is_more_severe: direction == Direction::Backward });
+        let steps = leads
+            .iter()
+            .map(|lead| Triage::Shift { id: lead.id.clone(), is_more_severe: direction == Direction::Backward });
         self.send(Command::Triage(Triage::Many(steps.collect()), what));
     }
 
@@ -196,7 +198,7 @@ impl ReviewScreen {
         let Some(review) = self.review.clone() else { return };
         self.say(format!("Copied {} as Markdown", count(leads.len(), "finding")));
         self.effects.push(Effect::Copy(Box::new(move || {
-            handoff::prompt(&review, leads.iter().filter_map(|lead| review.group_of(&lead.id)))
+            prompt::prompt(&review, leads.iter().filter_map(|lead| review.group_of(&lead.id)))
         })));
     }
 

@@ -5,9 +5,9 @@ use std::sync::Arc;
 use crossterm::event::Event as Input;
 use regex::Regex;
 
-use super::{ReviewScreen, Effect, Layer, Typing, search};
-use crate::engine::session::Command;
-use crate::engine::{Subject, questions};
+use super::{Effect, Layer, ReviewScreen, Typing, search};
+use crate::app::session::Command;
+use crate::pipeline::{Subject, questions};
 use crate::review::{Decision, Node, Ruling, Seat};
 use crate::tui::diff::Direction;
 use crate::tui::field::Field;

@@ -1,9 +1,9 @@
-//! What the engine's news does to the screen.
+//! What the session's news does to the screen.
 
 use std::sync::Arc;
 
-use super::{ReviewScreen, Effect, Layer, Notice};
-use crate::engine::session::{Command, Lookup, Update};
+use super::{Effect, Layer, Notice, ReviewScreen};
+use crate::app::session::{Command, Lookup, Update};
 use crate::review::{Review, SeatRun};
 use crate::tui::keymap::Action;
 use crate::tui::pager::Page;

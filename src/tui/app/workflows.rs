@@ -1,15 +1,16 @@
 //! The keys that run something: the next round, the fixer, a proof and the measured axes.
 
-use super::{ReviewScreen, Effect};
-use crate::engine::session::Command;
-use crate::engine::{Workflow, Permission};
+use super::{Effect, ReviewScreen};
+use crate::app::session::Command;
 use crate::tui::pager::{Page, Question};
+use crate::workflows::{Permission, Workflow};
 
 impl ReviewScreen {
     /// The workflow that this space is for, unless it is a change's.
     fn own_workflow(&self, fix: bool) -> Option<Workflow> {
         let space = &self.review.as_ref()?.space;
-        let verify = space.meta.verification.as_ref().map(|record| Workflow::Verify { input: record.input.clone(), fix });
+        let verify =
+            space.meta.verification.as_ref().map(|record| Workflow::Verify { input: record.input.clone(), fix });
         verify.or(space.audit.is_some().then_some(Workflow::Audit { fix, budget: None }))
     }
 

@@ -4,10 +4,10 @@ use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
-use super::{ReviewScreen, Notice, Typing};
-use crate::engine::session::Command;
-use crate::engine::{Writing, objection_to};
+use super::{Notice, ReviewScreen, Typing};
+use crate::app::session::Command;
 use crate::review::{Node, NodeId, Side};
+use crate::space::{Writing, objection_to};
 use crate::text::markdown;
 use crate::tui::field::Field;
 use crate::tui::keymap::Action;

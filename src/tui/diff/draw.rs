@@ -9,7 +9,7 @@ use ratatui::text::{Line as TextLine, Span};
 use ratatui::widgets::Widget;
 
 use super::{Content, DiffPane, Position, Row, Section, code};
-use crate::engine::Lens;
+use crate::analysis::Lens;
 use crate::review::{FileStatus, NodeId, Side};
 use crate::text::{count, prefix, terminal};
 use crate::tui::card::{self, Size};

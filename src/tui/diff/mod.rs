@@ -20,15 +20,15 @@ use rustc_hash::FxHashMap;
 
 pub use motion::Direction;
 pub use pairing::changed_words;
-use rows::{Form, Row};
-use section::{Content, Section, WHOLE_FILE};
 
+use self::rows::{Form, Row};
+use self::section::{Content, Section, WHOLE_FILE};
 use super::colors::Colors;
+use super::filter::Filter;
 use super::highlight::Highlights;
 use super::keymap::Keymap;
-use super::filter::Filter;
+use crate::analysis::{Outline, Scope};
 use crate::config::View;
-use crate::engine::{Outline, Scope};
 use crate::error::Result;
 use crate::git::{Blob, Entry, FileDiff, Moves};
 use crate::review::{Group, Node, PartKey, Priority, Review, Side, Thread};

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::section::Content;
 use super::{DiffPane, Direction, Position, pairing};
-use crate::engine::session::Need;
+use crate::app::session::Need;
 use crate::git::{Blob, Entry, FileDiff};
 use crate::redact;
 use crate::review::Side;

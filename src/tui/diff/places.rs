@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::rows::CONTEXT;
 use super::{Arrival, DiffPane, Direction, Position, Row, Section};
-use crate::engine::Place;
+use crate::analysis::Place;
 use crate::git::{Blob, Entry, Move};
 use crate::review::Side;
 

@@ -7,7 +7,7 @@ use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
 use super::Inbox;
-use crate::engine::inbox::{Progress, Row, Shelf};
+use crate::app::inbox::{Progress, Row, Shelf};
 use crate::review::Usage;
 use crate::text::{count, terminal};
 use crate::tui::header::spinner;

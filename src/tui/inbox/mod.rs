@@ -8,17 +8,16 @@ use std::time::{Duration, Instant};
 use crossterm::event::{Event as Input, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Rect;
 
-use super::Look;
 use super::app::Notice;
 use super::field::Field;
 use super::keymap::{Action, Scope};
 use super::shell::{Event, Shell};
-use super::terminal;
-use crate::engine::Opened;
-use crate::engine::inbox::{InboxSnapshot, LiveInbox, Progress, Row};
+use super::{Look, terminal};
+use crate::app::inbox::{InboxSnapshot, LiveInbox, Progress, Row};
 use crate::error::Result;
 use crate::git::Target;
 use crate::review::SpaceId;
+use crate::space::Opened;
 use crate::text::count;
 
 /// Coming back to the window refreshes the list, but no more often than this.

@@ -10,14 +10,15 @@ use std::collections::BTreeSet;
 
 pub use findings::fates_in_brief;
 use ratatui::text::{Line, Span};
-use writer::{MAX_ITEMS, Writer};
 
+use self::writer::{MAX_ITEMS, Writer};
 use super::app::ReviewScreen;
 use super::colors::Colors;
 use super::keymap::{Action, Keymap, Scope};
 use super::pager::{Page, Question};
-use crate::engine::{Journal, JournalEntry, questions};
+use crate::pipeline::questions;
 use crate::review::{Review, Reviewer, SeatState};
+use crate::store::{Entry as JournalEntry, Journal};
 use crate::text::prefix;
 
 /// A tool's answer can be a whole file; `quorate log` has all of it.
@@ -66,7 +67,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], app: &ReviewScreen, width: 
         }
         (Page::Question(Question::Workflow(_, permissions)), _) => record::questions(out, permissions),
         (_, None) => out.prose("The change is still being indexed and checked."),
-        (Page::Record, Some(review)) => record::record(out, &crate::record::of(review)),
+        (Page::Record, Some(review)) => record::record(out, &crate::render::record::of(review)),
         (Page::Overview, Some(review)) => overview::overview(out, review),
         (Page::Conversation, Some(review)) => conversation::conversation(out, review),
         (Page::Thread(id), Some(review)) => review

@@ -3,10 +3,10 @@
 use ratatui::text::{Line, Span};
 
 use super::writer::{MAX_ITEMS, Writer};
-use crate::engine::Permission;
-use crate::record::Block;
+use crate::render::record::Block;
 use crate::text::terminal;
 use crate::tui::header;
+use crate::workflows::Permission;
 
 const MAX_LINES: usize = 10 * MAX_ITEMS;
 
@@ -28,7 +28,7 @@ pub fn code(writer: &mut Writer, text: &str) {
 }
 
 pub fn record(writer: &mut Writer, blocks: &[Block]) {
-    for (block, width) in crate::record::with_label_widths(blocks) {
+    for (block, width) in crate::render::record::with_label_widths(blocks) {
         if writer.lines.len() > MAX_LINES {
             return writer.heading("The command line prints the rest.");
         }

@@ -1,0 +1,129 @@
+//! What can be learnt from one changed file alone. It is cached, so a push pays only for the files that it touches.
+
+use serde::{Deserialize, Serialize};
+
+use super::AnalysisContext;
+use super::project::ProjectRules;
+use crate::checks::api::Relevance;
+use crate::checks::dependencies::Comparison;
+use crate::checks::{self, Diagnostic};
+use crate::error::{Error, Result};
+use crate::git::{Blob, Content, Entry, FileDiff, LineKind, Mode};
+use crate::graph::{self, ChangedLines, Language};
+use crate::review::{ChangedFile, FileRole, PartKey};
+
+#[derive(Serialize, Deserialize)]
+pub struct Facts {
+    pub file: ChangedFile,
+    pub lines: ChangedLines,
+    /// By [`checks::line_hash`].
+    pub removed_lines: Vec<u32>,
+    pub api: Relevance,
+    /// As JSON: a finding reads its fields leniently, which takes a format that describes itself.
+    diagnostics: Vec<String>,
+}
+
+impl Facts {
+    pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
+        self.diagnostics.iter().map(|json| serde_json::from_str(json).expect("this build wrote it"))
+    }
+}
+
+impl AnalysisContext<'_> {
+    pub(super) fn facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
+        self.check_cancelled()?;
+        // Its one part can be read by nobody, so coverage holds the verdict while the rest is reviewed.
+        let unreadable = |error: Error| Facts {
+            file: changed_file(entry, role, (0, 0), vec![error.cause], vec![PartKey("unreadable".to_owned())]),
+            lines: ChangedLines::default(),
+            removed_lines: Vec::new(),
+            api: Relevance::None,
+            diagnostics: Vec::new(),
+        };
+        Ok(self.read_facts(entry, role, project).unwrap_or_else(unreadable))
+    }
+
+    fn read_facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
+        let version =
+            |blob: Option<Blob>| blob.map(|blob| format!("{} {:?}", blob.id(), blob.mode)).unwrap_or_default();
+        let (old, new) = (version(entry.old), version(entry.new));
+        self.cache.get_or(
+            &["facts", &entry.path, entry.base_path(), &old, &new, role.as_str(), &project.digest],
+            || {
+                let diff = self.snapshot.diff(entry)?;
+                let language = Language::of_path(&entry.path).filter(|_| role == FileRole::Source);
+                let readable = entry
+                    .new
+                    .filter(|blob| !diff.hunks.is_empty() && matches!(blob.mode, Mode::File | Mode::Executable));
+                let has_rules = |(language, _): &(&Language, Blob)| {
+                    project.rules.apply_to(&entry.path, diff.new.as_str(), language)
+                };
+                let parsed = language.zip(readable).filter(has_rules).and_then(|(language, blob)| {
+                    let parsed = graph::parse(language, diff.new.as_str());
+                    self.keep_symbols(language, &blob, &parsed);
+                    parsed.ok()
+                });
+                let removed = diff.lines().filter(|line| language.is_some() && line.kind() == LineKind::Removed);
+                let mut diagnostics = match &diff.cells {
+                    Some(cells) => checks::notebook::check(entry, &cells.old, &cells.new, &project.rules)?,
+                    None => checks::check_file(&entry.path, &diff, parsed.as_ref(), &project.rules),
+                };
+                let counts = (diff.count(LineKind::Added), diff.count(LineKind::Removed));
+                let mut file = changed_file(entry, role, counts, diff.notes.clone(), diff.parts());
+                diagnostics.extend(self.examine(entry, &diff, &mut file)?);
+                Ok(Facts {
+                    file,
+                    lines: language.map(|_| ChangedLines::of(&diff)).unwrap_or_default(),
+                    removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
+                    api: checks::api::relevance(&entry.path, &diff),
+                    diagnostics: diagnostics
+                        .iter()
+                        .map(|diagnostic| serde_json::to_string(diagnostic).expect("a diagnostic serializes"))
+                        .collect(),
+                })
+            },
+        )
+    }
+
+    /// Finds out whether a lock file or an image is what its name says.
+    fn examine(&self, entry: &Entry, diff: &FileDiff, file: &mut ChangedFile) -> Result<Vec<Diagnostic>> {
+        let mut diagnostics = Vec::new();
+        let outcome = match (file.role, entry.new) {
+            (FileRole::Lock, _) => {
+                let Some(comparison) = Comparison::of(entry, diff) else { return Ok(diagnostics) };
+                diagnostics = comparison.diagnostics();
+                comparison.table().map(drop)
+            }
+            (FileRole::Image, None) if diff.is_opaque => Ok(()),
+            (FileRole::Image, Some(blob)) if matches!(self.snapshot.content(&blob)?, Content::Binary { .. }) => {
+                checks::images::examine(&self.snapshot.bytes(&blob)?).map_err(str::to_owned)
+            }
+            _ => return Ok(diagnostics),
+        };
+        match outcome {
+            Ok(()) => file.is_examined = true,
+            Err(why) => file.notes.push(crate::redact::mask(&why).into_owned()),
+        }
+        Ok(diagnostics)
+    }
+}
+
+fn changed_file(
+    entry: &Entry,
+    role: FileRole,
+    (added, removed): (u32, u32),
+    notes: Vec<String>,
+    parts: Vec<PartKey>,
+) -> ChangedFile {
+    ChangedFile {
+        path: entry.path.clone(),
+        old_path: entry.old_path.clone(),
+        status: entry.status(),
+        role,
+        added,
+        removed,
+        notes,
+        parts,
+        is_examined: false,
+    }
+}

@@ -1,0 +1,173 @@
+//! Everything that can be learnt about a change without a model.
+
+mod cache;
+mod credentials;
+mod facts;
+mod indexing;
+mod lens;
+mod masked_file;
+pub mod navigation;
+mod outline;
+mod project;
+
+pub use credentials::learn_credentials;
+pub use lens::Lens;
+pub use masked_file::MaskedFile;
+pub use navigation::{Place, Related, Relation, Scope};
+pub use outline::Outline;
+
+use std::collections::{BTreeSet, HashSet};
+
+pub use project::repository_config;
+use rayon::prelude::*;
+use tokio_util::sync::CancellationToken;
+
+use self::cache::Cache;
+use self::facts::Facts;
+use crate::checks::links::{Document, Links};
+use crate::checks::{self, Diagnostic};
+use crate::error::{Error, Result, cancelled};
+use crate::git::{Blob, Entry, Renames, Snapshot};
+use crate::graph::{self, ChangedSource, Graph, Impact, Language, PassedOver};
+use crate::paths;
+use crate::review::{Change, ChangedFile, FileRole, Side};
+use crate::store::Store;
+use crate::text::name_some;
+
+pub struct Analysis {
+    pub change: Change,
+    pub diagnostics: Vec<Diagnostic>,
+    /// Why some of the checks could not run.
+    pub unchecked: Option<Error>,
+    /// New entries for the store's cache.
+    pub cached: Vec<(String, Vec<u8>)>,
+}
+
+/// What every step of the analysis works with.
+struct AnalysisContext<'a> {
+    snapshot: &'a Snapshot,
+    cache: Cache,
+    cancel: &'a CancellationToken,
+}
+
+impl AnalysisContext<'_> {
+    fn check_cancelled(&self) -> Result<()> {
+        if self.cancel.is_cancelled() { Err(cancelled()) } else { Ok(()) }
+    }
+}
+
+/// The head's graph, in the languages of the changed files.
+pub fn code_graph(store: &Store, snapshot: &Snapshot, change: &Change) -> Result<Graph> {
+    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel: &CancellationToken::new() };
+    Ok(context.index(&snapshot.files(Side::Right, &[])?, change.files.iter().map(|file| file.path.as_str()))?.0)
+}
+
+pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<Analysis> {
+    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel };
+    let (entries, (tree, project)) = rayon::join(
+        || snapshot.entries(Renames::Find),
+        || (snapshot.files(Side::Right, &[]), project::rules(snapshot)),
+    );
+    let (entries, tree) = (entries?, tree?);
+    snapshot.prefetch(entries.iter().flat_map(|entry| [entry.old, entry.new]).flatten());
+    let marked = snapshot.marked_generated(&entries.iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>())?;
+    let examine = |entry: &Entry| context.facts(entry, role(entry, marked.contains(&entry.path)), &project);
+    let mut facts: Vec<Facts> = entries.par_iter().map(examine).collect::<Result<_>>()?;
+
+    let (graph, passed_over) = context.index(&tree, entries.iter().map(|entry| entry.path.as_str()))?;
+    let is_read = |facts: &Facts| facts.file.role == FileRole::Source && !passed_over.contains_key(&facts.file.path);
+    let sources = entries
+        .par_iter()
+        .zip(&mut facts)
+        .filter(|(entry, facts)| is_read(facts) && Language::of_path(&entry.path).is_some());
+    let sources = sources.map(|(entry, facts)| {
+        let before = entry
+            .old
+            .map(|blob| context.source_file(entry.base_path(), &blob))
+            .transpose()?
+            .flatten()
+            .and_then(Result::ok);
+        Ok(ChangedSource { path: entry.path.clone(), before, lines: std::mem::take(&mut facts.lines) })
+    });
+    let impact = Impact::new(&graph, sources.collect::<Result<_>>()?);
+
+    let removed_lines: HashSet<u32> = facts.iter().flat_map(|facts| facts.removed_lines.iter().copied()).collect();
+    let mut diagnostics: Vec<Diagnostic> = facts
+        .iter()
+        .flat_map(Facts::diagnostics)
+        .filter(|diagnostic| diagnostic.unless_moved.is_none_or(|line| !removed_lines.contains(&line)))
+        .collect();
+    let relevant: Vec<_> = entries.iter().zip(facts.iter().map(|facts| facts.api)).collect();
+    let files: Vec<ChangedFile> = facts.into_iter().map(|facts| facts.file).collect();
+    let ((by_symbols, cohorts), (descriptions, by_links)) = rayon::join(
+        || (checks::symbols::check(&impact, snapshot), graph::cohorts(&impact, &files)),
+        || (checks::api::compare_descriptions(snapshot, &relevant), context.broken_links(&tree, &entries)),
+    );
+    let descriptions = descriptions?;
+
+    let code = || files.iter().filter(|file| file.role == FileRole::Source).map(|file| file.path.as_str());
+    let unseen: Vec<&str> = code()
+        .filter(|path| {
+            (passed_over.contains_key(*path) || paths::is_code_without_graph(path)) && !paths::is_support(path)
+        })
+        .collect();
+    let measured = vec![descriptions.axis(&impact, &unseen), checks::test_gap::axis(&impact, &unseen)];
+    diagnostics.extend([by_symbols?, by_links?, descriptions.diagnostics].concat());
+    let has_errors = |path: &str| graph.find_file(path).is_some_and(|file| graph.file(file).symbols.has_errors);
+    let named = |path: &str| match passed_over.get(path) {
+        Some(why) => Some(format!("{path} ({why})")),
+        None => has_errors(path).then(|| format!("{path} (part of it {})", PassedOver::Unparsable)),
+    };
+    let notice =
+        |what: &str, names: Vec<String>| (!names.is_empty()).then(|| format!("{what} {}", name_some(&names, 8)));
+    let notices = [
+        notice("the code graph and its checks passed over", code().filter_map(named).collect()),
+        notice("no parser is built in for the project's rules", project.rules.unsupported.clone()),
+        notice(
+            "this change edits instructions or settings for coding agents, which were not loaded:",
+            code().filter(|path| paths::steers_agents(path)).map(str::to_owned).collect(),
+        ),
+    ];
+    let change = Change { cohorts, measured, notices: notices.into_iter().flatten().collect(), files };
+    Ok(Analysis { change, diagnostics, unchecked: project.problem, cached: context.cache.into_fresh() })
+}
+
+fn role(entry: &Entry, is_marked_generated: bool) -> FileRole {
+    match (paths::role(entry.base_path()), paths::role(&entry.path)) {
+        // Renaming a key file does not make its content fit for a model.
+        (FileRole::Credentials, _) => FileRole::Credentials,
+        // Nor does a well-known name take code out of the review.
+        (FileRole::Source, FileRole::Lock | FileRole::Generated | FileRole::Image) => FileRole::Source,
+        (_, FileRole::Source) if is_marked_generated => FileRole::Generated,
+        (_, role) => role,
+    }
+}
+
+impl AnalysisContext<'_> {
+    /// Unchanged documents are read only if the change takes a path away.
+    fn broken_links(&self, tree: &[(String, Blob)], entries: &[Entry]) -> Result<Vec<Diagnostic>> {
+        let links = |blob: &Blob| {
+            self.cache
+                .get_or(&["links", &blob.id()], || Ok(Links::of(&self.snapshot.blob_text(blob)?.unwrap_or_default())))
+        };
+        let takes_a_path = entries.iter().any(|entry| entry.new.is_none() || entry.old_path.is_some());
+        let entry_of = |path: &str| {
+            entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
+        };
+        let is_wanted = |path: &str| checks::links::is_checked(path) && (takes_a_path || entry_of(path).is_some());
+        self.snapshot.prefetch_where(is_wanted);
+        let wanted = tree.par_iter().filter(|(path, _)| is_wanted(path));
+        let documents = wanted.map(|(path, blob)| {
+            self.check_cancelled()?;
+            let old_links = |entry: &Entry| entry.old.as_ref().and_then(|blob| links(blob).ok()).unwrap_or_default();
+            let before = entry_of(path).map(|entry| (entry.base_path(), old_links(entry)));
+            Ok(Document { path, links: links(blob).unwrap_or_default(), before })
+        });
+        let documents: Vec<Document> = documents.collect::<Result<_>>()?;
+        if documents.is_empty() {
+            return Ok(Vec::new());
+        }
+        let files: BTreeSet<&str> = tree.iter().map(|(path, _)| path.as_str()).collect();
+        Ok(checks::links::check(&documents, &files, entries, |path| self.snapshot.text(Side::Right, path).ok()?))
+    }
+}

@@ -1,0 +1,61 @@
+//! The files of a change in reading order, and their diffs on demand.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::Lens;
+use crate::checks::dependencies::Comparison;
+use crate::error::Result;
+use crate::git::{Entry, FileDiff, Renames, Snapshot};
+use crate::review::Cohort;
+use crate::space::Opened;
+use crate::{graph, paths};
+
+/// What a reader needs to lay a change out.
+pub struct Outline {
+    pub snapshot: Snapshot,
+    pub cohorts: Vec<Cohort>,
+    pub entries: HashMap<String, Entry>,
+    pub lens: Lens,
+    /// Under [`Lens::Since`], each file as it was changed in that round.
+    pub earlier: HashMap<String, Entry>,
+}
+
+impl Outline {
+    fn new(snapshot: &Snapshot, entries: &[Entry], cohorts: Vec<Cohort>) -> Self {
+        let entries = entries.iter().map(|entry| (entry.path.clone(), entry.clone())).collect();
+        Self { snapshot: snapshot.clone(), cohorts, entries, lens: Lens::Whole, earlier: HashMap::new() }
+    }
+
+    /// With renames found.
+    pub fn load(snapshot: &Snapshot, cohorts: Vec<Cohort>) -> Result<Self> {
+        Ok(Self::new(snapshot, &snapshot.entries(Renames::Find)?, cohorts))
+    }
+
+    /// For reading the head's files only.
+    pub fn of_files(snapshot: &Snapshot) -> Self {
+        Self::new(snapshot, &[], Vec::new())
+    }
+
+    /// From names alone, for the first frame.
+    pub fn provisional(opened: &Opened) -> Self {
+        let files = opened.entries.iter().map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded()));
+        Self::new(&opened.snapshot, &opened.entries, graph::cohorts_by_path(files))
+    }
+
+    /// A file's diff, fit to be shown or sent.
+    pub fn diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
+        let mut diff = self.snapshot.diff(entry)?;
+        match Comparison::of(entry, &diff).map(|comparison| comparison.table()) {
+            Some(Ok(table)) => diff.table = Some(table),
+            Some(Err(why)) => diff.notes.push(why),
+            None => {}
+        }
+        Ok(Arc::new(diff.masked(&entry.path)))
+    }
+
+    /// A file's diff as a forge shows it, masked.
+    pub fn raw_diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
+        Ok(Arc::new(self.snapshot.raw_diff(entry)?.masked(&entry.path)))
+    }
+}

@@ -1,0 +1,80 @@
+//! Notices when the review, or the change itself, moves on.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::mpsc::{Receiver, Sender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use super::{OpenReview, Update};
+use crate::analysis::Outline;
+use crate::locking::locked;
+use crate::review::Change;
+use crate::space::{Opened, Source};
+use crate::store::Watch;
+
+/// Editors save in bursts; one look at the working tree serves them all.
+const QUIET_BEFORE_CHECKING: Duration = Duration::from_millis(300);
+/// While the person is at work; an idle screen asks GitHub nothing.
+const BETWEEN_FETCHES: Duration = Duration::from_secs(60);
+const MAX_WATCHED_FOLDERS: usize = 200;
+
+impl OpenReview {
+    /// Passes on each version of the review, and a new outline whenever its files change.
+    pub(super) fn follow(&self, opened: &Opened) -> Option<Watch> {
+        let (sink, snapshot) = (Arc::clone(&self.sink), opened.snapshot.clone());
+        let shown: Mutex<Option<Arc<Change>>> = Mutex::default();
+        let watch = self.space.listen(move |review| {
+            let (meta, change) = (&review.space.meta, &review.space.change);
+            let mut shown = locked(&shown);
+            // An earlier round's findings and verdict do not belong beside this diff.
+            if shown.is_none() && (meta.base != snapshot.base || meta.head != snapshot.head) {
+                return;
+            }
+            if !shown.replace(Arc::clone(change)).is_some_and(|before| Arc::ptr_eq(&before, change)) {
+                let snapshot = snapshot.between(&meta.base, &meta.head);
+                let outline = Outline::load(&snapshot, change.cohorts.clone());
+                sink(outline.map(Arc::new).map_or_else(Update::Failed, Update::Outline));
+            }
+            sink(Update::Review(Arc::clone(review)));
+        });
+        watch.map_err(|error| (self.sink)(Update::Failed(error))).ok()
+    }
+
+    pub(super) fn watch_for_staleness(
+        &self,
+        opened: &Opened,
+        prompter: Sender<()>,
+        prompts: Receiver<()>,
+    ) -> Option<Watch> {
+        let (app, space, id) = (Arc::clone(&self.app), self.space.clone(), opened.id.clone());
+        let local = match opened.source.clone() {
+            Source::Local(local) => local,
+            Source::Pull(pull) => {
+                let mut last = Instant::now();
+                let is_due = move |(): &()| (last.elapsed() > BETWEEN_FETCHES).then(|| last = Instant::now()).is_some();
+                thread::spawn(move || {
+                    prompts.into_iter().filter(is_due).for_each(|()| _ = app.publisher().catch_up(&pull, &space))
+                });
+                return None;
+            }
+        };
+        thread::spawn(move || {
+            while prompts.recv().is_ok() {
+                thread::sleep(QUIET_BEFORE_CHECKING);
+                prompts.try_iter().for_each(drop);
+                // After a checkout the same target means another change, which says nothing about this one.
+                if let Some(now) = app.targets().resolve_local(&local).ok().filter(|now| now.id == id) {
+                    _ = space.note_current(&now.snapshot);
+                }
+            }
+        });
+        let workdir = opened.workdir.as_ref()?;
+        let folders: BTreeSet<PathBuf> =
+            opened.entries.iter().map(|entry| workdir.join(crate::paths::split(&entry.path).0)).collect();
+        let folders: Vec<PathBuf> =
+            folders.into_iter().filter(|folder| folder.is_dir()).take(MAX_WATCHED_FOLDERS).collect();
+        Watch::new(&folders, move || _ = prompter.send(())).ok()
+    }
+}

@@ -1,0 +1,70 @@
+//! Answers a reader's questions about the code.
+
+use std::sync::mpsc::Receiver;
+use std::sync::{Arc, Mutex};
+
+use super::{Lookup, Need, OpenReview, Sink, Update};
+use crate::analysis::{self, Outline, navigation};
+use crate::error::Result;
+use crate::graph::Graph;
+use crate::locking::locked;
+
+/// The graph of one head, loaded when it is first asked about.
+pub type KeptGraph = Mutex<Option<(String, Graph)>>;
+
+/// A new list takes the place of whatever is left of the one before.
+pub fn meet_needs(requests: &Receiver<(Arc<Outline>, Vec<Need>)>, sink: &Sink) {
+    let mut next = requests.recv().ok();
+    while let Some((outline, needs)) = next.take() {
+        for need in needs {
+            next = requests.try_iter().last();
+            if next.is_some() {
+                break;
+            }
+            sink(match need {
+                Need::Diff(entry) => Update::Diff(entry.clone(), outline.diff(&entry)),
+                Need::Scopes(path, blob, text) => Update::Scopes(blob, navigation::scopes(&path, &text)),
+            });
+        }
+        next = next.or_else(|| requests.recv().ok());
+    }
+}
+
+impl OpenReview {
+    pub(super) fn look_up(&self, outline: Arc<Outline>, lookup: Lookup) -> Result<Update> {
+        let snapshot = &outline.snapshot;
+        Ok(match lookup {
+            Lookup::Commits => Update::Commits(snapshot.commits()?),
+            Lookup::Lens(lens) => Update::Lens(Arc::new(outline.through(lens)?)),
+            Lookup::Moves => {
+                // The answer draws a frame, which masks on the screen whatever is known by then.
+                analysis::learn_credentials(&self.app.environment, &self.space.store, snapshot)?;
+                // On a thread of the pool, whose memory the analysis has just freed.
+                Update::Moves(Arc::clone(&outline), rayon::scope(|_| outline.moves()))
+            }
+            Lookup::Match { pattern, entries, is_backward, ticket } => {
+                Update::Match(ticket, outline.find(&pattern, &entries, is_backward))
+            }
+            Lookup::Editable(path, blob, line) => Update::Editable(self.app.working_tree().editable(
+                &self.target,
+                &self.space,
+                snapshot,
+                &path,
+                &blob,
+                line,
+            )?),
+            Lookup::Related(relation, path, line) => {
+                let mut kept = locked(&self.graph);
+                let (_, graph) = match kept.take().filter(|(head, _)| *head == snapshot.head) {
+                    Some(current) => kept.insert(current),
+                    None => {
+                        let graph =
+                            analysis::code_graph(&self.space.store, snapshot, &self.space.review().space.change)?;
+                        kept.insert((snapshot.head.clone(), graph))
+                    }
+                };
+                Update::Related(relation, outline.related(graph, relation, &path, line))
+            }
+        })
+    }
+}

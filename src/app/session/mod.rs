@@ -1,0 +1,205 @@
+//! A review kept open for an interactive front end: commands in, updates out, and all the waiting on other threads.
+
+mod drafts;
+mod following;
+mod lookups;
+mod worker;
+
+use std::sync::Arc;
+use std::sync::mpsc::{Sender, channel};
+use std::thread::{self, JoinHandle};
+
+use regex::Regex;
+
+use super::{App, Editable};
+use crate::analysis::{Lens, Outline, Place, Related, Relation, Scope};
+use crate::error::{Error, Result};
+use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
+use crate::pipeline::Subject;
+use crate::publish::{Plan, Published};
+use crate::review::{NodeId, Review, Selection};
+use crate::space::{Opened, Triage, Writing};
+use crate::store::{Entry as JournalEntry, Journal, LockKind};
+use crate::workflows::{Permission, RunOptions, Workflow};
+
+/// Carried out in the order given. The text beside a step is reported back once the step is durable.
+pub enum Command {
+    /// Stores typed text. The ticket comes back with the outcome, which takes the place of any failure's own report.
+    Acknowledged(u64, Box<Command>),
+    Triage(Triage, String),
+    ViewSince(Arc<Outline>, String),
+    KeepDraft(Box<Writing>, Option<String>),
+    Write(Box<Writing>, String),
+    /// The person has seen this fix and asked for it.
+    ApplyFix(NodeId, String),
+    Undo,
+    /// Starts the next round if the change has moved, and runs unfinished seats again.
+    Rerun,
+    /// Runs it, unless the guard has questions first.
+    Propose(Workflow),
+    /// The person has seen these, and agreed.
+    Run(Workflow, Vec<Permission>),
+    CancelRun,
+    /// The person has this round in front of them.
+    NoteSeen(u32),
+    /// For an agent's request, with its selection.
+    PlanPublish(Option<Selection>),
+    Publish(Box<Plan>),
+    /// What became of the agent's request with this id.
+    Answer(String, Result<String, String>),
+    /// The person has seen this text of their reply, and asked for it to be sent.
+    Reply(NodeId, String),
+    SetResolved(u64, bool),
+    ReadJournal(Journal),
+    Ask(Subject, String),
+    LookUp(Arc<Outline>, Lookup),
+}
+
+/// A question about the code. It changes nothing, and waits for no command.
+pub enum Lookup {
+    Commits,
+    Lens(Lens),
+    Moves,
+    Related(Relation, String, u32),
+    /// The ticket comes back with the answer.
+    Match {
+        pattern: Regex,
+        entries: Vec<Entry>,
+        is_backward: bool,
+        ticket: u64,
+    },
+    Editable(String, Blob, u32),
+}
+
+pub enum Update {
+    Review(Arc<Review>),
+    /// The whole change.
+    Outline(Arc<Outline>),
+    Lens(Arc<Outline>),
+    Diff(Entry, Result<Arc<FileDiff>>),
+    Scopes(Blob, Vec<Scope>),
+    Moves(Arc<Outline>, Moves),
+    Commits(Vec<Commit>),
+    Related(Relation, Vec<Related>),
+    Match(u64, Option<Place>),
+    Editable(Editable),
+    Plan(Result<Box<Plan>>),
+    Published(Result<Published>),
+    Journal(Journal, Vec<JournalEntry>),
+    Questions(Workflow, Vec<Permission>),
+    Acknowledged(u64, Result<()>),
+    Done(String),
+    Failed(Error),
+}
+
+/// What the screen lacks, most urgent first.
+#[derive(Clone)]
+pub enum Need {
+    Diff(Entry),
+    Scopes(String, Blob, Arc<Text>),
+}
+
+/// What a session leaves undone. The person may have left before they could see it.
+#[derive(Default)]
+pub struct Unsaved {
+    /// Why the last step or publish failed, if it did.
+    pub failure: Option<Error>,
+    /// What the person typed and the store never took.
+    pub texts: Vec<String>,
+}
+
+impl Unsaved {
+    /// With the texts in full, since there is no other copy of them.
+    pub fn into_error(self) -> Option<Error> {
+        if self.texts.is_empty() {
+            return self.failure;
+        }
+        let cause = self.failure.map_or_else(|| "the store could not be written".to_owned(), |error| error.cause);
+        Some(Error::new(
+            cause,
+            format!("What you typed was not saved. Copy it from here:\n\n{}", self.texts.join("\n\n")),
+        ))
+    }
+}
+
+type Sink = Arc<dyn Fn(Update) + Send + Sync>;
+
+pub struct Session {
+    commands: Sender<Command>,
+    diffs: Sender<(Arc<Outline>, Vec<Need>)>,
+    scopes: Sender<(Arc<Outline>, Vec<Need>)>,
+    stale_checks: Sender<()>,
+    worker: JoinHandle<Unsaved>,
+}
+
+impl Session {
+    pub fn start(
+        app: Arc<App>,
+        target: Target,
+        opened: Opened,
+        first_run: RunOptions,
+        sink: impl Fn(Update) + Send + Sync + 'static,
+    ) -> Self {
+        let sink: Sink = Arc::new(sink);
+        let ((commands, inbox), (stale_checks, prompts)) = (channel(), channel());
+        // Parsing a long file takes a while, so it has a queue of its own and holds up no diff.
+        let [diffs, scopes] = [(); 2].map(|()| {
+            let ((sender, requests), sink) = (channel(), Arc::clone(&sink));
+            thread::spawn(move || lookups::meet_needs(&requests, &sink));
+            sender
+        });
+        let prompter = stale_checks.clone();
+        let worker = thread::spawn(move || {
+            let (space, waiting) = match worker::wait_for_store(&app, &opened, &inbox, &sink) {
+                Ok(started) => started,
+                Err(unsaved) => return unsaved,
+            };
+            let _on_screen = space.store.share_lock(&opened.id, LockKind::Screen);
+            _ = space.drop_orphaned_request();
+            let review = OpenReview { app, target, space, sink, graph: Arc::default() };
+            let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
+            worker::work(review, opened, first_run, waiting, &inbox)
+        });
+        Self { commands, diffs, scopes, stale_checks, worker }
+    }
+
+    pub fn send(&self, command: Command) {
+        _ = self.commands.send(command);
+    }
+
+    /// Replaces what is waited for.
+    pub fn want(&self, outline: &Arc<Outline>, needs: Vec<Need>) {
+        let (diffs, scopes) = needs.into_iter().partition(|need| matches!(need, Need::Diff(_)));
+        _ = self.diffs.send((Arc::clone(outline), diffs));
+        _ = self.scopes.send((Arc::clone(outline), scopes));
+    }
+
+    /// Asks for a look at whether the change has moved on.
+    pub fn check_for_edits(&self) {
+        _ = self.stale_checks.send(());
+    }
+
+    /// Returns once every command that was sent has been carried out.
+    pub fn finish(self) -> Unsaved {
+        drop(self.commands);
+        self.worker.join().unwrap_or_default()
+    }
+}
+
+/// What each of a session's threads works with.
+#[derive(Clone)]
+struct OpenReview {
+    app: Arc<App>,
+    target: Target,
+    space: crate::space::SpaceHandle,
+    sink: Sink,
+    graph: Arc<lookups::KeptGraph>,
+}
+
+impl OpenReview {
+    /// Slow work gets a thread of its own, so that triage is never queued behind it.
+    fn in_background(&self, work: impl FnOnce(&Self) -> Result<Update> + Send + 'static) {
+        let review = self.clone();
+        thread::spawn(move || (review.sink)(work(&review).unwrap_or_else(Update::Failed)));
+    }
+}

@@ -1,0 +1,312 @@
+//! Carries out the person's commands, one after another.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::sync::mpsc::Receiver;
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use tokio_util::sync::CancellationToken;
+
+use super::drafts::Drafts;
+use super::{Command, OpenReview, Sink, Unsaved, Update};
+use crate::app::App;
+use crate::app::working_tree::Applied;
+use crate::config::Consent;
+use crate::error::{Error, Result};
+use crate::git::Snapshot;
+use crate::publish::{PlanOptions, describe_step, is_any_on_github};
+use crate::review::{Retry, Review, Reviewer, Selection, Undo};
+use crate::space::{Opened, SpaceHandle, Triage};
+use crate::workflows::{RunOptions, Workflow};
+
+/// How long leaving waits for a cancelled run to say so. If it has not, the next process to open the space will.
+const TIMEOUT_AT_EXIT: Duration = Duration::from_millis(500);
+
+enum Step {
+    Stored(Undo),
+    Fix(Applied),
+}
+
+struct Worker {
+    review: OpenReview,
+    snapshot: Snapshot,
+    /// What can be undone, with what it was called.
+    steps: Vec<(Step, String)>,
+    run: Option<(JoinHandle<()>, CancellationToken)>,
+    drafts: Drafts,
+    /// Questions and reasons that the store did not take.
+    unstored_lines: BTreeMap<String, String>,
+    last_failure: Option<Error>,
+}
+
+/// The text that only this command holds, if it has any, under a key that a later version of the text shares.
+fn typed_in(command: &Command) -> Option<(String, String)> {
+    match command {
+        Command::Acknowledged(_, command) => typed_in(command),
+        Command::KeepDraft(writing, _) | Command::Write(writing, _) => {
+            Some((writing.spare_id.0.clone(), writing.text.clone()))
+        }
+        Command::Ask(_, question) => Some(("question".to_owned(), question.clone())),
+        Command::Triage(Triage::Many(steps), _) => match steps.first()? {
+            Triage::Rule(id, Some(ruling)) => Some((id.0.clone(), ruling.reason.clone()?)),
+            _ => None,
+        },
+        _ => None,
+    }
+}
+
+/// Opens the space. While that fails, each command is refused and prompts another try. Gives the commands to start
+/// with: the texts that were refused, as drafts, and the command that found the store working again.
+pub fn wait_for_store(
+    app: &App,
+    opened: &Opened,
+    inbox: &Receiver<Command>,
+    sink: &Sink,
+) -> Result<(SpaceHandle, VecDeque<Command>), Unsaved> {
+    let mut waiting: Option<Command> = None;
+    let mut texts = BTreeMap::new();
+    let mut drafts = BTreeMap::new();
+    loop {
+        let error = match app.spaces().space(&opened.id) {
+            Ok(space) => return Ok((space, drafts.into_values().chain(waiting).collect())),
+            Err(error) => error,
+        };
+        texts.extend(waiting.as_ref().and_then(typed_in));
+        let (ticket, refused) = waiting.map(Command::without_ticket).unzip();
+        sink(match ticket.flatten() {
+            Some(ticket) => Update::Acknowledged(ticket, Err(error.clone())),
+            None => Update::Failed(error.clone()),
+        });
+        if let Some(Command::KeepDraft(writing, _) | Command::Write(writing, _)) = refused {
+            drafts.insert(writing.spare_id.clone(), Command::KeepDraft(writing, None));
+        }
+        waiting = inbox.recv().ok();
+        if waiting.is_none() {
+            return Err(Unsaved { failure: Some(error), texts: texts.into_values().collect() });
+        }
+    }
+}
+
+/// Runs until `inbox` closes.
+pub fn work(
+    review: OpenReview,
+    opened: Opened,
+    first_run: RunOptions,
+    mut waiting: VecDeque<Command>,
+    inbox: &Receiver<Command>,
+) -> Unsaved {
+    let mut worker = Worker {
+        review,
+        snapshot: opened.snapshot.clone(),
+        steps: Vec::new(),
+        run: None,
+        drafts: Drafts::default(),
+        unstored_lines: BTreeMap::new(),
+        last_failure: None,
+    };
+    worker.start_run(Some(opened), first_run);
+    while let Some(command) = waiting.pop_front().or_else(|| inbox.recv().ok()) {
+        waiting.extend(inbox.try_iter());
+        // Typing can outrun the disk, and only the latest text matters.
+        if let (Command::KeepDraft(text, None), Some(Command::KeepDraft(later, _))) = (&command, waiting.front())
+            && text.spare_id == later.spare_id
+        {
+            continue;
+        }
+        worker.carry_out(command);
+    }
+    worker.stop_run();
+    if worker.drafts.retry(&worker.review.space) {
+        worker.last_failure = None;
+    }
+    let texts = worker.drafts.unstored_texts().chain(worker.unstored_lines.into_values()).collect();
+    Unsaved { failure: worker.last_failure, texts }
+}
+
+impl Command {
+    fn without_ticket(self) -> (Option<u64>, Self) {
+        match self {
+            Self::Acknowledged(ticket, command) => (Some(ticket), *command),
+            command => (None, command),
+        }
+    }
+}
+
+impl Worker {
+    /// Also reports the outcome, and keeps what would otherwise be lost.
+    fn carry_out(&mut self, command: Command) {
+        let (ticket, command) = command.without_ticket();
+        let is_draft = matches!(command, Command::KeepDraft(..));
+        let is_writing = is_draft || matches!(command, Command::Write(..));
+        let line = typed_in(&command).filter(|_| ticket.is_some() && !is_writing);
+        let result = self.handle(command);
+        match (line, &result) {
+            (Some((key, _)), Ok(_)) => _ = self.unstored_lines.remove(&key),
+            (line, _) => self.unstored_lines.extend(line),
+        }
+        match &result {
+            Err(error) | Ok(Some(Update::Published(Err(error)))) => self.last_failure = Some(error.clone()),
+            Ok(update) if update.is_some() || is_draft || ticket.is_some() => self.last_failure = None,
+            Ok(_) => {}
+        }
+        let sink = &self.review.sink;
+        if let Some(ticket) = ticket {
+            sink(Update::Acknowledged(ticket, result.as_ref().map(drop).map_err(Error::clone)));
+        }
+        match result {
+            Ok(Some(update)) => sink(update),
+            Err(error) if ticket.is_none() => sink(Update::Failed(error)),
+            _ => {}
+        }
+    }
+
+    /// The next round takes the place of a run in progress. A workflow waits for it, and is stopped with it.
+    fn start_run(&mut self, opened: Option<Opened>, mut options: RunOptions) {
+        let OpenReview { app, target, space, sink, .. } = self.review.clone();
+        let earlier = self.run.take();
+        match &earlier {
+            Some((_, cancel)) if options.retry == Retry::Unfinished => cancel.cancel(),
+            Some((_, cancel)) if !cancel.is_cancelled() => options.cancel = cancel.clone(),
+            _ => {}
+        }
+        let (cancel, is_first) = (options.cancel.clone(), opened.is_some());
+        let run = move || {
+            earlier.into_iter().for_each(|(earlier, _)| _ = earlier.join());
+            let opened = opened.map_or_else(|| app.targets().open(&target), Ok)?;
+            if opened.id != space.review().space.id {
+                return Err(Error::new("that name now means another change", "Quit and open it again."));
+            }
+            app.workflows().review(&opened, &space, &options)?;
+            Ok((!is_first).then(|| options.workflow.outcome(&space.review())).flatten().map(Update::Done))
+        };
+        let report = move || run().unwrap_or_else(|error| Some(Update::Failed(error))).into_iter().for_each(&*sink);
+        self.run = Some((thread::spawn(report), cancel));
+    }
+
+    fn stop_run(&self) {
+        let Some((run, cancel)) = &self.run else { return };
+        cancel.cancel();
+        let deadline = Instant::now() + TIMEOUT_AT_EXIT;
+        while !run.is_finished() && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(2));
+        }
+    }
+
+    fn done(&mut self, step: Option<Step>, what: String) -> Option<Update> {
+        self.steps.extend(step.map(|step| (step, what.clone())));
+        Some(Update::Done(what))
+    }
+
+    /// For a step that changes findings in the store only, whether or not GitHub shows them.
+    fn done_here(&mut self, before: &Review, undo: Option<Undo>, what: String) -> Option<Update> {
+        let message = describe_step(before, &self.review.space.review(), &what);
+        self.steps.extend(undo.map(|undo| (Step::Stored(undo), what)));
+        Some(Update::Done(message))
+    }
+
+    /// `None` if there is nothing to report yet.
+    fn handle(&mut self, command: Command) -> Result<Option<Update>> {
+        let OpenReview { app, space, target, .. } = &self.review.clone();
+        let before = space.review();
+        let as_before = RunOptions { level: Some(before.space.meta.level), ..RunOptions::default() };
+        match command {
+            Command::Acknowledged(_, command) => return self.handle(*command),
+            Command::Triage(step, what) => return Ok(self.done_here(&before, space.triage(step)?, what)),
+            Command::ViewSince(outline, path) => {
+                return Ok(self.done(space.view_since(&outline, &path)?.map(Step::Stored), format!("Viewed {path}")));
+            }
+            Command::Write(writing, what) => {
+                let undo = self.drafts.write(space, *writing, true)?;
+                return Ok(self.done_here(&before, undo, self.drafts.describe(what)));
+            }
+            Command::ApplyFix(id, what) => {
+                let applied =
+                    app.working_tree().apply_fix(&self.review.target, space, &self.snapshot, &id, Consent::Given)?;
+                return Ok(self.done(Some(Step::Fix(applied)), what));
+            }
+            Command::Undo => {
+                let Some((step, what)) = self.steps.pop() else {
+                    return Ok(self.done(None, "Nothing to undo".to_owned()));
+                };
+                match step {
+                    // Taking it back would show a sent comment as an unsent draft.
+                    Step::Stored(Undo::Wording(id, _)) if is_any_on_github(&before, before.node(&id)) => {
+                        return Err(Error::new(
+                            "GitHub is unchanged: those words are published, and cannot be taken back here",
+                            "Edit or delete them on GitHub.",
+                        ));
+                    }
+                    Step::Stored(undo) => {
+                        if let Err(error) = space.triage(Triage::Undo(undo.clone())) {
+                            // Or the next try would undo the step before this one.
+                            self.steps.push((Step::Stored(undo), what));
+                            return Err(error);
+                        }
+                    }
+                    Step::Fix(applied) => app.working_tree().take_back(space, &applied)?,
+                }
+                return Ok(self.done_here(&before, None, format!("Undone: {what}")));
+            }
+            // On this thread, so that leaving waits for GitHub's answer.
+            Command::Publish(plan) => {
+                return Ok(Some(Update::Published(app.publisher().publish(space, &plan, Consent::Given))));
+            }
+            Command::ReadJournal(journal) => {
+                return space.journal(&journal).map(|entries| Some(Update::Journal(journal, entries)));
+            }
+            Command::KeepDraft(writing, what) => {
+                self.drafts.write(space, *writing, false)?;
+                return Ok(what.map(|what| Update::Done(self.drafts.describe(what))));
+            }
+            Command::NoteSeen(round) => space.note_seen(round)?,
+            Command::Rerun => self.start_run(None, RunOptions { retry: Retry::Unfinished, ..as_before }),
+            Command::Run(workflow, granted) => {
+                let retry =
+                    if matches!(workflow, Workflow::Verify { .. }) { Retry::Unfinished } else { Retry::Interrupted };
+                self.start_run(None, RunOptions { workflow, granted, retry, ..as_before })
+            }
+            Command::Propose(workflow) => {
+                self.review.in_background(move |OpenReview { app, target, space, .. }| {
+                    let questions = app.workflows().questions(&app.targets().open(target)?, space, &workflow);
+                    Ok(Update::Questions(workflow, questions))
+                })
+            }
+            Command::CancelRun => self.stop_run(),
+            Command::Answer(id, answer) => space.answer_request(&id, answer)?,
+            Command::Reply(id, text) => {
+                let id = self.drafts.holder_of(id);
+                app.publisher().reply(&app.targets().pull_of(target)?, space, &id, &text, Consent::Given)?;
+                return Ok(self.done(None, "Replied".to_owned()));
+            }
+            Command::SetResolved(thread, is_resolved) => {
+                app.publisher().set_resolved(
+                    &app.targets().pull_of(target)?,
+                    space,
+                    thread,
+                    is_resolved,
+                    Consent::Given,
+                )?;
+                return Ok(self.done(None, format!("{} the thread", if is_resolved { "Resolved" } else { "Reopened" })));
+            }
+            Command::PlanPublish(requested) => {
+                space.drop_orphaned_request()?;
+                let approve_on_ship = requested.is_none() || app.config.publish.approve_on_ship;
+                let options = PlanOptions { selection: requested.unwrap_or(Selection::AllOpen), approve_on_ship };
+                self.review.in_background(move |OpenReview { app, target, space, .. }| {
+                    Ok(Update::Plan(app.publisher().plan(target, space, options).map(Box::new)))
+                });
+            }
+            Command::Ask(subject, question) => {
+                // The question is stored on this thread, so that leaving at once does not lose it.
+                space.say(&Reviewer::Person, &subject, &question)?;
+                let snapshot = self.snapshot.clone();
+                self.review.in_background(move |OpenReview { app, space, .. }| {
+                    app.pipeline().ask(space, &snapshot, &subject)?;
+                    Ok(Update::Done(format!("{} has answered", subject.seat(&space.review()))))
+                });
+            }
+            Command::LookUp(outline, lookup) => self.review.in_background(|review| review.look_up(outline, lookup)),
+        }
+        Ok(None)
+    }
+}

@@ -1,0 +1,47 @@
+//! The one check that every action on the outside world passes.
+
+use crate::error::{Error, Result};
+use crate::review::vocabulary;
+
+vocabulary! {
+    /// Something that reaches outside Quorate, and so must pass the guard.
+    ActionClass, "action" { PrPublish = "prPublish", PrReply = "prReply", PrResolve = "prResolve", ApplyFix = "applyFix",
+ RunCommand = "runCommand", FetchDependencies = "fetchDependencies", PressRemote = "pressRemote" }
+}
+
+vocabulary! {
+    #[derive(Default)]
+    Policy, "policy" { #[default] Prompt = "prompt", Allow = "allow", Deny = "deny" }
+}
+
+/// Whether a person has said yes to exactly this action.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Consent {
+    Given,
+    NobodyToAsk,
+}
+
+/// The policy for each kind of action.
+#[derive(Debug, Clone, Default, serde::Deserialize)]
+#[serde(transparent)]
+pub struct Guard(std::collections::BTreeMap<ActionClass, Policy>);
+
+impl Guard {
+    pub fn policy(&self, action: ActionClass) -> Policy {
+        self.0.get(&action).copied().unwrap_or_default()
+    }
+
+    pub fn check(&self, action: ActionClass, consent: Consent) -> Result<()> {
+        match (self.policy(action), consent) {
+            (Policy::Allow, _) | (Policy::Prompt, Consent::Given) => Ok(()),
+            (Policy::Prompt, Consent::NobodyToAsk) => Err(Error::new(
+                format!("{action} needs a person's consent, and there is nobody to ask"),
+                "Run it in a terminal, or pass --yes.",
+            )),
+            (Policy::Deny, _) => Err(Error::new(
+                format!("the guard denies {action}"),
+                format!("To allow it, change `guard.{action}` in config.toml."),
+            )),
+        }
+    }
+}

@@ -1,0 +1,253 @@
+//! Publishing: one review per action of the person, exactly as they saw it, and never twice.
+
+mod body;
+mod local_only;
+mod marker;
+mod objections;
+mod pending;
+mod plan;
+pub mod polling;
+mod repeats;
+mod sending;
+mod threads;
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+pub use local_only::{describe_step, is_any_on_github};
+pub use marker::marker_comment;
+pub use marker::without_markers;
+pub use plan::{Item, Plan, PlanOptions};
+
+use self::objections::Objection;
+use self::plan::{Destination, Patches};
+use self::repeats::AlreadyPosted;
+use self::sending::{Attempt, Delivery};
+use crate::analysis::Outline;
+use crate::config::{ActionClass, Consent, Guard, Policy, Publishing};
+use crate::error::{Error, Result};
+use crate::forge::github::{Client, Failure, FailureKind, Patch};
+use crate::forge::{Forges, Identity};
+use crate::git::{PullRef, Snapshot, Target};
+use crate::review::{Review, SpaceStatus};
+use crate::space::{Source, SpaceHandle, Targets};
+use crate::store::LockKind;
+
+/// How often one publish plans anew, after meeting another machine or a refused anchor.
+const MAX_ATTEMPTS: usize = 6;
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Published {
+    Sent {
+        url: String,
+    },
+    /// After GitHub refused an anchor. So many findings did not fit.
+    SentInTheBody {
+        url: String,
+        deferred: usize,
+    },
+    NothingNew,
+    /// There was nothing new, and the pending review of an unfinished publish has been deleted.
+    Cleared,
+}
+
+impl std::fmt::Display for Published {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match self {
+            Self::Sent { url } => write!(formatter, "Published {url}"),
+            Self::SentInTheBody { url, deferred: 0 } => {
+                write!(formatter, "Published {url} (GitHub refused an anchor, so all is in the body)")
+            }
+            Self::SentInTheBody { url, deferred } => {
+                let rest = crate::text::count(*deferred, "more finding");
+                write!(
+                    formatter,
+                    "Published {url} (GitHub refused an anchor, and the body is full: publish again for {rest})"
+                )
+            }
+            Self::NothingNew => formatter.write_str("Nothing new to publish; nothing was sent"),
+            Self::Cleared => formatter.write_str("Nothing new to publish; an unfinished publish was cleared"),
+        }
+    }
+}
+
+/// Sends to the forge what the person has agreed to send.
+#[derive(Clone, Copy)]
+pub struct Publisher<'a> {
+    pub forges: &'a Forges,
+    pub targets: Targets<'a>,
+    pub guard: &'a Guard,
+    pub settings: &'a Publishing,
+}
+
+impl Publisher<'_> {
+    /// What publishing would send right now. For a local change it is a preview that cannot be sent.
+    pub fn plan(&self, target: &Target, space: &SpaceHandle, options: PlanOptions) -> Result<Plan> {
+        let review = ready(space)?;
+        match self.targets.source(target)? {
+            Source::Pull(pull) => {
+                let (client, identity) = self.forges.writer(&pull.repo, true)?;
+                self.plan_for_pull(&client, identity, &pull, space, options)
+            }
+            Source::Local(local) => {
+                let reviewed = own_patches(&self.targets.resolve_local(&local)?.snapshot, &review)?;
+                Ok(Plan::new(review, Destination::default(), &Patches { reviewed, current: None }, options))
+            }
+        }
+    }
+
+    fn plan_for_pull(
+        &self,
+        client: &Client,
+        identity: Identity,
+        pull: &PullRef,
+        space: &SpaceHandle,
+        options: PlanOptions,
+    ) -> Result<Plan> {
+        let head = space.review().space.meta.head.clone();
+        let (files, reviews, comments, checks, request) = crate::runtime::get()?.block_on(async {
+            let lists = async { tokio::try_join!(client.files(pull), client.reviews(pull), client.comments(pull)) };
+            let (lists, checks) = tokio::join!(lists, client.checks(pull, &head));
+            let (files, reviews, comments) = lists?;
+            // Last, so that a push during the other requests is noticed.
+            Ok::<_, Failure>((files, reviews, comments, checks, client.pull_request(pull).await?))
+        })?;
+        space.settle_earlier_attempts(&reviews, &identity)?;
+        if request.head.sha == space.review().space.meta.head {
+            space.note_current(&self.targets.snapshot_of(client, pull, &request)?)?;
+        } else {
+            space.note_current_head(&request.head.sha)?;
+        }
+        let leftover = self.leftover(client, pull, &reviews)?;
+        let review = ready(space)?;
+        let mut current = HashMap::new();
+        for (patch, file) in files.into_iter().filter_map(|file| Some((Patch::parse(file.patch.as_ref()?), file))) {
+            current.extend(
+                file.previous_filename
+                    .filter(|_| review.space.meta.newer_head.is_some())
+                    .map(|name| (name, patch.clone())),
+            );
+            current.insert(file.filename, patch);
+        }
+        // The review stays on the commit that was read, and GitHub checks its lines against that commit's diff.
+        let patches =
+            match review.space.meta.newer_head.as_ref().map(|_| self.targets.open_stored(&Target::Url(pull.clone()))) {
+                None => Patches { reviewed: current, current: None },
+                Some(None) => Patches { reviewed: HashMap::new(), current: Some(current) },
+                Some(Some(opened)) => {
+                    Patches { reviewed: own_patches(&opened.snapshot, &review)?, current: Some(current) }
+                }
+            };
+        let destination = Destination {
+            pull: Some(pull.clone()),
+            is_own: identity.is(request.author()),
+            is_closed: request.state != "open",
+            already_posted: AlreadyPosted::of(&review, &identity, request.author(), &reviews, &comments),
+            objections: Objection::all(&identity, &reviews, checks),
+            leftover,
+            identity,
+        };
+        Ok(Plan::new(review, destination, &patches, options))
+    }
+
+    pub fn check_publisher(&self, identity: &Identity) -> Result<()> {
+        let allowed = &self.settings.allowed;
+        let is_listed =
+            |person: &String| allowed.iter().any(|login| login.trim_start_matches('@').eq_ignore_ascii_case(person));
+        if allowed.is_empty() || identity.person.as_ref().is_some_and(is_listed) {
+            return Ok(());
+        }
+        Err(Error::new(
+            format!("{} is not an allowed publisher", identity.person()),
+            "See `publish.allowed` in config.toml.",
+        ))
+    }
+
+    /// Whether sending this would need a person's yes.
+    pub fn must_ask(&self, plan: &Plan) -> bool {
+        self.guard.policy(ActionClass::PrPublish) == Policy::Prompt && plan.has_work() && plan.pull().is_some()
+    }
+
+    /// Sends `shown`, unless anything in it has changed since the person saw it. Every attempt is logged.
+    pub fn publish(&self, space: &SpaceHandle, shown: &Plan, consent: Consent) -> Result<Published> {
+        space.logging_failure(shown.identity().person(), "not published", || {
+            self.publish_unlogged(space, shown, consent)
+        })
+    }
+
+    fn publish_unlogged(&self, space: &SpaceHandle, shown: &Plan, consent: Consent) -> Result<Published> {
+        let Some(pull) = shown.pull() else {
+            return Err(Error::new(
+                "a local change has no pull request to publish to",
+                "Push it, then review the pull request by its number.",
+            ));
+        };
+        self.check_publisher(shown.identity())?;
+        if !shown.has_work() {
+            return Ok(Published::NothingNew);
+        }
+        self.guard.check(ActionClass::PrPublish, consent)?;
+        let _only_publisher = space.lock(LockKind::Publish)?;
+        let (client, identity) = self.forges.writer(&pull.repo, true)?;
+        self.await_earlier_attempts(&client, pull, space)?;
+        let mut is_all_in_body = false;
+        for _ in 0..MAX_ATTEMPTS {
+            let mut plan = self.plan_for_pull(&client, identity.clone(), pull, space, shown.options)?;
+            plan.adopt_choices(shown);
+            if !plan.has_news() {
+                let Some(leftover) = plan.leftover() else { return Ok(Published::NothingNew) };
+                let was_cleared = self.clear(&client, pull, leftover, space.has_attempted(&leftover.marker))?;
+                return Ok(if was_cleared { Published::Cleared } else { Published::NothingNew });
+            }
+            if !shown.has_news() || plan.draft().request != shown.draft().request {
+                return Err(Error::new(
+                    "the review or the pull request changed while you were deciding",
+                    "Nothing was sent. Publish again to see it as it is now.",
+                ));
+            }
+            if is_all_in_body {
+                plan.move_all_to_body();
+            }
+            let attempt = Attempt { publisher: *self, client: &client, pull, plan: &plan, draft: plan.draft() };
+            match attempt.send(space)? {
+                Delivery::Submitted(posted) if is_all_in_body => {
+                    return Ok(Published::SentInTheBody { url: posted.html_url, deferred: attempt.draft.deferred });
+                }
+                Delivery::Submitted(posted) => return Ok(Published::Sent { url: posted.html_url }),
+                Delivery::Overtaken => std::thread::sleep(polling::POLL_INTERVAL),
+                Delivery::Failed(failure) if failure.kind == FailureKind::BadAnchor && !is_all_in_body => {
+                    is_all_in_body = true;
+                }
+                Delivery::Failed(failure) => return Err(failure.into()),
+            }
+        }
+        Err(Error::new(
+            format!("another pending review of yours on {pull} is in the way"),
+            "Nothing was sent. Let any other publish end, or submit or discard it on GitHub, then publish again.",
+        ))
+    }
+}
+
+/// The reviewed diff of each file that has a finding. GitHub's hunks hold at least these lines.
+fn own_patches(repository: &Snapshot, review: &Review) -> Result<HashMap<String, Patch>> {
+    let outline = Outline::load(&repository.between(&review.space.meta.base, &review.space.meta.head), Vec::new())?;
+    let mut patches = HashMap::new();
+    for path in review.groups.iter().filter_map(|group| group.lead().finding.path.as_ref()) {
+        if let Some(entry) = outline.entries.get(path).filter(|_| !patches.contains_key(path)) {
+            patches.insert(path.clone(), Patch::from(outline.raw_diff(entry)?.as_ref()));
+        }
+    }
+    Ok(patches)
+}
+
+/// The latest review, if its run has ended.
+fn ready(space: &SpaceHandle) -> Result<Arc<Review>> {
+    let review = space.refresh()?;
+    match review.space.meta.status {
+        SpaceStatus::AwaitingApproval | SpaceStatus::Completed => Ok(review),
+        SpaceStatus::Requested => {
+            Err(Error::new("the change has not been analysed yet", "Let the review run, or run it again."))
+        }
+        _ => Err(Error::new("the review is still running", "Wait for it to end, or cancel it, then publish.")),
+    }
+}

@@ -1,0 +1,328 @@
+//! What a publish would send, and the switches that the person has over it.
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use super::body::{self, Draft};
+use super::objections::Objection;
+use super::pending::Leftover;
+use super::repeats::{AlreadyPosted, EarlierReview, marker_of};
+use crate::forge::Identity;
+use crate::forge::github::{Patch, Placement, PostedReview};
+use crate::git::PullRef;
+use crate::review::{Anchor, Event, Group, Node, Outcome, Priority, Review, Selection, Status};
+use crate::text::{count, short_sha};
+
+/// Hundreds of comments in one request trip GitHub's secondary rate limit.
+const MAX_INLINE: usize = 30;
+
+#[derive(Debug, Clone, Copy)]
+pub struct PlanOptions {
+    pub selection: Selection,
+    pub approve_on_ship: bool,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct Destination {
+    pub pull: Option<PullRef>,
+    pub identity: Identity,
+    pub already_posted: AlreadyPosted,
+    pub is_own: bool,
+    pub is_closed: bool,
+    pub objections: Vec<Objection>,
+    pub leftover: Option<Leftover>,
+}
+
+/// The lines that can take a comment, by path.
+pub struct Patches {
+    pub reviewed: HashMap<String, Patch>,
+    /// GitHub's for the head, if that has moved on.
+    pub current: Option<HashMap<String, Patch>>,
+}
+
+/// One finding that could be sent.
+#[derive(Debug, Clone)]
+pub struct Item {
+    pub node: Arc<Node>,
+    also_at: String,
+    pub is_on: bool,
+    /// `None` puts it in the review's body.
+    pub placement: Option<Placement>,
+    /// Why it is not where, or not as, one would expect.
+    pub remark: Option<&'static str>,
+    /// Who has made the same point on the pull request.
+    pub said_by: Option<String>,
+    /// Markdown, exactly as it will be sent.
+    pub text: String,
+}
+
+impl Item {
+    /// The file and lines that it will be attached to.
+    pub fn inline_place(&self) -> Option<String> {
+        let (placement, path) = (self.placement.as_ref()?, self.node.finding.path.as_ref()?);
+        Some(Anchor { path, side: placement.side, start: placement.start, end: placement.end }.to_string())
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Plan {
+    pub review: Arc<Review>,
+    pub(super) options: PlanOptions,
+    destination: Destination,
+    pub event: Event,
+    /// The events that GitHub and the rules allow here.
+    pub events: Vec<Event>,
+    pub items: Vec<Item>,
+    /// `None` if there is no walkthrough to offer.
+    pub sends_walkthrough: Option<bool>,
+    pub notes: Vec<String>,
+}
+
+impl Plan {
+    pub(super) fn new(review: Arc<Review>, destination: Destination, patches: &Patches, options: PlanOptions) -> Self {
+        let meta = &review.space.meta;
+        let (mut events, mut notes) = (Event::ALL.to_vec(), Vec::new());
+        if let Some(head) = &meta.newer_head {
+            events.retain(|event| *event != Event::Approve);
+            notes.push(format!(
+                "The head has moved to {}, which was not reviewed and cannot be approved.",
+                short_sha(head)
+            ));
+        }
+        if meta.has_a_new_base {
+            events.retain(|event| *event != Event::Approve);
+            notes.push(
+                "The pull request has another base now. It was not reviewed against it, and cannot be approved."
+                    .to_owned(),
+            );
+        }
+        if destination.is_own {
+            events = vec![Event::Comment];
+            notes.push("This is your own pull request, so GitHub takes only a comment.".to_owned());
+        }
+        notes.extend(destination.is_closed.then(|| "The pull request is closed.".to_owned()));
+        notes.extend(destination.objections.iter().map(Objection::note));
+        if destination.leftover.is_some() {
+            notes.push("An unfinished publish has left a pending review. This one finishes or clears it.".to_owned());
+        }
+        let would_approve = review.verdict.outcome == Outcome::Ship && options.approve_on_ship;
+        if would_approve && events.contains(&Event::Approve) && !destination.objections.is_empty() {
+            notes.push("The verdict is Ship, but it approves only if you choose APPROVE in the dialog.".to_owned());
+        }
+        let wanted = match review.verdict.outcome {
+            Outcome::Block => Event::RequestChanges,
+            Outcome::Ship if would_approve && destination.objections.is_empty() => Event::Approve,
+            Outcome::Ship | Outcome::Hold => Event::Comment,
+        };
+        let mut inline_left = MAX_INLINE;
+        let mut remaining: Vec<&Group> =
+            review.groups.iter().filter(|group| group.status.is_live() && !group.published).collect();
+        match remaining.iter().filter(|group| group.lead().draft.is_some()).count() {
+            0 => {}
+            drafts => notes.push(format!("{} that you have not finished will not be sent.", count(drafts, "draft"))),
+        }
+        remaining.retain(|group| !group.lead().is_unwritten());
+        let before = remaining.len();
+        remaining.retain(|group| !destination.already_posted.has_posted(group, &meta.head));
+        notes.extend(
+            (remaining.len() < before).then(|| {
+                format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding"))
+            }),
+        );
+        // The person's own comments are the first to get what room there is.
+        remaining.sort_by_key(|group| !group.lead().is_comment());
+        let items = remaining
+            .into_iter()
+            .map(|group| item(group, &destination.already_posted, patches, options.selection, &mut inline_left))
+            .collect();
+        // It was written before triage, so it may speak of what the person has since thrown out.
+        let is_current =
+            review.groups.iter().all(|group| (group.status.is_live() && !group.refuted) || group.lead().is_comment());
+        let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head)
+            && !destination.already_posted.reviews.iter().any(|earlier| earlier.head == meta.head);
+        let sends_walkthrough =
+            (meta.walkthrough.is_some() && meta.walkthrough_round == meta.round && is_first).then_some(is_current);
+        let event = if events.contains(&wanted) { wanted } else { Event::Comment };
+        Self { review, options, destination, event, events, items, sends_walkthrough, notes }
+    }
+
+    /// `None` for a preview, which is sent nowhere.
+    pub fn pull(&self) -> Option<&PullRef> {
+        self.destination.pull.as_ref()
+    }
+
+    pub fn identity(&self) -> &Identity {
+        &self.destination.identity
+    }
+
+    pub(super) fn leftover(&self) -> Option<&Leftover> {
+        self.destination.leftover.as_ref()
+    }
+
+    /// Whether Quorate has submitted `review` under the same name since this plan was made.
+    pub(super) fn is_unaware_of(&self, review: &PostedReview) -> bool {
+        !review.is_pending()
+            && !self.review.space.meta.has_sent(review.id)
+            && !self.destination.already_posted.reviews.iter().any(|earlier| earlier.id == review.id)
+            && marker_of(review, self.identity()).is_some()
+    }
+
+    pub(super) fn has_machine_words(&self) -> bool {
+        self.sends_walkthrough == Some(true) || self.items.iter().any(|item| item.is_on && !item.node.is_comment())
+    }
+
+    /// Whether the body gives the verdict and its reasons.
+    pub(super) fn states_verdict(&self) -> bool {
+        let outcome = self.review.verdict.outcome;
+        let contradicts_event = match self.event {
+            Event::Approve => outcome != Outcome::Ship,
+            Event::RequestChanges => outcome == Outcome::Ship,
+            Event::Comment => false,
+        };
+        if contradicts_event {
+            return false;
+        }
+        let corrects_earlier = self.destination.already_posted.stated_verdict.is_some_and(|stated| stated != outcome);
+        if self.has_machine_words() || corrects_earlier {
+            return true;
+        }
+        if self.items.iter().any(|item| item.is_on) {
+            // Only the person's comments are on. A finding that the selection left out, and not they, is still named.
+            let decides = |item: &Item| !item.node.is_comment() && item.node.finding.priority <= Priority::P1;
+            return self.options.selection == Selection::Consensus && self.items.iter().any(decides);
+        }
+        // Where only the person has reviewed, an approval or a request for changes is theirs alone.
+        let has_findings = self.review.groups.iter().any(|group| !group.lead().is_comment());
+        self.event == Event::Comment || has_findings || self.review.space.meta.has_had_a_panel()
+    }
+
+    /// Tells this review from any earlier one with the same words.
+    pub(super) fn reviews_before(&self) -> usize {
+        let sent_from_here = self.review.space.meta.publications.iter().filter(|earlier| earlier.url.is_some());
+        sent_from_here.count().max(self.destination.already_posted.reviews.len())
+    }
+
+    /// What the selection leaves out, and why, for whoever cannot see the switches.
+    pub fn omissions(&self) -> Vec<String> {
+        let (said, others): (Vec<&Item>, Vec<&Item>) =
+            self.items.iter().filter(|item| !item.is_on).partition(|item| item.said_by.is_some());
+        let why = match self.options.selection {
+            Selection::Consensus => "that no peer has confirmed; the selection all-open includes them",
+            Selection::AllOpen => "that a peer refuted or found fixed",
+        };
+        let repeat = |item: &Item| {
+            format!(
+                "Leaves out “{}”: {} has said so.",
+                item.node.finding.title,
+                item.said_by.as_deref().unwrap_or_default()
+            )
+        };
+        let others = (!others.is_empty()).then(|| format!("Leaves out {} {why}.", count(others.len(), "finding")));
+        others.into_iter().chain(said.into_iter().map(repeat)).collect()
+    }
+
+    pub fn draft(&self) -> Draft {
+        body::draft(self)
+    }
+
+    /// Whether sending would tell anybody anything.
+    pub fn has_news(&self) -> bool {
+        let meta = &self.review.space.meta;
+        let from_here = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
+        let on_github = &self.destination.already_posted.reviews;
+        // GitHub knows of other machines and of dismissals, but may not list the very latest review yet.
+        let is_listed = on_github.len() >= self.reviews_before();
+        let last = if is_listed { on_github.last().cloned() } else { from_here.map(EarlierReview::from) };
+        let repeats = last.is_some_and(|last| {
+            last.event == Some(self.event)
+                && last.verdict.is_none_or(|verdict| verdict == self.review.verdict.outcome)
+                // An approval is of one commit, so that of a new head is news.
+                && (last.head == meta.head || self.event != Event::Approve)
+        });
+        !repeats || self.items.iter().any(|item| item.is_on)
+    }
+
+    /// Whether sending would change anything on GitHub.
+    pub(super) fn has_work(&self) -> bool {
+        self.has_news() || self.leftover().is_some()
+    }
+
+    /// Sets the switches as they are in `shown`. Findings that the person has not seen there stay off.
+    pub(super) fn adopt_choices(&mut self, shown: &Self) {
+        let chosen: HashSet<_> = shown.items.iter().filter(|item| item.is_on).map(|item| &item.node.id).collect();
+        self.items.iter_mut().for_each(|item| item.is_on = chosen.contains(&item.node.id));
+        self.sends_walkthrough = self.sends_walkthrough.and(shown.sends_walkthrough);
+        let is_unseen = |objection| !shown.destination.objections.contains(objection);
+        let has_new_objection = shown.event == Event::Approve && self.destination.objections.iter().any(is_unseen);
+        if self.events.contains(&shown.event) && !has_new_objection {
+            self.event = shown.event;
+        }
+    }
+
+    /// For showing it again: the person's choices hold for what they were about, and anything new is as it would be.
+    pub fn keep_choices(&mut self, earlier: &Self) {
+        let (event, were_on) = (self.event, self.items.iter().map(|item| item.is_on).collect::<Vec<_>>());
+        let seen: HashSet<_> = earlier.items.iter().map(|item| &item.node.id).collect();
+        self.adopt_choices(earlier);
+        let new = self.items.iter_mut().zip(were_on).filter(|(item, _)| !seen.contains(&item.node.id));
+        new.for_each(|(item, was_on)| item.is_on = was_on);
+        if self.review.verdict.outcome != earlier.review.verdict.outcome {
+            self.event = event;
+        }
+    }
+
+    pub(super) fn move_all_to_body(&mut self) {
+        for item in &mut self.items {
+            (item.placement, item.text) = (None, body::finding(&item.node, &item.also_at, None));
+        }
+    }
+}
+
+fn item(
+    group: &Group,
+    already_posted: &AlreadyPosted,
+    patches: &Patches,
+    selection: Selection,
+    inline_left: &mut usize,
+) -> Item {
+    let node = Arc::clone(&group.members[0]);
+    // The publisher's own check of the peer rule, whatever the status says.
+    let has_peer = group.confirmed_by().iter().any(|by| by.is_peer_of(&node.reviewer));
+    let is_wanted = match selection {
+        _ if node.is_comment() => true,
+        Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
+        Selection::AllOpen => !group.refuted,
+    };
+    let said_by = already_posted.said_by.get(&node.id).cloned();
+    let is_on = is_wanted && node.fixed_by.is_none() && said_by.is_none();
+    let (placement, remark) = match place(group, patches) {
+        Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),
+        Ok(placement) => {
+            *inline_left -= usize::from(is_on);
+            let remark = placement.is_narrowed.then_some("narrowed to the lines in the diff");
+            (Some(placement), remark)
+        }
+        Err(why) => (None, Some(why)),
+    };
+    let remark = if group.refuted { Some("refuted by a peer") } else { remark };
+    let also_at = group.also_at_markdown();
+    Item { text: body::finding(&node, &also_at, placement.as_ref()), node, also_at, is_on, placement, remark, said_by }
+}
+
+fn place(group: &Group, patches: &Patches) -> Result<Placement, &'static str> {
+    let node = group.lead();
+    let anchor = node.finding.anchor().ok_or("not on a line")?;
+    if group.demoted {
+        return Err("minor");
+    }
+    let placement =
+        patches.reviewed.get(anchor.path).and_then(|patch| patch.place(&anchor)).ok_or("outside the diff")?;
+    // GitHub carries a comment along with its lines, and hides it as outdated if they are gone.
+    let is_gone = |current: &HashMap<String, Patch>| {
+        !current.get(anchor.path).is_some_and(|patch| patch.holds(placement.side, &placement.lines))
+    };
+    if node.outdated || patches.current.as_ref().is_some_and(is_gone) {
+        return Err("its lines have changed since");
+    }
+    Ok(placement)
+}

@@ -1,0 +1,107 @@
+//! What the pull request already has, whoever sent it and from whichever machine.
+
+use std::collections::{HashMap, HashSet};
+
+use super::body::stated_verdict;
+use super::marker::{ReviewMarker, markers, names_of, split_review};
+use crate::forge::Identity;
+use crate::forge::github::{self, PostedReview, ReviewComment};
+use crate::review::{self, Anchor, Event, Group, Node, NodeId, Outcome, PostedComment, Publication, Review};
+
+/// A review that Quorate has sent under this name.
+#[derive(Debug, Clone)]
+pub struct EarlierReview {
+    pub id: Option<u64>,
+    /// `None` if it has been dismissed.
+    pub event: Option<Event>,
+    pub head: String,
+    /// The verdict at the time, whether or not its body says so.
+    pub verdict: Option<Outcome>,
+}
+
+impl From<&Publication> for EarlierReview {
+    fn from(sent: &Publication) -> Self {
+        let verdict = ReviewMarker::parse(&sent.marker).map(|marker| marker.verdict);
+        Self { id: sent.id, event: Some(sent.event), head: sent.head.clone(), verdict }
+    }
+}
+
+/// The name in a review's marker, if Quorate posted that review as `identity`.
+pub fn marker_of<'a>(review: &'a PostedReview, identity: &Identity) -> Option<&'a str> {
+    if !identity.posts_as(review.said.login()) {
+        return None;
+    }
+    split_review(review.said.text()).map(|(_, name)| name)
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct AlreadyPosted {
+    /// The names of the findings and comments that Quorate has posted.
+    posted: HashSet<String>,
+    /// The findings that repeat somebody's comment, with that somebody.
+    pub said_by: HashMap<NodeId, String>,
+    /// Oldest first.
+    pub reviews: Vec<EarlierReview>,
+    /// The last verdict that one of those reviews gave in its body.
+    pub stated_verdict: Option<Outcome>,
+}
+
+impl AlreadyPosted {
+    pub fn of(
+        review: &Review,
+        identity: &Identity,
+        author: &str,
+        reviews: &[PostedReview],
+        comments: &[ReviewComment],
+    ) -> Self {
+        // Neither the author nor a passer-by can keep a finding from being posted by posting it first.
+        let counts = |remark: &PostedComment| {
+            identity.is(&remark.author) || (remark.is_insider && !remark.author.eq_ignore_ascii_case(author))
+        };
+        let submitted: Vec<&PostedReview> = reviews.iter().filter(|review| !review.is_pending()).collect();
+        let submitted_ids: HashSet<u64> = submitted.iter().filter_map(|review| review.id).collect();
+        let mut threads = github::threads(comments);
+        // The comments of a pending review have not been said yet.
+        threads.retain(|thread| {
+            !identity.posts_as(&thread.remarks[0].author) || thread.review.is_none_or(|id| submitted_ids.contains(&id))
+        });
+        let summaries: Vec<PostedComment> = github::review_remarks(reviews).collect();
+        let remarks =
+            summaries.iter().chain(threads.iter().map(|thread| &thread.remarks[0])).filter(|remark| counts(remark));
+        let posted = remarks.flat_map(|remark| markers("finding", &remark.body)).map(str::to_owned).collect();
+
+        // Our own comments have been told apart from the remaining findings already, and by better means.
+        let space = &review.space;
+        let others =
+            threads.iter().filter(|thread| !space.meta.has_sent(thread.review) && space.meta.newer_head.is_none());
+        let placed = others.filter_map(|thread| Some((thread.anchor()?, &thread.remarks[0])));
+        let placed: Vec<(Anchor, &PostedComment)> = placed.filter(|(_, remark)| counts(remark)).collect();
+        let open: Vec<&Node> = review.groups.iter().filter(|group| group.status.is_live()).map(Group::lead).collect();
+        let said_by =
+            review::already_said(&open, &placed).into_iter().map(|(id, author)| (id, author.to_owned())).collect();
+
+        let mut already_posted = Self { posted, said_by, ..Self::default() };
+        for sent in submitted {
+            let Some(name) = marker_of(sent, identity) else { continue };
+            let marker = ReviewMarker::parse(name);
+            let stated = stated_verdict(sent.said.text());
+            already_posted.stated_verdict = stated.or(already_posted.stated_verdict);
+            already_posted.reviews.push(EarlierReview {
+                id: sent.id,
+                event: sent.event(),
+                head: sent.commit_id.clone().unwrap_or_default(),
+                verdict: marker.as_ref().map(|marker| marker.verdict).or(stated),
+            });
+            // The store knows what went from here, and the person may well say the same thing twice.
+            if let Some(marker) = marker.filter(|_| !space.meta.has_sent(sent.id)) {
+                already_posted.posted.extend(marker.names);
+            }
+        }
+        already_posted
+    }
+
+    pub fn has_posted(&self, group: &Group, head: &str) -> bool {
+        let as_severe = group.members.iter().filter(|node| node.finding.priority == group.lead().finding.priority);
+        as_severe.flat_map(|node| names_of(node, head)).any(|name| self.posted.contains(&name))
+    }
+}

@@ -1,0 +1,182 @@
+//! A pull request's conversation: keeping it current, replying, and resolving threads.
+
+use std::sync::Arc;
+
+use super::polling::{AFTER_AN_ERROR, poll, time_in_flight};
+use super::{Publisher, marker_comment, without_markers};
+use crate::config::{ActionClass, Consent};
+use crate::error::{Error, Result};
+use crate::forge::Identity;
+use crate::forge::github::{Client, FailureKind};
+use crate::git::PullRef;
+use crate::review::{Conversation, Decision, Node, NodeId, Ruling};
+use crate::space::SpaceHandle;
+use crate::store::LockKind;
+use crate::text::{digest, markdown};
+
+/// Names one reply with one text, so that it can be found on GitHub after a lost answer.
+fn marker(reply: &Node) -> Option<String> {
+    Some(marker_comment("reply", &digest(20, [&reply.id.0, reply.draft.as_ref()?])))
+}
+
+/// A reply on its way to a thread.
+struct Outgoing<'a> {
+    client: &'a Client,
+    pull: &'a PullRef,
+    identity: &'a Identity,
+    thread: u64,
+    /// How many replies the thread had on the person's screen.
+    replies_seen: usize,
+    text: String,
+    marker: String,
+}
+
+impl Outgoing<'_> {
+    /// The oldest comment that is this reply: by its marker, or as the same words sent meanwhile from elsewhere.
+    async fn first_copy(&self) -> Result<Option<u64>> {
+        let comments = self.client.comments(self.pull).await?;
+        let replies = comments.iter().filter(|comment| comment.in_reply_to_id == Some(self.thread));
+        let mut own = replies.enumerate().filter(|(_, reply)| self.identity.posts_as(reply.said.login()));
+        let copy = own.find(|(index, reply)| {
+            reply.said.ends_with(&self.marker)
+                || (*index >= self.replies_seen && without_markers(reply.said.text()) == self.text.trim())
+        });
+        Ok(copy.map(|(_, reply)| reply.id))
+    }
+}
+
+impl Publisher<'_> {
+    /// Fetches the head, the threads and CI.
+    pub fn catch_up(&self, pull: &PullRef, space: &SpaceHandle) -> Result<()> {
+        space.adopt_conversation(self.forges.conversation(pull))
+    }
+
+    /// Sends the draft `id`, if it is still the text that the person was shown.
+    pub fn reply(&self, pull: &PullRef, space: &SpaceHandle, id: &NodeId, shown: &str, consent: Consent) -> Result<()> {
+        self.guard.check(ActionClass::PrReply, consent)?;
+        let (client, identity) = self.forges.writer(&pull.repo, false)?;
+        space.logging_failure(identity.person(), "not replied", || {
+            self.check_publisher(&identity)?;
+            let _only_publisher = space.lock(LockKind::Publish)?;
+            let review = space.refresh()?;
+            let is_as_shown = |draft: &String| crate::redact::is_masking_of(draft, shown);
+            let reply = review.node(id).filter(|reply| reply.draft.as_ref().is_some_and(is_as_shown));
+            let changed = || Error::new("that reply has changed since you saw it", "Nothing was sent. Open it again.");
+            let (reply, (thread, marker)) =
+                reply.and_then(|reply| Some((reply, reply.reply_to.zip(marker(reply))?))).ok_or_else(changed)?;
+            let known = review.space.conversation.thread(thread);
+            let outgoing = Outgoing {
+                client: &client,
+                pull,
+                identity: &identity,
+                thread,
+                replies_seen: known.map_or(0, |thread| thread.remarks.len() - 1),
+                text: markdown::own(reply.draft.as_deref().unwrap_or_default().trim()),
+                marker,
+            };
+            self.deliver_reply(&outgoing, space, reply)?;
+            space.change(identity.person(), "replied", |space, _| Ok(space.rule(id, Some(sent()))))?.ok();
+            space.log(identity.person(), "replied", &format!("to thread {thread}, as {}", identity.poster()))
+        })?;
+        self.catch_up(pull, space)
+    }
+
+    fn deliver_reply(&self, outgoing: &Outgoing, space: &SpaceHandle, reply: &Node) -> Result<()> {
+        let Outgoing { client, pull, thread, text, marker, .. } = outgoing;
+        let runtime = crate::runtime::get()?;
+        let first_copy = || runtime.block_on(outgoing.first_copy());
+        if poll(time_in_flight(reply.sent_at), first_copy)?.is_some() {
+            return Ok(());
+        }
+        space.note_reply_attempt(&reply.id, Some(jiff::Timestamp::now().as_second()))?;
+        let failure = match runtime.block_on(client.reply(pull, *thread, &format!("{text}\n\n{marker}"))) {
+            Ok(id) => {
+                // Replies have no lock, so the later of two machines takes its copy back. Either way it has arrived.
+                if first_copy().is_ok_and(|first| first.is_some_and(|first| first != id))
+                    && let Err(failure) = runtime.block_on(client.delete_comment(pull, id))
+                {
+                    space.log(outgoing.identity.person(), "left a second copy of a reply", &failure.error.cause)?;
+                }
+                return Ok(());
+            }
+            Err(failure) => failure,
+        };
+        if failure.kind != FailureKind::Unknown {
+            space.note_reply_attempt(&reply.id, None)?;
+            return Err(failure.into());
+        }
+        match poll(AFTER_AN_ERROR, first_copy) {
+            Ok(Some(_)) => Ok(()),
+            _ => Err(Error::new(failure.error.cause, "It may have arrived. Send it again: it is looked for first.")),
+        }
+    }
+
+    pub fn set_resolved(
+        &self,
+        pull: &PullRef,
+        space: &SpaceHandle,
+        thread: u64,
+        is_resolved: bool,
+        consent: Consent,
+    ) -> Result<()> {
+        self.guard.check(ActionClass::PrResolve, consent)?;
+        let (client, identity) = self.forges.writer(&pull.repo, false)?;
+        let what = if is_resolved { "resolved a thread" } else { "reopened a thread" };
+        space.logging_failure(identity.person(), &format!("not {what}"), || {
+            self.check_publisher(&identity)?;
+            let key = space.review().space.conversation.thread(thread).and_then(|thread| thread.key.clone());
+            let key = key.ok_or_else(|| {
+                Error::new("GitHub has not said how that thread stands", "Open the review again, with a token.")
+            })?;
+            crate::runtime::get()?.block_on(client.set_resolved(&key, is_resolved))?;
+            space.log(identity.person(), what, &format!("{thread}, as {}", identity.poster()))
+        })?;
+        self.catch_up(pull, space)
+    }
+}
+
+/// From now on the thread has the reply, so the draft goes.
+fn sent() -> Ruling {
+    Ruling { decision: Decision::Dismiss, reason: Some("sent".to_owned()) }
+}
+
+impl SpaceHandle {
+    /// A failure to fetch it is stored beside what was known.
+    pub fn adopt_conversation(&self, fetched: Result<Conversation>) -> Result<()> {
+        self.change("quorate", "the conversation was fetched", |space, _| {
+            if let Ok(Conversation { head, .. }) = &fetched {
+                space.meta.note_current_head(head);
+            }
+            let now = fetched.unwrap_or_else(|error| Conversation {
+                problem: Some(error.to_string()),
+                is_offline: true,
+                ..Conversation::clone(&space.conversation)
+            });
+            let has_arrived = |node: &&Arc<Node>| {
+                let mut remarks = now.threads.iter().flat_map(|thread| &thread.remarks);
+                node.sent_at
+                    .and_then(|_| marker(node))
+                    .is_some_and(|marker| remarks.any(|remark| remark.body.trim_end().ends_with(&marker)))
+            };
+            let arrived: Vec<NodeId> = space
+                .nodes
+                .values()
+                .filter(|node| node.ruling.is_none())
+                .filter(has_arrived)
+                .map(|node| node.id.clone())
+                .collect();
+            arrived.iter().for_each(|id| _ = space.rule(id, Some(sent())));
+            if *space.conversation != now {
+                space.conversation = Arc::new(now);
+            }
+            Ok(())
+        })
+    }
+
+    fn note_reply_attempt(&self, id: &NodeId, at: Option<i64>) -> Result<()> {
+        self.change("quorate", "replying", |space, _| {
+            space.nodes.get_mut(id).into_iter().for_each(|node| Arc::make_mut(node).sent_at = at);
+            Ok(())
+        })
+    }
+}

@@ -1,0 +1,161 @@
+//! The review as JSON. Scripts rely on these names, so they are spelt out here and not derived from inner types.
+
+use serde_json::{Value, json};
+
+use crate::app::doctor::Diagnosis;
+use crate::review::{Audit, Dismissal, Group, Layer, Node, Proof, Review, Tier, Usage, Verdict};
+use crate::workflows::Estimate;
+
+const SCHEMA: u32 = 1;
+
+fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) -> Value {
+    items.into_iter().map(describe).collect()
+}
+
+pub fn review(review: &Review) -> Value {
+    let (space, meta) = (&review.space, &review.space.meta);
+    json!({
+        "schema": SCHEMA,
+        "space": {
+            "id": space.id, "status": meta.status, "base": meta.base, "head": meta.head, "level": meta.level,
+            "round": meta.round, "label": meta.label, "title": meta.title, "description": meta.description,
+            "stale": meta.is_stale(),
+        },
+        "files": list(&space.change.files, |file| json!({
+            "path": file.path, "old_path": file.old_path, "status": file.status, "added": file.added,
+            "removed": file.removed, "notes": file.notes, "viewed": space.viewed.covers(file),
+        })),
+        "cohorts": list(&space.change.cohorts, |cohort| json!({
+            "key": cohort.key, "title": cohort.title, "grouping": cohort.grouping, "blast_radius": cohort.blast_radius,
+            "files": list(&cohort.steps, |step| json!(step.path)), "folded": cohort.folded,
+            "reasons": list(&cohort.steps, |step| json!(step.reason)), "insights": cohort.insights,
+        })),
+        "reviewers": list(&meta.seats, |(name, run)| json!({
+            "name": name, "state": run.state, "detail": run.detail, "waived": run.waived, "usage": usage(run.usage),
+            "notes": run.notes,
+        })),
+        "nodes": list(review.nodes(), |(group, member)| node(review, group, member)),
+        "disagreements": list(&review.disagreements, |disagreement| json!({ "nodes": disagreement.nodes() })),
+        "axes": list(&review.axes, |axis| json!({
+            "name": axis.name, "result": axis.result, "gated": axis.gated, "detail": axis.detail,
+        })),
+        "verdict": verdict(&review.verdict),
+        "ci": list(&space.conversation.checks, |check| json!({ "name": check.name, "state": check.state })),
+        "threads": list(&space.conversation.threads, |thread| json!({
+            "id": thread.id, "path": thread.path, "side": thread.side, "start_line": thread.lines.map(|lines| lines.0),
+            "end_line": thread.lines.map(|lines| lines.1), "resolved": thread.is_resolved, "outdated": thread.is_outdated,
+            "comments": list(&thread.remarks, |remark| json!({ "author": remark.author, "body": remark.body })),
+        })),
+        "repair": meta.repair.as_ref().map(|repair| json!({ "fixed": repair.fixed, "patch": repair.patch })),
+        "unread": review.coverage.unread,
+        "walkthrough": meta.walkthrough,
+        "notices": meta.notices,
+        "usage": usage(meta.usage),
+    })
+}
+
+pub fn verdict(verdict: &Verdict) -> Value {
+    let reasons = list(&verdict.reasons, |reason| json!(reason.full_text()));
+    json!({ "outcome": verdict.outcome, "confidence": verdict.confidence, "reasons": reasons })
+}
+
+fn usage(usage: Usage) -> Value {
+    let mut value = json!({ "input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens });
+    usage.cost().into_iter().for_each(|cost| value["cost"] = json!(cost));
+    value
+}
+
+fn node(review: &Review, group: &Group, node: &Node) -> Value {
+    let (finding, standing) = (&node.finding, group.standing(node));
+    json!({
+        "id": node.id, "reviewer": node.reviewer, "kind": finding.kind, "priority": finding.priority,
+        "title": finding.title, "body": finding.body, "category": finding.category(), "severity": finding.severity,
+        "effort": finding.effort, "path": finding.path, "start_line": finding.start_line, "end_line": finding.end_line,
+        "side": finding.side, "also_at": finding.also_at,
+        "replacement": node.replacement(), "diff": finding.diff, "fix_prompt": finding.fix_prompt,
+        "confidence": node.confidence(), "judgement": node.judgement, "dismissed_before": group.recalled,
+        "rule": node.rule, "filed_as": node.filed_as, "draft": node.draft, "status": standing.status,
+        "confirmed_by": standing.confirmed_by, "duplicate_of": standing.duplicate_of, "demoted": standing.demoted,
+        "refuted": group.refuted, "published": group.published, "fingerprint": standing.fingerprint, "delta": group.delta,
+        "proof": node.proof.as_deref().map(proof),
+        "picture": node.matched.as_ref().and_then(|matched| review.space.meta.pictures.get(matched)),
+        "opinions": list(&node.opinions, |opinion| json!({
+            "by": opinion.by, "stance": opinion.stance, "evidence": opinion.evidence,
+        })),
+    })
+}
+
+pub fn facts(facts: &[Dismissal]) -> Value {
+    list(facts, |fact| {
+        json!({
+            "id": fact.id, "repository": fact.repository, "title": fact.finding.title, "path": fact.finding.path, "reason": fact.reason,
+        })
+    })
+}
+
+fn proof(proof: &Proof) -> Value {
+    let run = |index: usize| {
+        proof.runs.as_ref().map(|runs| json!({ "status": runs[index].status, "output": runs[index].output }))
+    };
+    json!({
+        "reproduced": proof.is_reproduced(), "command": proof.command, "test": proof.test.shown,
+        "fix": proof.fix.shown, "without_fix": run(0), "with_fix": run(1),
+    })
+}
+
+pub fn verification(review: &Review) -> Value {
+    let meta = &review.space.meta;
+    let repair = meta.repair.clone().unwrap_or_default();
+    json!({
+        "layers": list(review.layers(), |each| json!({ "name": each.layer, "result": each.result, "detail": each.detail })),
+        "findings": list(review.outcomes(), |(node, is_fixed)| json!({
+            "layer": Layer::of(node), "path": node.finding.path, "title": node.finding.title, "body": node.finding.body,
+            "fixed": is_fixed, "id": node.id, "line": node.finding.start_line, "priority": node.finding.priority,
+        })),
+        "rounds": repair.rounds,
+        "escalated": repair.escalated,
+        "attempts": list(&repair.attempts, |attempt| json!({
+            "escalation": attempt.is_escalation, "kept": attempt.was_kept, "outcome": attempt.outcome,
+        })),
+        "patch": repair.patch,
+        "promises": list(meta.verification.iter().flat_map(|record| &record.promises), |promise| json!({
+            "text": promise.text, "kept": promise.is_kept, "evidence": promise.evidence,
+        })),
+        "usage": usage(meta.usage),
+    })
+}
+
+/// `tree` is what the user's folder holds now.
+pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Value {
+    let (meta, (badge, reasons)) = (&review.space.meta, audit.badge(tree));
+    let mut all = Usage::default();
+    meta.tier_usage.values().for_each(|of_a_tier| all += *of_a_tier);
+    let mut spent = usage(all);
+    Tier::ALL
+        .iter()
+        .for_each(|tier| spent[tier.as_str()] = usage(meta.tier_usage.get(tier).copied().unwrap_or_default()));
+    json!({
+        "badge": badge, "tree": tree, "recorded_tree": audit.recorded_tree, "branch": audit.branch, "usage": spent,
+        "reasons": reasons, "notices": audit.notices, "passes": audit.pass,
+        "manifest": {
+            "files": list(&audit.manifest.files, |(path, key)| json!({ "path": path, "clean": audit.clean.contains(key) })),
+            "left_out": audit.manifest.left_out,
+        },
+        "clusters": list(&audit.clusters, |cluster| json!({
+            "title": cluster.title, "state": cluster.state, "files": cluster.files, "findings": cluster.findings,
+            "patch": cluster.patch.shown, "rationale": cluster.rationale, "warnings": cluster.warnings,
+            "rulings": list(&cluster.rulings, |(ruling, reason)| json!({ "ruling": ruling, "reason": reason })),
+        })),
+    })
+}
+
+pub fn estimate(estimate: &Estimate) -> Value {
+    json!({
+        "files": estimate.manifest.files.len(), "left_out": estimate.manifest.left_out, "due": estimate.due,
+        "clusters": estimate.clusters, "tokens": estimate.tokens,
+    })
+}
+
+pub fn diagnoses(found: &[Diagnosis]) -> Value {
+    list(found, |each| json!({ "name": each.name, "result": each.result, "detail": each.detail }))
+}

@@ -1,0 +1,7 @@
+//! A review as text for other programs and people.
+
+pub mod json;
+pub mod markdown;
+pub mod prompt;
+pub mod record;
+pub mod sarif;

@@ -1,0 +1,73 @@
+//! Files what a rule finds, as the successor of what it found before.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::{Evidence, Validator};
+use crate::checks::Diagnostic;
+use crate::error::{Error, Result};
+use crate::git::Snapshot;
+use crate::review::{Decision, Node, Reviewer, Space};
+
+/// Whose findings a list of diagnostics takes the place of.
+pub struct Replaced<'a> {
+    pub by: Reviewer,
+    pub is_own: &'a dyn Fn(&str) -> bool,
+    /// Whether a rule has run again in full, so that what it found before and does not find now is fixed.
+    pub is_settled: &'a dyn Fn(&str) -> bool,
+}
+
+pub fn file_diagnostics(
+    space: &mut Space,
+    snapshot: &Snapshot,
+    replaced: Replaced,
+    diagnostics: Vec<Diagnostic>,
+) -> Result<()> {
+    let mut validator = Validator::new(snapshot, space);
+    let mut found: BTreeMap<_, Vec<Node>> = BTreeMap::new();
+    for diagnostic in diagnostics {
+        let refused = |why| {
+            Error::new(format!("the rule {} made a malformed finding: {why}", diagnostic.rule), "Please report this.")
+        };
+        let node = validator.validate(replaced.by.clone(), diagnostic.finding, Evidence::Required).map_err(refused)?;
+        let node = Node { rule: Some(diagnostic.rule), matched: Some(diagnostic.matched), ..node };
+        found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
+    }
+    let is_own =
+        |node: &&mut Arc<Node>| node.reviewer == replaced.by && node.rule.as_deref().is_some_and(replaced.is_own);
+    let mut known: Vec<&mut Node> = space.nodes.values_mut().filter(is_own).map(Arc::make_mut).collect();
+    known.sort_by_key(|node| node.fixed_by.is_some());
+    type IsSame = fn(&Node, &Node) -> bool;
+    let is_same_line: IsSame = |one, other| one.finding.start_line == other.finding.start_line;
+    let is_same_match: IsSame = |one, other| one.matched == other.matched;
+    // The surest pairs are made first, so that a looser one cannot take another finding's successor.
+    for tests in [&[is_same_line, is_same_match][..], &[is_same_match], &[is_same_line]] {
+        known.retain_mut(|node| {
+            let Some(candidates) = found.get_mut(&(node.rule.clone(), node.finding.path.clone())) else { return true };
+            let Some(position) = candidates.iter().position(|again| tests.iter().all(|test| test(node, again))) else {
+                return true;
+            };
+            let again = candidates.swap_remove(position);
+            // A ruling holds for the code that it was made on, and "resolved" has proved untrue.
+            let is_stale = std::mem::take(&mut node.is_ruling_stale) && node.filed_priority().is_severe();
+            let is_other_code = node.matched != again.matched || node.fixed_by.is_some() || is_stale;
+            if is_other_code || node.decision() == Some(Decision::Resolve) {
+                node.ruling = None;
+            }
+            if node.matched != again.matched && node.filed_text() != again.filed_text() {
+                // It now says something else, which nobody has been told.
+                space.meta.publications.iter_mut().for_each(|sent| sent.nodes.retain(|id| *id != node.id));
+            }
+            let reworded = node.filed_as.take().filter(|_| !is_other_code).map(|_| node.wording());
+            (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
+            reworded.into_iter().for_each(|wording| node.reword(wording));
+            (node.outdated, node.awaits_recheck, node.fixed_by) = (false, false, None);
+            false
+        });
+    }
+    known.retain(|node| node.rule.as_deref().is_some_and(replaced.is_settled));
+    known.into_iter().for_each(|node| node.fixed_by = Some(replaced.by.clone()));
+    space.regroup();
+    space.file(found.into_values().flatten());
+    Ok(())
+}

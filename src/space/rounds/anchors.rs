@@ -1,0 +1,120 @@
+//! Moves findings to where their lines are after a push, and notices when the code that a ruling was about has changed.
+
+use std::cell::OnceCell;
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::analysis::{Scope, navigation};
+use crate::git::{Followed, Text};
+use crate::review::{Decision, Node};
+use crate::text::{pattern, words};
+
+/// Outside any function, an edit this close to a finding is taken to bear on it.
+const NEARBY_LINES: u32 = 3;
+
+/// One file before and after a push. It is diffed once, however many findings it has.
+pub struct FileUpdate<'a> {
+    path: &'a str,
+    /// Absent if the old head is gone. Each finding's own excerpt then stands in for it.
+    edits: Option<crate::git::LineMap<'a>>,
+    /// Absent if the file is gone.
+    new: Option<&'a Text>,
+    scopes: OnceCell<Vec<Scope>>,
+    assigned_names: OnceCell<HashSet<&'a str>>,
+}
+
+impl<'a> FileUpdate<'a> {
+    pub fn new(path: &'a str, old: Option<&'a Text>, new: Option<&'a Text>) -> Self {
+        let edits = old.zip(new).map(|(old, new)| crate::git::LineMap::new(old, new));
+        Self { path, edits, new, scopes: OnceCell::new(), assigned_names: OnceCell::new() }
+    }
+
+    pub fn carry_over(&self, node: &mut Node) {
+        let was_elsewhere = node.outdated && !node.is_on_its_first_lines();
+        let earlier_excerpt = node.excerpt.clone();
+        self.move_anchor(node);
+        if node.rule.is_none() && was_elsewhere && node.is_on_its_first_lines() {
+            // The fix has been taken back.
+            node.ruling.take_if(|ruling| ruling.decision == Decision::Resolve);
+            node.outdated = false;
+            node.fixed_by = None;
+        }
+        let (before, after) = match (&earlier_excerpt, &node.excerpt) {
+            (Some(then), Some(now)) => (then.before != now.before, then.after != now.after),
+            _ => (false, false),
+        };
+        if node.is_softened() && !node.is_ruling_stale {
+            // A rule says only what it matched, so less of what is around it counts.
+            let has_other_surroundings = match node.rule {
+                Some(_) => before && after,
+                None => before || after || self.edits_its_function(node),
+            };
+            node.is_ruling_stale = node.outdated || has_other_surroundings || self.assigns_a_name_in(node);
+        }
+    }
+
+    pub fn move_anchor(&self, node: &mut Node) {
+        let (Some(anchor), Some(excerpt)) = (node.finding.anchor(), &node.excerpt) else { return };
+        let Some(new) = self.new else {
+            node.outdated = true;
+            return node.retire_replacement();
+        };
+        let holds_it = |text: &Text| text.excerpt(anchor.start, anchor.end).as_ref() == Some(excerpt);
+        // A comment may have been written on one commit of the change, and not on the old head.
+        let edits = self.edits.as_ref().filter(|edits| !node.is_comment() || holds_it(edits.old));
+        let followed: Followed = match edits {
+            Some(edits) => edits.follow(anchor.start, anchor.end),
+            None if holds_it(new) => return,
+            None => {
+                let remembered = [&excerpt.before[..], &excerpt.lines, &excerpt.after].concat().join("\n") + "\n";
+                let start = excerpt.before.len() as u32 + 1;
+                crate::git::follow(&Text::new(remembered), new, start, start + (anchor.end - anchor.start))
+            }
+        };
+        let moved = new.excerpt(followed.start, followed.end);
+        // A replacement written for other indentation would no longer fit.
+        if moved.as_ref().is_none_or(|moved| moved.lines != excerpt.lines) {
+            node.retire_replacement();
+            if let Some(filed) = &mut node.filed_as {
+                filed.replacement = None;
+            }
+        }
+        node.finding.start_line = Some(followed.start);
+        node.finding.end_line = Some(followed.end);
+        node.outdated |= followed.changed;
+        if node.outdated {
+            node.retire_replacement();
+        }
+        node.excerpt = moved.or(node.excerpt.take());
+    }
+
+    /// Without the old head, nobody can say that it does not.
+    fn edits_its_function(&self, node: &Node) -> bool {
+        let (Some(edits), Some(new)) = (&self.edits, self.new) else { return true };
+        let Some(anchor) = node.finding.anchor() else { return !edits.edits.is_empty() };
+        if edits.edits.is_empty() {
+            return false;
+        }
+        let scopes = self.scopes.get_or_init(|| navigation::scopes(self.path, new));
+        let innermost = scopes.iter().rfind(|scope| scope.line <= anchor.start && anchor.end <= scope.end);
+        let lines: RangeInclusive<u32> = match innermost {
+            Some(scope) => scope.line..=scope.end,
+            None => anchor.start.saturating_sub(NEARBY_LINES)..=anchor.end + NEARBY_LINES,
+        };
+        edits.edits.iter().any(|(_, added)| added.start <= *lines.end() && *lines.start() < added.end)
+    }
+
+    /// Whether the push changes what a name on the finding's lines stands for.
+    fn assigns_a_name_in(&self, node: &Node) -> bool {
+        static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w+)\s*(?::[^=]*)?[-+.|:]?=(?:[^=>]|$)"));
+        let (Some(edits), Some(excerpt)) = (&self.edits, &node.excerpt) else { return false };
+        let names = self.assigned_names.get_or_init(|| {
+            let assignments = edits.edited_lines().filter_map(|line| ASSIGNMENT.captures(line)?.get(1));
+            assignments.map(|name| name.as_str()).collect()
+        });
+        excerpt.lines.iter().flat_map(|line| words(line)).any(|word| names.contains(word))
+    }
+}

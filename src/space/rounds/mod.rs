@@ -1,0 +1,162 @@
+//! Starts a round: what was known about the old head is carried over to the new one.
+
+mod anchors;
+mod rereading;
+
+use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use self::anchors::FileUpdate;
+use self::rereading::Push;
+use super::{Opened, Replaced, Source, file_diagnostics, stored_path};
+use crate::analysis::{Analysis, MaskedFile};
+use crate::error::Result;
+use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
+use crate::redact;
+use crate::review::{
+    Audit, ChangedFile, Location, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
+    is_measured_later,
+};
+use crate::store::{Entry, Journal};
+use crate::text::count;
+
+pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<()> {
+    let (earlier, snapshot) = (space.clone(), &opened.snapshot);
+    let meta = &mut space.meta;
+    meta.round += 1;
+    (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
+    meta.rounds.push(Round { number: meta.round, base: meta.base.clone(), head: meta.head.clone(), was_seen: false });
+    (meta.usage, meta.workflow_review, meta.repair) = (Usage::default(), None, None);
+    (meta.measured, meta.shortfalls, meta.examined, meta.has_a_new_base) = Default::default();
+    meta.tier_usage.retain(|_, _| earlier.audit.is_some());
+    meta.verification.iter_mut().for_each(|record| (record.extents, record.promises) = Default::default());
+    space.nodes.values_mut().filter(|node| node.proof.is_some()).for_each(|node| Arc::make_mut(node).proof = None);
+    let (state, detail) =
+        analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
+    // Others' reading may cover the new head too, but a push is no waiver.
+    meta.seats.retain(|_, run| run.is_unfinished() && !run.waived);
+    meta.seats
+        .values_mut()
+        .for_each(|run| *run = SeatRun { state: run.state, detail: run.detail.clone(), ..SeatRun::default() });
+    meta.seats.insert(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() });
+    space.change = Arc::new(analysis.change);
+    let is_as_it_was =
+        |file: &&ChangedFile| earlier.change.file(&file.path).is_some_and(|before| before.parts == file.parts);
+    let (kept, files) = (
+        space.change.files.iter().filter(is_as_it_was).count(),
+        space.change.files.len().max(earlier.change.files.len()),
+    );
+    space.meta.walkthrough.take_if(|_| kept * 4 < files * 3);
+    if earlier.meta.round > 0 {
+        carry_over(&earlier, space, snapshot)?;
+    }
+    let replaced = Replaced { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
+    file_diagnostics(space, snapshot, replaced, analysis.diagnostics)
+}
+
+fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
+    // After a force push the old head may be gone; the stored excerpts then stand in for it.
+    let heads = snapshot.between(&earlier.meta.head, &snapshot.head);
+    let between_heads = heads.entries(Renames::Find).ok();
+    let touched: Option<HashSet<&str>> = between_heads
+        .as_ref()
+        .map(|entries| entries.iter().filter(|entry| entry.old != entry.new).map(git::Entry::base_path).collect());
+    let pushed = between_heads.iter().flatten().filter_map(|entry| Some((entry.old_path.clone()?, entry.path.clone())));
+    // Two names for one file of the base are a rename too, even when the old head cannot be compared.
+    let base_name = |file: &ChangedFile| file.old_path.as_ref().unwrap_or(&file.path).clone();
+    let earlier_names: HashMap<String, &String> =
+        earlier.change.files.iter().map(|file| (base_name(file), &file.path)).collect();
+    let by_base = space
+        .change
+        .files
+        .iter()
+        .filter_map(|file| Some(((*earlier_names.get(&base_name(file))?).clone(), file.path.clone())));
+    let renames: HashMap<String, String> =
+        by_base.filter(|(old, new)| old != new && between_heads.is_none()).chain(pushed).collect();
+    Arc::make_mut(&mut space.change).inherit_keys(&earlier.change, |path| renames.get(path).cloned());
+    let push = Push { snapshot: heads, entries: between_heads.as_deref(), renames: &renames };
+    rereading::keep_what_is_still_read(earlier, space, &push);
+
+    let old_snapshot = snapshot.between(&earlier.meta.base, &earlier.meta.head);
+    let mut by_file: HashMap<(Side, &str), Vec<&NodeId>> = HashMap::new();
+    for node in earlier.nodes.values() {
+        if let Some(path) = &node.finding.path {
+            by_file.entry((node.finding.side.unwrap_or_default(), path)).or_default().push(&node.id);
+        }
+    }
+    for ((side, old_path), ids) in by_file {
+        let path = renames.get(old_path).map_or(old_path, String::as_str);
+        let old = MaskedFile::read(&old_snapshot, side, stored_path(earlier, side, old_path)).ok().flatten();
+        let new = MaskedFile::read(snapshot, side, stored_path(space, side, path))?;
+        let update = FileUpdate::new(path, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));
+        for id in ids {
+            if let Some(node) = space.nodes.get_mut(id).map(Arc::make_mut) {
+                node.finding.path = Some(path.to_owned());
+                update.carry_over(node);
+                // A fix often leaves the anchored lines as they are, and adds to them nearby.
+                let is_touched = node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
+                node.awaits_recheck |= is_touched && !node.is_comment();
+                // The judge ruled on other code.
+                if is_touched {
+                    node.judgement = None;
+                }
+            }
+        }
+    }
+    move_other_places(space, &renames, &old_snapshot, snapshot)
+}
+
+/// Moves each finding's `also_at` along with its lines. A place whose lines cannot be followed names only its file.
+fn move_other_places(
+    space: &mut Space,
+    renames: &HashMap<String, String>,
+    old: &Snapshot,
+    new: &Snapshot,
+) -> Result<()> {
+    let mut by_file: HashMap<String, Vec<&mut Location>> = HashMap::new();
+    for node in space.nodes.values_mut().filter(|node| !node.finding.also_at.is_empty()) {
+        for place in &mut Arc::make_mut(node).finding.also_at {
+            by_file.entry(place.path.clone()).or_default().push(place);
+        }
+    }
+    for (old_path, places) in by_file {
+        let path = renames.get(&old_path).unwrap_or(&old_path);
+        let texts = old.text(Side::Right, &old_path).ok().flatten().zip(new.text(Side::Right, path)?);
+        let lines = texts.as_ref().map(|(old, new)| git::LineMap::new(old, new));
+        for place in places {
+            let followed = place.anchor().zip(lines.as_ref()).map(|(at, lines)| lines.follow(at.start, at.end));
+            place.path.clone_from(path);
+            place.start_line = followed.map(|followed| followed.start);
+            place.end_line = followed.map(|followed| followed.end);
+        }
+    }
+    Ok(())
+}
+
+/// Finds a new comment's lines, which the person may have seen in one commit of the change, in `text`.
+pub fn move_anchor(node: &mut Node, old: Option<&Text>, text: Option<&Text>) {
+    FileUpdate::new("", old, text).move_anchor(node);
+}
+
+/// Keeps the space's own copy of the title and description current, with credentials masked.
+pub fn describe(space: &mut Space, opened: &Opened) {
+    match opened.source {
+        Source::Local(LocalTarget::Project(_)) => _ = space.meta.verification.get_or_insert_default(),
+        Source::Local(LocalTarget::Whole(_)) if space.audit.is_none() => space.audit = Arc::new(Some(Audit::default())),
+        _ => {}
+    }
+    space.meta.label.clone_from(&opened.label);
+    space.meta.repository.clone_from(&opened.repository);
+    space.meta.title = redact::mask(&opened.title).into_owned();
+    space.meta.description = redact::mask(&opened.description).into_owned();
+}
+
+pub fn checks_stream_entry(space: &Space) -> (Journal, Entry) {
+    let name = Reviewer::Checks.name();
+    let standing = space.nodes.values().filter(|node| node.reviewer == Reviewer::Checks && node.fixed_by.is_none());
+    let line = |node: &Arc<Node>| {
+        format!("{} at {}", node.rule.as_deref().unwrap_or(name), node.finding.place().unwrap_or_default())
+    };
+    let what = format!("checked {} in round {}", count(space.change.files.len(), "file"), space.meta.round);
+    (Journal::Stream(name.to_owned()), Entry::now(name, what, standing.map(line).collect::<Vec<_>>().join("\n")))
+}

@@ -1,0 +1,298 @@
+//! From a target as typed to a pinned snapshot and the name of its space.
+
+mod folders;
+mod local_spaces;
+
+use std::path::PathBuf;
+
+use self::local_spaces::Sighting;
+use super::{SpaceHandle, Spaces};
+use crate::environment::Environment;
+use crate::error::{Error, Result};
+use crate::forge::Forges;
+use crate::forge::github::{Access, Client, PullRequest};
+use crate::git::{Entry, Fetch, Head, LocalTarget, PullRef, Renames, RepoRef, Repository, Snapshot, Target};
+use crate::home::create_private_folder;
+use crate::review::SpaceId;
+use crate::text::{digest, short_sha};
+
+const MAX_FILES: usize = 100_000;
+
+/// A target with nothing left to look up.
+#[derive(Debug, Clone)]
+pub enum Source {
+    Local(LocalTarget),
+    Pull(PullRef),
+}
+
+/// A change as it is right now. Making one asks no model, and seldom needs the store.
+#[derive(Clone)]
+pub struct Opened {
+    pub id: SpaceId,
+    pub label: String,
+    pub repository: String,
+    pub title: String,
+    pub description: String,
+    pub snapshot: Snapshot,
+    /// The changed files, before renames are found. Never empty.
+    pub entries: Vec<Entry>,
+    pub source: Source,
+    /// Where edits would make this snapshot stale.
+    pub workdir: Option<PathBuf>,
+    /// It is the stored round, and GitHub has not said whether that is still the head.
+    pub is_stored: bool,
+    /// What lets a local review follow its work. It is kept when the review starts.
+    pub sightings: Vec<Sighting>,
+}
+
+impl Opened {
+    /// Whether it is every file of a folder, with no base to compare with.
+    pub fn is_whole(&self) -> bool {
+        matches!(self.source, Source::Local(LocalTarget::Project(_) | LocalTarget::Whole(_)))
+    }
+
+    /// A snapshot whose base holds the settings that count. A whole folder is the user's own, so its settings do.
+    pub fn settings(&self) -> Snapshot {
+        if self.is_whole() { self.snapshot.after(&self.snapshot) } else { self.snapshot.clone() }
+    }
+}
+
+pub fn space_id(key: &str) -> SpaceId {
+    SpaceId(digest(16, [key]))
+}
+
+pub fn pull_space(pull: &PullRef) -> SpaceId {
+    space_id(&format!("{}\n{pull}", pull.repo.host))
+}
+
+/// Resolves what the person names to a change and its space.
+#[derive(Clone, Copy)]
+pub struct Targets<'a> {
+    pub environment: &'a Environment,
+    pub spaces: &'a Spaces,
+    pub forges: &'a Forges,
+    pub is_demo: bool,
+}
+
+impl Targets<'_> {
+    pub fn repository(&self) -> Result<Repository> {
+        Repository::of(self.environment)
+    }
+
+    /// `None` outside a repository.
+    pub fn current_repository_name(&self) -> Option<String> {
+        self.repository().ok().map(|repository| self.repository_name(&repository))
+    }
+
+    /// A clone goes by its remote's name, so that its branches and its pull requests share one memory.
+    pub fn repository_name(&self, repository: &Repository) -> String {
+        repository
+            .remotes()
+            .first()
+            .map_or_else(|| repository.common_dir().display().to_string(), |remote| remote.repo.full_name())
+    }
+
+    pub fn source(&self, target: &Target) -> Result<Source> {
+        let default_host = Access::default_host(self.environment);
+        Ok(match target {
+            Target::Local(local) => Source::Local(local.clone()),
+            Target::Url(pull) => Source::Pull(pull.clone()),
+            Target::Short(pull) => {
+                let remotes = self.repository().map(|clone| clone.remotes()).unwrap_or_default();
+                let is_it = |repo: &RepoRef| (&repo.owner, &repo.name) == (&pull.repo.owner, &pull.repo.name);
+                let own: Vec<RepoRef> = remotes.into_iter().map(|remote| remote.repo).filter(is_it).collect();
+                let chosen = self.repository().ok().and_then(|clone| clone.chosen_repo()).filter(is_it);
+                let likeliest = chosen.as_ref().or(own.iter().find(|repo| repo.host == default_host)).or(own.first());
+                let mut pull = pull.clone();
+                pull.repo.host = likeliest.map_or(default_host, |repo| repo.host.clone());
+                Source::Pull(pull)
+            }
+            Target::Number(number) => {
+                let clone = self.repository()?;
+                if let Some(repo) = clone.chosen_repo() {
+                    return Ok(Source::Pull(PullRef { repo, number: *number }));
+                }
+                let remotes = clone.remotes();
+                let remote = remotes.iter().find(|remote| remote.repo.host == default_host).or(remotes.first());
+                let none = || {
+                    Error::new("this clone has no GitHub remote", format!("Name the repository: owner/repo#{number}."))
+                };
+                Source::Pull(PullRef { repo: remote.ok_or_else(none)?.repo.clone(), number: *number })
+            }
+        })
+    }
+
+    pub fn pull_of(&self, target: &Target) -> Result<PullRef> {
+        match self.source(target)? {
+            Source::Pull(pull) => Ok(pull),
+            Source::Local(_) => Err(Error::new("a local change has no threads", "Open its pull request.")),
+        }
+    }
+
+    /// Resolves a target, fetching a pull request if need be.
+    pub fn open(&self, target: &Target) -> Result<Opened> {
+        let mut opened = match &self.source(target)? {
+            Source::Local(local) => self.resolve_local(local)?,
+            Source::Pull(pull) => self.resolve_pull(pull)?,
+        };
+        opened.entries = opened.snapshot.entries(Renames::Skip)?;
+        if opened.entries.len() > MAX_FILES {
+            let cause = format!("{} has {} files, and the limit is {MAX_FILES}", opened.label, opened.entries.len());
+            return Err(Error::new(cause, "Have git ignore what is generated, or review it in parts."));
+        } else if opened.entries.is_empty() && opened.is_whole() {
+            return Err(Error::new(format!("{} holds no files", opened.title), "Name the project's folder."));
+        } else if opened.entries.is_empty() {
+            let (base, head) = (short_sha(&opened.snapshot.base), short_sha(&opened.snapshot.head));
+            return Err(Error::new(
+                format!(
+                    "nothing to review in {}: the diff from {base} (merge base) to {head} (head) is empty",
+                    opened.label
+                ),
+                "Name what to review, such as a branch, a pull request or HEAD~1..HEAD.",
+            ));
+        }
+        Ok(opened)
+    }
+
+    pub fn resolve_local(&self, target: &LocalTarget) -> Result<Opened> {
+        match target {
+            LocalTarget::Project(folder) => self.resolve_project(folder),
+            LocalTarget::Whole(folder) => self.resolve_whole(folder),
+            _ => self.resolve_in(&self.repository()?, target),
+        }
+    }
+
+    pub fn resolve_in(&self, repository: &Repository, target: &LocalTarget) -> Result<Opened> {
+        let snapshots = self.environment.home.snapshots();
+        let has_uncommitted = matches!(target, LocalTarget::Current | LocalTarget::Whole(_));
+        if has_uncommitted {
+            create_private_folder(&snapshots)?;
+        }
+        self.follow_moved_clone(repository)?;
+        let mut change = repository.resolve(target, &snapshots)?;
+        if let LocalTarget::Whole(folder) = target {
+            // Each worktree has one audit, whatever it has checked out.
+            change.key = format!("audit\n{}", folder.display());
+            change.work.base = "audit".to_owned();
+            change.work.head = Head::Fixed(change.work.worktree.clone());
+        }
+        // The demo's folder differs from run to run, but its recording names findings by id.
+        let (id, sightings) =
+            if self.is_demo { (space_id("demo"), Vec::new()) } else { self.identify(repository, &change)? };
+        Ok(Opened {
+            id,
+            sightings,
+            label: change.label,
+            repository: self.repository_name(repository),
+            title: change.title,
+            description: change.description,
+            snapshot: change.snapshot,
+            entries: Vec::new(),
+            source: Source::Local(target.clone()),
+            workdir: repository.workdir().filter(|_| has_uncommitted).map(PathBuf::from),
+            is_stored: false,
+        })
+    }
+
+    /// Like [`Self::open`], but a pull request that cannot be fetched is given as it was last reviewed.
+    pub fn open_to_read(&self, target: &Target) -> Result<Opened> {
+        self.open(target).or_else(|error| self.open_stored(target).ok_or(error))
+    }
+
+    /// A pull request as it was last reviewed, without the network.
+    pub fn open_stored(&self, target: &Target) -> Option<Opened> {
+        let Source::Pull(pull) = self.source(target).ok()? else { return None };
+        let review = self.spaces.space(&pull_space(&pull)).ok()?.review();
+        let meta = &review.space.meta;
+        let homes = self
+            .clone_of(&pull)
+            .map(|(_, clone)| clone)
+            .into_iter()
+            .chain(Repository::existing(&self.cache_folder(&pull)));
+        let snapshot = homes.filter(|_| meta.round > 0).find_map(|home| home.snapshot(&meta.base, &meta.head).ok())?;
+        Some(Opened {
+            id: pull_space(&pull),
+            label: meta.label.clone(),
+            repository: meta.repository.clone(),
+            title: meta.title.clone(),
+            description: meta.description.clone(),
+            entries: snapshot.entries(Renames::Skip).ok()?,
+            snapshot,
+            source: Source::Pull(pull),
+            workdir: None,
+            is_stored: true,
+            sightings: Vec::new(),
+        })
+    }
+
+    /// The clone at hand and its remote's name, if it is a clone of the pull request's repository.
+    fn clone_of(&self, pull: &PullRef) -> Option<(String, Repository)> {
+        let clone = self.repository().ok()?;
+        Some((clone.remotes().into_iter().find(|remote| remote.repo == pull.repo)?.name, clone))
+    }
+
+    fn cache_folder(&self, pull: &PullRef) -> PathBuf {
+        let name = format!("{}-{}", pull.repo.name, digest(12, [&pull.repo.host, &pull.repo.owner]));
+        self.environment.home.cache.join("repositories").join(name)
+    }
+
+    /// Fetches what is not here yet.
+    pub fn snapshot_of(&self, client: &Client, pull: &PullRef, request: &PullRequest) -> Result<Snapshot> {
+        let clone_url = &request.base.repo.clone_url;
+        let (source, token, repository) = match self.clone_of(pull) {
+            Some((remote, clone)) => (remote, None, clone),
+            None => {
+                let folder = self.cache_folder(pull);
+                create_private_folder(&folder)?;
+                (clone_url.clone(), client.access().token_for(clone_url), Repository::cache(&folder)?)
+            }
+        };
+        let (base, head) = (request.base.sha.as_str(), request.head.sha.as_str());
+        repository.fetch(&Fetch {
+            source: &source,
+            token,
+            number: pull.number,
+            base_branch: &request.base.branch,
+            base,
+            head,
+        })?;
+        repository.snapshot(base, head)
+    }
+
+    fn resolve_pull(&self, pull: &PullRef) -> Result<Opened> {
+        let client = self.forges.github(&pull.repo)?;
+        let request = crate::runtime::get()?.block_on(client.pull_request(pull))?;
+        Ok(Opened {
+            id: pull_space(pull),
+            label: pull.to_string(),
+            repository: pull.repo.full_name(),
+            snapshot: self.snapshot_of(&client, pull, &request)?,
+            title: request.title,
+            description: request.body.unwrap_or_default(),
+            entries: Vec::new(),
+            source: Source::Pull(pull.clone()),
+            workdir: None,
+            is_stored: false,
+            sightings: Vec::new(),
+        })
+    }
+
+    /// The stored review of a target. It runs no reviewer and needs no network.
+    pub fn stored(&self, target: &Target) -> Result<SpaceHandle> {
+        let (id, label, current) = match self.source(target)? {
+            Source::Pull(pull) => (pull_space(&pull), pull.to_string(), None),
+            Source::Local(local) => {
+                self.resolve_local(&local).map(|opened| (opened.id, opened.label, Some(opened.snapshot)))?
+            }
+        };
+        let space = self.spaces.space(&id)?;
+        if space.review().space.meta.round == 0 {
+            return Err(Error::new(format!("{label} has not been reviewed yet"), "Run `quorate review` on it first."));
+        }
+        if let Some(snapshot) = current {
+            space.note_current(&snapshot)?;
+        }
+        space.recall()?;
+        Ok(space)
+    }
+}
