@@ -15,6 +15,7 @@ pub mod home;
 pub mod http;
 pub mod llm;
 mod locking;
+mod logging;
 pub mod mcp;
 pub mod panel;
 pub mod paths;

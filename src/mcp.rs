@@ -114,7 +114,7 @@ impl Server {
         let sessions = || locked(&self.sessions);
         let known = sessions().get(written).cloned();
         let is_current = |session: &Arc<AgentSession>| {
-            session.space().refresh().is_ok_and(|review| review.space.meta.head == session.opened.snapshot.head)
+            session.space().refresh().is_ok_and(|review| review.space.meta.round.head == session.opened.snapshot.head)
         };
         let known = known.filter(is_current);
         if let Some(session) = known.clone().filter(|_| !must_be_fresh && !matches!(target, Target::Local(_))) {

@@ -10,5 +10,5 @@ use crate::error::{Context, Result};
 pub fn get() -> Result<&'static Runtime> {
     static RUNTIME: LazyLock<std::io::Result<Runtime>> =
         LazyLock::new(|| Builder::new_multi_thread().worker_threads(2).enable_all().build());
-    RUNTIME.as_ref().context("cannot start background threads", "Try again.")
+    RUNTIME.as_ref().map_err(ToString::to_string).context("cannot start background threads", "Try again.")
 }

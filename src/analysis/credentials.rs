@@ -11,6 +11,7 @@ use crate::environment::Environment;
 use crate::error::Result;
 use crate::git::{Blob, Entry, Mode, Renames, Repository, Snapshot};
 use crate::locking::locked;
+use crate::review::CommitId;
 use crate::review::{FileRole, Side};
 use crate::store::Store;
 use crate::{paths, redact};
@@ -21,7 +22,7 @@ const MAX_UNCHANGED_BYTES: usize = 1 << 20;
 const MIN_FILES_TO_CACHE: usize = 200;
 
 /// The base and head of each change that has been searched. What was learnt lasts as long as the process does.
-static SEARCHED: Mutex<BTreeSet<(String, String)>> = Mutex::new(BTreeSet::new());
+static SEARCHED: Mutex<BTreeSet<(CommitId, CommitId)>> = Mutex::new(BTreeSet::new());
 
 /// Learns the credentials in Quorate's environment, on both sides of the change, in the rest of the head, and in
 /// the `.env` files that git ignores.

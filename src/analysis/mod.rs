@@ -34,6 +34,7 @@ use crate::review::{Change, ChangedFile, FileRole, Side};
 use crate::store::Store;
 use crate::text::name_some;
 
+#[derive(Clone)]
 pub struct Analysis {
     pub change: Change,
     pub diagnostics: Vec<Diagnostic>,
@@ -59,7 +60,11 @@ impl AnalysisContext<'_> {
 /// The head's graph, in the languages of the changed files.
 pub fn code_graph(store: &Store, snapshot: &Snapshot, change: &Change) -> Result<Graph> {
     let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel: &CancellationToken::new() };
-    Ok(context.index(&snapshot.files(Side::Right, &[])?, change.files.iter().map(|file| file.path.as_str()))?.0)
+    let (graph, _) =
+        context.index(&snapshot.files(Side::Right, &[])?, change.files.iter().map(|file| file.path.as_str()))?;
+    // If this fails, the next caller is only slower.
+    _ = store.cache_all(&context.cache.into_fresh());
+    Ok(graph)
 }
 
 pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<Analysis> {

@@ -10,7 +10,7 @@ use crate::error::{Context, Error, Result};
 use crate::git::{self, Blob, Content, LocalTarget, Snapshot, Target};
 use crate::home::replace_file;
 use crate::paths;
-use crate::review::{NodeId, Reviewer, Side};
+use crate::review::{Act, NodeId, Reviewer, Side};
 use crate::space::{SpaceHandle, Targets};
 use crate::text::short_sha;
 
@@ -35,10 +35,9 @@ fn replace_and_log(file: &Path, before: &[u8], after: &[u8], log: impl FnOnce() 
     replace_file(file, after)?;
     log().map_err(|error| match replace_file(file, before) {
         Ok(()) => error,
-        Err(_) => Error::new(
-            format!("{} was changed, but that was not logged: {}", file.display(), error.cause),
-            error.next_step,
-        ),
+        Err(_) => {
+            Error::new(format!("{} was changed, but that was not logged: {}", file.display(), error.cause), error.hint)
+        }
     })
 }
 
@@ -94,8 +93,8 @@ impl WorkingTree<'_> {
             let cause = format!("{} is a notebook, and the fix is for the code of a cell", anchor.path);
             return Err(Error::new(cause, "Nothing was changed. Edit the cell in your notebook editor."));
         }
-        let file = self.working_file(target, space, &review.space.meta.head, anchor.path)?;
-        let snapshot = snapshot.between(&review.space.meta.base, &review.space.meta.head);
+        let file = self.working_file(target, space, &review.space.meta.round.head, anchor.path)?;
+        let snapshot = snapshot.between(&review.space.meta.round.base, &review.space.meta.round.head);
         let Some(Content::Text(reviewed)) = snapshot.read(Side::Right, anchor.path)? else {
             return Err(Error::new(
                 format!("{} is not UTF-8 text, so a fix cannot be written to it", anchor.path),
@@ -105,7 +104,7 @@ impl WorkingTree<'_> {
         let before = fs::read(&file).at_path("read", &file)?;
         let after = git::splice(&reviewed, &before, (anchor.start, anchor.end), replacement)
             .map_err(|mismatch| Error::new(format!("the lines at {anchor} {mismatch}"), BY_HAND))?;
-        let log = || space.log(Reviewer::Person.name(), "applied a fix", &format!("{id} at {anchor}"));
+        let log = || space.log(Reviewer::Person, Act::AppliedFix, &format!("{id} at {anchor}"));
         replace_and_log(&file, &before, &after, log)?;
         Ok(Applied { file, before, after })
     }
@@ -116,7 +115,7 @@ impl WorkingTree<'_> {
             let cause = format!("{name} has been edited since the fix was applied");
             return Err(Error::new(cause, "Nothing was changed. Take the fix out by hand."));
         }
-        let log = || space.log(Reviewer::Person.name(), "took a fix back", &name);
+        let log = || space.log(Reviewer::Person, Act::TookFixBack, &name);
         replace_and_log(&applied.file, &applied.after, &applied.before, log)
     }
 

@@ -32,8 +32,8 @@ pub fn review(app: &App, level: Option<Level>, budget: Option<u64>, as_json: boo
             reviews.push(json::review(&review));
             continue;
         }
-        let is_short =
-            batch.spent >= batch.budget && review.space.meta.seats.values().any(|run| run.state != SeatState::Done);
+        let is_short = batch.spent >= batch.budget
+            && review.space.meta.round.seats.values().any(|run| run.state != SeatState::Done);
         let (verdict, findings) =
             (review.verdict.outcome.title().to_uppercase(), count(review.open_findings(), "finding"));
         let note = if is_short { ", past the budget" } else { "" };

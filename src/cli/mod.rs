@@ -40,7 +40,8 @@ pub fn main() -> ExitCode {
     let command = Arguments::parse().command;
     explain_panics_of_the_store(matches!(command, Some(Command::Doctor { .. })));
     ExitCode::from(run(command).unwrap_or_else(|error| {
-        console::note(&format!("error: {}\n{}", terminal::line(&error.cause), error.next_step));
+        tracing::error!(kind = ?error.kind, root_cause = crate::error::root_cause(&error), "{error}");
+        console::note(&format!("error: {}\n{}", terminal::line(&error.cause), error.hint));
         FAILED
     }))
 }
@@ -65,6 +66,7 @@ fn run(command: Option<Command>) -> Result<u8> {
         return Ok(crate::sandbox::supervise());
     }
     let environment = Environment::of_process()?;
+    crate::logging::start(&environment)?;
     let (app, demo) = match &command {
         // These must work when the configuration does not.
         Some(Command::Doctor { json }) => return about::doctor(environment, *json),
@@ -111,7 +113,7 @@ fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
                 std::fs::write(&file, crate::redact::mask_known(&export).into_owned() + "\n").at_path("write", &file)
             }?
         }
-        Command::Log { all: true, .. } => console::print(&report::journal(&app.spaces().audit_trail()?))?,
+        Command::Log { all: true, .. } => console::print(&report::audit_trail(&app.spaces().audit_trail()?))?,
         Command::Show { target, output } => {
             print(&app.targets().stored(&target.unwrap_or_default())?.review(), output)?
         }

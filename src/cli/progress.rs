@@ -14,20 +14,20 @@ pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
     let last_activity = Mutex::new(None);
     move |review| {
         let meta = &review.space.meta;
-        let before = std::mem::replace(&mut *locked(&last_activity), meta.activity.clone());
+        let before = std::mem::replace(&mut *locked(&last_activity), meta.round.activity.clone());
         // A log or a hook needs each stage once, not its count of pages.
         let stage = |activity: &Option<String>| match activity.as_deref()?.split_once(": ") {
             Some((stage, rest)) if rest.contains(" of ") && !std::io::stderr().is_terminal() => Some(stage.to_owned()),
             _ => activity.clone(),
         };
-        if let Some(activity) = meta.activity.as_ref().filter(|_| stage(&before) != stage(&meta.activity)) {
+        if let Some(activity) = meta.round.activity.as_ref().filter(|_| stage(&before) != stage(&meta.round.activity)) {
             console::note(&format!("{:>11}  {}", "", terminal::line(activity)));
         }
-        if meta.head != head || meta.status != SpaceStatus::InProgress {
+        if meta.round.head != head || meta.status != SpaceStatus::InProgress {
             return;
         }
         let mut said = locked(&said);
-        for (seat, run) in &meta.seats {
+        for (seat, run) in &meta.round.seats {
             let filed = || review.space.filed_by(seat);
             let line = match run.state {
                 SeatState::Skipped => continue,

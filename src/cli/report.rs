@@ -24,11 +24,12 @@ pub fn verdict(review: &Review) -> String {
 
 pub fn review(review: &Review) -> String {
     let (meta, change) = (&review.space.meta, &review.space.change);
-    let (base, head) = (short_sha(&meta.base), short_sha(&meta.head));
+    let (base, head) = (short_sha(&meta.round.base), short_sha(&meta.round.head));
     let title = format!("{}  {}", line(&meta.label), line(&meta.title));
-    let facts = format!("{base}..{head}, {}, round {}, {}", count(change.files.len(), "file"), meta.round, meta.level);
+    let facts =
+        format!("{base}..{head}, {}, round {}, {}", count(change.files.len(), "file"), meta.round.number, meta.level);
     let mut blocks = vec![vec![title, facts]];
-    blocks.extend(meta.walkthrough.iter().map(|text| indented(text, 0).collect()));
+    blocks.extend(meta.walkthrough.iter().map(|walkthrough| indented(&walkthrough.text, 0).collect()));
     blocks.push(change.cohorts.iter().flat_map(|each| cohort(each, review)).collect());
 
     let (minor, main): (Vec<&Group>, Vec<&Group>) = review
@@ -39,15 +40,15 @@ pub fn review(review: &Review) -> String {
     blocks.extend(main.into_iter().map(|group| finding(group, review)));
     blocks.push(minor.into_iter().map(folded).collect());
 
-    let seats = meta.seats.iter().map(|(seat, run)| {
+    let seats = meta.round.seats.iter().map(|(seat, run)| {
         format!("{seat} {}", if run.waived && run.state != SeatState::Done { "waived" } else { run.state.as_str() })
     });
     let notices = meta.notices.iter().map(|notice| format!("Note: {}", line(notice)));
     blocks.push([format!("Seats: {}", seats.collect::<Vec<_>>().join(", "))].into_iter().chain(notices).collect());
-    let measured = review.axes.iter().filter(|axis| meta.measured.iter().any(|own| own.name == axis.name));
-    let pictures = meta.pictures.values().map(|file| format!("Picture: {}", file.display()));
+    let measured = review.axes.iter().filter(|axis| meta.round.measured.iter().any(|own| own.name == axis.name));
+    let pictures = meta.round.pictures.values().map(|file| format!("Picture: {}", file.display()));
     blocks.push(measured.map(|axis| line(&axis.to_string()).into_owned()).chain(pictures).collect());
-    blocks.extend((meta.usage.total() > 0).then(|| vec![format!("Spent: {}", meta.usage)]));
+    blocks.extend((meta.round.usage.total() > 0).then(|| vec![format!("Spent: {}", meta.round.usage)]));
     blocks.push(vec![verdict(review)]);
     blocks.into_iter().filter(|block| !block.is_empty()).map(|block| block.join("\n")).collect::<Vec<_>>().join("\n\n")
 }
@@ -118,11 +119,20 @@ fn folded(group: &Group) -> String {
 }
 
 pub fn journal(entries: &[JournalEntry]) -> String {
-    let entry = |entry: &JournalEntry| {
-        let heading = line(&format!("{:.0}  {}  {}", entry.at, entry.who, entry.what)).into_owned();
-        std::iter::once(heading).chain(entry.detail.lines().map(|text| format!("    {text}"))).collect::<Vec<_>>()
-    };
-    let lines: Vec<String> = entries.iter().flat_map(entry).collect();
+    entries_of(entries.iter().map(|entry| (entry.what.to_string(), entry)))
+}
+
+/// Each entry with the name of its change.
+pub fn audit_trail(entries: &[(String, JournalEntry)]) -> String {
+    entries_of(entries.iter().map(|(label, entry)| (format!("{}: {label}", entry.what), entry)))
+}
+
+fn entries_of<'a>(entries: impl Iterator<Item = (String, &'a JournalEntry)>) -> String {
+    let mut lines = Vec::new();
+    for (what, entry) in entries {
+        lines.push(line(&format!("{:.0}  {}  {what}", entry.at, entry.who)).into_owned());
+        lines.extend(entry.detail.lines().map(|text| format!("    {text}")));
+    }
     if lines.is_empty() { "Nothing has been logged there.".to_owned() } else { lines.join("\n") }
 }
 

@@ -96,7 +96,7 @@ fn whole(folder: &Path) -> Target {
 fn report_audit(app: &App, folder: &Path, output: Output, is_brief: bool) -> Result<u8> {
     let opened = app.targets().open(&whole(folder))?;
     let (review, tree) = (app.spaces().space(&opened.id)?.review(), opened.snapshot.tree()?);
-    let audit = review.space.audit.as_ref().clone().unwrap_or_default();
+    let audit = review.space.audit().cloned().unwrap_or_default();
     let blocks = if is_brief {
         crate::render::record::badge(&audit, &tree)
     } else {
@@ -165,7 +165,7 @@ pub fn prove(app: &App, id: &str, target: &Target, yes: bool) -> Result<u8> {
         ));
     }
     let is_waiting = known.group_of(&id).and_then(|group| group.proof()).is_some_and(|proof| proof.runs.is_none());
-    if !is_waiting || known.space.meta.head != opened.snapshot.head {
+    if !is_waiting || known.space.meta.round.head != opened.snapshot.head {
         on_a_review(app, &opened, Workflow::WriteProof(id.clone()), yes)?;
     }
     let review = on_a_review(app, &opened, Workflow::RunProof(id.clone()), yes)?;

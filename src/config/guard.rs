@@ -1,6 +1,6 @@
 //! The one check that every action on the outside world passes.
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::review::vocabulary;
 
 vocabulary! {
@@ -37,11 +37,13 @@ impl Guard {
             (Policy::Prompt, Consent::NobodyToAsk) => Err(Error::new(
                 format!("{action} needs a person's consent, and there is nobody to ask"),
                 "Run it in a terminal, or pass --yes.",
-            )),
+            )
+            .of_kind(ErrorKind::Refused)),
             (Policy::Deny, _) => Err(Error::new(
                 format!("the guard denies {action}"),
                 format!("To allow it, change `guard.{action}` in config.toml."),
-            )),
+            )
+            .of_kind(ErrorKind::Refused)),
         }
     }
 }

@@ -66,10 +66,10 @@ impl Forges {
     }
 
     fn access(&self, host: &str) -> Access {
-        let mut tokens = locked(&self.logins.tokens);
-        let access = Access::find(&self.environment, host, tokens.get(host).cloned());
+        let known = locked(&self.logins.tokens).get(host).cloned();
+        let access = Access::find(&self.environment, host, known);
         crate::redact::learn(access.token.as_deref());
-        tokens.extend(access.token.clone().map(|token| (host.to_owned(), token)));
+        locked(&self.logins.tokens).extend(access.token.clone().map(|token| (host.to_owned(), token)));
         access
     }
 
@@ -129,17 +129,16 @@ impl Forges {
         let Some(app) = self.app.as_ref().filter(|app| app.host.eq_ignore_ascii_case(&repo.host)) else {
             return Ok(None);
         };
-        let mut known = locked(&self.logins.installations);
-        if let Some((_, installation)) = known.get(&repo.full_name()).filter(|(since, _)| since.elapsed() < TOKEN_LIFE)
-        {
-            return Ok(Some(installation.clone()));
+        let known = locked(&self.logins.installations).get(&repo.full_name()).cloned();
+        if let Some((_, installation)) = known.filter(|(since, _)| since.elapsed() < TOKEN_LIFE) {
+            return Ok(Some(installation));
         }
         let key = self.private_key(app)?;
         let sign_in =
             Installation::sign_in(self.access(&repo.host), self.logins.throttle.clone(), (app.id, &key), repo);
         let installation = crate::runtime::get()?.block_on(sign_in)?;
         crate::redact::learn([installation.token.as_str()]);
-        known.insert(repo.full_name(), (Instant::now(), installation.clone()));
+        locked(&self.logins.installations).insert(repo.full_name(), (Instant::now(), installation.clone()));
         Ok(Some(installation))
     }
 

@@ -60,8 +60,9 @@ impl Git {
         self
     }
 
-    /// Standard output. A failure is reported as "cannot `what`", with git's own words and `next_step`.
-    pub fn run(mut self, what: &str, next_step: &str) -> Result<Vec<u8>> {
+    /// Standard output. A failure is reported as "cannot `what`", with git's own words and `hint`.
+    pub fn run(mut self, what: &str, hint: &str) -> Result<Vec<u8>> {
+        let started = std::time::Instant::now();
         let stdin = if self.input.is_some() { Stdio::piped() } else { Stdio::null() };
         let spawned = self.command.stdin(stdin).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn();
         let mut child = spawned.context("cannot run git", "Install git and put it on PATH.")?;
@@ -72,18 +73,19 @@ impl Git {
             }
             child.wait_with_output()
         });
-        let output = output.context(format_args!("cannot {what}"), next_step)?;
+        let output = output.context(format_args!("cannot {what}"), hint)?;
+        tracing::debug!(what, status = output.status.code(), time = ?started.elapsed(), "git");
         if output.status.success() || (self.accepts_no_match && output.status.code() == Some(1)) {
             return Ok(output.stdout);
         }
         let complaint = String::from_utf8_lossy(&output.stderr);
         let lines: Vec<&str> =
             complaint.lines().filter(|line| !line.is_empty() && !line.starts_with("hint:")).collect();
-        Err(Error::new(format!("cannot {what}: {}", lines.join("; ")), next_step))
+        Err(Error::new(format!("cannot {what}: {}", lines.join("; ")), hint))
     }
 
     /// Standard output as one trimmed string.
-    pub fn text(self, what: &str, next_step: &str) -> Result<String> {
-        Ok(String::from_utf8_lossy(&self.run(what, next_step)?).trim().to_owned())
+    pub fn text(self, what: &str, hint: &str) -> Result<String> {
+        Ok(String::from_utf8_lossy(&self.run(what, hint)?).trim().to_owned())
     }
 }

@@ -3,15 +3,16 @@
 use super::snapshot::CHECK_REPOSITORY;
 use super::{Repository, Snapshot};
 use crate::error::Result;
+use crate::review::CommitId;
 
 /// As many as GitHub lists for a pull request.
 const MAX_COMMITS: usize = 250;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Commit {
-    pub id: String,
+    pub id: CommitId,
     /// Absent for a root commit.
-    pub parent: Option<String>,
+    pub parent: Option<CommitId>,
     pub author: String,
     pub subject: String,
 }
@@ -21,11 +22,13 @@ impl Snapshot {
     pub fn commits(&self) -> Result<Vec<Commit>> {
         let options = ["log", "--no-show-signature", "--no-merges", "--topo-order", "--reverse", "-z"];
         let git = self.git().args(options).args([format!("-{MAX_COMMITS}"), "--format=%H%n%P%n%an%n%s".to_owned()]);
-        let listed =
-            git.args([&self.head, &format!("^{}", self.base), "--"]).run("list the commits", CHECK_REPOSITORY)?;
+        let listed = git
+            .args([self.head.as_str(), &format!("^{}", self.base), "--"])
+            .run("list the commits", CHECK_REPOSITORY)?;
         let commit = |record: &str| {
             let mut fields = record.splitn(4, '\n').map(str::to_owned);
-            let (id, parent) = (fields.next()?, fields.next().filter(|parent| !parent.is_empty()));
+            let id = fields.next()?.into();
+            let parent = fields.next().filter(|parent| !parent.is_empty()).map(CommitId::from);
             Some(Commit { id, parent, author: fields.next()?, subject: fields.next()? })
         };
         Ok(String::from_utf8_lossy(&listed).split_terminator('\0').filter_map(commit).collect())

@@ -66,5 +66,5 @@ pub fn snapshot_folder(folder: &Path, repository: &Path, left_out: &[&Path]) -> 
     git().args(["update-index", "--add", "-z", "--stdin"]).input(listed).run(&what, NEXT_STEP)?;
     let tree = git().args(["write-tree"]).text(&what, NEXT_STEP)?;
     let head = commit(git(), &tree, None, FIXED_TIME, "The project")?;
-    Ok(Snapshot::new(repository.to_owned(), None, own.empty_tree()?.to_string(), head))
+    Ok(Snapshot::new(repository.to_owned(), None, own.empty_tree()?.to_string().into(), head.into()))
 }

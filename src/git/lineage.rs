@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use super::likeness::Edits;
 use super::reflog::{self, LogMark};
 use super::{Repository, Snapshot, worktree};
+use crate::review::CommitId;
 
 /// What a local change goes by.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,10 +30,10 @@ pub struct Work {
     pub head: Head,
     /// The git directory of its worktree, below the common one.
     pub worktree: String,
-    pub merge_base: String,
-    pub commit: String,
+    pub merge_base: CommitId,
+    pub commit: CommitId,
     /// `commit`, or a commit of our own on top of it that holds the uncommitted work.
-    pub snapshot: String,
+    pub snapshot: CommitId,
     /// How far the worktree's `HEAD` had come.
     pub log: Option<LogMark>,
 }
@@ -42,7 +43,7 @@ impl Work {
         self.snapshot != self.commit
     }
 
-    fn at(&self, commit: String, snapshot: String) -> Self {
+    fn at(&self, commit: CommitId, snapshot: CommitId) -> Self {
         Self { commit, snapshot, ..self.clone() }
     }
 }
@@ -86,19 +87,19 @@ impl Repository {
             heads.push((name.clone(), Head::Branch(name)));
         }
         let moves = reflog::read(&self.git, "HEAD");
-        heads.extend(moves.into_iter().rev().take(MAX_DETACHED).map(|step| (step.to, Head::Detached)));
+        heads.extend(moves.into_iter().rev().take(MAX_DETACHED).map(|step| (step.to.to_string(), Head::Detached)));
         heads
     }
 }
 
 impl Snapshot {
     /// The head, or the user's commit below it if the head is one of our snapshots.
-    pub fn committed_head(&self) -> String {
+    pub fn committed_head(&self) -> CommitId {
         let below = self.with_handle(|git| {
             let commit = git.revparse_single(&self.head)?.peel_to_commit()?;
             if commit.time().seconds() == super::scratch::FIXED_TIME { commit.parent_id(0) } else { Ok(commit.id()) }
         });
-        below.map_or_else(|_| self.head.clone(), |id| id.to_string())
+        below.map_or_else(|_| self.head.clone(), |id| id.to_string().into())
     }
 }
 
@@ -160,7 +161,7 @@ impl Lineage<'_> {
 
     fn inherits_from_branch(&self, earlier: &Work, name: &str, objects: &Path) -> bool {
         let was_renamed = self.was_renamed_from(name, earlier);
-        let Some(tip) = self.repository.tip(name).map(|tip| tip.to_string()) else {
+        let Some(tip) = self.repository.tip(name).map(|tip| CommitId::from(tip.to_string())) else {
             return was_renamed || self.continues(earlier, self.now);
         };
         let was_reset = tip != earlier.commit && self.repository.contains(&earlier.commit, &tip);
@@ -198,7 +199,8 @@ impl Lineage<'_> {
         }
         let commit = head.peel_to_commit().ok()?;
         let uncommitted = worktree::snapshot(&git, &commit, objects).ok()?;
-        Some(earlier.at(commit.id().to_string(), uncommitted.unwrap_or_else(|| commit.id().to_string())))
+        let commit = CommitId::from(commit.id().to_string());
+        Some(earlier.at(commit.clone(), uncommitted.map_or(commit, CommitId::from)))
     }
 
     fn continues(&self, earlier: &Work, later: &Work) -> bool {

@@ -2,11 +2,12 @@
 
 use serde::{Deserialize, Serialize};
 
+use crate::review::CommitId;
 use crate::text::digest;
 
 pub struct Move {
-    pub from: String,
-    pub to: String,
+    pub from: CommitId,
+    pub to: CommitId,
     time: i64,
     message: String,
 }
@@ -27,7 +28,7 @@ impl Move {
     }
 
     fn digest(&self) -> String {
-        digest(16, [&self.from, &self.to, &self.time.to_string(), &self.message])
+        digest(16, [self.from.as_str(), &self.to, &self.time.to_string(), &self.message])
     }
 }
 
@@ -37,8 +38,8 @@ const RENAMED: &str = "Branch: renamed ";
 pub fn read(git: &git2::Repository, name: &str) -> Vec<Move> {
     let Ok(log) = git.reflog(name) else { return Vec::new() };
     let step = |entry: git2::ReflogEntry| Move {
-        from: entry.id_old().to_string(),
-        to: entry.id_new().to_string(),
+        from: entry.id_old().to_string().into(),
+        to: entry.id_new().to_string().into(),
         time: entry.committer().when().seconds(),
         message: String::from_utf8_lossy(entry.message_bytes().unwrap_or_default()).into_owned(),
     };

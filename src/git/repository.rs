@@ -126,9 +126,9 @@ impl Repository {
                 (None, _) => Head::Fixed(commit.clone()),
             },
             worktree: self.worktree_name(),
-            merge_base: merge_base.to_string(),
-            snapshot: uncommitted.unwrap_or_else(|| commit.clone()),
-            commit,
+            merge_base: merge_base.to_string().into(),
+            snapshot: uncommitted.unwrap_or_else(|| commit.clone()).into(),
+            commit: commit.into(),
             log: LogMark::of(&reflog::read(&self.git, "HEAD")),
         };
         Ok(LocalChange {
@@ -150,9 +150,9 @@ impl Repository {
             base: self.default_branch().map_or_else(|_| branch.clone(), |base| self.base_key(&base)),
             head: Head::Branch(branch.clone()),
             worktree: self.worktree_name(),
-            merge_base: nothing.clone(),
-            snapshot: worktree::snapshot_on(&self.git, None, &objects)?.unwrap_or_else(|| nothing.clone()),
-            commit: nothing,
+            merge_base: nothing.clone().into(),
+            snapshot: worktree::snapshot_on(&self.git, None, &objects)?.unwrap_or_else(|| nothing.clone()).into(),
+            commit: nothing.into(),
             log: None,
         };
         Ok(LocalChange {
@@ -190,7 +190,7 @@ impl Repository {
     /// The snapshot from the merge base of two commits to the second.
     pub fn snapshot(&self, base: &str, head: &str) -> Result<Snapshot> {
         let merge_base = self.merge_base(self.end(base)?.commit.id(), self.end(head)?.commit.id())?;
-        Ok(Snapshot::new(self.common_dir(), None, merge_base.to_string(), head.to_owned()))
+        Ok(Snapshot::new(self.common_dir(), None, merge_base.to_string().into(), head.into()))
     }
 
     pub fn holds(&self, snapshot: &Snapshot) -> bool {
@@ -292,9 +292,8 @@ impl Repository {
 
     fn merge_base(&self, base: Oid, head: Oid) -> Result<Oid> {
         self.git.merge_base(base, head).map_err(|_| {
-            let next_step =
-                if self.git.is_shallow() { "Fetch more with `git fetch --unshallow`." } else { NAME_A_RANGE };
-            Error::new(format!("{base:.7} and {head:.7} have no common ancestor here"), next_step)
+            let hint = if self.git.is_shallow() { "Fetch more with `git fetch --unshallow`." } else { NAME_A_RANGE };
+            Error::new(format!("{base:.7} and {head:.7} have no common ancestor here"), hint)
         })
     }
 

@@ -103,7 +103,7 @@ impl Snapshot {
         let git =
             self.git().args(["-c", "core.quotePath=false", "--literal-pathspecs", "diff-tree", "-p", "--no-renames"]);
         let patch = git
-            .args([&format!("-U{context}"), &self.base, &self.head, "--"])
+            .args([format!("-U{context}").as_str(), &self.base, &self.head, "--"])
             .args(paths)
             .run("make the patch", CHECK_REPOSITORY)?;
         String::from_utf8(patch).context("the patch is not UTF-8 text", "Leave files in other encodings as they are.")
@@ -114,7 +114,7 @@ impl Snapshot {
         const NEXT_STEP: &str = "Rename that branch or switch away from it, and run this again.";
         let (what, name) = (format!("write the branch {branch}"), format!("refs/heads/{branch}"));
         match self.with_handle(|git| git.refname_to_id(&name)).ok().map(|id| id.to_string()) {
-            Some(tip) if tip == self.head => return Ok(()),
+            Some(tip) if self.head == tip => return Ok(()),
             Some(tip) if self.git().args(["merge-base", "--is-ancestor", &tip, &self.head]).run("", "").is_err() => {
                 return Err(Error::new(
                     format!("the branch {branch} has commits that the audit did not make"),

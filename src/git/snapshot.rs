@@ -8,7 +8,7 @@ use super::command::Git;
 use super::{Blob, CellLine, Entry, Mode, Renames, entries};
 use crate::error::{Context, Error, Result};
 use crate::locking::locked;
-use crate::review::Side;
+use crate::review::{CommitId, Side};
 
 /// A larger file is listed, but neither diffed nor read.
 const MAX_FILE_BYTES: usize = 16 << 20;
@@ -39,19 +39,19 @@ pub struct Snapshot {
     /// A libgit2 handle serves one thread at a time.
     idle_handles: Arc<Mutex<Vec<git2::Repository>>>,
     /// The merge base.
-    pub base: String,
-    pub head: String,
+    pub base: CommitId,
+    pub head: CommitId,
 }
 
 impl Snapshot {
-    pub(super) fn new(git_dir: PathBuf, extra_objects: Option<PathBuf>, base: String, head: String) -> Self {
+    pub(super) fn new(git_dir: PathBuf, extra_objects: Option<PathBuf>, base: CommitId, head: CommitId) -> Self {
         let extra_objects = extra_objects.filter(|folder| folder.is_dir());
         Self { git_dir, extra_objects, merged: Arc::default(), idle_handles: Arc::default(), base, head }
     }
 
     /// Two other commits of the same repository.
     pub fn between(&self, base: &str, head: &str) -> Self {
-        Self { base: base.to_owned(), head: head.to_owned(), ..self.clone() }
+        Self { base: base.into(), head: head.into(), ..self.clone() }
     }
 
     pub(super) fn with_merged(&self, merged: HashMap<git2::Oid, Vec<u8>>) -> Self {
@@ -101,7 +101,7 @@ impl Snapshot {
             "-l1000",
             renames,
         ]);
-        let raw = git.args([&self.base, &self.head]).run("list the changed files", CHECK_REPOSITORY)?;
+        let raw = git.args([self.base.as_str(), &self.head]).run("list the changed files", CHECK_REPOSITORY)?;
         let unknown = || Error::new("git listed the changed files in an unknown form", "Update git.");
         let entries = entries::parse(&raw).ok_or_else(unknown)?;
         match entries.windows(2).find(|pair| pair[0].path == pair[1].path) {

@@ -4,6 +4,7 @@ use super::conversation::{Conversation, fell_short};
 use super::{Progress, Stop, model};
 use crate::llm::program::{Event, Program};
 use crate::llm::{ToolCall, Transcript};
+use crate::review::Act;
 
 /// Its tokens are known only when it ends, so this is what bounds one conversation's cost.
 const MAX_CALLS: usize = 150;
@@ -35,7 +36,7 @@ pub(super) async fn converse(
 
     conversation.note_said(&outcome.last_words, calls);
     let usage = model::usage(&program.config, outcome.tokens);
-    let entries = vec![("said".to_owned(), outcome.last_words)];
+    let entries = vec![(Act::Said.into(), outcome.last_words)];
     conversation.record(Progress { entries, usage, ..Progress::default() }).await?;
     match (summary, outcome.failure) {
         (Some(summary), _) => conversation.check_nothing_is_lost().map(|()| summary),

@@ -9,7 +9,7 @@ use super::{Host, Model, Progress, Role};
 use crate::error::{Context, Error, Result};
 use crate::llm::{self, End, Reply, ToolResult, Transcript, Turn};
 use crate::redact;
-use crate::review::Priority;
+use crate::review::{Act, JournalEvent, Priority};
 use crate::text::{digest, prefix};
 
 const MAX_TURNS: usize = 40;
@@ -180,10 +180,14 @@ impl Conversation<'_> {
             return Ok(reply);
         }
         self.check_budget().await?;
-        let reply = model.reply(self.role, transcript).await?;
+        let started = std::time::Instant::now();
+        let reply = model.reply(self.role, transcript).await;
+        let outcome = reply.as_ref().map(|reply| (&reply.end, reply.tokens)).map_err(|stop| &stop.error().cause);
+        tracing::debug!(role = %self.role, ?outcome, time = ?started.elapsed(), "model");
+        let reply = reply?;
         let prose = Some(reply.text.clone()).filter(|text| !text.trim().is_empty());
         let progress = Progress {
-            entries: prose.map(|text| ("said".to_owned(), text)).into_iter().collect(),
+            entries: prose.map(|text| (Act::Said.into(), text)).into_iter().collect(),
             usage: model.usage(reply.tokens),
             turn: Some((key, serde_json::to_vec(&reply).expect("a reply serializes"))),
             ..Progress::default()
@@ -285,10 +289,10 @@ impl Conversation<'_> {
                 }
             }
             let written = raw.parse_arguments().map_or_else(|_| raw.arguments.clone(), |_| format!("{arguments:#}"));
-            progress.entries.push((raw.name.clone(), written));
+            progress.entries.push((JournalEvent::ToolCall(raw.name.clone()), written));
             if let Err(refusal) = &answer {
                 any_refused = true;
-                progress.entries.push(("refused".to_owned(), refusal.clone()));
+                progress.entries.push((Act::Refused.into(), refusal.clone()));
             }
             let text = answer.unwrap_or_else(|refusal| format!("Refused. {refusal}"));
             let text = redact::mask_certain(&text).into_owned();

@@ -19,9 +19,9 @@ pub use conversation::{Assignment, Stop, converse};
 pub use model::Model;
 pub use recording::Recording;
 
+use self::tools::ToolCall;
 use crate::error::Result;
-use crate::review::{Contribution, Seat, Usage};
-use tools::ToolCall;
+use crate::review::{Contribution, JournalEvent, Seat, Usage};
 
 /// Who is speaking. The host sets it; nothing that a model says can change it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -95,7 +95,7 @@ impl fmt::Display for Role {
 #[derive(Debug, Default)]
 pub struct Progress {
     /// Entries for the reviewer's stream: what happened, and its text.
-    pub entries: Vec<(String, String)>,
+    pub entries: Vec<(JournalEvent, String)>,
     pub activity: Option<String>,
     /// What the model wants the person to know, beside its findings.
     pub notes: Vec<String>,

@@ -8,7 +8,7 @@ use crate::git::Snapshot;
 use crate::panel::tools::{ReadFile, ToolCall};
 use crate::panel::{self, Briefing, Host, Role};
 use crate::redact;
-use crate::review::{Anchor, NodeId, Review, Reviewer, Seat, Side};
+use crate::review::{Anchor, JournalEvent, NodeId, Review, Reviewer, Seat, Side};
 use crate::space::SpaceHandle;
 use crate::store::{Entry as JournalEntry, Journal};
 
@@ -29,15 +29,22 @@ impl Subject {
         group.and_then(|group| group.members.iter().find_map(|node| seat(&node.reviewer))).unwrap_or(Seat::Engineer)
     }
 
-    /// Also tells one conversation from another in the stream.
+    /// Tells one conversation from another in the stream.
+    fn key(&self) -> String {
+        match self {
+            Self::Finding(id) => id.to_string(),
+            Self::Lines { path, side, start, end } => {
+                Anchor { path, side: *side, start: *start, end: *end }.to_string()
+            }
+        }
+    }
+
     fn label(&self, review: &Review) -> String {
         match self {
             Self::Finding(id) => {
                 format!("on “{}” ({id})", review.space.nodes.get(id).map_or("", |node| &node.finding.title))
             }
-            Self::Lines { path, side, start, end } => {
-                format!("on {}", Anchor { path, side: *side, start: *start, end: *end })
-            }
+            Self::Lines { .. } => format!("on {}", self.key()),
         }
     }
 }
@@ -50,8 +57,9 @@ pub fn questions() -> Journal {
 impl SpaceHandle {
     /// Adds a question or an answer to the conversation about `subject`.
     pub fn say(&self, who: &Reviewer, subject: &Subject, text: &str) -> Result<()> {
-        let entry = JournalEntry::now(who.name(), subject.label(&self.review()), redact::mask_certain(text.trim()));
-        self.change(who.name(), "a question", |_, extras| {
+        let event = JournalEvent::Asked { subject: subject.key(), label: subject.label(&self.review()) };
+        let entry = JournalEntry::now(who.clone(), event, redact::mask_certain(text.trim()));
+        self.change(who.clone(), "a question", |_, extras| {
             extras.entries.push((questions(), entry));
             Ok(())
         })
@@ -62,9 +70,10 @@ impl Pipeline<'_> {
     /// Has a seat answer the question that the stream ends with.
     pub fn ask(&self, space: &SpaceHandle, snapshot: &Snapshot, subject: &Subject) -> Result<()> {
         let review = space.review();
-        let (seat, label) = (subject.seat(&review), subject.label(&review));
+        let seat = subject.seat(&review);
+        let key = subject.key();
         let mut exchange = space.journal(&questions())?;
-        exchange.retain(|entry| entry.what == label);
+        exchange.retain(|entry| matches!(&entry.what, JournalEvent::Asked { subject, .. } if *subject == key));
         let said = exchange[exchange.len().saturating_sub(REMEMBERED)..].iter();
         let said: String = said.map(|entry| format!("{}: {}\n\n", entry.who, entry.detail)).collect();
         space.say(&seat.into(), subject, &self.answer(space, snapshot, subject, &said)?)
@@ -78,7 +87,7 @@ impl Pipeline<'_> {
         let config =
             config.ok_or_else(|| Error::new("there is no model to ask", "Choose one with `quorate setup`."))?;
         let model = panel::Model::connect(config, self.environment)?;
-        let host = self.host(space, &snapshot.between(&meta.base, &meta.head))?;
+        let host = self.host(space, &snapshot.between(&meta.round.base, &meta.round.head))?;
         let matter = match subject.clone() {
             Subject::Finding(id) => {
                 let group = review.group_of(&id).ok_or_else(|| Error::new("that finding is gone", ASK_AGAIN))?;

@@ -10,8 +10,8 @@ use crate::config::RepositoryConfig;
 use crate::error::{Error, Result};
 use crate::panel::Role;
 use crate::review::{
-    Axis, AxisName, AxisResult, Group, Level, Retry, Review, Reviewer, SeatRun, SeatState, Space, SpaceStatus,
-    assign_peers, is_seat_due,
+    Act, Actor, Axis, AxisName, AxisResult, Group, Level, Retry, Review, Reviewer, SeatRun, SeatState, Space,
+    SpaceStatus, assign_peers, is_seat_due,
 };
 use crate::space::{Opened, Source, SpaceHandle, rounds};
 use crate::store::{Lock, LockKind};
@@ -31,7 +31,7 @@ impl Pipeline<'_> {
         let known = &space.refresh()?.space;
         // Running unfinished seats is a wish for one's own panel.
         let wants_workflows =
-            options.retry == Retry::Interrupted && !(is_at(known, opened) && known.meta.has_had_a_panel());
+            options.retry == Retry::Interrupted && !(is_at(known, opened) && known.meta.round.has_had_a_panel());
         let (analysed, conversation, artifact) = std::thread::scope(|scope| {
             let conversation = scope.spawn(|| self.forges.conversation(pull));
             let artifact =
@@ -43,7 +43,7 @@ impl Pipeline<'_> {
         conversation.map(|fetched| space.adopt_conversation(fetched)).transpose()?;
         let take = |artifact| crate::space::take_workflow_review(opened, space, artifact);
         if let Some(Err(error)) = artifact.and_then(Result::transpose).map(|artifact| artifact.and_then(take)) {
-            space.log("ci", "no review was taken from a workflow", &error.to_string())?;
+            space.log(Actor::role("ci"), Act::NoWorkflowReview, &error.to_string())?;
         }
         // Quiet about the head: GitHub's later word on it stands.
         self.analyse(&Opened { is_stored: true, ..opened.clone() }, space, options, retry)
@@ -78,17 +78,19 @@ impl Pipeline<'_> {
         } else if is_new {
             return Err(Error::new("another process has started a new round", "Open the review again."));
         }
-        let analysis =
+        let mut analysis =
             is_new.then(|| analysis::analyse(&handle.store, &opened.snapshot, &options.cancel)).transpose()?;
+        if let Some(analysis) = &mut analysis {
+            handle.store.cache_all(&std::mem::take(&mut analysis.cached))?;
+        }
         let repository = analysis::repository_config(&opened.settings());
         let tree = opened.snapshot.tree()?;
-        handle.change("checks", "the change was analysed", |space, extras| {
+        handle.change_slowly(Reviewer::Checks, "the change was analysed", |space, extras| {
             rounds::describe(space, opened);
             if !opened.is_stored {
-                space.note_current(&opened.snapshot.base, &opened.snapshot.head, tree);
+                space.note_current(&opened.snapshot.base, &opened.snapshot.head, tree.clone());
             }
-            if let Some(mut analysis) = analysis {
-                extras.cached = std::mem::take(&mut analysis.cached);
+            if let Some(analysis) = analysis.clone() {
                 rounds::begin(space, opened, analysis)?;
                 extras.entries.push(rounds::checks_stream_entry(space));
             }
@@ -98,10 +100,11 @@ impl Pipeline<'_> {
             let wanted = space.meta.level.seats();
             space
                 .meta
+                .round
                 .seats
                 .retain(|seat, _| !is_new || !matches!(seat, Reviewer::Seat(seat) if !wanted.contains(seat)));
             self.seat_panel(space, retry);
-            if is_new || space.meta.seats.values().any(|run| run.state == SeatState::Running) {
+            if is_new || space.meta.round.seats.values().any(|run| run.state == SeatState::Running) {
                 space.meta.status = SpaceStatus::InProgress;
             }
             Ok(())
@@ -121,12 +124,17 @@ impl Pipeline<'_> {
         meta.notices = ignored.chain(about_the_change).collect();
         // The gate must hold from the first moment, not only once a browser has been tried.
         let has_pages = !is_whole && !self.config.visual_pages(settings).is_empty();
-        if has_pages && meta.measured.iter().all(|axis| axis.name != AxisName::Visual) {
+        if has_pages && meta.round.measured.iter().all(|axis| axis.name != AxisName::Visual) {
             let detail = "the pages have not been compared yet".to_owned();
-            meta.measured.push(Axis { name: AxisName::Visual, result: AxisResult::Unavailable, gated: true, detail });
+            meta.round.measured.push(Axis {
+                name: AxisName::Visual,
+                result: AxisResult::Unavailable,
+                gated: true,
+                detail,
+            });
         }
         // Its gates are unknown, so the verdict cannot be trusted; but the change that fixes it must be reviewable.
-        if let (Err(error), Some(checks)) = (repository, meta.seats.get_mut(&Reviewer::Checks)) {
+        if let (Err(error), Some(checks)) = (repository, meta.round.seats.get_mut(&Reviewer::Checks)) {
             (checks.state, checks.detail) = (SeatState::Incomplete, error.to_string());
         }
     }
@@ -134,7 +142,7 @@ impl Pipeline<'_> {
     fn seat_panel(&self, space: &mut Space, retry: Option<Retry>) {
         let wanted = space.meta.level.seats();
         let is_wanted = |reviewer: &Reviewer| !matches!(reviewer, Reviewer::Seat(seat) if !wanted.contains(seat));
-        space.meta.seats.retain(|reviewer, run| is_wanted(reviewer) || run.state != SeatState::Skipped);
+        space.meta.round.seats.retain(|reviewer, run| is_wanted(reviewer) || run.state != SeatState::Skipped);
         // Findings and challenges can arrive after the seats have finished.
         let awaits_peers = retry == Some(Retry::Unfinished) && {
             let review = Review::of(space.clone());
@@ -143,9 +151,9 @@ impl Pipeline<'_> {
                 || (has_a_judge && review.groups.iter().any(Group::awaits_the_judge))
         };
         let stood_in_by =
-            space.meta.workflow_review.as_ref().filter(|review| review.stands_in).map(|review| review.run);
+            space.meta.round.workflow_review.as_ref().filter(|review| review.stands_in).map(|review| review.run);
         for seat in wanted {
-            let run = space.meta.seats.entry((*seat).into()).or_default();
+            let run = space.meta.round.seats.entry((*seat).into()).or_default();
             let is_due = is_seat_due(run, retry.unwrap_or(Retry::Nothing), awaits_peers);
             let has_model = self.models.is_recorded() || self.models.model_config(Role::Reviewer(*seat)).is_some();
             if stood_in_by.is_some() && run.state == SeatState::Skipped && retry != Some(Retry::Unfinished) {
@@ -166,7 +174,7 @@ impl Pipeline<'_> {
 }
 
 fn is_at(space: &Space, opened: &Opened) -> bool {
-    space.meta.base == opened.snapshot.base && space.meta.head == opened.snapshot.head
+    space.meta.round.base == opened.snapshot.base && space.meta.round.head == opened.snapshot.head
 }
 
 /// The run lock, and whether another process was running the review when we asked.

@@ -14,7 +14,8 @@ use crate::graph::Graph;
 use crate::panel::{self, Batch, Briefing, Host, Model, Progress, Role, ShownFile, Stop};
 use crate::redact;
 use crate::review::{
-    ChangedFile, FileRole, MAX_FINDINGS_PER_PEER, PeerWork, Review, Seat, SeatState, Space, already_filed, assign_peers,
+    Act, Actor, ChangedFile, FileRole, MAX_FINDINGS_PER_PEER, PeerWork, Review, Seat, SeatState, Space, Walkthrough,
+    already_filed, assign_peers,
 };
 use crate::space::{Opened, SpaceHandle};
 
@@ -44,8 +45,10 @@ impl Pipeline<'_> {
         let mut host = self.host(handle, snapshot)?;
         let spent =
             Error::new("the inbox's budget is spent", "Open the review to go on, or raise `budget.inbox_tokens`.");
-        host.limits
-            .splice(..0, options.allowance.map(|tokens| (space.meta.usage.billed().saturating_add(tokens), spent)));
+        host.limits.splice(
+            ..0,
+            options.allowance.map(|tokens| (space.meta.round.usage.billed().saturating_add(tokens), spent)),
+        );
         let graph = analysis::code_graph(&handle.store, snapshot, &space.change)?;
         let exhibits = exhibits(space, &host.outline, &graph);
         host.graph = graph.into();
@@ -107,7 +110,7 @@ fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile> {
 }
 
 fn seats_in(space: &Space, state: SeatState) -> Vec<Seat> {
-    let is_in_state = |seat: &Seat| space.meta.seats.get(&(*seat).into()).is_some_and(|run| run.state == state);
+    let is_in_state = |seat: &Seat| space.meta.round.seats.get(&(*seat).into()).is_some_and(|run| run.state == state);
     space.meta.level.seats().iter().copied().filter(is_in_state).collect()
 }
 
@@ -139,7 +142,7 @@ impl Panel {
     }
 
     fn attempt(&self, seat: Seat) -> u32 {
-        self.space.review().space.meta.seats.get(&seat.into()).map_or(0, |run| run.attempt)
+        self.space.review().space.meta.round.seats.get(&seat.into()).map_or(0, |run| run.attempt)
     }
 
     fn batches(&self, model: &Model, is_wanted: impl Fn(&ChangedFile) -> bool) -> Vec<Batch> {
@@ -197,7 +200,9 @@ impl Panel {
                     let assignment = self.briefing.peer(seat, *task, opening, groups, review, self.attempt(seat));
                     panel::converse(model, &self.host, &assignment).await?;
                     let leads: Vec<_> = groups.iter().map(|group| group.lead().id.clone()).collect();
-                    self.store(seat.as_str(), |space| space.meta.examined.extend(leads)).await.map_err(Stop::Failed)?;
+                    self.store(seat.as_str(), |space| space.meta.round.examined.extend(leads))
+                        .await
+                        .map_err(Stop::Failed)?;
                 }
             }
             Ok((SeatState::Done, String::new()))
@@ -232,8 +237,8 @@ impl Panel {
             Ok(text) => {
                 let text = redact::mask(text.trim()).into_owned();
                 let keep = |space: &mut Space| {
-                    space.meta.walkthrough = Some(text).filter(|text| !text.is_empty());
-                    space.meta.walkthrough_round = space.meta.round;
+                    let round = space.meta.round.number;
+                    space.meta.walkthrough = (!text.is_empty()).then_some(Walkthrough { text, round });
                 };
                 self.store("lead", keep).await
             }
@@ -244,7 +249,7 @@ impl Panel {
     async fn store(&self, who: &'static str, apply: impl FnOnce(&mut Space) + Send + 'static) -> Result<()> {
         let handle = self.space.clone();
         off_the_runtime(move || {
-            handle.change(who, "the panel went on", |space, _| {
+            handle.change(Actor::role(who), "the panel went on", |space, _| {
                 apply(space);
                 Ok(())
             })
@@ -254,7 +259,7 @@ impl Panel {
 
     async fn note_stop(&self, role: Role, stop: &Stop) -> Result<()> {
         let progress =
-            Progress { entries: vec![("stopped".to_owned(), stop.error().to_string())], ..Progress::default() };
+            Progress { entries: vec![(Act::Stopped.into(), stop.error().to_string())], ..Progress::default() };
         let host = Arc::clone(&self.host);
         off_the_runtime(move || host.record(role, progress)).await
     }
@@ -270,7 +275,7 @@ impl Panel {
             }
         };
         self.store(seat.as_str(), move |space| {
-            let run = space.meta.seats.entry(seat.into()).or_default();
+            let run = space.meta.round.seats.entry(seat.into()).or_default();
             (run.state, run.detail, run.fell_short) = (state, detail, fell_short);
             run.attempt += u32::from(fell_short);
         })

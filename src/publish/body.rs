@@ -107,7 +107,7 @@ pub fn stated_verdict(body: &str) -> Option<Outcome> {
 
 fn verdict(plan: &Plan) -> String {
     let verdict = &plan.review.verdict;
-    let mut text = format!("{} for {}\n\n", headline(verdict.outcome), short_sha(&plan.review.space.meta.head));
+    let mut text = format!("{} for {}\n\n", headline(verdict.outcome), short_sha(&plan.review.space.meta.round.head));
     for (index, reason) in verdict.reasons.iter().enumerate() {
         if text.len() > REASONS_BYTES {
             _ = writeln!(text, "- and {} more", verdict.reasons.len() - index);
@@ -130,7 +130,11 @@ pub fn draft(plan: &Plan) -> Draft {
     let space = &plan.review.space;
     let mut body = if plan.states_verdict() { verdict(plan) } else { String::new() };
     if let Some(walkthrough) = space.meta.walkthrough.as_ref().filter(|_| plan.sends_walkthrough == Some(true)) {
-        append(&mut body, "\n", &format!("{}\n\n{SIGNATURE}", fitted(walkthrough, PROSE_BYTES / 4, markdown::block)));
+        append(
+            &mut body,
+            "\n",
+            &format!("{}\n\n{SIGNATURE}", fitted(&walkthrough.text, PROSE_BYTES / 4, markdown::block)),
+        );
     }
     let mut comments = Vec::new();
     let mut nodes = Vec::new();
@@ -139,7 +143,7 @@ pub fn draft(plan: &Plan) -> Draft {
     let mut deferred = 0;
     for item in plan.items.iter().filter(|item| item.is_on) {
         let inline = item.placement.as_ref().zip(item.node.finding.path.clone());
-        let item_names = names_of(&item.node, &space.meta.head);
+        let item_names = names_of(&item.node, &space.meta.round.head);
         let name_bytes: usize = item_names.iter().map(|name| name.len() + 1).sum();
         let text_bytes = if inline.is_some() { 0 } else { item.text.len() };
         if body.len() + text_bytes + marker_bytes + name_bytes > BODY_BYTES {
@@ -162,7 +166,8 @@ pub fn draft(plan: &Plan) -> Draft {
         append(&mut body, SEPARATOR, &format!("*Shortened to fit: {rest} more will be continued in the next review.*"));
     }
     let reviews_before = plan.reviews_before().to_string();
-    let occasion = [&space.id.0, &space.meta.head, plan.event.as_str(), &reviews_before, plan.identity().poster()];
+    let occasion =
+        [space.id.0.as_str(), &space.meta.round.head, plan.event.as_str(), &reviews_before, plan.identity().poster()];
     let marker = ReviewMarker {
         occasion: digest(12, occasion),
         body: digest_of_words([body.as_str()]),
@@ -175,6 +180,6 @@ pub fn draft(plan: &Plan) -> Draft {
         body.push('\n');
     }
     body.push_str(&marker_comment("review", &marker));
-    let request = ReviewRequest { commit_id: space.meta.head.clone(), event: plan.event, body, comments };
+    let request = ReviewRequest { commit_id: space.meta.round.head.clone(), event: plan.event, body, comments };
     Draft { request, deferred, marker, nodes }
 }

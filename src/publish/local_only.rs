@@ -25,7 +25,7 @@ pub fn is_any_on_github<'a>(review: &Review, nodes: impl IntoIterator<Item = &'a
         node.sent_at.is_some()
             || sent_ids.contains(&node.id)
             || review.group_of(&node.id).is_some_and(|group| group.published)
-            || names_of(node, &space.meta.head).iter().any(|name| names.contains(name))
+            || names_of(node, &space.meta.round.head).iter().any(|name| names.contains(name))
     })
 }
 

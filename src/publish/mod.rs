@@ -29,7 +29,7 @@ use crate::error::{Error, Result};
 use crate::forge::github::{Client, Failure, FailureKind, Patch};
 use crate::forge::{Forges, Identity};
 use crate::git::{PullRef, Snapshot, Target};
-use crate::review::{Review, SpaceStatus};
+use crate::review::{Act, Actor, Review, SpaceStatus};
 use crate::space::{Source, SpaceHandle, Targets};
 use crate::store::LockKind;
 
@@ -104,7 +104,7 @@ impl Publisher<'_> {
         space: &SpaceHandle,
         options: PlanOptions,
     ) -> Result<Plan> {
-        let head = space.review().space.meta.head.clone();
+        let head = space.review().space.meta.round.head.clone();
         let (files, reviews, comments, checks, request) = crate::runtime::get()?.block_on(async {
             let lists = async { tokio::try_join!(client.files(pull), client.reviews(pull), client.comments(pull)) };
             let (lists, checks) = tokio::join!(lists, client.checks(pull, &head));
@@ -113,7 +113,7 @@ impl Publisher<'_> {
             Ok::<_, Failure>((files, reviews, comments, checks, client.pull_request(pull).await?))
         })?;
         space.settle_earlier_attempts(&reviews, &identity)?;
-        if request.head.sha == space.review().space.meta.head {
+        if request.head.sha == space.review().space.meta.round.head {
             space.note_current(&self.targets.snapshot_of(client, pull, &request)?)?;
         } else {
             space.note_current_head(&request.head.sha)?;
@@ -124,20 +124,24 @@ impl Publisher<'_> {
         for (patch, file) in files.into_iter().filter_map(|file| Some((Patch::parse(file.patch.as_ref()?), file))) {
             current.extend(
                 file.previous_filename
-                    .filter(|_| review.space.meta.newer_head.is_some())
+                    .filter(|_| review.space.meta.round.newer_head.is_some())
                     .map(|name| (name, patch.clone())),
             );
             current.insert(file.filename, patch);
         }
         // The review stays on the commit that was read, and GitHub checks its lines against that commit's diff.
-        let patches =
-            match review.space.meta.newer_head.as_ref().map(|_| self.targets.open_stored(&Target::Url(pull.clone()))) {
-                None => Patches { reviewed: current, current: None },
-                Some(None) => Patches { reviewed: HashMap::new(), current: Some(current) },
-                Some(Some(opened)) => {
-                    Patches { reviewed: own_patches(&opened.snapshot, &review)?, current: Some(current) }
-                }
-            };
+        let patches = match review
+            .space
+            .meta
+            .round
+            .newer_head
+            .as_ref()
+            .map(|_| self.targets.open_stored(&Target::Url(pull.clone())))
+        {
+            None => Patches { reviewed: current, current: None },
+            Some(None) => Patches { reviewed: HashMap::new(), current: Some(current) },
+            Some(Some(opened)) => Patches { reviewed: own_patches(&opened.snapshot, &review)?, current: Some(current) },
+        };
         let destination = Destination {
             pull: Some(pull.clone()),
             is_own: identity.is(request.author()),
@@ -170,7 +174,7 @@ impl Publisher<'_> {
 
     /// Sends `shown`, unless anything in it has changed since the person saw it. Every attempt is logged.
     pub fn publish(&self, space: &SpaceHandle, shown: &Plan, consent: Consent) -> Result<Published> {
-        space.logging_failure(shown.identity().person(), "not published", || {
+        space.logging_failure(Actor::account(shown.identity().person()), Act::NotPublished, || {
             self.publish_unlogged(space, shown, consent)
         })
     }
@@ -230,7 +234,8 @@ impl Publisher<'_> {
 
 /// The reviewed diff of each file that has a finding. GitHub's hunks hold at least these lines.
 fn own_patches(repository: &Snapshot, review: &Review) -> Result<HashMap<String, Patch>> {
-    let outline = Outline::load(&repository.between(&review.space.meta.base, &review.space.meta.head), Vec::new())?;
+    let outline =
+        Outline::load(&repository.between(&review.space.meta.round.base, &review.space.meta.round.head), Vec::new())?;
     let mut patches = HashMap::new();
     for path in review.groups.iter().filter_map(|group| group.lead().finding.path.as_ref()) {
         if let Some(entry) = outline.entries.get(path).filter(|_| !patches.contains_key(path)) {

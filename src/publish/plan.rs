@@ -82,14 +82,14 @@ impl Plan {
     pub(super) fn new(review: Arc<Review>, destination: Destination, patches: &Patches, options: PlanOptions) -> Self {
         let meta = &review.space.meta;
         let (mut events, mut notes) = (Event::ALL.to_vec(), Vec::new());
-        if let Some(head) = &meta.newer_head {
+        if let Some(head) = &meta.round.newer_head {
             events.retain(|event| *event != Event::Approve);
             notes.push(format!(
                 "The head has moved to {}, which was not reviewed and cannot be approved.",
                 short_sha(head)
             ));
         }
-        if meta.has_a_new_base {
+        if meta.round.has_a_new_base {
             events.retain(|event| *event != Event::Approve);
             notes.push(
                 "The pull request has another base now. It was not reviewed against it, and cannot be approved."
@@ -123,7 +123,7 @@ impl Plan {
         }
         remaining.retain(|group| !group.lead().is_unwritten());
         let before = remaining.len();
-        remaining.retain(|group| !destination.already_posted.has_posted(group, &meta.head));
+        remaining.retain(|group| !destination.already_posted.has_posted(group, &meta.round.head));
         notes.extend(
             (remaining.len() < before).then(|| {
                 format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding"))
@@ -138,10 +138,10 @@ impl Plan {
         // It was written before triage, so it may speak of what the person has since thrown out.
         let is_current =
             review.groups.iter().all(|group| (group.status.is_live() && !group.refuted) || group.lead().is_comment());
-        let is_first = !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.head)
-            && !destination.already_posted.reviews.iter().any(|earlier| earlier.head == meta.head);
-        let sends_walkthrough =
-            (meta.walkthrough.is_some() && meta.walkthrough_round == meta.round && is_first).then_some(is_current);
+        let is_first =
+            !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.round.head)
+                && !destination.already_posted.reviews.iter().any(|earlier| earlier.head == meta.round.head);
+        let sends_walkthrough = (meta.current_walkthrough().is_some() && is_first).then_some(is_current);
         let event = if events.contains(&wanted) { wanted } else { Event::Comment };
         Self { review, options, destination, event, events, items, sends_walkthrough, notes }
     }
@@ -193,7 +193,7 @@ impl Plan {
         }
         // Where only the person has reviewed, an approval or a request for changes is theirs alone.
         let has_findings = self.review.groups.iter().any(|group| !group.lead().is_comment());
-        self.event == Event::Comment || has_findings || self.review.space.meta.has_had_a_panel()
+        self.event == Event::Comment || has_findings || self.review.space.meta.round.has_had_a_panel()
     }
 
     /// Tells this review from any earlier one with the same words.
@@ -237,7 +237,7 @@ impl Plan {
             last.event == Some(self.event)
                 && last.verdict.is_none_or(|verdict| verdict == self.review.verdict.outcome)
                 // An approval is of one commit, so that of a new head is news.
-                && (last.head == meta.head || self.event != Event::Approve)
+                && (last.head == meta.round.head || self.event != Event::Approve)
         });
         !repeats || self.items.iter().any(|item| item.is_on)
     }

@@ -6,7 +6,7 @@ use super::body::stated_verdict;
 use super::marker::{ReviewMarker, markers, names_of, split_review};
 use crate::forge::Identity;
 use crate::forge::github::{self, PostedReview, ReviewComment};
-use crate::review::{self, Anchor, Event, Group, Node, NodeId, Outcome, PostedComment, Publication, Review};
+use crate::review::{self, Anchor, CommitId, Event, Group, Node, NodeId, Outcome, PostedComment, Publication, Review};
 
 /// A review that Quorate has sent under this name.
 #[derive(Debug, Clone)]
@@ -14,7 +14,7 @@ pub struct EarlierReview {
     pub id: Option<u64>,
     /// `None` if it has been dismissed.
     pub event: Option<Event>,
-    pub head: String,
+    pub head: CommitId,
     /// The verdict at the time, whether or not its body says so.
     pub verdict: Option<Outcome>,
 }
@@ -72,8 +72,9 @@ impl AlreadyPosted {
 
         // Our own comments have been told apart from the remaining findings already, and by better means.
         let space = &review.space;
-        let others =
-            threads.iter().filter(|thread| !space.meta.has_sent(thread.review) && space.meta.newer_head.is_none());
+        let others = threads
+            .iter()
+            .filter(|thread| !space.meta.has_sent(thread.review) && space.meta.round.newer_head.is_none());
         let placed = others.filter_map(|thread| Some((thread.anchor()?, &thread.remarks[0])));
         let placed: Vec<(Anchor, &PostedComment)> = placed.filter(|(_, remark)| counts(remark)).collect();
         let open: Vec<&Node> = review.groups.iter().filter(|group| group.status.is_live()).map(Group::lead).collect();

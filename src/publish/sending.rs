@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::forge::Identity;
 use crate::forge::github::{Client, Failure, FailureKind, PostedReview};
 use crate::git::PullRef;
-use crate::review::{Publication, SpaceStatus};
+use crate::review::{Act, Actor, Publication, SpaceStatus};
 use crate::space::SpaceHandle;
 use crate::store::{Entry, Journal};
 
@@ -131,8 +131,8 @@ impl Attempt<'_> {
             // Another machine has cleared it.
             FailureKind::NotFound => return self.withdraw(id, Delivery::Overtaken),
             FailureKind::Throttled(_) => {
-                let next_step = format!("{} Until then it is pending, and only you see it.", failure.error.next_step);
-                return Err(Error::new(failure.error.cause, next_step));
+                let hint = format!("{} Until then it is pending, and only you see it.", failure.error.hint);
+                return Err(Error::new(failure.error.cause, hint));
             }
             FailureKind::Unknown => AFTER_AN_ERROR,
             _ => Duration::ZERO,
@@ -207,7 +207,7 @@ impl SpaceHandle {
             url: None,
             id: None,
         };
-        self.change(plan.identity().person(), "publishing", |space, _| {
+        self.change(Actor::account(plan.identity().person()), "publishing", |space, _| {
             space.meta.publications.retain(|earlier| earlier.marker != intent.marker);
             space.meta.publications.push(intent);
             Ok(())
@@ -215,7 +215,7 @@ impl SpaceHandle {
     }
 
     pub(super) fn note_not_sent(&self, marker: &str) -> Result<()> {
-        self.change("quorate", "GitHub does not have the review", |space, _| {
+        self.change(Actor::Quorate, "GitHub does not have the review", |space, _| {
             for intent in space.meta.publications.iter_mut().filter(|intent| intent.marker == marker) {
                 intent.sent_at = None;
             }
@@ -224,7 +224,7 @@ impl SpaceHandle {
     }
 
     fn confirm(&self, marker: &str, posted: &PostedReview) -> Result<()> {
-        self.change(posted.said.login(), "published", |space, extras| {
+        self.change(Actor::account(posted.said.login()), "published", |space, extras| {
             for intent in
                 space.meta.publications.iter_mut().filter(|intent| intent.marker == marker && intent.url.is_none())
             {
@@ -233,8 +233,8 @@ impl SpaceHandle {
                 // The person may have submitted the pending review in the browser, with another event.
                 intent.event = posted.event().unwrap_or(intent.event);
                 let detail = format!("{} {} as {}", intent.event, posted.html_url, posted.said.login());
-                extras.entries.push((Journal::Log, Entry::now(&intent.person, "published", detail)));
-                if space.meta.status == SpaceStatus::AwaitingApproval && intent.head == space.meta.head {
+                extras.entries.push((Journal::Log, Entry::now(Actor::account(&intent.person), Act::Published, detail)));
+                if space.meta.status == SpaceStatus::AwaitingApproval && intent.head == space.meta.round.head {
                     space.meta.status = SpaceStatus::Completed;
                 }
             }

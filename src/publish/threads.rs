@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::forge::Identity;
 use crate::forge::github::{Client, FailureKind};
 use crate::git::PullRef;
-use crate::review::{Conversation, Decision, Node, NodeId, Ruling};
+use crate::review::{Act, Actor, Conversation, Decision, Node, NodeId, Ruling};
 use crate::space::SpaceHandle;
 use crate::store::LockKind;
 use crate::text::{digest, markdown};
@@ -55,7 +55,7 @@ impl Publisher<'_> {
     pub fn reply(&self, pull: &PullRef, space: &SpaceHandle, id: &NodeId, shown: &str, consent: Consent) -> Result<()> {
         self.guard.check(ActionClass::PrReply, consent)?;
         let (client, identity) = self.forges.writer(&pull.repo, false)?;
-        space.logging_failure(identity.person(), "not replied", || {
+        space.logging_failure(Actor::account(identity.person()), Act::NotReplied, || {
             self.check_publisher(&identity)?;
             let _only_publisher = space.lock(LockKind::Publish)?;
             let review = space.refresh()?;
@@ -75,8 +75,14 @@ impl Publisher<'_> {
                 marker,
             };
             self.deliver_reply(&outgoing, space, reply)?;
-            space.change(identity.person(), "replied", |space, _| Ok(space.rule(id, Some(sent()))))?.ok();
-            space.log(identity.person(), "replied", &format!("to thread {thread}, as {}", identity.poster()))
+            space
+                .change(Actor::account(identity.person()), "replied", |space, _| Ok(space.rule(id, Some(sent()))))?
+                .ok();
+            space.log(
+                Actor::account(identity.person()),
+                Act::Replied,
+                &format!("to thread {thread}, as {}", identity.poster()),
+            )
         })?;
         self.catch_up(pull, space)
     }
@@ -95,7 +101,11 @@ impl Publisher<'_> {
                 if first_copy().is_ok_and(|first| first.is_some_and(|first| first != id))
                     && let Err(failure) = runtime.block_on(client.delete_comment(pull, id))
                 {
-                    space.log(outgoing.identity.person(), "left a second copy of a reply", &failure.error.cause)?;
+                    space.log(
+                        Actor::account(outgoing.identity.person()),
+                        Act::LeftSecondReply,
+                        &failure.error.cause,
+                    )?;
                 }
                 return Ok(());
             }
@@ -121,15 +131,16 @@ impl Publisher<'_> {
     ) -> Result<()> {
         self.guard.check(ActionClass::PrResolve, consent)?;
         let (client, identity) = self.forges.writer(&pull.repo, false)?;
-        let what = if is_resolved { "resolved a thread" } else { "reopened a thread" };
-        space.logging_failure(identity.person(), &format!("not {what}"), || {
+        let what = if is_resolved { Act::ResolvedThread } else { Act::ReopenedThread };
+        let failed = if is_resolved { Act::NotResolvedThread } else { Act::NotReopenedThread };
+        space.logging_failure(Actor::account(identity.person()), failed, || {
             self.check_publisher(&identity)?;
             let key = space.review().space.conversation.thread(thread).and_then(|thread| thread.key.clone());
             let key = key.ok_or_else(|| {
                 Error::new("GitHub has not said how that thread stands", "Open the review again, with a token.")
             })?;
             crate::runtime::get()?.block_on(client.set_resolved(&key, is_resolved))?;
-            space.log(identity.person(), what, &format!("{thread}, as {}", identity.poster()))
+            space.log(Actor::account(identity.person()), what, &format!("{thread}, as {}", identity.poster()))
         })?;
         self.catch_up(pull, space)
     }
@@ -143,9 +154,9 @@ fn sent() -> Ruling {
 impl SpaceHandle {
     /// A failure to fetch it is stored beside what was known.
     pub fn adopt_conversation(&self, fetched: Result<Conversation>) -> Result<()> {
-        self.change("quorate", "the conversation was fetched", |space, _| {
+        self.change(Actor::Quorate, "the conversation was fetched", |space, _| {
             if let Ok(Conversation { head, .. }) = &fetched {
-                space.meta.note_current_head(head);
+                space.meta.round.note_current_head(head);
             }
             let now = fetched.unwrap_or_else(|error| Conversation {
                 problem: Some(error.to_string()),
@@ -174,7 +185,7 @@ impl SpaceHandle {
     }
 
     fn note_reply_attempt(&self, id: &NodeId, at: Option<i64>) -> Result<()> {
-        self.change("quorate", "replying", |space, _| {
+        self.change(Actor::Quorate, "replying", |space, _| {
             space.nodes.get_mut(id).into_iter().for_each(|node| Arc::make_mut(node).sent_at = at);
             Ok(())
         })

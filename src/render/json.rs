@@ -17,9 +17,9 @@ pub fn review(review: &Review) -> Value {
     json!({
         "schema": SCHEMA,
         "space": {
-            "id": space.id, "status": meta.status, "base": meta.base, "head": meta.head, "level": meta.level,
-            "round": meta.round, "label": meta.label, "title": meta.title, "description": meta.description,
-            "stale": meta.is_stale(),
+            "id": space.id, "status": meta.status, "base": meta.round.base, "head": meta.round.head, "level": meta.level,
+            "round": meta.round.number, "label": meta.label, "title": meta.title, "description": meta.description,
+            "stale": meta.round.is_stale(),
         },
         "files": list(&space.change.files, |file| json!({
             "path": file.path, "old_path": file.old_path, "status": file.status, "added": file.added,
@@ -30,7 +30,7 @@ pub fn review(review: &Review) -> Value {
             "files": list(&cohort.steps, |step| json!(step.path)), "folded": cohort.folded,
             "reasons": list(&cohort.steps, |step| json!(step.reason)), "insights": cohort.insights,
         })),
-        "reviewers": list(&meta.seats, |(name, run)| json!({
+        "reviewers": list(&meta.round.seats, |(name, run)| json!({
             "name": name, "state": run.state, "detail": run.detail, "waived": run.waived, "usage": usage(run.usage),
             "notes": run.notes,
         })),
@@ -46,11 +46,11 @@ pub fn review(review: &Review) -> Value {
             "end_line": thread.lines.map(|lines| lines.1), "resolved": thread.is_resolved, "outdated": thread.is_outdated,
             "comments": list(&thread.remarks, |remark| json!({ "author": remark.author, "body": remark.body })),
         })),
-        "repair": meta.repair.as_ref().map(|repair| json!({ "fixed": repair.fixed, "patch": repair.patch })),
+        "repair": meta.round.repair.as_ref().map(|repair| json!({ "fixed": repair.fixed, "patch": repair.patch })),
         "unread": review.coverage.unread,
-        "walkthrough": meta.walkthrough,
+        "walkthrough": meta.walkthrough.as_ref().map(|walkthrough| &walkthrough.text),
         "notices": meta.notices,
-        "usage": usage(meta.usage),
+        "usage": usage(meta.round.usage),
     })
 }
 
@@ -78,7 +78,7 @@ fn node(review: &Review, group: &Group, node: &Node) -> Value {
         "confirmed_by": standing.confirmed_by, "duplicate_of": standing.duplicate_of, "demoted": standing.demoted,
         "refuted": group.refuted, "published": group.published, "fingerprint": standing.fingerprint, "delta": group.delta,
         "proof": node.proof.as_deref().map(proof),
-        "picture": node.matched.as_ref().and_then(|matched| review.space.meta.pictures.get(matched)),
+        "picture": node.matched.as_ref().and_then(|matched| review.space.meta.round.pictures.get(matched)),
         "opinions": list(&node.opinions, |opinion| json!({
             "by": opinion.by, "stance": opinion.stance, "evidence": opinion.evidence,
         })),
@@ -105,7 +105,7 @@ fn proof(proof: &Proof) -> Value {
 
 pub fn verification(review: &Review) -> Value {
     let meta = &review.space.meta;
-    let repair = meta.repair.clone().unwrap_or_default();
+    let repair = meta.round.repair.clone().unwrap_or_default();
     json!({
         "layers": list(review.layers(), |each| json!({ "name": each.layer, "result": each.result, "detail": each.detail })),
         "findings": list(review.outcomes(), |(node, is_fixed)| json!({
@@ -118,10 +118,10 @@ pub fn verification(review: &Review) -> Value {
             "escalation": attempt.is_escalation, "kept": attempt.was_kept, "outcome": attempt.outcome,
         })),
         "patch": repair.patch,
-        "promises": list(meta.verification.iter().flat_map(|record| &record.promises), |promise| json!({
+        "promises": list(review.space.verification().into_iter().flat_map(|record| &record.promises), |promise| json!({
             "text": promise.text, "kept": promise.is_kept, "evidence": promise.evidence,
         })),
-        "usage": usage(meta.usage),
+        "usage": usage(meta.round.usage),
     })
 }
 
@@ -129,11 +129,11 @@ pub fn verification(review: &Review) -> Value {
 pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Value {
     let (meta, (badge, reasons)) = (&review.space.meta, audit.badge(tree));
     let mut all = Usage::default();
-    meta.tier_usage.values().for_each(|of_a_tier| all += *of_a_tier);
+    meta.round.tier_usage.values().for_each(|of_a_tier| all += *of_a_tier);
     let mut spent = usage(all);
     Tier::ALL
         .iter()
-        .for_each(|tier| spent[tier.as_str()] = usage(meta.tier_usage.get(tier).copied().unwrap_or_default()));
+        .for_each(|tier| spent[tier.as_str()] = usage(meta.round.tier_usage.get(tier).copied().unwrap_or_default()));
     json!({
         "badge": badge, "tree": tree, "recorded_tree": audit.recorded_tree, "branch": audit.branch, "usage": spent,
         "reasons": reasons, "notices": audit.notices, "passes": audit.pass,

@@ -13,8 +13,8 @@ pub fn review(review: &Review) -> String {
         format!(
             "{} at {}, {files}, round {}, confidence {:.2}",
             code(&meta.label),
-            short_sha(&meta.head),
-            meta.round,
+            short_sha(&meta.round.head),
+            meta.round.number,
             verdict.confidence
         ),
         // Without the private part of each reason: a summary is often read by others.
@@ -22,7 +22,7 @@ pub fn review(review: &Review) -> String {
             verdict.reasons.iter().map(|reason| &reason.text).chain(&meta.notices).map(|text| line(text)).collect(),
         ),
     ];
-    blocks.extend(meta.walkthrough.iter().map(|text| block(text)));
+    blocks.extend(meta.walkthrough.iter().map(|walkthrough| block(&walkthrough.text)));
     let (minor, main): (Vec<&Group>, Vec<&Group>) = review
         .groups
         .iter()

@@ -30,9 +30,9 @@ pub fn with_label_widths(blocks: &[Block]) -> impl Iterator<Item = (&Block, usiz
 pub fn of(review: &Review) -> Vec<Block> {
     let meta = &review.space.meta;
     let mut blocks = Vec::new();
-    blocks.extend(meta.verification.iter().flat_map(|_| verification(review)));
-    blocks.extend(meta.repair.iter().flat_map(repair));
-    blocks.extend(review.space.audit.iter().flat_map(|record| audit(review, record, &meta.current_tree)));
+    blocks.extend(review.space.verification().into_iter().flat_map(|_| verification(review)));
+    blocks.extend(meta.round.repair.iter().flat_map(repair));
+    blocks.extend(review.space.audit().into_iter().flat_map(|record| audit(review, record, &meta.round.current_tree)));
     blocks
 }
 
@@ -41,8 +41,8 @@ fn verification(review: &Review) -> Vec<Block> {
     let mut blocks = vec![Block::Heading(format!("Verification of {}", meta.title))];
     let layers = review.layers().into_iter();
     let is_to_come = |layer| {
-        let has_run = meta.verification.iter().any(|record| record.extents.contains_key(&layer));
-        let is_running = meta.activity.is_some() || meta.status == SpaceStatus::InProgress;
+        let has_run = review.space.verification().into_iter().any(|record| record.extents.contains_key(&layer));
+        let is_running = meta.round.activity.is_some() || meta.status == SpaceStatus::InProgress;
         is_running && !has_run && !matches!(layer, Layer::CodeReview | Layer::Security)
     };
     blocks.extend(layers.map(|each| match is_to_come(each.layer) {
@@ -71,7 +71,7 @@ fn verification(review: &Review) -> Vec<Block> {
             )
         }));
     }
-    let promises = meta.verification.iter().flat_map(|record| &record.promises);
+    let promises = review.space.verification().into_iter().flat_map(|record| &record.promises);
     blocks.extend(promises.clone().next().map(|_| Block::Heading("Promises".to_owned())));
     blocks.extend(promises.map(|promise| {
         let (mark, state) = match promise.is_kept {
@@ -136,7 +136,7 @@ pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Vec<Block> {
     blocks.extend(badge(audit, tree));
     blocks.extend(audit.notices.iter().map(|notice| Block::Row(AxisResult::Warn, "note".to_owned(), notice.clone())));
     blocks.push(Block::Heading(format!("The ladder, after pass {}", audit.pass)));
-    blocks.extend(ladder(audit, &review.space.meta.tier_usage));
+    blocks.extend(ladder(audit, &review.space.meta.round.tier_usage));
     blocks.extend(audit.clusters.iter().flat_map(|each| cluster(review, each)));
     let in_a_cluster = |id| audit.clusters.iter().any(|cluster| cluster.findings.contains(id));
     let others: Vec<_> = review.faults().filter(|node| !in_a_cluster(&node.id)).collect();

@@ -26,9 +26,9 @@ pub fn review(review: &Review) -> Value {
                 "rules": rules.iter().map(|id| json!({ "id": id })).collect::<Value>(),
             } },
             // An empty list of results must not pass for a clean review when a seat did not finish.
-            "invocations": [{ "executionSuccessful": !review.space.meta.seats.values().any(SeatRun::is_unfinished) }],
+            "invocations": [{ "executionSuccessful": !review.space.meta.round.seats.values().any(SeatRun::is_unfinished) }],
             "results": open().map(result).collect::<Value>(),
-            "properties": { "verdict": review.verdict.outcome, "head": review.space.meta.head },
+            "properties": { "verdict": review.verdict.outcome, "head": review.space.meta.round.head },
         }],
     })
 }

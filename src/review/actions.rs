@@ -152,14 +152,14 @@ impl Space {
     /// Stops unfinished seats from holding the verdict: the named one, or all of them.
     pub fn waive(&mut self, only: Option<&Reviewer>) -> Result<Undo, String> {
         let mut waived = Vec::new();
-        for (reviewer, run) in &mut self.meta.seats {
+        for (reviewer, run) in &mut self.meta.round.seats {
             if run.is_unfinished() && !run.waived && only.is_none_or(|only| only == reviewer) {
                 run.waived = true;
                 waived.push(reviewer.clone());
             }
         }
         if waived.is_empty() {
-            return Err(match only.map(|seat| (seat, self.meta.seats.get(seat))) {
+            return Err(match only.map(|seat| (seat, self.meta.round.seats.get(seat))) {
                 Some((seat, None)) => format!("this review has no seat `{seat}`"),
                 Some((seat, Some(run))) if !run.waived => format!("{seat} is {}, so it needs no waiver", run.state),
                 _ => "no seat that has failed or is incomplete is left to waive".to_owned(),
@@ -185,6 +185,7 @@ impl Space {
             Undo::Many(steps) => steps.into_iter().rev().try_for_each(|step| self.undo(step))?,
             Undo::Waivers(seats) => {
                 self.meta
+                    .round
                     .seats
                     .iter_mut()
                     .filter(|(seat, _)| seats.contains(seat))

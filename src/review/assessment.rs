@@ -50,7 +50,7 @@ impl Review {
         let disagreements = disagreement::find(&groups);
         let coverage = Coverage::of(&space);
         let axes = axes::assess(&space, &groups, &coverage);
-        let verdict = verdict::finalize(&space.meta, &groups, &axes, disagreements.len());
+        let verdict = verdict::finalize(&space, &groups, &axes, disagreements.len());
         Self { space, groups, disagreements, coverage, axes, verdict, group_index }
     }
 

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Edits, NodeId, Ran, vocabulary};
+use super::{CommitId, Edits, NodeId, Ran, vocabulary};
 use crate::text::{count, short_sha};
 
 /// A cluster whose patch is rejected this often needs a person.
@@ -81,7 +81,7 @@ pub struct Manifest {
 /// A commit, and its tree.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Version {
-    pub commit: String,
+    pub commit: CommitId,
     pub tree: String,
 }
 

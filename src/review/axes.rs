@@ -68,6 +68,7 @@ pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis>
             || Axis { name, result: AxisResult::Unavailable, gated: false, detail: "not measured".to_owned() };
         space
             .meta
+            .round
             .measured
             .iter()
             .chain(&space.change.measured)

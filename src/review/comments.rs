@@ -138,7 +138,7 @@ impl Space {
     pub fn begin_comment(&mut self, node: Node) {
         if !self.nodes.contains_key(&node.id) {
             Arc::make_mut(&mut self.groups).push(vec![node.id.clone()]);
-            self.nodes.insert(node.id.clone(), Arc::new(Node { round: self.meta.round, ..node }));
+            self.nodes.insert(node.id.clone(), Arc::new(Node { round: self.meta.round.number, ..node }));
         }
     }
 

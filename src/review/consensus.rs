@@ -77,7 +77,7 @@ impl Group {
         let is_minor = meta.level.demotes(priority, confidence, is_confirmed) || (is_unwanted && !priority.is_severe());
         let delta = if members.iter().all(|node| node.fixed_by.is_some()) {
             Delta::Fixed
-        } else if members.iter().any(|node| node.round < meta.round) {
+        } else if members.iter().any(|node| node.round < meta.round.number) {
             Delta::Persisting
         } else {
             Delta::New

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Anchor, Finding, Kind, Node, NodeId, Priority, Reviewer, Side, SpaceId, duplicates, vocabulary};
+use super::{Anchor, CommitId, Finding, Kind, Node, NodeId, Priority, Reviewer, Side, SpaceId, duplicates, vocabulary};
 
 vocabulary! {
     /// Ordered from the best, so that `max` sums several up.
@@ -61,7 +61,7 @@ impl Thread {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Conversation {
     /// The commit that the pull request was at. Empty for a local change.
-    pub head: String,
+    pub head: CommitId,
     pub author: String,
     pub checks: Vec<CiCheck>,
     /// Those on the pull request as a whole, oldest first.

@@ -38,9 +38,9 @@ impl Coverage {
         let compared: Vec<&String> = compared.map(|file| &file.path).collect();
         let is_image = |path: &&String| space.change.file(path).is_some_and(|file| file.role == FileRole::Image);
         let images: Vec<&String> = excused.into_iter().filter(is_image).collect();
-        let (result, detail) = if let Some(head) = &space.meta.newer_head {
+        let (result, detail) = if let Some(head) = &space.meta.round.newer_head {
             (AxisResult::Partial, format!("the change has moved on to {}, which is not reviewed", short_sha(head)))
-        } else if space.meta.has_a_new_base {
+        } else if space.meta.round.has_a_new_base {
             (AxisResult::Partial, "the change has another base now, and is not reviewed against it".to_owned())
         } else if self.total_parts == 0 {
             (AxisResult::Partial, "the change has not been analysed yet".to_owned())

@@ -112,7 +112,7 @@ impl std::fmt::Display for Proof {
 impl Review {
     /// Every fault with whether the repair has fixed it, and those that only the repair's patch brings out.
     pub fn outcomes(&self) -> impl Iterator<Item = (&Node, bool)> {
-        let repair = self.space.meta.repair.as_ref();
+        let repair = self.space.meta.round.repair.as_ref();
         let is_fixed = move |node: &Node| repair.is_some_and(|repair| repair.fixed.contains(&node.id));
         let uncovered = repair.into_iter().flat_map(|repair| &repair.uncovered).map(|node| (node, false));
         self.faults().map(move |node| (node, is_fixed(node))).chain(uncovered)

@@ -10,6 +10,7 @@ mod audit;
 mod axes;
 mod change;
 mod comments;
+mod commit_id;
 mod consensus;
 mod contribution;
 mod conversation;
@@ -20,10 +21,14 @@ mod finding;
 mod fixing;
 mod grouping;
 mod inheritance;
+mod journal;
 mod memory;
 mod node;
 mod plan;
+mod publication;
 mod reviewer;
+mod round;
+mod seat_run;
 mod similarity;
 mod space;
 mod timing;
@@ -40,6 +45,7 @@ pub use audit::{Audit, Badge, Cluster, ClusterState, Manifest, Stage, Tier, Vers
 pub use axes::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates, VISUAL_CHANGE};
 pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step, Use};
 pub use comments::Wording;
+pub use commit_id::CommitId;
 pub use consensus::{Group, Standing};
 pub use contribution::Contribution;
 pub use conversation::{CiCheck, CiState, Conversation, PostedComment, Thread, already_said};
@@ -47,17 +53,18 @@ pub use coverage::Coverage;
 pub use disagreement::Disagreement;
 pub use finding::{Anchor, Category, Effort, Finding, Kind, Location, Priority, Severity, Side, line_number};
 pub use fixing::{Attempt, Edits, Proof, Ran, Repair};
+pub use journal::{Act, Actor, JournalEvent};
 pub use memory::{Dismissal, SimilarDismissals, recall};
 pub use node::{Decision, Delta, Excerpt, Judgement, Node, NodeId, Opinion, Ruling, Stance, Status};
 pub use plan::{
     AlreadyFiled, MAX_FINDINGS_PER_PEER, PeerTask, PeerWork, Retry, already_filed, assign_peers, is_measured_later,
     is_seat_due,
 };
+pub use publication::{Event, Publication, PublishRequest, Selection};
 pub use reviewer::{Level, Reviewer, Seat};
-pub use space::{
-    Event, MAX_FINDINGS, Meta, Publication, PublishRequest, Round, SeatRun, SeatState, Selection, Space, SpaceId,
-    SpaceStatus, Usage, WorkflowReview,
-};
+pub use round::{Round, RoundState, WorkflowReview};
+pub use seat_run::{SeatRun, SeatState, Usage};
+pub use space::{MAX_FINDINGS, Meta, Space, SpaceId, SpaceKind, SpaceStatus, Walkthrough};
 pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};
 pub use verification::{Extent, Layer, LayerResult, Promise, VERIFY_RULES, Verification, VerifyInput};

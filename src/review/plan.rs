@@ -71,7 +71,7 @@ pub fn already_filed<'a>(review: &'a Review, seat: Seat, is_read: impl Fn(&str) 
     if seat.stage() == 0 {
         return filed;
     }
-    let round = review.space.meta.round;
+    let round = review.space.meta.round.number;
     let comes_later = |by: &Reviewer| matches!(by, Reviewer::Seat(other) if other.stage() >= seat.stage());
     let mut nodes: Vec<&Node> = review.space.nodes.values().map(AsRef::as_ref).collect();
     nodes.retain(|node| {
@@ -103,7 +103,7 @@ pub fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> PeerWork<'a> {
         let lead = group.lead();
         let disputed = review.disagreements_about(group).flat_map(|disagreement| disagreement.nodes());
         let parties: Vec<&Reviewer> = disputed.filter_map(|id| Some(&review.node(id)?.reviewer)).collect();
-        let was_examined = review.space.meta.examined.contains(&lead.id);
+        let was_examined = review.space.meta.round.examined.contains(&lead.id);
         let task = if was_examined { None } else { task_for(review, group, !parties.is_empty()) };
         if (task.is_some() || was_examined) && lead.reviewer == Reviewer::Checks && !lead.finding.priority.is_severe() {
             minor_checks += 1;

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, Reviewer, SeatState, SpaceStatus, vocabulary,
+    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, Reviewer, SeatState, Space, SpaceStatus, vocabulary,
 };
 
 /// The least confidence at which a P0 blocks.
@@ -53,11 +53,12 @@ impl Reason {
     }
 }
 
-pub fn finalize(meta: &Meta, groups: &[Group], axes: &[Axis], disagreements: usize) -> Verdict {
+pub fn finalize(space: &Space, groups: &[Group], axes: &[Axis], disagreements: usize) -> Verdict {
+    let meta = &space.meta;
     let live: Vec<&Group> = groups.iter().filter(|group| group.status.is_live()).collect();
     let mut reasons: Vec<Reason> = live.iter().filter_map(|group| finding_reason(group)).collect();
     reasons.extend(seat_reasons(meta));
-    reasons.extend(layer_reasons(meta));
+    reasons.extend(layer_reasons(space));
     reasons.extend(axes.iter().filter_map(axis_reason));
     reasons.sort_by_key(|reason| std::cmp::Reverse(reason.outcome));
     let outcome = reasons.first().map_or(Outcome::Ship, |reason| reason.outcome);
@@ -106,8 +107,9 @@ fn finding_reason(group: &Group) -> Option<Reason> {
 /// Seats that stopped for one cause share one reason, so that an unreachable model is said once.
 fn seat_reasons(meta: &Meta) -> Vec<Reason> {
     let mut by_cause: BTreeMap<(Outcome, &str, Option<&String>), Vec<&str>> = BTreeMap::new();
-    let has_a_panel = meta.seats.iter().any(|(seat, run)| *seat != Reviewer::Checks && run.state == SeatState::Done);
-    for (reviewer, run) in &meta.seats {
+    let has_a_panel =
+        meta.round.seats.iter().any(|(seat, run)| *seat != Reviewer::Checks && run.state == SeatState::Done);
+    for (reviewer, run) in &meta.round.seats {
         let cause = match run.state {
             SeatState::Skipped if has_a_panel => (Outcome::Ship, "did not run", Some(&run.detail)),
             SeatState::Done | SeatState::Skipped => continue,
@@ -131,8 +133,8 @@ fn seat_reasons(meta: &Meta) -> Vec<Reason> {
 }
 
 /// A project's verdict waits for every layer that needs the running site. One without a plan has no promises to check.
-fn layer_reasons(meta: &Meta) -> Vec<Reason> {
-    let Some(verification) = &meta.verification else { return Vec::new() };
+fn layer_reasons(space: &Space) -> Vec<Reason> {
+    let Some(verification) = space.verification() else { return Vec::new() };
     let conformance = verification.input.plan.as_ref().map(|_| Layer::Conformance);
     let reason = |layer: Layer| match verification.extents.get(&layer) {
         Some(Extent::Whole(_)) => None,
@@ -165,7 +167,7 @@ fn confidence_in_findings(deciding: &[&Group]) -> f64 {
 
 /// Rises with the readers who found nothing severe, and falls with the likeliest open P2.
 fn confidence_in_ship(meta: &Meta, live: &[&Group]) -> f64 {
-    let finished = meta.seats.values().filter(|run| run.state == SeatState::Done).count().min(6);
+    let finished = meta.round.seats.values().filter(|run| run.state == SeatState::Done).count().min(6);
     let lesser = live.iter().map(|group| &group.lead().finding).filter(|finding| finding.priority == Priority::P2);
     0.65 + 0.05 * finished as f64 - 0.15 * lesser.map(|finding| finding.confidence).fold(0.0, f64::max)
 }

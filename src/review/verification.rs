@@ -104,7 +104,7 @@ impl Review {
             let measured: Vec<&Node> = group.members.iter().map(AsRef::as_ref).filter(is_measured).collect();
             if measured.is_empty() && !group.demoted { vec![group.lead()] } else { measured }
         });
-        let has_no_plan = self.space.meta.verification.as_ref().is_some_and(|record| record.input.plan.is_none());
+        let has_no_plan = self.space.verification().is_some_and(|record| record.input.plan.is_none());
         nodes.filter(move |node| !(has_no_plan && Layer::of(node) == Layer::Conformance)).filter(|node| {
             let finding = &node.finding;
             (node.fixed_by.is_none() && node.closing().is_none() && !node.is_comment())
@@ -115,10 +115,10 @@ impl Review {
     pub fn extent(&self, layer: Layer) -> Extent {
         let meta = &self.space.meta;
         if !matches!(layer, Layer::CodeReview | Layer::Security) {
-            let ran = meta.verification.as_ref().and_then(|verification| verification.extents.get(&layer).cloned());
+            let ran = self.space.verification().and_then(|verification| verification.extents.get(&layer).cloned());
             return ran.unwrap_or_else(|| Extent::Unavailable("it has not run on these files".to_owned()));
         }
-        let mut seats = meta.seats.iter().filter(|(seat, _)| **seat != Reviewer::Checks);
+        let mut seats = meta.round.seats.iter().filter(|(seat, _)| **seat != Reviewer::Checks);
         if seats.all(|(_, run)| run.state == SeatState::Skipped) {
             return Extent::Unavailable("only the built-in checks ran; `quorate setup` adds a model".to_owned());
         }
@@ -127,7 +127,7 @@ impl Review {
         };
         let unread = self.coverage.unread.iter().filter_map(|path| self.space.change.file(path));
         let unread: Vec<&str> = unread.filter(is_code).map(|file| file.path.as_str()).collect();
-        match meta.seats.iter().find(|(_, run)| run.state != SeatState::Done) {
+        match meta.round.seats.iter().find(|(_, run)| run.state != SeatState::Done) {
             Some((seat, run)) if run.state == SeatState::Failed => {
                 Extent::Unavailable(format!("{seat} failed: {}", run.detail))
             }

@@ -34,8 +34,7 @@ static NOT_PROMISED: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 pub fn read(file: &Path) -> Result<Vec<Promise>> {
-    let refuse =
-        |what: &str, next_step: &str| Err(Error::new(format!("the plan {} {what}", file.display()), next_step));
+    let refuse = |what: &str, hint: &str| Err(Error::new(format!("the plan {} {what}", file.display()), hint));
     file.metadata().at_path("read", file)?;
     let text = crate::config::read_if_present(file)?;
     match promises(&redact::mask(text.trim_start_matches('\u{feff}'))) {

@@ -61,7 +61,7 @@ impl SpaceHandle {
             rounds::move_anchor(&mut node, None, file.ok().flatten().map(|file| file.text).as_ref());
         }
         let text = redact::mask_certain(&text);
-        self.change(Reviewer::Person.name(), "wrote", |space, _| {
+        self.change(Reviewer::Person, "wrote", |space, _| {
             let mut id = seen.id.clone();
             if let Some(stored) = space.nodes.get(&id) {
                 let now = Seen::of(stored);

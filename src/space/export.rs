@@ -6,7 +6,7 @@ use super::{Evidence, Imported, Opened, SpaceHandle, Validator};
 use crate::error::{Context, Error, Result};
 use crate::forge::github::Artifact;
 use crate::redact;
-use crate::review::{Finding, Node, Opinion, Review, Reviewer, SeatState};
+use crate::review::{Actor, CommitId, Finding, Node, Opinion, Review, Reviewer, SeatState, Walkthrough};
 use crate::text::{prefix, short_sha};
 
 pub const FORMAT_KEY: &str = "quorate_export";
@@ -17,8 +17,8 @@ const MAX_PROSE: usize = 20_000;
 pub struct Export {
     quorate_export: u64,
     label: String,
-    base: String,
-    head: String,
+    base: CommitId,
+    head: CommitId,
     /// Whether the whole panel ran to its end. It earns no coverage; it only spares the reader a second run.
     is_complete: bool,
     walkthrough: Option<String>,
@@ -48,10 +48,10 @@ impl Export {
         Self {
             quorate_export: FORMAT,
             label: meta.label.clone(),
-            base: meta.base.clone(),
-            head: meta.head.clone(),
-            is_complete: meta.seats.values().all(|run| run.state == SeatState::Done),
-            walkthrough: meta.walkthrough.clone().filter(|_| meta.walkthrough_round == meta.round),
+            base: meta.round.base.clone(),
+            head: meta.round.head.clone(),
+            is_complete: meta.round.seats.values().all(|run| run.state == SeatState::Done),
+            walkthrough: meta.current_walkthrough().map(str::to_owned),
             nodes: review.nodes().map(|(_, node)| node).filter(is_shared).map(filed).collect(),
         }
     }
@@ -106,8 +106,8 @@ pub fn import_export(opened: &Opened, handle: &SpaceHandle, export: Export, sour
         }
     }
     if let Some(walkthrough) = export.walkthrough.filter(|_| space.meta.walkthrough.is_none()) {
-        handle.change(source, "a review was imported", |space, _| {
-            (space.meta.walkthrough, space.meta.walkthrough_round) = (Some(clean(&walkthrough)), space.meta.round);
+        handle.change(Actor::role(source), "a review was imported", |space, _| {
+            space.meta.walkthrough = Some(Walkthrough { text: clean(&walkthrough), round: space.meta.round.number });
             Ok(())
         })?;
     }
@@ -122,9 +122,9 @@ pub fn take_workflow_review(opened: &Opened, handle: &SpaceHandle, artifact: Art
     // A fork's author can write the workflow, and must not be able to talk the person's own panel out of running.
     let stands_in = export.is_complete && !artifact.is_from_a_fork;
     let imported = import_export(opened, handle, export, "ci")?;
-    handle.change("ci", "a workflow's review was taken up", |space, _| {
+    handle.change(Actor::role("ci"), "a workflow's review was taken up", |space, _| {
         let stands_in = stands_in && imported.problems.is_empty();
-        space.meta.workflow_review = Some(crate::review::WorkflowReview { run: artifact.run, stands_in });
+        space.meta.round.workflow_review = Some(crate::review::WorkflowReview { run: artifact.run, stands_in });
         Ok(())
     })
 }

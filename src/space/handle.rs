@@ -1,66 +1,62 @@
 //! One open space. Every change to it passes through here, and every change of status is logged.
 
-use std::sync::{Arc, Mutex, MutexGuard};
+use std::sync::{Arc, Mutex};
 
 use crate::error::Result;
 use crate::git::Snapshot;
 use crate::locking::locked;
-use crate::review::{Review, Reviewer, SeatState, Space, SpaceId, SpaceStatus};
+use crate::review::{Act, Actor, JournalEvent, Review, Reviewer, SeatState, Space, SpaceId, SpaceStatus};
 use crate::store::{Entry, Extras, Journal, Lock, LockKind, Store, Watch};
 
 type Listener = Box<dyn Fn(&Arc<Review>) + Send>;
-
-struct Latest {
-    review: Arc<Review>,
-    listener: Option<Listener>,
-}
-
-impl Latest {
-    fn replace(&mut self, review: Review) {
-        self.review = Arc::new(review);
-        self.listener.iter().for_each(|listener| listener(&self.review));
-    }
-}
 
 #[derive(Clone)]
 pub struct SpaceHandle {
     id: SpaceId,
     pub store: Arc<Store>,
-    latest: Arc<Mutex<Latest>>,
+    /// Locked only to be copied or replaced, so that a reader never waits for the disk.
+    latest: Arc<Mutex<Arc<Review>>>,
+    /// Held by whoever is making the next version, so that versions are announced in order.
+    writer: Arc<Mutex<Option<Listener>>>,
 }
 
 impl SpaceHandle {
     pub(super) fn new(store: Arc<Store>, id: &SpaceId) -> Self {
         let review = Arc::new(Review::of(Space { id: id.clone(), ..Space::default() }));
-        Self { id: id.clone(), store, latest: Arc::new(Mutex::new(Latest { review, listener: None })) }
-    }
-
-    fn latest(&self) -> MutexGuard<'_, Latest> {
-        locked(&self.latest)
+        Self { id: id.clone(), store, latest: Arc::new(Mutex::new(review)), writer: Arc::default() }
     }
 
     /// The review as of the last change or refresh.
     pub fn review(&self) -> Arc<Review> {
-        Arc::clone(&self.latest().review)
+        Arc::clone(&locked(&self.latest))
+    }
+
+    fn replace(&self, review: Review, listener: Option<&Listener>) {
+        let review = Arc::new(review);
+        *locked(&self.latest) = Arc::clone(&review);
+        if let Some(listener) = listener {
+            listener(&review);
+        }
     }
 
     /// Picks up what other processes have stored.
     pub fn refresh(&self) -> Result<Arc<Review>> {
-        let mut latest = self.latest();
-        let mut space = latest.review.space.clone();
+        let listener = locked(&self.writer);
+        let known = self.review();
+        let mut space = known.space.clone();
         self.store.refresh(&mut space)?;
-        if space.revision != latest.review.space.revision {
-            latest.replace(Review::of(space));
+        if space.revision != known.space.revision {
+            self.replace(Review::of(space), listener.as_ref());
         }
-        Ok(Arc::clone(&latest.review))
+        Ok(self.review())
     }
 
     /// Calls `listener` now and after each change. Changes by other processes arrive while the result is kept.
     pub fn listen(&self, listener: impl Fn(&Arc<Review>) + Send + 'static) -> Result<Watch> {
         {
-            let mut latest = self.latest();
-            listener(&latest.review);
-            latest.listener = Some(Box::new(listener));
+            let mut slot = locked(&self.writer);
+            listener(&self.review());
+            *slot = Some(Box::new(listener));
         }
         let handle = self.clone();
         let watch = self.store.watch(&self.id, move || _ = handle.refresh())?;
@@ -71,12 +67,13 @@ impl SpaceHandle {
     /// Makes one durable change on behalf of `who`.
     pub fn change<T>(
         &self,
-        who: &str,
+        who: impl Into<Actor>,
         why: &str,
         apply: impl FnOnce(&mut Space, &mut Extras) -> Result<T>,
     ) -> Result<T> {
-        let mut latest = self.latest();
-        let known = Arc::clone(&latest.review);
+        let who = who.into();
+        let listener = locked(&self.writer);
+        let known = self.review();
         let (space, (after, result)) = self.store.update(&known.space, |space, extras| {
             let is_known = space.revision == known.space.revision;
             let before = if is_known { Arc::clone(&known) } else { Arc::new(Review::of(space.clone())) };
@@ -85,29 +82,60 @@ impl SpaceHandle {
                 return Ok((None, result));
             }
             let after = Review::of(space.clone());
-            extras.entries.extend(status_log(&before, &after, who, why).map(|entry| (Journal::Log, entry)));
-            if who == Reviewer::Person.name() {
+            extras.entries.extend(status_log(&before, &after, &who, why).map(|entry| (Journal::Log, entry)));
+            if who == Reviewer::Person.into() {
                 extras.facts = super::memory::lessons(&before, &after);
             }
             Ok((Some(after), result))
         })?;
         if space.revision != known.space.revision {
+            tracing::debug!(space = space.id.0, revision = space.revision, %who, "stored");
             let mut after = after.unwrap_or_else(|| Review::clone(&known));
             after.space = space;
-            latest.replace(after);
+            self.replace(after, listener.as_ref());
         }
         Ok(result)
     }
 
-    pub fn log(&self, who: &str, what: &str, detail: &str) -> Result<()> {
-        self.change(who, what, |_, extras| {
+    /// Like [`Self::change`], for an `apply` that runs git or reads many files. It works on a copy, outside the store's
+    /// one write lock, and is repeated if somebody else has written meanwhile.
+    pub fn change_slowly(
+        &self,
+        who: impl Into<Actor>,
+        why: &str,
+        apply: impl Fn(&mut Space, &mut Extras) -> Result<()>,
+    ) -> Result<()> {
+        const ATTEMPTS: usize = 3;
+        let who = who.into();
+        for _ in 0..ATTEMPTS {
+            let mut copy = self.refresh()?.space.clone();
+            let mut own_extras = Extras::default();
+            apply(&mut copy, &mut own_extras)?;
+            let was_stored = self.change(who.clone(), why, |space, extras| {
+                let is_current = space.revision == copy.revision;
+                if is_current {
+                    *space = copy;
+                    *extras = own_extras;
+                }
+                Ok(is_current)
+            })?;
+            if was_stored {
+                return Ok(());
+            }
+        }
+        self.change(who, why, apply)
+    }
+
+    pub fn log(&self, who: impl Into<Actor>, what: Act, detail: &str) -> Result<()> {
+        let who = who.into();
+        self.change(who.clone(), &what.to_string(), |_, extras| {
             extras.entries.push((Journal::Log, Entry::now(who, what, detail)));
             Ok(())
         })
     }
 
     /// Runs `act`, and logs why if it fails.
-    pub fn logging_failure<T>(&self, who: &str, what: &str, act: impl FnOnce() -> Result<T>) -> Result<T> {
+    pub fn logging_failure<T>(&self, who: Actor, what: Act, act: impl FnOnce() -> Result<T>) -> Result<T> {
         act().or_else(|error| self.log(who, what, &error.cause).and(Err(error)))
     }
 
@@ -125,12 +153,12 @@ impl SpaceHandle {
 
     /// Ends the run, whether it finished, was cancelled or died. Holding its lock shows that nobody is still at work.
     pub fn end_run(&self, _run: &Lock) -> Result<()> {
-        self.change("quorate", "the run ended", |space, _| {
-            for run in space.meta.seats.values_mut().filter(|run| run.state == SeatState::Running) {
+        self.change(Actor::Quorate, "the run ended", |space, _| {
+            for run in space.meta.round.seats.values_mut().filter(|run| run.state == SeatState::Running) {
                 run.state = SeatState::Incomplete;
                 run.detail = "it was interrupted. Run the review again; finished turns are kept.".to_owned();
             }
-            space.meta.activity = None;
+            space.meta.round.activity = None;
             if space.meta.status == SpaceStatus::InProgress {
                 space.meta.status = SpaceStatus::AwaitingApproval;
             }
@@ -139,7 +167,7 @@ impl SpaceHandle {
     }
 
     pub fn note_seen(&self, round: u32) -> Result<()> {
-        self.change(Reviewer::Person.name(), "looked", |space, _| {
+        self.change(Reviewer::Person, "looked", |space, _| {
             space.meta.rounds.iter_mut().filter(|known| known.number == round).for_each(|known| known.was_seen = true);
             Ok(())
         })
@@ -147,7 +175,7 @@ impl SpaceHandle {
 
     pub fn note_current(&self, now: &Snapshot) -> Result<()> {
         let tree = now.tree()?;
-        self.change("quorate", "the change moved", |space, _| {
+        self.change(Actor::Quorate, "the change moved", |space, _| {
             space.note_current(&now.base, &now.head, tree);
             Ok(())
         })
@@ -155,8 +183,8 @@ impl SpaceHandle {
 
     /// Records whether the change has moved on from the commit that was reviewed.
     pub fn note_current_head(&self, head: &str) -> Result<()> {
-        self.change("quorate", "the change moved", |space, _| {
-            space.meta.note_current_head(head);
+        self.change(Actor::Quorate, "the change moved", |space, _| {
+            space.meta.round.note_current_head(head);
             Ok(())
         })
     }
@@ -165,13 +193,15 @@ impl SpaceHandle {
 fn status_log<'a>(
     before: &'a Review,
     after: &'a Review,
-    who: &'a str,
+    who: &'a Actor,
     why: &'a str,
 ) -> impl Iterator<Item = Entry> + 'a {
     let (from, to) = (before.space.meta.status, after.space.meta.status);
-    let space = (from != to).then(|| format!("space: {from} → {to}"));
-    let nodes = after.status_changes_since(before).map(|change| {
-        format!("{}: {} → {}", change.node.id, change.from.map_or("new", |status| status.as_str()), change.to)
+    let space = (from != to).then_some(JournalEvent::SpaceStatus { from, to });
+    let nodes = after.status_changes_since(before).map(|change| JournalEvent::NodeStatus {
+        node: change.node.id.clone(),
+        from: change.from,
+        to: change.to,
     });
-    space.into_iter().chain(nodes).map(move |what| Entry::now(who, what, why))
+    space.into_iter().chain(nodes).map(move |what| Entry::now(who.clone(), what, why))
 }

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{SpaceHandle, Spaces};
 use crate::error::{Error, Result};
-use crate::review::{self, Dismissal, NodeId, Review, Status};
+use crate::review::{self, Actor, Dismissal, NodeId, Review, Status};
 
 impl Spaces {
     /// The dismissals that a repository remembers, or with none, those of every repository.
@@ -42,7 +42,7 @@ impl SpaceHandle {
         if review::recall(&review.space, &facts) == *review.space.recalled {
             return Ok(());
         }
-        self.change("quorate", "earlier dismissals were recalled", |space, _| {
+        self.change(Actor::Quorate, "earlier dismissals were recalled", |space, _| {
             space.recalled = Arc::new(review::recall(space, &facts));
             Ok(())
         })

@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::SpaceHandle;
 use crate::error::{Error, Result};
-use crate::review::{PublishRequest, Reviewer, Selection};
+use crate::review::{Act, Actor, PublishRequest, Reviewer, Selection};
 use crate::store::LockKind;
 
 const TIMEOUT: Duration = Duration::from_secs(600);
@@ -15,7 +15,7 @@ impl SpaceHandle {
     pub fn ask_to_publish(&self, by: &Reviewer, selection: Selection) -> Result<String> {
         let refuse = |cause: &str| {
             let error = Error::new(cause, "Leave publishing to the user.");
-            self.log(by.name(), "not published", cause).and(Err(error))
+            self.log(by.clone(), Act::NotPublished, cause).and(Err(error))
         };
         let Some(_only_request) = self.try_lock(LockKind::Request)? else {
             return refuse("another request to publish is waiting for the user");
@@ -27,7 +27,7 @@ impl SpaceHandle {
         }
         let id = uuid::Uuid::new_v4().to_string();
         self.set_request(Some(PublishRequest { id, by: by.clone(), selection, answer: None }))?;
-        self.log(by.name(), "asked to publish", selection.as_str())?;
+        self.log(by.clone(), Act::AskedToPublish, selection.as_str())?;
         let deadline = Instant::now() + TIMEOUT;
         let answer = loop {
             let is_waiting = has_screen()? && Instant::now() < deadline;
@@ -45,14 +45,14 @@ impl SpaceHandle {
     }
 
     fn set_request(&self, request: Option<PublishRequest>) -> Result<()> {
-        self.change("quorate", "an agent's request", |space, _| {
+        self.change(Actor::Quorate, "an agent's request", |space, _| {
             space.meta.publish_request = request;
             Ok(())
         })
     }
 
     pub fn answer_request(&self, id: &str, answer: Result<String, String>) -> Result<()> {
-        self.change(Reviewer::Person.name(), "answered an agent", |space, _| {
+        self.change(Reviewer::Person, "answered an agent", |space, _| {
             if let Some(request) = space.meta.publish_request.as_mut().filter(|request| request.id == id) {
                 request.answer = Some(answer);
             }

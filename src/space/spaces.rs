@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::SpaceHandle;
 use crate::error::{Error, Result};
 use crate::locking::locked;
-use crate::review::{NodeId, SpaceId, SpaceStatus};
+use crate::review::{JournalEvent, NodeId, SpaceId, SpaceStatus};
 use crate::store::{Entry, Journal, LockKind, Store};
 
 pub struct Spaces {
@@ -37,7 +37,7 @@ impl Spaces {
         let handle = SpaceHandle::new(self.store()?, id);
         handle.refresh()?;
         let meta = &handle.review().space.meta;
-        if (meta.status == SpaceStatus::InProgress || meta.activity.is_some())
+        if (meta.status == SpaceStatus::InProgress || meta.round.activity.is_some())
             && let Some(run) = handle.try_lock(LockKind::Run)?
         {
             handle.end_run(&run)?;
@@ -46,19 +46,17 @@ impl Spaces {
     }
 
     /// Every attempt to act on GitHub or on a file, in any space, oldest first and each with its change's name.
-    pub fn audit_trail(&self) -> Result<Vec<Entry>> {
-        const ACTS: [&str; 7] =
-            ["ran a command", "published", "to publish", "replied", "a thread", "applied a fix", "a fix back"];
+    pub fn audit_trail(&self) -> Result<Vec<(String, Entry)>> {
         let (store, mut trail) = (self.store()?, Vec::new());
         for id in store.space_ids()? {
             let mut acts = store.journal(&id, &Journal::Log)?;
-            acts.retain(|entry| ACTS.iter().any(|act| entry.what.ends_with(act)));
+            acts.retain(|entry| matches!(entry.what, JournalEvent::Act(act) if act.reaches_outside()));
             if !acts.is_empty() {
                 let label = self.space(&id)?.review().space.meta.label.clone();
-                trail.extend(acts.into_iter().map(|entry| Entry { what: format!("{}: {label}", entry.what), ..entry }));
+                trail.extend(acts.into_iter().map(|entry| (label.clone(), entry)));
             }
         }
-        trail.sort_by_key(|entry| entry.at);
+        trail.sort_by_key(|(_, entry)| entry.at);
         Ok(trail)
     }
 

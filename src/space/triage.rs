@@ -3,7 +3,7 @@
 use super::SpaceHandle;
 use crate::analysis::Outline;
 use crate::error::{Error, Result};
-use crate::review::{NodeId, PartKey, Priority, Reviewer, Ruling, Space, Undo};
+use crate::review::{Act, NodeId, PartKey, Priority, Reviewer, Ruling, Space, Undo};
 use crate::store::{Entry, Extras, Journal};
 
 #[derive(Debug, Clone)]
@@ -41,18 +41,17 @@ impl Triage {
     }
 
     fn apply(self, space: &mut Space, extras: &mut Extras) -> Result<Option<Undo>, String> {
-        let mut log = |what: &str, detail: &str| {
-            extras.entries.push((Journal::Log, Entry::now(Reviewer::Person.name(), what, detail)))
-        };
+        let mut log =
+            |what: Act, detail: &str| extras.entries.push((Journal::Log, Entry::now(Reviewer::Person, what, detail)));
         match self {
             Self::Rule(id, ruling) => space.rule(&id, ruling).map(Some),
             Self::View(path, parts) => Ok(Some(space.set_viewed(&path, parts))),
             Self::Waive(seat) => {
-                log("waive", seat.as_ref().map_or("every unfinished seat", Reviewer::name));
+                log(Act::Waived, seat.as_ref().map_or("every unfinished seat", Reviewer::name));
                 space.waive(seat.as_ref()).map(Some)
             }
             Self::Prioritise(id, priority) => {
-                log("set a priority", &format!("{id}: {priority}"));
+                log(Act::SetPriority, &format!("{id}: {priority}"));
                 space.set_priority(&id, priority).map(Some)
             }
             Self::Shift { id, is_more_severe } => {
@@ -72,7 +71,7 @@ impl Triage {
 impl SpaceHandle {
     /// Applies one step durably, and returns what would take it back.
     pub fn triage(&self, step: Triage) -> Result<Option<Undo>> {
-        self.change(Reviewer::Person.name(), &step.reason(), |space, extras| {
+        self.change(Reviewer::Person, &step.reason(), |space, extras| {
             step.apply(space, extras).map_err(|cause| Error::new(cause, "`quorate show` lists findings and seats."))
         })
     }
@@ -83,7 +82,7 @@ impl SpaceHandle {
     pub fn view_since(&self, outline: &Outline, path: &str) -> Result<Option<Undo>> {
         const READ_IT_WHOLE: &str = "Mark it in the whole change.";
         let space = &self.review().space;
-        let file = space.change.file(path).filter(|_| space.meta.head == outline.snapshot.head);
+        let file = space.change.file(path).filter(|_| space.meta.round.head == outline.snapshot.head);
         let file = file.ok_or_else(|| {
             Error::new(format!("{path} is no longer part of the change"), "There is no need to mark it.")
         })?;

@@ -69,7 +69,7 @@ impl<'a> Validator<'a> {
             let removed = excerpt.iter().flat_map(|excerpt| &excerpt.lines).map(|line| format!("-{line}\n"));
             finding.diff = Some(removed.chain(replacement.lines().map(|line| format!("+{line}\n"))).collect());
         }
-        Ok(Node::new(&space.id, space.meta.round, reviewer, finding, excerpt))
+        Ok(Node::new(&space.id, space.meta.round.number, reviewer, finding, excerpt))
     }
 
     fn file(&mut self, side: Side, path: &str) -> Result<Option<&MaskedFile>> {

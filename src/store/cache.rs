@@ -32,6 +32,10 @@ impl Store {
         self.write(|txn| write(txn, &[(key.to_owned(), value.to_vec())]))
     }
 
+    pub fn cache_all(&self, entries: &[(String, Vec<u8>)]) -> Result<()> {
+        if entries.is_empty() { Ok(()) } else { self.write(|txn| write(txn, entries)) }
+    }
+
     pub fn cache_reader(&self) -> Result<CacheReader> {
         self.read(|txn| Ok(CacheReader(txn.open_table(CACHE)?)))
     }

@@ -44,12 +44,12 @@ pub(super) fn is_unreadable(error: &std::io::Error) -> bool {
 /// Moves the file to a name of its own, and says so.
 pub(super) fn keep_aside(file: &Path, why: &str) -> Error {
     let aside = file.with_extension(format!("damaged-{}", jiff::Timestamp::now().strftime("%Y%m%d-%H%M%S%.3f")));
-    let next_step = match std::fs::rename(file, &aside) {
+    let hint = match std::fs::rename(file, &aside) {
         Ok(()) => format!(
             "It is kept as {}. Run this again to start a new one, or put a backup in its place.",
             aside.display()
         ),
         Err(_) => "Move it aside to start a new one.".to_owned(),
     };
-    Error::new(format!("the store {} is damaged: {}", file.display(), crate::text::prefix(why, 200)), next_step)
+    Error::new(format!("the store {} is damaged: {}", file.display(), crate::text::prefix(why, 200)), hint)
 }

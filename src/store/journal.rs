@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Failure, Store};
 use crate::error::Result;
-use crate::review::SpaceId;
+use crate::review::{Actor, JournalEvent, SpaceId};
 
 /// (Space, journal, position) → JSON.
 pub const JOURNALS: TableDefinition<(&str, &str, u64), &[u8]> = TableDefinition::new("journals");
@@ -30,13 +30,13 @@ impl Journal {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Entry {
     pub at: jiff::Timestamp,
-    pub who: String,
-    pub what: String,
+    pub who: Actor,
+    pub what: JournalEvent,
     pub detail: String,
 }
 
 impl Entry {
-    pub fn now(who: impl Into<String>, what: impl Into<String>, detail: impl Into<String>) -> Self {
+    pub fn now(who: impl Into<Actor>, what: impl Into<JournalEvent>, detail: impl Into<String>) -> Self {
         Self { at: jiff::Timestamp::now(), who: who.into(), what: what.into(), detail: detail.into() }
     }
 }

@@ -5,6 +5,7 @@ mod facts;
 mod file;
 mod journal;
 mod locks;
+mod migration;
 mod records;
 mod signals;
 
@@ -19,11 +20,11 @@ pub use journal::{Entry, Journal};
 pub use locks::{Lock, LockKind, wait_for as wait_for_lock};
 pub use signals::Watch;
 
-use crate::error::{Error, Result};
+use crate::error::{Error, ErrorKind, Result};
 use crate::review::{Dismissal, NodeId, Space, SpaceId};
 
 /// Raised, with a migration, whenever older data would no longer be read whole.
-const FORMAT_VERSION: u64 = 1;
+const FORMAT_VERSION: u64 = 2;
 const FILE: &str = "store.redb";
 
 const FORMAT: TableDefinition<&str, u64> = TableDefinition::new("format");
@@ -64,6 +65,7 @@ impl Store {
         let store = Self { folder: folder.to_owned(), database: RwLock::new(State::Open(open_database(folder)?)) };
         match store.attempt(initialise)? {
             FORMAT_VERSION => Ok(store),
+            1 => store.write(migration::from_format_1).map(|()| store),
             newer => Err(Error::new(
                 format!(
                     "the store {} has format {newer}, and this version reads format {FORMAT_VERSION}",
@@ -105,13 +107,12 @@ impl Store {
             State::Closed => Err("it is closed".into()),
         };
         result.map_err(|failure| {
-            let next_step = if is_damage(&failure) {
-                IF_DAMAGED
-            } else {
-                self.note_failure();
-                file::CHECK_DISK
-            };
-            Error::new(format!("cannot use the store in {}: {failure}", self.folder.display()), next_step)
+            let cause = format!("cannot use the store in {}: {failure}", self.folder.display());
+            if is_damage(&failure) {
+                return Error::new(cause, IF_DAMAGED).of_kind(ErrorKind::DamagedStore).with_source(failure);
+            }
+            self.note_failure();
+            Error::new(cause, file::CHECK_DISK).of_kind(ErrorKind::Io).with_source(failure)
         })
     }
 
@@ -137,7 +138,9 @@ impl Store {
             store.find_nodes("", usize::MAX).map(|_| ids.len())
         };
         match std::panic::catch_unwind(read_all) {
-            Ok(Err(error)) if error.next_step == IF_DAMAGED => Err(file::keep_aside(&folder.join(FILE), &error.cause)),
+            Ok(Err(error)) if error.kind == ErrorKind::DamagedStore => {
+                Err(file::keep_aside(&folder.join(FILE), &error.cause))
+            }
             Ok(read) => read,
             Err(_) => Err(file::keep_aside(&folder.join(FILE), "a page of it makes no sense")),
         }
@@ -269,7 +272,7 @@ mod tests {
         store.close();
         for _ in 0..2 {
             let error = Store::open(folder.path()).err().unwrap();
-            assert!(error.cause.contains("has format 2") && error.next_step.contains("Upgrade"), "{error}");
+            assert!(error.cause.contains("has format 3") && error.hint.contains("Upgrade"), "{error}");
         }
     }
 
@@ -279,11 +282,11 @@ mod tests {
         let store = Store::open(folder.path()).unwrap();
         let mut stale = Space::default();
         let next_round = |space: &mut Space, _: &mut Extras| {
-            space.meta.round += 1;
-            if space.meta.round > 2 { Err(Error::new("no", "Stop.")) } else { Ok(()) }
+            space.meta.round.number += 1;
+            if space.meta.round.number > 2 { Err(Error::new("no", "Stop.")) } else { Ok(()) }
         };
         let results = [(); 3].map(|()| store.update(&stale, next_round).is_ok());
         store.refresh(&mut stale).unwrap();
-        assert_eq!((results, stale.meta.round, stale.revision), ([true, true, false], 2, 2));
+        assert_eq!((results, stale.meta.round.number, stale.revision), ([true, true, false], 2, 2));
     }
 }

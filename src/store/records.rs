@@ -37,7 +37,7 @@ pub fn refresh(
             "viewed" => space.viewed = Arc::new(serde_json::from_slice(json)?),
             "read" => space.read = Arc::new(serde_json::from_slice(json)?),
             "conversation" => space.conversation = Arc::new(serde_json::from_slice(json)?),
-            "audit" => space.audit = Arc::new(serde_json::from_slice(json)?),
+            "kind" => space.kind = Arc::new(serde_json::from_slice(json)?),
             _ => {
                 let node: Node = serde_json::from_slice(json)?;
                 space.nodes.insert(node.id.clone(), Arc::new(node));
@@ -60,7 +60,7 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
         ("viewed".to_owned(), json_if_replaced(Some(&before.viewed), &after.viewed)),
         ("read".to_owned(), json_if_replaced(Some(&before.read), &after.read)),
         ("conversation".to_owned(), json_if_replaced(Some(&before.conversation), &after.conversation)),
-        ("audit".to_owned(), json_if_replaced(Some(&before.audit), &after.audit)),
+        ("kind".to_owned(), json_if_replaced(Some(&before.kind), &after.kind)),
     ];
     let mut node_spaces = txn.open_table(NODE_SPACES)?;
     for (node_id, node) in &after.nodes {

@@ -4,7 +4,7 @@ use super::SpaceHost;
 use crate::error::Result;
 use crate::panel::tools::ToolCall;
 use crate::redact;
-use crate::review::Reviewer;
+use crate::review::{Act, JournalEvent, Reviewer};
 use crate::space::{Opened, SpaceHandle};
 use crate::store::{Entry, Journal};
 
@@ -36,14 +36,16 @@ impl AgentSession {
         if only_reads {
             return answer;
         }
-        let who = self.reviewer.name();
-        let recorded = self.host.store_turn(who, contributions, |_, extras| {
-            let mut log = |what: &str, text: &str| {
-                extras.entries.push((Journal::Stream(who.to_owned()), Entry::now(who, what, redact::mask(text))));
+        let who = &self.reviewer;
+        let recorded = self.host.store_turn(who.clone().into(), contributions, |_, extras| {
+            let mut log = |what: JournalEvent, text: &str| {
+                extras
+                    .entries
+                    .push((Journal::Stream(who.to_string()), Entry::now(who.clone(), what, redact::mask(text))));
             };
-            log(name, &format!("{arguments:#}"));
+            log(JournalEvent::ToolCall(name.to_owned()), &format!("{arguments:#}"));
             if let Err(refusal) = &answer {
-                log("refused", refusal);
+                log(Act::Refused.into(), refusal);
             }
         });
         recorded.map_err(|error| error.to_string()).and(answer)

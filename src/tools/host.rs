@@ -11,7 +11,9 @@ use crate::graph::Graph;
 use crate::panel::tools::{Judge, NOT_ALLOWED, PeerReview, ToolCall};
 use crate::panel::{Answer, Host, Progress, Role};
 use crate::redact;
-use crate::review::{Contribution, Finding, Group, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance};
+use crate::review::{
+    Actor, Contribution, Finding, Group, JournalEvent, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance,
+};
 use crate::space::{Evidence, SpaceHandle, Validator};
 use crate::store::{Entry, Extras, Journal};
 
@@ -48,17 +50,17 @@ impl Host for SpaceHost {
 
     fn record(&self, role: Role, mut progress: Progress) -> Result<()> {
         let contributions = std::mem::take(&mut progress.contributions);
-        self.store_turn(role.name(), contributions, |space, extras| {
-            let entry = |(what, text): (String, String)| Entry::now(role.to_string(), what, redact::mask(&text));
+        self.store_turn(Actor::role(role.name()), contributions, |space, extras| {
+            let entry = |(what, text): (JournalEvent, String)| Entry::now(Actor::role(role), what, redact::mask(&text));
             extras.entries.extend(
                 progress.entries.into_iter().map(|pair| (Journal::Stream(role.name().to_owned()), entry(pair))),
             );
             extras.cached.extend(progress.turn);
-            space.meta.usage += progress.usage;
+            space.meta.round.usage += progress.usage;
             if let Role::Worker(worker) = role {
-                *space.meta.tier_usage.entry(worker.tier()).or_default() += progress.usage;
+                *space.meta.round.tier_usage.entry(worker.tier()).or_default() += progress.usage;
             }
-            if let Some(run) = role.seat().and_then(|seat| space.meta.seats.get_mut(&seat.into())) {
+            if let Some(run) = role.seat().and_then(|seat| space.meta.round.seats.get_mut(&seat.into())) {
                 run.usage += progress.usage;
                 for note in &progress.notes {
                     let note = redact::mask(crate::text::prefix(note.trim(), MAX_NOTE_BYTES)).into_owned();
@@ -78,7 +80,7 @@ impl Host for SpaceHost {
     }
 
     fn check_budget(&self) -> Result<()> {
-        let spent = self.space.review().space.meta.usage.billed();
+        let spent = self.space.review().space.meta.round.usage.billed();
         self.limits.iter().find(|(limit, _)| spent >= *limit).map_or(Ok(()), |(_, error)| Err(error.clone()))
     }
 }
@@ -87,7 +89,7 @@ impl SpaceHost {
     /// Stores a turn's findings and opinions, and whatever `record` adds, in one write.
     pub fn store_turn(
         &self,
-        who: &str,
+        who: Actor,
         contributions: Vec<Contribution>,
         record: impl FnOnce(&mut Space, &mut Extras),
     ) -> Result<()> {
@@ -128,7 +130,7 @@ impl SpaceHost {
                 let (by, why) = (who()?, format!("re-check: {}", redact::mask(&arguments.evidence)));
                 let checked = self
                     .space
-                    .change(by.name(), &why, |space, _| Ok(space.recheck(&arguments.id, &by, arguments.fixed)));
+                    .change(by.clone(), &why, |space, _| Ok(space.recheck(&arguments.id, &by, arguments.fixed)));
                 checked.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
             }
             ToolCall::Judge(_) => Err(format!("Only the judge may do that. {NOT_ALLOWED}")),
@@ -160,9 +162,9 @@ impl SpaceHost {
             confidence: arguments.confidence,
             evidence: redact::mask(arguments.evidence.trim()).into_owned(),
         };
-        let judged = self
-            .space
-            .change(Role::Judge.name(), &judgement.evidence, |space, _| Ok(space.judge(&arguments.id, &judgement)));
+        let judged = self.space.change(Actor::role(Role::Judge.name()), &judgement.evidence, |space, _| {
+            Ok(space.judge(&arguments.id, &judgement))
+        });
         judged.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
     }
 

@@ -12,7 +12,7 @@ use super::widgets::{draw_lines, spread};
 use crate::app::App;
 use crate::redact;
 use crate::render::record::badge_mark;
-use crate::review::{Axis, AxisName, AxisResult, Badge, Review, Reviewer, SeatRun, SeatState};
+use crate::review::{Axis, AxisName, AxisResult, Badge, CommitId, Review, Reviewer, SeatRun, SeatState};
 use crate::space::Opened;
 use crate::text::{count, short_sha, terminal};
 
@@ -23,7 +23,7 @@ const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "�
 pub struct Heading {
     label: String,
     title: String,
-    head: String,
+    head: CommitId,
     is_recorded: bool,
     has_model: bool,
 }
@@ -60,8 +60,11 @@ pub fn spinner(started: std::time::Instant) -> &'static str {
 fn title_line(app: &ReviewScreen, width: u16) -> Line<'static> {
     let (colors, heading) = (&app.colors, &app.heading);
     let meta = app.review.as_ref().map(|review| &review.space.meta);
-    let (title, head) = meta.map_or((&heading.title, &heading.head), |meta| (&meta.title, &meta.head));
-    let round = meta.filter(|meta| meta.round > 1).map(|meta| format!(" round {}", meta.round)).unwrap_or_default();
+    let (title, head) = meta.map_or((&heading.title, &heading.head), |meta| (&meta.title, &meta.round.head));
+    let round = meta
+        .filter(|meta| meta.round.number > 1)
+        .map(|meta| format!(" round {}", meta.round.number))
+        .unwrap_or_default();
     let mut right = vec![Span::styled(format!("  {}{round} ", short_sha(head)), colors.muted.fg())];
     if app.review.as_ref().is_some_and(|review| review.space.conversation.is_offline) {
         right.push(Span::styled(" offline ", colors.warning.fg().patch(colors.surface.bg())));
@@ -86,7 +89,7 @@ fn title_line(app: &ReviewScreen, width: u16) -> Line<'static> {
 }
 
 fn audit_badge(review: &Review) -> Option<(Badge, Vec<String>)> {
-    Some(review.space.audit.as_ref().as_ref()?.badge(&review.space.meta.current_tree))
+    Some(review.space.audit()?.badge(&review.space.meta.round.current_tree))
 }
 
 pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Ink) {
@@ -101,8 +104,8 @@ pub fn axis_mark(result: AxisResult, colors: &Colors) -> (&'static str, Ink) {
 
 fn seats_line(app: &ReviewScreen, review: &Review, width: u16) -> Line<'static> {
     let (colors, meta) = (&app.colors, &review.space.meta);
-    if let Some(audit) = review.space.audit.as_ref() {
-        let tiers = meta.tier_usage.iter().map(|(tier, usage)| format!("  {tier} {usage}"));
+    if let Some(audit) = review.space.audit() {
+        let tiers = meta.round.tier_usage.iter().map(|(tier, usage)| format!("  {tier} {usage}"));
         let text = format!(
             " pass {}  clean {}/{}{}",
             audit.pass,
@@ -129,20 +132,21 @@ fn seats_line(app: &ReviewScreen, review: &Review, width: u16) -> Line<'static> 
         let (mark, color) = axis_mark(axis.result, colors);
         right.extend([Span::styled(format!(" {} ", axis.name), colors.muted.fg()), Span::styled(mark, color.fg())]);
     }
-    let tokens = if meta.usage.total() > 0 && width >= ROOMY { format!("  {}", meta.usage) } else { String::new() };
+    let tokens =
+        if meta.round.usage.total() > 0 && width >= ROOMY { format!("  {}", meta.round.usage) } else { String::new() };
     right.push(Span::styled(
         format!("  read {}/{}{tokens} ", review.coverage.read_parts, review.coverage.total_parts),
         colors.muted.fg(),
     ));
 
-    let shown: Vec<_> = meta.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).collect();
+    let shown: Vec<_> = meta.round.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).collect();
     let running = shown.iter().filter(|(_, run)| run.state == SeatState::Running).count().max(1);
     let names: usize = shown.iter().map(|(seat, _)| seat.name().len() + 7).sum();
     let activity_width =
         usize::from(width).saturating_sub(names + right.iter().map(Span::width).sum::<usize>()) / running;
     let mut left: Vec<Span> =
         shown.into_iter().flat_map(|(seat, run)| seat_spans(app, review, seat, run, activity_width)).collect();
-    if meta.workflow_review.as_ref().is_some_and(|review| review.stands_in) && meta.usage.total() == 0 {
+    if meta.round.workflow_review.as_ref().is_some_and(|review| review.stands_in) && meta.round.usage.total() == 0 {
         let own = format!("; {} runs my own panel", app.keymap.key(Action::Rerun));
         left.push(Span::styled(
             format!(" reviewed by a workflow{}", if app.heading.has_model { &own } else { "" }),
@@ -193,7 +197,7 @@ fn reason_line(app: &ReviewScreen, review: &Review, width: u16) -> Line<'static>
             format!(" {} asks to publish. {} shows what it would send.", request.by, app.keymap.key(Action::Publish));
         return Line::styled(terminal::fit(&text, width.into()), colors.warning.fg().bold());
     }
-    if let Some(activity) = &meta.activity {
+    if let Some(activity) = &meta.round.activity {
         return Line::styled(
             terminal::fit(&format!(" {} {activity}", spinner(app.started)), width.into()),
             colors.accent.fg(),
@@ -202,7 +206,7 @@ fn reason_line(app: &ReviewScreen, review: &Review, width: u16) -> Line<'static>
     if let Some((_, reasons)) = audit_badge(review) {
         return Line::styled(terminal::fit(&format!(" {}", reasons.join("; ")), width.into()), colors.muted.fg());
     }
-    if meta.is_stale() {
+    if meta.round.is_stale() {
         let text = format!(" Stale: the change has moved on. {} starts the next round.", app.keymap.key(Action::Rerun));
         return Line::styled(text, colors.warning.fg().bold());
     }

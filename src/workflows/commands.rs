@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use super::{Permission, Run, Workflows, fetching};
 use crate::error::{Context, Result};
 use crate::git::{Checkout, DEPENDENCY_FOLDERS, Snapshot};
-use crate::review::{FileRole, Ran, Side};
+use crate::review::{Act, Actor, FileRole, Ran, Side};
 use crate::sandbox::Sandbox;
 use crate::site::{Files, Site};
 use crate::space::Opened;
@@ -43,7 +43,7 @@ impl Run<'_> {
         place: Place,
     ) -> Result<(Sandbox, Checkout)> {
         self.permit(permission)?;
-        self.watched.log("quorate", "ran a command", permission.exhibit.lines().next().unwrap_or_default())?;
+        self.watched.log(Actor::Quorate, Act::RanCommand, permission.exhibit.lines().next().unwrap_or_default())?;
         let (workflows, id) = (self.workflows, self.watched.review().space.id.0.clone());
         let home = workflows.environment.home.cache.join("checkouts").join(id);
         let folder = home.join(format!("{place:?}").to_lowercase());

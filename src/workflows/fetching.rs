@@ -14,7 +14,7 @@ use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::home::create_private_folder;
 use crate::paths;
-use crate::review::Side;
+use crate::review::{Act, Actor, Side};
 use crate::sandbox::{PackageManager, Sandbox};
 use crate::text::{digest, last_lines};
 
@@ -167,7 +167,7 @@ impl Run<'_> {
             return Ok(cache);
         }
         self.permit(&Permission::to_fetch(&fetch.command))?;
-        self.watched.log("quorate", "fetched dependencies", &fetch.command)?;
+        self.watched.log(Actor::Quorate, Act::FetchedDependencies, &fetch.command)?;
         self.say(format!("fetching dependencies: {}", fetch.command));
         create_private_folder(&home)?;
         let work = tempfile::tempdir_in(&home).at_path("write in", &home)?;

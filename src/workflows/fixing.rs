@@ -11,7 +11,7 @@ use crate::git::Snapshot;
 use crate::panel::Stop;
 use crate::panel::work::Worker;
 use crate::review::{
-    Attempt, Extent, Layer, Node, NodeId, Priority, Repair, Retry, Review, SpaceId, Status, VerifyInput,
+    Actor, Attempt, Extent, Layer, Node, NodeId, Priority, Repair, Retry, Review, SpaceId, Status, VerifyInput,
 };
 use crate::space::{Opened, SpaceHandle};
 use crate::text::{count, last_lines, name_some, short_sha};
@@ -77,7 +77,7 @@ impl Fixing<'_> {
 
     fn note(&mut self, was_kept: bool, outcome: String) -> Result<()> {
         self.record.attempts.push(Attempt { is_escalation: self.record.escalated, was_kept, outcome });
-        self.run.store("the fixer went on", |space| Ok(space.meta.repair.replace(self.record.clone()))).map(drop)
+        self.run.store("the fixer went on", |space| Ok(space.meta.round.repair.replace(self.record.clone()))).map(drop)
     }
 
     /// Everything again, in a copy of the space that is removed afterwards.
@@ -100,14 +100,14 @@ impl Fixing<'_> {
         let review = trial.review();
         space.store.remove_trial(&id)?;
         self.run.store("a patch was tried", |space| {
-            space.meta.usage += review.space.meta.usage;
+            space.meta.round.usage += review.space.meta.round.usage;
             Ok(())
         })?;
         if options.cancel.is_cancelled() { Err(crate::error::cancelled()) } else { tried.map(|()| review) }
     }
 
     fn fill(&self, trial: &SpaceHandle) -> Result<()> {
-        trial.change("quorate", "a trial", |space, _| {
+        trial.change(Actor::Quorate, "a trial", |space, _| {
             *space = crate::review::Space { id: space.id.clone(), ..self.best.space.clone() };
             space.meta.is_trial = true;
             // A fix is often in another file than the finding.

@@ -20,7 +20,7 @@ const PAIRS: usize = 7;
 
 /// Whether this head has yet to be measured.
 pub fn is_due(space: &Space, name: AxisName) -> bool {
-    space.meta.measured.iter().all(|axis| axis.name != name || axis.result == AxisResult::Unavailable)
+    space.meta.round.measured.iter().all(|axis| axis.name != name || axis.result == AxisResult::Unavailable)
 }
 
 /// Two pictures of one thing: its name, the file that it is, and the base's and the head's PNG.
@@ -49,8 +49,8 @@ impl Run<'_> {
     fn settle(&self, name: AxisName, gated: bool, outcome: Result<(AxisResult, String)>) -> Result<()> {
         let (result, detail) = outcome.unwrap_or_else(|error| (AxisResult::Unavailable, error.to_string()));
         self.store("an axis was measured", |space| {
-            space.meta.measured.retain(|axis| axis.name != name);
-            space.meta.measured.push(Axis { name, result, gated, detail });
+            space.meta.round.measured.retain(|axis| axis.name != name);
+            space.meta.round.measured.push(Axis { name, result, gated, detail });
             Ok(())
         })
     }
@@ -130,7 +130,7 @@ impl Run<'_> {
             diagnostics.push(diagnostic);
         }
         self.store("pictures were compared", |space| {
-            space.meta.pictures = files.into_iter().collect();
+            space.meta.round.pictures = files.into_iter().collect();
             file_diagnostics(
                 space,
                 &head,

@@ -27,7 +27,7 @@ use crate::environment::Environment;
 use crate::error::Result;
 use crate::git::{LocalTarget, Snapshot};
 use crate::pipeline::{Models, Pipeline, PipelineOptions, wait_for_run};
-use crate::review::{Level, NodeId, Repair, Retry, Review, Space, VerifyInput};
+use crate::review::{Actor, Level, NodeId, Repair, Retry, Review, Space, VerifyInput};
 use crate::space::{Opened, Source, SpaceHandle, Spaces, Targets};
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -54,15 +54,15 @@ impl Workflow {
     /// What came of it, in a line, where the screen does not show that by itself.
     pub fn outcome(&self, review: &Review) -> Option<String> {
         match self {
-            Self::Repair => review.space.meta.repair.as_ref().map(Repair::summary),
+            Self::Repair => review.space.meta.round.repair.as_ref().map(Repair::summary),
             Self::WriteProof(_) => Some("The test is written. Ask for the proof again to read and run it".to_owned()),
             Self::RunProof(id) => Some(format!("The finding is {}", review.group_of(id)?.proof()?.outcome())),
-            Self::Review if review.space.meta.measured.is_empty() => None,
+            Self::Review if review.space.meta.round.measured.is_empty() => None,
             Self::Review => {
                 let measured = review
                     .axes
                     .iter()
-                    .filter(|axis| review.space.meta.measured.iter().any(|own| own.name == axis.name));
+                    .filter(|axis| review.space.meta.round.measured.iter().any(|own| own.name == axis.name));
                 Some(measured.map(ToString::to_string).collect::<Vec<_>>().join("; "))
             }
             Self::Verify { .. } | Self::Audit { .. } => None,
@@ -169,12 +169,14 @@ impl Run<'_> {
     }
 
     fn store<T>(&self, why: &str, apply: impl FnOnce(&mut Space) -> Result<T>) -> Result<T> {
-        self.space.change("quorate", why, |space, _| apply(space))
+        self.space.change(Actor::Quorate, why, |space, _| apply(space))
     }
 
     /// Progress that cannot be stored is only not shown.
     fn say(&self, activity: impl Into<String>) {
-        _ = self.watched.change("quorate", "progress", |space, _| Ok(space.meta.activity.replace(activity.into())));
+        _ = self
+            .watched
+            .change(Actor::Quorate, "progress", |space, _| Ok(space.meta.round.activity.replace(activity.into())));
     }
 
     fn block_on<T>(&self, work: impl Future<Output = T>) -> Result<T> {

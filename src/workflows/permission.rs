@@ -74,8 +74,9 @@ impl Workflows<'_> {
                 [None, None],
             ),
             Workflow::Review if !opened.is_whole() => {
-                let is_due =
-                    |axis| review.space.meta.head != opened.snapshot.head || measuring::is_due(&review.space, axis);
+                let is_due = |axis| {
+                    review.space.meta.round.head != opened.snapshot.head || measuring::is_due(&review.space, axis)
+                };
                 let has_pages = !self.config.visual_pages(&settings).is_empty();
                 let serve = commands.serve.as_ref().filter(|_| has_pages && is_due(AxisName::Visual));
                 ([None, None], [run(serve), run(commands.bench.as_ref().filter(|_| is_due(AxisName::Performance)))])

@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::panel::work::Worker;
-use crate::review::{Extent, Layer, Reviewer, VERIFY_RULES, Verification, VerifyInput};
+use crate::review::{Extent, Layer, Reviewer, SpaceKind, VERIFY_RULES, Verification, VerifyInput};
 use crate::site::{self, Examination, Examiner, Files, Site, axe, plan};
 use crate::space::{Replaced, file_diagnostics};
 
@@ -42,8 +42,11 @@ impl Run<'_> {
     /// `original` is the user's folder, of which this run's snapshot may be a patched copy.
     pub(super) fn verify(&self, input: &VerifyInput, original: &Snapshot) -> Result<()> {
         self.store("verifying", |space| {
-            space.meta.verification = Some(Verification { input: input.clone(), ..Verification::default() });
-            space.meta.repair = None;
+            space.kind = std::sync::Arc::new(SpaceKind::Verification(Verification {
+                input: input.clone(),
+                ..Verification::default()
+            }));
+            space.meta.round.repair = None;
             Ok(())
         })?;
         std::thread::scope(|scope| {
@@ -134,8 +137,11 @@ impl Run<'_> {
             let replaced =
                 Replaced { by: reviewer(Worker::Tester), is_own: &is_own, is_settled: &|_| tested.is_complete };
             file_diagnostics(space, &head, replaced, tested.diagnostics)?;
-            space.meta.verification =
-                Some(Verification { input: input.clone(), extents: examination.extents, promises });
+            space.kind = std::sync::Arc::new(SpaceKind::Verification(Verification {
+                input: input.clone(),
+                extents: examination.extents,
+                promises,
+            }));
             Ok(())
         })?;
         self.space.recall()

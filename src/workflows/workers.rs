@@ -13,7 +13,7 @@ use crate::panel::tools::ToolCall;
 use crate::panel::work::{ReportPromise, RuleOnPatch, SubmitProof, Worker};
 use crate::panel::{self, Answer, Assignment, Host, Model, Progress, Role, Stop};
 use crate::redact;
-use crate::review::{Finding, Kind, Node, Priority, Reviewer};
+use crate::review::{Actor, Finding, Kind, Node, Priority, Reviewer};
 use crate::space::{Evidence, Validator};
 use crate::tools::{Reader, SpaceHost};
 
@@ -48,13 +48,13 @@ impl Run<'_> {
     }
 
     pub(super) fn attempt(&self, worker: Worker) -> u32 {
-        self.watched.review().space.meta.shortfalls.get(&reviewer(worker)).copied().unwrap_or_default()
+        self.watched.review().space.meta.round.shortfalls.get(&reviewer(worker)).copied().unwrap_or_default()
     }
 
     /// Asking for the same again will then ask the model.
     pub(super) fn note_shortfall(&self, worker: Worker) -> Result<()> {
-        self.watched.change(worker.name(), "it fell short", |space, _| {
-            *space.meta.shortfalls.entry(reviewer(worker)).or_default() += 1;
+        self.watched.change(Actor::role(worker.name()), "it fell short", |space, _| {
+            *space.meta.round.shortfalls.entry(reviewer(worker)).or_default() += 1;
             Ok(())
         })
     }

@@ -48,3 +48,16 @@ fn completions_and_the_manual_cover_the_commands_even_with_a_broken_configuratio
         manual.contains(".SH QUORATE VERIFY") && manual.contains(r"\-\-allow\-origin") && !manual.contains("KEEPER")
     );
 }
+
+#[test]
+fn the_trace_names_each_step_and_holds_no_credential() {
+    let (mut world, token) = (World::cart(), planted_token());
+    let trace = world.path("trace.log");
+    world.set("QUORATE_LOG", trace.to_str().unwrap());
+    let _model = model::Model::start(&world, |_| model::finish());
+    world.review(CHANGE);
+    world.run(&["review", &token]).fails_with(&[]);
+    let trace = std::fs::read_to_string(trace).unwrap();
+    assert!(["git", "stored", "role=engineer", "ERROR"].iter().all(|word| trace.contains(word)), "{trace}");
+    assert!(!trace.contains(&token), "{trace}");
+}

@@ -16,18 +16,22 @@ fn fixture(name: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/it/stores").join(name)
 }
 
+fn as_shown(entry: &quorate::store::Entry) -> Value {
+    json!({ "at": entry.at, "who": entry.who.to_string(), "what": entry.what.to_string(), "detail": entry.detail })
+}
+
 fn everything(home: &Path) -> Value {
     let store = Store::open(home).unwrap();
     let space = |id| {
         let mut space = Space { id, ..Space::default() };
         store.refresh(&mut space).unwrap();
         let journals = [Journal::Log, Journal::Stream("engineer".to_owned())]
-            .map(|journal| store.journal(&space.id, &journal).unwrap());
+            .map(|journal| store.journal(&space.id, &journal).unwrap().iter().map(as_shown).collect::<Value>());
         let review = Review::of(space);
         json!({
             "review": quorate::render::json::review(&review), "journals": journals, "publications": review.space.meta.publications,
-            "verification": review.space.meta.verification.as_ref().map(|_| quorate::render::json::verification(&review)),
-            "audit": review.space.audit.as_ref().as_ref().map(|audit| quorate::render::json::audit(&review, audit, &audit.tip.tree)),
+            "verification": review.space.verification().map(|_| quorate::render::json::verification(&review)),
+            "audit": review.space.audit().map(|audit| quorate::render::json::audit(&review, audit, &audit.tip.tree)),
         })
     };
     json!({ "spaces": store.space_ids().unwrap().into_iter().map(space).collect::<Value>(), "facts": quorate::render::json::facts(&store.facts().unwrap()) })
@@ -62,6 +66,34 @@ fn a_store_of_format_1_opens_whole() {
     let review = world.show(PULL);
     assert_eq!(find(&review["nodes"], "reviewer", "person")["body"], "My own words");
     world.rule("resolve", &review["nodes"][0]);
+}
+
+#[test]
+fn what_was_done_in_a_store_of_format_1_is_still_in_the_audit_trail() {
+    let world = World::cart();
+    write(&world.path("home/store.redb"), unpack("format-1.redb.gz"));
+    let trail = world.run(&["log", "--all"]).ok().stdout;
+    assert!(["published: ", "ran a command: ", "applied a fix: "].iter().all(|act| trail.contains(act)), "{trail}");
+}
+
+/// The limit on a file's size ends the process at its first write past that point, wherever in the migration that is.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_kill_in_the_middle_of_the_migration_loses_nothing() {
+    let then: Value = serde_json::from_slice(&unpack("format-1.json.gz")).unwrap();
+    let fixture = unpack("format-1.redb.gz");
+    let mut kills_after_a_write = 0;
+    for limit in (1..=32).map(|step| step * fixture.len() / 32) {
+        let world = World::cart();
+        write(&world.path("home/store.redb"), &fixture);
+        let script = format!("ulimit -c 0; ulimit -f {}; exec \"$0\" memory", limit / 512);
+        let output =
+            world.program("sh", &world.repo, &["-c", &script, env!("CARGO_BIN_EXE_quorate")]).output().unwrap();
+        let was_written = std::fs::read(world.path("home/store.redb")).unwrap()[4096..] != fixture[4096..];
+        kills_after_a_write += usize::from(!output.status.success() && was_written);
+        assert_holds(&everything(&world.path("home")), &then, "");
+    }
+    assert!(kills_after_a_write > 0, "no run was stopped half way");
 }
 
 #[test]

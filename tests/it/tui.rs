@@ -104,6 +104,7 @@ fn a_failed_publish_keeps_the_switches() {
 fn seats_show_their_progress_and_can_be_stopped_and_waived() {
     let world = World::cart();
     let _model = Model::start(&world, |asked| match (asked.role, asked.turn) {
+        ("engineer", _) => finish(),
         ("qa", 0) => calls(&[("read_file", json!({ "path": "cart.py" }))]),
         _ => never(),
     });

@@ -38,7 +38,11 @@ impl Batch {
         let result = app.workflows().review(&opened, &space, &options);
         let after = space.review();
         let (was, is) = (&before.space.meta, &after.space.meta);
-        self.spent += is.usage.billed().saturating_sub(if was.round == is.round { was.usage.billed() } else { 0 });
+        self.spent += is.round.usage.billed().saturating_sub(if was.round.number == is.round.number {
+            was.round.usage.billed()
+        } else {
+            0
+        });
         result.map(|()| after)
     }
 }

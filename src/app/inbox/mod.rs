@@ -169,13 +169,13 @@ impl InboxLists<'_> {
         let review = self.spaces.space(id)?.review();
         let meta = &review.space.meta;
         // The list may be older than the review, and then names a head that the review has left behind.
-        let head = if meta.earlier_rounds().any(|round| round.head == head) && meta.newer_head.is_none() {
-            &meta.head
+        let head = if meta.earlier_rounds().any(|round| round.head == head) && meta.round.newer_head.is_none() {
+            &meta.round.head
         } else {
             head
         };
-        let is_current = meta.head == head && !meta.is_stale();
-        Ok((meta.round > 0).then(|| Standing {
+        let is_current = meta.round.head == head && !meta.round.is_stale();
+        Ok((meta.round.number > 0).then(|| Standing {
             verdict: is_current.then_some(review.verdict.outcome),
             is_running: meta.status == SpaceStatus::InProgress,
             is_published: is_current && meta.status == SpaceStatus::Completed,
@@ -184,7 +184,7 @@ impl InboxLists<'_> {
                 .rounds
                 .iter()
                 .rfind(|round| round.was_seen)
-                .is_some_and(|seen| seen.head != head || meta.newer_head.is_some()),
+                .is_some_and(|seen| seen.head != head || meta.round.newer_head.is_some()),
         }))
     }
 }

@@ -7,10 +7,11 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use super::{OpenReview, Update};
+use super::{OpenReview, Sink, Update};
 use crate::analysis::Outline;
+use crate::git::Snapshot;
 use crate::locking::locked;
-use crate::review::Change;
+use crate::review::{Change, Review, Space};
 use crate::space::{Opened, Source};
 use crate::store::Watch;
 
@@ -20,24 +21,57 @@ const QUIET_BEFORE_CHECKING: Duration = Duration::from_millis(300);
 const BETWEEN_FETCHES: Duration = Duration::from_secs(60);
 const MAX_WATCHED_FOLDERS: usize = 200;
 
+#[derive(Default)]
+struct Following {
+    /// The change whose outline the screen has.
+    shown: Option<Arc<Change>>,
+    /// The latest review, held back while its outline is loaded.
+    waiting: Option<Arc<Review>>,
+}
+
+impl Following {
+    fn shows(&self, review: &Review) -> bool {
+        self.shown.as_ref().is_some_and(|change| Arc::ptr_eq(change, &review.space.change))
+    }
+}
+
+/// Runs git, and so has a thread of its own: every writer of the space waits for its listener.
+fn load_outline(state: &Mutex<Following>, sink: &Sink, snapshot: &Snapshot) {
+    loop {
+        let mut following = locked(state);
+        let Some(review) = following.waiting.clone() else { return };
+        if following.shows(&review) {
+            following.waiting = None;
+            return sink(Update::Review(review));
+        }
+        drop(following);
+        let Space { meta, change, .. } = &review.space;
+        let outline = Outline::load(&snapshot.between(&meta.round.base, &meta.round.head), change.cohorts.clone());
+        sink(outline.map(Arc::new).map_or_else(Update::Failed, Update::Outline));
+        locked(state).shown = Some(Arc::clone(change));
+    }
+}
+
 impl OpenReview {
     /// Passes on each version of the review, and a new outline whenever its files change.
     pub(super) fn follow(&self, opened: &Opened) -> Option<Watch> {
         let (sink, snapshot) = (Arc::clone(&self.sink), opened.snapshot.clone());
-        let shown: Mutex<Option<Arc<Change>>> = Mutex::default();
+        let state: Arc<Mutex<Following>> = Arc::default();
         let watch = self.space.listen(move |review| {
-            let (meta, change) = (&review.space.meta, &review.space.change);
-            let mut shown = locked(&shown);
+            let round = &review.space.meta.round;
+            let mut following = locked(&state);
             // An earlier round's findings and verdict do not belong beside this diff.
-            if shown.is_none() && (meta.base != snapshot.base || meta.head != snapshot.head) {
+            let is_first = following.shown.is_none() && following.waiting.is_none();
+            if is_first && (round.base != snapshot.base || round.head != snapshot.head) {
                 return;
             }
-            if !shown.replace(Arc::clone(change)).is_some_and(|before| Arc::ptr_eq(&before, change)) {
-                let snapshot = snapshot.between(&meta.base, &meta.head);
-                let outline = Outline::load(&snapshot, change.cohorts.clone());
-                sink(outline.map(Arc::new).map_or_else(Update::Failed, Update::Outline));
+            if following.waiting.is_none() && following.shows(review) {
+                return sink(Update::Review(Arc::clone(review)));
             }
-            sink(Update::Review(Arc::clone(review)));
+            if following.waiting.replace(Arc::clone(review)).is_none() {
+                let (state, sink, snapshot) = (Arc::clone(&state), Arc::clone(&sink), snapshot.clone());
+                thread::spawn(move || load_outline(&state, &sink, &snapshot));
+            }
         });
         watch.map_err(|error| (self.sink)(Update::Failed(error))).ok()
     }

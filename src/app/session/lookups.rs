@@ -55,12 +55,12 @@ impl OpenReview {
             )?),
             Lookup::Related(relation, path, line) => {
                 let mut kept = locked(&self.graph);
-                let (_, graph) = match kept.take().filter(|(head, _)| *head == snapshot.head) {
+                let (_, graph) = match kept.take().filter(|(head, _)| snapshot.head == *head) {
                     Some(current) => kept.insert(current),
                     None => {
                         let graph =
                             analysis::code_graph(&self.space.store, snapshot, &self.space.review().space.change)?;
-                        kept.insert((snapshot.head.clone(), graph))
+                        kept.insert((snapshot.head.to_string(), graph))
                     }
                 };
                 Update::Related(relation, outline.related(graph, relation, &path, line))

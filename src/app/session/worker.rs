@@ -33,6 +33,8 @@ struct Worker {
     /// What can be undone, with what it was called.
     steps: Vec<(Step, String)>,
     run: Option<(JoinHandle<()>, CancellationToken)>,
+    /// The last of the threads that send to the forge. Each waits for the one before, and gives its failure.
+    sending: Option<JoinHandle<Option<Error>>>,
     drafts: Drafts,
     /// Questions and reasons that the store did not take.
     unstored_lines: BTreeMap<String, String>,
@@ -100,6 +102,7 @@ pub fn work(
         snapshot: opened.snapshot.clone(),
         steps: Vec::new(),
         run: None,
+        sending: None,
         drafts: Drafts::default(),
         unstored_lines: BTreeMap::new(),
         last_failure: None,
@@ -118,6 +121,10 @@ pub fn work(
     worker.stop_run();
     if worker.drafts.retry(&worker.review.space) {
         worker.last_failure = None;
+    }
+    // Leaving waits for the answer of the forge.
+    if let Some(failure) = worker.sending.take().and_then(|sending| sending.join().ok().flatten()) {
+        worker.last_failure = Some(failure);
     }
     let texts = worker.drafts.unstored_texts().chain(worker.unstored_lines.into_values()).collect();
     Unsaved { failure: worker.last_failure, texts }
@@ -145,8 +152,12 @@ impl Worker {
             (line, _) => self.unstored_lines.extend(line),
         }
         match &result {
-            Err(error) | Ok(Some(Update::Published(Err(error)))) => self.last_failure = Some(error.clone()),
-            Ok(update) if update.is_some() || is_draft || ticket.is_some() => self.last_failure = None,
+            Err(error) => self.last_failure = Some(error.clone()),
+            Ok(update) if update.is_some() || is_draft || ticket.is_some() => {
+                self.last_failure = None;
+                // The person has gone on, so they have seen how it ended.
+                self.sending.take_if(|sending| sending.is_finished());
+            }
             Ok(_) => {}
         }
         let sink = &self.review.sink;
@@ -183,6 +194,23 @@ impl Worker {
         self.run = Some((thread::spawn(report), cancel));
     }
 
+    /// Sends in the order asked, and off this thread, so that triage never waits for the network.
+    fn send(&mut self, work: impl FnOnce(&OpenReview) -> Result<Update> + Send + 'static) {
+        let earlier = self.sending.take();
+        let review = self.review.clone();
+        self.sending = Some(thread::spawn(move || {
+            let unseen_failure =
+                earlier.filter(|earlier| !earlier.is_finished()).and_then(|earlier| earlier.join().ok()?);
+            let update = work(&review).unwrap_or_else(Update::Failed);
+            let failure = match &update {
+                Update::Failed(error) | Update::Published(Err(error)) => Some(error.clone()),
+                _ => unseen_failure,
+            };
+            (review.sink)(update);
+            failure
+        }));
+    }
+
     fn stop_run(&self) {
         let Some((run, cancel)) = &self.run else { return };
         cancel.cancel();
@@ -206,7 +234,7 @@ impl Worker {
 
     /// `None` if there is nothing to report yet.
     fn handle(&mut self, command: Command) -> Result<Option<Update>> {
-        let OpenReview { app, space, target, .. } = &self.review.clone();
+        let OpenReview { app, space, .. } = &self.review.clone();
         let before = space.review();
         let as_before = RunOptions { level: Some(before.space.meta.level), ..RunOptions::default() };
         match command {
@@ -247,10 +275,9 @@ impl Worker {
                 }
                 return Ok(self.done_here(&before, None, format!("Undone: {what}")));
             }
-            // On this thread, so that leaving waits for GitHub's answer.
-            Command::Publish(plan) => {
-                return Ok(Some(Update::Published(app.publisher().publish(space, &plan, Consent::Given))));
-            }
+            Command::Publish(plan) => self.send(move |OpenReview { app, space, .. }| {
+                Ok(Update::Published(app.publisher().publish(space, &plan, Consent::Given)))
+            }),
             Command::ReadJournal(journal) => {
                 return space.journal(&journal).map(|entries| Some(Update::Journal(journal, entries)));
             }
@@ -275,19 +302,16 @@ impl Worker {
             Command::Answer(id, answer) => space.answer_request(&id, answer)?,
             Command::Reply(id, text) => {
                 let id = self.drafts.holder_of(id);
-                app.publisher().reply(&app.targets().pull_of(target)?, space, &id, &text, Consent::Given)?;
-                return Ok(self.done(None, "Replied".to_owned()));
+                self.send(move |OpenReview { app, space, target, .. }| {
+                    app.publisher().reply(&app.targets().pull_of(target)?, space, &id, &text, Consent::Given)?;
+                    Ok(Update::Done("Replied".to_owned()))
+                });
             }
-            Command::SetResolved(thread, is_resolved) => {
-                app.publisher().set_resolved(
-                    &app.targets().pull_of(target)?,
-                    space,
-                    thread,
-                    is_resolved,
-                    Consent::Given,
-                )?;
-                return Ok(self.done(None, format!("{} the thread", if is_resolved { "Resolved" } else { "Reopened" })));
-            }
+            Command::SetResolved(thread, is_resolved) => self.send(move |OpenReview { app, space, target, .. }| {
+                let pull = app.targets().pull_of(target)?;
+                app.publisher().set_resolved(&pull, space, thread, is_resolved, Consent::Given)?;
+                Ok(Update::Done(format!("{} the thread", if is_resolved { "Resolved" } else { "Reopened" })))
+            }),
             Command::PlanPublish(requested) => {
                 space.drop_orphaned_request()?;
                 let approve_on_ship = requested.is_none() || app.config.publish.approve_on_ship;

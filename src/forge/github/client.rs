@@ -46,7 +46,7 @@ impl Client {
         access: Access,
         throttle: Throttle,
         app: Option<AppKey>,
-    ) -> Result<Self, Box<dyn std::error::Error>> {
+    ) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
         let http = crate::http::client_builder(&access.api_url.parse()?)
             .read_timeout(SILENCE)
             .connect_timeout(CONNECTING)

@@ -60,7 +60,7 @@ impl Failure {
         let header = |name: &str| source.headers.as_ref()?.get(name)?.to_str().ok();
         let is_throttled = status == 429 || says("rate limit") || says("abuse");
         let cause = format!("GitHub answered {status} for {subject}: {said}");
-        let (kind, next_step) = match status {
+        let (kind, hint) = match status {
             500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
             _ if is_throttled => {
                 let reset = source.rate_limit_reset.filter(|_| header("x-ratelimit-remaining") == Some("0"));
@@ -72,7 +72,7 @@ impl Failure {
                     seconds.map_or(Self::USUAL_PAUSE, |seconds| Duration::from_secs(seconds.min(3600))),
                 );
                 if access.token.is_none() {
-                    failure.error.next_step += &format!(" A token has a higher limit. {}", access.how_to_sign_in());
+                    failure.error.hint += &format!(" A token has a higher limit. {}", access.how_to_sign_in());
                 }
                 return failure;
             }
@@ -95,12 +95,12 @@ impl Failure {
             _ if says("approve") || says("your own") => (FailureKind::Refused, "Publish it as a comment.".to_owned()),
             _ => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
         };
-        Self { kind, error: Error::new(cause, next_step) }
+        Self { kind, error: Error::new(cause, hint) }
     }
 
     pub(super) fn throttled(cause: String, pause: Duration) -> Self {
-        let next_step = format!("Wait {} seconds and try again.", pause.as_secs_f32().ceil());
-        Self { kind: FailureKind::Throttled(pause), error: Error::new(cause, next_step) }
+        let hint = format!("Wait {} seconds and try again.", pause.as_secs_f32().ceil());
+        Self { kind: FailureKind::Throttled(pause), error: Error::new(cause, hint) }
     }
 
     /// What GitHub asks for when it names no time.

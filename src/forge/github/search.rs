@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use super::{Client, Failure};
 use crate::git::{PullRef, RepoRef};
 use crate::redact;
-use crate::review::CiState;
+use crate::review::{CiState, CommitId};
 
 /// GitHub's ten seconds are not enough for pages of a hundred with their CI.
 const SEARCH: &str = "query($query: String!, $after: String) {
@@ -26,7 +26,7 @@ pub struct Listed {
     pub pull: PullRef,
     pub title: String,
     pub author: String,
-    pub head: String,
+    pub head: CommitId,
     pub is_draft: bool,
     pub added: u64,
     pub removed: u64,
@@ -46,7 +46,7 @@ fn listed(host: &str, node: &Value) -> Option<Listed> {
         pull: PullRef { repo: RepoRef::new(host, owner, name)?, number: node["number"].as_u64()? },
         title: redact::mask(node["title"].as_str()?).into_owned(),
         author: node["author"]["login"].as_str().unwrap_or(super::types::DELETED_ACCOUNT).to_owned(),
-        head: node["headRefOid"].as_str()?.to_owned(),
+        head: node["headRefOid"].as_str()?.into(),
         is_draft: node["isDraft"] == true,
         added: node["additions"].as_u64()?,
         removed: node["deletions"].as_u64()?,

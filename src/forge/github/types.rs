@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::review::{Event, Side};
+use crate::review::{CommitId, Event, Side};
 
 /// What GitHub calls the author of anything whose account is gone.
 pub const DELETED_ACCOUNT: &str = "ghost";
@@ -32,7 +32,7 @@ impl PullRequest {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Base {
-    pub sha: String,
+    pub sha: CommitId,
     #[serde(rename = "ref")]
     pub branch: String,
     pub repo: Repo,
@@ -40,7 +40,7 @@ pub struct Base {
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Head {
-    pub sha: String,
+    pub sha: CommitId,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -103,7 +103,7 @@ pub struct ReviewComment {
 pub struct PostedReview {
     pub id: Option<u64>,
     pub state: String,
-    pub commit_id: Option<String>,
+    pub commit_id: Option<CommitId>,
     #[serde(default)]
     pub html_url: String,
     #[serde(flatten)]
@@ -129,7 +129,7 @@ impl PostedReview {
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ReviewRequest {
-    pub commit_id: String,
+    pub commit_id: CommitId,
     pub event: Event,
     pub body: String,
     pub comments: Vec<InlineComment>,

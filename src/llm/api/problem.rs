@@ -110,7 +110,7 @@ impl Problem {
             cause = cause.replace(key, "[key]");
         }
         let cause = cause.split_whitespace().collect::<Vec<_>>().join(" ");
-        let error = Error::new(prefix(&cause, 400), self.next_step(config));
+        let error = Error::new(prefix(&cause, 400), self.hint(config));
         if self.is_too_long() { Failure::TooLong(error) } else { Failure::Other(error) }
     }
 
@@ -121,7 +121,7 @@ impl Problem {
         }
     }
 
-    fn next_step(&self, config: &ModelConfig) -> String {
+    fn hint(&self, config: &ModelConfig) -> String {
         const LATER: &str = "Try again later; finished turns are kept.";
         let step = match self {
             _ if self.is_too_long() => "Set `context_tokens` to the model's real window, or give it a larger one.",

@@ -55,7 +55,7 @@ impl Landing {
 
 /// The other end: joins standard input and output to the landing that `file` names.
 pub fn cross(file: &Path) -> Result<()> {
-    let carry = || -> Result<(), Box<dyn std::error::Error>> {
+    let carry = || -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
         let address = std::fs::read_to_string(file)?;
         let (port, password) = address.split_once(' ').ok_or("it names no port")?;
         let mut inbound = std::net::TcpStream::connect((Ipv4Addr::LOCALHOST, port.parse::<u16>()?))?;

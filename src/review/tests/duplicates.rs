@@ -56,14 +56,14 @@ fn a_rewording_in_a_later_round_is_the_same_finding_unless_that_was_resolved() {
     let mut space = clean_space();
     let first = file(&mut space, QA, bug(P1, STALE_TOTAL, 4, 0.6));
     let mut resolved = space.clone();
-    space.meta.round = 2;
+    space.meta.round.number = 2;
     let again = file(&mut space, QA, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
     let after = review(&space);
     assert_eq!((after.groups.len(), after.groups[0].delta), (1, Delta::Persisting));
     assert_eq!(after.groups[0].standing(&space.nodes[&again]).fingerprint, space.nodes[&first].fingerprint);
 
     rule(&mut resolved, &first, Decision::Resolve);
-    resolved.meta.round = 2;
+    resolved.meta.round.number = 2;
     file(&mut resolved, QA, bug(P1, STALE_TOTAL_REWORDED, 4, 0.9));
     assert_eq!(outcome(&resolved), Outcome::Hold);
 }

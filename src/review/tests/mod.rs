@@ -39,7 +39,7 @@ fn changed_file(path: &str, role: FileRole) -> ChangedFile {
 fn clean_space() -> Space {
     let file = changed_file("cart.py", FileRole::Source);
     let mut space = Space::default();
-    space.meta.round = 1;
+    space.meta.round.number = 1;
     space.meta.status = SpaceStatus::AwaitingApproval;
     space.set_viewed("cart.py", file.parts.clone());
     space.change = Arc::new(Change { files: vec![file], ..Change::default() });
@@ -51,7 +51,7 @@ fn bug(priority: Priority, title: &str, line: u32, confidence: f64) -> Finding {
 }
 
 fn file(space: &mut Space, reviewer: Reviewer, finding: Finding) -> NodeId {
-    let node = Node::new(&space.id, space.meta.round, reviewer, finding, None);
+    let node = Node::new(&space.id, space.meta.round.number, reviewer, finding, None);
     let id = node.id.clone();
     space.file([node]);
     id

@@ -17,7 +17,7 @@ fn an_unfinished_seat_holds_until_it_is_waived() {
     for state in [SeatState::Failed, SeatState::Incomplete] {
         let mut space = clean_space();
         space.meta.gates.insert(AxisName::Coverage, false);
-        space.meta.seats.insert(QA, SeatRun { state, ..SeatRun::default() });
+        space.meta.round.seats.insert(QA, SeatRun { state, ..SeatRun::default() });
         assert_eq!(outcome(&space), Outcome::Hold);
         let undo = space.waive(Some(&QA)).unwrap();
         assert_eq!(outcome(&space), Outcome::Ship);
@@ -29,7 +29,7 @@ fn an_unfinished_seat_holds_until_it_is_waived() {
 #[test]
 fn a_running_seat_holds_and_cannot_be_waived() {
     let mut space = clean_space();
-    space.meta.seats.insert(QA, SeatRun { state: SeatState::Running, ..SeatRun::default() });
+    space.meta.round.seats.insert(QA, SeatRun { state: SeatState::Running, ..SeatRun::default() });
     assert!(space.waive(None).is_err());
     assert_eq!(outcome(&space), Outcome::Hold);
 }
@@ -58,7 +58,7 @@ fn unread_parts_hold_except_examined_lock_files_and_images() {
 #[test]
 fn a_change_that_has_moved_on_is_not_shipped() {
     let mut space = clean_space();
-    space.meta.newer_head = Some("abcdef012345".into());
+    space.meta.round.newer_head = Some("abcdef012345".into());
     assert_eq!(outcome(&space), Outcome::Hold);
 }
 

@@ -21,7 +21,7 @@ use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::git::Repository;
 use crate::redact;
-use crate::review::{MAX_FINDINGS, Node, Reviewer, Side};
+use crate::review::{Act, Actor, MAX_FINDINGS, Node, Reviewer, Side};
 use crate::store::{Entry, Journal};
 use crate::text::digest;
 
@@ -178,11 +178,11 @@ fn whereabouts(environment: &Environment) -> (Vec<String>, Option<String>) {
 impl SpaceHandle {
     pub(super) fn file_imported(&self, mut nodes: Vec<Node>, mut imported: Imported) -> Result<Imported> {
         let total = nodes.len();
-        imported.added = self.change(DEFAULT_REVIEWER, "findings were imported", |space, extras| {
+        imported.added = self.change(Actor::role(DEFAULT_REVIEWER), "findings were imported", |space, extras| {
             // The same file, imported again after a push, describes findings that have been carried over.
             nodes.retain(|node| !space.nodes.contains_key(&node.id));
             let mut carried: Vec<&Node> = space.nodes.values().map(AsRef::as_ref).collect();
-            carried.retain(|node| node.round < space.meta.round && node.closing().is_none());
+            carried.retain(|node| node.round < space.meta.round.number && node.closing().is_none());
             // Each stands for one row: the one that it was written as, or else one about the same lines.
             for name in [|node: &Node| node.matched.clone(), |node: &Node| Some(node.fingerprint.clone())] {
                 let key = |node: &Node| {
@@ -197,7 +197,7 @@ impl SpaceHandle {
             let entry = |node: &Node| {
                 (
                     Journal::Stream(node.reviewer.to_string()),
-                    Entry::now(node.reviewer.name(), "imported", &node.finding.title),
+                    Entry::now(node.reviewer.clone(), Act::Imported, &node.finding.title),
                 )
             };
             extras.entries.extend(nodes.iter().map(entry));

@@ -42,14 +42,16 @@ pub fn summary(reasons: &[String]) -> String {
 
 /// A good run takes the place of the tool's failed one. It leaves no entry, since it has read nothing as a seat does.
 pub fn record(runs: &BTreeMap<Reviewer, ToolRun>, meta: &mut Meta) {
-    let earlier = meta.seats.clone();
+    let earlier = meta.round.seats.clone();
     let replaces = |run: &ToolRun, before: &SeatRun| run.is_report || before.state != SeatState::Failed;
-    meta.seats.retain(|seat, before| runs.iter().all(|(tool, run)| tool.is_peer_of(seat) || !replaces(run, before)));
+    meta.round
+        .seats
+        .retain(|seat, before| runs.iter().all(|(tool, run)| tool.is_peer_of(seat) || !replaces(run, before)));
     for (tool, run) in runs {
         let Some((state, why)) = run.shortfall() else { continue };
         let detail = format!("{why}. Import a complete report, or waive it.");
         // A waiver covers the failure that the person saw.
         let waived = earlier.get(tool).is_some_and(|before| before.waived && before.detail == detail);
-        meta.seats.entry(tool.clone()).or_insert(SeatRun { state, detail, waived, ..SeatRun::default() });
+        meta.round.seats.entry(tool.clone()).or_insert(SeatRun { state, detail, waived, ..SeatRun::default() });
     }
 }

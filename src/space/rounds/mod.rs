@@ -14,31 +14,33 @@ use crate::error::Result;
 use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
 use crate::redact;
 use crate::review::{
-    Audit, ChangedFile, Location, Node, NodeId, Reviewer, Round, SeatRun, SeatState, Side, Space, Usage,
-    is_measured_later,
+    Audit, ChangedFile, JournalEvent, Location, Node, NodeId, Reviewer, Round, RoundState, SeatRun, SeatState, Side,
+    Space, SpaceKind, Verification, is_measured_later,
 };
 use crate::store::{Entry, Journal};
-use crate::text::count;
 
 pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<()> {
     let (earlier, snapshot) = (space.clone(), &opened.snapshot);
     let meta = &mut space.meta;
-    meta.round += 1;
-    (meta.base, meta.head, meta.newer_head) = (snapshot.base.clone(), snapshot.head.clone(), None);
-    meta.rounds.push(Round { number: meta.round, base: meta.base.clone(), head: meta.head.clone(), was_seen: false });
-    (meta.usage, meta.workflow_review, meta.repair) = (Usage::default(), None, None);
-    (meta.measured, meta.shortfalls, meta.examined, meta.has_a_new_base) = Default::default();
-    meta.tier_usage.retain(|_, _| earlier.audit.is_some());
-    meta.verification.iter_mut().for_each(|record| (record.extents, record.promises) = Default::default());
-    space.nodes.values_mut().filter(|node| node.proof.is_some()).for_each(|node| Arc::make_mut(node).proof = None);
-    let (state, detail) =
-        analysis.unchecked.map_or((SeatState::Done, String::new()), |error| (SeatState::Incomplete, error.to_string()));
-    // Others' reading may cover the new head too, but a push is no waiver.
-    meta.seats.retain(|_, run| run.is_unfinished() && !run.waived);
-    meta.seats
-        .values_mut()
-        .for_each(|run| *run = SeatRun { state: run.state, detail: run.detail.clone(), ..SeatRun::default() });
-    meta.seats.insert(Reviewer::Checks, SeatRun { state, detail, ..SeatRun::default() });
+    meta.round = earlier.meta.round.next(snapshot.base.clone(), snapshot.head.clone());
+    let RoundState { number, base, head, .. } = meta.round.clone();
+    meta.rounds.push(Round { number, base, head, was_seen: false });
+    if earlier.audit().is_some() {
+        // An audit's tokens add up until it starts anew.
+        meta.round.tier_usage.clone_from(&earlier.meta.round.tier_usage);
+    }
+    let checks = match analysis.unchecked {
+        Some(error) => SeatRun { state: SeatState::Incomplete, detail: error.to_string(), ..SeatRun::default() },
+        None => SeatRun { state: SeatState::Done, ..SeatRun::default() },
+    };
+    meta.round.seats.insert(Reviewer::Checks, checks);
+    if let Some(record) = earlier.verification() {
+        let input = record.input.clone();
+        space.kind = Arc::new(SpaceKind::Verification(Verification { input, ..Verification::default() }));
+    }
+    for node in space.nodes.values_mut().filter(|node| node.proof.is_some()) {
+        Arc::make_mut(node).proof = None;
+    }
     space.change = Arc::new(analysis.change);
     let is_as_it_was =
         |file: &&ChangedFile| earlier.change.file(&file.path).is_some_and(|before| before.parts == file.parts);
@@ -47,7 +49,7 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
         space.change.files.len().max(earlier.change.files.len()),
     );
     space.meta.walkthrough.take_if(|_| kept * 4 < files * 3);
-    if earlier.meta.round > 0 {
+    if earlier.meta.round.number > 0 {
         carry_over(&earlier, space, snapshot)?;
     }
     let replaced = Replaced { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
@@ -56,7 +58,7 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
     // After a force push the old head may be gone; the stored excerpts then stand in for it.
-    let heads = snapshot.between(&earlier.meta.head, &snapshot.head);
+    let heads = snapshot.between(&earlier.meta.round.head, &snapshot.head);
     let between_heads = heads.entries(Renames::Find).ok();
     let touched: Option<HashSet<&str>> = between_heads
         .as_ref()
@@ -77,7 +79,7 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
     let push = Push { snapshot: heads, entries: between_heads.as_deref(), renames: &renames };
     rereading::keep_what_is_still_read(earlier, space, &push);
 
-    let old_snapshot = snapshot.between(&earlier.meta.base, &earlier.meta.head);
+    let old_snapshot = snapshot.between(&earlier.meta.round.base, &earlier.meta.round.head);
     let mut by_file: HashMap<(Side, &str), Vec<&NodeId>> = HashMap::new();
     for node in earlier.nodes.values() {
         if let Some(path) = &node.finding.path {
@@ -140,9 +142,11 @@ pub fn move_anchor(node: &mut Node, old: Option<&Text>, text: Option<&Text>) {
 
 /// Keeps the space's own copy of the title and description current, with credentials masked.
 pub fn describe(space: &mut Space, opened: &Opened) {
-    match opened.source {
-        Source::Local(LocalTarget::Project(_)) => _ = space.meta.verification.get_or_insert_default(),
-        Source::Local(LocalTarget::Whole(_)) if space.audit.is_none() => space.audit = Arc::new(Some(Audit::default())),
+    match (&opened.source, space.is_whole()) {
+        (Source::Local(LocalTarget::Project(_)), false) => {
+            space.kind = Arc::new(SpaceKind::Verification(Verification::default()));
+        }
+        (Source::Local(LocalTarget::Whole(_)), false) => space.kind = Arc::new(SpaceKind::Audit(Audit::default())),
         _ => {}
     }
     space.meta.label.clone_from(&opened.label);
@@ -157,6 +161,9 @@ pub fn checks_stream_entry(space: &Space) -> (Journal, Entry) {
     let line = |node: &Arc<Node>| {
         format!("{} at {}", node.rule.as_deref().unwrap_or(name), node.finding.place().unwrap_or_default())
     };
-    let what = format!("checked {} in round {}", count(space.change.files.len(), "file"), space.meta.round);
-    (Journal::Stream(name.to_owned()), Entry::now(name, what, standing.map(line).collect::<Vec<_>>().join("\n")))
+    let event = JournalEvent::Checked { files: space.change.files.len(), round: space.meta.round.number };
+    (
+        Journal::Stream(name.to_owned()),
+        Entry::now(Reviewer::Checks, event, standing.map(line).collect::<Vec<_>>().join("\n")),
+    )
 }

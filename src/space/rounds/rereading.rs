@@ -50,7 +50,7 @@ impl Push<'_> {
         let entries = self.entries.filter(|entries| entries.len() <= MAX_COMPARED_FILES)?;
         let touched: HashSet<&str> = entries.iter().flat_map(|entry| [entry.base_path(), &entry.path]).collect();
         let is_guidance = |path: &str| paths::steers_agents(path) || path == RepositoryConfig::FILE;
-        if earlier.meta.base != space.meta.base && touched.iter().any(|path| is_guidance(path)) {
+        if earlier.meta.round.base != space.meta.round.base && touched.iter().any(|path| is_guidance(path)) {
             return None;
         }
         let paths = space.change.files.iter().map(|file| file.path.as_str());

@@ -155,7 +155,7 @@ impl Targets<'_> {
             }
             let mut space = Space { id: id.clone(), ..Space::default() };
             store.refresh(&mut space)?;
-            let snapshot = change.snapshot.between(&space.meta.base, &space.meta.head);
+            let snapshot = change.snapshot.between(&space.meta.round.base, &space.meta.round.head);
             let commit = snapshot.committed_head();
             let work = Work {
                 head,

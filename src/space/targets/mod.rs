@@ -209,7 +209,9 @@ impl Targets<'_> {
             .map(|(_, clone)| clone)
             .into_iter()
             .chain(Repository::existing(&self.cache_folder(&pull)));
-        let snapshot = homes.filter(|_| meta.round > 0).find_map(|home| home.snapshot(&meta.base, &meta.head).ok())?;
+        let snapshot = homes
+            .filter(|_| meta.round.number > 0)
+            .find_map(|home| home.snapshot(&meta.round.base, &meta.round.head).ok())?;
         Some(Opened {
             id: pull_space(&pull),
             label: meta.label.clone(),
@@ -286,7 +288,7 @@ impl Targets<'_> {
             }
         };
         let space = self.spaces.space(&id)?;
-        if space.review().space.meta.round == 0 {
+        if space.review().space.meta.round.number == 0 {
             return Err(Error::new(format!("{label} has not been reviewed yet"), "Run `quorate review` on it first."));
         }
         if let Some(snapshot) = current {

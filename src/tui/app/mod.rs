@@ -168,7 +168,7 @@ impl ReviewScreen {
 
     pub fn is_animated(&self) -> bool {
         let meta = self.review.as_ref().map(|review| &review.space.meta);
-        meta.map_or(!self.has_failed, |meta| meta.status == SpaceStatus::InProgress || meta.activity.is_some())
+        meta.map_or(!self.has_failed, |meta| meta.status == SpaceStatus::InProgress || meta.round.activity.is_some())
             || self.waiting_request().is_some()
     }
 

@@ -162,7 +162,7 @@ impl ReviewScreen {
     }
 
     pub(super) fn waive(&mut self) {
-        let mut seats = self.review.iter().flat_map(|review| review.space.meta.seats.values());
+        let mut seats = self.review.iter().flat_map(|review| review.space.meta.round.seats.values());
         if seats.any(|run| run.is_unfinished() && !run.waived) {
             self.send(Command::Triage(Triage::Waive(None), "Waived the unfinished seats".to_owned()));
         } else {

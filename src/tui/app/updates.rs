@@ -62,10 +62,10 @@ impl ReviewScreen {
     fn adopt(&mut self, review: Arc<Review>) {
         let (meta, before) = (&review.space.meta, self.review.replace(Arc::clone(&review)));
         let before = before.as_ref().map(|before| &before.space.meta);
-        if before.is_none_or(|before| before.round != meta.round)
+        if before.is_none_or(|before| before.round.number != meta.round.number)
             && meta.rounds.last().is_some_and(|round| !round.was_seen)
         {
-            self.send(Command::NoteSeen(meta.round));
+            self.send(Command::NoteSeen(meta.round.number));
             if meta.earlier_rounds().any(|round| round.was_seen) {
                 self.say(format!(
                     "It has changed since you looked; {} shows only what is new",
@@ -75,9 +75,9 @@ impl ReviewScreen {
         }
         let has_just_stopped = |(seat, run): &(_, &SeatRun)| {
             run.is_unfinished()
-                && before.is_some_and(|before| !before.seats.get(*seat).is_some_and(SeatRun::is_unfinished))
+                && before.is_some_and(|before| !before.round.seats.get(*seat).is_some_and(SeatRun::is_unfinished))
         };
-        if let Some((seat, run)) = meta.seats.iter().find(has_just_stopped) {
+        if let Some((seat, run)) = meta.round.seats.iter().find(has_just_stopped) {
             self.notice = Some(Notice::Problem(format!("{seat}: {}", run.detail)));
         }
         if before.is_none() && self.last_key.is_none() && review.space.is_whole() {

@@ -9,9 +9,8 @@ impl ReviewScreen {
     /// The workflow that this space is for, unless it is a change's.
     fn own_workflow(&self, fix: bool) -> Option<Workflow> {
         let space = &self.review.as_ref()?.space;
-        let verify =
-            space.meta.verification.as_ref().map(|record| Workflow::Verify { input: record.input.clone(), fix });
-        verify.or(space.audit.is_some().then_some(Workflow::Audit { fix, budget: None }))
+        let verify = space.verification().map(|record| Workflow::Verify { input: record.input.clone(), fix });
+        verify.or(space.audit().is_some().then_some(Workflow::Audit { fix, budget: None }))
     }
 
     pub(super) fn rerun(&mut self) {
@@ -38,7 +37,11 @@ impl ReviewScreen {
     pub(super) fn open_picture(&mut self) {
         let matched =
             self.diff.selected().into_iter().flat_map(|group| &group.members).filter_map(|node| node.matched.as_ref());
-        match matched.into_iter().find_map(|matched| self.review.as_ref()?.space.meta.pictures.get(matched)).cloned() {
+        match matched
+            .into_iter()
+            .find_map(|matched| self.review.as_ref()?.space.meta.round.pictures.get(matched))
+            .cloned()
+        {
             Some(file) => {
                 self.say(format!("Opening {}", file.display()));
                 self.effects.push(Effect::OpenPicture(file));

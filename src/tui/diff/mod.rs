@@ -159,7 +159,7 @@ impl DiffPane {
         }
         let mut threads: FxHashMap<usize, Vec<(Arc<Thread>, bool)>> = FxHashMap::default();
         if let Some(review) = &self.review {
-            let is_current = review.space.conversation.head == review.space.meta.head;
+            let is_current = review.space.conversation.head == review.space.meta.round.head;
             for thread in review.threads() {
                 let section = self.section_of.get(&thread.path).copied().unwrap_or(files);
                 threads.entry(section).or_default().push((Arc::clone(thread), is_current));

@@ -91,7 +91,8 @@ pub fn render(page: &Page, entries: &[JournalEntry], app: &ReviewScreen, width: 
 
 /// The pages that one key leads through: the overview's, every stream that may have something in it, and the log.
 pub fn tabs(review: &Review) -> Vec<Page> {
-    let seats = review.space.meta.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).map(|(seat, _)| seat);
+    let seats =
+        review.space.meta.round.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).map(|(seat, _)| seat);
     let reviewers: BTreeSet<&Reviewer> = seats
         .chain(review.space.nodes.values().map(|node| &node.reviewer))
         .filter(|name| **name != Reviewer::Person)
@@ -102,14 +103,14 @@ pub fn tabs(review: &Review) -> Vec<Page> {
         .iter()
         .any(|group| group.lead().judgement.is_some() || group.awaits_the_judge())
         .then_some("judge");
-    let (meta, audit) = (&review.space.meta, review.space.audit.is_some());
-    let has_a_plan = meta.verification.as_ref().is_some_and(|record| record.input.plan.is_some());
+    let (meta, audit) = (&review.space.meta, review.space.audit().is_some());
+    let has_a_plan = review.space.verification().is_some_and(|record| record.input.plan.is_some());
     let has_a_proof = review.space.nodes.values().any(|node| node.proof.is_some());
     let workers = [
         ("auditor", audit),
         ("judge", audit),
         ("tester", has_a_plan),
-        ("fixer", meta.repair.is_some()),
+        ("fixer", meta.round.repair.is_some()),
         ("prover", has_a_proof),
     ];
     let mut names: Vec<&str> = reviewers.into_iter().map(Reviewer::name).chain(lead).chain(judge).collect();
@@ -125,7 +126,7 @@ pub fn tabs(review: &Review) -> Vec<Page> {
     let rounds = review.space.meta.last_look().map(|_| Page::Rounds);
     let conversation = (*review.space.conversation != Default::default()).then_some(Page::Conversation);
     let is_whole = review.space.is_whole();
-    let repair = (!is_whole && meta.repair.is_some()).then_some(Page::Record);
+    let repair = (!is_whole && meta.round.repair.is_some()).then_some(Page::Record);
     let pages = [
         is_whole.then_some(Page::Record),
         (!audit).then_some(Page::Overview),

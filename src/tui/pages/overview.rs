@@ -25,15 +25,14 @@ pub fn overview(writer: &mut Writer, review: &Review) {
         writer.item(outcome, &reason.full_text());
     });
     meta.notices.iter().for_each(|notice| writer.item(Span::styled("Note   ", colors.warning.fg()), notice));
-    let is_current = meta.walkthrough_round == meta.round;
-    writer.section(
-        &if is_current {
-            "Walkthrough".to_owned()
+    if let Some(walkthrough) = &meta.walkthrough {
+        let age = if walkthrough.round == meta.round.number {
+            String::new()
         } else {
-            format!("Walkthrough, as of round {}", meta.walkthrough_round)
-        },
-        meta.walkthrough.as_ref(),
-    );
+            format!(", as of round {}", walkthrough.round)
+        };
+        writer.section(&format!("Walkthrough{age}"), Some(&walkthrough.text));
+    }
     writer.section("Description", Some(&meta.description));
     writer.heading("Axes");
     for axis in &review.axes {
@@ -45,7 +44,7 @@ pub fn overview(writer: &mut Writer, review: &Review) {
         );
     }
     writer.heading("Seats");
-    for (seat, run) in &meta.seats {
+    for (seat, run) in &meta.round.seats {
         let detail = if run.detail.is_empty() { String::new() } else { format!(": {}", run.detail) };
         writer.item(
             Span::styled(format!("  {seat:<13}"), colors.muted.fg()),

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::panel::Stop;
 use crate::panel::work::{PatchRuling, Worker};
-use crate::review::{Audit, ClusterState, NodeId, Stage};
+use crate::review::{Act, Actor, Audit, ClusterState, NodeId, SpaceKind, Stage};
 use crate::text::{count, last_lines, short_sha};
 use crate::tools::SpaceHost;
 use crate::workflows::Run;
@@ -55,7 +55,7 @@ impl<'a> Auditing<'a> {
 
     pub fn save(&self) -> Result<()> {
         self.run.store("the audit went on", |space| {
-            space.audit = Arc::new(Some(self.audit.clone()));
+            space.kind = Arc::new(SpaceKind::Audit(self.audit.clone()));
             Ok(())
         })
     }
@@ -247,7 +247,7 @@ impl Job for Auditing<'_> {
         patched.offer_as(&branch)?;
         self.run
             .space
-            .log("quorate", "applied a fix", &format!("{} on {branch}", short_sha(&patched.head)))
+            .log(Actor::Quorate, Act::AppliedFix, &format!("{} on {branch}", short_sha(&patched.head)))
             .map(|()| None)
     }
 

@@ -47,7 +47,7 @@ impl Workflows<'_> {
         self.pipeline.prepare(opened, space)?;
         let review = space.review();
         let inventory = Inventory::take(*self, opened, &opened.snapshot, &review.space.change)?;
-        let earlier = review.space.audit.as_ref().as_ref().filter(|audit| audit.reviewed_by == self.auditor());
+        let earlier = review.space.audit().filter(|audit| audit.reviewed_by == self.auditor());
         let groups = inventory.groups(|_, key| !earlier.is_some_and(|audit| audit.clean.contains(key)));
         let bytes: usize = groups.iter().map(|group| group.bytes).sum();
         // A cluster takes about two turns, at three bytes a token.
@@ -86,9 +86,9 @@ fn resume(mut audit: Audit, folder: &Snapshot) -> Result<Audit> {
 impl Run<'_> {
     pub(super) fn audit(&self, fix: bool, budget: Option<u64>) -> Result<()> {
         let (workflows, folder, review) = (self.workflows, self.writable()?, self.space.review());
-        let mut audit = resume(review.space.audit.as_ref().clone().unwrap_or_default(), &folder)?;
-        if review.space.audit.iter().all(|before| before.tip.tree != audit.tip.tree) {
-            self.store("the audit started anew", |space| Ok(std::mem::take(&mut space.meta.tier_usage)))?;
+        let mut audit = resume(review.space.audit().cloned().unwrap_or_default(), &folder)?;
+        if review.space.audit().into_iter().all(|before| before.tip.tree != audit.tip.tree) {
+            self.store("the audit started anew", |space| Ok(std::mem::take(&mut space.meta.round.tier_usage)))?;
         }
         let auditor = workflows.auditor();
         if !auditor.is_empty() && std::mem::replace(&mut audit.reviewed_by, auditor.clone()) != auditor {
@@ -105,8 +105,13 @@ impl Run<'_> {
         let head = folder.at(&audit.tip.commit);
         audit.branch.iter().filter(|_| fix).try_for_each(|branch| head.offer_as(branch))?;
 
-        let limit =
-            review.space.meta.usage.billed().saturating_add(budget.unwrap_or(workflows.config.budget.audit_tokens));
+        let limit = review
+            .space
+            .meta
+            .round
+            .usage
+            .billed()
+            .saturating_add(budget.unwrap_or(workflows.config.budget.audit_tokens));
         let mut job = Auditing::new(self, audit, fix, limit);
         let ending = fix_loop::run(&mut job, head).and_then(|head| job.conclude(&head));
         job.audit.stage = None;

@@ -13,7 +13,7 @@ use crate::git::{Renames, Snapshot};
 use crate::panel::work::Worker;
 use crate::panel::{Assignment, Model, Stop};
 use crate::pipeline::context;
-use crate::review::{Cluster, ClusterState, Node, Reviewer, Side};
+use crate::review::{Cluster, ClusterState, Node, Reviewer, Side, SpaceKind};
 use crate::space::move_anchor;
 use crate::text::prefix;
 use crate::tools::SpaceHost;
@@ -169,7 +169,7 @@ impl Auditing<'_> {
             None => clusters.push(cluster),
         }
         self.run.store("the auditor filed findings", |space| {
-            space.audit = Arc::new(Some(self.audit.clone()));
+            space.kind = Arc::new(SpaceKind::Audit(self.audit.clone()));
             Ok(space.file(nodes))
         })?;
         Ok(has_a_patch.then_some(number))
