@@ -87,6 +87,7 @@ impl AnalysisContext<'_> {
 
     /// Finds out whether a lock file or an image is what its name says.
     fn examine(&self, entry: &Entry, diff: &FileDiff, file: &mut ChangedFile) -> Result<Vec<Diagnostic>> {
+        file.is_binary = diff.is_binary;
         let mut diagnostics = Vec::new();
         let outcome = match (file.role, entry.new) {
             (FileRole::Lock, _) => {
@@ -125,5 +126,6 @@ fn changed_file(
         notes,
         parts,
         is_examined: false,
+        is_binary: false,
     }
 }

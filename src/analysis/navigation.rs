@@ -46,8 +46,9 @@ pub struct Related {
 }
 
 /// The lines that a function or a type spans.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct Scope {
+    pub name: String,
     /// The line of its name.
     pub line: u32,
     pub end: u32,
@@ -61,6 +62,7 @@ pub fn scopes(path: &str, text: &Text) -> Vec<Scope> {
     let spans = definitions.filter(|found| found.kind != DefinitionKind::Value && found.end_line > found.line);
     spans
         .map(|found| Scope {
+            name: found.name,
             line: found.line,
             end: found.end_line,
             is_function: found.kind == DefinitionKind::Function,

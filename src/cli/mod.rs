@@ -241,7 +241,7 @@ fn import(app: &App, target: &Target, file: &Path, reviewer: Option<&str>, folde
     }
     let opened = app.targets().open(announce(target))?;
     let space = app.spaces().space(&opened.id)?;
-    let options = ImportOptions { environment: &app.environment, reviewer: reviewer.as_ref(), folder: folder };
+    let options = ImportOptions { environment: &app.environment, reviewer: reviewer.as_ref(), folder };
     let imported = crate::space::import(&opened, &space, &rows, options, || app.pipeline().prepare(&opened, &space))?;
     for problem in imported.warnings.iter().chain(&imported.problems) {
         console::note(&terminal::line(&format!("{}, {problem}", file.display())));

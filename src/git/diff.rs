@@ -72,6 +72,7 @@ pub struct FileDiff {
     pub notes: Vec<String>,
     /// The content changed but cannot be shown as lines.
     pub is_opaque: bool,
+    pub is_binary: bool,
     /// Stands for a change that is in no hunk: a rename, a mode, binary content.
     pub whole_file_key: Option<PartKey>,
     /// Every line on both sides ends in CRLF, so there is no point in marking each.
@@ -107,6 +108,7 @@ impl FileDiff {
         let mut notes = mode_notes(entry);
         notes.extend(form.map(str::to_owned));
         let same_content = entry.old.map(|blob| blob.id) == entry.new.map(|blob| blob.id);
+        let mut is_binary = false;
         let (old, new, is_opaque) = match (old, new) {
             (Content::Text(old), Content::Text(new)) => (old, new, false),
             // A binary file that became text is read as new.
@@ -119,6 +121,7 @@ impl FileDiff {
                 (Vec::new(), Vec::new(), !same_content)
             }
             (Content::Binary { bytes }, Content::Text(_)) | (_, Content::Binary { bytes }) => {
+                is_binary = true;
                 notes.push(format!("binary, {bytes} bytes"));
                 (Vec::new(), Vec::new(), !same_content)
             }
@@ -145,7 +148,7 @@ impl FileDiff {
         });
         let is_all_crlf = [endings.0, endings.1].iter().flatten().all(|style| *style == "CRLF");
         let (old, new) = (Arc::new(old), Arc::new(new));
-        Ok(Self { old, new, hunks, notes, is_opaque, whole_file_key, is_all_crlf, cells: None, table: None })
+        Ok(Self { old, new, hunks, notes, is_opaque, is_binary, whole_file_key, is_all_crlf, cells: None, table: None })
     }
 
     pub(super) fn of_cells(entry: &Entry, old: Notebook, new: Notebook) -> Result<Self> {

@@ -82,6 +82,8 @@ pub struct ChangedFile {
     /// Its content is what its name says: a lock file compared by package, or an image that decodes.
     #[serde(default)]
     pub is_examined: bool,
+    #[serde(default)]
+    pub is_binary: bool,
 }
 
 impl ChangedFile {

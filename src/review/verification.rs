@@ -122,9 +122,7 @@ impl Review {
         if seats.all(|(_, run)| run.state == SeatState::Skipped) {
             return Extent::Unavailable("only the built-in checks ran; `quorate setup` adds a model".to_owned());
         }
-        let is_code = |file: &&ChangedFile| {
-            file.role == FileRole::Source && !file.notes.iter().any(|note| note.contains("binary"))
-        };
+        let is_code = |file: &&ChangedFile| file.role == FileRole::Source && !file.is_binary;
         let unread = self.coverage.unread.iter().filter_map(|path| self.space.change.file(path));
         let unread: Vec<&str> = unread.filter(is_code).map(|file| file.path.as_str()).collect();
         match meta.round.seats.iter().find(|(_, run)| run.state != SeatState::Done) {

@@ -49,6 +49,7 @@ fn migrate_space(txn: &WriteTransaction, space: &str) -> Result<(), Failure> {
         Ok(Some((row.value().0, serde_json::from_slice(row.value().1)?)))
     };
     let audit = take("audit")?.map(|(_, audit)| audit).unwrap_or_default();
+    let change = take("change")?;
     let Some((revision, meta)) = take("meta")? else { return Ok(()) };
     let mut meta: Map<String, Value> = serde_json::from_value(meta)?;
 
@@ -64,10 +65,25 @@ fn migrate_space(txn: &WriteTransaction, space: &str) -> Result<(), Failure> {
         Value::Null => json!({ "audit": audit }),
         verification => json!({ "verification": verification }),
     };
+    if let Some((revision, mut change)) = change {
+        mark_binary_files(&mut change);
+        records.insert((space, "change"), (revision, serde_json::to_vec(&change)?.as_slice()))?;
+    }
     for (name, value) in [("meta", meta.into()), ("kind", kind)] {
         records.insert((space, name), (revision, serde_json::to_vec(&value)?.as_slice()))?;
     }
     Ok(())
+}
+
+/// Format 1 said so only in a note.
+fn mark_binary_files(change: &mut Value) {
+    for file in change.get_mut("files").and_then(Value::as_array_mut).into_iter().flatten() {
+        let mut notes = file["notes"].as_array().into_iter().flatten().filter_map(Value::as_str);
+        let is_binary = notes.any(|note| note.starts_with("binary, "));
+        if let Some(fields) = file.as_object_mut() {
+            fields.insert("is_binary".to_owned(), is_binary.into());
+        }
+    }
 }
 
 #[derive(Deserialize)]

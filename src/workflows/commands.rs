@@ -98,7 +98,7 @@ impl Run<'_> {
     /// `None` if there is no build command.
     pub(super) fn build(&self, head: &Snapshot) -> Result<Option<Ran>> {
         let Some(command) = &self.commands.build else { return Ok(None) };
-        let (sandbox, checkout) = self.sandbox(&self.workflows.to_run(command), head, Place::Head)?;
+        let (sandbox, checkout) = self.sandbox(&self.workflows.for_command(command), head, Place::Head)?;
         self.say(format!("building: {command}"));
         let (mut ran, _) = sandbox.run(command, &self.options.cancel)?;
         let mut edited = checkout.edited()?;
@@ -115,7 +115,7 @@ impl Run<'_> {
         let Some(command) = &self.commands.serve else {
             return Ok(Site::serve(files).map_err(|error| error.to_string()));
         };
-        let (sandbox, _) = self.sandbox(&self.workflows.to_run(command), &files.snapshot, place)?;
+        let (sandbox, _) = self.sandbox(&self.workflows.for_command(command), &files.snapshot, place)?;
         self.say(format!("starting: {command}"));
         Site::start(sandbox, command, &self.options.cancel)
     }

@@ -144,7 +144,7 @@ impl Run<'_> {
 
     /// The first run of each side is not counted: it builds, and fills caches.
     fn time(&self, command: &str) -> Result<(AxisResult, String)> {
-        let (head, permission) = (self.writable()?, self.workflows.to_run(command));
+        let (head, permission) = (self.writable()?, self.workflows.for_command(command));
         let sandboxes = [
             self.sandbox(&permission, &head.at(&head.base), Place::Base)?.0,
             self.sandbox(&permission, &head, Place::Head)?.0,

@@ -36,21 +36,24 @@ impl Permission {
 }
 
 impl Workflows<'_> {
-    pub(super) fn to_run(&self, command: &str) -> Permission {
+    pub(super) fn for_command(&self, command: &str) -> Permission {
         let question = format!("Run this command on the project's code? {}", sandbox::promise(&self.config.sandbox));
         Permission { class: ActionClass::RunCommand, question, exhibit: command.to_owned() }
     }
 
-    pub(super) fn to_prove(&self, proof: &Proof) -> Permission {
+    pub(super) fn for_proof(&self, proof: &Proof) -> Permission {
         let promise = sandbox::promise(&self.config.sandbox);
         let question = format!("A model wrote this command, test and fix. Run the command? {promise}");
-        Permission { question, ..self.to_run(&format!("{}\n\n{}{}", proof.command, proof.test.shown, proof.fix.shown)) }
+        Permission {
+            question,
+            ..self.for_command(&format!("{}\n\n{}{}", proof.command, proof.test.shown, proof.fix.shown))
+        }
     }
 
     /// Those that the workflow cannot do without, and those whose lack only leaves something unchecked.
     fn needs(&self, opened: &Opened, space: &SpaceHandle, workflow: &Workflow) -> [Vec<Permission>; 2] {
         let (settings, commands) = self.settings_and_commands(opened);
-        let run = |command: Option<&String>| command.map(|command| self.to_run(command));
+        let run = |command: Option<&String>| command.map(|command| self.for_command(command));
         let review = space.review();
         let (needed, wanted) = match workflow {
             Workflow::Verify { input, fix } => {
@@ -70,7 +73,7 @@ impl Workflows<'_> {
             Workflow::Audit { .. } => ([None, None], [run(commands.build.as_ref()), None]),
             Workflow::Repair => ([run(commands.build.as_ref()), None], [None, None]),
             Workflow::RunProof(id) => (
-                [review.group_of(id).and_then(|group| group.proof()).map(|proof| self.to_prove(proof)), None],
+                [review.group_of(id).and_then(|group| group.proof()).map(|proof| self.for_proof(proof)), None],
                 [None, None],
             ),
             Workflow::Review if !opened.is_whole() => {

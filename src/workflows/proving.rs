@@ -68,7 +68,7 @@ impl Run<'_> {
             group.proof().ok_or_else(|| Error::new("that finding has no test for this commit", "Have one written."))?;
         let with_test = self.writable()?.with_patch(&proof.test.exact, "The test")?;
         let run = |head, how: &str| {
-            let (sandbox, _) = self.sandbox(&self.workflows.to_prove(proof), head, Place::Fresh)?;
+            let (sandbox, _) = self.sandbox(&self.workflows.for_proof(proof), head, Place::Fresh)?;
             self.say(format!("running the test {how} the fix"));
             sandbox.run(&proof.command, &self.options.cancel).map(|(ran, _)| ran)
         };

@@ -258,6 +258,28 @@ fn a_dismissal_does_not_cover_its_line_once_other_data_reaches_it() {
     assert_eq!(verdicts([HARMLESS_QUERY, NOTHING], &[DISMISS, set(2, Some(1))]), [1, 1]);
 }
 
+/// The verdict after a P0 on `wipe()` is dismissed and `push` is committed.
+fn verdict_after_a_dismissal(push: (&str, &str)) -> Value {
+    let world = World::new(&[]);
+    let _model = Model::start(&world, |asked| {
+        let wipes = added_lines(asked).into_iter().filter(|(_, _, code)| code.contains("wipe()"));
+        let filed: Vec<_> = wipes.map(|(path, line, _)| ("add_review_node", sql_finding(path, line))).collect();
+        if asked.role == "engineer" && asked.turn == 0 { work(&filed, "") } else { finish() }
+    });
+    let purge = "from settings import DRY_RUN\n\n\ndef purge_all():\n    if not DRY_RUN: wipe()\n";
+    world.commit("Add", &[("purge.py", purge), ("settings.py", "DRY_RUN = 1\n"), ("main.py", "import purge\n")]);
+    world.rule("dismiss", &world.review(CHANGE)["nodes"][0]);
+    world.commit("Push", &[push]);
+    world.review(CHANGE)["verdict"]["outcome"].clone()
+}
+
+#[test]
+fn a_dismissal_does_not_outlive_what_it_rested_on_in_another_file() {
+    assert_eq!(verdict_after_a_dismissal(("settings.py", "DRY_RUN = 0\n")), "hold");
+    assert_eq!(verdict_after_a_dismissal(("main.py", "import purge\npurge.purge_all()\n")), "hold");
+    assert_eq!(verdict_after_a_dismissal(("main.py", "import purge\nprint(purge)\n")), "ship");
+}
+
 #[test]
 fn a_dismissal_holds_through_a_rebase_and_a_push_to_other_code() {
     let elsewhere = Step::Push { file: 1, slot: 5, choice: Some(0) };

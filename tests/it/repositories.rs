@@ -153,7 +153,7 @@ fn a_reftable_repository_is_reviewed_or_told_how_to_convert() {
 fn no_setting_of_the_users_changes_the_result() {
     let world = plain();
     let settings = "[color]\nui = always\n[core]\nabbrev = 4\nquotePath = true\nautocrlf = input\npager = false\nuntrackedCache = true\n\
-        [diff]\nnoprefix = true\nexternal = false\nrenames = copies\ncontext = 0\nalgorithm = timeout\nrelative = true\nrenameLimit = 1\nsuppressBlankEmpty = true\n\
+        [diff]\nnoprefix = true\nexternal = false\nrenames = copies\ncontext = 0\nalgorithm = patience\nrelative = true\nrenameLimit = 1\nsuppressBlankEmpty = true\n\
         [grep]\nlineNumber = true\npatternType = perl\ncolumn = true\n[log]\nshowSignature = true\n[status]\nshowUntrackedFiles = no\n\
         [apply]\nwhitespace = error\n[commit]\ngpgSign = true\n[branch]\nautoSetupMerge = always\n[submodule]\nrecurse = true\n[feature]\nmanyFiles = true\n\
         [safe]\nbareRepository = explicit\n[i18n]\nlogOutputEncoding = utf-16\n[clean]\nrequireForce = true\n[user]\nuseConfigOnly = true\n";

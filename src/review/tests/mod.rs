@@ -32,6 +32,7 @@ fn changed_file(path: &str, role: FileRole) -> ChangedFile {
         notes: vec![],
         parts,
         is_examined: false,
+        is_binary: false,
     }
 }
 

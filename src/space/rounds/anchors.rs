@@ -3,14 +3,12 @@
 use std::cell::OnceCell;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
-use std::sync::LazyLock;
 
-use regex::Regex;
-
+use super::premises::{Premises, assigned_name};
 use crate::analysis::{Scope, navigation};
 use crate::git::{Followed, Text};
-use crate::review::{Decision, Node};
-use crate::text::{pattern, words};
+use crate::review::{Anchor, Decision, Node};
+use crate::text::words;
 
 /// Outside any function, an edit this close to a finding is taken to bear on it.
 const NEARBY_LINES: u32 = 3;
@@ -32,7 +30,7 @@ impl<'a> FileUpdate<'a> {
         Self { path, edits, new, scopes: OnceCell::new(), assigned_names: OnceCell::new() }
     }
 
-    pub fn carry_over(&self, node: &mut Node) {
+    pub fn carry_over(&self, node: &mut Node, premises: &Premises) {
         let was_elsewhere = node.outdated && !node.is_on_its_first_lines();
         let earlier_excerpt = node.excerpt.clone();
         self.move_anchor(node);
@@ -50,7 +48,7 @@ impl<'a> FileUpdate<'a> {
             // A rule says only what it matched, so less of what is around it counts.
             let has_other_surroundings = match node.rule {
                 Some(_) => before && after,
-                None => before || after || self.edits_its_function(node),
+                None => before || after || self.edits_its_function(node) || self.changes_a_premise(node, premises),
             };
             node.is_ruling_stale = node.outdated || has_other_surroundings || self.assigns_a_name_in(node);
         }
@@ -91,16 +89,28 @@ impl<'a> FileUpdate<'a> {
         node.excerpt = moved.or(node.excerpt.take());
     }
 
+    fn innermost_scope(&self, anchor: Anchor) -> Option<&Scope> {
+        let new = self.new?;
+        let scopes = self.scopes.get_or_init(|| navigation::scopes(self.path, new));
+        scopes.iter().rfind(|scope| scope.line <= anchor.start && anchor.end <= scope.end)
+    }
+
+    fn changes_a_premise(&self, node: &Node, premises: &Premises) -> bool {
+        let Some(excerpt) = &node.excerpt else { return false };
+        let lines = excerpt.before.iter().chain(&excerpt.lines);
+        let scope = node.finding.anchor().and_then(|anchor| self.innermost_scope(anchor));
+        lines.flat_map(|line| words(line)).any(|word| premises.assigns(word))
+            || scope.is_some_and(|scope| premises.adds_a_call_to(&scope.name))
+    }
+
     /// Without the old head, nobody can say that it does not.
     fn edits_its_function(&self, node: &Node) -> bool {
-        let (Some(edits), Some(new)) = (&self.edits, self.new) else { return true };
+        let Some(edits) = &self.edits else { return true };
         let Some(anchor) = node.finding.anchor() else { return !edits.edits.is_empty() };
         if edits.edits.is_empty() {
             return false;
         }
-        let scopes = self.scopes.get_or_init(|| navigation::scopes(self.path, new));
-        let innermost = scopes.iter().rfind(|scope| scope.line <= anchor.start && anchor.end <= scope.end);
-        let lines: RangeInclusive<u32> = match innermost {
+        let lines: RangeInclusive<u32> = match self.innermost_scope(anchor) {
             Some(scope) => scope.line..=scope.end,
             None => anchor.start.saturating_sub(NEARBY_LINES)..=anchor.end + NEARBY_LINES,
         };
@@ -109,12 +119,8 @@ impl<'a> FileUpdate<'a> {
 
     /// Whether the push changes what a name on the finding's lines stands for.
     fn assigns_a_name_in(&self, node: &Node) -> bool {
-        static ASSIGNMENT: LazyLock<Regex> = LazyLock::new(|| pattern(r"(\w+)\s*(?::[^=]*)?[-+.|:]?=(?:[^=>]|$)"));
         let (Some(edits), Some(excerpt)) = (&self.edits, &node.excerpt) else { return false };
-        let names = self.assigned_names.get_or_init(|| {
-            let assignments = edits.edited_lines().filter_map(|line| ASSIGNMENT.captures(line)?.get(1));
-            assignments.map(|name| name.as_str()).collect()
-        });
+        let names = self.assigned_names.get_or_init(|| edits.edited_lines().filter_map(assigned_name).collect());
         excerpt.lines.iter().flat_map(|line| words(line)).any(|word| names.contains(word))
     }
 }

@@ -1,12 +1,14 @@
 //! Starts a round: what was known about the old head is carried over to the new one.
 
 mod anchors;
+mod premises;
 mod rereading;
 
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use self::anchors::FileUpdate;
+use self::premises::Premises;
 use self::rereading::Push;
 use super::{Opened, Replaced, Source, file_diagnostics, stored_path};
 use crate::analysis::{Analysis, MaskedFile};
@@ -79,6 +81,7 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
     let push = Push { snapshot: heads, entries: between_heads.as_deref(), renames: &renames };
     rereading::keep_what_is_still_read(earlier, space, &push);
 
+    let premises = Premises::new(&push);
     let old_snapshot = snapshot.between(&earlier.meta.round.base, &earlier.meta.round.head);
     let mut by_file: HashMap<(Side, &str), Vec<&NodeId>> = HashMap::new();
     for node in earlier.nodes.values() {
@@ -94,7 +97,7 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
         for id in ids {
             if let Some(node) = space.nodes.get_mut(id).map(Arc::make_mut) {
                 node.finding.path = Some(path.to_owned());
-                update.carry_over(node);
+                update.carry_over(node, &premises);
                 // A fix often leaves the anchored lines as they are, and adds to them nearby.
                 let is_touched = node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
                 node.awaits_recheck |= is_touched && !node.is_comment();
