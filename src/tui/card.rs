@@ -21,7 +21,7 @@ pub enum Size {
 }
 
 const INLINE_TITLE_LINES: usize = 2;
-const INLINE_REMARK_LINES: usize = 3;
+const INLINE_NOTE_LINES: usize = 3;
 
 /// A comment is "me" until the person gives it a priority.
 pub fn badge(node: &Node) -> &'static str {
@@ -58,7 +58,8 @@ pub fn lines(
     colors: &Colors,
     keymap: &Keymap,
 ) -> Vec<Line<'static>> {
-    let (lead, finding) = (group.lead(), &group.lead().finding);
+    let lead = group.lead();
+    let finding = &group.lead().finding;
     let is_live = group.status.is_live();
     let style = if is_live { ink(lead, colors).fg().bold() } else { colors.muted.fg() };
     let badge = Span::styled(
@@ -90,23 +91,23 @@ pub fn lines(
     let Size::Inline { max_lines } = size else {
         lines.extend(prose(&finding.title, width, colors.text.fg().bold(), colors));
         lines.extend(prose(&finding.body, width, colors.text.fg(), colors));
-        let remarks = remarks(review, group, colors).chain(duplicates(group, colors));
-        lines.extend(remarks.flat_map(|(mark, text)| bulleted(mark, &text, width, colors.muted.fg())));
+        let notes = notes(review, group, colors).chain(duplicates(group, colors));
+        lines.extend(notes.flat_map(|(mark, text)| bulleted(mark, &text, width, colors.muted.fg())));
         return lines;
     };
 
     // A card costs what it shows, however long the text behind it.
     let part = |text: &str| prefix(text, (max_lines + 1) * width * 4).to_owned();
-    let remark = |(mark, text): (Span<'static>, String)| {
+    let note = |(mark, text): (Span<'static>, String)| {
         let paragraph = part(text.lines().next().unwrap_or_default());
-        at_most(bulleted(mark, &paragraph, width, colors.muted.fg()), INLINE_REMARK_LINES, width)
+        at_most(bulleted(mark, &paragraph, width, colors.muted.fg()), INLINE_NOTE_LINES, width)
     };
     lines.extend(at_most(
         prose(&part(&finding.title), width, colors.text.fg().bold(), colors),
         INLINE_TITLE_LINES,
         width,
     ));
-    let mut said: Vec<Line> = remarks(review, group, colors).take(max_lines).flat_map(remark).collect();
+    let mut said: Vec<Line> = notes(review, group, colors).take(max_lines).flat_map(note).collect();
     let one_line = |(mark, text): (Span<'static>, String)| {
         let first = Span::styled(part(text.lines().next().unwrap_or_default()), colors.muted.fg());
         spread(vec![mark, first], Vec::new(), width as u16)
@@ -117,8 +118,8 @@ pub fn lines(
         // An objection matters more to the decision than the end of the body.
         let room = max_lines.saturating_sub(lines.len() + 1);
         let is_contested = review.disagreements_about(group).next().is_some();
-        let for_remarks = room.saturating_sub(body.len()).max(if is_contested { room / 2 } else { 0 }).min(said.len());
-        lines.extend(at_most(body, room - for_remarks, width).into_iter().chain(at_most(said, for_remarks, width)));
+        let for_notes = room.saturating_sub(body.len()).max(if is_contested { room / 2 } else { 0 }).min(said.len());
+        lines.extend(at_most(body, room - for_notes, width).into_iter().chain(at_most(said, for_notes, width)));
         lines.push(Line::styled(format!("{} shows all of it", keymap.key(Action::Open)), colors.muted.fg().italic()));
     } else {
         lines.extend(body.into_iter().chain(said));
@@ -166,7 +167,7 @@ fn duplicates<'a>(group: &'a Group, colors: &'a Colors) -> impl Iterator<Item = 
 }
 
 /// What others have said, the objections first.
-fn remarks<'a>(
+fn notes<'a>(
     review: &'a Review,
     group: &'a Group,
     colors: &'a Colors,

@@ -15,6 +15,8 @@ pub fn copy(make_text: impl FnOnce() -> String + Send + 'static) {
         _ = crossterm::execute!(std::io::stdout().lock(), CopyToClipboard::to_clipboard_from(&text));
         let mut desktop = locked(&DESKTOP);
         *desktop = desktop.take().or_else(|| arboard::Clipboard::new().ok());
-        _ = desktop.as_mut().map(|desktop| desktop.set_text(text));
+        if let Some(desktop) = desktop.as_mut() {
+            _ = desktop.set_text(text);
+        }
     });
 }

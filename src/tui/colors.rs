@@ -37,7 +37,8 @@ impl Ink {
             ColorDepth::Indexed => Color::Indexed(indexed(theme, role)),
             ColorDepth::Basic | ColorDepth::None => return Self::by_role(role, depth),
         };
-        let (fg, bg) = (Style::new().fg(color), Style::new().bg(color));
+        let fg = Style::new().fg(color);
+        let bg = Style::new().bg(color);
         let Rgb([red, green, blue]) = theme.rgb(Role::Text);
         // Syntax colours are hard to read on the stronger tint.
         let text = if depth == ColorDepth::Full {
@@ -73,7 +74,8 @@ fn indexed(theme: &Theme, role: Role) -> u8 {
     let Rgb(mut channels) = theme.rgb(role);
     // The nearest to a faint tint is a grey, so a tint becomes the faintest colour of its hue.
     if matches!(role, Role::Added | Role::Removed | Role::AddedWord | Role::RemovedWord) {
-        let (least, most) = (channels.into_iter().min().unwrap_or(0), channels.into_iter().max().unwrap_or(0));
+        let least = channels.into_iter().min().unwrap_or(0);
+        let most = channels.into_iter().max().unwrap_or(0);
         let (low, high) = match (theme.is_light(), matches!(role, Role::Added | Role::Removed)) {
             (false, true) => (0, 95),
             (false, false) => (0, 135),

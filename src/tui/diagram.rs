@@ -7,7 +7,7 @@ use super::widgets::spread;
 use crate::review::Cohort;
 
 /// Deeper than this, the tree would leave no room for names.
-const DEEPEST: usize = 8;
+const MAX_DEPTH: usize = 8;
 
 pub fn lines(cohort: &Cohort, width: usize, colors: &Colors) -> impl Iterator<Item = Line<'static>> {
     let parent = move |step: usize| cohort.steps[step].uses.iter().map(|used| used.step).find(|used| *used < step);
@@ -33,7 +33,7 @@ pub fn lines(cohort: &Cohort, width: usize, colors: &Colors) -> impl Iterator<It
             Span::styled(format!("  {}{others}", step.reason), colors.muted.fg()),
         ];
         let below = match branch {
-            _ if trunks.chars().count() >= 3 * DEEPEST => "",
+            _ if trunks.chars().count() >= 3 * MAX_DEPTH => "",
             "├─ " => "│  ",
             "└─ " => "   ",
             _ => "",

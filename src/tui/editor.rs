@@ -15,7 +15,8 @@ pub fn run(environment: &Environment, Editable { file, line, .. }: &Editable) ->
     let words = shell_words::split(written).context(format_args!("cannot read the command `{written}`"), CHOOSE_ONE)?;
     let (program, options) =
         words.split_first().ok_or_else(|| Error::new("the editor's command is empty", CHOOSE_ONE))?;
-    let (file, name) = (file.display().to_string(), Path::new(program).file_stem().and_then(|name| name.to_str()));
+    let file = file.display().to_string();
+    let name = Path::new(program).file_stem().and_then(|name| name.to_str());
     let place = match name.unwrap_or_default() {
         "code" | "code-insiders" | "codium" | "cursor" => vec!["--goto".to_owned(), format!("{file}:{line}")],
         "subl" | "zed" | "hx" | "helix" => vec![format!("{file}:{line}")],

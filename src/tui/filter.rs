@@ -22,7 +22,7 @@ impl Filter {
         !self.words.is_empty()
     }
 
-    pub fn lets_through(&self, group: &Group) -> bool {
+    pub fn accepts(&self, group: &Group) -> bool {
         if !self.is_filtering() {
             return self.shows_minor || !group.demoted;
         }
@@ -49,6 +49,6 @@ impl Filter {
 
     /// Whether it is shown in full, and stepped to.
     pub fn is_stop(&self, group: &Group) -> bool {
-        group.status.is_live() && self.lets_through(group)
+        group.status.is_live() && self.accepts(group)
     }
 }

@@ -7,11 +7,11 @@ use ratatui::layout::{Constraint, Layout, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::app::ReviewScreen;
 use super::card;
+use super::colors::Colors;
 use super::diff::Direction;
 use super::filter::Filter;
-use super::keymap::Action;
+use super::keymap::{Action, Keymap};
 use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
 use crate::review::{Disagreement, Group, Node, NodeId, Review, SpaceStatus, Stance, Status};
 use crate::text::count;
@@ -26,13 +26,22 @@ pub struct FindingsPane {
     left_out: usize,
 }
 
+/// What the list is drawn from.
+pub struct FindingsView<'a> {
+    pub review: Option<&'a Review>,
+    /// The finding at the cursor.
+    pub selected: Option<&'a Group>,
+    pub colors: &'a Colors,
+    pub keymap: &'a Keymap,
+}
+
 impl FindingsPane {
     pub fn set_review(&mut self, review: &Review) {
         let all = review.shown_groups();
-        let (mut listed, left_out): (Vec<&Group>, Vec<&Group>) = all.partition(|group| self.filter.lets_through(group));
+        let (mut listed, left_out): (Vec<&Group>, Vec<&Group>) = all.partition(|group| self.filter.accepts(group));
         listed.sort_by_key(|group| group.demoted);
-        (self.listed, self.left_out) =
-            (listed.into_iter().map(|group| group.lead().id.clone()).collect(), left_out.len());
+        self.listed = listed.into_iter().map(|group| group.lead().id.clone()).collect();
+        self.left_out = left_out.len();
         self.picked = self.listed.iter().filter(|id| self.picked.contains(id)).cloned().collect();
     }
 
@@ -60,50 +69,88 @@ impl FindingsPane {
     }
 
     /// What follows the list.
-    fn last_line(&self, app: &ReviewScreen, review: &Review) -> Option<String> {
+    fn last_line(&self, review: &Review, keymap: &Keymap) -> Option<String> {
         match (self.left_out, self.listed.len()) {
             (0, 0) if review.space.meta.status == SpaceStatus::InProgress => Some("  None yet".to_owned()),
             (0, 0) => Some("  None".to_owned()),
             (0, _) => None,
             (others, _) if self.filter.is_filtering() => {
-                Some(format!("  {others} filtered out ({})", app.keymap.key(Action::Filter)))
+                Some(format!("  {others} filtered out ({})", keymap.key(Action::Filter)))
             }
-            (folded, _) => Some(format!("  ▸ {folded} minor, folded ({})", app.keymap.key(Action::Unfold))),
+            (folded, _) => Some(format!("  ▸ {folded} minor, folded ({})", keymap.key(Action::Unfold))),
         }
     }
 
     /// The finding at this height of the screen.
-    pub fn id_at(&self, app: &ReviewScreen, area: Rect, y: u16) -> Option<&NodeId> {
-        let (review, selected) = (app.review.as_ref()?, app.diff.selected());
-        let [_, list] = split(inside(area), banner(app, review, selected, area.width).len());
-        let length = self.listed.len() + usize::from(self.last_line(app, review).is_some());
+    pub fn id_at(&self, view: &FindingsView, area: Rect, y: u16) -> Option<&NodeId> {
+        let review = view.review?;
+        let selected = view.selected;
+        let [_, list] = split(inside(area), banner(view, review, area.width).len());
+        let length = self.listed.len() + usize::from(self.last_line(review, view.keymap).is_some());
         self.listed.get(row_at(list, y, self.position(selected.map(|group| &group.lead().id)).unwrap_or(0), length)?)
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &ReviewScreen, is_focused: bool) {
-        let colors = &app.colors;
-        let picked = (!self.picked.is_empty()).then(|| format!("{} picked", self.picked.len()));
-        let title: Vec<String> = ["Findings".to_owned(), self.filter.filter()]
-            .into_iter()
-            .chain(picked)
-            .filter(|part| !part.is_empty())
-            .collect();
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, view: &FindingsView, is_focused: bool) {
+        let colors = view.colors;
+        let mut title = vec!["Findings".to_owned(), self.filter.filter()];
+        title.retain(|part| !part.is_empty());
+        if !self.picked.is_empty() {
+            title.push(format!("{} picked", self.picked.len()));
+        }
         let area = frame(buffer, area, &title.join(" · "), is_focused, colors);
-        let Some(review) = app.review.as_ref().filter(|_| !area.is_empty()) else { return };
-        let selected = app.diff.selected();
-        let banner = banner(app, review, selected, area.width);
+        let Some(review) = view.review else { return };
+        if area.is_empty() {
+            return;
+        }
+        let selected = view.selected;
+        let banner = banner(view, review, area.width);
         let [top, list] = split(area, banner.len());
         buffer.set_style(top, colors.surface.bg());
         draw_lines(buffer, top, banner);
 
-        let last = self.last_line(app, review);
+        let last = self.last_line(review, view.keymap);
         let position = self.position(selected.map(|group| &group.lead().id));
         let start = window_start(position.unwrap_or(0), self.listed.len() + usize::from(last.is_some()), list.height);
         let rows = self.listed.iter().enumerate().skip(start);
         let lines = rows.filter_map(|(index, id)| {
-            Some(finding_line(app, review.group_of(id)?, Some(index) == position, list.width))
+            Some(self.finding_line(review, review.group_of(id)?, Some(index) == position, list.width, colors))
         });
         draw_lines(buffer, list, lines.chain(last.map(|text| Line::styled(text, colors.muted.fg()))));
+    }
+
+    fn finding_line(
+        &self,
+        review: &Review,
+        group: &Group,
+        is_selected: bool,
+        width: u16,
+        colors: &Colors,
+    ) -> Line<'static> {
+        let finding = &group.lead().finding;
+        let (mark, color) = match group.status {
+            Status::Dismissed => ("dismissed".to_owned(), colors.muted),
+            Status::Resolved => ("resolved".to_owned(), colors.muted),
+            _ if group.published => ("sent".to_owned(), colors.muted),
+            _ if group.lead().draft.is_some() => ("draft".to_owned(), colors.warning),
+            _ if group.refuted => ("✗".to_owned(), colors.danger),
+            _ if review.disagreements_about(group).next().is_some() => ("⚠".to_owned(), colors.warning),
+            _ => ("✓".repeat(group.confirmed_by().len().min(3)), colors.good),
+        };
+        let (badge, title) = match group.status.is_live() {
+            true => (card::ink(group.lead(), colors).fg().bold(), colors.text.fg()),
+            false => (colors.muted.fg(), colors.muted.fg().crossed_out()),
+        };
+        let left = vec![
+            Span::styled(if self.picked.contains(&group.lead().id) { "●" } else { " " }, colors.accent.fg()),
+            Span::styled(if is_selected { "›" } else { " " }, colors.accent.fg()),
+            Span::styled(format!("{} ", card::badge(group.lead())), badge),
+            Span::styled(finding.title.clone(), title),
+        ];
+        spread(left, vec![Span::styled(format!(" {mark} "), color.fg())], width).style(if is_selected {
+            colors.selection.bg()
+        } else {
+            Style::new()
+        })
     }
 }
 
@@ -112,40 +159,10 @@ fn split(area: Rect, banner_height: usize) -> [Rect; 2] {
     Layout::vertical([Constraint::Length(banner_height as u16), Constraint::Fill(1)]).areas(area)
 }
 
-fn finding_line(app: &ReviewScreen, group: &Group, is_selected: bool, width: u16) -> Line<'static> {
-    let (colors, finding) = (&app.colors, &group.lead().finding);
-    let (mark, color) = match group.status {
-        Status::Dismissed => ("dismissed".to_owned(), colors.muted),
-        Status::Resolved => ("resolved".to_owned(), colors.muted),
-        _ if group.published => ("sent".to_owned(), colors.muted),
-        _ if group.lead().draft.is_some() => ("draft".to_owned(), colors.warning),
-        _ if group.refuted => ("✗".to_owned(), colors.danger),
-        _ if app.review.iter().any(|review| review.disagreements_about(group).next().is_some()) => {
-            ("⚠".to_owned(), colors.warning)
-        }
-        _ => ("✓".repeat(group.confirmed_by().len().min(3)), colors.good),
-    };
-    let (badge, title) = match group.status.is_live() {
-        true => (card::ink(group.lead(), colors).fg().bold(), colors.text.fg()),
-        false => (colors.muted.fg(), colors.muted.fg().crossed_out()),
-    };
-    let left = vec![
-        Span::styled(if app.findings.picked.contains(&group.lead().id) { "●" } else { " " }, colors.accent.fg()),
-        Span::styled(if is_selected { "›" } else { " " }, colors.accent.fg()),
-        Span::styled(format!("{} ", card::badge(group.lead())), badge),
-        Span::styled(finding.title.clone(), title),
-    ];
-    spread(left, vec![Span::styled(format!(" {mark} "), color.fg())], width).style(if is_selected {
-        colors.selection.bg()
-    } else {
-        Style::new()
-    })
-}
-
 /// How many disagreements there are, and both sides of the one at the cursor, or else of the first.
-fn banner(app: &ReviewScreen, review: &Review, selected: Option<&Group>, width: u16) -> Vec<Line<'static>> {
-    let colors = &app.colors;
-    let at_cursor = selected.and_then(|group| review.disagreements_about(group).next());
+fn banner(view: &FindingsView, review: &Review, width: u16) -> Vec<Line<'static>> {
+    let colors = view.colors;
+    let at_cursor = view.selected.and_then(|group| review.disagreements_about(group).next());
     let Some(shown) = at_cursor.or(review.disagreements.first()) else { return Vec::new() };
     let side = |stand: String, text: &str| {
         spread(
@@ -158,13 +175,14 @@ fn banner(app: &ReviewScreen, review: &Review, selected: Option<&Group>, width: 
         side(format!("{} {} {}", node.reviewer, node.finding.priority, node.finding.kind), &node.finding.title)
     };
     let nodes = || shown.nodes().iter().filter_map(|id| review.node(id));
-    let challenge = nodes()
-        .filter(|_| matches!(shown, Disagreement::Challenge(_)))
-        .find_map(|node| node.peer_opinions(Stance::Challenge).next());
+    let challenge = match shown {
+        Disagreement::Challenge(_) => nodes().find_map(|node| node.peer_opinions(Stance::Challenge).next()),
+        Disagreement::Clash(_) => None,
+    };
     let headline = format!(
         " ⚠ {} ({})",
         count(review.disagreements.len(), "disagreement"),
-        app.keymap.key(Action::NextDisagreement)
+        view.keymap.key(Action::NextDisagreement)
     );
     std::iter::once(Line::styled(headline, colors.warning.fg().bold()))
         .chain(nodes().map(claim))

@@ -8,52 +8,56 @@ use ratatui::layout::Rect;
 use ratatui::text::{Line, Span};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::app::ReviewScreen;
 use super::colors::Colors;
-use super::diff::changed_words;
 use super::glyphs::Flow;
-use super::keymap::Action;
+use super::keymap::{Action, Keymap};
+use super::pairing::changed_words;
 use super::theme::Role;
 use super::widgets::{draw_lines, frame, wrapped};
 use crate::review::{Group, Node};
 
 /// Past this the preview is coarser, which is better than a frame that is late.
-const DIFF_PATIENCE: Duration = Duration::from_millis(2);
+const DIFF_TIMEOUT: Duration = Duration::from_millis(2);
 const MAX_ROWS_PER_LINE: usize = 20;
 
-/// What the pane shows in at most `height` lines, and whether that is all of the fix.
-pub fn preview(app: &ReviewScreen, width: u16, height: u16) -> (Vec<Line<'static>>, bool) {
-    let (colors, width, height) = (&app.colors, usize::from(width), usize::from(height));
-    let say = |text: &str| vec![Line::styled(text.to_owned(), colors.muted.fg())];
-    let Some(node) = app.diff.selected().and_then(Group::fix) else {
-        let why = if app.diff.selected().is_some() {
-            " This finding proposes no fix."
-        } else {
-            " Move to a finding to see its fix."
-        };
-        return (say(why), true);
-    };
-    // The context gives way before the change does.
-    let attempt = |context| lines(node, context, width, colors).take(height + 1).collect::<Vec<_>>();
-    (0..=3).rev().map(attempt).find(|lines| lines.len() <= height).map_or_else(
-        || {
-            let more = say(&format!(" … {} shows all of it", app.keymap.key(Action::Open)));
-            (lines(node, 0, width, colors).take(height.saturating_sub(1)).chain(more).collect(), false)
-        },
-        |lines| (lines, true),
-    )
+pub struct FixPreview<'a> {
+    /// The finding at the cursor.
+    pub selected: Option<&'a Group>,
+    pub colors: &'a Colors,
+    pub keymap: &'a Keymap,
 }
 
-pub fn draw(buffer: &mut Buffer, area: Rect, app: &ReviewScreen) {
-    if area.is_empty() {
-        return;
+impl FixPreview<'_> {
+    /// What the pane shows in at most `height` lines, and whether that is all of the fix.
+    pub fn fit(&self, width: u16, height: u16) -> (Vec<Line<'static>>, bool) {
+        let width = usize::from(width);
+        let height = usize::from(height);
+        let note = |text: &str| Line::styled(text.to_owned(), self.colors.muted.fg());
+        let Some(group) = self.selected else { return (vec![note(" Move to a finding to see its fix.")], true) };
+        let Some(node) = group.fix() else { return (vec![note(" This finding proposes no fix.")], true) };
+        // Drop context lines before cutting the change itself.
+        for context in (0..=3).rev() {
+            let shown: Vec<Line> = lines(node, context, width, self.colors).take(height + 1).collect();
+            if shown.len() <= height {
+                return (shown, true);
+            }
+        }
+        let mut shown: Vec<Line> = lines(node, 0, width, self.colors).take(height.saturating_sub(1)).collect();
+        shown.push(note(&format!(" … {} shows all of it", self.keymap.key(Action::Open))));
+        (shown, false)
     }
-    let title = match app.diff.selected().and_then(Group::fix).and_then(Node::replacement) {
-        Some(_) => format!("Fix preview · {} applies it", app.keymap.key(Action::ApplyFix)),
-        None => "Fix preview".to_owned(),
-    };
-    let area = frame(buffer, area, &title, false, &app.colors);
-    draw_lines(buffer, area, preview(app, area.width, area.height).0);
+
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect) {
+        if area.is_empty() {
+            return;
+        }
+        let title = match self.selected.and_then(Group::fix).and_then(Node::replacement) {
+            Some(_) => format!("Fix preview · {} applies it", self.keymap.key(Action::ApplyFix)),
+            None => "Fix preview".to_owned(),
+        };
+        let area = frame(buffer, area, &title, false, self.colors);
+        draw_lines(buffer, area, self.fit(area.width, area.height).0);
+    }
 }
 
 /// A sign, a line, and the line that its words are compared with.
@@ -76,12 +80,13 @@ fn rows(node: &Node, context: usize) -> Vec<Row<'_>> {
             )
             .collect();
     };
-    let (old, new): (Vec<&str>, Vec<&str>) =
-        (excerpt.lines.iter().map(String::as_str).collect(), replacement.lines().collect());
+    let old: Vec<&str> = excerpt.lines.iter().map(String::as_str).collect();
+    let new: Vec<&str> = replacement.lines().collect();
     let before = &excerpt.before[excerpt.before.len().saturating_sub(context)..];
     let mut rows: Vec<Row> = before.iter().map(|line| (' ', line.as_str(), None)).collect();
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_PATIENCE)) {
-        let (old, new) = (&old[step.old_range()], &new[step.new_range()]);
+    for step in capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(Instant::now() + DIFF_TIMEOUT)) {
+        let old = &old[step.old_range()];
+        let new = &new[step.new_range()];
         let sides = if step.tag() == DiffTag::Equal {
             vec![(' ', old, &[][..])]
         } else {
@@ -105,8 +110,8 @@ fn draw_row((sign, text, other): Row, width: usize, colors: &Colors) -> Vec<Line
     let [words, _]: [Vec<Range<usize>>; 2] = other.map(|other| changed_words(text, other)).unwrap_or_default();
     let start = || (Line::styled(format!(" {sign} "), style), 0);
     let mut lines = vec![start()];
-    let (_, goes_on) =
-        Flow { width: width.saturating_sub(4), skip: 0, most_rows: MAX_ROWS_PER_LINE }.run(text, "", |glyph| {
+    let (_, is_cut_off) =
+        Flow { width: width.saturating_sub(4), skip: 0, max_rows: MAX_ROWS_PER_LINE }.run(text, "", |glyph| {
             lines.resize_with(glyph.row + 1, start);
             let (line, used) = &mut lines[glyph.row];
             let is_changed = words.iter().any(|word| word.contains(&glyph.offset));
@@ -117,13 +122,15 @@ fn draw_row((sign, text, other): Row, width: usize, colors: &Colors) -> Vec<Line
             *used += span.width();
             line.push_span(span);
         });
-    lines.last_mut().filter(|_| goes_on).into_iter().for_each(|(line, _)| line.push_span("»"));
+    if is_cut_off && let Some((line, _)) = lines.last_mut() {
+        line.push_span("»");
+    }
     lines.into_iter().map(|(line, _)| line).collect()
 }
 
 /// The replacement with `context` lines on either side, or else the diff, or else the prompt.
 pub fn lines(node: &Node, context: usize, width: usize, colors: &Colors) -> impl Iterator<Item = Line<'static>> {
     let rows = rows(node, context);
-    let prompt = node.finding.fix_prompt.as_deref().filter(|_| rows.is_empty()).unwrap_or_default();
+    let prompt = if rows.is_empty() { node.finding.fix_prompt.as_deref().unwrap_or_default() } else { "" };
     rows.into_iter().flat_map(move |row| draw_row(row, width, colors)).chain(wrapped(prompt, width, colors.text.fg()))
 }

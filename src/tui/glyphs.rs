@@ -11,7 +11,7 @@ const BYTES_PER_COLUMN: usize = 8;
 const MAX_KEPT_WORD: usize = 20;
 
 pub struct Glyph<'a> {
-    /// Of its source in the line. Past the line's end for the remark.
+    /// Of its source in the line. Past the line's end for the note.
     pub offset: usize,
     pub symbol: &'a str,
     pub column: usize,
@@ -23,23 +23,25 @@ pub struct Flow {
     pub width: usize,
     /// Columns left out at the start.
     pub skip: usize,
-    pub most_rows: usize,
+    pub max_rows: usize,
 }
 
 impl Flow {
     /// The part of a line that could be on screen.
     pub fn reach(self, line: &str) -> &str {
-        prefix(line, (self.skip + self.width * self.most_rows + 1) * BYTES_PER_COLUMN)
+        prefix(line, (self.skip + self.width * self.max_rows + 1) * BYTES_PER_COLUMN)
     }
 
-    pub fn height(self, line: &str, remark: &str) -> usize {
-        let surely_fits = remark.is_empty() && line.len() <= self.width && line.bytes().all(is_plain);
-        if self.most_rows == 1 || surely_fits { 1 } else { self.run(line, remark, |_| {}).0 }
+    pub fn height(self, line: &str, note: &str) -> usize {
+        let surely_fits = note.is_empty() && line.len() <= self.width && line.bytes().all(is_plain);
+        if self.max_rows == 1 || surely_fits { 1 } else { self.run(line, note, |_| {}).0 }
     }
 
     /// Calls `put` for each glyph that fits. Returns the rows used, and whether anything is left over.
-    pub fn run(self, line: &str, remark: &str, mut put: impl FnMut(Glyph)) -> (usize, bool) {
-        let (mut skip, mut column, mut row) = (self.skip, 0, 0);
+    pub fn run(self, line: &str, note: &str, mut put: impl FnMut(Glyph)) -> (usize, bool) {
+        let mut skip = self.skip;
+        let mut column = 0;
+        let mut row = 0;
         let indent = line
             .bytes()
             .take(self.width)
@@ -50,13 +52,14 @@ impl Flow {
                 skip = skip.saturating_sub(width);
                 return true;
             }
-            let is_last_row = row + 1 >= self.most_rows;
+            let is_last_row = row + 1 >= self.max_rows;
             let near_the_edge = !is_last_row && column + MAX_KEPT_WORD.min(self.width / 3) > self.width;
             if column + width.max(if near_the_edge { word_at(line, offset) } else { 0 }) > self.width {
                 if is_last_row || hanging + width > self.width {
                     return false;
                 }
-                (column, row) = (hanging, row + 1);
+                column = hanging;
+                row += 1;
             }
             put(Glyph { offset, symbol, column, row });
             column += width;
@@ -65,7 +68,7 @@ impl Flow {
         let text = self.reach(line);
         let is_whole = each_glyph(text, &mut place)
             && text.len() == line.len()
-            && each_glyph(remark, &mut |_, symbol, width| place(usize::MAX, symbol, width));
+            && each_glyph(note, &mut |_, symbol, width| place(usize::MAX, symbol, width));
         (row + 1, !is_whole)
     }
 }

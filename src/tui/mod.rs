@@ -20,8 +20,11 @@ mod inbox;
 mod keyboard;
 mod keymap;
 mod layout;
+mod look;
+mod page;
 mod pager;
 mod pages;
+mod pairing;
 mod picker;
 mod publish;
 mod shell;
@@ -34,10 +37,10 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
-use self::app::{Effect, Notice, ReviewScreen};
-use self::colors::Colors;
+use self::app::{Effect, ReviewScreen};
+use self::footer::Notice;
 use self::inbox::{Inbox, Leaving};
-use self::keymap::Keymap;
+pub use self::look::Look;
 use self::shell::{Event, Shell};
 use crate::analysis::Outline;
 use crate::app::App;
@@ -50,20 +53,6 @@ use crate::workflows::RunOptions;
 
 /// How often keys may prompt a look at the working tree, for edits that no watch saw.
 const EDIT_CHECK_INTERVAL: Duration = Duration::from_secs(10);
-
-/// The user's theme and keys. Reading them first reports a mistake before anything is fetched.
-#[derive(Clone)]
-pub struct Look {
-    colors: Colors,
-    keymap: Arc<Keymap>,
-}
-
-impl Look {
-    pub fn of(quorate: &App) -> Result<Self> {
-        let keymap = Arc::new(Keymap::new(&quorate.config.keys)?);
-        Ok(Self { colors: Colors::choose(&quorate.config, &quorate.environment)?, keymap })
-    }
-}
 
 /// Shows a change until the person leaves. Returns the signal that ended it, if one did.
 pub fn run(
@@ -129,7 +118,8 @@ fn show(
     first_run: RunOptions,
 ) -> Result<(Result<Option<i32>>, Session)> {
     draw(shell, &mut app)?;
-    let (updates, is_shown) = (shell.sender.clone(), Arc::new(AtomicBool::new(true)));
+    let updates = shell.sender.clone();
+    let is_shown = Arc::new(AtomicBool::new(true));
     let is_wanted = Arc::clone(&is_shown);
     // A late answer must not reach the screen of the next change.
     let session = Session::start(Arc::clone(quorate), target, opened, first_run, move |update| {
@@ -140,21 +130,26 @@ fn show(
     let ending = serve(shell, &mut app, &session, quorate);
     is_shown.store(false, Ordering::Relaxed);
     // Keys that came with the last one have been acted on, and what they asked for must not be lost.
-    app.take_effects().into_iter().filter_map(Effect::into_command).for_each(|command| session.send(command));
+    for effect in app.take_effects() {
+        if let Effect::Command(command) = effect {
+            session.send(command);
+        }
+    }
     Ok((ending, session))
 }
 
 fn draw(shell: &mut Shell, app: &mut ReviewScreen) -> Result<()> {
     shell.draw(|frame| {
         app.get_ready_for(frame.area());
-        layout::draw(frame, app);
+        app.draw(frame);
     })
 }
 
 fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, quorate: &App) -> Result<Option<i32>> {
     let chunks = shell.sender.clone();
     let highlighter = highlight::spawn(move |chunk| _ = chunks.send(Event::Highlighted(chunk)));
-    let (mut last_edit_check, mut copies) = (Instant::now(), Vec::new());
+    let mut last_edit_check = Instant::now();
+    let mut copies = Vec::new();
     loop {
         for effect in app.take_effects() {
             match effect {
@@ -169,9 +164,9 @@ fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, quorate: 
                 Effect::Copy(text) => clipboard::copy(text),
                 Effect::OpenPicture(file) => _ = std::thread::spawn(|| open::that_detached(file)),
                 Effect::Redraw => shell.redraw_all().and_then(|()| draw(shell, app))?,
-                Effect::Suspend => shell.step_aside(terminal::suspend)?,
+                Effect::Suspend => shell.lend_terminal(terminal::suspend)?,
                 Effect::Edit(editable) => {
-                    if let Err(error) = shell.step_aside(|| editor::run(&quorate.environment, &editable))? {
+                    if let Err(error) = shell.lend_terminal(|| editor::run(&quorate.environment, &editable))? {
                         app.update(Event::App(Update::Failed(error)));
                     }
                     // An editor in a window of its own returns at once, and reads the file later.
@@ -182,6 +177,8 @@ fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, quorate: 
             }
         }
         draw(shell, app)?;
-        shell.events(app.is_animated()).for_each(|event| app.update(event));
+        for event in shell.events(app.is_animated()) {
+            app.update(event);
+        }
     }
 }

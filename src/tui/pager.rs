@@ -4,45 +4,14 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::app::ReviewScreen;
 use super::colors::Colors;
 use super::keymap::Action;
+use super::page::Page;
+use super::pages::Sources;
 use super::{pages, widgets};
 use crate::pipeline::questions;
-use crate::review::{Disagreement, NodeId};
+
 use crate::store::{Entry as JournalEntry, Journal};
-use crate::workflows::{Permission, Workflow};
-
-/// Something that the guard wants the person's yes for.
-#[derive(Clone, PartialEq)]
-pub enum Question {
-    /// The draft, and its text.
-    Reply(u64, NodeId, String),
-    SetResolved(u64, bool),
-    Workflow(Workflow, Vec<Permission>),
-}
-
-#[derive(Clone, PartialEq)]
-pub enum Page {
-    Help,
-    Overview,
-    /// Of a verification, a repair or an audit.
-    Record,
-    Conversation,
-    Thread(u64),
-    Question(Question),
-    Cohorts,
-    Coverage,
-    /// What became of the findings since the person last looked.
-    Rounds,
-    /// The cohort that holds this file.
-    Cohort(String),
-    Finding(NodeId),
-    Dispute(Disagreement),
-    Journal(Journal),
-    /// The JSON that a publish would send.
-    Request(String),
-}
 
 pub struct Pager {
     pub page: Page,
@@ -81,14 +50,18 @@ impl Pager {
             if *journal == questions() {
                 self.top = usize::MAX;
             }
-            (self.entries, self.laid_out_for) = (entries, None);
+            self.entries = entries;
+            self.laid_out_for = None;
         }
     }
 
-    pub fn lay_out(&mut self, area: Rect, app: &ReviewScreen) {
+    pub fn lay_out(&mut self, area: Rect, sources: &Sources) {
         if self.laid_out_for.replace(area) != Some(area) {
-            self.tabs = Some(app.tabs()).filter(|tabs| tabs.contains(&self.page)).unwrap_or_default();
-            self.lines = pages::render(&self.page, &self.entries, app, self.areas(area)[1].width.into());
+            self.tabs = sources.review.map(pages::tabs).unwrap_or_default();
+            if !self.tabs.contains(&self.page) {
+                self.tabs.clear();
+            }
+            self.lines = pages::render(&self.page, &self.entries, sources, self.areas(area)[1].width.into());
         }
         self.top = self.top.min(self.lines.len().saturating_sub(self.areas(area)[1].height.into()));
     }
@@ -115,7 +88,8 @@ impl Pager {
     }
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, colors: &Colors) {
-        let ([tabs, text], title) = (self.areas(area), self.page.title());
+        let [tabs, text] = self.areas(area);
+        let title = self.page.title();
         let below = self.lines.len().saturating_sub(self.top + usize::from(text.height));
         widgets::frame(
             buffer,

@@ -52,14 +52,17 @@ impl<T> Picker<T> {
     }
 
     pub fn narrow(&mut self) {
-        let (pattern, mut matcher, mut scratch) = (self.pattern(), matcher(), Vec::new());
+        let pattern = self.pattern();
+        let mut matcher = matcher();
+        let mut scratch = Vec::new();
         let score = |(index, item): (usize, &Item<T>)| {
             let score = pattern.score(Utf32Str::new(prefix(&item.label, 400), &mut scratch), &mut matcher)?;
             Some((Reverse(score), if score > 0 { item.label.len() } else { 0 }, index))
         };
         let mut scored: Vec<_> = self.items.iter().enumerate().filter_map(score).collect();
         scored.sort_unstable();
-        (self.shown, self.selected) = (scored.into_iter().map(|(.., index)| index).collect(), 0);
+        self.shown = scored.into_iter().map(|(.., index)| index).collect();
+        self.selected = 0;
     }
 
     pub fn step(&mut self, direction: Direction) {
@@ -67,7 +70,7 @@ impl<T> Picker<T> {
     }
 
     pub fn toggle_mark(&mut self) {
-        self.marked = self.shown.get(self.selected).copied().filter(|_| self.marked.is_none());
+        self.marked = if self.marked.is_some() { None } else { self.shown.get(self.selected).copied() };
     }
 
     fn range(&self) -> std::ops::Range<usize> {
@@ -97,7 +100,9 @@ impl<T> Picker<T> {
         let [input, rule, list] = Self::areas(area);
         self.field.draw_after(Span::styled(" › ", colors.accent.fg().bold()), buffer, input);
         draw_lines(buffer, rule, [Line::styled("─".repeat(rule.width.into()), colors.border.fg())]);
-        let (pattern, mut matcher, width) = (self.pattern(), matcher(), usize::from(list.width));
+        let pattern = self.pattern();
+        let mut matcher = matcher();
+        let width = usize::from(list.width);
         let line = |(row, index): (usize, &usize)| {
             let item = &self.items[*index];
             let mark = if row == self.selected {

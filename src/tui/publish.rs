@@ -6,10 +6,9 @@ use ratatui::buffer::Buffer;
 use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::text::{Line, Span};
 
-use super::app::ReviewScreen;
 use super::card;
 use super::colors::Colors;
-use super::keymap::Action;
+use super::keymap::{Action, Keymap};
 use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
 use crate::publish::{Item, Plan, without_markers};
 use crate::review::PublishRequest;
@@ -71,10 +70,12 @@ impl Dialog {
 
     pub fn fill(&mut self, mut plan: Box<Plan>) {
         if self.is_preparing() {
-            self.plan.iter().for_each(|earlier| plan.keep_choices(earlier));
-            plan.notes.extend(
-                self.request.iter().map(|request| format!("The agent “{}” asks you to publish this.", request.by)),
-            );
+            if let Some(earlier) = &self.plan {
+                plan.keep_choices(earlier);
+            }
+            if let Some(request) = &self.request {
+                plan.notes.push(format!("The agent “{}” asks you to publish this.", request.by));
+            }
             *self = Self {
                 stage: Stage::Asking,
                 plan: Some(plan),
@@ -113,17 +114,23 @@ impl Dialog {
             Action::Up => self.top = self.top.saturating_sub(1),
             Action::PageDown => self.top += height / 2,
             Action::PageUp => self.top = self.top.saturating_sub(height / 2),
-            Action::Start => (self.top, self.selected) = (0, 0),
+            Action::Start => {
+                self.top = 0;
+                self.selected = 0;
+            }
             Action::End => self.top = self.lines.len(),
             Action::Mark if self.switches.get(self.selected).is_some_and(is_in_view) => {
                 let switch =
                     plan.items.get_mut(self.selected).map(|item| &mut item.is_on).or(plan.sends_walkthrough.as_mut());
-                switch.into_iter().for_each(|is_on| *is_on = !*is_on);
+                if let Some(is_on) = switch {
+                    *is_on = !*is_on;
+                }
                 self.laid_out_for = None;
             }
             Action::NextEvent => {
                 let next = plan.events.iter().position(|event| *event == plan.event).map_or(0, |index| index + 1);
-                (plan.event, self.laid_out_for) = (plan.events[next % plan.events.len()], None);
+                plan.event = plan.events[next % plan.events.len()];
+                self.laid_out_for = None;
             }
             _ => {}
         }
@@ -131,10 +138,12 @@ impl Dialog {
     }
 
     pub fn lay_out(&mut self, area: Rect, colors: &Colors) {
-        if let Some(plan) = self.plan.as_ref().filter(|_| self.laid_out_for != Some(area)) {
+        if self.laid_out_for != Some(area)
+            && let Some(plan) = &self.plan
+        {
             let width = self.areas(area)[1].width;
-            (self.heading, (self.lines, self.switches)) =
-                (heading(plan, usize::from(width), colors), list(plan, width, colors));
+            self.heading = heading(plan, usize::from(width), colors);
+            (self.lines, self.switches) = list(plan, width, colors);
             self.laid_out_for = Some(area);
         }
         let height = usize::from(self.areas(area)[1].height);
@@ -147,8 +156,7 @@ impl Dialog {
         }
     }
 
-    pub fn draw(&self, buffer: &mut Buffer, area: Rect, app: &ReviewScreen) {
-        let colors = &app.colors;
+    pub fn draw(&self, buffer: &mut Buffer, area: Rect, colors: &Colors, keymap: &Keymap) {
         widgets::frame(buffer, area, "Publish", true, colors);
         let [heading, list, buttons] = self.areas(area);
         if self.is_preparing() {
@@ -171,11 +179,8 @@ impl Dialog {
         let below = self.lines.len().saturating_sub(self.top + usize::from(list.height));
         let more =
             Span::styled(if below == 0 { String::new() } else { format!("{below} more lines ↓") }, colors.muted.fg());
-        let send = format!(
-            "  {} {}",
-            app.keymap.key(Action::Send),
-            if self.is_preview() { "Show the request" } else { "Send" }
-        );
+        let send =
+            format!("  {} {}", keymap.key(Action::Send), if self.is_preview() { "Show the request" } else { "Send" });
         let choices = match self.stage {
             Stage::Sending => vec![Span::styled("Sending…", colors.warning.fg().bold())],
             _ => vec![Span::styled("[ Cancel ]", colors.accent.badge()), Span::raw(send)],
@@ -210,7 +215,7 @@ fn heading(plan: &Plan, width: usize, colors: &Colors) -> Vec<Line<'static>> {
 fn switch_line(plan: &Plan, index: usize, is_selected: bool, width: u16, colors: &Colors) -> Line<'static> {
     let (is_on, title, place) = match plan.items.get(index) {
         Some(item) => {
-            (item.is_on, format!("{} {}", card::badge(&item.node), item.node.finding.title), whereabouts(item))
+            (item.is_on, format!("{} {}", card::badge(&item.node), item.node.finding.title), placement_label(item))
         }
         None => (plan.sends_walkthrough == Some(true), "Walkthrough".to_owned(), "in the body".to_owned()),
     };
@@ -230,7 +235,8 @@ fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>
             .map(Some)
             .collect::<Vec<_>>()
     };
-    let (mut lines, mut switches) = (Vec::new(), Vec::new());
+    let mut lines = Vec::new();
+    let mut switches = Vec::new();
     for item in &plan.items {
         switches.push(lines.len());
         lines.push(None);
@@ -256,7 +262,7 @@ fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>
     (lines, switches)
 }
 
-fn whereabouts(item: &Item) -> String {
+fn placement_label(item: &Item) -> String {
     if let Some(author) = &item.said_by {
         return format!("{author} has said so");
     }

@@ -74,13 +74,16 @@ impl Shell {
     }
 
     /// Gives the terminal to another program while `work` runs.
-    pub fn step_aside<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
+    pub fn lend_terminal<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
         self.keyboard = None;
         let result = self.screen.while_restored(work).context("cannot use the terminal", IN_A_TERMINAL)?;
         // A Ctrl-c was meant for that program. The tick has the screen drawn again.
         let waiting: Vec<Event> =
             self.events.try_iter().filter(|event| !matches!(event, Event::Signal(INTERRUPT))).collect();
-        waiting.into_iter().chain([Event::Tick]).for_each(|event| _ = self.sender.send(event));
+        for event in waiting {
+            _ = self.sender.send(event);
+        }
+        _ = self.sender.send(Event::Tick);
         Ok(result)
     }
 }

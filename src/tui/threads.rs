@@ -18,13 +18,13 @@ pub fn ci_mark(state: CiState, colors: &Colors) -> (&'static str, Ink) {
 }
 
 /// Who said it, then at most `max_lines` of it.
-pub fn remark(remark: &PostedComment, max_lines: usize, width: usize, colors: &Colors) -> Vec<Line<'static>> {
-    let deed = remark.deed.as_ref().map(|deed| format!(" {deed}")).unwrap_or_default();
+pub fn comment(comment: &PostedComment, max_lines: usize, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+    let deed = comment.deed.as_ref().map(|deed| format!(" {deed}")).unwrap_or_default();
     let who = vec![
-        Span::styled(format!("{}{deed}", remark.author), colors.text.fg().bold()),
-        Span::styled(format!("  {}", prefix(&remark.at, "2000-01-01".len())), colors.muted.fg()),
+        Span::styled(format!("{}{deed}", comment.author), colors.text.fg().bold()),
+        Span::styled(format!("  {}", prefix(&comment.at, "2000-01-01".len())), colors.muted.fg()),
     ];
-    let text = without_markers(prefix(&remark.body, max_lines.saturating_mul(width * 4)));
+    let text = without_markers(prefix(&comment.body, max_lines.saturating_mul(width * 4)));
     let said = card::at_most(card::prose(&text, width, colors.text.fg(), colors), max_lines, width);
     [spread(who, Vec::new(), width as u16)].into_iter().chain(said).collect()
 }
@@ -51,12 +51,12 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
         Size::Whole => (rest, usize::MAX),
     };
     let mut lines = vec![spread(vec![name, facts], Vec::new(), width as u16)];
-    lines.extend(remark(&first[0], each, width, colors));
+    lines.extend(comment(&first[0], each, width, colors));
     lines.extend(
         (shown.len() < rest.len())
             .then(|| Line::styled(format!("⋯ {} more", rest.len() - shown.len()), colors.muted.fg())),
     );
-    lines.extend(shown.iter().flat_map(|later| remark(later, each, width, colors)));
+    lines.extend(shown.iter().flat_map(|later| comment(later, each, width, colors)));
     if let Some(draft) = review.reply_to(thread.id).and_then(|reply| reply.draft.as_ref()) {
         lines.push(Line::styled("My reply, not sent", colors.warning.fg().bold()));
         lines.extend(card::at_most(card::prose(draft, width, colors.text.fg(), colors), each, width));

@@ -40,7 +40,9 @@ pub fn cover(buffer: &mut Buffer, area: Rect, colors: &Colors) {
 
 /// Draws lines from the top of `area`, as many as fit.
 pub fn draw_lines<'a>(buffer: &mut Buffer, area: Rect, lines: impl IntoIterator<Item = Line<'a>>) {
-    area.rows().zip(lines).for_each(|(row, line)| line.render(row, buffer));
+    for (row, line) in area.rows().zip(lines) {
+        line.render(row, buffer);
+    }
 }
 
 /// `left` cut to leave room for `right`, which ends at column `width`.

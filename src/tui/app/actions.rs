@@ -10,8 +10,7 @@ use crate::review::{Decision, Group};
 use crate::tui::diff::Direction::{self, Backward, Forward};
 use crate::tui::filter::Filter;
 use crate::tui::keymap::Action;
-use crate::tui::layout::Areas;
-use crate::tui::pager::Page;
+use crate::tui::page::Page;
 
 impl ReviewScreen {
     pub(super) fn act(&mut self, action: Action) {
@@ -114,7 +113,10 @@ impl ReviewScreen {
             (MoreContext, _) => self.diff.show_more_context(),
             (LessContext, _) => self.diff.show_usual_context(),
             (WholeFile, _) => self.diff.toggle_whole_file(),
-            (Sidebar, _) => (self.shows_sidebar, self.focus) = (Some(Areas::of(self).cohorts.is_empty()), Pane::Diff),
+            (Sidebar, _) => {
+                self.shows_sidebar = Some(self.areas().cohorts.is_empty());
+                self.focus = Pane::Diff;
+            }
             (Commits, _) => self.send(Command::LookUp(self.diff.whole().clone(), Lookup::Commits)),
             (Since, _) => self.toggle_since(),
             (Open, _) => self.open(),
@@ -128,10 +130,9 @@ impl ReviewScreen {
             }
             (Streams, _) => {
                 let tabs = self.tabs();
-                tabs.into_iter()
-                    .filter(|tab| matches!(tab, Page::Journal(_)))
-                    .take(1)
-                    .for_each(|first| self.show(first));
+                if let Some(first) = tabs.into_iter().find(|tab| matches!(tab, Page::Journal(_))) {
+                    self.show(first);
+                }
             }
 
             (Confirm, _) => self.rule(Some(Decision::Confirm), "Confirmed"),
@@ -150,7 +151,7 @@ impl ReviewScreen {
             (NextDisagreement, _) => self.show_dispute(None),
             (Pick, _) => self.pick(),
             (PickAll, _) => self.findings.toggle_all(self.review.as_deref()),
-            (Unfold, _) => self.sift(|filter| filter.shows_minor = !filter.shows_minor),
+            (Unfold, _) => self.change_filter(|filter| filter.shows_minor = !filter.shows_minor),
             (Mark, _) => self.mark_viewed(),
             (Undo, _) => self.send(Command::Undo),
 
@@ -191,9 +192,10 @@ impl ReviewScreen {
         } else if self.focus != Pane::Diff {
             self.focus = Pane::Diff;
         } else if self.shows_fix || self.diff.pattern.is_some() {
-            (self.shows_fix, self.diff.pattern) = (false, None);
+            self.shows_fix = false;
+            self.diff.pattern = None;
         } else if self.findings.filter.is_filtering() {
-            self.sift(|filter| filter.set_filter(""));
+            self.change_filter(|filter| filter.set_filter(""));
         } else {
             self.choose_lens(Lens::Whole);
         }
@@ -206,14 +208,16 @@ impl ReviewScreen {
                 self.begin_writing(About::Finding)
             }
             Some(lead) => self.show(Page::Finding(lead.id.clone())),
-            None if other_end.is_some() => other_end.into_iter().for_each(|place| self.jump(place)),
+            None if let Some(place) = other_end => self.jump(place),
             None => _ = self.diff.open_here(),
         }
     }
 
-    pub(super) fn sift(&mut self, change: impl FnOnce(&mut Filter)) {
+    pub(super) fn change_filter(&mut self, change: impl FnOnce(&mut Filter)) {
         change(&mut self.findings.filter);
-        self.review.iter().for_each(|review| self.findings.set_review(review));
+        if let Some(review) = &self.review {
+            self.findings.set_review(review);
+        }
         self.diff.set_filter(self.findings.filter.clone());
     }
 

@@ -8,7 +8,7 @@ use crate::config::{ActionClass, Policy};
 use crate::review::PublishRequest;
 use crate::text::terminal;
 use crate::tui::keymap::Action;
-use crate::tui::pager::{Page, Question};
+use crate::tui::page::{Page, Question};
 use crate::tui::publish::{Dialog, Outcome};
 
 /// An agent's dialog opens only after this long without a key, so that none meant for the diff can answer it.
@@ -28,7 +28,7 @@ impl ReviewScreen {
         self.layer = Some(Layer::Publish(Box::new(Dialog::new(request))));
     }
 
-    pub(super) fn put_request_if_quiet(&mut self) {
+    pub(super) fn show_request_if_idle(&mut self) {
         let is_quiet = self.last_key.is_none_or(|key| key.elapsed() > QUIET_BEFORE_ASKING);
         if is_quiet && self.layer.is_none() && self.typing.is_none() && self.waiting_request().is_some() {
             self.open_dialog();
@@ -37,8 +37,10 @@ impl ReviewScreen {
 
     /// Closes the publish dialog, and tells the agent that asked for it, if one did.
     pub(super) fn close_dialog(&mut self, answer: Result<String, String>) {
-        if let Some(Layer::Publish(dialog)) = self.layer.take_if(|layer| matches!(layer, Layer::Publish(_))) {
-            dialog.request.into_iter().for_each(|request| self.send(Command::Answer(request.id, answer.clone())));
+        if let Some(Layer::Publish(dialog)) = self.layer.take_if(|layer| matches!(layer, Layer::Publish(_)))
+            && let Some(request) = dialog.request
+        {
+            self.send(Command::Answer(request.id, answer));
         }
     }
 

@@ -25,36 +25,34 @@ pub enum Choice {
     Commit(Commit),
 }
 
-impl Choice {
-    /// What stands to the right of it in a list.
-    pub fn detail(&self, app: &ReviewScreen) -> String {
-        match self {
-            Self::Place(Place { path, line: Some(line), .. }) => format!("{path}:{line}"),
-            Self::Place(place) if app.diff.is_viewed(&place.path) => "✓ viewed".to_owned(),
-            Self::Finding(id) => {
-                app.review.as_ref().and_then(|review| review.node(id)?.finding.place()).unwrap_or_default()
+impl ReviewScreen {
+    /// What stands to the right of a choice in a list.
+    pub(super) fn detail_of(&self, choice: &Choice) -> String {
+        match choice {
+            Choice::Place(Place { path, line: Some(line), .. }) => format!("{path}:{line}"),
+            Choice::Place(place) if self.diff.is_viewed(&place.path) => "✓ viewed".to_owned(),
+            Choice::Finding(id) => {
+                self.review.as_ref().and_then(|review| review.node(id)?.finding.place()).unwrap_or_default()
             }
-            Self::Action(action) => app.keymap.key(*action),
-            Self::Lens(Lens::Since(round)) if round.was_seen => "you looked at it".to_owned(),
-            Self::Commit(commit) => commit.author.clone(),
-            Self::Place(_) | Self::Lens(_) | Self::Theme(_) => String::new(),
+            Choice::Action(action) => self.keymap.key(*action),
+            Choice::Lens(Lens::Since(round)) if round.was_seen => "you looked at it".to_owned(),
+            Choice::Commit(commit) => commit.author.clone(),
+            Choice::Place(_) | Choice::Lens(_) | Choice::Theme(_) => String::new(),
         }
     }
-}
 
-impl ReviewScreen {
     pub(super) fn look_up(&mut self, lookup: Lookup) {
         self.send(Command::LookUp(Arc::clone(self.diff.outline()), lookup));
     }
 
     pub(super) fn jump(&mut self, place: Place) {
-        self.trail.extend(self.diff.here());
+        self.jump_history.extend(self.diff.here());
         self.focus = Pane::Diff;
         self.diff.go_to(place);
     }
 
     pub(super) fn go_back(&mut self) {
-        match self.trail.pop() {
+        match self.jump_history.pop() {
             Some(place) => self.diff.go_to(place),
             None => self.say("There is no jump to go back from"),
         }
@@ -124,7 +122,7 @@ impl ReviewScreen {
             (None, None) => {}
             (Some(Choice::Place(place)), _) => self.jump(place),
             (Some(Choice::Finding(id)), _) => {
-                self.trail.extend(self.diff.here());
+                self.jump_history.extend(self.diff.here());
                 self.diff.go_to_finding(&id);
             }
             (Some(Choice::Action(action)), _) => self.act(action),

@@ -64,7 +64,7 @@ impl ReviewScreen {
         };
         self.say(format!("{}: {files}{fates}", outline.lens));
         if !outline.entries.is_empty() {
-            self.trail.clear();
+            self.jump_history.clear();
             self.diff.set_outline(outline);
             self.diff.jump(Direction::Backward);
             self.look_up(Lookup::Moves);

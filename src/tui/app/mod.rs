@@ -1,7 +1,9 @@
-//! The state of the whole screen, and how events change it. Nothing here draws or waits.
+//! The state of the whole screen, and how events change it. Nothing here waits.
 
 mod actions;
+mod draw;
 mod github;
+mod hints;
 mod jumps;
 mod lenses;
 mod mouse;
@@ -23,15 +25,18 @@ pub use jumps::Choice;
 pub use typing::Prompt;
 pub use writing::Composer;
 
-use super::Look;
 use super::colors::Colors;
 use super::diff::DiffPane;
 use super::findings::FindingsPane;
+use super::footer::Notice;
 use super::header::Heading;
 use super::highlight::Job;
 use super::keymap::{Keymap, Scope};
-use super::layout::Areas;
-use super::pager::{Page, Pager};
+use super::look::Look;
+
+use super::page::Page;
+use super::pager::Pager;
+use super::pages::{self, Sources};
 use super::picker::Picker;
 use super::publish::Dialog;
 use super::shell::Event;
@@ -59,12 +64,6 @@ pub enum Effect {
     Quit(Option<i32>),
 }
 
-impl Effect {
-    pub fn into_command(self) -> Option<Command> {
-        if let Self::Command(command) = self { Some(command) } else { None }
-    }
-}
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Pane {
     Diff,
@@ -85,35 +84,29 @@ pub enum Typing {
     Composer(Box<Composer>),
 }
 
-/// Stays until the next key.
-pub enum Notice {
-    Info(String),
-    Problem(String),
-}
-
 pub struct ReviewScreen {
-    pub heading: Heading,
-    pub colors: Colors,
-    pub keymap: Arc<Keymap>,
+    heading: Heading,
+    colors: Colors,
+    keymap: Arc<Keymap>,
     /// Absent until the store has this head's analysis.
-    pub review: Option<Arc<Review>>,
+    review: Option<Arc<Review>>,
     pub diff: DiffPane,
-    pub findings: FindingsPane,
-    pub focus: Pane,
-    pub shows_fix: bool,
+    findings: FindingsPane,
+    focus: Pane,
+    shows_fix: bool,
     /// Until the person says, the width decides.
-    pub shows_sidebar: Option<bool>,
-    pub layer: Option<Layer>,
-    pub typing: Option<Typing>,
-    pub notice: Option<Notice>,
-    pub started: Instant,
-    pub size: Rect,
+    shows_sidebar: Option<bool>,
+    layer: Option<Layer>,
+    typing: Option<Typing>,
+    notice: Option<Notice>,
+    started: Instant,
+    size: Rect,
     /// The first key of a sequence.
     pending_key: Option<String>,
     search: search::Search,
     saving: saving::Saving,
     /// Where each jump started.
-    pub trail: Vec<Place>,
+    jump_history: Vec<Place>,
     /// What a follow-up question is about.
     last_subject: Option<Subject>,
     guard: crate::config::Guard,
@@ -123,7 +116,7 @@ pub struct ReviewScreen {
     /// The id of the agent's request that was last put to the person.
     last_request: Option<String>,
     effects: Vec<Effect>,
-    pub has_failed: bool,
+    has_failed: bool,
     has_quit: bool,
 }
 
@@ -148,7 +141,7 @@ impl ReviewScreen {
             pending_key: None,
             search: search::Search::default(),
             saving: saving::Saving::default(),
-            trail: Vec::new(),
+            jump_history: Vec::new(),
             last_subject: None,
             guard: quorate.config.guard.clone(),
             last_key: None,
@@ -163,7 +156,7 @@ impl ReviewScreen {
     }
 
     pub fn tabs(&self) -> Vec<Page> {
-        self.review.as_deref().map(super::pages::tabs).unwrap_or_default()
+        self.review.as_deref().map(pages::tabs).unwrap_or_default()
     }
 
     pub fn is_animated(&self) -> bool {
@@ -175,7 +168,12 @@ impl ReviewScreen {
     /// What the events since the last call ask for, and what the screen now needs.
     pub fn take_effects(&mut self) -> Vec<Effect> {
         let (needs, highlights) = self.diff.new_needs();
-        self.effects.extend(needs.map(Effect::Want).into_iter().chain(highlights.map(Effect::Highlight)));
+        if let Some(needs) = needs {
+            self.effects.push(Effect::Want(needs));
+        }
+        if let Some(jobs) = highlights {
+            self.effects.push(Effect::Highlight(jobs));
+        }
         std::mem::take(&mut self.effects)
     }
 
@@ -195,7 +193,7 @@ impl ReviewScreen {
             Event::App(update) => self.receive(update),
         }
         self.bring_back_refused_text();
-        self.put_request_if_quiet();
+        self.show_request_if_idle();
         self.fit_to_screen();
     }
 
@@ -229,15 +227,21 @@ impl ReviewScreen {
     }
 
     fn fit_to_screen(&mut self) {
-        let areas = Areas::of(self);
+        let areas = self.areas();
         self.diff.resize(areas.diff);
-        let mut layer = self.layer.take();
-        match &mut layer {
-            Some(Layer::Pager(pager)) => pager.lay_out(areas.layer, self),
+        match &mut self.layer {
+            Some(Layer::Pager(pager)) => {
+                let sources = Sources {
+                    review: self.review.as_deref(),
+                    cohorts: &self.diff.whole().cohorts,
+                    colors: &self.colors,
+                    keymap: &self.keymap,
+                };
+                pager.lay_out(areas.layer, &sources);
+            }
             Some(Layer::Publish(dialog)) => dialog.lay_out(areas.layer, &self.colors),
             Some(Layer::Picker(_)) | None => {}
         }
-        self.layer = layer;
     }
 
     fn policy(&self, action: ActionClass) -> Policy {

@@ -5,7 +5,7 @@ use ratatui::layout::Position;
 
 use super::{Layer, Pane, ReviewScreen};
 use crate::analysis::Place;
-use crate::tui::cohorts;
+
 use crate::tui::diff::Direction;
 use crate::tui::keymap::Action;
 use crate::tui::layout::Areas;
@@ -14,7 +14,8 @@ const ROWS_PER_NOTCH: usize = 3;
 
 impl ReviewScreen {
     pub(super) fn take_mouse(&mut self, MouseEvent { kind, column, row, .. }: MouseEvent) {
-        let (areas, at) = (Areas::of(self), Position::new(column, row));
+        let areas = self.areas();
+        let at = Position::new(column, row);
         self.diff.pin_cursor();
         match kind {
             MouseEventKind::ScrollDown => self.roll(Direction::Forward, &areas, at),
@@ -36,11 +37,18 @@ impl ReviewScreen {
     fn roll(&mut self, direction: Direction, areas: &Areas, at: Position) {
         match &mut self.layer {
             Some(Layer::Picker(picker)) => picker.step(direction),
-            Some(_) => (0..ROWS_PER_NOTCH)
-                .for_each(|_| self.act(if direction == Direction::Forward { Action::Down } else { Action::Up })),
+            Some(_) => {
+                for _ in 0..ROWS_PER_NOTCH {
+                    self.act(if direction == Direction::Forward { Action::Down } else { Action::Up });
+                }
+            }
             None if areas.cohorts.contains(at) => self.diff.step_file(direction),
             None if areas.findings.contains(at) => self.step_in_list(direction),
-            None => (0..ROWS_PER_NOTCH).for_each(|_| self.diff.scroll(direction)),
+            None => {
+                for _ in 0..ROWS_PER_NOTCH {
+                    self.diff.scroll(direction);
+                }
+            }
         }
     }
 
@@ -54,14 +62,14 @@ impl ReviewScreen {
             Some(layer) if areas.layer.contains(at) || matches!(layer, Layer::Publish(_)) => self.layer = Some(layer),
             Some(_) => {}
             None if areas.cohorts.contains(at) => {
-                cohorts::path_at(self, areas.cohorts, at.y)
-                    .map(Place::file)
-                    .into_iter()
-                    .for_each(|file| self.diff.go_to(file));
+                if let Some(path) = self.cohorts_pane().path_at(areas.cohorts, at.y) {
+                    self.diff.go_to(Place::file(path));
+                }
             }
             None if areas.findings.contains(at) => {
-                let id = self.findings.id_at(self, areas.findings, at.y).cloned();
-                id.into_iter().for_each(|id| self.diff.go_to_finding(&id));
+                if let Some(id) = self.findings.id_at(&self.findings_view(), areas.findings, at.y) {
+                    self.diff.go_to_finding(id);
+                }
             }
             None if areas.diff.contains(at) => {
                 self.focus = Pane::Diff;

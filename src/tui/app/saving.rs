@@ -2,9 +2,10 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::{Layer, Notice, ReviewScreen, Typing};
+use super::{Layer, ReviewScreen, Typing};
 use crate::app::session::Command;
 use crate::error::Result;
+use crate::tui::footer::Notice;
 use crate::tui::keymap::Action;
 
 pub const SAVING: &str = "Saving…";
@@ -45,7 +46,7 @@ impl ReviewScreen {
         match outcome {
             Ok(()) => typing.after_saving(self),
             Err(error) => {
-                self.notice = Some(Notice::Problem(format!("Not saved: {error}{}", typing.way_out(self))));
+                self.notice = Some(Notice::Problem(format!("Not saved: {error}{}", typing.how_to_leave(self))));
                 self.saving.refused.push_back(typing);
             }
         }
@@ -76,7 +77,7 @@ impl Typing {
         }
     }
 
-    fn way_out(&self, app: &ReviewScreen) -> String {
+    fn how_to_leave(&self, app: &ReviewScreen) -> String {
         match self {
             Self::Composer(composer) if composer.has_tried_to_leave => {
                 let key = app.keymap.key(Action::Cancel);

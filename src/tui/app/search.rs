@@ -40,7 +40,8 @@ impl ReviewScreen {
             ticket: self.search.ticket + 1,
             waiting: Some((self.diff.here(), loaded)),
         };
-        (self.diff.pattern, self.focus) = (Some(pattern.clone()), Pane::Diff);
+        self.diff.pattern = Some(pattern.clone());
+        self.focus = Pane::Diff;
         if entries.is_empty() {
             return self.arrive_at_match(self.search.ticket, None);
         }

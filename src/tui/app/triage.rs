@@ -14,9 +14,8 @@ use crate::space::Triage;
 use crate::text::{count, prefix, terminal};
 use crate::tui::diff::Direction;
 use crate::tui::keymap::Action;
-use crate::tui::layout::Areas;
-use crate::tui::pager::Page;
-use crate::tui::{fix, widgets};
+use crate::tui::page::Page;
+use crate::tui::widgets;
 
 fn ruling(id: &NodeId, decision: Decision, reason: Option<String>) -> Triage {
     Triage::Rule(id.clone(), Some(Ruling { decision, reason }))
@@ -177,11 +176,12 @@ impl ReviewScreen {
             let copy = self.keymap.key(Action::Copy);
             return self.say(format!("It has no replacement lines to apply; {copy} copies it for a coding agent"));
         };
-        let (id, place) = (node.id.clone(), node.finding.place().unwrap_or_default());
+        let id = node.id.clone();
+        let place = node.finding.place().unwrap_or_default();
         if self.policy(ActionClass::ApplyFix) == Policy::Prompt && self.layer.is_none() {
             let was_shown = std::mem::replace(&mut self.shows_fix, true);
-            let pane = widgets::inside(Areas::of(self).lower);
-            let (_, is_whole) = fix::preview(self, pane.width, pane.height);
+            let pane = widgets::inside(self.areas().lower);
+            let (_, is_whole) = self.fix_preview().fit(pane.width, pane.height);
             if !is_whole {
                 self.show(Page::Finding(id.clone()));
             }
@@ -205,7 +205,7 @@ impl ReviewScreen {
     pub(super) fn copy(&mut self) {
         let is_about_lines =
             self.diff.is_marking() || (self.findings.picked.is_empty() && self.diff.selected().is_none());
-        if let Some((_, excerpt)) = self.diff.marked_excerpt().filter(|_| is_about_lines) {
+        if is_about_lines && let Some((_, excerpt)) = self.diff.marked_excerpt() {
             self.diff.stop_marking();
             self.say(format!("Copied {}", count(excerpt.lines.len(), "line")));
             self.effects.push(Effect::Copy(Box::new(move || terminal::source(&excerpt.lines.join("\n")) + "\n")));

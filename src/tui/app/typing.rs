@@ -12,7 +12,7 @@ use crate::review::{Decision, Node, Ruling, Seat};
 use crate::tui::diff::Direction;
 use crate::tui::field::Field;
 use crate::tui::keymap::Action;
-use crate::tui::pager::Page;
+use crate::tui::page::Page;
 
 pub enum Purpose {
     /// With the pattern that stood out before.
@@ -70,7 +70,7 @@ impl ReviewScreen {
         let text = prompt.field.text();
         match (action, prompt.purpose) {
             (Some(Action::Cancel), Purpose::Search(before)) => self.diff.pattern = before,
-            (Some(Action::Cancel), Purpose::Filter) => self.sift(|filter| filter.set_filter("")),
+            (Some(Action::Cancel), Purpose::Filter) => self.change_filter(|filter| filter.set_filter("")),
             (Some(Action::Cancel), _) | (Some(Action::Enter | Action::Save), Purpose::Filter) => {}
             (Some(Action::Enter | Action::Save), Purpose::Search(_)) => self.step_match(Direction::Forward),
             (Some(Action::Enter | Action::Save), Purpose::Reason(leads)) => {
@@ -97,7 +97,7 @@ impl ReviewScreen {
             (_, purpose) => {
                 match purpose {
                     Purpose::Search(_) if has_changed => self.diff.pattern = search::pattern(&text),
-                    Purpose::Filter if has_changed => self.sift(|filter| filter.set_filter(&text)),
+                    Purpose::Filter if has_changed => self.change_filter(|filter| filter.set_filter(&text)),
                     _ => {}
                 }
                 self.typing = Some(Typing::Prompt(Box::new(Prompt { purpose, field: prompt.field })));
@@ -107,11 +107,13 @@ impl ReviewScreen {
 
     /// About the selection, or else the finding at the cursor, or else the cursor's line.
     pub(super) fn subject_at_cursor(&self) -> Option<Subject> {
-        let finding = self.diff.selected().filter(|_| !self.diff.is_marking());
-        finding.map(|group| Subject::Finding(group.lead().id.clone())).or_else(|| {
-            let lines = self.diff.marked_lines().filter(|lines| self.diff.shows_reviewed(lines.side))?;
-            Some(Subject::Lines { path: lines.path.to_owned(), side: lines.side, start: lines.start, end: lines.end })
-        })
+        if !self.diff.is_marking()
+            && let Some(group) = self.diff.selected()
+        {
+            return Some(Subject::Finding(group.lead().id.clone()));
+        }
+        let lines = self.diff.marked_lines().filter(|lines| self.diff.shows_reviewed(lines.side))?;
+        Some(Subject::Lines { path: lines.path.to_owned(), side: lines.side, start: lines.start, end: lines.end })
     }
 
     pub(super) fn begin_question(&mut self, subject: Option<Subject>) {

@@ -2,11 +2,12 @@
 
 use std::sync::Arc;
 
-use super::{Effect, Layer, Notice, ReviewScreen};
+use super::{Effect, Layer, ReviewScreen};
 use crate::app::session::{Command, Lookup, Update};
 use crate::review::{Review, SeatRun};
+use crate::tui::footer::Notice;
 use crate::tui::keymap::Action;
-use crate::tui::pager::Page;
+use crate::tui::page::Page;
 
 impl ReviewScreen {
     pub(super) fn receive(&mut self, update: Update) {
@@ -54,13 +55,15 @@ impl ReviewScreen {
                     // Why a send failed matters more than why the dialog could not be opened again afterwards.
                     problem = if let Some(Notice::Problem(first)) = self.notice.take() { first } else { problem };
                 }
-                (self.notice, self.has_failed) = (Some(Notice::Problem(problem)), true);
+                self.notice = Some(Notice::Problem(problem));
+                self.has_failed = true;
             }
         }
     }
 
     fn adopt(&mut self, review: Arc<Review>) {
-        let (meta, before) = (&review.space.meta, self.review.replace(Arc::clone(&review)));
+        let meta = &review.space.meta;
+        let before = self.review.replace(Arc::clone(&review));
         let before = before.as_ref().map(|before| &before.space.meta);
         if before.is_none_or(|before| before.round.number != meta.round.number)
             && meta.rounds.last().is_some_and(|round| !round.was_seen)

@@ -2,7 +2,7 @@
 
 use super::{Effect, ReviewScreen};
 use crate::app::session::Command;
-use crate::tui::pager::{Page, Question};
+use crate::tui::page::{Page, Question};
 use crate::workflows::{Permission, Workflow};
 
 impl ReviewScreen {

@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
-use super::{Notice, ReviewScreen, Typing};
+use super::{ReviewScreen, Typing};
 use crate::app::session::Command;
 use crate::review::{Node, NodeId, Side};
 use crate::space::{Writing, objection_to};
 use crate::text::markdown;
 use crate::tui::field::Field;
+use crate::tui::footer::Notice;
 use crate::tui::keymap::Action;
-use crate::tui::pager::Question;
+use crate::tui::page::Question;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum About {
@@ -77,9 +78,15 @@ impl ReviewScreen {
             let lead = self.diff.selected()?.lead();
             lead.finding.anchor().zip(lead.excerpt.clone())
         };
-        let lines =
-            self.diff.marked_excerpt().or_else(of_card).filter(|_| matches!(about, About::Cursor | About::Replacement));
-        let path = lines.as_ref().map(|(lines, _)| lines.path).or(self.diff.path()).filter(|_| about != About::Review);
+        let lines = match about {
+            About::Cursor | About::Replacement => self.diff.marked_excerpt().or_else(of_card),
+            _ => None,
+        };
+        let path = match &lines {
+            Some((lines, _)) => Some(lines.path),
+            None if about == About::Review => None,
+            None => self.diff.path(),
+        };
         let blank =
             Node::blank_comment(new_id(), path, lines.map(|(lines, excerpt)| (lines.side, lines.start, excerpt)));
         let mut known = self.review.iter().flat_map(|review| review.space.nodes.values());
@@ -108,7 +115,7 @@ impl ReviewScreen {
         };
         let mut text = node.editable_text();
         if about == About::Replacement && !text.contains("```suggestion") {
-            let Some(excerpt) = node.excerpt.as_ref().filter(|_| node.finding.side == Some(Side::Right)) else {
+            let (Some(excerpt), Some(Side::Right)) = (&node.excerpt, node.finding.side) else {
                 return self.say("Go to lines of the new file to suggest a replacement for them");
             };
             text = format!("{text}\n{}", markdown::fence("suggestion", &(excerpt.lines.join("\n") + "\n")));

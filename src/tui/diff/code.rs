@@ -55,12 +55,12 @@ fn halves(section: &Section, Code { line, is_changed, .. }: Code, area: Rect) ->
 impl DiffPane {
     /// The last column is kept for the mark that says that the line goes on.
     fn flow(&self, half: &Half, diff: &FileDiff) -> Flow {
-        let most_rows = if self.wraps { (usize::from(self.view.height) / 2).clamp(1, MAX_WRAPPED_ROWS) } else { 1 };
-        Flow { width: half.area.width.saturating_sub(half.gutter(diff) + 1).into(), skip: self.pan, most_rows }
+        let max_rows = if self.wraps { (usize::from(self.view.height) / 2).clamp(1, MAX_WRAPPED_ROWS) } else { 1 };
+        Flow { width: half.area.width.saturating_sub(half.gutter(diff) + 1).into(), skip: self.pan, max_rows }
     }
 
     /// What is written after a line: an unusual ending, or where its block was moved.
-    fn remark(&self, section: &Section, diff: &FileDiff, line: Line) -> String {
+    fn line_note(&self, section: &Section, diff: &FileDiff, line: Line) -> String {
         let ending = match diff.unusual_ending(line) {
             Some(Ending::CrLf) => "␍",
             Some(Ending::Missing) => " ∅ no newline at end of file",
@@ -79,8 +79,9 @@ impl DiffPane {
     }
 
     pub(super) fn code_height(&self, section: &Section, diff: &FileDiff, code: Code) -> usize {
-        let height =
-            |half: &Half| self.flow(half, diff).height(diff.content(half.line), &self.remark(section, diff, half.line));
+        let height = |half: &Half| {
+            self.flow(half, diff).height(diff.content(half.line), &self.line_note(section, diff, half.line))
+        };
         if self.wraps { halves(section, code, self.view).iter().map(height).max().unwrap_or(1) } else { 1 }
     }
 
@@ -94,7 +95,8 @@ impl DiffPane {
         marked: Option<Anchor>,
         is_cursor: bool,
     ) {
-        let (colors, Some(diff)) = (&self.colors, section.diff()) else { return };
+        let colors = &self.colors;
+        let Some(diff) = section.diff() else { return };
         for (index, half) in halves(section, code, area).iter().enumerate() {
             let is_moved = code.is_changed && self.move_at(section, half.line.source()).is_some();
             let tint = match half.line.sign() {
@@ -123,8 +125,10 @@ impl DiffPane {
                     colors.selection.bg().patch(colors.text.fg()),
                 );
             }
-            for row in half.area.rows().filter(|_| index > 0) {
-                buffer[(row.x, row.y)].set_symbol("│").set_style(colors.border.fg().patch(colors.background.bg()));
+            if index > 0 {
+                for row in half.area.rows() {
+                    buffer[(row.x, row.y)].set_symbol("│").set_style(colors.border.fg().patch(colors.background.bg()));
+                }
             }
         }
     }
@@ -132,7 +136,8 @@ impl DiffPane {
     /// One line of the new file, as a heading over the rows below it.
     pub(super) fn draw_heading(&self, buffer: &mut Buffer, area: Rect, section: &Section, number: u32) {
         let code = Code { line: Line { old: Some(number), new: Some(number) }, is_changed: false, pair: None };
-        let (half, Some(diff)) = (&halves(section, code, area)[0], section.diff()) else { return };
+        let half = &halves(section, code, area)[0];
+        let Some(diff) = section.diff() else { return };
         let half = Half { area, ..*half };
         buffer.set_style(area, self.colors.surface.bg());
         if area.width > half.gutter(diff) + 1 {
@@ -151,7 +156,9 @@ impl DiffPane {
         is_marked: bool,
         is_moved: bool,
     ) {
-        let (colors, width, sign) = (&self.colors, usize::from(digits(diff)), half.line.sign());
+        let colors = &self.colors;
+        let width = usize::from(digits(diff));
+        let sign = half.line.sign();
         let number = |side: &Side| half.line.number(*side).map(|number| number.to_string()).unwrap_or_default();
         let numbers: String = half.sides.iter().map(|side| format!(" {:>width$}", number(side))).collect();
         let (ink, arrow) = if sign == '+' { (colors.good, '←') } else { (colors.danger, '→') };
@@ -166,12 +173,15 @@ impl DiffPane {
 
     /// Returns how many rows it took.
     fn draw_text(&self, buffer: &mut Buffer, half: &Half, section: &Section, code: Code, tint: Role) -> usize {
-        let (colors, (side, number), Some(diff)) = (&self.colors, half.line.source(), section.diff()) else { return 0 };
+        let colors = &self.colors;
+        let (side, number) = half.line.source();
+        let Some(diff) = section.diff() else { return 0 };
         let flow = self.flow(half, diff);
-        let flow = Flow { most_rows: flow.most_rows.min(half.area.height.into()), ..flow };
-        let (text, left) = (diff.content(half.line), half.area.x + half.gutter(diff));
+        let flow = Flow { max_rows: flow.max_rows.min(half.area.height.into()), ..flow };
+        let text = diff.content(half.line);
+        let left = half.area.x + half.gutter(diff);
         let mut runs = section.blob(side).map_or(&[][..], |blob| self.highlights.line(blob, number)).iter().peekable();
-        let words = code.pair.filter(|_| tint != Role::Moved).and_then(|pair| section.words.get(&pair));
+        let words = if tint == Role::Moved { None } else { code.pair.and_then(|pair| section.words.get(&pair)) };
         let words = words.map_or(&[][..], |words| &words[side as usize]);
         let matches: Vec<Range<usize>> = self
             .pattern
@@ -179,12 +189,10 @@ impl DiffPane {
             .flat_map(|pattern| pattern.find_iter(flow.reach(text)))
             .map(|found| found.range())
             .collect();
-        let (ground, emphasis) = (
-            colors.ink(tint).bg(),
-            colors.ink(if side == Side::Left { Role::RemovedWord } else { Role::AddedWord }).bg(),
-        );
-        let remark = self.remark(section, diff, half.line);
-        let (rows, goes_on) = flow.run(text, &remark, |Glyph { offset, symbol, column, row }| {
+        let ground = colors.ink(tint).bg();
+        let emphasis = colors.ink(if side == Side::Left { Role::RemovedWord } else { Role::AddedWord }).bg();
+        let note = self.line_note(section, diff, half.line);
+        let (rows, is_cut_off) = flow.run(text, &note, |Glyph { offset, symbol, column, row }| {
             while runs.next_if(|(end, _)| *end <= offset).is_some() {}
             let is_in = |ranges: &[Range<usize>]| {
                 ranges
@@ -200,7 +208,7 @@ impl DiffPane {
             };
             buffer[(left + column as u16, half.area.y + row as u16)].set_symbol(symbol).set_style(style);
         });
-        if goes_on {
+        if is_cut_off {
             buffer[(half.area.right() - 1, half.area.y + rows as u16 - 1)]
                 .set_symbol("»")
                 .set_style(colors.accent.fg());

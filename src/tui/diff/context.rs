@@ -19,7 +19,9 @@ impl DiffPane {
     fn reform(&mut self, form: Form) {
         self.rearrange(|pane| {
             pane.form = form;
-            pane.sections.iter_mut().for_each(|section| section.edit(|section| section.form = form));
+            for section in &mut pane.sections {
+                section.edit(|section| section.form = form);
+            }
         });
     }
 
@@ -44,7 +46,8 @@ impl DiffPane {
 
     /// On a gap, opens it from the sides that touch code. Elsewhere, opens the gaps above and below the cursor.
     pub fn show_more_context(&mut self) {
-        let (rows, at) = (self.section().rows(), self.cursor.row);
+        let rows = self.section().rows();
+        let at = self.cursor.row;
         let gap = |row: &Row| if let Row::Gap(lines) = row { Some(lines.clone()) } else { None };
         let has_code = |rows: &[Row]| rows.iter().any(|row| row.code().is_some());
         let (to_end, to_start) = match gap(&rows[at]) {

@@ -19,16 +19,17 @@ use crate::tui::threads;
 use crate::tui::widgets::{cover, frame, spread};
 
 /// Prose is hard to read in longer lines.
-const WIDEST_CARD: usize = 110;
-const TALLEST_CARD: usize = 16;
+const MAX_CARD_WIDTH: usize = 110;
+const MAX_CARD_HEIGHT: usize = 16;
 const CARD_INDENT: u16 = 5;
 
 impl DiffPane {
     /// The lines of a finding or a thread, and the ink of the bar beside them.
     fn card(&self, position: Position) -> Option<(Vec<TextLine<'static>>, Ink)> {
-        let (review, colors) = (self.review.as_ref()?, &self.colors);
-        let width = usize::from(self.view.width.saturating_sub(CARD_INDENT + 1)).min(WIDEST_CARD);
-        let max_lines = (usize::from(self.view.height) * 3 / 5).clamp(6, TALLEST_CARD);
+        let review = self.review.as_ref()?;
+        let colors = &self.colors;
+        let width = usize::from(self.view.width.saturating_sub(CARD_INDENT + 1)).min(MAX_CARD_WIDTH);
+        let max_lines = (usize::from(self.view.height) * 3 / 5).clamp(6, MAX_CARD_HEIGHT);
         let size = |is_open| if is_open { Size::Inline { max_lines } } else { Size::OneLine };
         match self.row(position) {
             Row::Card { id, is_by_its_code } => {
@@ -73,9 +74,11 @@ impl DiffPane {
             if rest.is_empty() {
                 break;
             }
-            let (section, is_cursor) = (&self.sections[position.section], position == self.cursor);
+            let section = &self.sections[position.section];
+            let is_cursor = position == self.cursor;
             let own = Rect { height: (self.row_height(position) as u16).min(rest.height), ..rest };
-            let (first, text) = (Rect { height: 1, ..own }, Rect { x: own.x + 1, width: own.width - 1, ..own });
+            let first = Rect { height: 1, ..own };
+            let text = Rect { x: own.x + 1, width: own.width - 1, ..own };
             match self.row(position) {
                 Row::Code(code) => self.draw_code(buffer, own, section, *code, marked, is_cursor),
                 Row::Gap(lines) => self.gap_line(section, lines, text.width).render(text, buffer),
@@ -99,14 +102,16 @@ impl DiffPane {
                 }
                 buffer.set_string(first.x, first.y, "›", colors.accent.badge());
             }
-            (rest.y, rest.height) = (own.bottom(), rest.height - own.height);
+            rest.y = own.bottom();
+            rest.height -= own.height;
         }
         self.draw_pinned(buffer);
     }
 
     /// In the lower border: how far along the cursor is, and anything that makes this less than the whole diff.
     fn draw_status(&self, buffer: &mut Buffer, area: Rect) {
-        let (colors, lens) = (&self.colors, &self.outline.lens);
+        let colors = &self.colors;
+        let lens = &self.outline.lens;
         let Some(border) = area.inner(Margin::new(2, 0)).rows().next_back() else { return };
         let file =
             self.section().cohort.map(|_| format!(" file {}/{} ", self.cursor.section + 1, self.outline.entries.len()));
@@ -134,7 +139,7 @@ impl DiffPane {
         let below = section.rows()[self.top.row..].iter().skip(1).take(self.view.height.into());
         let number = below.take_while(|row| !matches!(row, Row::Gap(_))).find_map(|row| row.number(Side::Right));
         let is_free = self.cursor != self.top && self.row(self.top).code().is_some() && self.row_height(self.top) == 1;
-        let opening = number.filter(|_| is_free).and_then(|number| self.opening_line(section, number));
+        let opening = if is_free { number.and_then(|number| self.opening_line(section, number)) } else { None };
         let opening = opening.filter(|line| self.row(self.top).number(Side::Right) != Some(*line));
         if let Some((opening, top)) = opening.zip(self.view.rows().next()) {
             cover(buffer, top, &self.colors);
@@ -143,7 +148,8 @@ impl DiffPane {
     }
 
     fn gap_line(&self, section: &Section, lines: &Range<u32>, width: u16) -> TextLine<'static> {
-        let (colors, Some(diff)) = (&self.colors, section.diff()) else { return TextLine::default() };
+        let colors = &self.colors;
+        let Some(diff) = section.diff() else { return TextLine::default() };
         let starts_there =
             |hunk: &&crate::git::Hunk| hunk.lines.first().is_some_and(|line| line.new == Some(lines.end));
         let heading = match section.blob(Side::Right).and_then(|blob| self.scopes.get(&blob)) {
@@ -192,7 +198,7 @@ impl DiffPane {
             .filter(|diff| !diff.hunks.is_empty())
             .into_iter()
             .flat_map(|diff| diff.notes.iter().cloned());
-        let remarks = status.into_iter().chain(notes).collect::<Vec<_>>().join(" · ");
+        let labels = status.into_iter().chain(notes).collect::<Vec<_>>().join(" · ");
         let mut right =
             vec![Span::styled(if self.is_viewed(&entry.path) { " ✓ viewed " } else { "" }, colors.good.fg())];
         let file = self.review.as_ref().and_then(|review| review.space.change.file(&entry.path));
@@ -209,7 +215,7 @@ impl DiffPane {
         let mut line = spread(
             vec![
                 Span::styled(format!(" {path} "), colors.text.fg().bold()),
-                Span::styled(if remarks.is_empty() { remarks } else { format!(" {remarks} ") }, colors.warning.fg()),
+                Span::styled(if labels.is_empty() { labels } else { format!(" {labels} ") }, colors.warning.fg()),
             ],
             right,
             width,

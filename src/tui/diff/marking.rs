@@ -13,15 +13,20 @@ impl DiffPane {
     }
 
     pub fn toggle_marking(&mut self) {
-        let start = self.path().zip(self.row(self.cursor).code()).filter(|_| !self.is_marking());
+        let start = if self.is_marking() { None } else { self.path().zip(self.row(self.cursor).code()) };
         self.mark = start.map(|(path, code)| (path.to_owned(), code.line.source()));
     }
 
     /// Without a mark, the cursor's line. It is in the new file unless all of it was removed.
     pub fn marked_lines(&self) -> Option<Anchor<'_>> {
-        let (path, section) = (self.path()?, self.section());
-        let from = self.mark.as_ref().filter(|_| self.is_marking()).and_then(|(_, line)| section.row_near(*line));
-        let (from, to) = (from.unwrap_or(self.cursor.row), self.cursor.row);
+        let path = self.path()?;
+        let section = self.section();
+        let from = match &self.mark {
+            Some((_, line)) if self.is_marking() => section.row_near(*line),
+            _ => None,
+        };
+        let from = from.unwrap_or(self.cursor.row);
+        let to = self.cursor.row;
         [Side::Right, Side::Left].into_iter().find_map(|side| {
             let mut numbers = section.rows()[from.min(to)..=from.max(to)].iter().filter_map(|row| row.number(side));
             let start = numbers.next()?;

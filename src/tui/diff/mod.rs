@@ -6,7 +6,6 @@ mod draw;
 mod marking;
 mod motion;
 mod needs;
-mod pairing;
 mod places;
 mod rows;
 mod section;
@@ -19,7 +18,6 @@ use regex::Regex;
 use rustc_hash::FxHashMap;
 
 pub use motion::Direction;
-pub use pairing::changed_words;
 
 use self::rows::{Form, Row};
 use self::section::{Content, Section, WHOLE_FILE};
@@ -187,7 +185,10 @@ impl DiffPane {
 
     pub fn set_outline(&mut self, outline: Arc<Outline>) {
         self.rearrange(|pane| {
-            (pane.outline, pane.visited, pane.mark, pane.moves) = (outline, None, None, Moves::new());
+            pane.outline = outline;
+            pane.visited = None;
+            pane.mark = None;
+            pane.moves = Moves::new();
             pane.build_sections();
         });
     }
@@ -232,7 +233,9 @@ impl DiffPane {
 
     /// The finding under the cursor, or the open one that is about the cursor's line.
     pub fn selected(&self) -> Option<&Group> {
-        let (review, section, row) = (self.review.as_ref()?, self.section(), self.row(self.cursor));
+        let review = self.review.as_ref()?;
+        let section = self.section();
+        let row = self.row(self.cursor);
         if let Some(id) = row.card() {
             return review.group_of(id);
         }
@@ -244,7 +247,10 @@ impl DiffPane {
         let groups = section.cards.iter().filter(covers).filter_map(|node| review.group_of(&node.id));
         // With two on one line a key could hit the wrong one, so the cursor must then be on the card itself.
         let mut open = groups.filter(|group| group.status.is_live());
-        open.next().filter(|_| open.next().is_none())
+        match (open.next(), open.next()) {
+            (Some(only), None) => Some(only),
+            _ => None,
+        }
     }
 
     pub fn thread_here(&self) -> Option<u64> {
@@ -268,7 +274,8 @@ impl DiffPane {
     }
 
     pub fn most_severe_open(&self, path: &str) -> Option<Priority> {
-        let (review, section) = (self.review.as_ref()?, &self.sections[*self.section_of.get(path)?]);
+        let review = self.review.as_ref()?;
+        let section = &self.sections[*self.section_of.get(path)?];
         let mut groups =
             section.cards.iter().filter(|node| !node.is_comment()).filter_map(|node| review.group_of(&node.id));
         groups.find(|group| group.status.is_live() && !group.demoted).map(|group| group.lead().finding.priority)

@@ -78,14 +78,16 @@ impl DiffPane {
     }
 
     pub(super) fn jump_to(&mut self, position: Position, lines_above: usize) {
-        (self.cursor, self.top) = (position, self.reach(position, Backward, lines_above));
+        self.top = self.reach(position, Backward, lines_above);
+        self.cursor = position;
         self.keep_cursor_in_view();
     }
 
     /// Makes a change to the rows, after which the cursor is on the same thing, at the same height.
     pub(super) fn rearrange(&mut self, change: impl FnOnce(&mut Self)) {
         let path = self.path().map(str::to_owned);
-        let (row, offset) = (self.row(self.cursor).clone(), self.cursor_offset());
+        let row = self.row(self.cursor).clone();
+        let offset = self.cursor_offset();
         change(self);
         if !self.is_pinned {
             return self.jump_to(Position::default(), 0);
@@ -135,7 +137,8 @@ impl DiffPane {
     }
 
     pub fn pin_cursor(&mut self) {
-        (self.is_pinned, self.arrival) = (true, None);
+        self.is_pinned = true;
+        self.arrival = None;
     }
 
     pub fn step(&mut self, direction: Direction) {
@@ -196,7 +199,9 @@ impl DiffPane {
             *self.row(*position) == Row::Note || (is_changed(*position) && !above.next().is_some_and(is_changed))
         };
         let stop = self.walk(self.cursor, direction).skip(1).find(is_stop);
-        stop.into_iter().for_each(|position| self.jump_to(position, self.height() / 4));
+        if let Some(position) = stop {
+            self.jump_to(position, self.height() / 4);
+        }
     }
 
     pub fn pan(&mut self, direction: Direction) {
@@ -267,7 +272,8 @@ impl DiffPane {
             let is_open = |id| review.space.conversation.thread(id).is_some_and(|thread| !thread.is_resolved);
             matches!(row, Row::Thread(id) if is_open(*id) && !self.filter.is_filtering())
         };
-        let (count, here) = (self.sections.len(), self.cursor);
+        let count = self.sections.len();
+        let here = self.cursor;
         let in_section = |step: usize| {
             let section = (here.section + if direction == Forward { step } else { count - step }) % count;
             let content = Some(&self.sections[section])

@@ -4,12 +4,13 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::section::Content;
-use super::{DiffPane, Direction, Position, pairing};
+use super::{DiffPane, Direction, Position};
 use crate::app::session::Need;
 use crate::git::{Blob, Entry, FileDiff};
 use crate::redact;
 use crate::review::Side;
 use crate::tui::highlight::{ChunkKey, Highlights, Job};
+use crate::tui::pairing;
 
 /// Files on either side of the screen that are loaded before they are reached.
 const READ_AHEAD: usize = 3;
@@ -43,7 +44,8 @@ impl DiffPane {
         let on_screen: BTreeSet<usize> = self.on_screen().map(|position| position.section).collect();
         for index in on_screen {
             let section = &mut self.sections[index];
-            let (Some(entry), Some(diff)) = (&section.entry, section.diff()) else { continue };
+            let Some(entry) = &section.entry else { continue };
+            let Some(diff) = section.diff() else { continue };
             if self.masked_with.insert(entry.clone(), known).unwrap_or(0) == known {
                 continue;
             }
@@ -74,10 +76,13 @@ impl DiffPane {
     /// Each list only if it holds something that has not been asked for.
     pub fn new_needs(&mut self) -> (Option<Vec<Need>>, Option<Vec<Job>>) {
         let visible: Vec<Position> = self.on_screen().collect();
-        let (first, last) = (self.top.section, visible.last().map_or(0, |position| position.section));
+        let first = self.top.section;
+        let last = visible.last().map_or(0, |position| position.section);
         let near = (first..=last + READ_AHEAD).chain((first.saturating_sub(READ_AHEAD)..first).rev());
         let end = (self.section_of.len().saturating_sub(READ_AHEAD)..self.section_of.len()).rev();
-        let (mut entries, mut blobs, mut needs) = (Vec::new(), Vec::new(), Vec::new());
+        let mut entries = Vec::new();
+        let mut blobs = Vec::new();
+        let mut needs = Vec::new();
         for section in
             [self.cursor.section].into_iter().chain(near).chain(end).filter_map(|index| self.sections.get(index))
         {
@@ -103,8 +108,9 @@ impl DiffPane {
         let lines = visible.iter().map(|at| (*at, u32::MAX)).chain(ahead.map(|at| (at, LAST_LINE_TO_COLOUR_AHEAD)));
         let mut jobs: Vec<Job> = Vec::new();
         for (position, last_line) in lines {
-            let (section, Some(code)) = (&self.sections[position.section], self.row(position).code()) else { continue };
-            let old = code.line.old.filter(|_| code.is_changed).map(|number| (Side::Left, number));
+            let section = &self.sections[position.section];
+            let Some(code) = self.row(position).code() else { continue };
+            let old = if code.is_changed { code.line.old.map(|number| (Side::Left, number)) } else { None };
             for (side, number) in [code.line.source()].into_iter().chain(old).filter(|(_, number)| *number <= last_line)
             {
                 let (Some(blob), Some(path), Some(diff)) = (section.blob(side), section.path(), section.diff()) else {

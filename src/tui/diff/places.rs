@@ -16,14 +16,15 @@ impl DiffPane {
     }
 
     pub fn here(&self) -> Option<Place> {
-        let (side, line) = self.line_here().filter(|_| self.cursor.row > 0).unzip();
-        let unchanged = self.section().entry.clone().filter(|_| self.section().cohort.is_none());
+        let (side, line) = if self.cursor.row > 0 { self.line_here().unzip() } else { (None, None) };
+        let unchanged = if self.section().cohort.is_none() { self.section().entry.clone() } else { None };
         Some(Place { path: self.path()?.to_owned(), side: side.unwrap_or_default(), line, unchanged })
     }
 
     /// The cursor's file as the change leaves it, unless it deletes it, and the nearest line there.
     pub fn file_here(&self) -> Option<(String, Blob, u32)> {
-        let (section, (above, below)) = (self.section(), self.section().rows().split_at(self.cursor.row + 1));
+        let section = self.section();
+        let (above, below) = self.section().rows().split_at(self.cursor.row + 1);
         let (side, blob) = [Side::Right, Side::Left].into_iter().find_map(|side| Some((side, section.blob(side)?)))?;
         let line = above.iter().rev().chain(below).find_map(|row| row.number(side));
         Some((section.path()?.to_owned(), blob, line.unwrap_or(1)))
@@ -32,7 +33,9 @@ impl DiffPane {
     pub fn go_to(&mut self, place: Place) {
         let visited = place.unchanged.filter(|entry| !self.outline.entries.contains_key(&entry.path));
         if visited != self.visited && (visited.is_some() || self.outline.entries.contains_key(&place.path)) {
-            (self.visited, self.cursor, self.top) = (visited, Position::default(), Position::default());
+            self.visited = visited;
+            self.cursor = Position::default();
+            self.top = Position::default();
             self.build_sections();
         }
         let Some(&section) = self.section_of.get(&place.path) else { return };
@@ -81,12 +84,18 @@ impl DiffPane {
 
     /// The next match in the files that are loaded, round the end if need be, and the files on the way that are not.
     pub fn seek(&self, pattern: &Regex, direction: Direction) -> (Option<Place>, Vec<Entry>) {
-        let (count, here, mut unloaded) = (self.sections.len(), self.cursor, Vec::new());
+        let count = self.sections.len();
+        let here = self.cursor;
+        let mut unloaded = Vec::new();
         for step in 0..=count {
             let is_forward = direction == Direction::Forward;
             let section = &self.sections[(here.section + if is_forward { step } else { count - step }) % count];
             let (Some(entry), Some(diff), false) = (&section.entry, section.diff(), section.is_folded) else {
-                unloaded.extend(section.entry.clone().filter(|_| step < count));
+                if step < count
+                    && let Some(entry) = &section.entry
+                {
+                    unloaded.push(entry.clone());
+                }
                 continue;
             };
             let rows = match (step, is_forward) {

@@ -5,13 +5,13 @@ use std::time::{Duration, Instant};
 
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
-use super::pairing;
 use crate::git::{Cells, FileDiff, Line, Text};
 use crate::review::{NodeId, Side};
+use crate::tui::pairing;
 
 pub const CONTEXT: u32 = 3;
 /// Past this, some changes of whitespace stay on show, which hides nothing.
-const WHITESPACE_PATIENCE: Duration = Duration::from_millis(6);
+const WHITESPACE_TIMEOUT: Duration = Duration::from_millis(6);
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Form {
@@ -80,18 +80,20 @@ fn blocks(diff: &FileDiff) -> Vec<Block> {
 
 /// Nearby blocks are compared as one: what git matched between them is often only a brace at another depth.
 fn without_whitespace(diff: &FileDiff, blocks: &[Block]) -> Vec<Block> {
-    let deadline = Some(Instant::now() + WHITESPACE_PATIENCE);
+    let deadline = Some(Instant::now() + WHITESPACE_TIMEOUT);
     let squeezed = |text: &Text, lines: Range<u32>| -> Vec<String> {
         lines.map(|number| text.line(number).split_ascii_whitespace().collect()).collect()
     };
     let compare = |near: &[Block]| {
-        let ((old, new), (last_old, last_new)) = (&near[0], &near[near.len() - 1]);
+        let (old, new) = &near[0];
+        let (last_old, last_new) = &near[near.len() - 1];
         if near.iter().all(|(old, _)| old.is_empty()) || near.iter().all(|(_, new)| new.is_empty()) {
             return near.to_vec();
         }
         let lines = (squeezed(&diff.old, old.start..last_old.end), squeezed(&diff.new, new.start..last_new.end));
         let steps = capture_diff_slices_deadline(Algorithm::Myers, &lines.0, &lines.1, deadline);
-        let (mut found, mut at) = (Vec::new(), (old.start, new.start));
+        let mut found = Vec::new();
+        let mut at = (old.start, new.start);
         for step in steps {
             let end = (at.0 + step.old_range().len() as u32, at.1 + step.new_range().len() as u32);
             found.extend((step.tag() != DiffTag::Equal).then_some((at.0..end.0, at.1..end.1)));
@@ -137,8 +139,11 @@ fn lay_out_lines(diff: &FileDiff, form: Form, revealed: impl Iterator<Item = Ran
         return Vec::new();
     }
     shown.sort_by_key(|range| range.start);
-    let (mut rows, mut shown) = (Vec::new(), shown.into_iter().peekable());
-    let (mut old, mut new, end) = (1, 1, diff.new.line_count() + 1);
+    let mut rows = Vec::new();
+    let mut shown = shown.into_iter().peekable();
+    let mut old = 1;
+    let mut new = 1;
+    let end = diff.new.line_count() + 1;
     for (removed, added) in blocks.into_iter().chain([(0..0, end..end)]) {
         while new < added.start {
             while shown.next_if(|range| range.end <= new).is_some() {}
@@ -152,9 +157,11 @@ fn lay_out_lines(diff: &FileDiff, form: Form, revealed: impl Iterator<Item = Ran
                 _ => (Row::Gap(new..new + hidden), hidden),
             };
             rows.push(row);
-            (old, new) = (old + lines, new + lines);
+            old += lines;
+            new += lines;
         }
-        (old, new) = (removed.end, added.end);
+        old = removed.end;
+        new = added.end;
         push_block(&mut rows, diff, (removed, added), form);
     }
     rows
@@ -172,10 +179,12 @@ fn push_block(rows: &mut Vec<Row>, diff: &FileDiff, (mut removed, mut added): Bl
     }
     for pair in pairs.into_iter().map(Some).chain([None]) {
         let (old, new) = pair.unwrap_or((removed.end, added.end));
-        let (mut olds, mut news) = (removed.start..old, added.start..new);
+        let mut olds = removed.start..old;
+        let mut news = added.start..new;
         let unpaired = std::iter::from_fn(|| Some((olds.next(), news.next())).filter(|both| *both != (None, None)));
         rows.extend(unpaired.map(|(old, new)| row(old, new, None)));
         rows.extend(pair.map(|_| row(Some(old), Some(new), pair)));
-        (removed.start, added.start) = (old + 1, new + 1);
+        removed.start = old + 1;
+        added.start = new + 1;
     }
 }

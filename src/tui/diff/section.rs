@@ -71,7 +71,7 @@ impl Section {
 
     /// The file, if its diff has yet to arrive.
     pub fn missing(&self) -> Option<&Entry> {
-        self.entry.as_ref().filter(|_| matches!(self.content, Content::Pending))
+        if matches!(self.content, Content::Pending) { self.entry.as_ref() } else { None }
     }
 
     /// A file that has one side only is never split: half the screen would be empty.
@@ -108,7 +108,7 @@ impl Section {
                 start.saturating_sub(CONTEXT - 1)..anchor.end.saturating_add(CONTEXT)
             });
             let form = Form { is_split: self.is_split(), ..self.form };
-            let diff = self.diff().filter(|_| !self.is_folded);
+            let diff = if self.is_folded { None } else { self.diff() };
             let code = diff.map(|diff| rows::lay_out(diff, form, self.revealed.iter().cloned().chain(for_cards)));
             let table = self.diff().and_then(|diff| diff.table.as_ref()).map_or(0, Vec::len);
             let note = || self.entry.iter().map(|_| Row::Note).chain((1..table).map(Row::Table)).collect();

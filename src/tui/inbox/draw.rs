@@ -16,7 +16,7 @@ use crate::tui::widgets::{self, bulleted, draw_lines, spread, window_start};
 use crate::tui::{footer, pages, threads};
 
 /// From this width on there is room for the author and the age.
-const ROOMY: u16 = 100;
+const WIDE_SCREEN: u16 = 100;
 
 enum Entry<'a> {
     Blank,
@@ -35,7 +35,8 @@ fn ago(then: Timestamp) -> String {
 impl Inbox {
     /// Everything in the list, and where the cursor is in it.
     fn entries(&self) -> (Vec<Entry<'_>>, usize) {
-        let (rows, mut entries) = (self.rows(), Vec::new());
+        let rows = self.rows();
+        let mut entries = Vec::new();
         for shelf in rows.chunk_by(|one, next| one.shelf == next.shelf) {
             entries.extend((!entries.is_empty()).then_some(Entry::Blank));
             entries.push(Entry::Heading(shelf[0].shelf, shelf.len()));
@@ -75,7 +76,8 @@ impl Inbox {
     }
 
     pub(super) fn draw(&self, buffer: &mut Buffer) {
-        let (colors, [header, body, problem, footer]) = (&self.look.colors, self.areas());
+        let colors = &self.look.colors;
+        let [header, body, problem, footer] = self.areas();
         buffer.set_style(self.size, colors.background.bg().patch(colors.text.fg()));
         draw_lines(buffer, header, [self.header_line()]);
         draw_lines(buffer, problem, self.problem_lines());
@@ -114,7 +116,8 @@ impl Inbox {
     }
 
     fn header_line(&self) -> Line<'static> {
-        let (colors, state) = (&self.look.colors, &self.state);
+        let colors = &self.look.colors;
+        let state = &self.state;
         let waiting = state.queue.values().filter(|progress| !matches!(progress, Progress::Failed(_))).count();
         let age = state
             .fetched
@@ -133,7 +136,8 @@ impl Inbox {
     }
 
     fn draw_list(&self, buffer: &mut Buffer, list: Rect) {
-        let (colors, (entries, cursor)) = (&self.look.colors, self.entries());
+        let colors = &self.look.colors;
+        let (entries, cursor) = self.entries();
         if entries.is_empty() && !self.state.is_fetching && self.state.local.is_some() {
             let text = " Nothing here. `quorate open TARGET` opens any change, and `quorate demo` a sample.";
             return draw_lines(buffer, list, widgets::wrapped(text, list.width.into(), colors.muted.fg()));
@@ -206,11 +210,11 @@ impl Inbox {
         ];
         let news = match row.standing {
             Some(standing) if standing.is_pushed_since_seen => Span::styled(
-                if width >= ROOMY { " pushed since I looked" } else { " pushed" },
+                if width >= WIDE_SCREEN { " pushed since I looked" } else { " pushed" },
                 colors.warning.fg().bold(),
             ),
             Some(standing) if standing.is_published => Span::styled(" published", colors.good.fg()),
-            Some(standing) if standing.verdict.is_some() && standing.open_findings > 0 && width >= ROOMY => {
+            Some(standing) if standing.verdict.is_some() && standing.open_findings > 0 && width >= WIDE_SCREEN => {
                 Span::styled(format!(" {}", count(standing.open_findings, "finding")), colors.muted.fg())
             }
             _ => Span::raw(""),
@@ -228,7 +232,9 @@ impl Inbox {
             .as_ref()
             .map(|listed| (terminal::fit(&listed.author, 14), ago(listed.updated)))
             .unwrap_or_default();
-        right.extend((width >= ROOMY).then(|| Span::styled(format!(" {author:<14} {age:>4} "), colors.muted.fg())));
+        right.extend(
+            (width >= WIDE_SCREEN).then(|| Span::styled(format!(" {author:<14} {age:>4} "), colors.muted.fg())),
+        );
         spread(left, right, width).style(if is_selected { colors.selection.bg() } else { Style::new() })
     }
 }

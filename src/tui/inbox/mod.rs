@@ -8,11 +8,12 @@ use std::time::{Duration, Instant};
 use crossterm::event::{Event as Input, MouseButton, MouseEvent, MouseEventKind};
 use ratatui::layout::Rect;
 
-use super::app::Notice;
 use super::field::Field;
+use super::footer::Notice;
 use super::keymap::{Action, Scope};
+use super::look::Look;
 use super::shell::{Event, Shell};
-use super::{Look, terminal};
+use super::terminal;
 use crate::app::inbox::{InboxSnapshot, LiveInbox, Progress, Row};
 use crate::error::Result;
 use crate::git::Target;
@@ -21,7 +22,7 @@ use crate::space::Opened;
 use crate::text::count;
 
 /// Coming back to the window refreshes the list, but no more often than this.
-const BETWEEN_REFRESHES: Duration = Duration::from_secs(60);
+const MIN_REFRESH_INTERVAL: Duration = Duration::from_secs(60);
 
 pub enum Leaving {
     Open(Target, Box<Opened>),
@@ -98,7 +99,7 @@ impl Inbox {
                 match action {
                     Some(Action::Quit) if !self.shows_help => return Ok(Leaving::Quit(None)),
                     Some(Action::Redraw) => shell.redraw_all()?,
-                    Some(Action::Suspend) => shell.step_aside(terminal::suspend)?,
+                    Some(Action::Suspend) => shell.lend_terminal(terminal::suspend)?,
                     Some(action) => self.act(action),
                     None => {}
                 }
@@ -128,7 +129,7 @@ impl Inbox {
         let scope = if self.is_filtering { Scope::Typing } else { Scope::Inbox };
         let action = input.as_key_event().and_then(|key| self.look.keymap.press(scope, &mut self.pending_key, key));
         match (input, action) {
-            (Input::FocusGained, _) if self.refreshed.elapsed() > BETWEEN_REFRESHES => self.refresh(),
+            (Input::FocusGained, _) if self.refreshed.elapsed() > MIN_REFRESH_INTERVAL => self.refresh(),
             (Input::Mouse(MouseEvent { kind: MouseEventKind::ScrollDown, .. }), _) => return Some(Action::Down),
             (Input::Mouse(MouseEvent { kind: MouseEventKind::ScrollUp, .. }), _) => return Some(Action::Up),
             (Input::Mouse(MouseEvent { kind: MouseEventKind::Down(MouseButton::Left), row, .. }), _)
@@ -150,7 +151,8 @@ impl Inbox {
             return;
         }
         let rows = self.rows();
-        let (at, page) = (self.position(&rows), usize::from(self.size.height / 2));
+        let at = self.position(&rows);
+        let page = usize::from(self.size.height / 2);
         let moved = |from: usize| match action {
             Down | NextChoice | Mark => from + 1,
             Up | PreviousChoice => from.saturating_sub(1),
@@ -160,8 +162,8 @@ impl Inbox {
             End => usize::MAX / 2,
             _ => from,
         };
-        let (here, next) =
-            (rows.get(at).copied().cloned(), rows.get(moved(at)).or(rows.last()).map(|row| row.id.clone()));
+        let here = rows.get(at).copied().cloned();
+        let next = rows.get(moved(at)).or(rows.last()).map(|row| row.id.clone());
         self.selected = next;
         match (action, here) {
             (Open, Some(row)) => {
@@ -179,14 +181,17 @@ impl Inbox {
                     .all_rows()
                     .filter(|other| if picked.is_empty() { other.id == row.id } else { picked.contains(&other.id) })
                     .collect();
-                chosen.iter().for_each(|row| self.live.enqueue(row));
+                for row in &chosen {
+                    self.live.enqueue(row);
+                }
                 self.notice = Some(Notice::Info(format!("Queued {}", count(chosen.len(), "review"))));
             }
             (Refresh, _) => self.refresh(),
             (Search | Filter, _) => self.is_filtering = true,
             (Enter | Save, _) => self.is_filtering = false,
             (Cancel | Back, _) => {
-                (self.is_filtering, self.opening) = (false, None);
+                self.is_filtering = false;
+                self.opening = None;
                 self.picked.clear();
                 self.filter.clear();
             }

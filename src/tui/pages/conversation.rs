@@ -6,14 +6,15 @@ use super::writer::Writer;
 use crate::review::{Review, Thread};
 use crate::text::count;
 use crate::tui::card::Size;
-use crate::tui::pager::Question;
+use crate::tui::page::Question;
 use crate::tui::threads;
 
 /// A bot's report can run to pages.
-const MAX_REMARK: usize = 40;
+const MAX_COMMENT_LINES: usize = 40;
 
 pub fn conversation(writer: &mut Writer, review: &Review) {
-    let (conversation, colors) = (&review.space.conversation, writer.colors);
+    let conversation = &review.space.conversation;
+    let colors = writer.colors;
     if let Some(problem) = &conversation.problem {
         writer.item(Span::styled("Not current: ", colors.warning.fg()), problem);
     }
@@ -26,8 +27,8 @@ pub fn conversation(writer: &mut Writer, review: &Review) {
     if !conversation.remarks.is_empty() {
         writer.heading("Comments and reviews");
     }
-    writer.list(&conversation.remarks, |writer, remark| {
-        writer.lines.extend(threads::remark(remark, MAX_REMARK, writer.width, colors));
+    writer.list(&conversation.remarks, |writer, comment| {
+        writer.lines.extend(threads::comment(comment, MAX_COMMENT_LINES, writer.width, colors));
         writer.lines.push(Default::default());
     });
     let open: Vec<_> = conversation.threads.iter().filter(|thread| !thread.is_resolved).collect();

@@ -8,7 +8,9 @@ use crate::tui::keymap::{Action, Keymap};
 use crate::tui::{card, fix};
 
 pub fn finding(writer: &mut Writer, review: &Review, group: &Group, keymap: &Keymap) {
-    let (lead, width, colors) = (group.lead(), writer.width, writer.colors);
+    let lead = group.lead();
+    let width = writer.width;
+    let colors = writer.colors;
     writer.lines.extend(card::out_of_view(lead, width, colors));
     writer.lines.extend(card::lines(review, group, card::Size::Whole, width, colors, keymap));
     if let Some(node) = group.fix() {
@@ -83,7 +85,8 @@ pub fn fates_in_brief(review: &Review, since: &Round) -> String {
 }
 
 pub fn fates(writer: &mut Writer, review: &Review, since: &Round, keymap: &Keymap) {
-    let (head, key) = (crate::text::short_sha(&since.head), keymap.key(Action::Since));
+    let head = crate::text::short_sha(&since.head);
+    let key = keymap.key(Action::Since);
     writer.prose(&format!(
         "Since round {} ({head}). In the diff, {key} shows only what the author has changed.",
         since.number
@@ -91,7 +94,8 @@ pub fn fates(writer: &mut Writer, review: &Review, since: &Round, keymap: &Keyma
     for (fate, groups) in by_fate(review, since) {
         writer.heading(&format!("{} {fate}", groups.len()));
         writer.list(&groups, |writer, group| {
-            let (lead, place) = (group.lead(), group.lead().finding.place().map(|place| format!(" ({place})")));
+            let lead = group.lead();
+            let place = group.lead().finding.place().map(|place| format!(" ({place})"));
             let badge = Span::styled(format!("{} ", card::badge(lead)), card::ink(lead, writer.colors).fg());
             writer.item(badge, &format!("{}{}", lead.finding.title, place.unwrap_or_default()));
         });

@@ -12,12 +12,12 @@ pub use findings::fates_in_brief;
 use ratatui::text::{Line, Span};
 
 use self::writer::{MAX_ITEMS, Writer};
-use super::app::ReviewScreen;
+
 use super::colors::Colors;
 use super::keymap::{Action, Keymap, Scope};
-use super::pager::{Page, Question};
+use super::page::{Page, Question};
 use crate::pipeline::questions;
-use crate::review::{Review, Reviewer, SeatState};
+use crate::review::{Cohort, Review, Reviewer, SeatState};
 use crate::store::{Entry as JournalEntry, Journal};
 use crate::text::prefix;
 
@@ -25,34 +25,20 @@ use crate::text::prefix;
 const MAX_ENTRY: usize = 6000;
 const MAX_JOURNAL_BYTES: usize = 100_000;
 
-impl Page {
-    pub fn title(&self) -> String {
-        match self {
-            Self::Help => "Keys".to_owned(),
-            Self::Overview => "Overview".to_owned(),
-            Self::Conversation => "Conversation".to_owned(),
-            Self::Thread(_) => "Thread".to_owned(),
-            Self::Record => "Record".to_owned(),
-            Self::Question(Question::Workflow(..)) => "Consent".to_owned(),
-            Self::Question(_) => "To GitHub".to_owned(),
-            Self::Cohorts => "Cohorts".to_owned(),
-            Self::Coverage => "Read by".to_owned(),
-            Self::Rounds => "Since I looked".to_owned(),
-            Self::Cohort(_) => "Cohort".to_owned(),
-            Self::Finding(id) => format!("Finding {id}"),
-            Self::Dispute(_) => "Disagreement".to_owned(),
-            Self::Journal(Journal::Stream(name)) => format!("Stream of {name}"),
-            Self::Journal(Journal::Log) => "Log".to_owned(),
-            Self::Request(_) => "The request".to_owned(),
-        }
-    }
+/// What the pages are written from.
+pub struct Sources<'a> {
+    pub review: Option<&'a Review>,
+    pub cohorts: &'a [Cohort],
+    pub colors: &'a Colors,
+    pub keymap: &'a Keymap,
 }
 
-pub fn render(page: &Page, entries: &[JournalEntry], app: &ReviewScreen, width: usize) -> Vec<Line<'static>> {
-    let (mut writer, cohorts) = (Writer::new(width, &app.colors), &app.diff.whole().cohorts);
+pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: usize) -> Vec<Line<'static>> {
+    let Sources { review, cohorts, colors, keymap } = *sources;
+    let mut writer = Writer::new(width, colors);
     let out = &mut writer;
-    match (page, app.review.as_deref()) {
-        (Page::Help, _) => return help(&app.keymap, Scope::Everywhere, width, &app.colors),
+    match (page, review) {
+        (Page::Help, _) => return help(keymap, Scope::Everywhere, width, colors),
         (Page::Cohorts, _) => overview::cohorts(out, cohorts),
         (Page::Cohort(path), _) => {
             match cohorts.iter().find(|cohort| cohort.steps.iter().any(|step| step.path == *path)) {
@@ -70,21 +56,24 @@ pub fn render(page: &Page, entries: &[JournalEntry], app: &ReviewScreen, width: 
         (Page::Record, Some(review)) => record::record(out, &crate::render::record::of(review)),
         (Page::Overview, Some(review)) => overview::overview(out, review),
         (Page::Conversation, Some(review)) => conversation::conversation(out, review),
-        (Page::Thread(id), Some(review)) => review
-            .space
-            .conversation
-            .thread(*id)
-            .into_iter()
-            .for_each(|thread| conversation::thread(out, review, thread)),
+        (Page::Thread(id), Some(review)) => {
+            if let Some(thread) = review.space.conversation.thread(*id) {
+                conversation::thread(out, review, thread);
+            }
+        }
         (Page::Question(question), Some(review)) => conversation::question(out, review, question),
         (Page::Coverage, Some(review)) => overview::coverage(out, review),
         (Page::Rounds, Some(review)) => {
-            review.space.meta.last_look().into_iter().for_each(|round| findings::fates(out, review, round, &app.keymap))
+            if let Some(round) = review.space.meta.last_look() {
+                findings::fates(out, review, round, keymap);
+            }
         }
         (Page::Finding(id), Some(review)) => {
-            review.group_of(id).into_iter().for_each(|group| findings::finding(out, review, group, &app.keymap))
+            if let Some(group) = review.group_of(id) {
+                findings::finding(out, review, group, keymap);
+            }
         }
-        (Page::Dispute(dispute), Some(review)) => findings::dispute(out, review, dispute, &app.keymap),
+        (Page::Dispute(dispute), Some(review)) => findings::dispute(out, review, dispute, keymap),
     }
     writer.lines
 }
@@ -103,7 +92,8 @@ pub fn tabs(review: &Review) -> Vec<Page> {
         .iter()
         .any(|group| group.lead().judgement.is_some() || group.awaits_the_judge())
         .then_some("judge");
-    let (meta, audit) = (&review.space.meta, review.space.audit().is_some());
+    let meta = &review.space.meta;
+    let audit = review.space.audit().is_some();
     let has_a_plan = review.space.verification().is_some_and(|record| record.input.plan.is_some());
     let has_a_proof = review.space.nodes.values().any(|node| node.proof.is_some());
     let workers = [
@@ -114,29 +104,32 @@ pub fn tabs(review: &Review) -> Vec<Page> {
         ("prover", has_a_proof),
     ];
     let mut names: Vec<&str> = reviewers.into_iter().map(Reviewer::name).chain(lead).chain(judge).collect();
-    names.extend(
-        workers
-            .into_iter()
-            .filter(|(name, has_worked)| *has_worked && !names.contains(name))
-            .map(|(name, _)| name)
-            .collect::<Vec<_>>(),
-    );
-    let names = names.into_iter();
-    let journals = names.map(|name| Journal::Stream(name.to_owned())).chain([questions(), Journal::Log]);
-    let rounds = review.space.meta.last_look().map(|_| Page::Rounds);
-    let conversation = (*review.space.conversation != Default::default()).then_some(Page::Conversation);
-    let is_whole = review.space.is_whole();
-    let repair = (!is_whole && meta.round.repair.is_some()).then_some(Page::Record);
-    let pages = [
-        is_whole.then_some(Page::Record),
-        (!audit).then_some(Page::Overview),
-        repair,
-        conversation,
-        Some(Page::Cohorts),
-        Some(Page::Coverage),
-        rounds,
-    ];
-    pages.into_iter().flatten().chain(journals.map(Page::Journal)).collect()
+    for (name, has_worked) in workers {
+        if has_worked && !names.contains(&name) {
+            names.push(name);
+        }
+    }
+
+    let mut pages = Vec::new();
+    if review.space.is_whole() {
+        pages.push(Page::Record);
+    }
+    if !audit {
+        pages.push(Page::Overview);
+    }
+    if !review.space.is_whole() && meta.round.repair.is_some() {
+        pages.push(Page::Record);
+    }
+    if *review.space.conversation != Default::default() {
+        pages.push(Page::Conversation);
+    }
+    pages.extend([Page::Cohorts, Page::Coverage]);
+    if meta.last_look().is_some() {
+        pages.push(Page::Rounds);
+    }
+    pages.extend(names.into_iter().map(|name| Page::Journal(Journal::Stream(name.to_owned()))));
+    pages.extend([Page::Journal(questions()), Page::Journal(Journal::Log)]);
+    pages
 }
 
 /// For the inbox, only the keys that do something there.
@@ -155,15 +148,21 @@ pub fn help(keymap: &Keymap, scope: Scope, width: usize, colors: &Colors) -> Vec
             (Back, "Drop the picks and the filter"),
             (Quit, "Quit; from a change, back to here"),
         ];
-        keymap.bindings(scope).for_each(|binding| line(&mut writer, binding.label(), &binding.help));
-        shared.into_iter().for_each(|(action, help)| line(&mut writer, keymap.key(action), help));
+        for binding in keymap.bindings(scope) {
+            line(&mut writer, binding.label(), &binding.help);
+        }
+        for (action, help) in shared {
+            line(&mut writer, keymap.key(action), help);
+        }
         return writer.lines;
     }
     let halves = keymap.sections.split_at(keymap.sections.len().min(3));
     writer.columns(50, |writer, half| {
         for section in [halves.0, halves.1][half].iter().filter(|section| section.scope != Scope::Inbox) {
             writer.heading(&section.title);
-            section.bindings.iter().for_each(|binding| line(writer, binding.label(), &binding.help));
+            for binding in &section.bindings {
+                line(writer, binding.label(), &binding.help);
+            }
         }
     });
     writer.lines

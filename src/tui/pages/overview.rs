@@ -9,7 +9,9 @@ use crate::tui::widgets::spread;
 use crate::tui::{diagram, header};
 
 pub fn overview(writer: &mut Writer, review: &Review) {
-    let (meta, verdict, colors) = (&review.space.meta, &review.verdict, writer.colors);
+    let meta = &review.space.meta;
+    let verdict = &review.verdict;
+    let colors = writer.colors;
     writer.heading(&format!(
         "{}, with confidence {:.2}, at level {}",
         verdict.outcome.title(),
@@ -17,14 +19,16 @@ pub fn overview(writer: &mut Writer, review: &Review) {
         meta.level
     ));
     writer.list(&verdict.reasons, |writer, reason| {
-        let is_a_remark = reason.outcome == Outcome::Ship && verdict.outcome != Outcome::Ship;
-        let outcome = match is_a_remark {
+        let is_a_note = reason.outcome == Outcome::Ship && verdict.outcome != Outcome::Ship;
+        let outcome = match is_a_note {
             true => Span::styled("Note   ", colors.warning.fg()),
             false => Span::styled(format!("{:<7}", reason.outcome.title()), colors.outcome(reason.outcome).fg()),
         };
         writer.item(outcome, &reason.full_text());
     });
-    meta.notices.iter().for_each(|notice| writer.item(Span::styled("Note   ", colors.warning.fg()), notice));
+    for notice in &meta.notices {
+        writer.item(Span::styled("Note   ", colors.warning.fg()), notice);
+    }
     if let Some(walkthrough) = &meta.walkthrough {
         let age = if walkthrough.round == meta.round.number {
             String::new()
@@ -82,7 +86,8 @@ pub fn cohorts(writer: &mut Writer, cohorts: &[Cohort]) {
 
 /// Every file with its readers, the unread ones first.
 pub fn coverage(writer: &mut Writer, review: &Review) {
-    let (space, colors) = (&review.space, writer.colors);
+    let space = &review.space;
+    let colors = writer.colors;
     let seats = space.read.iter().map(|(seat, parts)| (seat.name(), parts));
     let readers: Vec<(&str, &Parts)> = seats.chain([("you", &*space.viewed)]).collect();
     writer.heading(&format!("{} of {} read", review.coverage.read_parts, count(review.coverage.total_parts, "part")));

@@ -8,7 +8,7 @@ use crate::tui::widgets::{bulleted, spread, wrapped};
 
 /// A list on a page ends here, and says how much it leaves out.
 pub const MAX_ITEMS: usize = 300;
-const NARROWEST_COLUMN: usize = 36;
+const MIN_COLUMN_WIDTH: usize = 36;
 
 pub struct Writer<'a> {
     pub lines: Vec<Line<'static>>,
@@ -42,7 +42,9 @@ impl<'a> Writer<'a> {
     }
 
     pub fn list<T>(&mut self, items: &[T], write: impl Fn(&mut Self, &T)) {
-        items.iter().take(MAX_ITEMS).for_each(|item| write(self, item));
+        for item in items.iter().take(MAX_ITEMS) {
+            write(self, item);
+        }
         if items.len() > MAX_ITEMS {
             self.prose(&format!("and {} more", items.len() - MAX_ITEMS));
         }
@@ -51,8 +53,10 @@ impl<'a> Writer<'a> {
     /// Two halves beside each other, or one after the other if each would have less than `least` columns.
     pub fn columns(&mut self, least: usize, write: impl Fn(&mut Self, usize)) {
         let width = self.width.saturating_sub(3) / 2;
-        if width < least.max(NARROWEST_COLUMN) {
-            return (0..2).for_each(|half| write(self, half));
+        if width < least.max(MIN_COLUMN_WIDTH) {
+            write(self, 0);
+            write(self, 1);
+            return;
         }
         let [left, right] = [0, 1].map(|half| {
             let mut column = Self::new(width, self.colors);

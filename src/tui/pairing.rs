@@ -12,7 +12,7 @@ use crate::text::prefix;
 
 /// A larger block is paired line by line.
 const MAX_COMPARISONS: usize = 10_000;
-const MIN_LIKENESS: f32 = 0.4;
+const MIN_SIMILARITY: f32 = 0.4;
 const MAX_LINE: usize = 2000;
 const TIMEOUT: Duration = Duration::from_millis(1);
 
@@ -47,11 +47,13 @@ pub fn pairs(diff: &FileDiff, old: Range<u32>, new: Range<u32>) -> Vec<(u32, u32
     // The best total for the lines from `i` and `j` on.
     let mut best = vec![vec![0.0_f32; news.len() + 1]; olds.len() + 1];
     for (i, j) in (0..olds.len()).rev().flat_map(|i| (0..news.len()).rev().map(move |j| (i, j))) {
-        let paired = Some(likeness(i, j)).filter(|likeness| *likeness >= MIN_LIKENESS);
+        let paired = Some(likeness(i, j)).filter(|likeness| *likeness >= MIN_SIMILARITY);
         best[i][j] =
             paired.map_or(0.0, |likeness| likeness + best[i + 1][j + 1]).max(best[i + 1][j]).max(best[i][j + 1]);
     }
-    let (mut pairs, mut i, mut j) = (Vec::new(), 0, 0);
+    let mut pairs = Vec::new();
+    let mut i = 0;
+    let mut j = 0;
     while i < olds.len() && j < news.len() {
         if best[i][j] == best[i][j + 1] {
             j += 1;
@@ -59,7 +61,8 @@ pub fn pairs(diff: &FileDiff, old: Range<u32>, new: Range<u32>) -> Vec<(u32, u32
             i += 1;
         } else {
             pairs.push((old.start + i as u32, new.start + j as u32));
-            (i, j) = (i + 1, j + 1);
+            i += 1;
+            j += 1;
         }
     }
     pairs
@@ -71,7 +74,9 @@ pub fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
         return Default::default();
     }
     let lines = [old, new].map(|line| tokens(line).collect::<Vec<_>>());
-    let (mut changed, mut at, mut kept) = (<[Vec<Range<usize>>; 2]>::default(), [0, 0], 0);
+    let mut changed = <[Vec<Range<usize>>; 2]>::default();
+    let mut at = [0, 0];
+    let mut kept = 0;
     for step in capture_diff_slices_deadline(Algorithm::Myers, &lines[0], &lines[1], Some(Instant::now() + TIMEOUT)) {
         for (side, range) in [step.old_range(), step.new_range()].into_iter().enumerate() {
             let bytes = at[side]..at[side] + lines[side][range].iter().map(|token| token.len()).sum::<usize>();
@@ -85,7 +90,7 @@ pub fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
             }
         }
     }
-    let is_related = kept as f32 >= MIN_LIKENESS * (old.trim().len() + new.trim().len()) as f32;
+    let is_related = kept as f32 >= MIN_SIMILARITY * (old.trim().len() + new.trim().len()) as f32;
     if is_related { changed } else { Default::default() }
 }
 

@@ -1,0 +1,154 @@
+//! The keys that matter most right now, for the last line of the screen.
+
+use super::jumps::Choice;
+use super::{Layer, ReviewScreen};
+use crate::pipeline::questions;
+use crate::review::Disagreement;
+use crate::tui::keymap::Action;
+use crate::tui::page::{Page, Question};
+
+impl ReviewScreen {
+    pub(super) fn hints(&self) -> Vec<(Action, &'static str)> {
+        use Action::*;
+        match &self.layer {
+            _ if self.typing.is_some() => {
+                vec![(Enter, "done"), (NewLine, "new line"), (Save, "done, anywhere"), (Cancel, "keep as a draft")]
+            }
+            Some(Layer::Publish(dialog)) => {
+                vec![
+                    (Down, "next"),
+                    (Mark, "switch"),
+                    (NextEvent, "event"),
+                    (PageDown, "page"),
+                    (Send, if dialog.is_preview() { "show" } else { "send" }),
+                    (Back, "cancel"),
+                ]
+            }
+            Some(Layer::Picker(picker)) => {
+                let mut hints = vec![(NextChoice, "next"), (Enter, "choose")];
+                if picker.chosen().any(|choice| matches!(choice, Choice::Commit(_))) {
+                    hints.push((MarkChoice, "start a range"));
+                }
+                hints.push((Cancel, "cancel"));
+                hints
+            }
+            Some(Layer::Pager(pager)) => page_hints(&pager.page).iter().copied().chain([(Back, "back")]).collect(),
+            None => {
+                let mut hints = Vec::new();
+                if self.diff.pattern.is_some() {
+                    hints.push((NextMatch, "next match"));
+                }
+                if !self.jump_history.is_empty() {
+                    hints.push((GoBack, "back"));
+                }
+                hints.extend(self.pane_hints());
+                hints.push((Help, "help"));
+                hints
+            }
+        }
+    }
+
+    fn pane_hints(&self) -> &'static [(Action, &'static str)] {
+        use Action::*;
+        match self.diff.selected() {
+            _ if self.diff.is_marking() => &[
+                (Down, "extend"),
+                (Comment, "comment"),
+                (Suggest, "suggest"),
+                (Ask, "ask"),
+                (Copy, "copy"),
+                (Back, "cancel"),
+            ],
+            _ if !self.findings.picked.is_empty() => &[
+                (Confirm, "confirm the picked"),
+                (Dismiss, "dismiss"),
+                (Resolve, "resolve"),
+                (Pick, "pick more"),
+                (Copy, "copy"),
+                (Back, "cancel"),
+            ],
+            None if self.diff.thread_here().is_some() => &[
+                (Comment, "reply"),
+                (Resolve, "resolve"),
+                (Open, "read all"),
+                (NextFinding, "next"),
+                (Publish, "publish"),
+            ],
+            Some(group) if group.lead().is_comment() => &[
+                (Reword, "edit"),
+                (Dismiss, "delete"),
+                (Raise, "raise"),
+                (Undo, "undo"),
+                (NextFinding, "next"),
+                (Publish, "publish"),
+            ],
+            Some(group) if group.lead().rule.as_deref() == Some(crate::review::VISUAL_CHANGE) => {
+                &[(Picture, "open the picture"), (Accept, "accept the new look"), (Undo, "undo"), (NextFinding, "next")]
+            }
+            Some(group) if group.is_acceptable() => &[
+                (Accept, "accept the break"),
+                (Confirm, "confirm"),
+                (Undo, "undo"),
+                (NextFinding, "next"),
+                (Publish, "publish"),
+            ],
+            Some(_) => &[
+                (Confirm, "confirm"),
+                (Dismiss, "dismiss"),
+                (Resolve, "resolve"),
+                (Fix, "fix"),
+                (NextFinding, "next"),
+                (Publish, "publish"),
+                (Undo, "undo"),
+                (Reword, "reword"),
+                (Comment, "comment"),
+                (Copy, "copy"),
+            ],
+            None => &[
+                (NextFinding, "finding"),
+                (NextFile, "file"),
+                (Mark, "viewed"),
+                (Comment, "comment"),
+                (Publish, "publish"),
+                (NextPane, "lists"),
+                (Overview, "overview"),
+                (Search, "search"),
+                (Find, "find"),
+                (Quit, "quit"),
+            ],
+        }
+    }
+}
+
+fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
+    use Action::*;
+    match page {
+        Page::Journal(journal) if *journal == questions() => {
+            &[(Ask, "ask more"), (Down, "scroll"), (NextPane, "next page")]
+        }
+        Page::Journal(_) | Page::Overview | Page::Conversation | Page::Cohorts | Page::Coverage | Page::Rounds => {
+            &[(Down, "scroll"), (NextPane, "next page")]
+        }
+        Page::Dispute(Disagreement::Challenge(_)) => {
+            &[(FirstIsRight, "confirm the finding"), (SecondIsRight, "dismiss it"), (NextDisagreement, "next")]
+        }
+        Page::Dispute(Disagreement::Clash(_)) => &[
+            (FirstIsRight, "the first is right"),
+            (SecondIsRight, "the second is"),
+            (KeepBoth, "keep both"),
+            (NextDisagreement, "next"),
+        ],
+        Page::Finding(_) => &[
+            (Confirm, "confirm"),
+            (Dismiss, "dismiss"),
+            (Reword, "reword"),
+            (ApplyFix, "apply the fix"),
+            (Copy, "copy"),
+        ],
+        Page::Thread(_) => &[(Comment, "reply"), (Resolve, "resolve"), (Reopen, "reopen"), (Down, "scroll")],
+        Page::Record => &[(Down, "scroll"), (Rerun, "run again"), (Repair, "fix"), (NextPane, "next page")],
+        Page::Question(Question::Workflow(..)) => &[(Send, "go ahead"), (Down, "scroll")],
+        Page::Question(_) => &[(Send, "send")],
+        Page::Help | Page::Cohort(_) | Page::Request(_) => &[(Down, "scroll"), (PageDown, "page")],
+    }
+}

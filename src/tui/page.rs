@@ -1,0 +1,59 @@
+//! The pages that the pager can show.
+
+use crate::review::{Disagreement, NodeId};
+use crate::store::Journal;
+use crate::workflows::{Permission, Workflow};
+
+/// Something that the guard wants the person's yes for.
+#[derive(Clone, PartialEq)]
+pub enum Question {
+    /// The draft, and its text.
+    Reply(u64, NodeId, String),
+    SetResolved(u64, bool),
+    Workflow(Workflow, Vec<Permission>),
+}
+
+#[derive(Clone, PartialEq)]
+pub enum Page {
+    Help,
+    Overview,
+    /// Of a verification, a repair or an audit.
+    Record,
+    Conversation,
+    Thread(u64),
+    Question(Question),
+    Cohorts,
+    Coverage,
+    /// What became of the findings since the person last looked.
+    Rounds,
+    /// The cohort that holds this file.
+    Cohort(String),
+    Finding(NodeId),
+    Dispute(Disagreement),
+    Journal(Journal),
+    /// The JSON that a publish would send.
+    Request(String),
+}
+
+impl Page {
+    pub fn title(&self) -> String {
+        match self {
+            Self::Help => "Keys".to_owned(),
+            Self::Overview => "Overview".to_owned(),
+            Self::Conversation => "Conversation".to_owned(),
+            Self::Thread(_) => "Thread".to_owned(),
+            Self::Record => "Record".to_owned(),
+            Self::Question(Question::Workflow(..)) => "Consent".to_owned(),
+            Self::Question(_) => "To GitHub".to_owned(),
+            Self::Cohorts => "Cohorts".to_owned(),
+            Self::Coverage => "Read by".to_owned(),
+            Self::Rounds => "Since I looked".to_owned(),
+            Self::Cohort(_) => "Cohort".to_owned(),
+            Self::Finding(id) => format!("Finding {id}"),
+            Self::Dispute(_) => "Disagreement".to_owned(),
+            Self::Journal(Journal::Stream(name)) => format!("Stream of {name}"),
+            Self::Journal(Journal::Log) => "Log".to_owned(),
+            Self::Request(_) => "The request".to_owned(),
+        }
+    }
+}
