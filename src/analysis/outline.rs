@@ -8,7 +8,6 @@ use crate::checks::dependencies::Comparison;
 use crate::error::Result;
 use crate::git::{Entry, FileDiff, Renames, Snapshot};
 use crate::review::Cohort;
-use crate::space::Opened;
 use crate::{graph, paths};
 
 /// What a reader needs to lay a change out.
@@ -38,9 +37,9 @@ impl Outline {
     }
 
     /// From names alone, for the first frame.
-    pub fn provisional(opened: &Opened) -> Self {
-        let files = opened.entries.iter().map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded()));
-        Self::new(&opened.snapshot, &opened.entries, graph::cohorts_by_path(files))
+    pub fn provisional(snapshot: &Snapshot, entries: &[Entry]) -> Self {
+        let files = entries.iter().map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded()));
+        Self::new(snapshot, entries, graph::cohorts_by_path(files))
     }
 
     /// A file's diff, fit to be shown or sent.

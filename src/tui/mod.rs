@@ -101,7 +101,7 @@ fn serve_inbox(quorate: &Arc<App>, look: &Look, unsaved_texts: &mut Vec<String>)
 
 /// The first screenful is read before anything is drawn, so that the first frame is never a blank one.
 fn first_screen(quorate: &App, opened: &Opened, look: &Look) -> Result<ReviewScreen> {
-    let outline = Arc::new(Outline::provisional(opened));
+    let outline = Arc::new(Outline::provisional(&opened.snapshot, &opened.entries));
     let mut app = ReviewScreen::new(quorate, opened, look.clone(), Arc::clone(&outline), shell::size()?);
     while let Some(entry) = app.diff.first_missing_on_screen() {
         app.update(Event::App(Update::Diff(entry.clone(), outline.diff(&entry))));
