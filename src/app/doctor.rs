@@ -8,7 +8,6 @@ use crate::config::{Config, ModelConfig};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::forge::Forges;
-use crate::forge::github::Access;
 use crate::review::AxisResult::{self, Fail, Pass, Warn};
 use crate::store::Store;
 use crate::text::count;
@@ -75,10 +74,10 @@ struct Doctor<'a> {
 
 impl Doctor<'_> {
     fn try_token(&self) -> Result<String> {
-        let host = Access::default_host(self.environment);
-        let client = self.forges.github_at(&host)?;
-        client.access().token.as_ref().ok_or_else(|| client.access().missing_token())?;
-        let login = crate::runtime::get()?.block_on(client.viewer())?;
+        let host = self.forges.default_host();
+        let forge = self.forges.at_host(&host)?;
+        forge.require_token()?;
+        let login = forge.current_user()?;
         Ok(format!("{} on {host}", login.as_deref().unwrap_or("an app or a workflow")))
     }
 

@@ -88,12 +88,7 @@ impl App {
     }
 
     pub fn inbox(&self) -> InboxLists<'_> {
-        InboxLists {
-            environment: &self.environment,
-            spaces: &self.spaces,
-            forges: &self.forges,
-            targets: self.targets(),
-        }
+        InboxLists { spaces: &self.spaces, forges: &self.forges, targets: self.targets() }
     }
 
     fn working_tree(&self) -> WorkingTree<'_> {

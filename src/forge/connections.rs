@@ -1,10 +1,13 @@
-//! Who Quorate is on GitHub: the person, by their token, or the app that they have configured.
+//! Connects to a host as the person, by their token, or as the app that they have configured.
 
 use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use super::github::{Access, Artifact, Client, Installation, Throttle};
+use super::api::Forge;
+use super::github::{Access, Client, GitHub, Installation, Throttle};
+use super::identity::Identity;
+use super::types::Artifact;
 use crate::config::AppConfig;
 use crate::environment::Environment;
 use crate::error::{Context, Result};
@@ -12,8 +15,8 @@ use crate::git::{PullRef, RepoRef};
 use crate::locking::locked;
 use crate::review::Conversation;
 
-/// GitHub's last an hour.
-const TOKEN_LIFE: Duration = Duration::from_secs(50 * 60);
+/// An app's token lasts an hour.
+const APP_TOKEN_LIFETIME: Duration = Duration::from_secs(50 * 60);
 
 /// What is remembered between requests, and never stored.
 #[derive(Default)]
@@ -25,35 +28,7 @@ struct Logins {
     installations: Mutex<HashMap<String, (Instant, Installation)>>,
 }
 
-/// The two may differ, and a workflow's token has neither.
-#[derive(Debug, Clone, Default, PartialEq)]
-pub struct Identity {
-    /// Who is at the keyboard.
-    pub person: Option<String>,
-    /// Whose name GitHub will show.
-    pub poster: Option<String>,
-}
-
-impl Identity {
-    pub fn person(&self) -> &str {
-        self.person.as_deref().unwrap_or("the owner of the token")
-    }
-
-    pub fn poster(&self) -> &str {
-        self.poster.as_deref().unwrap_or(self.person())
-    }
-
-    /// Whether what `login` has posted can have been posted by this identity. A workflow's token is some bot's.
-    pub fn posts_as(&self, login: &str) -> bool {
-        self.poster.as_ref().map_or(login.ends_with("[bot]"), |poster| poster.eq_ignore_ascii_case(login))
-    }
-
-    pub fn is(&self, login: &str) -> bool {
-        [&self.person, &self.poster].into_iter().flatten().any(|own| own.eq_ignore_ascii_case(login))
-    }
-}
-
-/// Makes clients for the hosts of pull requests.
+/// Gives the [`Forge`] for a host or a repository.
 pub struct Forges {
     environment: Environment,
     app: Option<AppConfig>,
@@ -66,8 +41,8 @@ impl Forges {
     }
 
     fn access(&self, host: &str) -> Access {
-        let known = locked(&self.logins.tokens).get(host).cloned();
-        let access = Access::find(&self.environment, host, known);
+        let cached = locked(&self.logins.tokens).get(host).cloned();
+        let access = Access::find(&self.environment, host, cached);
         crate::redact::learn(access.token.as_deref());
         locked(&self.logins.tokens).extend(access.token.clone().map(|token| (host.to_owned(), token)));
         access
@@ -77,51 +52,56 @@ impl Forges {
         self.access(host).token.is_some()
     }
 
-    fn client(&self, access: Access) -> Result<Client> {
-        let _runtime = crate::runtime::get()?.enter();
-        Client::new(access, self.logins.throttle.clone())
+    /// The host that `owner/repo#123` means when no clone says otherwise.
+    pub fn default_host(&self) -> String {
+        Access::default_host(&self.environment)
+    }
+
+    fn connect(&self, access: Access) -> Result<Box<dyn Forge>> {
+        let runtime = crate::runtime::get()?;
+        let _entered = runtime.enter();
+        let client = Client::new(access, self.logins.throttle.clone())?;
+        Ok(Box::new(GitHub { client, runtime }))
     }
 
     /// With the person's own token, if they have one.
-    pub fn github_at(&self, host: &str) -> Result<Client> {
-        self.client(self.access(host))
+    pub fn at_host(&self, host: &str) -> Result<Box<dyn Forge>> {
+        self.connect(self.access(host))
     }
 
     /// As the person, or as the app if they have no token.
-    pub fn github(&self, repo: &RepoRef) -> Result<Client> {
-        let own = self.access(&repo.host);
-        let app = if own.token.is_none() { self.installation(repo)? } else { None };
-        self.client(app.map_or(own.clone(), |app| Access { token: Some(app.token), ..own }))
+    pub fn reader(&self, repo: &RepoRef) -> Result<Box<dyn Forge>> {
+        let mut access = self.access(&repo.host);
+        if access.token.is_none() {
+            access.token = self.installation(repo)?.map(|installation| installation.token);
+        }
+        self.connect(access)
     }
 
-    /// A client that may write, and who it writes as. `prefers_app` is for reviews; a reply is the person's own.
-    pub fn writer(&self, repo: &RepoRef, prefers_app: bool) -> Result<(Client, Identity)> {
-        let own = self.github_at(&repo.host)?;
-        let has_token = own.access().token.is_some();
-        let person = if has_token { crate::runtime::get()?.block_on(own.viewer())? } else { None };
-        match if prefers_app || !has_token { self.installation(repo)? } else { None } {
-            Some(Installation { login, token }) => Ok((
-                self.client(Access { token: Some(token), ..own.access().clone() })?,
-                Identity { person, poster: Some(login) },
-            )),
-            None if has_token => Ok((own, Identity { poster: person.clone(), person })),
-            None => Err(own.access().missing_token()),
+    /// A forge that may write, and who it writes as. `prefers_app` is for reviews; a reply is the person's own.
+    pub fn writer(&self, repo: &RepoRef, prefers_app: bool) -> Result<(Box<dyn Forge>, Identity)> {
+        let access = self.access(&repo.host);
+        let has_token = access.token.is_some();
+        let as_person = self.connect(access.clone())?;
+        let person = if has_token { as_person.current_user()? } else { None };
+        let installation = if prefers_app || !has_token { self.installation(repo)? } else { None };
+        match installation {
+            Some(Installation { login, token }) => {
+                let as_app = self.connect(Access { token: Some(token), ..access })?;
+                Ok((as_app, Identity { person, poster: Some(login) }))
+            }
+            None if has_token => Ok((as_person, Identity { poster: person.clone(), person })),
+            None => Err(access.missing_token()),
         }
     }
 
     pub fn conversation(&self, pull: &PullRef) -> Result<Conversation> {
-        let client = self.github(&pull.repo)?;
-        Ok(crate::runtime::get()?
-            .block_on(async { client.conversation(pull, &client.pull_request(pull).await?).await })?)
+        Ok(self.reader(&pull.repo)?.conversation(pull)?)
     }
 
-    /// What a workflow has uploaded for this head. Downloading needs a token, even from a public repository.
+    /// The review that a workflow has uploaded for this head.
     pub fn workflow_review(&self, pull: &PullRef, head: &str) -> Result<Option<Artifact>> {
-        let client = self.github(&pull.repo)?;
-        if client.access().token.is_none() {
-            return Ok(None);
-        }
-        crate::runtime::get()?.block_on(client.artifact(&pull.repo, &format!("quorate-review-{head}"), head))
+        self.reader(&pull.repo)?.artifact(&pull.repo, &format!("quorate-review-{head}"), head)
     }
 
     /// `None` unless an app is configured for the repository's host: nothing signed with its key goes elsewhere.
@@ -129,8 +109,8 @@ impl Forges {
         let Some(app) = self.app.as_ref().filter(|app| app.host.eq_ignore_ascii_case(&repo.host)) else {
             return Ok(None);
         };
-        let known = locked(&self.logins.installations).get(&repo.full_name()).cloned();
-        if let Some((_, installation)) = known.filter(|(since, _)| since.elapsed() < TOKEN_LIFE) {
+        let cached = locked(&self.logins.installations).get(&repo.full_name()).cloned();
+        if let Some((_, installation)) = cached.filter(|(since, _)| since.elapsed() < APP_TOKEN_LIFETIME) {
             return Ok(Some(installation));
         }
         let key = self.private_key(app)?;

@@ -23,7 +23,8 @@ pub struct Fetch<'a> {
     pub source: &'a str,
     /// Offered to `source` only, through the environment, so that it shows in no process list or file.
     pub token: Option<&'a str>,
-    pub number: u64,
+    /// The ref under which the forge keeps the pull request's head.
+    pub head_ref: &'a str,
     pub base_branch: &'a str,
     pub base: &'a str,
     pub head: &'a str,
@@ -50,7 +51,7 @@ impl Repository {
         let chosen = self.gh_default(&remote)?;
         let own = self.hosted_repo(&remote)?;
         match chosen.split('/').collect::<Vec<_>>()[..] {
-            [.., owner, name] => RepoRef::new(&own.host, owner, name),
+            [.., owner, name] => RepoRef::new(&own.host, &format!("{owner}/{name}")),
             _ => Some(own),
         }
     }
@@ -123,7 +124,7 @@ impl Repository {
                 .args(wanted.iter().map(keep))
                 .run("fetch the pull request", "Check the network, and that git may fetch from this repository.")
         };
-        let pull = format!("refs/pull/{}/head", fetch.number);
+        let pull = fetch.head_ref.to_owned();
         // The base branch may since have been deleted or rewritten; its commit can then be asked for by id.
         if run(&[pull.clone(), format!("refs/heads/{}", fetch.base_branch)]).is_err() || !self.has_commit(fetch.base) {
             run(&[pull, fetch.base.to_owned()])?;
@@ -155,8 +156,7 @@ fn parse_url(text: &str, ssh_host: impl Fn(&str) -> Option<String>) -> Option<Re
         let usual = || host.starts_with("github.com-").then(|| "github.com".to_owned());
         host = ssh_host(&host).or_else(usual).unwrap_or(host);
     }
-    let (owner, name) = url.path().trim_matches('/').split_once('/')?;
-    RepoRef::new(&host, owner, name)
+    RepoRef::without_nesting(&host, url.path().trim_matches('/'))
 }
 
 #[cfg(test)]
@@ -172,7 +172,7 @@ mod tests {
             "git@github.com-work:acme/shop.git",
             "ssh://git@ssh.github.com:443/acme/shop.git",
         ] {
-            assert_eq!(parse_url(url, |_| None), RepoRef::new("github.com", "acme", "shop"), "{url}");
+            assert_eq!(parse_url(url, |_| None), RepoRef::new("github.com", "acme/shop"), "{url}");
         }
         assert_eq!(parse_url("/srv/acme/shop.git", |_| None), None);
     }

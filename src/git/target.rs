@@ -11,21 +11,35 @@ use crate::error::{Error, Result};
 
 const FORMS: &str = "Give a pull request (123, owner/repo#123 or its URL), a branch, a commit or BASE..HEAD.";
 
-/// A repository on a GitHub host. Lowercase, because GitHub ignores case and one repository must have one name.
+/// A repository on a forge. Lowercase, because forges ignore case and one repository must have one name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(from = "StoredRepoRef")]
 pub struct RepoRef {
     pub host: String,
-    pub owner: String,
-    pub name: String,
+    /// Two parts or more, such as `owner/name` or `group/subgroup/name`.
+    pub path: String,
+}
+
+/// Store format 1 holds an owner and a name instead of a path.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum StoredRepoRef {
+    Path { host: String, path: String },
+    OwnerAndName { host: String, owner: String, name: String },
+}
+
+impl From<StoredRepoRef> for RepoRef {
+    fn from(stored: StoredRepoRef) -> Self {
+        match stored {
+            StoredRepoRef::Path { host, path } => Self { host, path },
+            StoredRepoRef::OwnerAndName { host, owner, name } => Self { host, path: format!("{owner}/{name}") },
+        }
+    }
 }
 
 impl RepoRef {
-    pub fn full_name(&self) -> String {
-        format!("{}/{self}", self.host)
-    }
-
-    pub fn new(host: &str, owner: &str, name: &str) -> Option<Self> {
-        let name = name.strip_suffix(".git").unwrap_or(name);
+    pub fn new(host: &str, path: &str) -> Option<Self> {
+        let path = path.strip_suffix(".git").unwrap_or(path);
         let is_name = |part: &str| {
             !part.trim_matches('.').is_empty() && part.chars().all(|c| c.is_ascii_alphanumeric() || "-_.".contains(c))
         };
@@ -33,13 +47,32 @@ impl RepoRef {
             alias if alias == "www.github.com" || alias == "ssh.github.com" => "github.com".to_owned(),
             host => host,
         };
-        (is_name(owner) && is_name(name)).then(|| Self { host, owner: owner.to_lowercase(), name: name.to_lowercase() })
+        (path.contains('/') && path.split('/').all(is_name)).then(|| Self { host, path: path.to_lowercase() })
+    }
+
+    /// Like [`Self::new`], for text in which only `owner/name` means a repository.
+    pub(super) fn without_nesting(host: &str, path: &str) -> Option<Self> {
+        Self::new(host, path).filter(|repo| !repo.namespace().contains('/'))
+    }
+
+    pub fn full_name(&self) -> String {
+        format!("{}/{self}", self.host)
+    }
+
+    /// The path without its last part.
+    pub fn namespace(&self) -> &str {
+        self.path.rsplit_once('/').map_or("", |(namespace, _)| namespace)
+    }
+
+    /// The last part of the path.
+    pub fn name(&self) -> &str {
+        self.path.rsplit_once('/').map_or(&self.path, |(_, name)| name)
     }
 }
 
 impl fmt::Display for RepoRef {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}/{}", self.owner, self.name)
+        formatter.write_str(&self.path)
     }
 }
 
@@ -125,8 +158,7 @@ fn number(text: &str) -> Option<u64> {
 
 fn short_pull(text: &str) -> Option<PullRef> {
     let (repo, digits) = text.split_once('#')?;
-    let (owner, name) = repo.split_once('/')?;
-    Some(PullRef { repo: RepoRef::new("github.com", owner, name)?, number: number(digits)? })
+    Some(PullRef { repo: RepoRef::without_nesting("github.com", repo)?, number: number(digits)? })
 }
 
 fn pull_url(text: &str) -> Option<PullRef> {
@@ -134,7 +166,7 @@ fn pull_url(text: &str) -> Option<PullRef> {
     let host = url.port().map_or(url.host_str()?.to_owned(), |port| format!("{}:{port}", url.host_str().unwrap_or("")));
     match url.path_segments()?.collect::<Vec<_>>()[..] {
         [owner, name, "pull", digits, ..] => {
-            Some(PullRef { repo: RepoRef::new(&host, owner, name)?, number: number(digits)? })
+            Some(PullRef { repo: RepoRef::new(&host, &format!("{owner}/{name}"))?, number: number(digits)? })
         }
         _ => None,
     }
@@ -145,9 +177,25 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_repository_can_be_nested_in_groups() {
+        let repo = RepoRef::new("git.corp.test", "Acme/web/shop.git").unwrap();
+        assert_eq!((repo.namespace(), repo.name()), ("acme/web", "shop"));
+        for path in ["shop", "acme//shop", "acme/../shop"] {
+            assert_eq!(RepoRef::new("git.corp.test", path), None, "{path}");
+        }
+    }
+
+    #[test]
+    fn a_repository_stored_as_owner_and_name_is_still_read() {
+        let repo: RepoRef = serde_json::from_str(r#"{"host":"github.com","owner":"acme","name":"shop"}"#).unwrap();
+        assert_eq!(repo.full_name(), "github.com/acme/shop");
+        assert_eq!(serde_json::from_value::<RepoRef>(serde_json::json!(repo)).unwrap(), repo);
+    }
+
+    #[test]
     fn every_form_is_recognised() {
         let parse = |text: &str| text.parse::<Target>().unwrap();
-        let pull = |host| PullRef { repo: RepoRef::new(host, "acme", "shop").unwrap(), number: 12 };
+        let pull = |host| PullRef { repo: RepoRef::new(host, "acme/shop").unwrap(), number: 12 };
         let range = |base: &str, head: &str| Target::Local(LocalTarget::Range { base: base.into(), head: head.into() });
         assert_eq!([parse("12"), parse("#12")], [Target::Number(12), Target::Number(12)]);
         assert_eq!(parse("Acme/Shop#12"), Target::Short(pull("github.com")));

@@ -57,6 +57,16 @@ pub fn names_of(node: &Node, head: &str) -> Vec<String> {
     vec![digest(DIGEST_LENGTH, [&node.id.0]), digest(DIGEST_LENGTH, words)]
 }
 
+/// The line with which a review states its verdict.
+pub fn headline(outcome: Outcome) -> String {
+    format!("**Quorate verdict: {}**", outcome.title())
+}
+
+/// The verdict with which a posted review opens.
+pub fn stated_verdict(body: &str) -> Option<Outcome> {
+    Outcome::ALL.iter().copied().find(|outcome| body.starts_with(&headline(*outcome)))
+}
+
 /// A review's body, split into its text and the name in the marker that ends it.
 pub fn split_review(body: &str) -> Option<(&str, &str)> {
     let name = markers("review", body).last()?;
@@ -72,11 +82,11 @@ pub fn digest_of_words<'a>(texts: impl IntoIterator<Item = &'a str>) -> String {
     digest(DIGEST_LENGTH, texts)
 }
 
-/// What the marker at the end of a review's body says. The first release wrote an occasion only.
+/// What the marker at the end of a review's body says. The first release wrote only the first part.
 #[derive(Debug, Clone, PartialEq)]
 pub struct ReviewMarker {
-    /// Tells this review from an earlier one with the same words.
-    pub occasion: String,
+    /// A digest of when and by whom it was sent. It tells this review from an earlier one with the same words.
+    pub context: String,
     /// These two digests show whether the person has touched a pending review in the browser.
     pub body: String,
     pub comments: String,
@@ -89,7 +99,7 @@ impl ReviewMarker {
     pub fn parse(name: &str) -> Option<Self> {
         let mut parts = name.split('-').map(str::to_owned);
         Some(Self {
-            occasion: parts.next()?,
+            context: parts.next()?,
             body: parts.next()?,
             comments: parts.next()?,
             verdict: *Outcome::ALL.get(parts.next()?.parse::<usize>().ok()?)?,
@@ -100,7 +110,7 @@ impl ReviewMarker {
 
 impl fmt::Display for ReviewMarker {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}-{}-{}-{}", self.occasion, self.body, self.comments, self.verdict as usize)?;
+        write!(formatter, "{}-{}-{}-{}", self.context, self.body, self.comments, self.verdict as usize)?;
         self.names.iter().try_for_each(|name| write!(formatter, "-{name}"))
     }
 }

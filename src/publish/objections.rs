@@ -1,8 +1,7 @@
 //! What speaks against approving a pull request, although the verdict does not count it.
 
-use crate::forge::Identity;
-use crate::forge::github::{Failure, FailureKind, PostedReview};
-use crate::review::{CiCheck, CiState};
+use crate::forge::{Failure, FailureKind, Identity, PostedReview};
+use crate::review::{CiCheck, CiState, Event};
 use crate::text::{count, terminal};
 
 const MAX_NAMED_CHECKS: usize = 3;
@@ -57,7 +56,7 @@ impl Objection {
 
 /// A later comment leaves a request for changes standing. An approval or a dismissal ends it.
 fn requests_changes(login: &str, reviews: &[PostedReview]) -> bool {
-    let mut own = reviews.iter().filter(|review| review.said.login().eq_ignore_ascii_case(login));
-    let latest = own.rfind(|review| review.state != "COMMENTED" && !review.is_pending());
-    latest.is_some_and(|review| review.state == "CHANGES_REQUESTED")
+    let mut own = reviews.iter().filter(|review| review.author.eq_ignore_ascii_case(login));
+    let latest = own.rfind(|review| review.event() != Some(Event::Comment) && !review.is_pending());
+    latest.is_some_and(|review| review.event() == Some(Event::RequestChanges))
 }

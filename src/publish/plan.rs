@@ -3,18 +3,17 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
-use super::body::{self, Draft};
+use super::already_posted::{AlreadyPosted, EarlierReview, marker_of};
+use super::finding_text;
 use super::objections::Objection;
 use super::pending::Leftover;
-use super::repeats::{AlreadyPosted, EarlierReview, marker_of};
-use crate::forge::Identity;
-use crate::forge::github::{Patch, Placement, PostedReview};
+use crate::forge::{Abilities, Identity, Patch, Placement, PostedReview};
 use crate::git::PullRef;
 use crate::review::{Anchor, Event, Group, Node, Outcome, Priority, Review, Selection, Status};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
-const MAX_INLINE: usize = 30;
+const MAX_INLINE_COMMENTS: usize = 30;
 
 #[derive(Debug, Clone, Copy)]
 pub struct PlanOptions {
@@ -22,8 +21,10 @@ pub struct PlanOptions {
     pub approve_on_ship: bool,
 }
 
-#[derive(Debug, Clone, Default)]
+/// The pull request that a plan is for, as it was when the plan was made.
+#[derive(Debug, Clone)]
 pub struct Destination {
+    pub abilities: Abilities,
     pub pull: Option<PullRef>,
     pub identity: Identity,
     pub already_posted: AlreadyPosted,
@@ -31,6 +32,22 @@ pub struct Destination {
     pub is_closed: bool,
     pub objections: Vec<Objection>,
     pub leftover: Option<Leftover>,
+}
+
+impl Destination {
+    /// For a local change, which has no pull request.
+    pub fn preview() -> Self {
+        Self {
+            abilities: Abilities::ALL,
+            pull: None,
+            identity: Identity::default(),
+            already_posted: AlreadyPosted::default(),
+            is_own: false,
+            is_closed: false,
+            objections: Vec::new(),
+            leftover: None,
+        }
+    }
 }
 
 /// The lines that can take a comment, by path.
@@ -81,7 +98,8 @@ pub struct Plan {
 impl Plan {
     pub(super) fn new(review: Arc<Review>, destination: Destination, patches: &Patches, options: PlanOptions) -> Self {
         let meta = &review.space.meta;
-        let (mut events, mut notes) = (Event::ALL.to_vec(), Vec::new());
+        let mut events = Event::ALL.to_vec();
+        let mut notes = Vec::new();
         if let Some(head) = &meta.round.newer_head {
             events.retain(|event| *event != Event::Approve);
             notes.push(format!(
@@ -100,7 +118,9 @@ impl Plan {
             events = vec![Event::Comment];
             notes.push("This is your own pull request, so GitHub takes only a comment.".to_owned());
         }
-        notes.extend(destination.is_closed.then(|| "The pull request is closed.".to_owned()));
+        if destination.is_closed {
+            notes.push("The pull request is closed.".to_owned());
+        }
         notes.extend(destination.objections.iter().map(Objection::note));
         if destination.leftover.is_some() {
             notes.push("An unfinished publish has left a pending review. This one finishes or clears it.".to_owned());
@@ -114,7 +134,7 @@ impl Plan {
             Outcome::Ship if would_approve && destination.objections.is_empty() => Event::Approve,
             Outcome::Ship | Outcome::Hold => Event::Comment,
         };
-        let mut inline_left = MAX_INLINE;
+        let mut inline_left = MAX_INLINE_COMMENTS;
         let mut remaining: Vec<&Group> =
             review.groups.iter().filter(|group| group.status.is_live() && !group.published).collect();
         match remaining.iter().filter(|group| group.lead().draft.is_some()).count() {
@@ -124,16 +144,14 @@ impl Plan {
         remaining.retain(|group| !group.lead().is_unwritten());
         let before = remaining.len();
         remaining.retain(|group| !destination.already_posted.has_posted(group, &meta.round.head));
-        notes.extend(
-            (remaining.len() < before).then(|| {
-                format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding"))
-            }),
-        );
+        if remaining.len() < before {
+            notes.push(format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding")));
+        }
         // The person's own comments are the first to get what room there is.
         remaining.sort_by_key(|group| !group.lead().is_comment());
         let items = remaining
             .into_iter()
-            .map(|group| item(group, &destination.already_posted, patches, options.selection, &mut inline_left))
+            .map(|group| item(group, &destination, patches, options.selection, &mut inline_left))
             .collect();
         // It was written before triage, so it may speak of what the person has since thrown out.
         let is_current =
@@ -160,14 +178,14 @@ impl Plan {
     }
 
     /// Whether Quorate has submitted `review` under the same name since this plan was made.
-    pub(super) fn is_unaware_of(&self, review: &PostedReview) -> bool {
+    pub(super) fn is_newer_review(&self, review: &PostedReview) -> bool {
         !review.is_pending()
             && !self.review.space.meta.has_sent(review.id)
             && !self.destination.already_posted.reviews.iter().any(|earlier| earlier.id == review.id)
             && marker_of(review, self.identity()).is_some()
     }
 
-    pub(super) fn has_machine_words(&self) -> bool {
+    pub(super) fn has_generated_text(&self) -> bool {
         self.sends_walkthrough == Some(true) || self.items.iter().any(|item| item.is_on && !item.node.is_comment())
     }
 
@@ -183,7 +201,7 @@ impl Plan {
             return false;
         }
         let corrects_earlier = self.destination.already_posted.stated_verdict.is_some_and(|stated| stated != outcome);
-        if self.has_machine_words() || corrects_earlier {
+        if self.has_generated_text() || corrects_earlier {
             return true;
         }
         if self.items.iter().any(|item| item.is_on) {
@@ -221,18 +239,14 @@ impl Plan {
         others.into_iter().chain(said.into_iter().map(repeat)).collect()
     }
 
-    pub fn draft(&self) -> Draft {
-        body::draft(self)
-    }
-
     /// Whether sending would tell anybody anything.
     pub fn has_news(&self) -> bool {
         let meta = &self.review.space.meta;
         let from_here = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
-        let on_github = &self.destination.already_posted.reviews;
+        let on_forge = &self.destination.already_posted.reviews;
         // GitHub knows of other machines and of dismissals, but may not list the very latest review yet.
-        let is_listed = on_github.len() >= self.reviews_before();
-        let last = if is_listed { on_github.last().cloned() } else { from_here.map(EarlierReview::from) };
+        let is_listed = on_forge.len() >= self.reviews_before();
+        let last = if is_listed { on_forge.last().cloned() } else { from_here.map(EarlierReview::from) };
         let repeats = last.is_some_and(|last| {
             last.event == Some(self.event)
                 && last.verdict.is_none_or(|verdict| verdict == self.review.verdict.outcome)
@@ -250,7 +264,9 @@ impl Plan {
     /// Sets the switches as they are in `shown`. Findings that the person has not seen there stay off.
     pub(super) fn adopt_choices(&mut self, shown: &Self) {
         let chosen: HashSet<_> = shown.items.iter().filter(|item| item.is_on).map(|item| &item.node.id).collect();
-        self.items.iter_mut().for_each(|item| item.is_on = chosen.contains(&item.node.id));
+        for item in &mut self.items {
+            item.is_on = chosen.contains(&item.node.id);
+        }
         self.sends_walkthrough = self.sends_walkthrough.and(shown.sends_walkthrough);
         let is_unseen = |objection| !shown.destination.objections.contains(objection);
         let has_new_objection = shown.event == Event::Approve && self.destination.objections.iter().any(is_unseen);
@@ -261,11 +277,15 @@ impl Plan {
 
     /// For showing it again: the person's choices hold for what they were about, and anything new is as it would be.
     pub fn keep_choices(&mut self, earlier: &Self) {
-        let (event, were_on) = (self.event, self.items.iter().map(|item| item.is_on).collect::<Vec<_>>());
+        let event = self.event;
+        let were_on: Vec<bool> = self.items.iter().map(|item| item.is_on).collect();
         let seen: HashSet<_> = earlier.items.iter().map(|item| &item.node.id).collect();
         self.adopt_choices(earlier);
-        let new = self.items.iter_mut().zip(were_on).filter(|(item, _)| !seen.contains(&item.node.id));
-        new.for_each(|(item, was_on)| item.is_on = was_on);
+        for (item, was_on) in self.items.iter_mut().zip(were_on) {
+            if !seen.contains(&item.node.id) {
+                item.is_on = was_on;
+            }
+        }
         if self.review.verdict.outcome != earlier.review.verdict.outcome {
             self.event = event;
         }
@@ -273,14 +293,15 @@ impl Plan {
 
     pub(super) fn move_all_to_body(&mut self) {
         for item in &mut self.items {
-            (item.placement, item.text) = (None, body::finding(&item.node, &item.also_at, None));
+            item.placement = None;
+            item.text = finding_text::render(&item.node, &item.also_at, None);
         }
     }
 }
 
 fn item(
     group: &Group,
-    already_posted: &AlreadyPosted,
+    destination: &Destination,
     patches: &Patches,
     selection: Selection,
     inline_left: &mut usize,
@@ -293,9 +314,9 @@ fn item(
         Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
         Selection::AllOpen => !group.refuted,
     };
-    let said_by = already_posted.said_by.get(&node.id).cloned();
+    let said_by = destination.already_posted.said_by.get(&node.id).cloned();
     let is_on = is_wanted && node.fixed_by.is_none() && said_by.is_none();
-    let (placement, remark) = match place(group, patches) {
+    let (placement, remark) = match place(group, patches, destination.abilities) {
         Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),
         Ok(placement) => {
             *inline_left -= usize::from(is_on);
@@ -306,16 +327,24 @@ fn item(
     };
     let remark = if group.refuted { Some("refuted by a peer") } else { remark };
     let also_at = group.also_at_markdown();
-    Item { text: body::finding(&node, &also_at, placement.as_ref()), node, also_at, is_on, placement, remark, said_by }
+    Item {
+        text: finding_text::render(&node, &also_at, placement.as_ref()),
+        node,
+        also_at,
+        is_on,
+        placement,
+        remark,
+        said_by,
+    }
 }
 
-fn place(group: &Group, patches: &Patches) -> Result<Placement, &'static str> {
+fn place(group: &Group, patches: &Patches, abilities: Abilities) -> Result<Placement, &'static str> {
     let node = group.lead();
     let anchor = node.finding.anchor().ok_or("not on a line")?;
     if group.demoted {
         return Err("minor");
     }
-    let placement =
+    let mut placement =
         patches.reviewed.get(anchor.path).and_then(|patch| patch.place(&anchor)).ok_or("outside the diff")?;
     // GitHub carries a comment along with its lines, and hides it as outdated if they are gone.
     let is_gone = |current: &HashMap<String, Patch>| {
@@ -324,5 +353,9 @@ fn place(group: &Group, patches: &Patches) -> Result<Placement, &'static str> {
     if node.outdated || patches.current.as_ref().is_some_and(is_gone) {
         return Err("its lines have changed since");
     }
+    if !abilities.has_ranges {
+        placement.narrow_to_last_line();
+    }
+    placement.takes_suggestion &= abilities.has_suggestions;
     Ok(placement)
 }

@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use crate::error::Result;
 
 /// GitHub works on a request for ten seconds at most, so until then one that got no answer may yet take effect.
-pub const IN_FLIGHT: Duration = Duration::from_secs(12);
+pub const MAX_TIME_IN_FLIGHT: Duration = Duration::from_secs(12);
 /// How long GitHub gets to list the result of a request that it answered with an error.
-pub const AFTER_AN_ERROR: Duration = Duration::from_secs(6);
+pub const TIMEOUT_AFTER_ERROR: Duration = Duration::from_secs(6);
 pub const POLL_INTERVAL: Duration = Duration::from_secs(1);
 
 /// Looks until something is found or `timeout` has passed, and at least once.
@@ -25,5 +25,5 @@ pub fn poll<T>(timeout: Duration, look: impl Fn() -> Result<Option<T>>) -> Resul
 /// For how much longer a request that was sent at `sent_at`, in seconds since 1970, can take effect.
 pub fn time_in_flight(sent_at: Option<i64>) -> Duration {
     let Some(sent_at) = sent_at else { return Duration::ZERO };
-    IN_FLIGHT.saturating_sub(Duration::from_secs(jiff::Timestamp::now().as_second().abs_diff(sent_at)))
+    MAX_TIME_IN_FLIGHT.saturating_sub(Duration::from_secs(jiff::Timestamp::now().as_second().abs_diff(sent_at)))
 }

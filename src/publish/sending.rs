@@ -6,34 +6,34 @@
 
 use std::time::Duration;
 
+use super::already_posted::marker_of;
 use super::body::Draft;
-use super::marker::split_review;
-use super::polling::{AFTER_AN_ERROR, IN_FLIGHT, poll, time_in_flight};
-use super::repeats::marker_of;
-use super::{Plan, Publisher};
+use super::intents;
+use super::pending::{delete_leftover, find_leftover};
+use super::plan::Plan;
+use super::polling::{MAX_TIME_IN_FLIGHT, TIMEOUT_AFTER_ERROR, poll};
 use crate::error::{Error, Result};
-use crate::forge::Identity;
-use crate::forge::github::{Client, Failure, FailureKind, PostedReview};
+use crate::forge::{Failure, FailureKind, Forge, PostedReview};
 use crate::git::PullRef;
-use crate::review::{Act, Actor, Publication, SpaceStatus};
+use crate::review::ReviewId;
 use crate::space::SpaceHandle;
-use crate::store::{Entry, Journal};
 
+const MAY_BE_PARTLY_PUBLIC: &str =
+    "A part of the review may be public. Look at the pull request before you publish again.";
 const PUBLISH_AGAIN: &str = "Publish again when GitHub can be reached. That finishes this attempt or clears its \
                              pending review, and nothing is sent twice.";
 
 pub enum Delivery {
     Submitted(PostedReview),
     /// Another publish under the same name came first, so the plan is out of date.
-    Overtaken,
-    /// Nobody else can see anything of this attempt.
+    Superseded,
+    /// The review was not submitted. Where submitting is atomic, nobody else can see any of it.
     Failed(Failure),
 }
 
 /// One try at sending a plan.
 pub struct Attempt<'a> {
-    pub publisher: Publisher<'a>,
-    pub client: &'a Client,
+    pub forge: &'a dyn Forge,
     pub pull: &'a PullRef,
     pub plan: &'a Plan,
     pub draft: Draft,
@@ -43,27 +43,27 @@ impl Attempt<'_> {
     /// An error leaves the stored intent open, for the next publish to settle.
     pub fn send(&self, space: &SpaceHandle) -> Result<Delivery> {
         let marker = &self.draft.marker;
-        let reusable = self.plan.leftover().filter(|leftover| leftover.marker == *marker && leftover.has_its_comments);
+        let reusable = self.plan.leftover().filter(|leftover| leftover.marker == *marker && leftover.has_all_comments);
         if let Some(leftover) = self.plan.leftover()
             && reusable.is_none()
-            && !self.publisher.clear(self.client, self.pull, leftover, space.has_attempted(&leftover.marker))?
+            && !delete_leftover(self.forge, self.pull, leftover, intents::was_attempted(space, &leftover.marker))?
         {
-            return Ok(Delivery::Overtaken);
+            return Ok(Delivery::Superseded);
         }
-        space.note_intent(self.plan, &self.draft)?;
+        intents::record(space, self.plan, &self.draft)?;
         let delivery = match reusable {
             Some(leftover) => self.finish(leftover.id)?,
             None => self.create()?,
         };
         match &delivery {
-            Delivery::Submitted(posted) => space.confirm(marker, posted)?,
-            Delivery::Overtaken | Delivery::Failed(_) => space.note_not_sent(marker)?,
+            Delivery::Submitted(posted) => intents::confirm(space, marker, posted)?,
+            Delivery::Superseded | Delivery::Failed(_) => intents::record_not_sent(space, marker)?,
         }
         Ok(delivery)
     }
 
     fn reviews(&self) -> Result<Vec<PostedReview>> {
-        Ok(crate::runtime::get()?.block_on(self.client.reviews(self.pull))?)
+        Ok(self.forge.reviews(self.pull)?)
     }
 
     /// This draft's review, if it is listed within `timeout` in a state that is wanted.
@@ -73,15 +73,14 @@ impl Attempt<'_> {
     }
 
     fn create(&self) -> Result<Delivery> {
-        let create = self.client.create_pending_review(self.pull, &self.draft.request);
-        let failure = match crate::runtime::get()?.block_on(create) {
+        let failure = match self.forge.create_pending_review(self.pull, &self.draft.request) {
             Ok(id) => return self.finish(id),
             Err(failure) => failure,
         };
         let timeout = match failure.kind {
-            FailureKind::PendingReviewExists => return Ok(Delivery::Overtaken),
+            FailureKind::PendingReviewExists => return Ok(Delivery::Superseded),
             FailureKind::Throttled(_) | FailureKind::BadAnchor => return Ok(Delivery::Failed(failure)),
-            FailureKind::Unknown => AFTER_AN_ERROR,
+            FailureKind::Unknown => TIMEOUT_AFTER_ERROR,
             _ => Duration::ZERO,
         };
         let Ok(found) = self.look_for(timeout, |_| true) else {
@@ -92,65 +91,70 @@ impl Attempt<'_> {
             return Ok(Delivery::Submitted(found));
         }
         // After an error, GitHub may have kept only a part.
-        match self.publisher.leftover(self.client, self.pull, &[found])? {
-            Some(pending) if pending.has_its_comments => self.finish(pending.id),
+        match find_leftover(self.forge, self.pull, &[found])? {
+            Some(pending) if pending.has_all_comments => self.finish(pending.id),
             Some(pending) => self.withdraw(pending.id, Delivery::Failed(failure)),
-            None => Ok(Delivery::Overtaken),
+            None => Ok(Delivery::Superseded),
         }
     }
 
     /// Submits the pending review `id`, unless another has gone out since the plan was made.
-    fn finish(&self, id: u64) -> Result<Delivery> {
+    fn finish(&self, id: ReviewId) -> Result<Delivery> {
         let is_this = |review: &PostedReview| review.id == Some(id);
-        let is_rival = |review: &PostedReview| !is_this(review) && self.plan.is_unaware_of(review);
+        let is_competing = |review: &PostedReview| !is_this(review) && self.plan.is_newer_review(review);
         // The list can lag. Once it has this review and no other pending one, it has all that came before.
         let current_list = || {
             let reviews = self.reviews()?;
             let has_other_pending = reviews.iter().any(|review| review.is_pending() && !is_this(review));
             let is_current = reviews.iter().any(is_this) && !has_other_pending;
-            Ok((is_current || reviews.iter().any(is_rival)).then_some(reviews))
+            Ok((is_current || reviews.iter().any(is_competing)).then_some(reviews))
         };
-        let reviews = poll(IN_FLIGHT, current_list).map_err(|error| unfinished("the review was not sent", &error))?;
-        let Some(reviews) = reviews else { return self.withdraw(id, Delivery::Overtaken) };
+        let reviews =
+            poll(MAX_TIME_IN_FLIGHT, current_list).map_err(|error| unfinished("the review was not sent", &error))?;
+        let Some(reviews) = reviews else { return self.withdraw(id, Delivery::Superseded) };
         if let Some(submitted) = reviews.iter().find(|review| is_this(review) && !review.is_pending()) {
             return Ok(Delivery::Submitted(submitted.clone()));
         }
-        if reviews.iter().any(is_rival) {
-            return self.withdraw(id, Delivery::Overtaken);
+        if reviews.iter().any(is_competing) {
+            return self.withdraw(id, Delivery::Superseded);
         }
         self.submit(id)
     }
 
-    fn submit(&self, id: u64) -> Result<Delivery> {
-        let submit = self.client.submit_review(self.pull, id, &self.draft.request);
-        let failure = match crate::runtime::get()?.block_on(submit) {
+    fn submit(&self, id: ReviewId) -> Result<Delivery> {
+        let mut failure = match self.forge.submit_review(self.pull, id, &self.draft.request) {
             Ok(posted) => return Ok(Delivery::Submitted(posted)),
             Err(failure) => failure,
         };
         let timeout = match failure.kind {
             // Another machine has cleared it.
-            FailureKind::NotFound => return self.withdraw(id, Delivery::Overtaken),
+            FailureKind::NotFound => return self.withdraw(id, Delivery::Superseded),
             FailureKind::Throttled(_) => {
                 let hint = format!("{} Until then it is pending, and only you see it.", failure.error.hint);
                 return Err(Error::new(failure.error.cause, hint));
             }
-            FailureKind::Unknown => AFTER_AN_ERROR,
+            FailureKind::Unknown => TIMEOUT_AFTER_ERROR,
             _ => Duration::ZERO,
         };
         match self.look_for(timeout, |review| !review.is_pending()) {
             Ok(Some(posted)) => Ok(Delivery::Submitted(posted)),
-            Ok(None) => self.withdraw(id, Delivery::Failed(failure)),
+            Ok(None) => {
+                if failure.kind == FailureKind::Unknown && !self.forge.abilities().submits_atomically {
+                    failure.error.hint = MAY_BE_PARTLY_PUBLIC.to_owned();
+                }
+                self.withdraw(id, Delivery::Failed(failure))
+            }
             Err(_) => Err(unfinished("it is not known whether the review arrived", &failure.error)),
         }
     }
 
     /// Deletes the pending review, after which no late request can submit it. GitHub refuses if one already has.
-    fn withdraw(&self, id: u64, outcome: Delivery) -> Result<Delivery> {
-        let failure = match crate::runtime::get()?.block_on(self.client.delete_pending_review(self.pull, id)) {
+    fn withdraw(&self, id: ReviewId, outcome: Delivery) -> Result<Delivery> {
+        let failure = match self.forge.delete_pending_review(self.pull, id) {
             Err(failure) if failure.kind != FailureKind::NotFound => failure,
             _ => return Ok(outcome),
         };
-        match self.look_for(IN_FLIGHT, |review| !review.is_pending()) {
+        match self.look_for(MAX_TIME_IN_FLIGHT, |review| !review.is_pending()) {
             Ok(Some(posted)) => Ok(Delivery::Submitted(posted)),
             _ => Err(unfinished("it is not known whether the review arrived", &failure.error)),
         }
@@ -159,86 +163,4 @@ impl Attempt<'_> {
 
 fn unfinished(what: &str, why: &Error) -> Error {
     Error::new(format!("{what}: {}", why.cause), PUBLISH_AGAIN)
-}
-
-impl Publisher<'_> {
-    /// Waits for any review that an earlier attempt may still have on its way.
-    pub(super) fn await_earlier_attempts(&self, client: &Client, pull: &PullRef, space: &SpaceHandle) -> Result<()> {
-        for intent in &space.refresh()?.space.meta.publications {
-            if intent.url.is_some() || intent.sent_at.is_none() {
-                continue;
-            }
-            let is_this =
-                |review: &PostedReview| split_review(review.said.text()).is_some_and(|(_, name)| name == intent.marker);
-            let look = || Ok(crate::runtime::get()?.block_on(client.reviews(pull))?.into_iter().find(is_this));
-            if poll(time_in_flight(intent.sent_at), look)?.is_none() {
-                space.note_not_sent(&intent.marker)?;
-            }
-        }
-        Ok(())
-    }
-}
-
-impl SpaceHandle {
-    /// Finds the reviews that an earlier attempt sent without living to see the answer.
-    pub(super) fn settle_earlier_attempts(&self, reviews: &[PostedReview], identity: &Identity) -> Result<()> {
-        for intent in self.refresh()?.space.meta.publications.iter().filter(|intent| intent.url.is_none()) {
-            let mut submitted = reviews.iter().filter(|review| !review.is_pending());
-            if let Some(posted) = submitted.find(|review| marker_of(review, identity) == Some(&intent.marker)) {
-                self.confirm(&intent.marker, posted)?;
-            }
-        }
-        Ok(())
-    }
-
-    /// Whether a review with this marker was begun from this store.
-    pub(super) fn has_attempted(&self, marker: &str) -> bool {
-        self.review().space.meta.publications.iter().any(|intent| intent.marker == marker)
-    }
-
-    fn note_intent(&self, plan: &Plan, draft: &Draft) -> Result<()> {
-        let intent = Publication {
-            marker: draft.marker.clone(),
-            head: draft.request.commit_id.clone(),
-            event: draft.request.event,
-            nodes: draft.nodes.clone(),
-            person: plan.identity().person().to_owned(),
-            sent_at: Some(jiff::Timestamp::now().as_second()),
-            url: None,
-            id: None,
-        };
-        self.change(Actor::account(plan.identity().person()), "publishing", |space, _| {
-            space.meta.publications.retain(|earlier| earlier.marker != intent.marker);
-            space.meta.publications.push(intent);
-            Ok(())
-        })
-    }
-
-    pub(super) fn note_not_sent(&self, marker: &str) -> Result<()> {
-        self.change(Actor::Quorate, "GitHub does not have the review", |space, _| {
-            for intent in space.meta.publications.iter_mut().filter(|intent| intent.marker == marker) {
-                intent.sent_at = None;
-            }
-            Ok(())
-        })
-    }
-
-    fn confirm(&self, marker: &str, posted: &PostedReview) -> Result<()> {
-        self.change(Actor::account(posted.said.login()), "published", |space, extras| {
-            for intent in
-                space.meta.publications.iter_mut().filter(|intent| intent.marker == marker && intent.url.is_none())
-            {
-                intent.url = Some(posted.html_url.clone());
-                intent.id = posted.id;
-                // The person may have submitted the pending review in the browser, with another event.
-                intent.event = posted.event().unwrap_or(intent.event);
-                let detail = format!("{} {} as {}", intent.event, posted.html_url, posted.said.login());
-                extras.entries.push((Journal::Log, Entry::now(Actor::account(&intent.person), Act::Published, detail)));
-                if space.meta.status == SpaceStatus::AwaitingApproval && intent.head == space.meta.round.head {
-                    space.meta.status = SpaceStatus::Completed;
-                }
-            }
-            Ok(())
-        })
-    }
 }

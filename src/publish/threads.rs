@@ -2,14 +2,14 @@
 
 use std::sync::Arc;
 
-use super::polling::{AFTER_AN_ERROR, poll, time_in_flight};
-use super::{Publisher, marker_comment, without_markers};
+use super::marker::{marker_comment, without_markers};
+use super::polling::{TIMEOUT_AFTER_ERROR, poll, time_in_flight};
+use super::publisher::Publisher;
 use crate::config::{ActionClass, Consent};
 use crate::error::{Error, Result};
-use crate::forge::Identity;
-use crate::forge::github::{Client, FailureKind};
+use crate::forge::{FailureKind, Forge, Identity};
 use crate::git::PullRef;
-use crate::review::{Act, Actor, Conversation, Decision, Node, NodeId, Ruling};
+use crate::review::{Act, Actor, CommentId, Conversation, Decision, Node, NodeId, Ruling, ThreadId};
 use crate::space::SpaceHandle;
 use crate::store::LockKind;
 use crate::text::{digest, markdown};
@@ -21,10 +21,10 @@ fn marker(reply: &Node) -> Option<String> {
 
 /// A reply on its way to a thread.
 struct Outgoing<'a> {
-    client: &'a Client,
+    forge: &'a dyn Forge,
     pull: &'a PullRef,
     identity: &'a Identity,
-    thread: u64,
+    thread: ThreadId,
     /// How many replies the thread had on the person's screen.
     replies_seen: usize,
     text: String,
@@ -33,13 +33,12 @@ struct Outgoing<'a> {
 
 impl Outgoing<'_> {
     /// The oldest comment that is this reply: by its marker, or as the same words sent meanwhile from elsewhere.
-    async fn first_copy(&self) -> Result<Option<u64>> {
-        let comments = self.client.comments(self.pull).await?;
-        let replies = comments.iter().filter(|comment| comment.in_reply_to_id == Some(self.thread));
-        let mut own = replies.enumerate().filter(|(_, reply)| self.identity.posts_as(reply.said.login()));
+    fn first_copy(&self) -> Result<Option<CommentId>> {
+        let replies = self.forge.replies(self.pull, self.thread)?;
+        let mut own = replies.iter().enumerate().filter(|(_, reply)| self.identity.posts_as(&reply.author));
         let copy = own.find(|(index, reply)| {
-            reply.said.ends_with(&self.marker)
-                || (*index >= self.replies_seen && without_markers(reply.said.text()) == self.text.trim())
+            reply.body.trim_end().ends_with(&self.marker)
+                || (*index >= self.replies_seen && without_markers(&reply.body) == self.text.trim())
         });
         Ok(copy.map(|(_, reply)| reply.id))
     }
@@ -54,10 +53,10 @@ impl Publisher<'_> {
     /// Sends the draft `id`, if it is still the text that the person was shown.
     pub fn reply(&self, pull: &PullRef, space: &SpaceHandle, id: &NodeId, shown: &str, consent: Consent) -> Result<()> {
         self.guard.check(ActionClass::PrReply, consent)?;
-        let (client, identity) = self.forges.writer(&pull.repo, false)?;
+        let (forge, identity) = self.forges.writer(&pull.repo, false)?;
         space.logging_failure(Actor::account(identity.person()), Act::NotReplied, || {
             self.check_publisher(&identity)?;
-            let _only_publisher = space.lock(LockKind::Publish)?;
+            let _lock = space.lock(LockKind::Publish)?;
             let review = space.refresh()?;
             let is_as_shown = |draft: &String| crate::redact::is_masking_of(draft, shown);
             let reply = review.node(id).filter(|reply| reply.draft.as_ref().is_some_and(is_as_shown));
@@ -66,7 +65,7 @@ impl Publisher<'_> {
                 reply.and_then(|reply| Some((reply, reply.reply_to.zip(marker(reply))?))).ok_or_else(changed)?;
             let known = review.space.conversation.thread(thread);
             let outgoing = Outgoing {
-                client: &client,
+                forge: forge.as_ref(),
                 pull,
                 identity: &identity,
                 thread,
@@ -88,18 +87,17 @@ impl Publisher<'_> {
     }
 
     fn deliver_reply(&self, outgoing: &Outgoing, space: &SpaceHandle, reply: &Node) -> Result<()> {
-        let Outgoing { client, pull, thread, text, marker, .. } = outgoing;
-        let runtime = crate::runtime::get()?;
-        let first_copy = || runtime.block_on(outgoing.first_copy());
+        let Outgoing { forge, pull, thread, text, marker, .. } = outgoing;
+        let first_copy = || outgoing.first_copy();
         if poll(time_in_flight(reply.sent_at), first_copy)?.is_some() {
             return Ok(());
         }
         space.note_reply_attempt(&reply.id, Some(jiff::Timestamp::now().as_second()))?;
-        let failure = match runtime.block_on(client.reply(pull, *thread, &format!("{text}\n\n{marker}"))) {
+        let failure = match forge.reply(pull, *thread, &format!("{text}\n\n{marker}")) {
             Ok(id) => {
                 // Replies have no lock, so the later of two machines takes its copy back. Either way it has arrived.
                 if first_copy().is_ok_and(|first| first.is_some_and(|first| first != id))
-                    && let Err(failure) = runtime.block_on(client.delete_comment(pull, id))
+                    && let Err(failure) = forge.delete_comment(pull, id)
                 {
                     space.log(
                         Actor::account(outgoing.identity.person()),
@@ -115,7 +113,7 @@ impl Publisher<'_> {
             space.note_reply_attempt(&reply.id, None)?;
             return Err(failure.into());
         }
-        match poll(AFTER_AN_ERROR, first_copy) {
+        match poll(TIMEOUT_AFTER_ERROR, first_copy) {
             Ok(Some(_)) => Ok(()),
             _ => Err(Error::new(failure.error.cause, "It may have arrived. Send it again: it is looked for first.")),
         }
@@ -125,21 +123,27 @@ impl Publisher<'_> {
         &self,
         pull: &PullRef,
         space: &SpaceHandle,
-        thread: u64,
+        thread: ThreadId,
         is_resolved: bool,
         consent: Consent,
     ) -> Result<()> {
         self.guard.check(ActionClass::PrResolve, consent)?;
-        let (client, identity) = self.forges.writer(&pull.repo, false)?;
+        let (forge, identity) = self.forges.writer(&pull.repo, false)?;
         let what = if is_resolved { Act::ResolvedThread } else { Act::ReopenedThread };
         let failed = if is_resolved { Act::NotResolvedThread } else { Act::NotReopenedThread };
         space.logging_failure(Actor::account(identity.person()), failed, || {
             self.check_publisher(&identity)?;
+            if !forge.abilities().can_resolve_threads {
+                return Err(Error::new(
+                    format!("{} does not let programs resolve threads", pull.repo.host),
+                    "Use its web page.",
+                ));
+            }
             let key = space.review().space.conversation.thread(thread).and_then(|thread| thread.key.clone());
             let key = key.ok_or_else(|| {
                 Error::new("GitHub has not said how that thread stands", "Open the review again, with a token.")
             })?;
-            crate::runtime::get()?.block_on(client.set_resolved(&key, is_resolved))?;
+            forge.set_resolved(&key, is_resolved)?;
             space.log(Actor::account(identity.person()), what, &format!("{thread}, as {}", identity.poster()))
         })?;
         self.catch_up(pull, space)
@@ -176,7 +180,9 @@ impl SpaceHandle {
                 .filter(has_arrived)
                 .map(|node| node.id.clone())
                 .collect();
-            arrived.iter().for_each(|id| _ = space.rule(id, Some(sent())));
+            for id in &arrived {
+                _ = space.rule(id, Some(sent()));
+            }
             if *space.conversation != now {
                 space.conversation = Arc::new(now);
             }
@@ -186,7 +192,9 @@ impl SpaceHandle {
 
     fn note_reply_attempt(&self, id: &NodeId, at: Option<i64>) -> Result<()> {
         self.change(Actor::Quorate, "replying", |space, _| {
-            space.nodes.get_mut(id).into_iter().for_each(|node| Arc::make_mut(node).sent_at = at);
+            if let Some(node) = space.nodes.get_mut(id) {
+                Arc::make_mut(node).sent_at = at;
+            }
             Ok(())
         })
     }

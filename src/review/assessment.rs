@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Thread, Verdict};
+use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Thread, ThreadId, Verdict};
 use super::{axes, disagreement, verdict};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -74,7 +74,7 @@ impl Review {
     }
 
     /// The person's unsent reply.
-    pub fn reply_to(&self, thread: u64) -> Option<&Arc<Node>> {
+    pub fn reply_to(&self, thread: ThreadId) -> Option<&Arc<Node>> {
         self.space.nodes.values().find(|node| node.reply_to == Some(thread) && node.closing().is_none())
     }
 

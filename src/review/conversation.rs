@@ -5,7 +5,10 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Anchor, CommitId, Finding, Kind, Node, NodeId, Priority, Reviewer, Side, SpaceId, duplicates, vocabulary};
+use super::{
+    Anchor, CommitId, Finding, Kind, Node, NodeId, Priority, ReviewId, Reviewer, Side, SpaceId, ThreadId, ThreadKey,
+    duplicates, vocabulary,
+};
 
 vocabulary! {
     /// Ordered from the best, so that `max` sums several up.
@@ -32,12 +35,11 @@ pub struct PostedComment {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Thread {
-    /// That of its first comment.
-    pub id: u64,
+    pub id: ThreadId,
     /// The review that began it.
-    pub review: Option<u64>,
-    /// Its name in GraphQL, which resolving needs.
-    pub key: Option<String>,
+    pub review: Option<ReviewId>,
+    /// Absent if the forge did not say whether it is resolved.
+    pub key: Option<ThreadKey>,
     pub path: String,
     pub side: Side,
     /// In the conversation's head. Absent if it is on the whole file, or on lines that have changed since.
@@ -78,7 +80,7 @@ impl Conversation {
         self.checks.iter().map(|check| check.state).max()
     }
 
-    pub fn thread(&self, id: u64) -> Option<&Arc<Thread>> {
+    pub fn thread(&self, id: ThreadId) -> Option<&Arc<Thread>> {
         self.threads.iter().find(|thread| thread.id == id)
     }
 }

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Priority, Proof, Reviewer, SpaceId, Wording, vocabulary};
+use super::{Finding, Priority, Proof, Reviewer, SpaceId, ThreadId, Wording, vocabulary};
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
@@ -110,7 +110,7 @@ pub struct Node {
     /// Words for it that the person has not finished.
     pub draft: Option<String>,
     /// The thread that this comment answers. A reply stays a draft until it is sent by itself.
-    pub reply_to: Option<u64>,
+    pub reply_to: Option<ThreadId>,
     /// When the reply was last sent without an answer, in seconds since 1970.
     pub sent_at: Option<i64>,
     pub proof: Option<Box<Proof>>,

@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, NodeId, Reviewer, vocabulary};
+use super::{CommitId, NodeId, ReviewId, Reviewer, vocabulary};
 
 vocabulary! {
     /// What a published review does on GitHub.
@@ -24,7 +24,7 @@ pub struct Publication {
     pub sent_at: Option<i64>,
     /// These two are absent until GitHub is known to have it.
     pub url: Option<String>,
-    pub id: Option<u64>,
+    pub id: Option<ReviewId>,
 }
 
 vocabulary! {

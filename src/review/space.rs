@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Audit, Change, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest, Reviewer, Round,
-    RoundState, SimilarDismissals, Verification, vocabulary,
+    Audit, Change, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest, ReviewId, Reviewer,
+    Round, RoundState, SimilarDismissals, Verification, vocabulary,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -72,8 +72,8 @@ impl Meta {
         current.map(|walkthrough| walkthrough.text.as_str())
     }
 
-    /// Whether the review with this number on GitHub was sent from this space.
-    pub fn has_sent(&self, review: Option<u64>) -> bool {
+    /// Whether this review on the forge was sent from this space.
+    pub fn has_sent(&self, review: Option<ReviewId>) -> bool {
         review.is_some() && self.publications.iter().any(|sent| sent.id == review)
     }
 

@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Evidence, Imported, Opened, SpaceHandle, Validator};
 use crate::error::{Context, Error, Result};
-use crate::forge::github::Artifact;
+use crate::forge::Artifact;
 use crate::redact;
 use crate::review::{Actor, CommitId, Finding, Node, Opinion, Review, Reviewer, SeatState, Walkthrough};
 use crate::text::{prefix, short_sha};

@@ -75,7 +75,7 @@ proptest! {
         _ = text.parse::<Target>();
         _ = Links::of(&Text::new(text.clone()));
         prop_assert!(quorate::site::plan::promises(&text).iter().all(|promise| !promise.trim().is_empty()));
-        _ = quorate::forge::github::Patch::parse(&text).holds(quorate::review::Side::Right, &vec![String::new(); line as usize]);
+        _ = quorate::forge::Patch::parse(&text).holds(quorate::review::Side::Right, &vec![String::new(); line as usize]);
     }
 
     #[test]

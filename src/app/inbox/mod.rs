@@ -9,10 +9,8 @@ pub use batch::Batch;
 pub use live::{LiveInbox, Progress, Snapshot as InboxSnapshot};
 use serde::{Deserialize, Serialize};
 
-use crate::environment::Environment;
 use crate::error::Result;
-use crate::forge::Forges;
-use crate::forge::github::{Access, Listed};
+use crate::forge::{Forges, PullSummary};
 use crate::git::{LocalTarget, Renames, RepoRef, Target};
 use crate::review::{CiState, Outcome, SpaceId, SpaceStatus};
 use crate::space::{Spaces, Targets, pull_space};
@@ -49,7 +47,7 @@ pub struct Row {
     pub title: String,
     pub files: u64,
     /// Absent for a local change.
-    pub listed: Option<Listed>,
+    pub listed: Option<PullSummary>,
     /// Absent if it has never been reviewed.
     pub standing: Option<Standing>,
 }
@@ -64,12 +62,11 @@ impl Row {
 pub struct Pulls {
     pub fetched: Option<jiff::Timestamp>,
     /// The requested ones, the person's own, and the repository's.
-    lists: [Vec<Listed>; 3],
+    lists: [Vec<PullSummary>; 3],
 }
 
 /// Fetches and keeps the lists.
 pub struct InboxLists<'a> {
-    pub(super) environment: &'a Environment,
     pub(super) spaces: &'a Spaces,
     pub(super) forges: &'a Forges,
     pub(super) targets: Targets<'a>,
@@ -78,8 +75,8 @@ pub struct InboxLists<'a> {
 impl InboxLists<'_> {
     /// The host to ask, and the repository of the clone at hand.
     fn inbox_place(&self) -> (String, Option<RepoRef>) {
-        let (host, remotes) =
-            (Access::default_host(self.environment), self.targets.repository().map(|clone| clone.remotes()));
+        let host = self.forges.default_host();
+        let remotes = self.targets.repository().map(|clone| clone.remotes());
         let mut repos = remotes.into_iter().flatten().map(|remote| remote.repo);
         let own = repos
             .clone()
@@ -100,21 +97,10 @@ impl InboxLists<'_> {
 
     pub fn fetch_pulls(&self) -> Result<Pulls> {
         let (host, repo) = self.inbox_place();
-        let client = self.forges.github_at(&host)?;
-        if client.access().token.is_none() {
-            return Err(client.access().missing_token());
-        }
-        let of_repository = async {
-            match &repo {
-                Some(repo) => client.open_pulls(&format!("repo:{repo}"), MAX_PULLS).await,
-                None => Ok(Vec::new()),
-            }
-        };
-        let search = |qualifier| client.open_pulls(qualifier, MAX_PULLS);
-        let lists = crate::runtime::get()?.block_on(async {
-            tokio::try_join!(search("review-requested:@me"), search("author:@me"), of_repository)
-        })?;
-        let pulls = Pulls { fetched: Some(jiff::Timestamp::now()), lists: lists.into() };
+        let forge = self.forges.at_host(&host)?;
+        forge.require_token()?;
+        let lists = forge.open_pulls(repo.as_ref(), MAX_PULLS)?;
+        let pulls = Pulls { fetched: Some(jiff::Timestamp::now()), lists };
         self.spaces.store()?.cache(&self.inbox_key(), &serde_json::to_vec(&pulls).expect("a list serializes"))?;
         Ok(pulls)
     }

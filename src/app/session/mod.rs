@@ -17,7 +17,7 @@ use crate::error::{Error, Result};
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
 use crate::pipeline::Subject;
 use crate::publish::{Plan, Published};
-use crate::review::{NodeId, Review, Selection};
+use crate::review::{NodeId, Review, Selection, ThreadId};
 use crate::space::{Opened, Triage, Writing};
 use crate::store::{Entry as JournalEntry, Journal, LockKind};
 use crate::workflows::{Permission, RunOptions, Workflow};
@@ -49,7 +49,7 @@ pub enum Command {
     Answer(String, Result<String, String>),
     /// The person has seen this text of their reply, and asked for it to be sent.
     Reply(NodeId, String),
-    SetResolved(u64, bool),
+    SetResolved(ThreadId, bool),
     ReadJournal(Journal),
     Ask(Subject, String),
     LookUp(Arc<Outline>, Lookup),

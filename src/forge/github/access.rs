@@ -19,8 +19,8 @@ impl Access {
         environment.variable("GH_HOST").unwrap_or(PUBLIC_HOST).to_lowercase()
     }
 
-    /// `known` is the token that was found for this host before.
-    pub fn find(environment: &Environment, host: &str, known: Option<String>) -> Self {
+    /// `cached` is the token that was found for this host before.
+    pub fn find(environment: &Environment, host: &str, cached: Option<String>) -> Self {
         let chosen_url = environment.variable("GITHUB_API_URL");
         let is_cloud = host == PUBLIC_HOST || host.ends_with(".ghe.com");
         // Any address can be pasted as a target, so a token from the environment goes only where the user sent it.
@@ -32,16 +32,16 @@ impl Access {
         if host == PUBLIC_HOST || chosen_url.is_some() || (is_chosen && is_cloud) {
             names.extend(["GH_TOKEN", "GITHUB_TOKEN"]);
         }
-        let usual_url = if is_cloud { format!("https://api.{host}") } else { format!("https://{host}/api/v3") };
+        let default_url = if is_cloud { format!("https://api.{host}") } else { format!("https://{host}/api/v3") };
         Self {
             host: host.to_owned(),
-            api_url: chosen_url.map_or(usual_url, |url| url.trim_end_matches('/').to_owned()),
+            api_url: chosen_url.map_or(default_url, |url| url.trim_end_matches('/').to_owned()),
             token: names
                 .into_iter()
                 .find_map(|name| environment.variable(name))
                 .map(str::to_owned)
-                .or(known)
-                .or_else(|| gh_login(host)),
+                .or(cached)
+                .or_else(|| gh_token(host)),
         }
     }
 
@@ -62,8 +62,8 @@ impl Access {
     }
 }
 
-/// The login that `gh` has stored for this host.
-fn gh_login(host: &str) -> Option<String> {
+/// The token that `gh` has stored for this host.
+fn gh_token(host: &str) -> Option<String> {
     let mut gh = Command::new("gh");
     // `gh` would hand these back for any host.
     for name in ["GH_TOKEN", "GITHUB_TOKEN", "GH_ENTERPRISE_TOKEN", "GITHUB_ENTERPRISE_TOKEN"] {

@@ -1,9 +1,11 @@
-//! Acting as a GitHub App: its key buys a token for one repository and one hour.
+//! Acting as a GitHub App: its key is exchanged for a token for one repository and one hour.
 
 use serde_json::{Value, json};
 
-use super::{Access, Client, FailureKind, Throttle};
+use super::access::Access;
+use super::client::{Client, Throttle};
 use crate::error::{Context, Error, Result};
+use crate::forge::{Failure, FailureKind};
 use crate::git::RepoRef;
 
 const CHECK_THE_APP: &str = "Check `[github.app]` in config.toml, and that the app is installed on this repository with \
@@ -20,14 +22,14 @@ impl Installation {
     pub async fn sign_in(access: Access, throttle: Throttle, (id, key): (u64, &[u8]), repo: &RepoRef) -> Result<Self> {
         let client = Client::build(access, throttle, Some((id, key)))
             .context("cannot use the app's private key", CHECK_THE_APP)?;
-        let (subject, installed) = (format!("the app {id} on {repo}"), format!("/repos/{repo}/installation"));
-        let ask = async {
-            let installation: Value = client.get(&subject, &installed).await?;
+        let subject = format!("the app {id} on {repo}");
+        let requests = async {
+            let installation: Value = client.get(&subject, &format!("/repos/{repo}/installation")).await?;
             let route = format!("/app/installations/{}/access_tokens", installation["id"].as_u64().unwrap_or_default());
-            let granted: Value = client.post(&subject, &route, &json!({ "repositories": [repo.name] })).await?;
+            let granted: Value = client.post(&subject, &route, &json!({ "repositories": [repo.name()] })).await?;
             Ok((installation, granted))
         };
-        let (installation, granted) = ask.await.map_err(|failure: super::Failure| match failure.kind {
+        let (installation, granted) = requests.await.map_err(|failure: Failure| match failure.kind {
             FailureKind::Refused | FailureKind::Forbidden | FailureKind::NotFound => {
                 Error::new(failure.error.cause, CHECK_THE_APP)
             }

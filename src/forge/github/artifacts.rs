@@ -4,20 +4,21 @@ use std::io::{Cursor, Read};
 
 use serde::Deserialize;
 
-use super::Client;
+use super::client::Client;
 use crate::error::{Context, Error, Result};
+use crate::forge::Artifact;
 use crate::git::RepoRef;
 
-const LARGEST: u64 = 32 << 20;
-const RUN_IT_HERE: &str = "Run the workflow again, or the review here.";
+const MAX_BYTES: u64 = 32 << 20;
+const RETRY_HINT: &str = "Run the workflow again, or the review here.";
 
 #[derive(Deserialize)]
 struct Listing {
-    artifacts: Vec<Listed>,
+    artifacts: Vec<ListedArtifact>,
 }
 
 #[derive(Deserialize)]
-struct Listed {
+struct ListedArtifact {
     id: u64,
     size_in_bytes: u64,
     expired: bool,
@@ -33,18 +34,14 @@ struct Run {
     head_repository_id: Option<u64>,
 }
 
-pub struct Artifact {
-    pub run: u64,
-    /// Its workflow may then have been written by anybody.
-    pub is_from_a_fork: bool,
-    /// Of its first file.
-    pub content: Vec<u8>,
-}
-
 impl Client {
     /// The newest artifact of this name from a run on `head`.
     pub async fn artifact(&self, repo: &RepoRef, name: &str, head: &str) -> Result<Option<Artifact>> {
         const SUBJECT: &str = "the workflow's review";
+        // Downloading needs a token, even from a public repository.
+        if self.access().token.is_none() {
+            return Ok(None);
+        }
         let route = format!("/repos/{repo}/actions/artifacts");
         let Listing { artifacts } = self.get(SUBJECT, &format!("{route}?name={name}&per_page=100")).await?;
         let usable = artifacts.iter().filter(|artifact| !artifact.expired);
@@ -55,8 +52,8 @@ impl Client {
         let Some((artifact, run)) = runs.max_by_key(|(artifact, run)| (is_own(run), artifact.id)) else {
             return Ok(None);
         };
-        let too_large = || Error::new(format!("{SUBJECT} is over {} MiB", LARGEST >> 20), RUN_IT_HERE);
-        if artifact.size_in_bytes > LARGEST {
+        let too_large = || Error::new(format!("{SUBJECT} is over {} MiB", MAX_BYTES >> 20), RETRY_HINT);
+        if artifact.size_in_bytes > MAX_BYTES {
             return Err(too_large());
         }
         let download = async {
@@ -64,12 +61,13 @@ impl Client {
                 octocrab::map_github_error(self.rest._get(format!("{route}/{}/zip", artifact.id)).await?).await?;
             Ok(http_body_util::BodyExt::collect(response.into_body()).await?.to_bytes())
         };
-        let (archive, mut content) = (self.once(SUBJECT, download).await?, Vec::new());
+        let archive = self.send_once(SUBJECT, download).await?;
+        let mut content = Vec::new();
         let mut unpack = || {
             let mut archive = zip::ZipArchive::new(Cursor::new(&archive))?;
-            Ok::<_, zip::result::ZipError>(archive.by_index(0)?.take(LARGEST + 1).read_to_end(&mut content)?)
+            Ok::<_, zip::result::ZipError>(archive.by_index(0)?.take(MAX_BYTES + 1).read_to_end(&mut content)?)
         };
-        if unpack().context(format_args!("cannot unpack {SUBJECT}"), RUN_IT_HERE)? as u64 > LARGEST {
+        if unpack().context(format_args!("cannot unpack {SUBJECT}"), RETRY_HINT)? as u64 > MAX_BYTES {
             return Err(too_large());
         }
         Ok(Some(Artifact { run: run.id, is_from_a_fork: !is_own(run), content }))

@@ -10,18 +10,19 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::{Access, Failure, FailureKind};
+use super::access::Access;
 use crate::error::{Context, Error, Result};
+use crate::forge::{Failure, FailureKind};
 use crate::locking::locked;
 
 /// GitHub gives up on a request after ten seconds, so a longer silence is a lost connection.
-const SILENCE: Duration = Duration::from_secs(30);
-const CONNECTING: Duration = Duration::from_secs(5);
+const READ_TIMEOUT: Duration = Duration::from_secs(30);
+const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A longer pause is reported instead of being waited for.
 const MAX_WAIT: Duration = Duration::from_secs(15);
-const READ_ATTEMPTS: usize = 3;
+const MAX_READ_ATTEMPTS: usize = 3;
 
-/// Until when each host has asked for silence. Asking on regardless can get a token banned.
+/// Until when each host has asked us to wait. Sending requests anyway can get a token banned.
 #[derive(Clone, Default)]
 pub struct Throttle(Arc<Mutex<HashMap<String, Instant>>>);
 
@@ -48,11 +49,11 @@ impl Client {
         app: Option<AppKey>,
     ) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
         let http = crate::http::client_builder(&access.api_url.parse()?)
-            .read_timeout(SILENCE)
-            .connect_timeout(CONNECTING)
+            .read_timeout(READ_TIMEOUT)
+            .connect_timeout(CONNECT_TIMEOUT)
             .retry(reqwest::retry::never())
             .build()?;
-        let at = |url: &str| {
+        let client_at = |url: &str| {
             // By default octocrab sends a failed POST again, which can post one review four times.
             let builder = Octocrab::builder().add_retry_config(RetryConfig::None).base_uri(url)?;
             let builder = match (app, &access.token) {
@@ -63,8 +64,8 @@ impl Client {
             builder.build_with_reqwest(http.clone())
         };
         // An Enterprise server has GraphQL beside its REST API, not below it.
-        let (rest, graphql) =
-            (at(&access.api_url)?, at(access.api_url.strip_suffix("/v3").unwrap_or(&access.api_url))?);
+        let graphql = client_at(access.api_url.strip_suffix("/v3").unwrap_or(&access.api_url))?;
+        let rest = client_at(&access.api_url)?;
         Ok(Self { rest, graphql, access, throttle })
     }
 
@@ -73,7 +74,7 @@ impl Client {
     }
 
     /// Sends one request, once any pause that the host has asked for is over. `subject` names it in a failure.
-    pub(super) async fn once<T>(
+    pub(super) async fn send_once<T>(
         &self,
         subject: &str,
         request: impl Future<Output = octocrab::Result<T>>,
@@ -89,7 +90,7 @@ impl Client {
         }
         let failure = match request.await {
             Ok(answer) => return Ok(answer),
-            Err(error) => Failure::new(&error, &self.access, subject),
+            Err(error) => Failure::from_github(&error, &self.access, subject),
         };
         if let FailureKind::Throttled(pause) = failure.kind {
             pauses().insert(self.access.host.clone(), Instant::now() + pause);
@@ -102,13 +103,13 @@ impl Client {
         subject: &str,
         request: impl Fn() -> F,
     ) -> Result<T, Failure> {
-        for _ in 1..READ_ATTEMPTS {
-            match self.once(subject, request()).await {
+        for _ in 1..MAX_READ_ATTEMPTS {
+            match self.send_once(subject, request()).await {
                 Err(Failure { kind: FailureKind::Throttled(pause), .. }) if pause <= MAX_WAIT => {}
                 answer => return answer,
             }
         }
-        self.once(subject, request()).await
+        self.send_once(subject, request()).await
     }
 
     pub(super) async fn get<T: DeserializeOwned>(&self, subject: &str, route: &str) -> Result<T, Failure> {
@@ -138,12 +139,12 @@ impl Client {
     ) -> Result<T, Failure> {
         let mut body = json!(body);
         mask_bodies(&mut body);
-        self.once(subject, self.rest.post(route, Some(&body))).await
+        self.send_once(subject, self.rest.post(route, Some(&body))).await
     }
 
     pub(super) async fn delete(&self, subject: &str, route: &str) -> Result<(), Failure> {
         let request = async { octocrab::map_github_error(self.rest._delete(route, None::<&()>).await?).await };
-        self.once(subject, request).await.map(drop)
+        self.send_once(subject, request).await.map(drop)
     }
 
     /// What is at `pointer` in the answer. GraphQL reports failure with status 200, and may give a part all the same.
@@ -165,7 +166,7 @@ impl Client {
             let cause =
                 format!("GitHub refused {subject}: {}", problem["message"].as_str().unwrap_or("it gave no reason"));
             match problem["type"].as_str() {
-                Some("RATE_LIMITED") => Failure::throttled(cause, Failure::USUAL_PAUSE),
+                Some("RATE_LIMITED") => Failure::throttled(cause, Failure::DEFAULT_PAUSE),
                 _ => Failure {
                     kind: FailureKind::Refused,
                     error: Error::new(cause, "Check what your token may do, and try again."),
@@ -201,20 +202,20 @@ struct PageInfo {
 }
 
 impl Client {
-    /// Follows the variable `after` through a list, until it ends or has given `most` items.
+    /// Follows the variable `after` through a list, until it ends or has given `max` items.
     pub(super) async fn graphql_pages<T: DeserializeOwned>(
         &self,
         subject: &str,
         query: &str,
         mut variables: Value,
         pointer: &str,
-        most: usize,
+        max: usize,
     ) -> Result<Vec<T>, Failure> {
         let mut all = Vec::new();
         loop {
             let page: Connection<T> = self.graphql(subject, query, variables.clone(), pointer).await?;
             all.extend(page.nodes.into_iter().flatten());
-            match page.page_info.end_cursor.filter(|_| page.page_info.has_next_page && all.len() < most) {
+            match page.page_info.end_cursor.filter(|_| page.page_info.has_next_page && all.len() < max) {
                 Some(cursor) => variables["after"] = cursor.into(),
                 None => return Ok(all),
             }

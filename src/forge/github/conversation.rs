@@ -6,13 +6,13 @@ use std::sync::Arc;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::pulls::{Created, route};
-use super::types::Authored;
-use super::{Client, Failure, FailureKind, PostedReview, PullRequest, ReviewComment};
+use super::client::Client;
+use super::pulls::route;
+use super::wire::{Content, Created, ReviewComment};
 use crate::error::Error;
+use crate::forge::{Failure, FailureKind, PostedReply, PostedReview};
 use crate::git::PullRef;
-use crate::redact;
-use crate::review::{CiCheck, CiState, Conversation, Event, PostedComment, Thread};
+use crate::review::{CiCheck, CiState, CommentId, Conversation, PostedComment, Thread, ThreadId, ThreadKey};
 
 /// Only GraphQL knows whether a thread is resolved.
 const THREAD_STATES: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -42,41 +42,18 @@ struct CommitStatus {
     state: String,
 }
 
-impl Authored {
-    fn remark(&self, deed: Option<&str>) -> PostedComment {
-        let is_app = self.user.as_ref().is_some_and(|user| user.login.ends_with("[bot]"));
-        PostedComment {
-            author: self.login().to_owned(),
-            is_insider: is_app || matches!(self.author_association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR"),
-            at: self.created_at.clone().unwrap_or_default(),
-            deed: deed.map(str::to_owned),
-            body: redact::mask(self.body.as_deref().unwrap_or_default()).into_owned(),
-        }
-    }
-}
-
-pub fn review_remarks(reviews: &[PostedReview]) -> impl Iterator<Item = PostedComment> {
-    let remark = |review: &PostedReview| {
-        review.said.remark(match review.event() {
-            Some(Event::Approve) => Some("approved"),
-            Some(Event::RequestChanges) => Some("requested changes"),
-            _ => None,
-        })
-    };
-    let submitted = reviews.iter().filter(|review| !review.is_pending());
-    submitted.map(remark).filter(|remark| remark.deed.is_some() || !remark.body.is_empty())
-}
-
 /// Comments, oldest first, as threads that are all taken to be unresolved.
 pub fn threads(comments: &[ReviewComment]) -> Vec<Thread> {
-    let (mut threads, mut homes): (Vec<Thread>, HashMap<u64, usize>) = Default::default();
+    let mut threads: Vec<Thread> = Vec::new();
+    let mut thread_indexes: HashMap<CommentId, usize> = HashMap::new();
     for comment in comments {
-        let home = comment.in_reply_to_id.and_then(|first| homes.get(&first).copied()).unwrap_or_else(|| {
+        let existing = comment.in_reply_to_id.and_then(|first| thread_indexes.get(&first).copied());
+        let index = existing.unwrap_or_else(|| {
             let is_on_lines = comment.subject_type.as_deref() != Some("file");
             // A range can start among the old lines and end among the new.
             let start = comment.start_line.filter(|_| comment.start_side == comment.side);
             threads.push(Thread {
-                id: comment.id,
+                id: comment.id.thread(),
                 review: comment.pull_request_review_id,
                 key: None,
                 path: comment.path.clone(),
@@ -88,8 +65,8 @@ pub fn threads(comments: &[ReviewComment]) -> Vec<Thread> {
             });
             threads.len() - 1
         });
-        homes.insert(comment.id, home);
-        threads[home].remarks.push(comment.said.remark(None));
+        thread_indexes.insert(comment.id, index);
+        threads[index].remarks.push(comment.content.to_comment());
     }
     threads
 }
@@ -100,21 +77,22 @@ impl Client {
     }
 
     /// A token may be allowed to read the comments but not CI, so those parts fail by themselves.
-    pub async fn conversation(&self, pull: &PullRef, request: &PullRequest) -> Result<Conversation, Failure> {
-        let (subject, general) = (pull.to_string(), format!("/repos/{}/issues/{}/comments", pull.repo, pull.number));
-        let said = async {
-            tokio::try_join!(self.comments(pull), self.reviews(pull), self.all_pages::<Authored>(&subject, &general))
-        };
-        let (said, checks) = tokio::join!(said, self.checks(pull, &request.head.sha));
-        let (comments, reviews, general) = said?;
-        let mut remarks: Vec<PostedComment> =
-            review_remarks(&reviews).chain(general.iter().map(|comment| comment.remark(None))).collect();
+    pub async fn conversation(&self, pull: &PullRef) -> Result<Conversation, Failure> {
+        let pull_request = self.pull_request(pull).await?;
+        let subject = pull.to_string();
+        let general_route = format!("/repos/{}/issues/{}/comments", pull.repo, pull.number);
+        let general = self.all_pages::<Content>(&subject, &general_route);
+        let lists = async { tokio::try_join!(self.comments(pull), self.reviews(pull), general) };
+        let (lists, checks) = tokio::join!(lists, self.checks(pull, &pull_request.head));
+        let (comments, reviews, general) = lists?;
+        let mut remarks: Vec<PostedComment> = reviews.iter().filter_map(PostedReview::as_comment).collect();
+        remarks.extend(general.iter().map(Content::to_comment));
         remarks.sort_by(|one, other| one.at.cmp(&other.at));
         let mut threads = threads(&comments);
-        let states = self.add_states(pull, &comments, &mut threads).await;
+        let states = self.read_thread_states(pull, &comments, &mut threads).await;
         Ok(Conversation {
-            head: request.head.sha.clone(),
-            author: request.author().to_owned(),
+            head: pull_request.head,
+            author: pull_request.author,
             problem: states.err().or(checks.clone().err()).map(|failure| failure.error.to_string()),
             is_offline: false,
             checks: checks.unwrap_or_default(),
@@ -123,7 +101,7 @@ impl Client {
         })
     }
 
-    async fn add_states(
+    async fn read_thread_states(
         &self,
         pull: &PullRef,
         comments: &[ReviewComment],
@@ -133,17 +111,21 @@ impl Client {
         if threads.is_empty() || self.access().token.is_none() {
             return Ok(());
         }
-        let variables = json!({ "owner": pull.repo.owner, "name": pull.repo.name, "number": pull.number });
+        let variables = json!({ "owner": pull.repo.namespace(), "name": pull.repo.name(), "number": pull.number });
         let states: Vec<Value> = self
             .graphql_pages("the threads", THREAD_STATES, variables, "/repository/pullRequest/reviewThreads", usize::MAX)
             .await?;
-        let ids: HashMap<&str, u64> = comments.iter().map(|comment| (comment.node_id.as_str(), comment.id)).collect();
-        let by_id: HashMap<u64, &Value> = states
+        let ids: HashMap<&str, ThreadId> =
+            comments.iter().map(|comment| (comment.node_id.as_str(), comment.id.thread())).collect();
+        let by_id: HashMap<ThreadId, &Value> = states
             .iter()
             .filter_map(|state| Some((*ids.get(state["comments"]["nodes"][0]["id"].as_str()?)?, state)))
             .collect();
-        for (state, thread) in threads.iter_mut().filter_map(|thread| Some((by_id.get(&thread.id)?, thread))) {
-            (thread.key, thread.is_resolved) = (state["id"].as_str().map(str::to_owned), state["isResolved"] == true);
+        for thread in threads {
+            if let Some(state) = by_id.get(&thread.id) {
+                thread.key = ThreadKey::deserialize(&state["id"]).ok();
+                thread.is_resolved = state["isResolved"] == true;
+            }
         }
         Ok(())
     }
@@ -165,8 +147,8 @@ impl Client {
 
     /// Check runs and commit statuses, the failed ones first.
     pub async fn checks(&self, pull: &PullRef, head: &str) -> Result<Vec<CiCheck>, Failure> {
-        let [runs, statuses] =
-            ["check-runs", "statuses"].map(|kind| format!("/repos/{}/commits/{head}/{kind}", pull.repo));
+        let runs = format!("/repos/{}/commits/{head}/check-runs", pull.repo);
+        let statuses = format!("/repos/{}/commits/{head}/statuses", pull.repo);
         let (runs, statuses) =
             tokio::try_join!(self.check_runs(&runs), self.all_pages::<CommitStatus>("CI", &statuses))?;
         let state = |word: Option<&str>| match word {
@@ -184,18 +166,28 @@ impl Client {
         Ok(checks)
     }
 
-    /// Returns the new comment's id.
-    pub async fn reply(&self, pull: &PullRef, thread: u64, body: &str) -> Result<u64, Failure> {
+    pub async fn replies(&self, pull: &PullRef, thread: ThreadId) -> Result<Vec<PostedReply>, Failure> {
+        let mut replies = Vec::new();
+        for comment in self.comments(pull).await? {
+            if comment.in_reply_to_id.map(CommentId::thread) == Some(thread) {
+                let author = comment.content.login().to_owned();
+                replies.push(PostedReply { id: comment.id, author, body: comment.content.body.unwrap_or_default() });
+            }
+        }
+        Ok(replies)
+    }
+
+    pub async fn reply(&self, pull: &PullRef, thread: ThreadId, body: &str) -> Result<CommentId, Failure> {
         let route = route(pull, &format!("/comments/{thread}/replies"));
-        let created: Created = self.post(&pull.to_string(), &route, &json!({ "body": body })).await?;
+        let created: Created<CommentId> = self.post(&pull.to_string(), &route, &json!({ "body": body })).await?;
         Ok(created.id)
     }
 
-    pub async fn delete_comment(&self, pull: &PullRef, id: u64) -> Result<(), Failure> {
+    pub async fn delete_comment(&self, pull: &PullRef, id: CommentId) -> Result<(), Failure> {
         self.delete(&pull.to_string(), &format!("/repos/{}/pulls/comments/{id}", pull.repo)).await
     }
 
-    pub async fn set_resolved(&self, key: &str, is_resolved: bool) -> Result<(), Failure> {
+    pub async fn set_resolved(&self, key: &ThreadKey, is_resolved: bool) -> Result<(), Failure> {
         const NEXT_STEP: &str = "Resolving needs write access; a fine-grained token also needs \"Contents: write\".";
         let (query, name) = if is_resolved { (RESOLVE, "resolve") } else { (REOPEN, "unresolve") };
         let pointer = format!("/{name}ReviewThread/thread/isResolved");

@@ -4,12 +4,13 @@ use std::time::Duration;
 
 use octocrab::GitHubError;
 
-use super::Access;
+use super::access::Access;
 use crate::error::{Error, root_cause};
+use crate::forge::{Failure, FailureKind};
 use crate::text::prefix;
 
 /// GitHub's wording has changed over the years, so these match loosely.
-const BAD_ANCHOR: [&str; 7] = [
+const BAD_ANCHOR_MESSAGES: [&str; 7] = [
     "could not be resolved",
     "must be part of the diff",
     "diff hunk can't be blank",
@@ -20,46 +21,21 @@ const BAD_ANCHOR: [&str; 7] = [
 ];
 
 /// Other refusals after which the request is known not to have taken effect.
-const DEFINITE: [&str; 5] =
+const DEFINITE_REFUSALS: [&str; 5] =
     ["too long", "need to leave a comment", "not part of the pull request", "non-pending", "is locked"];
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum FailureKind {
-    /// A lost connection, or any answer that is not a known refusal: the request may have been carried out all the same.
-    Unknown,
-    BadAnchor,
-    /// Each user can have only one.
-    PendingReviewExists,
-    /// With how long GitHub wants to be left alone.
-    Throttled(Duration),
-    Forbidden,
-    NotFound,
-    Refused,
-}
-
-#[derive(Debug, Clone)]
-pub struct Failure {
-    pub kind: FailureKind,
-    pub error: Error,
-}
-
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
-        failure.error
-    }
-}
-
 impl Failure {
-    pub(super) fn new(error: &octocrab::Error, access: &Access, subject: &str) -> Self {
+    pub(super) fn from_github(error: &octocrab::Error, access: &Access, subject: &str) -> Self {
         let octocrab::Error::GitHub { source, .. } = error else {
             let cause = format!("no usable answer from {}: {}", access.api_url, root_cause(error));
             return Self { kind: FailureKind::Unknown, error: Error::new(cause, "Check the network and try again.") };
         };
-        let (status, said) = (source.status_code.as_u16(), words(source));
-        let says = |text: &str| said.to_lowercase().contains(text);
+        let status = source.status_code.as_u16();
+        let message = full_message(source);
+        let mentions = |text: &str| message.to_lowercase().contains(text);
         let header = |name: &str| source.headers.as_ref()?.get(name)?.to_str().ok();
-        let is_throttled = status == 429 || says("rate limit") || says("abuse");
-        let cause = format!("GitHub answered {status} for {subject}: {said}");
+        let is_throttled = status == 429 || mentions("rate limit") || mentions("abuse");
+        let cause = format!("GitHub answered {status} for {subject}: {message}");
         let (kind, hint) = match status {
             500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
             _ if is_throttled => {
@@ -69,7 +45,7 @@ impl Failure {
                 let seconds = header("retry-after").and_then(|value| value.parse().ok()).or(until_reset);
                 let mut failure = Self::throttled(
                     cause,
-                    seconds.map_or(Self::USUAL_PAUSE, |seconds| Duration::from_secs(seconds.min(3600))),
+                    seconds.map_or(Self::DEFAULT_PAUSE, |seconds| Duration::from_secs(seconds.min(3600))),
                 );
                 if access.token.is_none() {
                     failure.error.hint += &format!(" A token has a higher limit. {}", access.how_to_sign_in());
@@ -87,12 +63,18 @@ impl Failure {
             404 => {
                 (FailureKind::NotFound, "Check the number, and that your token may read this repository.".to_owned())
             }
-            422 if BAD_ANCHOR.iter().any(|text| says(text)) => (FailureKind::BadAnchor, "Try again.".to_owned()),
-            _ if DEFINITE.iter().any(|text| says(text)) => {
+            422 if BAD_ANCHOR_MESSAGES.iter().any(|text| mentions(text)) => {
+                (FailureKind::BadAnchor, "Try again.".to_owned())
+            }
+            _ if DEFINITE_REFUSALS.iter().any(|text| mentions(text)) => {
                 (FailureKind::Refused, "Review the pull request again, then publish.".to_owned())
             }
-            _ if says("pending review") => (FailureKind::PendingReviewExists, Self::FINISH_PENDING_REVIEW.to_owned()),
-            _ if says("approve") || says("your own") => (FailureKind::Refused, "Publish it as a comment.".to_owned()),
+            _ if mentions("pending review") => {
+                (FailureKind::PendingReviewExists, Self::FINISH_PENDING_REVIEW.to_owned())
+            }
+            _ if mentions("approve") || mentions("your own") => {
+                (FailureKind::Refused, "Publish it as a comment.".to_owned())
+            }
             _ => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
         };
         Self { kind, error: Error::new(cause, hint) }
@@ -104,14 +86,11 @@ impl Failure {
     }
 
     /// What GitHub asks for when it names no time.
-    pub(super) const USUAL_PAUSE: Duration = Duration::from_secs(60);
-
-    pub const FINISH_PENDING_REVIEW: &str =
-        "Submit or discard it on GitHub, then publish again. Neither it nor this review has been touched.";
+    pub(super) const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
 }
 
 /// `errors` holds strings on some endpoints and objects on others; a gateway's message is a page of HTML.
-fn words(error: &GitHubError) -> String {
+fn full_message(error: &GitHubError) -> String {
     let details =
         error.errors.iter().flatten().map(|detail| detail.as_str().map_or_else(|| detail.to_string(), str::to_owned));
     let all: Vec<String> = std::iter::once(error.message.clone()).chain(details).collect();

@@ -1,22 +1,17 @@
-//! Requests to GitHub and its replies.
+//! GitHub as a forge. Its requests and the shapes of its answers stay in this module.
 
 mod access;
+mod adapter;
 mod app;
 mod artifacts;
 mod client;
 mod conversation;
 mod failure;
-mod patch;
 mod pulls;
 mod search;
-mod types;
+mod wire;
 
 pub use access::Access;
+pub use adapter::GitHub;
 pub use app::Installation;
-pub use artifacts::Artifact;
 pub use client::{Client, Throttle};
-pub use conversation::{review_remarks, threads};
-pub use failure::{Failure, FailureKind};
-pub use patch::{Patch, Placement};
-pub use search::Listed;
-pub use types::{InlineComment, PostedReview, PullFile, PullRequest, ReviewComment, ReviewRequest, User};

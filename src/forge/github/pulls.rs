@@ -1,17 +1,13 @@
 //! Reading a pull request, and reviewing it.
 
-use serde::Deserialize;
 use serde_json::json;
 
-use super::types::Authored;
-use super::{Client, Failure, FailureKind, PostedReview, PullFile, PullRequest, ReviewRequest, User};
+use super::client::Client;
+use super::wire::{self, Content, Created, PullFile, User};
 use crate::error::Error;
+use crate::forge::{Failure, FailureKind, FilePatch, PostedReview, PullRequest, ReviewRequest};
 use crate::git::PullRef;
-
-#[derive(Deserialize)]
-pub(super) struct Created {
-    pub id: u64,
-}
+use crate::review::ReviewId;
 
 pub(super) fn route(pull: &PullRef, rest: &str) -> String {
     format!("/repos/{}/pulls/{}{rest}", pull.repo, pull.number)
@@ -19,20 +15,23 @@ pub(super) fn route(pull: &PullRef, rest: &str) -> String {
 
 impl Client {
     pub async fn pull_request(&self, pull: &PullRef) -> Result<PullRequest, Failure> {
-        self.get(&pull.to_string(), &route(pull, "")).await
+        let answer: wire::PullRequest = self.get(&pull.to_string(), &route(pull, "")).await?;
+        Ok(answer.with_number(pull.number))
     }
 
-    pub async fn files(&self, pull: &PullRef) -> Result<Vec<PullFile>, Failure> {
-        self.all_pages(&pull.to_string(), &route(pull, "/files")).await
+    pub async fn files(&self, pull: &PullRef) -> Result<Vec<FilePatch>, Failure> {
+        let files = self.all_pages(&pull.to_string(), &route(pull, "/files")).await?;
+        Ok(files.into_iter().filter_map(PullFile::into_patch).collect())
     }
 
     /// Oldest first.
     pub async fn reviews(&self, pull: &PullRef) -> Result<Vec<PostedReview>, Failure> {
-        self.all_pages(&pull.to_string(), &route(pull, "/reviews")).await
+        let reviews: Vec<wire::Review> = self.all_pages(&pull.to_string(), &route(pull, "/reviews")).await?;
+        Ok(reviews.into_iter().map(PostedReview::from).collect())
     }
 
     /// Whose token this is. `None` for an app's or a workflow's, to which GitHub does not say.
-    pub async fn viewer(&self) -> Result<Option<String>, Failure> {
+    pub async fn current_user(&self) -> Result<Option<String>, Failure> {
         match self.get::<User>("your account", "/user").await {
             Err(failure) if failure.kind == FailureKind::Forbidden => Ok(None),
             answer => answer.map(|user| Some(user.login)),
@@ -40,22 +39,24 @@ impl Client {
     }
 
     /// Creates `request` without its event, so that only its author sees it. Returns its id.
-    pub async fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<u64, Failure> {
+    pub async fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<ReviewId, Failure> {
+        // An inline comment's JSON already has GitHub's names, and no nulls, which GitHub refuses.
         let body = json!({ "commit_id": request.commit_id, "body": request.body, "comments": request.comments });
-        let created: Created = self.post(&pull.to_string(), &route(pull, "/reviews"), &body).await?;
+        let created: Created<ReviewId> = self.post(&pull.to_string(), &route(pull, "/reviews"), &body).await?;
         Ok(created.id)
     }
 
     pub async fn submit_review(
         &self,
         pull: &PullRef,
-        id: u64,
+        id: ReviewId,
         request: &ReviewRequest,
     ) -> Result<PostedReview, Failure> {
         // The body that is sent here overwrites the pending review's.
         let body = json!({ "event": request.event, "body": request.body });
         let route = route(pull, &format!("/reviews/{id}/events"));
-        let posted: PostedReview = self.post(&pull.to_string(), &route, &body).await?;
+        let answer: wire::Review = self.post(&pull.to_string(), &route, &body).await?;
+        let posted = PostedReview::from(answer);
         if posted.is_pending() {
             let error = Error::new(format!("GitHub left the review of {pull} pending"), "Try again in a moment.");
             return Err(Failure { kind: FailureKind::Unknown, error });
@@ -64,11 +65,13 @@ impl Client {
     }
 
     /// GitHub refuses to delete a review that has been submitted.
-    pub async fn delete_pending_review(&self, pull: &PullRef, id: u64) -> Result<(), Failure> {
+    pub async fn delete_pending_review(&self, pull: &PullRef, id: ReviewId) -> Result<(), Failure> {
         self.delete(&pull.to_string(), &route(pull, &format!("/reviews/{id}"))).await
     }
 
-    pub async fn comments_of_review(&self, pull: &PullRef, id: u64) -> Result<Vec<Authored>, Failure> {
-        self.all_pages(&pull.to_string(), &route(pull, &format!("/reviews/{id}/comments"))).await
+    pub async fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<String>, Failure> {
+        let route = route(pull, &format!("/reviews/{id}/comments"));
+        let comments: Vec<Content> = self.all_pages(&pull.to_string(), &route).await?;
+        Ok(comments.into_iter().map(|comment| comment.body.unwrap_or_default()).collect())
     }
 }

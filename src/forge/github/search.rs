@@ -1,12 +1,13 @@
 //! Lists of open pull requests, each with its size and CI in the same request.
 
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use super::{Client, Failure};
+use super::client::Client;
+use super::wire::DELETED_ACCOUNT;
+use crate::forge::{Failure, PullSummary};
 use crate::git::{PullRef, RepoRef};
 use crate::redact;
-use crate::review::{CiState, CommitId};
+use crate::review::CiState;
 
 /// GitHub's ten seconds are not enough for pages of a hundred with their CI.
 const SEARCH: &str = "query($query: String!, $after: String) {
@@ -21,31 +22,17 @@ const SEARCH: &str = "query($query: String!, $after: String) {
   }
 }";
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Listed {
-    pub pull: PullRef,
-    pub title: String,
-    pub author: String,
-    pub head: CommitId,
-    pub is_draft: bool,
-    pub added: u64,
-    pub removed: u64,
-    pub files: u64,
-    pub ci: Option<CiState>,
-    pub updated: jiff::Timestamp,
-}
-
-fn listed(host: &str, node: &Value) -> Option<Listed> {
-    let (owner, name) = node["repository"]["nameWithOwner"].as_str()?.split_once('/')?;
+fn summary(host: &str, node: &Value) -> Option<PullSummary> {
+    let path = node["repository"]["nameWithOwner"].as_str()?;
     let ci = node["commits"]["nodes"][0]["commit"]["statusCheckRollup"]["state"].as_str().map(|state| match state {
         "SUCCESS" => CiState::Passed,
         "PENDING" | "EXPECTED" => CiState::Pending,
         _ => CiState::Failed,
     });
-    Some(Listed {
-        pull: PullRef { repo: RepoRef::new(host, owner, name)?, number: node["number"].as_u64()? },
+    Some(PullSummary {
+        pull: PullRef { repo: RepoRef::new(host, path)?, number: node["number"].as_u64()? },
         title: redact::mask(node["title"].as_str()?).into_owned(),
-        author: node["author"]["login"].as_str().unwrap_or(super::types::DELETED_ACCOUNT).to_owned(),
+        author: node["author"]["login"].as_str().unwrap_or(DELETED_ACCOUNT).to_owned(),
         head: node["headRefOid"].as_str()?.into(),
         is_draft: node["isDraft"] == true,
         added: node["additions"].as_u64()?,
@@ -57,11 +44,11 @@ fn listed(host: &str, node: &Value) -> Option<Listed> {
 }
 
 impl Client {
-    /// The most recently updated first, and about `most` of them if there are more.
-    pub async fn open_pulls(&self, qualifier: &str, most: usize) -> Result<Vec<Listed>, Failure> {
+    /// The most recently updated first, and about `max` of them if there are more.
+    pub async fn open_pulls(&self, qualifier: &str, max: usize) -> Result<Vec<PullSummary>, Failure> {
         let query = json!({ "query": format!("is:pr is:open archived:false sort:updated-desc {qualifier}") });
         let nodes: Vec<Value> =
-            self.graphql_pages("the search for pull requests", SEARCH, query, "/search", most).await?;
-        Ok(nodes.iter().filter_map(|node| listed(&self.access().host, node)).collect())
+            self.graphql_pages("the search for pull requests", SEARCH, query, "/search", max).await?;
+        Ok(nodes.iter().filter_map(|node| summary(&self.access().host, node)).collect())
     }
 }

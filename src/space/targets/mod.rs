@@ -9,8 +9,7 @@ use self::local_spaces::Sighting;
 use super::{SpaceHandle, Spaces};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::forge::Forges;
-use crate::forge::github::{Access, Client, PullRequest};
+use crate::forge::{Forge, Forges, PullRequest};
 use crate::git::{Entry, Fetch, Head, LocalTarget, PullRef, Renames, RepoRef, Repository, Snapshot, Target};
 use crate::home::create_private_folder;
 use crate::review::SpaceId;
@@ -93,13 +92,13 @@ impl Targets<'_> {
     }
 
     pub fn source(&self, target: &Target) -> Result<Source> {
-        let default_host = Access::default_host(self.environment);
+        let default_host = self.forges.default_host();
         Ok(match target {
             Target::Local(local) => Source::Local(local.clone()),
             Target::Url(pull) => Source::Pull(pull.clone()),
             Target::Short(pull) => {
                 let remotes = self.repository().map(|clone| clone.remotes()).unwrap_or_default();
-                let is_it = |repo: &RepoRef| (&repo.owner, &repo.name) == (&pull.repo.owner, &pull.repo.name);
+                let is_it = |repo: &RepoRef| repo.path == pull.repo.path;
                 let own: Vec<RepoRef> = remotes.into_iter().map(|remote| remote.repo).filter(is_it).collect();
                 let chosen = self.repository().ok().and_then(|clone| clone.chosen_repo()).filter(is_it);
                 let likeliest = chosen.as_ref().or(own.iter().find(|repo| repo.host == default_host)).or(own.first());
@@ -234,27 +233,27 @@ impl Targets<'_> {
     }
 
     fn cache_folder(&self, pull: &PullRef) -> PathBuf {
-        let name = format!("{}-{}", pull.repo.name, digest(12, [&pull.repo.host, &pull.repo.owner]));
+        let name = format!("{}-{}", pull.repo.name(), digest(12, [pull.repo.host.as_str(), pull.repo.namespace()]));
         self.environment.home.cache.join("repositories").join(name)
     }
 
     /// Fetches what is not here yet.
-    pub fn snapshot_of(&self, client: &Client, pull: &PullRef, request: &PullRequest) -> Result<Snapshot> {
-        let clone_url = &request.base.repo.clone_url;
+    pub fn snapshot_of(&self, forge: &dyn Forge, pull: &PullRef, request: &PullRequest) -> Result<Snapshot> {
+        let clone_url = &request.clone_url;
         let (source, token, repository) = match self.clone_of(pull) {
             Some((remote, clone)) => (remote, None, clone),
             None => {
                 let folder = self.cache_folder(pull);
                 create_private_folder(&folder)?;
-                (clone_url.clone(), client.access().token_for(clone_url), Repository::cache(&folder)?)
+                (clone_url.clone(), forge.token_for_clone(clone_url), Repository::cache(&folder)?)
             }
         };
-        let (base, head) = (request.base.sha.as_str(), request.head.sha.as_str());
+        let (base, head) = (request.base.as_str(), request.head.as_str());
         repository.fetch(&Fetch {
             source: &source,
             token,
-            number: pull.number,
-            base_branch: &request.base.branch,
+            head_ref: &request.head_ref,
+            base_branch: &request.base_branch,
             base,
             head,
         })?;
@@ -262,15 +261,15 @@ impl Targets<'_> {
     }
 
     fn resolve_pull(&self, pull: &PullRef) -> Result<Opened> {
-        let client = self.forges.github(&pull.repo)?;
-        let request = crate::runtime::get()?.block_on(client.pull_request(pull))?;
+        let forge = self.forges.reader(&pull.repo)?;
+        let request = forge.pull_request(pull)?;
         Ok(Opened {
             id: pull_space(pull),
             label: pull.to_string(),
             repository: pull.repo.full_name(),
-            snapshot: self.snapshot_of(&client, pull, &request)?,
+            snapshot: self.snapshot_of(forge.as_ref(), pull, &request)?,
             title: request.title,
-            description: request.body.unwrap_or_default(),
+            description: request.description,
             entries: Vec::new(),
             source: Source::Pull(pull.clone()),
             workdir: None,

@@ -2,16 +2,16 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::body::stated_verdict;
-use super::marker::{ReviewMarker, markers, names_of, split_review};
-use crate::forge::Identity;
-use crate::forge::github::{self, PostedReview, ReviewComment};
-use crate::review::{self, Anchor, CommitId, Event, Group, Node, NodeId, Outcome, PostedComment, Publication, Review};
+use super::marker::{ReviewMarker, markers, names_of, split_review, stated_verdict};
+use crate::forge::{Identity, PostedReview};
+use crate::review::{
+    self, Anchor, CommitId, Event, Group, Node, NodeId, Outcome, PostedComment, Publication, Review, ReviewId, Thread,
+};
 
 /// A review that Quorate has sent under this name.
 #[derive(Debug, Clone)]
 pub struct EarlierReview {
-    pub id: Option<u64>,
+    pub id: Option<ReviewId>,
     /// `None` if it has been dismissed.
     pub event: Option<Event>,
     pub head: CommitId,
@@ -28,10 +28,10 @@ impl From<&Publication> for EarlierReview {
 
 /// The name in a review's marker, if Quorate posted that review as `identity`.
 pub fn marker_of<'a>(review: &'a PostedReview, identity: &Identity) -> Option<&'a str> {
-    if !identity.posts_as(review.said.login()) {
+    if !identity.posts_as(&review.author) {
         return None;
     }
-    split_review(review.said.text()).map(|(_, name)| name)
+    split_review(&review.body).map(|(_, name)| name)
 }
 
 #[derive(Debug, Clone, Default)]
@@ -52,23 +52,24 @@ impl AlreadyPosted {
         identity: &Identity,
         author: &str,
         reviews: &[PostedReview],
-        comments: &[ReviewComment],
+        mut threads: Vec<Thread>,
     ) -> Self {
-        // Neither the author nor a passer-by can keep a finding from being posted by posting it first.
-        let counts = |remark: &PostedComment| {
-            identity.is(&remark.author) || (remark.is_insider && !remark.author.eq_ignore_ascii_case(author))
+        // Neither the author nor an outsider can keep a finding from being posted by posting it first.
+        let is_trusted = |comment: &PostedComment| {
+            identity.is(&comment.author) || (comment.is_insider && !comment.author.eq_ignore_ascii_case(author))
         };
         let submitted: Vec<&PostedReview> = reviews.iter().filter(|review| !review.is_pending()).collect();
-        let submitted_ids: HashSet<u64> = submitted.iter().filter_map(|review| review.id).collect();
-        let mut threads = github::threads(comments);
+        let submitted_ids: HashSet<ReviewId> = submitted.iter().filter_map(|review| review.id).collect();
         // The comments of a pending review have not been said yet.
         threads.retain(|thread| {
             !identity.posts_as(&thread.remarks[0].author) || thread.review.is_none_or(|id| submitted_ids.contains(&id))
         });
-        let summaries: Vec<PostedComment> = github::review_remarks(reviews).collect();
-        let remarks =
-            summaries.iter().chain(threads.iter().map(|thread| &thread.remarks[0])).filter(|remark| counts(remark));
-        let posted = remarks.flat_map(|remark| markers("finding", &remark.body)).map(str::to_owned).collect();
+        let summaries: Vec<PostedComment> = reviews.iter().filter_map(PostedReview::as_comment).collect();
+        let comments = summaries
+            .iter()
+            .chain(threads.iter().map(|thread| &thread.remarks[0]))
+            .filter(|comment| is_trusted(comment));
+        let posted = comments.flat_map(|comment| markers("finding", &comment.body)).map(str::to_owned).collect();
 
         // Our own comments have been told apart from the remaining findings already, and by better means.
         let space = &review.space;
@@ -76,7 +77,7 @@ impl AlreadyPosted {
             .iter()
             .filter(|thread| !space.meta.has_sent(thread.review) && space.meta.round.newer_head.is_none());
         let placed = others.filter_map(|thread| Some((thread.anchor()?, &thread.remarks[0])));
-        let placed: Vec<(Anchor, &PostedComment)> = placed.filter(|(_, remark)| counts(remark)).collect();
+        let placed: Vec<(Anchor, &PostedComment)> = placed.filter(|(_, comment)| is_trusted(comment)).collect();
         let open: Vec<&Node> = review.groups.iter().filter(|group| group.status.is_live()).map(Group::lead).collect();
         let said_by =
             review::already_said(&open, &placed).into_iter().map(|(id, author)| (id, author.to_owned())).collect();
@@ -85,12 +86,12 @@ impl AlreadyPosted {
         for sent in submitted {
             let Some(name) = marker_of(sent, identity) else { continue };
             let marker = ReviewMarker::parse(name);
-            let stated = stated_verdict(sent.said.text());
+            let stated = stated_verdict(&sent.body);
             already_posted.stated_verdict = stated.or(already_posted.stated_verdict);
             already_posted.reviews.push(EarlierReview {
                 id: sent.id,
                 event: sent.event(),
-                head: sent.commit_id.clone().unwrap_or_default(),
+                head: sent.head.clone().unwrap_or_default(),
                 verdict: marker.as_ref().map(|marker| marker.verdict).or(stated),
             });
             // The store knows what went from here, and the person may well say the same thing twice.

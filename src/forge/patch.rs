@@ -1,4 +1,4 @@
-//! Where in a file GitHub will take a comment: only on the rows of its own hunks.
+//! Where in a file a forge will take a comment: only on the rows of its own hunks.
 
 use crate::git::{FileDiff, Line};
 use crate::redact;
@@ -18,22 +18,36 @@ pub struct Placement {
     /// Their text, each with its carriage return if it has one.
     pub lines: Vec<String>,
     pub is_narrowed: bool,
-    /// GitHub cannot apply a suggestion to a range that holds deleted rows.
-    pub holds_deletions: bool,
+    /// A suggestion replaces exactly these rows, so they must be the whole anchor, with no deleted row among them.
+    pub takes_suggestion: bool,
+}
+
+impl Placement {
+    /// For a forge that has no ranges.
+    pub fn narrow_to_last_line(&mut self) {
+        if self.start < self.end {
+            self.start = self.end;
+            self.lines.drain(..self.lines.len().saturating_sub(1));
+            self.is_narrowed = true;
+            self.takes_suggestion = false;
+        }
+    }
 }
 
 impl Patch {
     /// Reads the `patch` of a pull request's file: hunks with no file header, so `---` is just a deleted line.
     pub fn parse(text: &str) -> Self {
         let mut hunks: Vec<Vec<(Line, String)>> = Vec::new();
-        let (mut old, mut new) = (0, 0);
+        let mut old = 0;
+        let mut new = 0;
         let take = |number: &mut u32| Some(std::mem::replace(number, number.saturating_add(1)));
         for row in text.split('\n') {
             let line = match row.bytes().next() {
                 Some(b'@') => {
                     let mut starts =
                         row.split(' ').skip(1).map(|range| range.get(1..)?.split(',').next()?.parse().ok());
-                    (old, new) = (starts.next().flatten().unwrap_or(0), starts.next().flatten().unwrap_or(0));
+                    old = starts.next().flatten().unwrap_or(0);
+                    new = starts.next().flatten().unwrap_or(0);
                     hunks.push(Vec::new());
                     continue;
                 }
@@ -67,14 +81,16 @@ impl Patch {
             };
             let rows = &hunk[hunk.iter().position(|row| number(row).is_some())?
                 ..=hunk.iter().rposition(|row| number(row).is_some())?];
-            let (start, end) = (number(rows.first()?)?, number(rows.last()?)?);
+            let start = number(rows.first()?)?;
+            let end = number(rows.last()?)?;
+            let is_narrowed = (start, end) != (anchor.start, anchor.end);
             Some(Placement {
                 side: anchor.side,
                 start,
                 end,
                 lines: rows.iter().filter(|row| number(row).is_some()).map(|(_, text)| text.clone()).collect(),
-                is_narrowed: (start, end) != (anchor.start, anchor.end),
-                holds_deletions: rows.iter().any(|(line, _)| line.new.is_none()),
+                is_narrowed,
+                takes_suggestion: !is_narrowed && rows.iter().all(|(line, _)| line.new.is_some()),
             })
         };
         self.hunks.iter().filter_map(in_hunk).max_by_key(|placement| placement.lines.len())
@@ -88,5 +104,21 @@ impl From<&FileDiff> for Patch {
             (*line, diff.text(side).raw_line(number).trim_end_matches('\n').to_owned())
         };
         Self { hunks: diff.hunks.iter().map(|hunk| hunk.lines.iter().map(row).collect()).collect() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_range_narrowed_to_its_last_line_takes_no_suggestion() {
+        let anchor = Anchor { path: "a.py", side: Side::Right, start: 1, end: 2 };
+        let mut placement = Patch::parse("@@ -0,0 +1,2 @@\n+one\n+two").place(&anchor).unwrap();
+        assert!(placement.takes_suggestion);
+        placement.narrow_to_last_line();
+        assert_eq!((placement.start, placement.end), (2, 2));
+        assert_eq!(placement.lines, ["two"]);
+        assert!(placement.is_narrowed && !placement.takes_suggestion);
     }
 }

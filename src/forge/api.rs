@@ -1,0 +1,80 @@
+//! What Quorate asks of a forge.
+
+use super::failure::Failure;
+use super::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, PullSummary, ReviewRequest};
+use crate::error::Result;
+use crate::git::{PullRef, RepoRef};
+use crate::review::{CommentId, Conversation, ReviewId, ThreadId, ThreadKey};
+
+/// What some forges can do and others cannot.
+#[derive(Debug, Clone, Copy)]
+pub struct Abilities {
+    /// Submitting a review makes all of it public, or none of it.
+    pub submits_atomically: bool,
+    /// A comment can cover several lines.
+    pub has_ranges: bool,
+    /// A comment can hold a replacement that the author applies with a click.
+    pub has_suggestions: bool,
+    pub can_resolve_threads: bool,
+}
+
+impl Abilities {
+    pub const ALL: Self =
+        Self { submits_atomically: true, has_ranges: true, has_suggestions: true, can_resolve_threads: true };
+}
+
+/// One host, with one login or none.
+///
+/// Methods block until the host answers. A write is sent once and never retried here: after a failure of the kind
+/// `Unknown`, the caller must look whether it took effect.
+pub trait Forge {
+    fn abilities(&self) -> Abilities;
+
+    /// Without a token, an error that says how to sign in.
+    fn require_token(&self) -> Result<()>;
+
+    /// The token, if git may send it to `clone_url`.
+    fn token_for_clone(&self, clone_url: &str) -> Option<&str>;
+
+    /// Whose token this is. `None` for an app's or a workflow's.
+    fn current_user(&self) -> Result<Option<String>, Failure>;
+
+    /// Open pull requests: those that request the user's review, the user's own, and those of `repo`. Each list has
+    /// the most recently updated first, and stops at about `max`.
+    fn open_pulls(&self, repo: Option<&RepoRef>, max: usize) -> Result<[Vec<PullSummary>; 3], Failure>;
+
+    fn pull_request(&self, pull: &PullRef) -> Result<PullRequest, Failure>;
+
+    fn conversation(&self, pull: &PullRef) -> Result<Conversation, Failure>;
+
+    /// The newest file of this name that CI has uploaded for `head`.
+    fn artifact(&self, repo: &RepoRef, name: &str, head: &str) -> Result<Option<Artifact>>;
+
+    /// All that a publish is planned from, with the CI of `reviewed_head`.
+    fn pull_state(&self, pull: &PullRef, reviewed_head: &str) -> Result<PullState, Failure>;
+
+    /// Oldest first, including the user's own pending review.
+    fn reviews(&self, pull: &PullRef) -> Result<Vec<PostedReview>, Failure>;
+
+    /// Creates `request` so that only its author sees it. Publishing uses this as a lock across machines, so it must
+    /// fail with `PendingReviewExists` if the user already has one.
+    fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<ReviewId, Failure>;
+
+    /// The texts of a review's inline comments.
+    fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<String>, Failure>;
+
+    /// Makes a pending review public. Asking twice must not post it twice.
+    fn submit_review(&self, pull: &PullRef, id: ReviewId, request: &ReviewRequest) -> Result<PostedReview, Failure>;
+
+    /// Must refuse to delete a review that has been submitted.
+    fn delete_pending_review(&self, pull: &PullRef, id: ReviewId) -> Result<(), Failure>;
+
+    /// The comments of a thread after its first, oldest first.
+    fn replies(&self, pull: &PullRef, thread: ThreadId) -> Result<Vec<PostedReply>, Failure>;
+
+    fn reply(&self, pull: &PullRef, thread: ThreadId, body: &str) -> Result<CommentId, Failure>;
+
+    fn delete_comment(&self, pull: &PullRef, id: CommentId) -> Result<(), Failure>;
+
+    fn set_resolved(&self, thread: &ThreadKey, is_resolved: bool) -> Result<(), Failure>;
+}

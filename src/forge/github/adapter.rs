@@ -1,0 +1,112 @@
+//! The blocking [`Forge`] trait over the async client. Requests that do not depend on each other are sent together.
+
+use tokio::runtime::Runtime;
+
+use super::client::Client;
+use super::conversation::threads;
+use crate::error::Result;
+use crate::forge::{
+    Abilities, Artifact, Failure, Forge, PostedReply, PostedReview, PullRequest, PullState, PullSummary, ReviewRequest,
+};
+use crate::git::{PullRef, RepoRef};
+use crate::review::{CommentId, Conversation, ReviewId, ThreadId, ThreadKey};
+
+pub struct GitHub {
+    pub client: Client,
+    pub runtime: &'static Runtime,
+}
+
+impl Forge for GitHub {
+    fn abilities(&self) -> Abilities {
+        Abilities::ALL
+    }
+
+    fn require_token(&self) -> Result<()> {
+        let access = self.client.access();
+        if access.token.is_none() {
+            return Err(access.missing_token());
+        }
+        Ok(())
+    }
+
+    fn token_for_clone(&self, clone_url: &str) -> Option<&str> {
+        self.client.access().token_for(clone_url)
+    }
+
+    fn open_pulls(&self, repo: Option<&RepoRef>, max: usize) -> Result<[Vec<PullSummary>; 3], Failure> {
+        let requested = self.client.open_pulls("review-requested:@me", max);
+        let own = self.client.open_pulls("author:@me", max);
+        let of_repository = async {
+            match repo {
+                Some(repo) => self.client.open_pulls(&format!("repo:{repo}"), max).await,
+                None => Ok(Vec::new()),
+            }
+        };
+        let lists = self.runtime.block_on(async { tokio::try_join!(requested, own, of_repository) })?;
+        Ok(lists.into())
+    }
+
+    fn pull_state(&self, pull: &PullRef, reviewed_head: &str) -> Result<PullState, Failure> {
+        let client = &self.client;
+        self.runtime.block_on(async {
+            let lists = async { tokio::try_join!(client.files(pull), client.reviews(pull), client.comments(pull)) };
+            let (lists, checks) = tokio::join!(lists, client.checks(pull, reviewed_head));
+            let (files, reviews, comments) = lists?;
+            // Last, so that a push during the other requests is noticed.
+            let pull_request = client.pull_request(pull).await?;
+            Ok(PullState { pull_request, files, reviews, threads: threads(&comments), checks })
+        })
+    }
+
+    fn current_user(&self) -> Result<Option<String>, Failure> {
+        self.runtime.block_on(self.client.current_user())
+    }
+
+    fn pull_request(&self, pull: &PullRef) -> Result<PullRequest, Failure> {
+        self.runtime.block_on(self.client.pull_request(pull))
+    }
+
+    fn conversation(&self, pull: &PullRef) -> Result<Conversation, Failure> {
+        self.runtime.block_on(self.client.conversation(pull))
+    }
+
+    fn artifact(&self, repo: &RepoRef, name: &str, head: &str) -> Result<Option<Artifact>> {
+        self.runtime.block_on(self.client.artifact(repo, name, head))
+    }
+
+    fn reviews(&self, pull: &PullRef) -> Result<Vec<PostedReview>, Failure> {
+        self.runtime.block_on(self.client.reviews(pull))
+    }
+
+    fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<ReviewId, Failure> {
+        self.runtime.block_on(self.client.create_pending_review(pull, request))
+    }
+
+    fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<String>, Failure> {
+        self.runtime.block_on(self.client.review_comments(pull, id))
+    }
+
+    fn submit_review(&self, pull: &PullRef, id: ReviewId, request: &ReviewRequest) -> Result<PostedReview, Failure> {
+        self.runtime.block_on(self.client.submit_review(pull, id, request))
+    }
+
+    fn delete_pending_review(&self, pull: &PullRef, id: ReviewId) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.delete_pending_review(pull, id))
+    }
+
+    fn replies(&self, pull: &PullRef, thread: ThreadId) -> Result<Vec<PostedReply>, Failure> {
+        self.runtime.block_on(self.client.replies(pull, thread))
+    }
+
+    fn reply(&self, pull: &PullRef, thread: ThreadId, body: &str) -> Result<CommentId, Failure> {
+        self.runtime.block_on(self.client.reply(pull, thread, body))
+    }
+
+    fn delete_comment(&self, pull: &PullRef, id: CommentId) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.delete_comment(pull, id))
+    }
+
+    fn set_resolved(&self, thread: &ThreadKey, is_resolved: bool) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.set_resolved(thread, is_resolved))
+    }
+}

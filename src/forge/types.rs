@@ -1,0 +1,152 @@
+//! What is read from a forge and sent to it, in the same form for every forge.
+
+use serde::{Deserialize, Serialize};
+
+use super::failure::Failure;
+use super::patch::Patch;
+use crate::git::PullRef;
+use crate::redact;
+use crate::review::{CiCheck, CiState, CommentId, CommitId, Event, PostedComment, ReviewId, Side, Thread};
+
+#[derive(Debug, Clone)]
+pub struct PullRequest {
+    pub title: String,
+    pub description: String,
+    pub author: String,
+    pub is_open: bool,
+    pub clone_url: String,
+    pub base: CommitId,
+    pub base_branch: String,
+    pub head: CommitId,
+    /// The ref from which git can fetch the head.
+    pub head_ref: String,
+}
+
+/// A pull request in a list.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct PullSummary {
+    pub pull: PullRef,
+    pub title: String,
+    pub author: String,
+    pub head: CommitId,
+    pub is_draft: bool,
+    pub added: u64,
+    pub removed: u64,
+    pub files: u64,
+    pub ci: Option<CiState>,
+    pub updated: jiff::Timestamp,
+}
+
+/// A pull request with everything that decides what a publish sends.
+pub struct PullState {
+    /// Read after the rest, so that a push in between shows as a new head.
+    pub pull_request: PullRequest,
+    /// Only the files that have lines to comment on.
+    pub files: Vec<FilePatch>,
+    /// Oldest first.
+    pub reviews: Vec<PostedReview>,
+    /// Including those of the user's pending review. Whether they are resolved is not read.
+    pub threads: Vec<Thread>,
+    /// A token may be allowed to read the rest, but not CI.
+    pub checks: Result<Vec<CiCheck>, Failure>,
+}
+
+pub struct FilePatch {
+    pub path: String,
+    /// Present if the file was renamed.
+    pub old_path: Option<String>,
+    pub patch: Patch,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ReviewState {
+    /// Only its author sees it.
+    Pending,
+    Submitted(Event),
+    Dismissed,
+}
+
+#[derive(Debug, Clone)]
+pub struct PostedReview {
+    pub id: Option<ReviewId>,
+    pub state: ReviewState,
+    pub head: Option<CommitId>,
+    pub url: String,
+    pub author: String,
+    /// See [`PostedComment::is_insider`].
+    pub is_insider: bool,
+    /// In RFC 3339. Empty while it is pending.
+    pub submitted_at: String,
+    /// Not masked, because it is compared with what was sent.
+    pub body: String,
+}
+
+impl PostedReview {
+    /// `None` if it is pending or has been dismissed.
+    pub fn event(&self) -> Option<Event> {
+        match self.state {
+            ReviewState::Submitted(event) => Some(event),
+            ReviewState::Pending | ReviewState::Dismissed => None,
+        }
+    }
+
+    pub fn is_pending(&self) -> bool {
+        self.state == ReviewState::Pending
+    }
+
+    /// How it shows in the conversation, masked. `None` if it is pending or says nothing.
+    pub fn as_comment(&self) -> Option<PostedComment> {
+        let action = match self.state {
+            ReviewState::Pending => return None,
+            ReviewState::Submitted(Event::Approve) => Some("approved"),
+            ReviewState::Submitted(Event::RequestChanges) => Some("requested changes"),
+            _ if self.body.is_empty() => return None,
+            _ => None,
+        };
+        Some(PostedComment {
+            author: self.author.clone(),
+            is_insider: self.is_insider,
+            at: self.submitted_at.clone(),
+            deed: action.map(str::to_owned),
+            body: redact::mask(&self.body).into_owned(),
+        })
+    }
+}
+
+pub struct PostedReply {
+    pub id: CommentId,
+    pub author: String,
+    /// Not masked, because it is compared with what was sent.
+    pub body: String,
+}
+
+/// A file that a CI run has uploaded.
+pub struct Artifact {
+    pub run: u64,
+    /// Its workflow may then have been written by anybody.
+    pub is_from_a_fork: bool,
+    /// Of its first file.
+    pub content: Vec<u8>,
+}
+
+/// A review to be sent. Its JSON is what `publish --dry-run` prints.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct ReviewRequest {
+    pub commit_id: CommitId,
+    pub event: Event,
+    pub body: String,
+    pub comments: Vec<InlineComment>,
+}
+
+/// Unused keys are left out of the JSON.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct InlineComment {
+    pub path: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_line: Option<u32>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub start_side: Option<Side>,
+    pub line: u32,
+    pub side: Side,
+    pub body: String,
+}

@@ -1,0 +1,45 @@
+//! The names that a forge gives to what is posted. Other code only compares them and hands them back.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+macro_rules! forge_id {
+    ($(#[$doc:meta])* $name:ident) => {
+        $(#[$doc])*
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[serde(transparent)]
+        pub struct $name(u64);
+
+        impl fmt::Display for $name {
+            fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+                self.0.fmt(formatter)
+            }
+        }
+    };
+}
+
+forge_id! {
+    /// A review, pending or submitted.
+    ReviewId
+}
+
+forge_id! {
+    /// One comment in a thread.
+    CommentId
+}
+
+/// A thread is named after its first comment, because not every forge has ids for threads.
+pub type ThreadId = u64;
+
+impl CommentId {
+    /// The thread that this comment starts.
+    pub fn thread(self) -> ThreadId {
+        self.0
+    }
+}
+
+/// A forge's own name for a thread, where it has one. Resolving needs it.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(transparent)]
+pub struct ThreadKey(String);
