@@ -29,13 +29,15 @@ forge_id! {
     CommentId
 }
 
-/// A thread is named after its first comment, because not every forge has ids for threads.
-pub type ThreadId = u64;
+forge_id! {
+    /// A thread is named after its first comment, because not every forge has ids for threads.
+    ThreadId
+}
 
 impl CommentId {
     /// The thread that this comment starts.
     pub fn thread(self) -> ThreadId {
-        self.0
+        ThreadId(self.0)
     }
 }
 

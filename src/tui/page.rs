@@ -1,6 +1,6 @@
 //! The pages that the pager can show.
 
-use crate::review::{Disagreement, NodeId};
+use crate::review::{Disagreement, NodeId, ThreadId};
 use crate::store::Journal;
 use crate::workflows::{Permission, Workflow};
 
@@ -8,8 +8,8 @@ use crate::workflows::{Permission, Workflow};
 #[derive(Clone, PartialEq)]
 pub enum Question {
     /// The draft, and its text.
-    Reply(u64, NodeId, String),
-    SetResolved(u64, bool),
+    Reply(ThreadId, NodeId, String),
+    SetResolved(ThreadId, bool),
     Workflow(Workflow, Vec<Permission>),
 }
 
@@ -20,7 +20,7 @@ pub enum Page {
     /// Of a verification, a repair or an audit.
     Record,
     Conversation,
-    Thread(u64),
+    Thread(ThreadId),
     Question(Question),
     Cohorts,
     Coverage,

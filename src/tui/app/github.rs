@@ -5,7 +5,7 @@ use std::time::Duration;
 use super::{Layer, ReviewScreen};
 use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
-use crate::review::PublishRequest;
+use crate::review::{PublishRequest, ThreadId};
 use crate::text::terminal;
 use crate::tui::keymap::Action;
 use crate::tui::page::{Page, Question};
@@ -75,7 +75,7 @@ impl ReviewScreen {
     }
 
     /// False if the key does nothing special on a thread.
-    pub(super) fn act_on_thread(&mut self, id: u64, action: Action) -> bool {
+    pub(super) fn act_on_thread(&mut self, id: ThreadId, action: Action) -> bool {
         let draft = self.review.as_ref().and_then(|review| review.reply_to(id)).cloned();
         match (action, draft) {
             (Action::Open, _) if self.layer.is_none() => self.show(Page::Thread(id)),

@@ -6,7 +6,7 @@ use crossterm::event::Event as Input;
 
 use super::{ReviewScreen, Typing};
 use crate::app::session::Command;
-use crate::review::{Node, NodeId, Side};
+use crate::review::{Node, NodeId, Side, ThreadId};
 use crate::space::{Writing, objection_to};
 use crate::text::markdown;
 use crate::tui::field::Field;
@@ -59,7 +59,7 @@ fn new_id() -> NodeId {
 }
 
 impl ReviewScreen {
-    pub(super) fn begin_reply(&mut self, thread: u64, draft: Option<Arc<Node>>) {
+    pub(super) fn begin_reply(&mut self, thread: ThreadId, draft: Option<Arc<Node>>) {
         let path =
             self.review.as_ref().and_then(|review| Some(review.space.conversation.thread(thread)?.path.as_str()));
         let node = draft.map_or_else(

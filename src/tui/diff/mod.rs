@@ -29,7 +29,7 @@ use crate::analysis::{Outline, Scope};
 use crate::config::View;
 use crate::error::Result;
 use crate::git::{Blob, Entry, FileDiff, Moves};
-use crate::review::{Group, Node, PartKey, Priority, Review, Side, Thread};
+use crate::review::{Group, Node, PartKey, Priority, Review, Side, Thread, ThreadId};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
@@ -253,7 +253,7 @@ impl DiffPane {
         }
     }
 
-    pub fn thread_here(&self) -> Option<u64> {
+    pub fn thread_here(&self) -> Option<ThreadId> {
         if let Row::Thread(id) = self.row(self.cursor) { Some(*id) } else { None }
     }
 

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use similar::{Algorithm, DiffTag, capture_diff_slices_deadline};
 
 use crate::git::{Cells, FileDiff, Line, Text};
-use crate::review::{NodeId, Side};
+use crate::review::{NodeId, Side, ThreadId};
 use crate::tui::pairing;
 
 pub const CONTEXT: u32 = 3;
@@ -38,7 +38,7 @@ pub enum Row {
     /// Unchanged lines that are left out, by their new numbers.
     Gap(Range<u32>),
     Code(Code),
-    Thread(u64),
+    Thread(ThreadId),
     /// `is_by_its_code` is false when the diff does not show the lines that it is about.
     Card {
         id: NodeId,
