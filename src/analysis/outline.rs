@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use super::Lens;
 use crate::checks::dependencies::Comparison;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::git::{Entry, FileDiff, Renames, Snapshot};
 use crate::review::Cohort;
+use crate::text::short_sha;
 use crate::{graph, paths};
 
 /// What a reader needs to lay a change out.
@@ -56,5 +57,38 @@ impl Outline {
     /// A file's diff as a forge shows it, masked.
     pub fn raw_diff(&self, entry: &Entry) -> Result<Arc<FileDiff>> {
         Ok(Arc::new(self.snapshot.raw_diff(entry)?.masked(&entry.path)))
+    }
+}
+
+impl Outline {
+    /// The files that `lens` shows, in the order that they have in this, the whole change.
+    pub fn through(&self, lens: Lens) -> Result<Self> {
+        let (snapshot, entries, earlier) = match &lens {
+            Lens::Whole => (self.snapshot.clone(), self.entries.values().cloned().collect(), HashMap::new()),
+            Lens::Since(round) if !self.snapshot.has_commit(&round.head) => {
+                let cause = format!("round {}'s commit {} is no longer here", round.number, short_sha(&round.head));
+                return Err(Error::new(cause, "Read the whole change; your marks show what you have seen."));
+            }
+            Lens::Since(round) => {
+                let interdiff = self.snapshot.since(&self.snapshot.between(&round.base, &round.head))?;
+                (interdiff.snapshot, interdiff.entries, interdiff.earlier)
+            }
+            Lens::Commits(commits) => {
+                let base = commits[0].parent.as_ref().unwrap_or(&self.snapshot.base);
+                let snapshot = self.snapshot.between(base, &commits[commits.len() - 1].id);
+                (snapshot.clone(), snapshot.entries(Renames::Find)?, HashMap::new())
+            }
+        };
+        let others = entries.iter().filter(|entry| !self.entries.contains_key(&entry.path));
+        let others =
+            graph::cohorts_by_path(others.map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded())));
+        let entries: HashMap<String, Entry> = entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect();
+        let narrowed = |cohort: &Cohort| Cohort {
+            steps: cohort.steps.iter().filter(|step| entries.contains_key(&step.path)).cloned().collect(),
+            ..cohort.clone()
+        };
+        let cohorts =
+            self.cohorts.iter().map(narrowed).filter(|cohort| !cohort.steps.is_empty()).chain(others).collect();
+        Ok(Self { snapshot, cohorts, entries, lens, earlier })
     }
 }

@@ -1,5 +1,6 @@
 //! Drives real Chromium. It can reach the origins that it is given and nothing else.
 
+mod control;
 mod playing;
 mod pressing;
 mod tab;
@@ -8,11 +9,11 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
 use chromiumoxide::handler::HandlerConfig;
+pub use control::Control;
 use futures_util::StreamExt;
 pub use playing::{Play, Script};
-pub use pressing::{Control, Effect};
+pub use pressing::Effect;
 pub use tab::{Incident, Tab, Violation};
 use url::Url;
 
@@ -113,19 +114,6 @@ impl Browser {
         tokio::spawn(async move { while handler.next().await.is_some_and(|event| !is_fatal(&event)) {} });
         let origins = origins.iter().map(Url::origin).collect();
         Ok(Self { connection, origins, _process: process, _wall: wall, _profile: profile })
-    }
-
-    /// A tab that shares no cookies or storage with any other.
-    pub async fn tab(&self) -> Result<Tab<'_>> {
-        let open = async {
-            let context = self.connection.create_browser_context(CreateBrowserContextParams::default()).await?;
-            let target = CreateTargetParams {
-                browser_context_id: Some(context.clone()),
-                ..CreateTargetParams::new("about:blank")
-            };
-            Tab::prepare(self, context, self.connection.new_page(target).await?).await
-        };
-        open.await.context("cannot open a tab", "Check the free memory and try again.")
     }
 }
 

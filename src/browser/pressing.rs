@@ -4,18 +4,9 @@ use chromiumoxide::layout::Point;
 use serde::Deserialize;
 
 use super::Tab;
+use super::control::Control;
 use super::tab::LOOK;
 use crate::error::{Context, Error, Result};
-
-#[derive(Debug, Clone, PartialEq, Deserialize)]
-pub struct Control {
-    /// The same after the page has drawn it anew.
-    pub key: String,
-    /// Such as "the button “Buy”".
-    pub name: String,
-    /// Texts by which to find it in a source file, the surest first.
-    pub clues: Vec<String>,
-}
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]

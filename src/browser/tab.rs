@@ -7,6 +7,7 @@ use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
 use chromiumoxide::cdp::browser_protocol::emulation::{SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams};
 use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
 use chromiumoxide::cdp::browser_protocol::network::{EventRequestWillBeSent, EventResponseReceived, ResourceType};
+use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
 use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, EventExceptionThrown};
 use chromiumoxide::page::ScreenshotParams;
 use futures_util::stream::{BoxStream, select_all};
@@ -205,5 +206,20 @@ impl<'a> Tab<'a> {
 
     pub async fn close(self) {
         _ = self.browser.connection.dispose_browser_context(self.context).await;
+    }
+}
+
+impl Browser {
+    /// A tab that shares no cookies or storage with any other.
+    pub async fn tab(&self) -> Result<Tab<'_>> {
+        let open = async {
+            let context = self.connection.create_browser_context(CreateBrowserContextParams::default()).await?;
+            let target = CreateTargetParams {
+                browser_context_id: Some(context.clone()),
+                ..CreateTargetParams::new("about:blank")
+            };
+            Tab::prepare(self, context, self.connection.new_page(target).await?).await
+        };
+        open.await.context("cannot open a tab", "Check the free memory and try again.")
     }
 }

@@ -1,6 +1,7 @@
 //! Merge conflict markers that were left in a file.
 
-use super::{Diagnostic, bug};
+use super::Diagnostic;
+use super::diagnostic::bug;
 use crate::git::FileDiff;
 use crate::paths;
 use crate::review::{Category, Finding, Priority};

@@ -1,6 +1,7 @@
 //! Unicode controls that make code read differently from how it runs.
 
-use super::{Diagnostic, bug};
+use super::Diagnostic;
+use super::diagnostic::bug;
 use crate::git::FileDiff;
 use crate::paths;
 use crate::review::{Category, Priority};

@@ -5,7 +5,8 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 use pulldown_cmark::{Event, LinkType, Parser, Tag};
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnostic, bug};
+use super::Diagnostic;
+use super::diagnostic::bug;
 use crate::git::{Entry, Text};
 use crate::paths;
 use crate::review::{Category, Priority};

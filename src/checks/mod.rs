@@ -4,6 +4,7 @@
 pub mod api;
 mod conflicts;
 pub mod dependencies;
+mod diagnostic;
 mod direction;
 mod edits;
 pub mod images;
@@ -17,54 +18,11 @@ pub mod symbols;
 pub mod test_gap;
 mod workflows;
 
-use serde::{Deserialize, Serialize};
-
+pub use diagnostic::Diagnostic;
 pub use structural::{Rules, line_hash};
 
 use crate::git::FileDiff;
 use crate::graph::Parsed;
-use crate::redact;
-use crate::review::{Category, Finding, Kind, Priority};
-
-/// A finding, and the rule that made it.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Diagnostic {
-    pub rule: String,
-    pub finding: Finding,
-    /// A digest of what the rule matched.
-    pub matched: String,
-    /// If the change removes a line with this [`line_hash`] elsewhere, the code was only moved and is not reported.
-    pub unless_moved: Option<u32>,
-}
-
-impl Diagnostic {
-    pub fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
-        finding.texts_mut().for_each(|text| *text = redact::mask(text).into_owned());
-        // They quote the change, which can make them any length.
-        for (text, most) in [(&mut finding.title, 300), (&mut finding.body, 8000)] {
-            text.truncate(text.floor_char_boundary(most));
-        }
-        [&mut finding.replacement, &mut finding.diff]
-            .into_iter()
-            .for_each(|fix| _ = fix.take_if(|fix| fix.len() > 64 << 10));
-        Self {
-            rule: rule.to_owned(),
-            finding,
-            matched: crate::text::digest(8, matched.split_whitespace()),
-            unless_moved: None,
-        }
-    }
-}
-
-fn bug(
-    priority: Priority,
-    category: Category,
-    confidence: f64,
-    title: impl Into<String>,
-    body: impl Into<String>,
-) -> Finding {
-    Finding { body: body.into(), category: Some(category), ..Finding::new(Kind::Bug, priority, title, confidence) }
-}
 
 /// Runs the checks that need one file only. `diff` must not be masked; `parsed` is its new text.
 pub fn check_file(path: &str, diff: &FileDiff, parsed: Option<&Parsed>, rules: &Rules) -> Vec<Diagnostic> {

@@ -4,7 +4,8 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use super::{Diagnostic, bug};
+use super::Diagnostic;
+use super::diagnostic::bug;
 use crate::git::FileDiff;
 use crate::redact::is_placeholder;
 use crate::redact::patterns::{self, Kind};

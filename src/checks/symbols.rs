@@ -4,7 +4,8 @@
 use std::cell::LazyCell;
 use std::collections::{BTreeMap, BTreeSet};
 
-use super::{Diagnostic, bug};
+use super::Diagnostic;
+use super::diagnostic::bug;
 use crate::error::Result;
 use crate::git::{Snapshot, Text};
 use crate::graph::{

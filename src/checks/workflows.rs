@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::{Diagnostic, bug};
+use super::Diagnostic;
+use super::diagnostic::bug;
 use crate::git::{FileDiff, Text};
 use crate::review::{Category, Priority};
 

@@ -1,5 +1,6 @@
 //! The user's `config.toml`, and the little that a repository may add to it.
 
+mod files;
 mod guard;
 mod model;
 mod repository;
@@ -11,18 +12,17 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;
-use serde::de::DeserializeOwned;
 
+pub use files::{parse_toml, read_if_present};
 pub use guard::{ActionClass, Consent, Guard, Policy};
 pub use model::{ModelConfig, ModelSlot, Provider};
 pub use repository::RepositoryConfig;
 pub use running::{BrowserConfig, Commands, SandboxConfig, Visual};
 pub use view::{ColorDepth, Keys, View};
 
-use crate::error::{Context, Error, Result};
+use crate::error::Result;
 use crate::review::{Gates, Level};
 
-const MAX_FILE_BYTES: u64 = 4 << 20;
 pub const PUBLIC_HOST: &str = "github.com";
 
 #[derive(Debug, Clone, Default, Deserialize)]
@@ -108,32 +108,4 @@ impl Config {
     pub fn model(&self, slots: &[ModelSlot]) -> Option<&ModelConfig> {
         slots.iter().chain([&ModelSlot::Default]).find_map(|slot| self.models.get(slot))
     }
-}
-
-/// A text file's content, or nothing if there is no such file.
-pub fn read_if_present(file: &Path) -> Result<String> {
-    let mut text = String::new();
-    match std::fs::File::open(file)
-        .and_then(|opened| opened.take(MAX_FILE_BYTES + 1).read_to_string(&mut text))
-        .map(|_| text)
-    {
-        Ok(text) if text.len() as u64 > MAX_FILE_BYTES => Err(Error::new(
-            format!("{} is over {} MiB", file.display(), MAX_FILE_BYTES >> 20),
-            "Check that it is the right file.",
-        )),
-        Err(error) if error.kind() == std::io::ErrorKind::NotFound => Ok(String::new()),
-        Err(error) if error.kind() == std::io::ErrorKind::InvalidData => {
-            Err(Error::new(format!("{} is not UTF-8 text", file.display()), "Save it again as UTF-8."))
-        }
-        read => read.at_path("read", file),
-    }
-}
-
-/// Errors give the line but never quote it: it may hold a key that was pasted in by mistake.
-pub fn parse_toml<T: DeserializeOwned>(text: &str, name: &str) -> Result<T> {
-    toml::from_str(text).map_err(|error| {
-        let before = crate::text::prefix(text, error.span().map_or(0, |span| span.start));
-        let cause = format!("{name}, line {}: {}", before.matches('\n').count() + 1, error.message());
-        Error::new(crate::redact::mask(&cause), "Correct that line; docs/configuration.md lists every setting.")
-    })
 }

@@ -3,50 +3,12 @@
 use std::path::Path;
 
 use git2::Oid;
-use serde::{Deserialize, Serialize};
 
 use super::likeness::Edits;
-use super::reflog::{self, LogMark};
+use super::reflog;
+use super::work::{Head, Work};
 use super::{Repository, Snapshot, worktree};
 use crate::review::CommitId;
-
-/// What a local change goes by.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub enum Head {
-    /// The full name of a branch.
-    Branch(String),
-    Detached,
-    /// Something that always means the same, such as a commit that was named outright.
-    Fixed(String),
-    /// Its branch's name has gone to other work.
-    Nameless,
-}
-
-/// A local change at one moment. Nothing in it depends on where the clone is.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Work {
-    /// A branch's full name, or a commit.
-    pub base: String,
-    pub head: Head,
-    /// The git directory of its worktree, below the common one.
-    pub worktree: String,
-    pub merge_base: CommitId,
-    pub commit: CommitId,
-    /// `commit`, or a commit of our own on top of it that holds the uncommitted work.
-    pub snapshot: CommitId,
-    /// How far the worktree's `HEAD` had come.
-    pub log: Option<LogMark>,
-}
-
-impl Work {
-    fn has_uncommitted(&self) -> bool {
-        self.snapshot != self.commit
-    }
-
-    fn at(&self, commit: CommitId, snapshot: CommitId) -> Self {
-        Self { commit, snapshot, ..self.clone() }
-    }
-}
 
 impl Repository {
     /// Whether `work` was seen in this very clone, wherever that was at the time.

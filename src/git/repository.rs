@@ -5,9 +5,10 @@ use std::path::{Path, PathBuf};
 use git2::{BranchType, Commit, ErrorCode, ObjectType, Oid};
 
 use super::reflog::{self, LogMark};
+use super::scratch::own_objects;
 use super::{Head, LocalTarget, Snapshot, Work, worktree};
 use crate::error::{Context, Error, Result};
-use crate::text::{digest, short_sha};
+use crate::text::short_sha;
 
 const NAME_A_RANGE: &str = "Name both ends: `quorate open BASE..HEAD`.";
 
@@ -324,11 +325,6 @@ impl Repository {
         };
         (title, messages.join("\n\n"))
     }
-}
-
-/// The folder below `snapshots` for the objects that Quorate makes on top of one repository.
-pub fn own_objects(snapshots: &Path, git_dir: &Path) -> PathBuf {
-    snapshots.join(digest(16, [git_dir.to_string_lossy().as_ref()]))
 }
 
 fn is_head(name: &str) -> bool {

@@ -1,12 +1,13 @@
 //! Commits that exist only in Quorate's own object folder, until a person takes them as a patch or a branch.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::command::Git;
 use super::snapshot::CHECK_REPOSITORY;
 use super::{Mode, Snapshot};
 use crate::error::{Context, Error, Result};
 use crate::review::Side;
+use crate::text::digest;
 
 /// The same content always gives the same commit.
 pub(super) const FIXED_TIME: i64 = 946_684_800;
@@ -30,7 +31,7 @@ pub(super) fn commit<'a>(
 impl Snapshot {
     /// The same commits, able to grow new ones below `snapshots`.
     pub fn writable(&self, snapshots: &Path) -> Result<Self> {
-        let objects = super::repository::own_objects(snapshots, &self.git_dir);
+        let objects = super::scratch::own_objects(snapshots, &self.git_dir);
         crate::home::create_private_folder(&objects)?;
         Ok(Self::new(self.git_dir.clone(), Some(objects), self.base.clone(), self.head.clone()))
     }
@@ -129,4 +130,9 @@ impl Snapshot {
         own().args(["unpack-objects", "-q"]).input(pack).run(&what, NEXT_STEP)?;
         own().args(["branch", "--force", "--no-track", branch, &self.head]).run(&what, NEXT_STEP).map(drop)
     }
+}
+
+/// The folder below `snapshots` for the objects that Quorate makes on top of one repository.
+pub fn own_objects(snapshots: &Path, git_dir: &Path) -> PathBuf {
+    snapshots.join(digest(16, [git_dir.to_string_lossy().as_ref()]))
 }

@@ -1,49 +1,18 @@
 //! The graph itself: every resolved use of a definition.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
 use super::index::Index;
-use super::resolve::Resolver;
-use super::{Definition, Language, Package, Symbols};
+use super::resolve::{Link, Resolver};
+use super::source_file::{DefinitionId, SourceFile};
+use super::{Definition, Package};
 use crate::paths;
 
 /// Files that share one resolver's memory. Fixed, so that the result does not depend on the number of cores.
 const FILES_PER_RESOLVER: usize = 128;
-
-#[derive(Clone)]
-pub struct SourceFile {
-    pub path: String,
-    pub language: &'static Language,
-    pub symbols: Arc<Symbols>,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct DefinitionId {
-    pub file: u32,
-    pub index: u32,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Link {
-    pub file: u32,
-    /// The definition in `file` that makes this use.
-    pub within: Option<u32>,
-    pub line: u32,
-    pub to: DefinitionId,
-    pub arguments: Option<u8>,
-    /// Resolved through scope and imports, not guessed from a method's name.
-    pub is_exact: bool,
-    pub is_import: bool,
-}
-
-impl Link {
-    pub fn from(&self) -> Option<DefinitionId> {
-        self.within.map(|index| DefinitionId { file: self.file, index })
-    }
-}
 
 #[derive(Default)]
 pub struct Graph {

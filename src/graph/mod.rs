@@ -3,12 +3,14 @@
 mod cohorts;
 mod extract;
 mod impact;
+mod imports;
 mod index;
 mod language;
 mod links;
 mod modules;
 mod parse;
 mod resolve;
+mod source_file;
 mod symbols;
 
 #[cfg(test)]
@@ -19,7 +21,9 @@ mod tests;
 pub use cohorts::{cohorts, cohorts_by_path};
 pub use impact::{ChangedLines, ChangedSource, FileImpact, Impact};
 pub use language::{Family, Language};
-pub use links::{DefinitionId, Graph, Link, SourceFile};
+pub use links::Graph;
 pub use modules::{Package, is_manifest};
 pub use parse::{Parsed, PassedOver, parse, symbols_only};
+pub use resolve::Link;
+pub use source_file::{DefinitionId, SourceFile};
 pub use symbols::{Arity, Definition, DefinitionKind, Symbols, Visibility};

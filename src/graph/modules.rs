@@ -1,13 +1,12 @@
-//! Which module a file belongs to, and which module an import names. A module's key is a path, joined by `/`.
+//! Which module a file belongs to. A module's key is a path, joined by `/`.
 
 use std::sync::LazyLock;
 
 use regex::Regex;
 
 use super::SourceFile;
-use super::index::{Index, ModuleId};
 use super::language::Family;
-use crate::paths::{self, join};
+use crate::paths;
 
 /// A manifest's name for the code in its folder.
 #[derive(Debug, Clone, PartialEq)]
@@ -56,7 +55,7 @@ pub fn key_of(file: &SourceFile) -> &str {
     }
 }
 
-fn stem(name: &str) -> &str {
+pub(super) fn stem(name: &str) -> &str {
     let stem = name.rsplit_once('.').map_or(name, |(stem, _)| stem);
     stem.strip_suffix(".d").unwrap_or(stem)
 }
@@ -64,75 +63,4 @@ fn stem(name: &str) -> &str {
 /// `key`, then each key above it, down to the empty one.
 pub fn ancestors(key: &str) -> impl Iterator<Item = &str> {
     std::iter::successors(Some(key), |key| (!key.is_empty()).then(|| paths::split(key).0))
-}
-
-impl Index<'_> {
-    /// The module that an import's source names, for languages where that is a matter of paths alone.
-    pub(super) fn imported_module(&self, file: &SourceFile, source: &str) -> Option<ModuleId> {
-        let (family, folder) = (file.language.family, paths::split(&file.path).0);
-        let find = |key: &str| self.module(family, key);
-        match family {
-            Family::Python => self.python_module(folder, source),
-            Family::Script => self.script_module(folder, source),
-            Family::Go => match self.package_path(family, source) {
-                Some(key) => find(&key),
-                // With no `go.mod` to say where the repository's paths begin, any ending may be one.
-                None if !self.packages.iter().any(|package| package.family == family) => {
-                    source.match_indices('/').find_map(|(slash, _)| find(&source[slash + 1..]))
-                }
-                None => None,
-            },
-            _ => find(source),
-        }
-    }
-
-    /// Where in the repository a path that starts with a package's name leads.
-    pub(super) fn package_path(&self, family: Family, source: &str) -> Option<String> {
-        let packages = self.packages.iter().filter(|package| package.family == family);
-        let inside = packages.filter_map(|package| Some((package, source.strip_prefix(&package.name)?)));
-        let (package, rest) =
-            inside.filter(|(_, rest)| rest.is_empty() || rest.starts_with('/')).min_by_key(|(_, rest)| rest.len())?;
-        join(&package.folder, rest.trim_start_matches('/'))
-    }
-
-    fn python_module(&self, folder: &str, source: &str) -> Option<ModuleId> {
-        let find = |root: &str, path: &str| self.module(Family::Python, &join(root, &path.replace('.', "/"))?);
-        let relative = source.trim_start_matches('.');
-        if let Some(up) = (source.len() - relative.len()).checked_sub(1) {
-            return find(ancestors(folder).nth(up)?, relative);
-        }
-        // Inside a package, `import json` never means a neighbour called `json.py`.
-        let mut nearby = ancestors(folder).filter(|root| !self.python_packages.contains(root));
-        nearby
-            .find_map(|root| find(root, source))
-            .or_else(|| self.python_roots.iter().find_map(|root| find(root, source)))
-    }
-
-    fn script_module(&self, folder: &str, source: &str) -> Option<ModuleId> {
-        let has_extension = super::Language::of_path(source).is_some_and(|language| language.family == Family::Script);
-        let source = if has_extension { stem(source) } else { source };
-        let find = |root: &str, path: &str| {
-            let key = join(root, path)?;
-            self.module(Family::Script, key.strip_suffix("/index").unwrap_or(if key == "index" { "" } else { &key }))
-                .filter(|module| self.has_files(*module))
-        };
-        if source.starts_with('.') {
-            return find(folder, source);
-        }
-        if let Some(path) = self.package_path(Family::Script, source) {
-            return find(&path, "src").or_else(|| find(&path, ""));
-        }
-        // The usual aliases for a project's source folder.
-        let aliased = ["@/", "~/", "#/"]
-            .iter()
-            .find_map(|alias| source.strip_prefix(alias))
-            .or(source.starts_with("src/").then_some(source))?;
-        ancestors(folder).find_map(|root| find(root, aliased).or_else(|| find(root, &format!("src/{aliased}"))))
-    }
-
-    /// The module at the root of a Rust file's crate.
-    pub(super) fn crate_root(&self, file: &SourceFile) -> Option<ModuleId> {
-        let mut above = ancestors(paths::split(&file.path).0);
-        self.module(Family::Rust, above.find(|folder| self.crate_roots.contains(folder)).unwrap_or(key_of(file)))
-    }
 }

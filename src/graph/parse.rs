@@ -9,8 +9,8 @@ use regex::bytes::{Captures, Regex};
 use serde::{Deserialize, Serialize};
 use tree_sitter::{ParseOptions, ParseState, Parser, Tree};
 
+use super::Symbols;
 use super::language::{Family, Language};
-use super::{Symbols, extract};
 
 const MAX_FILE_BYTES: usize = 1 << 20;
 /// Hand-written code averages a few dozen bytes a line.
@@ -119,10 +119,4 @@ fn blank_html(source: &str) -> std::borrow::Cow<'_, [u8]> {
         }
         blank
     })
-}
-
-impl Parsed<'_> {
-    pub fn symbols(&self) -> Symbols {
-        extract::symbols(self)
-    }
 }

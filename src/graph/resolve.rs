@@ -6,12 +6,13 @@
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
+use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::index::{Index, ModuleId};
 use super::language::Family;
 use super::symbols::{Qualifier, Reference};
-use super::{DefinitionId, DefinitionKind, Link, SourceFile, Visibility};
+use super::{DefinitionId, DefinitionKind, SourceFile, Visibility};
 use crate::paths;
 
 const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
@@ -381,4 +382,23 @@ fn is_distinctive(name: &str) -> bool {
     let snake = name.to_snake_case();
     let words: Vec<&str> = snake.split('_').collect();
     words.len() > 2 || (words.len() == 2 && !EVERYDAY.contains(&words[0]))
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Link {
+    pub file: u32,
+    /// The definition in `file` that makes this use.
+    pub within: Option<u32>,
+    pub line: u32,
+    pub to: DefinitionId,
+    pub arguments: Option<u8>,
+    /// Resolved through scope and imports, not guessed from a method's name.
+    pub is_exact: bool,
+    pub is_import: bool,
+}
+
+impl Link {
+    pub fn from(&self) -> Option<DefinitionId> {
+        self.within.map(|index| DefinitionId { file: self.file, index })
+    }
 }

@@ -3,26 +3,14 @@
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
-
 use super::Running;
 use super::rights::{self, Rights};
-use super::supervisor::{Limits, SpawnSpec};
+use super::spec::{Isolation, Limits, SpawnSpec};
 use crate::config::SandboxConfig;
 use crate::error::{Context, Error, Result};
 
 const TRIAL_TIMEOUT: Duration = Duration::from_secs(60);
 const NEXT_STEP: &str = "That takes Linux 6.2 with Landlock and user namespaces, or Linux 6.12 with Landlock.";
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-pub enum Isolation {
-    /// Landlock and seccomp, and a network and a process table of its own.
-    Namespaces,
-    /// Landlock and seccomp alone. The supervisor decides on each connection.
-    Filters,
-    /// Some guarantee cannot be had. Files are still restricted as far as the system can.
-    Unconfined,
-}
 
 static BEST: LazyLock<Result<Isolation, String>> = LazyLock::new(|| {
     if cfg!(not(target_os = "linux")) {

@@ -7,6 +7,7 @@ mod linux;
 mod process_tree;
 mod rights;
 mod running;
+mod spec;
 mod supervisor;
 
 use std::collections::BTreeMap;
@@ -14,13 +15,14 @@ use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 pub use caches::PackageManager;
-pub use isolation::{Isolation, guarantees, promise};
+pub use isolation::{guarantees, promise};
 use rights::Rights;
 pub use running::Running;
-pub use supervisor::{COMMAND, supervise};
-use supervisor::{Limits, SpawnSpec};
+pub use spec::{COMMAND, Isolation};
+pub use supervisor::supervise;
 use tokio_util::sync::CancellationToken;
 
+use self::spec::{Limits, SpawnSpec};
 use crate::config::SandboxConfig;
 use crate::environment::Environment;
 use crate::error::Result;

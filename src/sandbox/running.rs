@@ -10,7 +10,7 @@ use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use super::process_tree;
-use super::supervisor::{COMMAND, DID_NOT_RUN, SpawnSpec};
+use super::spec::{COMMAND, DID_NOT_RUN, SpawnSpec};
 use crate::error::{Context, Result};
 use crate::locking::locked;
 use crate::redact;

@@ -8,7 +8,6 @@ use url::Url;
 
 use super::Site;
 use super::markup::{Link, Page};
-use super::sitemap::Listed;
 use crate::error::{Context, Error, Result, root_cause};
 
 const MAX_PAGES: usize = 200;
@@ -163,4 +162,11 @@ impl<'a> Crawl<'a> {
             self.is_cut_short.then(|| format!("the site has more than {MAX_PAGES} pages or {MAX_ADDRESSES} links")),
         )
     }
+}
+
+/// One `<loc>` of a sitemap, and what it is on this origin.
+pub struct Listed {
+    pub sitemap: Url,
+    pub written: String,
+    pub url: Url,
 }

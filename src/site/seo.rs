@@ -5,10 +5,9 @@ use std::sync::LazyLock;
 use regex::Regex;
 use url::Url;
 
-use super::crawl::Crawl;
+use super::crawl::{Crawl, Listed};
 use super::faults::Fault;
 use super::markup::{Link, Page};
-use super::sitemap::Listed;
 use super::sources::Clue;
 use crate::review::Layer::LinksSeo;
 

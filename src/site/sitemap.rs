@@ -1,15 +1,6 @@
 //! Reads the site's sitemaps. Their addresses name the published site, and are taken for the same paths on this one.
 
-use url::Url;
-
-use super::crawl::{Crawl, is_broken};
-
-/// One `<loc>` of a sitemap, and what it is on this origin.
-pub struct Listed {
-    pub sitemap: Url,
-    pub written: String,
-    pub url: Url,
-}
+use super::crawl::{Crawl, Listed, is_broken};
 
 /// A sitemap's addresses, and whether they are those of further sitemaps. Search engines ignore one that is not XML.
 fn read(xml: &str) -> (Vec<String>, bool) {

@@ -6,6 +6,7 @@ mod export;
 mod handle;
 mod import;
 mod memory;
+mod recall;
 mod requests;
 pub mod rounds;
 mod spaces;

@@ -2,7 +2,8 @@
 
 use redb::{ReadableTable, TableDefinition, WriteTransaction};
 
-use super::{Failure, Store};
+use super::Store;
+use super::file::Failure;
 use crate::error::Result;
 
 /// Key → when it was written, in seconds since 1970, and the value.

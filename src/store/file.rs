@@ -2,33 +2,35 @@
 
 use std::path::Path;
 
-use redb::{ConcurrencyMode, Database, DatabaseError, StorageError};
+use redb::{ConcurrencyMode, Database, DatabaseError, StorageError, TableDefinition};
 
-use super::initialise;
 use crate::error::{Context, Error, Result};
 
 const CACHE_BYTES: usize = 16 << 20;
 pub(super) const CHECK_DISK: &str = "Check the free disk space and try again. What was saved before is kept.";
 pub const IF_DAMAGED: &str = "Run `quorate doctor`: it keeps a damaged store aside, and the next run starts a new one.";
 
+/// Creates the tables of a new store, and returns its format version.
+type Initialise = fn(&Database) -> Result<u64, Failure>;
+
 fn database(file: &Path) -> Result<Database, DatabaseError> {
     Database::builder().set_concurrency_mode(ConcurrencyMode::MultiWriter).set_cache_size(CACHE_BYTES).create(file)
 }
 
 /// A kill or a full disk half-way must not leave something that looks like a damaged store.
-fn create(file: &Path) -> Result<(), super::Failure> {
+fn create(file: &Path, initialise: Initialise) -> Result<(), Failure> {
     let fresh = tempfile::NamedTempFile::new_in(file.parent().ok_or("it has no folder")?)?;
     initialise(&database(fresh.path())?)?;
     Ok(fresh.persist(file).map(drop)?)
 }
 
 /// The caller must hold the lock for opening.
-pub(super) fn open(file: &Path) -> Result<Database> {
+pub(super) fn open(file: &Path, initialise: Initialise) -> Result<Database> {
     let what = format!("cannot open the store {}", file.display());
     match file.metadata() {
         Ok(about) if about.len() == 0 => return Err(keep_aside(file, "it is empty")),
         Ok(_) => {}
-        Err(_) => create(file).context(&what, CHECK_DISK)?,
+        Err(_) => create(file, initialise).context(&what, CHECK_DISK)?,
     }
     database(file).map_err(|error| match error {
         DatabaseError::Storage(StorageError::Corrupted(why)) => keep_aside(file, &why),
@@ -53,3 +55,7 @@ pub(super) fn keep_aside(file: &Path, why: &str) -> Error {
     };
     Error::new(format!("the store {} is damaged: {}", file.display(), crate::text::prefix(why, 200)), hint)
 }
+
+pub(super) type Failure = Box<dyn std::error::Error + Send + Sync>;
+
+pub(super) const FORMAT: TableDefinition<&str, u64> = TableDefinition::new("format");

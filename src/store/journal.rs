@@ -3,7 +3,8 @@
 use redb::{ReadableTable, TableDefinition, WriteTransaction};
 use serde::{Deserialize, Serialize};
 
-use super::{Failure, Store};
+use super::Store;
+use super::file::Failure;
 use crate::error::Result;
 use crate::review::{Actor, JournalEvent, SpaceId};
 

@@ -12,7 +12,7 @@ mod signals;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
-use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, TableDefinition, WriteTransaction};
+use redb::{Database, ReadTransaction, ReadableDatabase, ReadableTable, WriteTransaction};
 
 pub use cache::CacheReader;
 pub use file::IF_DAMAGED;
@@ -20,16 +20,13 @@ pub use journal::{Entry, Journal};
 pub use locks::{Lock, LockKind, wait_for as wait_for_lock};
 pub use signals::Watch;
 
+use self::file::{FORMAT, Failure};
 use crate::error::{Error, ErrorKind, Result};
 use crate::review::{Dismissal, NodeId, Space, SpaceId};
 
 /// Raised, with a migration, whenever older data would no longer be read whole.
 const FORMAT_VERSION: u64 = 2;
 const FILE: &str = "store.redb";
-
-const FORMAT: TableDefinition<&str, u64> = TableDefinition::new("format");
-
-type Failure = Box<dyn std::error::Error + Send + Sync>;
 
 pub struct Store {
     folder: PathBuf,
@@ -220,7 +217,7 @@ impl Store {
 fn open_database(folder: &Path) -> Result<Database> {
     // Creating the file is the one step that two processes cannot share.
     let _creating = locks::wait_for(&folder.join(locks::FOLDER).join("open"))?;
-    file::open(&folder.join(FILE))
+    file::open(&folder.join(FILE), initialise)
 }
 
 /// Whether a failure comes of what the file holds, and not of the disk or the system.

@@ -3,6 +3,7 @@
 
 mod audit;
 mod commands;
+mod consent;
 mod fetching;
 mod fix_loop;
 mod fixing;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use serde_json::Value;
 
-use super::shape::Kind;
+use super::kind::Kind;
 
 /// The keywords that limit the size of a value, from below and from above.
 const SIZES: [(Kind, &str, &str); 3] = [

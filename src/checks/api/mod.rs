@@ -6,6 +6,7 @@ mod access;
 mod changes;
 mod difference;
 mod document;
+mod kind;
 mod limits;
 mod operation;
 mod schemas;
@@ -19,7 +20,8 @@ use difference::Effect;
 use document::{Document, Unreadable};
 use serde::{Deserialize, Serialize};
 
-use super::{Diagnostic, bug};
+use super::Diagnostic;
+use super::diagnostic::bug;
 use crate::error::Result;
 use crate::git::{Entry, FileDiff, Snapshot};
 use crate::graph::{Impact, Visibility};

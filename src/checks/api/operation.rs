@@ -4,7 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::access::{self, Requirement, Server};
 use super::document::{Part, Unreadable};
-use super::shape::{Kind, alternatives};
+use super::kind::Kind;
+use super::shape::alternatives;
 
 const METHODS: [&str; 9] = ["get", "put", "post", "delete", "options", "head", "patch", "trace", "query"];
 /// Also stands for the media type where OpenAPI 2 names none.

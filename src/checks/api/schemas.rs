@@ -7,7 +7,8 @@ use serde_json::Value;
 
 use super::difference::{Difference, Flow};
 use super::document::{Part, Unreadable};
-use super::shape::{Kind, Schema, Shape, alternatives};
+use super::kind::Kind;
+use super::shape::{Schema, Shape, alternatives};
 use super::values;
 
 const MAX_NESTING: usize = 150;

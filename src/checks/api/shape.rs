@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde_json::Value;
 
 use super::document::{Part, Unreadable};
+use super::kind::Kind;
 use super::limits::Limits;
 
 const MAX_ALTERNATIVES: usize = 512;
@@ -31,62 +32,6 @@ const OPAQUE: [(&str, &[Kind]); 17] = [
     ("maxContains", ARRAYS),
     ("contentSchema", &[Kind::String]),
 ];
-
-/// A JSON type.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    Array,
-    Boolean,
-    Integer,
-    Null,
-    /// Integers too.
-    Number,
-    Object,
-    String,
-}
-
-impl Kind {
-    const ALL: &[Self] =
-        &[Self::Array, Self::Boolean, Self::Integer, Self::Null, Self::Number, Self::Object, Self::String];
-
-    pub fn name(self) -> &'static str {
-        match self {
-            Self::Array => "array",
-            Self::Boolean => "boolean",
-            Self::Integer => "integer",
-            Self::Null => "null",
-            Self::Number => "number",
-            Self::Object => "object",
-            Self::String => "string",
-        }
-    }
-
-    fn parse(name: &Value) -> Option<Self> {
-        match name {
-            // YAML reads an unquoted `null` in a list of types as the value.
-            Value::Null => Some(Self::Null),
-            // OpenAPI 2's name for a string of bytes.
-            _ if name == "file" => Some(Self::String),
-            _ => Self::ALL.iter().copied().find(|kind| name == kind.name()),
-        }
-    }
-
-    pub fn of(value: &Value) -> Self {
-        match value {
-            Value::Null => Self::Null,
-            Value::Bool(_) => Self::Boolean,
-            Value::Number(number) if number.as_f64().is_some_and(|number| number.fract() == 0.0) => Self::Integer,
-            Value::Number(_) => Self::Number,
-            Value::String(_) => Self::String,
-            Value::Array(_) => Self::Array,
-            Value::Object(_) => Self::Object,
-        }
-    }
-
-    pub fn is_numeric(self) -> bool {
-        matches!(self, Self::Integer | Self::Number)
-    }
-}
 
 /// The same for values that are equal in JSON Schema, such as `1` and `1.0`.
 pub fn spelling(value: &Value) -> String {

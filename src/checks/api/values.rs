@@ -4,7 +4,8 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::difference::{Difference, Flow};
-use super::shape::{Kind, Shape, spelling};
+use super::kind::Kind;
+use super::shape::{Shape, spelling};
 use crate::text::name_some;
 
 /// A range of integers up to this long can stand for a list of them.

@@ -6,7 +6,7 @@ use super::lock::{Lock, Package};
 use super::source::Source;
 use crate::text::tree::Tree;
 
-const REGISTRIES: [&str; 2] = ["github.com/rust-lang/crates.io-index", "index.crates.io"];
+const NPM_REGISTRIES: [&str; 2] = ["github.com/rust-lang/crates.io-index", "index.crates.io"];
 
 pub fn parse(text: &str) -> Result<Lock, String> {
     let tree = Tree::from_toml(text)?;
@@ -22,7 +22,7 @@ pub fn parse(text: &str) -> Result<Lock, String> {
         match source.split_once('+') {
             Some(("git", address)) => package.set_git(address),
             Some(("registry" | "sparse", address)) => {
-                let registry = Source::url(address).or_public(&REGISTRIES);
+                let registry = Source::url(address).or_public(&NPM_REGISTRIES);
                 package.source = Source::exact(registry.address);
             }
             _ if source.is_empty() => package.source = Source::local(""),

@@ -1,10 +1,8 @@
 //! `package-lock.json` and `npm-shrinkwrap.json`, versions 1 to 3.
 
 use super::lock::{Lock, PROJECT, Package};
-use super::source::Source;
+use super::source::{NPM_REGISTRIES, Source};
 use crate::text::tree::{Tree, Value};
-
-pub const REGISTRIES: [&str; 2] = ["registry.npmjs.org", "registry.yarnpkg.com"];
 
 const FIELDS: &str = "name version resolved integrity link dev optional devOptional peer inBundle extraneous \
     hasInstallScript hasShrinkwrap bin license licenses engines os cpu libc funding deprecated workspaces overrides dependencies \
@@ -101,9 +99,9 @@ fn tarball(address: &str, name: &str, version: &str) -> Source {
     // GitHub Packages ends the address in a digest.
     let registry = registry.or_else(|| Some(source.address.split_once(&format!("/download/{name}/{version}/"))?.0));
     match registry {
-        Some(registry) if REGISTRIES.contains(&registry) => Source::default(),
+        Some(registry) if NPM_REGISTRIES.contains(&registry) => Source::default(),
         // Anyone can publish there, so the host alone says nothing about another package's file.
-        _ if REGISTRIES.contains(&source.origin.as_str()) => Source::exact(source.address),
+        _ if NPM_REGISTRIES.contains(&source.origin.as_str()) => Source::exact(source.address),
         Some(registry) => Source { address: registry.to_owned(), ..source.clone() },
         None => Source::download(address, version),
     }

@@ -6,7 +6,7 @@ use super::lock::{Lock, Package};
 use super::source::Source;
 use crate::text::tree::Tree;
 
-const REGISTRIES: [&str; 2] = ["pypi.org/simple", "pypi.python.org/simple"];
+const NPM_REGISTRIES: [&str; 2] = ["pypi.org/simple", "pypi.python.org/simple"];
 const REGISTRY_FILES: &str = "files.pythonhosted.org";
 
 const UV_SETTINGS: &str = "version revision requires-python resolution-markers supported-markers required-markers \
@@ -37,7 +37,7 @@ pub fn parse_uv(text: &str) -> Result<Lock, String> {
         if let Some(source) = fields.get("source") {
             lock.expect_fields("a source", source, "registry git url subdirectory path directory editable virtual");
             if let Some(registry) = source.text_of("registry") {
-                package.source = Source::url(registry).or_public(&REGISTRIES);
+                package.source = Source::url(registry).or_public(&NPM_REGISTRIES);
             } else if let Some(address) = source.text_of("git") {
                 package.set_git(address);
             } else if let Some(address) = source.text_of("url") {
@@ -102,7 +102,7 @@ pub fn parse_poetry(text: &str) -> Result<Lock, String> {
                 Some("git") => Source::git(address),
                 Some("directory" | "file") => Source::local(address),
                 Some("url") => Source::download(address, &package.release.version),
-                _ => Source::url(address).or_public(&REGISTRIES),
+                _ => Source::url(address).or_public(&NPM_REGISTRIES),
             };
             if source.text_of("type") == Some("git") {
                 let commit = source.text_of("resolved_reference").or(source.text_of("reference"));

@@ -77,9 +77,8 @@ impl Source {
     /// Whether the step from `old` to this needs no explanation.
     pub fn continues(&self, old: &Self) -> bool {
         let without_tls = old.address.strip_prefix("http://");
-        let gained_tls = without_tls.is_some_and(|rest| {
-            self.address == rest || (self.address.is_empty() && super::npm::REGISTRIES.contains(&rest))
-        });
+        let gained_tls = without_tls
+            .is_some_and(|rest| self.address == rest || (self.address.is_empty() && NPM_REGISTRIES.contains(&rest)));
         self == old || gained_tls || (self.is_local && old.is_local)
     }
 }
@@ -94,3 +93,5 @@ impl fmt::Display for Source {
         }
     }
 }
+
+pub const NPM_REGISTRIES: [&str; 2] = ["registry.npmjs.org", "registry.yarnpkg.com"];

@@ -3,7 +3,7 @@
 use std::cell::OnceCell;
 use std::ops::Range;
 
-use super::{ReportedResult, notebooks};
+use super::notebooks;
 use crate::checks::edits;
 use crate::git::{Notebook, Text};
 use crate::review::Finding;
@@ -151,6 +151,19 @@ impl Source {
         let after = self.text.as_str().get(range.end..lines.end)?;
         edit.inserted.strip_prefix(before)?.ends_with(after).then_some(lines)
     }
+}
+
+pub struct ReportedResult {
+    /// Where one report gathers the results of several tools.
+    pub tool: Option<String>,
+    /// Its path and lines are as the tool wrote them.
+    pub finding: Finding,
+    /// The tool could not parse the file. The cause may be far from the line at which it gave up.
+    pub is_syntax_error: bool,
+    /// The code that the tool saw there.
+    pub(super) snippet: Option<String>,
+    pub(super) fix: Vec<Edit>,
+    pub(super) counting: Counting,
 }
 
 impl ReportedResult {

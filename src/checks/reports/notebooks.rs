@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use super::items;
+use super::json::items;
 use crate::git::Notebook;
 
 /// IPython commands that work without their `%`. ruff leaves out a cell that starts with one.

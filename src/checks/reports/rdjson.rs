@@ -3,7 +3,9 @@
 use serde_json::Value;
 
 use super::counting::{Counting, Edit, Unit};
-use super::{Report, ReportedResult, Unusable, finding, first_given, is_syntax_error, items, level, number};
+use super::json::{first_given, items, number};
+use super::report::{finding, is_syntax_error, level};
+use super::{Report, ReportedResult, Unusable};
 use crate::review::Finding;
 
 pub fn read(document: &Value) -> Option<Report> {

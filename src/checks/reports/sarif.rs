@@ -6,7 +6,9 @@ use percent_encoding::percent_decode_str;
 use serde_json::Value;
 
 use super::counting::{Counting, Edit, Unit};
-use super::{Report, ReportedResult, Unusable, finding, first_given, is_syntax_error, items, level, number};
+use super::json::{first_given, items, number};
+use super::report::{finding, is_syntax_error, level};
+use super::{Report, ReportedResult, Unusable};
 use crate::review::{Category, Finding, Priority};
 
 /// Ends a circle of `uriBaseId`s.

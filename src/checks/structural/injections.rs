@@ -4,7 +4,8 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::flow::{self, Flaw};
-use super::{MAX_HITS_PER_RULE_AND_FILE, is_in_test_module, line_hash, squeeze, topics};
+use super::matches::{MAX_HITS_PER_RULE_AND_FILE, is_in_test_module, squeeze};
+use super::{line_hash, topics};
 use crate::checks::Diagnostic;
 use crate::git::FileDiff;
 use crate::graph::{self, Parsed};

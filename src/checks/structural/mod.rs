@@ -2,20 +2,22 @@
 
 mod flow;
 mod injections;
+mod matches;
 mod project;
+mod rule;
 mod topics;
 
-use std::hash::{Hash, Hasher};
-
-use ast_grep_config::{RuleConfig, Severity};
+use ast_grep_config::Severity;
 use ast_grep_core::matcher::MatcherExt;
 use ast_grep_core::tree_sitter::StrDoc;
 use ast_grep_core::{AstGrep, Matcher, NodeMatch};
 use ast_grep_language::SupportLang;
+pub use matches::line_hash;
 pub use project::Rules;
-use serde_json::Value;
 use topics::Topic;
 
+use self::matches::{MAX_HITS_PER_RULE_AND_FILE, is_in_test_module, squeeze};
+use self::rule::Config;
 use super::{Diagnostic, edits};
 use crate::git::FileDiff;
 use crate::graph::{Language, Parsed};
@@ -23,19 +25,8 @@ use crate::review::{Finding, Kind, Priority};
 
 /// A longer match is new only if its first line is: an edit inside a function does not make the function new.
 const SHORT_MATCH_LINES: u32 = 6;
-const MAX_HITS_PER_RULE_AND_FILE: usize = 20;
 
-type Config = RuleConfig<SupportLang>;
 type Match<'a> = NodeMatch<'a, StrDoc<SupportLang>>;
-
-/// The rule's language, if it is one that this build can parse. Any other would panic inside ast-grep.
-fn grammar_of(rule: &Value) -> Option<SupportLang> {
-    rule["language"]
-        .as_str()?
-        .parse()
-        .ok()
-        .filter(|grammar| Language::all().iter().any(|language| language.grammar == *grammar))
-}
 
 impl Rules {
     /// Whether any rule could find something in this file, which must then be parsed whole.
@@ -96,19 +87,6 @@ impl Rules {
     }
 }
 
-/// Whether a byte is inside a Rust module marked `#[cfg(test)]`.
-fn is_in_test_module(parsed: &Parsed, byte: usize) -> bool {
-    let mut cursor = parsed.tree.walk();
-    while cursor.goto_first_child_for_byte(byte).is_some() {
-        let node = cursor.node();
-        let above = parsed.source.get(..node.start_byte()).unwrap_or_default();
-        if node.kind() == "mod_item" && above.trim_end().ends_with("#[cfg(test)]") {
-            return true;
-        }
-    }
-    false
-}
-
 fn describe(topic: Option<&Topic>, config: &Config, found: &Match) -> Finding {
     if let Some(topic) = topic {
         return topic.finding();
@@ -132,15 +110,4 @@ fn with_fix(finding: Finding, config: &Config, found: &Match, diff: &FileDiff) -
     let edit = found.make_edit(&config.matcher, fixer);
     let inserted = String::from_utf8_lossy(&edit.inserted_text).into_owned();
     edits::with_replacement(finding, &diff.new, vec![(edit.position..edit.position + edit.deleted_length, inserted)])
-}
-
-fn squeeze(text: &str) -> String {
-    text.split_whitespace().collect()
-}
-
-/// Names a line whatever its indentation. A short line is too common to be known by.
-pub fn line_hash(line: &str) -> Option<u32> {
-    let mut hasher = rustc_hash::FxHasher::default();
-    line.trim().hash(&mut hasher);
-    (line.trim().len() >= 20).then(|| hasher.finish() as u32)
 }

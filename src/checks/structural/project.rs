@@ -5,7 +5,7 @@ use ast_grep_language::SupportLang;
 use globset::{Glob, GlobSet};
 use serde_json::Value;
 
-use super::{Config, grammar_of};
+use super::rule::{Config, grammar_of};
 use crate::error::{Context, Result};
 use crate::paths;
 

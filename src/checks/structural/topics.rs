@@ -10,8 +10,8 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::flow::Sink;
-use super::{Config, grammar_of};
-use crate::checks::bug;
+use super::rule::{Config, grammar_of};
+use crate::checks::diagnostic::bug;
 use crate::graph::Language;
 use crate::paths;
 use crate::review::{Category, Finding, Priority};

@@ -5,7 +5,8 @@ use std::ops::Range;
 use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::{Node, QueryCursor, QueryMatch, StreamingIterator};
 
-use super::{Ranges, segments};
+use super::ranges::Ranges;
+use super::segments;
 use crate::graph::{DefinitionKind, Parsed};
 
 pub struct DefinitionCapture<'a> {

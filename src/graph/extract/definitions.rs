@@ -7,7 +7,8 @@ use rustc_hash::FxHasher;
 use tree_sitter::Node;
 
 use super::captures::{Captures, DefinitionCapture, Parameter};
-use super::{line_of, segments};
+use super::ranges::line_of;
+use super::segments;
 use crate::graph::language::Family;
 use crate::graph::{Arity, Definition, DefinitionKind, Parsed, Visibility};
 

@@ -2,12 +2,14 @@
 
 mod captures;
 mod definitions;
+mod names;
+mod ranges;
 mod references;
 
-use std::ops::Range;
-
 use captures::{Captures, ImportCapture};
+pub use names::segments;
 
+use self::ranges::{Nesting, line_of};
 use super::language::Family;
 use super::symbols::Import;
 use super::{Parsed, Symbols};
@@ -42,71 +44,6 @@ impl Parsed<'_> {
     }
 }
 
-fn is_name_character(character: char) -> bool {
-    character.is_alphanumeric() || matches!(character, '_' | '$' | '#')
-}
-
-/// The names in a path, whatever separates them.
-pub fn segments(path: &str) -> impl DoubleEndedIterator<Item = &str> {
-    path.split(|character| !is_name_character(character)).filter(|segment| !segment.is_empty())
-}
-
-fn line_of(node: tree_sitter::Node) -> u32 {
-    node.start_position().row as u32 + 1
-}
-
-/// Byte ranges, merged, for asking whether a position is inside any.
-#[derive(Default)]
-struct Ranges(Vec<Range<usize>>);
-
-impl Ranges {
-    fn new(mut ranges: Vec<Range<usize>>) -> Self {
-        ranges.sort_by_key(|range| range.start);
-        ranges.dedup_by(|later, earlier| {
-            let is_nested = later.start < earlier.end;
-            earlier.end = if is_nested { earlier.end.max(later.end) } else { earlier.end };
-            is_nested
-        });
-        Self(ranges)
-    }
-
-    /// The number of the outermost range around `position`.
-    fn find(&self, position: usize) -> Option<usize> {
-        let index = self.0.partition_point(|range| range.start <= position).checked_sub(1)?;
-        (position < self.0[index].end).then_some(index)
-    }
-
-    fn contains(&self, position: usize) -> bool {
-        self.find(position).is_some()
-    }
-}
-
-/// Byte ranges in order of their start, each of which knows the one around it.
-struct Nesting {
-    ranges: Vec<Range<usize>>,
-    parents: Vec<Option<usize>>,
-}
-
-impl Nesting {
-    fn new(ranges: Vec<Range<usize>>) -> Self {
-        let mut parents = Vec::new();
-        let mut open: Vec<usize> = Vec::new();
-        for (index, range) in ranges.iter().enumerate() {
-            while open.pop_if(|outer| ranges[*outer].end <= range.start).is_some() {}
-            parents.push(open.last().copied());
-            open.push(index);
-        }
-        Self { ranges, parents }
-    }
-
-    /// The numbers of the ranges around `position`, the innermost first.
-    fn around(&self, position: usize) -> impl Iterator<Item = usize> {
-        let last = self.ranges.partition_point(|range| range.start <= position).checked_sub(1);
-        std::iter::successors(last, |index| self.parents[*index])
-            .filter(move |index| position < self.ranges[*index].end)
-    }
-}
-
 /// An import, and its line.
 fn import(parsed: &Parsed, captures: &Captures, groups: &Nesting, found: &ImportCapture) -> Option<(Import, u32)> {
     let position = found.source.start_byte();
@@ -138,4 +75,10 @@ fn import(parsed: &Parsed, captures: &Captures, groups: &Nesting, found: &Import
         Some(found.alias.or(found.default).map(text).or(member.clone()).or_else(package_name)?)
     };
     Some((Import { source, member, local }, line_of(found.name.unwrap_or(found.source))))
+}
+
+impl Parsed<'_> {
+    pub fn symbols(&self) -> Symbols {
+        symbols(self)
+    }
 }

@@ -4,7 +4,8 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use tree_sitter::Node;
 
 use super::captures::Captures;
-use super::{Nesting, is_name_character, line_of};
+use super::names::is_name_character;
+use super::ranges::{Nesting, line_of};
 use crate::graph::Parsed;
 use crate::graph::language::Family;
 use crate::graph::symbols::{Import, Qualifier, Reference};

@@ -5,9 +5,10 @@ use std::collections::HashSet;
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
+use super::Problem;
 use super::dialect::{Dialect, Extra};
 use super::json::{append, array, count, field, items, merge, object, take, text};
-use super::{Problem, Protocol};
+use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, ToolResult, Transcript, Turn};
 

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
+use super::Problem;
 use super::dialect::{Dialect, Extra};
 use super::json::{array, count, field, items, merge, object, take, text};
-use super::{Problem, Protocol};
+use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, Transcript, Turn};
 

@@ -3,9 +3,10 @@
 use reqwest::RequestBuilder;
 use serde_json::{Value, json};
 
+use super::Problem;
 use super::dialect::Dialect;
 use super::json::{append, array, count, field, items, take, text};
-use super::{Problem, Protocol};
+use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, ToolResult, Transcript, Turn};
 

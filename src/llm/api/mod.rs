@@ -8,6 +8,7 @@ mod gemini;
 mod json;
 mod ollama;
 mod problem;
+mod protocol;
 mod queue;
 mod responses;
 mod stream;
@@ -17,64 +18,22 @@ use std::time::Duration;
 
 use reqwest::header::CONTENT_TYPE;
 use reqwest::{Client, Method, RequestBuilder, Response, redirect};
-use serde_json::Value;
 use url::Url;
 
+use self::protocol::Protocol;
+use self::stream::within;
 use super::{End, Reply, Transcript};
 use crate::config::{ModelConfig, Provider};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use dialect::Dialect;
+pub use problem::Failure;
 use problem::Problem;
 use queue::Ticket;
 
 /// A reply that keeps arriving may take this many times `timeout_seconds` in all.
 const MAX_TIMEOUTS_PER_REPLY: u32 = 3;
 const LIST_TIMEOUT: Duration = Duration::from_secs(10);
-
-/// One vendor's wire format.
-trait Protocol: Sync {
-    /// Where requests go, below the base address.
-    fn chat_path(&self, model: &str) -> String;
-
-    /// Where the models are listed, below the base address.
-    fn models_path(&self) -> &'static str {
-        "models"
-    }
-
-    fn model_names<'a>(&self, list: &'a Value) -> Vec<&'a str> {
-        json::items(&list["data"]).iter().filter_map(|model| model["id"].as_str()).collect()
-    }
-
-    fn with_headers(&self, request: RequestBuilder, key: Option<&str>) -> RequestBuilder {
-        match key {
-            Some(key) => request.bearer_auth(key),
-            None => request,
-        }
-    }
-
-    fn request(&self, config: &ModelConfig, dialect: &Dialect, transcript: &Transcript) -> Value;
-
-    /// Adds one event of a stream to `body`, which grows into what the server would have sent without streaming.
-    /// Returns whether the event says that the reply has ended.
-    fn add_event(&self, body: &mut Value, event: Value) -> bool;
-
-    fn read(&self, body: Value) -> Result<Reply, Problem>;
-}
-
-#[derive(Debug)]
-pub enum Failure {
-    /// The conversation does not fit the model's window.
-    TooLong(Error),
-    Other(Error),
-}
-
-impl From<Failure> for Error {
-    fn from(failure: Failure) -> Self {
-        let (Failure::TooLong(error) | Failure::Other(error)) = failure;
-        error
-    }
-}
 
 pub struct Api {
     pub config: ModelConfig,
@@ -222,10 +181,6 @@ async fn send(request: RequestBuilder, timeout: Duration) -> Result<Response, Pr
     let headers = response.headers().clone();
     let body = stream::read_all(response, stream::MAX_REPLY_BYTES, timeout).await.unwrap_or_default();
     Err(Problem::from_response(status, headers, &body))
-}
-
-async fn within<T>(timeout: Duration, work: impl Future<Output = T>) -> Result<T, Problem> {
-    tokio::time::timeout(timeout, work).await.map_err(|_| Problem::TimedOut(timeout))
 }
 
 /// Some servers drop what does not fit and say nothing. Only their count of prompt tokens gives it away.

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::dialect::Dialect;
 use super::json::{array, count, field, items, merge, take, text};
-use super::{Problem, Protocol, chat};
+use super::protocol::Protocol;
+use super::{Problem, chat};
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, ToolCall, Transcript, Turn};
 

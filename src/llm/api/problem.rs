@@ -8,7 +8,7 @@ use reqwest::header::HeaderMap;
 use serde_json::Value;
 use url::Url;
 
-use super::{Failure, json};
+use super::json;
 use crate::config::ModelConfig;
 use crate::error::{Error, root_cause};
 use crate::text::{pattern, prefix};
@@ -152,4 +152,18 @@ fn error_in(value: &Value) -> Option<&Value> {
 fn message_of(error: &Value) -> Option<&str> {
     // OpenRouter's own message says only that the provider behind it failed.
     error["metadata"]["raw"].as_str().or(error["message"].as_str()).or(error.as_str())
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    /// The conversation does not fit the model's window.
+    TooLong(Error),
+    Other(Error),
+}
+
+impl From<Failure> for Error {
+    fn from(failure: Failure) -> Self {
+        let (Failure::TooLong(error) | Failure::Other(error)) = failure;
+        error
+    }
 }

@@ -4,9 +4,10 @@ use std::collections::HashSet;
 
 use serde_json::{Value, json};
 
+use super::Problem;
 use super::dialect::{Dialect, Extra};
 use super::json::{append, array, count, field, items, take, text};
-use super::{Problem, Protocol};
+use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, Transcript, Turn};
 use crate::text::digest;

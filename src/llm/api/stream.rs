@@ -6,7 +6,9 @@ use reqwest::Response;
 use reqwest::header::CONTENT_TYPE;
 use serde_json::Value;
 
-use super::{Problem, Protocol, within};
+use super::Problem;
+use super::protocol::Protocol;
+use crate::error::Result;
 
 /// About twice what the most generous model can write at once.
 pub const MAX_REPLY_BYTES: usize = 1 << 20;
@@ -138,6 +140,10 @@ impl Events {
             }
         }
     }
+}
+
+pub(super) async fn within<T>(timeout: Duration, work: impl Future<Output = T>) -> Result<T, Problem> {
+    tokio::time::timeout(timeout, work).await.map_err(|_| Problem::TimedOut(timeout))
 }
 
 #[cfg(test)]

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tokio::process::Command;
 
-use super::Launch;
+use super::launch::Launch;
 
 pub(super) fn configure(command: &mut Command, launch: &Launch) {
     let servers = json!({ "mcpServers": { "quorate": { "command": launch.bridge[0], "args": launch.bridge[1..] } } });

@@ -3,7 +3,7 @@
 use serde_json::json;
 use tokio::process::Command;
 
-use super::Launch;
+use super::launch::Launch;
 
 /// Where `codex exec` looks for a key.
 const KEY_VARIABLE: &str = "CODEX_API_KEY";

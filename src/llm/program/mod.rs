@@ -6,9 +6,9 @@
 pub mod bridge;
 mod claude_code;
 mod codex;
+mod launch;
 
 use std::io;
-use std::path::Path;
 use std::process::{Output, Stdio};
 use std::time::Duration;
 
@@ -19,6 +19,7 @@ use tokio::io::{AsyncRead, AsyncReadExt, AsyncWriteExt};
 use tokio::process::{Child, Command};
 use tokio::sync::mpsc::UnboundedReceiver;
 
+use self::launch::Launch;
 use super::serving::Request;
 use super::{Tokens, ToolServer, Transcript};
 use crate::config::{ModelConfig, Provider};
@@ -32,16 +33,6 @@ const CHECK_IT: &str = "Check that it is installed and signed in, or set `comman
 pub struct Program {
     pub config: ModelConfig,
     key: Option<String>,
-}
-
-/// What a program needs to know to start.
-struct Launch<'a> {
-    config: &'a ModelConfig,
-    key: Option<&'a str>,
-    folder: &'a Path,
-    /// The program and arguments of our MCP server.
-    bridge: &'a [String],
-    system: &'a str,
 }
 
 /// A running program, which is killed when this is dropped.

@@ -3,15 +3,15 @@
 //! Another thread of the command could change an argument after it was checked. So the broker makes each call itself,
 //! with its own copy, and lets the caller go on only where Landlock has the last word.
 
+use std::collections::HashSet;
 use std::fs::File;
 use std::io;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use super::caller::{Caller, pinned_path};
-use super::sockets::Network;
-use super::{checked, errno, metadata};
+use super::syscall::{checked, errno};
 use crate::sandbox::Isolation;
 use crate::sandbox::rights::Rights;
 
@@ -69,7 +69,7 @@ impl Broker {
             libc::SYS_connect => self.connect(caller),
             libc::SYS_bind => self.bind(caller),
             libc::SYS_listen => self.listen(caller),
-            _ => metadata::change(self, caller),
+            _ => self.change_metadata(caller),
         }
     }
 }
@@ -122,4 +122,13 @@ fn reply(calls: &OwnedFd, id: u64, answer: io::Result<Answer>) {
     }
     // SAFETY: the kernel only reads the structure. It fails if the caller is gone, and then nobody needs the answer.
     unsafe { libc::ioctl(calls.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_SEND, &response) };
+}
+
+pub enum Network {
+    /// The machine's, and the command may use it.
+    Open,
+    /// A namespace, in which every server is the command's.
+    Private,
+    /// The machine's. The command may reach only the sockets with these inodes.
+    Shared { own_listeners: Mutex<HashSet<u64>> },
 }

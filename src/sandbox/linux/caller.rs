@@ -9,7 +9,8 @@ use std::path::{Path, PathBuf};
 use rustix::fs::{Mode, OFlags};
 use rustix::process::{Pid, PidfdFlags, PidfdGetfdFlags, getpid, pidfd_getfd, pidfd_open};
 
-use super::{checked, errno, limits};
+use super::limits;
+use super::syscall::{checked, errno};
 
 /// No page is smaller, so a read that stays within one of these never ends in unmapped memory.
 const PAGE: u64 = 4096;

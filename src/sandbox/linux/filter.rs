@@ -5,7 +5,8 @@ use std::os::fd::{FromRawFd, OwnedFd};
 
 use libc::{BPF_ABS, BPF_ALU, BPF_AND, BPF_JEQ, BPF_JGT, BPF_JMP, BPF_LD, BPF_RET, BPF_W, c_long, sock_filter};
 
-use super::{checked, metadata};
+use super::metadata;
+use super::syscall::checked;
 use crate::sandbox::Isolation;
 
 type Code = Vec<sock_filter>;

@@ -7,7 +7,7 @@ use std::time::Duration;
 use rustix::process::{Resource, Rlimit, setrlimit};
 
 use crate::sandbox::process_tree::visit_descendants;
-use crate::sandbox::supervisor::Limits;
+use crate::sandbox::spec::Limits;
 
 const INTERVAL: Duration = Duration::from_millis(50);
 const MAX_DEFAULT_MEMORY_MB: u64 = 8192;

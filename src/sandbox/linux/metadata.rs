@@ -9,7 +9,7 @@ use rustix::fs::Mode;
 
 use super::broker::{Answer, Broker};
 use super::caller::{Caller, pinned_path};
-use super::{checked, errno};
+use super::syscall::{checked, errno};
 
 pub const SYS_FCHMODAT2: c_long = 452;
 pub const CALLS: &[c_long] = &[
@@ -62,25 +62,28 @@ fn decode(caller: &Caller) -> io::Result<(OwnedFd, Change)> {
     })
 }
 
-pub fn change(broker: &Broker, caller: &Caller) -> io::Result<Answer> {
-    let (file, change) = decode(caller)?;
-    broker.check_owned(&file)?;
-    match change {
-        Change::Mode(mode) => rustix::fs::chmod(pinned_path(&file), Mode::from_raw_mode(mode as u32) - Mode::SUID)?,
-        Change::Owner(user, group) => {
-            // SAFETY: the path ends in NUL.
-            checked(unsafe {
-                libc::fchownat(file.as_raw_fd(), c"".as_ptr(), user as u32, group as u32, AT_EMPTY_PATH)
-            })?;
+impl Broker {
+    pub(super) fn change_metadata(&self, caller: &Caller) -> io::Result<Answer> {
+        let (file, change) = decode(caller)?;
+        self.check_owned(&file)?;
+        match change {
+            Change::Mode(mode) => rustix::fs::chmod(pinned_path(&file), Mode::from_raw_mode(mode as u32) - Mode::SUID)?,
+            Change::Owner(user, group) => {
+                // SAFETY: the path ends in NUL.
+                checked(unsafe {
+                    libc::fchownat(file.as_raw_fd(), c"".as_ptr(), user as u32, group as u32, AT_EMPTY_PATH)
+                })?;
+            }
+            Change::Times(address) => {
+                let times =
+                    (address != 0).then(|| caller.bytes(address, size_of::<[libc::timespec; 2]>())).transpose()?;
+                let times = times.as_ref().map_or(std::ptr::null(), Vec::as_ptr);
+                // SAFETY: the path ends in NUL, and only the kernel reads `times`, which is null or of the right size.
+                checked(unsafe {
+                    libc::syscall(libc::SYS_utimensat, file.as_raw_fd(), c"".as_ptr(), times, AT_EMPTY_PATH)
+                })?;
+            }
         }
-        Change::Times(address) => {
-            let times = (address != 0).then(|| caller.bytes(address, size_of::<[libc::timespec; 2]>())).transpose()?;
-            let times = times.as_ref().map_or(std::ptr::null(), Vec::as_ptr);
-            // SAFETY: the path ends in NUL, and only the kernel reads `times`, which is null or of the right size.
-            checked(unsafe {
-                libc::syscall(libc::SYS_utimensat, file.as_raw_fd(), c"".as_ptr(), times, AT_EMPTY_PATH)
-            })?;
-        }
+        Ok(Answer::Done)
     }
-    Ok(Answer::Done)
 }

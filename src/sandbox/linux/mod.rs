@@ -12,6 +12,7 @@ mod limits;
 mod metadata;
 mod namespaces;
 mod sockets;
+mod syscall;
 
 use std::io;
 use std::os::fd::AsFd;
@@ -25,24 +26,13 @@ pub use limits::memory_limit_mb;
 use rustix::process::{Pid, WaitOptions};
 pub use sockets::listeners;
 
+use self::syscall::checked;
 use super::Isolation;
 use super::rights::Rights;
-use super::supervisor::{Ending, IF_NOT_STARTED, SpawnSpec};
+use super::spec::{Ending, IF_NOT_STARTED, SpawnSpec};
 use crate::error::{Context, Result};
 
 const SEE_DOCTOR: &str = "`quorate doctor` says what this system allows.";
-
-/// Turns a system call's -1 into its error.
-fn checked(result: impl Into<i64>) -> io::Result<i64> {
-    match result.into() {
-        -1 => Err(io::Error::last_os_error()),
-        value => Ok(value),
-    }
-}
-
-fn errno(code: i32) -> io::Error {
-    io::Error::from_raw_os_error(code)
-}
 
 /// Starts the command, and the threads that report its end. No other thread may exist yet.
 pub fn start(spec: &SpawnSpec, mut command: Command, report: Sender<Ending>) -> Result<()> {

@@ -7,9 +7,10 @@ use std::os::fd::AsRawFd;
 
 use rustix::process::{self, Pid, Signal, WaitOptions};
 
-use super::{checked, memory_limit_mb};
+use super::memory_limit_mb;
+use super::syscall::checked;
 use crate::sandbox::rights::Rights;
-use crate::sandbox::supervisor::{DID_NOT_RUN, Limits};
+use crate::sandbox::spec::{DID_NOT_RUN, Limits};
 
 /// Returns in a child process. The parent only waits, and exits as the child does.
 pub fn enter(rights: &mut Rights, limits: Limits) -> io::Result<()> {

@@ -7,23 +7,13 @@ use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
-use std::sync::Mutex;
 
 use rustix::net::{self, AddressFamily, SocketAddrUnix};
 
-use super::broker::{Answer, Broker};
+use super::broker::{Answer, Broker, Network};
 use super::caller::{Caller, pinned_path};
-use super::{checked, errno};
+use super::syscall::{checked, errno};
 use crate::locking::locked;
-
-pub enum Network {
-    /// The machine's, and the command may use it.
-    Open,
-    /// A namespace, in which every server is the command's.
-    Private,
-    /// The machine's. The command may reach only the sockets with these inodes.
-    Shared { own_listeners: Mutex<HashSet<u64>> },
-}
 
 enum Address<'a> {
     File(&'a Path),

@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 
-use super::manifest::{Group, Inventory};
-use super::{reviewing, version};
+use super::manifest::{Group, Inventory, version};
+use super::reviewing;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::panel::Stop;

@@ -9,7 +9,7 @@ use crate::git::{Blob, Content, LocalTarget, Mode, Renames, Repository, Snapshot
 use crate::panel::Role;
 use crate::panel::work::Worker;
 use crate::paths;
-use crate::review::{Change, FileRole, Manifest, Side};
+use crate::review::{Change, FileRole, Manifest, Side, Version};
 use crate::space::Opened;
 use crate::text::digest;
 use crate::workflows::Workflows;
@@ -126,4 +126,8 @@ impl Inventory {
         }
         groups
     }
+}
+
+pub(super) fn version(snapshot: &Snapshot) -> Result<Version> {
+    Ok(Version { commit: snapshot.head.clone(), tree: snapshot.tree()? })
 }

@@ -1,5 +1,6 @@
 //! Audits a whole repository: code enumerates, the mid tier reviews and patches, the top tier judges.
 
+mod assignments;
 mod job;
 mod manifest;
 mod reviewing;
@@ -9,7 +10,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use self::job::Auditing;
-use self::manifest::Inventory;
+use self::manifest::{Inventory, version};
 use super::workers::reviewer;
 use super::{Run, Workflows, fix_loop};
 use crate::analysis;
@@ -29,10 +30,6 @@ pub struct Estimate {
     pub due: usize,
     pub clusters: usize,
     pub tokens: u64,
-}
-
-fn version(snapshot: &Snapshot) -> Result<Version> {
-    Ok(Version { commit: snapshot.head.clone(), tree: snapshot.tree()? })
 }
 
 impl Workflows<'_> {

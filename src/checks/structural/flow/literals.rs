@@ -2,7 +2,7 @@
 
 use tree_sitter::Node;
 
-use super::syntax::{children, text};
+use super::nodes::{children, text};
 use crate::graph::{Family, Parsed};
 
 pub enum Part<'a> {

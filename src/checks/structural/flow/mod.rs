@@ -8,28 +8,20 @@ mod calls;
 mod formats;
 mod literals;
 mod names;
+mod nodes;
 mod scopes;
+mod sink;
 mod sinks;
 mod sql;
 mod syntax;
 mod value;
 mod walk;
 
-use std::ops::Range;
-
-pub use sinks::Sink;
+pub use sink::Sink;
+pub use sinks::Flaw;
 
 use super::topics::Topic;
 use crate::graph::Parsed;
-
-/// A value that reaches SQL, a shell or HTML as code.
-pub struct Flaw {
-    pub topic: &'static Topic,
-    /// The bytes of the value, of the expression that builds it into text, and of the one that uses the text.
-    pub value: Range<usize>,
-    pub built: Range<usize>,
-    pub used: Range<usize>,
-}
 
 /// In order of position, each value once for a topic.
 pub fn flaws(parsed: &Parsed, topics: &[&'static Topic]) -> Vec<Flaw> {

@@ -1,16 +1,15 @@
 //! The places where text is taken as code, which the files in `rules/` list, and the flaws found at them.
 
 use std::ops::Range;
-use std::sync::{LazyLock, OnceLock};
+use std::sync::LazyLock;
 
-use ast_grep_language::SupportLang;
 use regex::Regex;
 use rustc_hash::FxHashSet;
-use serde::Deserialize;
 
 use super::super::topics::{Reader, Topic};
+use super::sink::{Sink, Takes};
 use super::value::{Hole, Origin, Value};
-use super::{Flaw, names, sql};
+use super::{names, sql};
 use crate::graph::{Language, Parsed};
 
 static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
@@ -18,52 +17,6 @@ static MARKUP: LazyLock<Regex> = LazyLock::new(|| {
                 |form|textarea|pre|code|html|body|title|script|iframe|section|article|blockquote";
     Regex::new(&format!(r"(?i-u)</?({tags})[\s>/]")).expect("a valid pattern")
 });
-
-/// A regular expression that is compiled when it is first used.
-#[derive(Deserialize)]
-#[serde(from = "String")]
-struct Pattern(String, OnceLock<Regex>);
-
-impl From<String> for Pattern {
-    fn from(text: String) -> Self {
-        Self(text, OnceLock::new())
-    }
-}
-
-impl Pattern {
-    fn is_match(&self, text: &str) -> bool {
-        self.1.get_or_init(|| Regex::new(&self.0).expect("a valid bundled pattern")).is_match(text)
-    }
-}
-
-#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
-#[serde(rename_all = "snake_case")]
-enum Takes {
-    #[default]
-    First,
-    Any,
-    /// With more arguments than one, the call uses no shell.
-    Only,
-}
-
-#[derive(Deserialize)]
-#[serde(deny_unknown_fields)]
-pub struct Sink {
-    /// Also the languages that extend it. Without one, all.
-    language: Option<SupportLang>,
-    /// Matches `receiver.name` for a call, `target=` for an assignment or a key, `return`, `echo`, or a backtick.
-    at: Pattern,
-    #[serde(default)]
-    takes: Takes,
-    /// What the code of the call must hold, and what the file must.
-    with: Option<Pattern>,
-    in_file_with: Option<Pattern>,
-    /// The least dangerous origin that is reported in built text, if not `field`.
-    from: Option<Origin>,
-    /// A part of a request is reported here even with no text around it.
-    #[serde(default)]
-    bare: bool,
-}
 
 pub struct Sinks<'a> {
     source: &'a str,
@@ -168,6 +121,15 @@ impl<'a> Sinks<'a> {
             }
         }
     }
+}
+
+/// A value that reaches SQL, a shell or HTML as code.
+pub struct Flaw {
+    pub topic: &'static Topic,
+    /// The bytes of the value, of the expression that builds it into text, and of the one that uses the text.
+    pub value: Range<usize>,
+    pub built: Range<usize>,
+    pub used: Range<usize>,
 }
 
 #[cfg(test)]

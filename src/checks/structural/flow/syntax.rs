@@ -2,6 +2,7 @@
 
 use tree_sitter::Node;
 
+use super::nodes::{children, field, text};
 use super::{literals, names};
 use crate::graph::{Family, Parsed};
 
@@ -81,19 +82,6 @@ pub struct Argument<'a> {
     pub node: Node<'a>,
     /// In a Rust macro, which is not parsed, the text that follows the argument's first token.
     pub rest: &'a str,
-}
-
-pub fn text<'a>(parsed: &'a Parsed, node: Node) -> &'a str {
-    parsed.source.get(node.byte_range()).unwrap_or_default()
-}
-
-pub fn children(node: Node) -> Vec<Node> {
-    node.named_children(&mut node.walk()).filter(|child| !child.is_extra()).collect()
-}
-
-/// The first of these fields that the node has. They are separated by spaces.
-pub fn field<'a>(node: Node<'a>, fields: &str) -> Option<Node<'a>> {
-    fields.split(' ').find_map(|name| node.child_by_field_name(name))
 }
 
 pub fn shape<'a>(parsed: &'a Parsed, node: Node<'a>) -> Shape<'a> {

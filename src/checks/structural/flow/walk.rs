@@ -5,11 +5,13 @@ use rustc_hash::FxHashMap;
 use tree_sitter::Node;
 
 use super::literals::{self, Part};
+use super::nodes::field;
 use super::scopes::Scopes;
 use super::sinks::Sinks;
-use super::syntax::{self, Assignment, Shape, field};
+use super::syntax::{Assignment, Shape};
 use super::value::{Origin, Value};
 use super::{Flaw, aliases, names};
+use super::{nodes, syntax};
 use crate::graph::{Family, Parsed};
 
 /// Deeper code is not read, so that the stack cannot run out.
@@ -53,7 +55,7 @@ impl<'a> Walk<'a> {
     }
 
     pub fn text(&self, node: Node) -> &'a str {
-        syntax::text(self.parsed, node)
+        nodes::text(self.parsed, node)
     }
 
     pub fn value(&mut self, node: Node<'a>) -> Value {
@@ -102,7 +104,7 @@ impl<'a> Walk<'a> {
             Shape::Assignment { target, value, kind } => return self.assign(node, target, value, kind),
             Shape::Numbers(declarators) => {
                 for declarator in declarators {
-                    self.values(syntax::children(declarator));
+                    self.values(nodes::children(declarator));
                     self.bind(field(declarator, "name declarator pattern").unwrap_or(declarator), &Value::safe());
                 }
             }
