@@ -39,9 +39,9 @@ class Terminal:
         os.close(self.fd)
         os.waitpid(self.pid, 0)
 
-    def read(self, patience: float) -> bytes:
+    def read(self, timeout: float) -> bytes:
         """What the program writes next, or nothing if it stays silent for so many seconds."""
-        if not select.select([self.fd], [], [], patience)[0]:
+        if not select.select([self.fd], [], [], timeout)[0]:
             return b""
         chunk = os.read(self.fd, 1 << 20)
         self.output += chunk

@@ -27,7 +27,9 @@ impl Home {
         let folders = directories::ProjectDirs::from("", "", "quorate").ok_or_else(|| {
             Error::new("cannot find a home folder", "Set QUORATE_HOME to a folder for Quorate's files.")
         })?;
-        let (config, data, cache) = (folders.config_dir(), folders.data_local_dir(), folders.cache_dir());
+        let config = folders.config_dir();
+        let data = folders.data_local_dir();
+        let cache = folders.cache_dir();
         Ok(Self { config: config.to_owned(), data: data.to_owned(), cache: cache.to_owned() })
     }
 

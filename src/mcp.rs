@@ -71,8 +71,9 @@ fn definitions() -> Vec<Tool> {
     // Only a seat of the panel may call a finding fixed.
     let shared = tools::offered_to(Role::Lead).into_iter().filter(|tool| tool.name != "recheck_review_node");
     let mut all: Vec<Tool> = own.into_iter().chain(shared).collect();
-    all.iter_mut()
-        .for_each(|tool| tool.schema["properties"]["target"] = json!({ "type": "string", "description": TARGET }));
+    for tool in all.iter_mut() {
+        tool.schema["properties"]["target"] = json!({ "type": "string", "description": TARGET });
+    }
     all
 }
 

@@ -46,7 +46,8 @@ impl AnalysisContext<'_> {
     fn read_facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
         let version =
             |blob: Option<Blob>| blob.map(|blob| format!("{} {:?}", blob.id(), blob.mode)).unwrap_or_default();
-        let (old, new) = (version(entry.old), version(entry.new));
+        let old = version(entry.old);
+        let new = version(entry.new);
         self.cache.get_or(
             &["facts", &entry.path, entry.base_path(), &old, &new, role.as_str(), &project.digest],
             || {

@@ -67,7 +67,8 @@ impl AnalysisContext<'_> {
             .filter_map(|(path, blob)| Package::read(path, self.snapshot.blob_text(blob).ok()??.as_str()))
             .collect();
 
-        let (mut files, mut passed_over) = (Vec::new(), HashMap::new());
+        let mut files = Vec::new();
+        let mut passed_over = HashMap::new();
         for (path, file) in read {
             match file {
                 Some(Ok(file)) => files.push(file),

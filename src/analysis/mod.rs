@@ -73,7 +73,8 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
         || snapshot.entries(Renames::Find),
         || (snapshot.files(Side::Right, &[]), project::rules(snapshot)),
     );
-    let (entries, tree) = (entries?, tree?);
+    let entries = entries?;
+    let tree = tree?;
     snapshot.prefetch(entries.iter().flat_map(|entry| [entry.old, entry.new]).flatten());
     let marked = snapshot.marked_generated(&entries.iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>())?;
     let examine = |entry: &Entry| context.facts(entry, role(entry, marked.contains(&entry.path)), &project);

@@ -59,8 +59,8 @@ fn read_rules(snapshot: &Snapshot) -> Result<ProjectRules> {
         })
         .collect()
     };
-    let (utilities, files) =
-        (files_in(&config.util_dirs)?, files_in(&[config.rule_dirs, vec![OWN_RULES.to_owned()]].concat())?);
+    let utilities = files_in(&config.util_dirs)?;
+    let files = files_in(&[config.rule_dirs, vec![OWN_RULES.to_owned()]].concat())?;
     let mut rules = Rules::default();
     rules.set_utilities(&utilities)?;
     let problems: Vec<Error> = files.iter().filter_map(|(path, text)| rules.add_file(path, text).err()).collect();

@@ -36,7 +36,8 @@ impl Demo {
     pub fn build(mut environment: Environment, is_live: bool) -> Result<(App, Self)> {
         let folder =
             tempfile::Builder::new().prefix("quorate-demo-").tempdir().at_path("write in", &std::env::temp_dir())?;
-        (environment.folder, environment.home.data) = (folder.path().join("shop"), folder.path().join("data"));
+        environment.folder = folder.path().join("shop");
+        environment.home.data = folder.path().join("data");
         let sample: Sample =
             toml::from_str(include_str!("../../demo/repository.toml")).expect("the bundled sample is valid");
         // Made up here, so that no scanner finds a key in Quorate's own source.

@@ -13,7 +13,7 @@ use crate::store::Store;
 use crate::text::count;
 use crate::{git, panel, sandbox, site};
 
-const OLDEST_GIT: [u32; 2] = [2, 31];
+const MIN_GIT_VERSION: [u32; 2] = [2, 31];
 
 /// A warning is for something that only some features need.
 pub struct Diagnosis {
@@ -30,9 +30,13 @@ fn diagnosis(name: impl Into<String>, outcome: Result<String>, if_lacking: AxisR
 fn git_version() -> Result<String> {
     let said = git::version()?;
     let numbers: Vec<u32> = said.split([' ', '.']).filter_map(|part| part.parse().ok()).collect();
-    let too_old =
-        || Error::new(format!("{said} is too old"), format!("Install {}.{} or later.", OLDEST_GIT[0], OLDEST_GIT[1]));
-    (numbers[..] >= OLDEST_GIT[..]).then(|| said.clone()).ok_or_else(too_old)
+    let too_old = || {
+        Error::new(
+            format!("{said} is too old"),
+            format!("Install {}.{} or later.", MIN_GIT_VERSION[0], MIN_GIT_VERSION[1]),
+        )
+    };
+    (numbers[..] >= MIN_GIT_VERSION[..]).then(|| said.clone()).ok_or_else(too_old)
 }
 
 /// Goes on with the defaults if the configuration cannot be read.

@@ -75,7 +75,8 @@ fn block_on<T>(work: impl Future<Output = T>) -> Result<T> {
 /// Makes `choice` the default model. Everything else in the file stays as it was written, comments included.
 pub fn save(home: &Home, choice: &Choice) -> Result<ModelConfig> {
     let file = home.config_file();
-    let (written, name) = (read_if_present(&file)?, file.display().to_string());
+    let written = read_if_present(&file)?;
+    let name = file.display().to_string();
     parse_toml::<toml::Table>(&written, &name)?;
     let mut document: DocumentMut =
         written.parse().context(format_args!("cannot edit {name}"), "Correct it by hand.")?;

@@ -125,7 +125,8 @@ fn is_fatal(event: &chromiumoxide::Result<()>) -> bool {
 fn wall() -> std::io::Result<(tokio_util::task::AbortOnDropHandle<()>, u16)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
     listener.set_nonblocking(true)?;
-    let (port, listener) = (listener.local_addr()?.port(), tokio::net::TcpListener::from_std(listener)?);
+    let port = listener.local_addr()?.port();
+    let listener = tokio::net::TcpListener::from_std(listener)?;
     let refuse = tokio::spawn(async move { while listener.accept().await.is_ok() {} });
     Ok((tokio_util::task::AbortOnDropHandle::new(refuse), port))
 }
@@ -133,7 +134,8 @@ fn wall() -> std::io::Result<(tokio_util::task::AbortOnDropHandle<()>, u16)> {
 async fn address_of(process: &Running) -> Result<String> {
     let deadline = Instant::now() + TIMEOUT;
     loop {
-        let (has_ended, output) = (process.has_ended_within(Duration::ZERO), process.output());
+        let has_ended = process.has_ended_within(Duration::ZERO);
+        let output = process.output();
         let announced = output.split_once("DevTools listening on ").and_then(|(_, rest)| rest.split_once('\n'));
         if let Some((address, _)) = announced {
             return Ok(address.trim().to_owned());

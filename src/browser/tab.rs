@@ -89,7 +89,8 @@ impl<'a> Tab<'a> {
             }
         };
         let failed = |event: &EventResponseReceived| {
-            let (url, status) = (event.response.url.parse().ok()?, u16::try_from(event.response.status).ok()?);
+            let url = event.response.url.parse().ok()?;
+            let status = u16::try_from(event.response.status).ok()?;
             (status >= 400).then_some(Incident::Failed { url, status })
         };
         let incidents = select_all([

@@ -26,7 +26,8 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Diagnostic> {
     let mut conflicts: Vec<(u32, u32)> = Vec::new();
     let mut is_open = false;
     for number in diff.added_lines() {
-        let (opens, closes) = (is_marker(text.line(number), '<'), is_marker(text.line(number), '>'));
+        let opens = is_marker(text.line(number), '<');
+        let closes = is_marker(text.line(number), '>');
         let is_quoted =
             || (1..number).filter(|above| text.line(*above).trim_start().starts_with("```")).count() % 2 == 1;
         if !(opens || closes) || (is_markdown && is_quoted()) {

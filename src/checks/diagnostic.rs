@@ -18,14 +18,16 @@ pub struct Diagnostic {
 
 impl Diagnostic {
     pub fn new(rule: &str, matched: &str, mut finding: Finding) -> Self {
-        finding.texts_mut().for_each(|text| *text = redact::mask(text).into_owned());
+        for text in finding.texts_mut() {
+            *text = redact::mask(text).into_owned();
+        }
         // They quote the change, which can make them any length.
         for (text, most) in [(&mut finding.title, 300), (&mut finding.body, 8000)] {
             text.truncate(text.floor_char_boundary(most));
         }
-        [&mut finding.replacement, &mut finding.diff]
-            .into_iter()
-            .for_each(|fix| _ = fix.take_if(|fix| fix.len() > 64 << 10));
+        for fix in [&mut finding.replacement, &mut finding.diff] {
+            _ = fix.take_if(|fix| fix.len() > 64 << 10);
+        }
         Self {
             rule: rule.to_owned(),
             finding,

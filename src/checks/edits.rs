@@ -10,9 +10,12 @@ use crate::review::Finding;
 pub fn with_replacement(finding: Finding, text: &Text, mut edits: Vec<(Range<usize>, String)>) -> Finding {
     edits.sort_by_key(|(range, _)| range.start);
     let apply = || {
-        let (first, last) = (&edits.first()?.0, &edits.last()?.0);
-        let (start, end) = (text.line_at(first.start), text.line_at(last.end.saturating_sub(1).max(last.start)));
-        let (mut done, mut lines) = (text.offset_of(start)?, String::new());
+        let first = &edits.first()?.0;
+        let last = &edits.last()?.0;
+        let start = text.line_at(first.start);
+        let end = text.line_at(last.end.saturating_sub(1).max(last.start));
+        let mut done = text.offset_of(start)?;
+        let mut lines = String::new();
         for (range, inserted) in &edits {
             lines.extend([text.as_str().get(done..range.start)?, inserted]);
             done = range.end;

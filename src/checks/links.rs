@@ -11,7 +11,7 @@ use crate::git::{Entry, Text};
 use crate::paths;
 use crate::review::{Category, Priority};
 
-const MAX_HITS: usize = 30;
+const MAX_DIAGNOSTICS: usize = 30;
 
 /// A document's relative links. It depends on the document's content alone, so it is cached by blob.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -82,7 +82,9 @@ pub fn check(
     read: impl Fn(&str) -> Option<Text>,
 ) -> Vec<Diagnostic> {
     let mut base_files = head_files.clone();
-    entries.iter().for_each(|entry| _ = base_files.remove(entry.path.as_str()));
+    for entry in entries.iter() {
+        _ = base_files.remove(entry.path.as_str());
+    }
     base_files.extend(entries.iter().filter(|entry| entry.old.is_some()).map(Entry::base_path));
     let renamed: HashMap<&str, &str> =
         entries.iter().filter_map(|entry| Some((entry.old_path.as_deref()?, entry.path.as_str()))).collect();
@@ -113,7 +115,8 @@ pub fn check(
                 bug(Priority::P2, Category::Maintainability, 0.9, format!("The link to `{target}` is broken"), body)
                     .at(document.path, line, line);
             finding.replacement = successor.and_then(|path| {
-                let (text, link) = (read(document.path)?, relative_link(paths::split(document.path).0, path));
+                let text = read(document.path)?;
+                let link = relative_link(paths::split(document.path).0, path);
                 (text.line(line).matches(target).count() == 1)
                     .then(|| text.line(line).replace(target, &link.replace(' ', "%20")))
             });
@@ -124,7 +127,7 @@ pub fn check(
         let old_targets: HashSet<&str> = old_links.targets.iter().map(|(_, target)| target.as_str()).collect();
         document.links.targets.iter().filter_map(move |(line, target)| broken(document, &old_targets, *line, target))
     });
-    all.take(MAX_HITS).collect()
+    all.take(MAX_DIAGNOSTICS).collect()
 }
 
 fn relative_link(folder: &str, path: &str) -> String {

@@ -66,7 +66,9 @@ impl Rule {
 /// In bits per character.
 fn entropy(value: &str) -> f64 {
     let mut counts = [0_u32; 256];
-    value.bytes().for_each(|byte| counts[usize::from(byte)] += 1);
+    for byte in value.bytes() {
+        counts[usize::from(byte)] += 1;
+    }
     let shares = counts.iter().filter(|count| **count > 0).map(|count| f64::from(*count) / value.len() as f64);
     shares.map(|share| -share * share.log2()).sum()
 }

@@ -92,7 +92,8 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnost
     let was_moved: BTreeSet<&str> =
         impact.files.iter().flat_map(|file| &file.removed).map(|gone| gone.name.as_str()).collect();
     let is_candidate = |id: &DefinitionId| {
-        let (definition, file) = (graph.definition(*id), graph.file(id.file));
+        let definition = graph.definition(*id);
+        let file = graph.file(id.file);
         let is_ours_to_call = match (definition.visibility, &definition.owner, file.language.family) {
             // The linker offers everything else, and a header offers even what is static.
             (visibility, _, Family::C) => visibility == Visibility::Private && !paths::is_header(&file.path),
@@ -121,7 +122,9 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnost
             file.added.iter().filter(|id| is_candidate(id)).map(|id| (graph.definition(*id).name.as_str(), *id));
         let mut unmentioned: BTreeMap<&str, DefinitionId> = added.collect();
         let Some(home) = unmentioned.values().next().map(|id| graph.file(id.file)) else { continue };
-        home.symbols.mentioned().for_each(|name| _ = unmentioned.remove(name));
+        for name in home.symbols.mentioned() {
+            _ = unmentioned.remove(name);
+        }
         let text = head_text(snapshot, &home.path);
         if !REFLECTION.iter().any(|sign| text.as_str().contains(sign)) {
             candidates.extend(unmentioned.into_values().map(|id| (file, graph.definition(id))));
@@ -156,7 +159,7 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnost
         .collect())
 }
 
-/// One hit for each file that has such links, on the first, naming the rest.
+/// One diagnostic for each file that has such links, on the first, naming the rest.
 fn per_file(
     graph: &Graph,
     links: &[&Link],
@@ -182,14 +185,17 @@ fn per_file(
 }
 
 fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Diagnostic> {
-    let (head, (graph, removed)) = (impact.graph, impact.with_removed_definitions());
+    let head = impact.graph;
+    let (graph, removed) = impact.with_removed_definitions();
     let mut diagnostics = Vec::new();
     let mut reported = BTreeSet::new();
     let additions: BTreeMap<&str, _> =
         impact.files.iter().map(|file| (&*file.source.path, LazyCell::new(|| Additions::of(file, snapshot)))).collect();
     for id in removed.into_iter().filter(|id| !graph.uses_of(*id).is_empty()) {
-        let (definition, home) = (graph.definition(id), graph.file(id.file));
-        let (name, family) = (definition.name.as_str(), home.language.family);
+        let definition = graph.definition(id);
+        let home = graph.file(id.file);
+        let name = definition.name.as_str();
+        let family = home.language.family;
         let namesakes: Vec<DefinitionId> = head.named(name).map(|(id, _)| id).collect();
         // A method may still be inherited, and where names are global or packages span libraries, so may anything.
         let is_resolved_reliably =
@@ -254,7 +260,9 @@ impl Additions {
             let line = text.line(*number).trim_start();
             if !["//", "# ", "*"].iter().any(|start| line.starts_with(start)) {
                 let words = line.split(|character: char| !character.is_alphanumeric() && !"_$#".contains(character));
-                words.for_each(|word| lines_with.entry(word.to_owned()).or_default().push(*number));
+                for word in words {
+                    lines_with.entry(word.to_owned()).or_default().push(*number);
+                }
             }
         }
         Self { lines_with, answers_any_name: text.as_str().contains("def __getattr__") }
@@ -273,7 +281,8 @@ fn callers_left_behind(impact: &Impact) -> Vec<Diagnostic> {
     let graph = impact.graph;
     let mut diagnostics = Vec::new();
     for (id, before) in impact.files.iter().flat_map(|file| &file.resigned) {
-        let (after, home) = (graph.definition(*id), graph.file(id.file));
+        let after = graph.definition(*id);
+        let home = graph.file(id.file);
         let Some((old, new)) = before.arity.zip(after.arity).filter(|(old, new)| old != new) else { continue };
         let family = home.language.family;
         let namesakes = || graph.named(&after.name);

@@ -31,7 +31,8 @@ pub fn completions(shell: clap_complete::Shell) -> Result<()> {
 
 /// One page, with a part for each command.
 pub fn manual() -> Result<()> {
-    let (mut program, mut page) = (Arguments::command().disable_help_subcommand(true), Vec::new());
+    let mut program = Arguments::command().disable_help_subcommand(true);
+    let mut page = Vec::new();
     program.build();
     let write = |page: &mut Vec<u8>| {
         let whole = clap_mangen::Man::new(program.clone());
@@ -41,7 +42,8 @@ pub fn manual() -> Result<()> {
         whole.render_options_section(page)?;
         whole.render_extra_section(page)?;
         for command in program.get_subcommands().filter(|command| !command.is_hide_set()) {
-            let (part, mut text) = (clap_mangen::Man::new(command.clone()), Vec::new());
+            let part = clap_mangen::Man::new(command.clone());
+            let mut text = Vec::new();
             part.render_synopsis_section(&mut text)?;
             part.render_description_section(&mut text)?;
             part.render_options_section(&mut text)?;

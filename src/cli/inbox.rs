@@ -16,7 +16,9 @@ pub fn review(app: &App, level: Option<Level>, budget: Option<u64>, as_json: boo
     rows.sort_by_key(|row| row.listed.as_ref().map(|listed| listed.added + listed.removed));
     let batch = Batch::new(app);
     let mut batch = Batch { level, budget: budget.unwrap_or(batch.budget), ..batch };
-    let (mut reviews, mut failures, mut most_severe) = (Vec::new(), 0, Outcome::Ship);
+    let mut reviews = Vec::new();
+    let mut failures = 0;
+    let mut most_severe = Outcome::Ship;
     for (number, Row { label, title, target, .. }) in (1..).zip(&rows) {
         console::note(&format!("Reviewing {label}, {number} of {}…", rows.len()));
         let review = match batch.review(app, target) {
@@ -34,8 +36,8 @@ pub fn review(app: &App, level: Option<Level>, budget: Option<u64>, as_json: boo
         }
         let is_short = batch.spent >= batch.budget
             && review.space.meta.round.seats.values().any(|run| run.state != SeatState::Done);
-        let (verdict, findings) =
-            (review.verdict.outcome.title().to_uppercase(), count(review.open_findings(), "finding"));
+        let verdict = review.verdict.outcome.title().to_uppercase();
+        let findings = count(review.open_findings(), "finding");
         let note = if is_short { ", past the budget" } else { "" };
         console::print(&terminal::line(&format!("{verdict:<5}  {label}  {title}  ({findings}{note})")))?;
     }

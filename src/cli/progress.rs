@@ -10,7 +10,8 @@ use crate::review::{Review, Reviewer, SeatState, SpaceStatus};
 use crate::text::{count, terminal};
 
 pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
-    let (head, said) = (head.to_owned(), Mutex::new(BTreeMap::<Reviewer, String>::new()));
+    let head = head.to_owned();
+    let said = Mutex::new(BTreeMap::<Reviewer, String>::new());
     let last_activity = Mutex::new(None);
     move |review| {
         let meta = &review.space.meta;

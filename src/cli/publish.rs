@@ -17,8 +17,12 @@ pub fn run(app: &App, arguments: &Publish) -> Result<()> {
     let plan =
         app.publisher().plan(&target, &space, PlanOptions { selection: arguments.selection, approve_on_ship })?;
     let draft = plan.draft();
-    plan.notes.iter().for_each(|note| console::note(note));
-    plan.omissions().iter().for_each(|omission| console::note(&terminal::line(omission)));
+    for note in plan.notes.iter() {
+        console::note(note);
+    }
+    for omission in plan.omissions().iter() {
+        console::note(&terminal::line(omission));
+    }
     if draft.deferred > 0 {
         console::note(&format!("The body is full; publish again for {}.", count(draft.deferred, "more finding")));
     }

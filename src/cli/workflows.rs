@@ -84,7 +84,9 @@ pub fn verify(app: &Arc<App>, arguments: Verify) -> Result<u8> {
     }
     let mut lacking = arguments.require;
     lacking.retain(|layer| review.extent(*layer).result() != AxisResult::Pass);
-    lacking.iter().for_each(|layer| console::note(&format!("{layer} is required, and did not run in full.")));
+    for layer in lacking.iter() {
+        console::note(&format!("{layer} is required, and did not run in full."));
+    }
     Ok(if left > 0 || !lacking.is_empty() { NOT_CLEAR } else { 0 })
 }
 
@@ -95,7 +97,8 @@ fn whole(folder: &Path) -> Target {
 /// Looks at the folder anew, so that the badge is that of what it holds at this moment.
 fn report_audit(app: &App, folder: &Path, output: Output, is_brief: bool) -> Result<u8> {
     let opened = app.targets().open(&whole(folder))?;
-    let (review, tree) = (app.spaces().space(&opened.id)?.review(), opened.snapshot.tree()?);
+    let review = app.spaces().space(&opened.id)?.review();
+    let tree = opened.snapshot.tree()?;
     let audit = review.space.audit().cloned().unwrap_or_default();
     let blocks = if is_brief {
         crate::render::record::badge(&audit, &tree)
@@ -115,8 +118,8 @@ pub fn audit(app: &Arc<App>, arguments: Audit) -> Result<u8> {
     }
     let opened = app.targets().open(&whole(&arguments.folder))?;
     let space = app.spaces().space(&opened.id)?;
-    let (estimate, budget) =
-        (app.workflows().estimate(&opened, &space)?, arguments.budget.unwrap_or(app.config.budget.audit_tokens));
+    let estimate = app.workflows().estimate(&opened, &space)?;
+    let budget = arguments.budget.unwrap_or(app.config.budget.audit_tokens);
     let cost = format!(
         "{}.\nDue: {} in {}, about {}k tokens on the mid tier, and about 5k on the top for each patch. The budget is {}k.",
         crate::render::record::manifest(&estimate.manifest),
@@ -156,7 +159,8 @@ pub fn repair(app: &App, target: &Target, yes: bool) -> Result<u8> {
 
 /// A test that has not been run yet is not written again.
 pub fn prove(app: &App, id: &str, target: &Target, yes: bool) -> Result<u8> {
-    let ((id, space), opened) = (app.spaces().find_node(id)?, app.targets().open(super::announce(target))?);
+    let (id, space) = app.spaces().find_node(id)?;
+    let opened = app.targets().open(super::announce(target))?;
     let known = space.review();
     if known.space.id != opened.id {
         return Err(Error::new(

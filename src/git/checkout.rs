@@ -16,7 +16,8 @@ pub struct Checkout {
 impl Snapshot {
     /// Brings the checkout in `place` to the head. Ignored files stay, so that a build can use its cache.
     pub fn check_out(&self, place: &Path) -> Result<Checkout> {
-        let (folder, index) = (place.join("files"), place.join("index"));
+        let folder = place.join("files");
+        let index = place.join("index");
         create_private_folder(&folder)?;
         // Only a run that was killed leaves one: the space's lock keeps others out.
         _ = std::fs::remove_file(index.with_extension("lock"));

@@ -27,7 +27,9 @@ impl Git {
     pub fn new(git_dir: &Path, folder: &Path) -> Self {
         let mut command = Command::new("git");
         command.current_dir(folder).env("LC_ALL", "C").env("GIT_TERMINAL_PROMPT", "0").env("GIT_OPTIONAL_LOCKS", "0");
-        INHERITED.iter().for_each(|name| _ = command.env_remove(name));
+        for name in INHERITED.iter() {
+            _ = command.env_remove(name);
+        }
         command.arg("--git-dir").arg(git_dir).args(["-c", "core.hooksPath=/dev/null", "-c", "core.splitIndex=false"]);
         Self { command, input: None, accepts_no_match: false }
     }

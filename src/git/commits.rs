@@ -44,7 +44,8 @@ impl Repository {
     pub fn recent_branches(&self, most: usize) -> Vec<String> {
         let branches = self.git.branches(Some(git2::BranchType::Local)).into_iter().flatten().flatten();
         let dated = |(branch, _): (git2::Branch, _)| {
-            let (reference, is_other) = (branch.get(), !branch.is_head());
+            let reference = branch.get();
+            let is_other = !branch.is_head();
             is_other.then_some((reference.peel_to_commit().ok()?.time(), reference.name().ok()?.to_owned()))
         };
         let mut dated: Vec<_> = branches.filter_map(dated).collect();
@@ -55,7 +56,8 @@ impl Repository {
     /// Whether the working tree is on `commit`, or on a later commit that holds it.
     pub fn has_checked_out(&self, commit: &str) -> bool {
         let holds = || {
-            let (head, wanted) = (self.git.head()?.peel_to_commit()?.id(), self.git.revparse_single(commit)?.id());
+            let head = self.git.head()?.peel_to_commit()?.id();
+            let wanted = self.git.revparse_single(commit)?.id();
             Ok::<_, git2::Error>(head == wanted || self.git.graph_descendant_of(head, wanted)?)
         };
         holds().unwrap_or(false)

@@ -131,7 +131,8 @@ impl FileDiff {
         if str::from_utf8(&old).is_err() || str::from_utf8(&new).is_err() {
             notes.push("not UTF-8".to_owned());
         }
-        let (old, new) = (Text::from_bytes(&old), Text::from_bytes(&new));
+        let old = Text::from_bytes(&old);
+        let new = Text::from_bytes(&new);
         let endings = (endings(&old), endings(&new));
         match endings {
             (Some(before), Some(after)) if before != after => notes.push(format!("line endings {before} → {after}")),
@@ -147,7 +148,8 @@ impl FileDiff {
             PartKey(digest(16, [format!("{modes:?}"), id(entry.old), id(entry.new)]))
         });
         let is_all_crlf = [endings.0, endings.1].iter().flatten().all(|style| *style == "CRLF");
-        let (old, new) = (Arc::new(old), Arc::new(new));
+        let old = Arc::new(old);
+        let new = Arc::new(new);
         Ok(Self { old, new, hunks, notes, is_opaque, is_binary, whole_file_key, is_all_crlf, cells: None, table: None })
     }
 
@@ -237,7 +239,9 @@ impl FileDiff {
             if let Cow::Owned(changed) = redact(text.as_str()) {
                 *text = Arc::new(Text::new(changed));
                 // Git cuts a heading short, which can leave part of a credential that no rule would recognise.
-                self.hunks.iter_mut().for_each(|hunk| hunk.heading.clear());
+                for hunk in self.hunks.iter_mut() {
+                    hunk.heading.clear();
+                }
             }
         }
         for row in self.table.iter_mut().flatten().chain(&mut self.notes) {

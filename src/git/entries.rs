@@ -83,7 +83,8 @@ pub(super) fn parse(raw: &[u8]) -> Option<Vec<Entry>> {
             return None;
         };
         let old_path = if status.starts_with('R') { Some(fields.next()?.to_owned()) } else { None };
-        let (old, new) = (Blob::parse(old_mode, old_id), Blob::parse(new_mode, new_id));
+        let old = Blob::parse(old_mode, old_id);
+        let new = Blob::parse(new_mode, new_id);
         entries.push(Entry { path: fields.next()?.to_owned(), old_path, old, new });
     }
     entries.sort_by(|one, other| one.path.cmp(&other.path));

@@ -20,7 +20,8 @@ fn unignored<'a>(folder: &Path, listed: &'a [u8]) -> Vec<&'a [u8]> {
         let git = Git::new(around.path(), folder).env("GIT_WORK_TREE", around.workdir()?);
         git.args(["check-ignore", "-z", "--stdin"]).input(listed.to_vec()).run("", "").ok()
     };
-    let (answer, names) = (ask().unwrap_or_default(), listed.split(|byte| *byte == 0).filter(|name| !name.is_empty()));
+    let answer = ask().unwrap_or_default();
+    let names = listed.split(|byte| *byte == 0).filter(|name| !name.is_empty());
     let ignored: HashSet<&[u8]> = answer.split(|byte| *byte == 0).collect();
     let is_all_ignored = names.clone().all(|name| ignored.contains(name));
     names.filter(|name| is_all_ignored || !ignored.contains(name)).collect()
@@ -42,7 +43,8 @@ pub fn snapshot_folder(folder: &Path, repository: &Path, left_out: &[&Path]) -> 
         left_out.iter().filter_map(|path| Some(path.canonicalize().ok()?.strip_prefix(folder).ok()?.to_owned()));
     let patterns = inside.map(|path| format!("/{}", path.display())).chain(DEPENDENCY_FOLDERS.map(str::to_owned));
     let options: Vec<String> = patterns.map(|pattern| format!("--exclude={pattern}")).collect();
-    let (mut files, mut due) = (Vec::new(), vec![String::new()]);
+    let mut files = Vec::new();
+    let mut due = vec![String::new()];
     while let Some(below) = due.pop() {
         let place = folder.join(&below);
         let list = Git::new(repository, &place)

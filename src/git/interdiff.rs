@@ -25,7 +25,9 @@ impl Snapshot {
         let pushed = self.between(&earlier.head, &self.head).entries(Renames::Find)?;
         let old_names: HashMap<String, String> =
             pushed.into_iter().filter_map(|entry| Some((entry.path, entry.old_path?))).collect();
-        let (mut merged, mut entries, mut matched) = (HashMap::new(), Vec::new(), HashMap::new());
+        let mut merged = HashMap::new();
+        let mut entries = Vec::new();
+        let mut matched = HashMap::new();
         for now in self.entries(Renames::Find)? {
             let names = [&now.path].into_iter().chain(old_names.get(&now.path)).chain(&now.old_path);
             let Some(then) = names.into_iter().find_map(|name| unmatched.remove(name)) else {

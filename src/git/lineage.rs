@@ -31,7 +31,8 @@ impl Repository {
     }
 
     fn contains(&self, commit: &str, ancestor: &str) -> bool {
-        let (Some(commit), Some(ancestor)) = (self.tip(commit), self.tip(ancestor)) else { return false };
+        let Some(commit) = self.tip(commit) else { return false };
+        let Some(ancestor) = self.tip(ancestor) else { return false };
         commit == ancestor || self.git.graph_descendant_of(commit, ancestor).unwrap_or(false)
     }
 

@@ -9,8 +9,8 @@ use super::{FileDiff, LineKind};
 use crate::review::Side;
 
 /// Less than this is the same in two places by chance.
-const FEWEST_LINES: usize = 3;
-const FEWEST_LETTERS: u32 = 40;
+const MIN_LINES: usize = 3;
+const MIN_LETTERS: u32 = 40;
 /// A line that is removed more often than this starts no block, which keeps the search linear.
 const MAX_CANDIDATES: usize = 8;
 
@@ -74,7 +74,9 @@ impl MoveFinder {
         for (line, index) in self.removed.iter().zip(0..).filter(|(line, _)| line.letters > 0) {
             places.entry(line.hash).or_default().push(index);
         }
-        let (mut moves, mut is_taken, mut at) = (Moves::new(), vec![false; self.removed.len()], 0);
+        let mut moves = Moves::new();
+        let mut is_taken = vec![false; self.removed.len()];
+        let mut at = 0;
         while let Some(to) = self.added.get(at) {
             let length_from = |start: usize| {
                 let pairs = self.removed[start..].iter().zip(&self.added[at..]).zip(&is_taken[start..]);
@@ -92,8 +94,8 @@ impl MoveFinder {
             let longest = elsewhere.filter(|index| self.removed[*index].block != to.block).map(length_from).max();
             let is_telling = |(length, _): &(usize, usize)| {
                 let letters = self.added[at..at + length].iter().map(|line| line.letters);
-                letters.clone().filter(|letters| *letters > 0).count() >= FEWEST_LINES
-                    && letters.sum::<u32>() >= FEWEST_LETTERS
+                letters.clone().filter(|letters| *letters > 0).count() >= MIN_LINES
+                    && letters.sum::<u32>() >= MIN_LETTERS
             };
             let Some((length, start)) = longest.filter(is_telling) else {
                 at += 1;

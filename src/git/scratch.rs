@@ -71,7 +71,8 @@ impl Snapshot {
     /// A commit on the head in which `path` holds `content`, or is gone.
     pub fn with_file(&self, path: &str, content: Option<&[u8]>) -> Result<Self> {
         let is_executable = self.find(Side::Right, path)?.is_some_and(|blob| blob.mode == Mode::Executable);
-        let (mode, what) = (if is_executable { "100755" } else { "100644" }, format!("write {path}"));
+        let mode = if is_executable { "100755" } else { "100644" };
+        let what = format!("write {path}");
         self.commit_after(FIXED_TIME, "Edit", |git| {
             let update = match content {
                 None => git().args(["update-index", "--force-remove", "--", path]),
@@ -113,7 +114,8 @@ impl Snapshot {
     /// Copies the head into the user's repository as a branch. A branch that has gone its own way is left alone.
     pub fn offer_as(&self, branch: &str) -> Result<()> {
         const NEXT_STEP: &str = "Rename that branch or switch away from it, and run this again.";
-        let (what, name) = (format!("write the branch {branch}"), format!("refs/heads/{branch}"));
+        let what = format!("write the branch {branch}");
+        let name = format!("refs/heads/{branch}");
         match self.with_handle(|git| git.refname_to_id(&name)).ok().map(|id| id.to_string()) {
             Some(tip) if self.head == tip => return Ok(()),
             Some(tip) if self.git().args(["merge-base", "--is-ancestor", &tip, &self.head]).run("", "").is_err() => {

@@ -73,8 +73,8 @@ impl Snapshot {
         let grep =
             self.git().args(["grep", "--no-color", "--no-recurse-submodules", "-I", "-l", "-z", "-F", "-f", "-"]);
         let grep = grep.args([&self.head, "--"]).args(within).input(texts.join("\n").into_bytes());
-        let (found, prefix) =
-            (grep.accept_no_match().run("search", "Try a simpler search.")?, format!("{}:", self.head));
+        let found = grep.accept_no_match().run("search", "Try a simpler search.")?;
+        let prefix = format!("{}:", self.head);
         Ok(String::from_utf8_lossy(&found)
             .split_terminator('\0')
             .filter_map(|path| path.strip_prefix(&prefix))

@@ -57,7 +57,8 @@ pub fn splice(
     (start, end): (u32, u32),
     replacement: &str,
 ) -> Result<Vec<u8>, Mismatch> {
-    let (old, new) = (with_plain_endings(reviewed), with_plain_endings(working));
+    let old = with_plain_endings(reviewed);
+    let new = with_plain_endings(working);
     let edits = edits(&old, &new);
     let before = edits.iter().take_while(|(removed, _)| removed.end <= start).last();
     let at = before.map_or(start, |(removed, added)| added.end + (start - removed.end)) as usize - 1;
@@ -69,7 +70,8 @@ pub fn splice(
     if extra > 0 && old != new && (at.saturating_sub(extra)..=at).any(stands_at) {
         return Err(Mismatch::AlreadyApplied);
     }
-    let (was, is) = (lines(reviewed), lines(working));
+    let was = lines(reviewed);
+    let is = lines(working);
     let was = was.get(start as usize - 1..end as usize).ok_or(Mismatch::Changed)?;
     let target = is.get(at..at + was.len()).ok_or(Mismatch::Changed)?;
     let is_edited = edits.iter().any(|(removed, _)| removed.start <= end && start < removed.end);

@@ -73,8 +73,12 @@ impl FileImpact {
         let nothing = Symbols::default();
         let before = source.before.as_ref().map_or(&nothing, |file| &file.symbols);
         let mut versions = BTreeMap::<_, (Vec<&Definition>, Vec<_>)>::new();
-        before.definitions.iter().for_each(|old| versions.entry(old.identity()).or_default().0.push(old));
-        after.iter().for_each(|(id, new)| versions.entry(new.identity()).or_default().1.push((*id, new)));
+        for old in before.definitions.iter() {
+            versions.entry(old.identity()).or_default().0.push(old);
+        }
+        for (id, new) in after.iter() {
+            versions.entry(new.identity()).or_default().1.push((*id, new));
+        }
 
         let mut changed = BTreeMap::new();
         let by_addition = file.into_iter().flat_map(|file| {
@@ -85,12 +89,13 @@ impl FileImpact {
             .removed
             .iter()
             .filter_map(|line| versions[&before.definitions[before.definition_at(*line)?].identity()].1.first());
-        by_addition
-            .map(|index| after[index].0)
-            .chain(by_removal.map(|(id, _)| *id))
-            .for_each(|id| *changed.entry(id).or_default() += 1);
+        for id in by_addition.map(|index| after[index].0).chain(by_removal.map(|(id, _)| *id)) {
+            *changed.entry(id).or_default() += 1;
+        }
 
-        let (mut added, mut removed, mut resigned) = (Vec::new(), Vec::new(), Vec::new());
+        let mut added = Vec::new();
+        let mut removed = Vec::new();
+        let mut resigned = Vec::new();
         for (old, new) in versions.into_values() {
             let lost = old.iter().find(|old| new.iter().all(|(_, new)| new.signature != old.signature));
             let gained = new.iter().find(|(_, new)| old.iter().all(|old| old.signature != new.signature));
@@ -111,7 +116,8 @@ impl<'a> Impact<'a> {
         let by_file = files.iter().enumerate().filter_map(|(index, impact)| Some((impact.file?, index))).collect();
         let mut named_by_tests = FxHashSet::default();
         for file in &graph.files {
-            let (symbols, is_test_file) = (&file.symbols, crate::paths::is_test(&file.path));
+            let symbols = &file.symbols;
+            let is_test_file = crate::paths::is_test(&file.path);
             let on_values =
                 symbols.references.iter().filter(|reference| reference.qualifier == super::symbols::Qualifier::Value);
             let in_tests = on_values.filter(|reference| {
@@ -173,7 +179,8 @@ impl<'a> Impact<'a> {
             } else if let Some(file) = impact.file.filter(|_| !impact.removed.is_empty()) {
                 let definitions = &mut Arc::make_mut(&mut files[file as usize].symbols).definitions;
                 restored.push((&before.path, definitions.len()));
-                let (old, new) = (&before.symbols.imports, &self.graph.file(file).symbols.imports);
+                let old = &before.symbols.imports;
+                let new = &self.graph.file(file).symbols.imports;
                 // An import may now supply the name.
                 let bound: FxHashSet<&String> = new.iter().filter_map(|import| import.local.as_ref()).collect();
                 let old_globs: FxHashSet<&String> =

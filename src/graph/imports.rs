@@ -10,7 +10,8 @@ use crate::paths::join;
 impl Index<'_> {
     /// The module that an import's source names, for languages where that is a matter of paths alone.
     pub(super) fn imported_module(&self, file: &SourceFile, source: &str) -> Option<ModuleId> {
-        let (family, folder) = (file.language.family, paths::split(&file.path).0);
+        let family = file.language.family;
+        let folder = paths::split(&file.path).0;
         let find = |key: &str| self.module(family, key);
         match family {
             Family::Python => self.python_module(folder, source),

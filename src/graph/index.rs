@@ -70,12 +70,15 @@ impl<'a> Index<'a> {
             python_packages,
             crate_roots: folders_with(&["lib.rs", "main.rs"]),
         };
-        files.iter().zip(0..).for_each(|(file, number)| index.add(file, number));
+        for (file, number) in files.iter().zip(0..) {
+            index.add(file, number);
+        }
         index
     }
 
     fn add(&mut self, file: &'a SourceFile, number: u32) {
-        let (family, key) = (file.language.family, modules::key_of(file));
+        let family = file.language.family;
+        let key = modules::key_of(file);
         for key in ancestors(key) {
             self.module_ids.entry((family, key)).or_insert_with(|| {
                 self.modules.push(Module { family, key, files: Vec::new() });
@@ -87,7 +90,8 @@ impl<'a> Index<'a> {
         self.module_of.push(module);
         self.add_imports(file, number);
         for (definition, index) in file.symbols.definitions.iter().zip(0..) {
-            let (id, name) = (DefinitionId { file: number, index }, definition.name.as_str());
+            let id = DefinitionId { file: number, index };
+            let name = definition.name.as_str();
             if let Some(owner) = &definition.owner {
                 self.members.entry((family, name)).or_default().push(id);
                 self.members_by_owner.entry((family, owner, name)).or_default().push(id);

@@ -35,7 +35,8 @@ impl Package {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?m-u)(?:^module\s+"?|^name\s*=\s*"|"name"\s*:\s*")([\w@./-]+)"#).expect("a valid pattern")
         });
-        let (family, name) = (manifest_family(path)?, NAME.captures(manifest)?.get(1)?.as_str());
+        let family = manifest_family(path)?;
+        let name = NAME.captures(manifest)?.get(1)?.as_str();
         let name = if family == Family::Rust { name.replace('-', "_") } else { name.to_owned() };
         Some(Self { family, name, folder: paths::split(path).0.to_owned() })
     }

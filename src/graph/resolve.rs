@@ -67,13 +67,15 @@ impl<'a> Resolver<'a> {
 
     /// A link for each reference in the file that can be resolved.
     pub fn links(&mut self, number: u32) -> Vec<Link> {
-        let (index, symbols) = (self.index, &self.file(number).symbols);
+        let index = self.index;
+        let symbols = &self.file(number).symbols;
         let owner = |reference: &Reference| {
             let around = &symbols.definitions[reference.within? as usize];
             if around.kind == DefinitionKind::Type { Some(around.name.as_str()) } else { around.owner.as_deref() }
         };
         let mut known = FxHashMap::default();
-        let (mut links, mut on_values) = (Vec::new(), Vec::new());
+        let mut links = Vec::new();
+        let mut on_values = Vec::new();
         for reference in &symbols.references {
             let key = (reference.name, reference.qualifier, owner(reference));
             match known.entry(key).or_insert_with(|| self.resolve(number, reference, key.2)) {
@@ -121,7 +123,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve(&mut self, file: u32, reference: &Reference, owner: Option<&'a str>) -> Option<Target> {
-        let (names, family) = (&self.file(file).symbols.names, self.file(file).language.family);
+        let names = &self.file(file).symbols.names;
+        let family = self.file(file).language.family;
         let name = names[reference.name as usize].as_str();
         let own_member = |this: &Self| found(this.members_near(file, owner?, name));
         match reference.qualifier {
@@ -166,8 +169,10 @@ impl<'a> Resolver<'a> {
 
     /// What a bare name means in a file.
     fn in_scope(&mut self, file: u32, name: &'a str, place: Place) -> Option<Target> {
-        let (index, source) = (self.index, self.file(file));
-        let (family, module) = (source.language.family, index.module_of(file));
+        let index = self.index;
+        let source = self.file(file);
+        let family = source.language.family;
+        let module = index.module_of(file);
         match name {
             "crate" if family == Family::Rust => return index.crate_root(source).map(Target::Module),
             "self" if family == Family::Rust => return Some(Target::Module(module)),
@@ -194,7 +199,8 @@ impl<'a> Resolver<'a> {
         name: &'a str,
         place: Place,
     ) -> Option<Target> {
-        let (index, family) = (self.index, source.language.family);
+        let index = self.index;
+        let family = source.language.family;
         let mut above = std::iter::successors(Some(module), |module| index.parent(*module));
         match family {
             Family::Rust if place == Place::Leading => {
@@ -280,7 +286,8 @@ impl<'a> Resolver<'a> {
         }
         self.offered.insert((module, name, place), None);
         self.depth += 1;
-        let (index, family) = (self.index, self.index.family(module));
+        let index = self.index;
+        let family = self.index.family(module);
         let submodule =
             index.child(module, name).filter(|_| family != Family::Script && family != Family::Go).map(Target::Module);
         let exporters =
@@ -337,7 +344,8 @@ impl<'a> Resolver<'a> {
 
     /// Types of one name are told apart by nearness: the same file, or else the same folder where a type may span files.
     fn members_near(&self, file: u32, owner: &'a str, name: &'a str) -> Vec<DefinitionId> {
-        let (source, family) = (self.file(file), self.file(file).language.family);
+        let source = self.file(file);
+        let family = self.file(file).language.family;
         let all = self.index.members_of(family, owner, name).iter().copied();
         let in_file: Vec<DefinitionId> = all.clone().filter(|id| id.file == file).collect();
         let is_beside = |id: &DefinitionId| paths::split(&self.file(id.file).path).0 == paths::split(&source.path).0;

@@ -74,7 +74,8 @@ fn parts(diff: &FileDiff, bytes: usize) -> Vec<Part> {
 
 /// Nothing is cut. A cohort, and failing that a file, stays in one batch if it can; a long hunk goes on in the next.
 pub fn batches(exhibits: &[&ShownFile], bytes: usize) -> Vec<Batch> {
-    let (mut done, mut batch) = (Vec::new(), Batch::default());
+    let mut done = Vec::new();
+    let mut batch = Batch::default();
     let mut make_room = |batch: &mut Batch, size: usize| {
         let is_full = !batch.text.is_empty() && batch.text.len() + size > bytes;
         done.extend(is_full.then(|| std::mem::take(batch)));

@@ -50,7 +50,8 @@ impl Attempt {
         let words = |title: &str| -> HashSet<String> {
             words(title).filter(|word| word.len() > 3).map(str::to_lowercase).collect()
         };
-        let (own, theirs) = (words(&self.title), words(&earlier.title));
+        let own = words(&self.title);
+        let theirs = words(&earlier.title);
         let is_alike = theirs.is_empty() || own.intersection(&theirs).count() * 3 >= theirs.len();
         let is_same_place = earlier.path.is_none() || self.path == earlier.path;
         let may_be_it = (self.is_severe || earlier.is_blank) && is_same_place && is_alike;

@@ -112,9 +112,11 @@ impl Pipeline<'_> {
     }
 
     fn apply_settings(&self, space: &mut Space, level: Option<Level>, repository: &Result<RepositoryConfig>) {
-        let (none, is_whole) = (RepositoryConfig::default(), space.is_whole());
+        let none = RepositoryConfig::default();
+        let is_whole = space.is_whole();
         let settings = repository.as_ref().unwrap_or(&none);
-        let (meta, file) = (&mut space.meta, RepositoryConfig::FILE);
+        let meta = &mut space.meta;
+        let file = RepositoryConfig::FILE;
         meta.level = level.or(settings.level).unwrap_or(self.config.level);
         meta.gates = settings.tighten(&self.config.gates);
         let ignored = settings.ignored().into_iter().map(|key| format!("{file} may not set `{key}`; it was ignored"));
@@ -135,7 +137,8 @@ impl Pipeline<'_> {
         }
         // Its gates are unknown, so the verdict cannot be trusted; but the change that fixes it must be reviewable.
         if let (Err(error), Some(checks)) = (repository, meta.round.seats.get_mut(&Reviewer::Checks)) {
-            (checks.state, checks.detail) = (SeatState::Incomplete, error.to_string());
+            checks.state = SeatState::Incomplete;
+            checks.detail = error.to_string();
         }
     }
 

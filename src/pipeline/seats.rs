@@ -37,7 +37,8 @@ struct Panel {
 
 impl Pipeline<'_> {
     pub fn run_panel(&self, opened: &Opened, handle: &SpaceHandle, options: &PipelineOptions) -> Result<()> {
-        let (space, snapshot) = (&handle.review().space, &opened.snapshot);
+        let space = &handle.review().space;
+        let snapshot = &opened.snapshot;
         let running = seats_in(space, SeatState::Running);
         if running.is_empty() {
             return Ok(());
@@ -78,7 +79,8 @@ impl Pipeline<'_> {
             lead: self.models.connect(Role::Lead).and_then(Result::ok),
             judge: self.models.connect(Role::Judge).and_then(Result::ok),
         };
-        let (runtime, cancel) = (crate::runtime::get()?, options.cancel.clone());
+        let runtime = crate::runtime::get()?;
+        let cancel = options.cancel.clone();
         let task = runtime.spawn(async move { cancel.run_until_cancelled(panel.run()).await });
         runtime.block_on(task).context("the panel stopped unexpectedly", "Run the review again.")?.unwrap_or(Ok(()))
     }
@@ -105,7 +107,9 @@ fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile> {
         .collect();
     let diffs: Vec<_> = exhibits.iter().map(|exhibit| (exhibit.file.path.as_str(), exhibit.diff.as_ref())).collect();
     let mut related = context::related_code(graph, &outline.snapshot, &space.change, &diffs);
-    exhibits.iter_mut().for_each(|exhibit| exhibit.related = related.remove(&exhibit.file.path).unwrap_or_default());
+    for exhibit in exhibits.iter_mut() {
+        exhibit.related = related.remove(&exhibit.file.path).unwrap_or_default();
+    }
     exhibits
 }
 
@@ -276,7 +280,9 @@ impl Panel {
         };
         self.store(seat.as_str(), move |space| {
             let run = space.meta.round.seats.entry(seat.into()).or_default();
-            (run.state, run.detail, run.fell_short) = (state, detail, fell_short);
+            run.state = state;
+            run.detail = detail;
+            run.fell_short = fell_short;
             run.attempt += u32::from(fell_short);
         })
         .await

@@ -58,7 +58,8 @@ fn verification(review: &Review) -> Vec<Block> {
         let own: Vec<_> = review.outcomes().filter(|(node, _)| Layer::of(node) == *layer).collect();
         blocks.extend((!own.is_empty()).then(|| Block::Heading(format!("Findings of {layer}"))));
         blocks.extend(own.into_iter().map(|(node, is_fixed)| {
-            let (finding, place) = (&node.finding, node.finding.place().unwrap_or_default());
+            let finding = &node.finding;
+            let place = node.finding.place().unwrap_or_default();
             let (mark, state) = match review.node(&node.id).filter(|known| known.fixed_by.is_none()) {
                 _ if is_fixed => (AxisResult::Pass, " fixed"),
                 Some(_) => (AxisResult::Fail, ""),
@@ -143,7 +144,9 @@ pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Vec<Block> {
     blocks.extend((!others.is_empty()).then(|| Block::Heading("Findings without a patch".to_owned())));
     blocks.extend(others.into_iter().map(finding));
     let mut by_reason: BTreeMap<&str, Vec<&str>> = BTreeMap::new();
-    audit.manifest.left_out.iter().for_each(|(path, why)| by_reason.entry(why).or_default().push(path));
+    for (path, why) in audit.manifest.left_out.iter() {
+        by_reason.entry(why).or_default().push(path);
+    }
     blocks.extend((!by_reason.is_empty()).then(|| Block::Heading("Left out".to_owned())));
     let left_out = by_reason.into_iter().map(|(why, paths)| format!("{why}: {}", name_some(&paths, 6)));
     blocks.extend(left_out.map(|text| Block::Row(AxisResult::Unavailable, String::new(), text)));
@@ -151,13 +154,15 @@ pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Vec<Block> {
 }
 
 fn finding(node: &crate::review::Node) -> Block {
-    let (finding, place) = (&node.finding, node.finding.place().unwrap_or_default());
+    let finding = &node.finding;
+    let place = node.finding.place().unwrap_or_default();
     Block::Row(AxisResult::Warn, finding.priority.to_string(), format!("{place}: {} (id {})", finding.title, node.id))
 }
 
 fn ladder(audit: &Audit, usage: &BTreeMap<Tier, Usage>) -> Vec<Block> {
     let spent = |tier| usage.get(&tier).copied().unwrap_or_default();
-    let (top, all) = (spent(Tier::Top).total(), usage.values().map(|usage| usage.total()).sum::<u64>());
+    let top = spent(Tier::Top).total();
+    let all = usage.values().map(|usage| usage.total()).sum::<u64>();
     let rulings: usize = audit.clusters.iter().map(|cluster| cluster.rulings.len()).sum();
     let build = audit.tip_build();
     let is_whole = audit.reviewed() == audit.manifest.files.len() && audit.reviewed() > 0;

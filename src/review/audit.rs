@@ -132,7 +132,8 @@ impl Audit {
             return (Badge::Ready, vec!["a whole pass over this tree proposed no patch, and it builds".to_owned()]);
         }
         if tree != self.tip.tree && tree != self.start.tree {
-            let (now, then) = (short_sha(tree), short_sha(&self.tip.tree));
+            let now = short_sha(tree);
+            let then = short_sha(&self.tip.tree);
             return (Badge::Incomplete, vec![format!("drift: the folder holds {now}, and the audit was of {then}")]);
         }
         let blocked = self.clusters.iter().filter(|cluster| cluster.is_blocked());

@@ -58,7 +58,9 @@ impl Parts {
     }
 
     pub fn merge(&mut self, other: &Self) {
-        other.0.iter().for_each(|(path, parts)| self.add(path, parts.iter().cloned()));
+        for (path, parts) in other.0.iter() {
+            self.add(path, parts.iter().cloned());
+        }
     }
 
     /// Takes a file's parts out of the set.
@@ -148,11 +150,9 @@ impl Change {
             homes.map(|(path, key)| (renamed(path).unwrap_or_else(|| path.clone()), key)).collect();
         let mut shared: BTreeMap<(usize, &String), usize> = BTreeMap::new();
         for (index, cohort) in self.cohorts.iter().enumerate() {
-            cohort
-                .steps
-                .iter()
-                .filter_map(|step| homes.get(&step.path))
-                .for_each(|key| *shared.entry((index, *key)).or_default() += 1);
+            for key in cohort.steps.iter().filter_map(|step| homes.get(&step.path)) {
+                *shared.entry((index, *key)).or_default() += 1;
+            }
         }
         let mut claims: Vec<_> = shared.into_iter().collect();
         claims.sort_by_key(|(_, files)| std::cmp::Reverse(*files));

@@ -194,13 +194,16 @@ impl Finding {
     }
 
     pub fn at(mut self, path: &str, start: u32, end: u32) -> Self {
-        (self.path, self.start_line, self.end_line) = (Some(path.to_owned()), Some(start), Some(end));
+        self.path = Some(path.to_owned());
+        self.start_line = Some(start);
+        self.end_line = Some(end);
         self
     }
 
     pub fn anchor(&self) -> Option<Anchor<'_>> {
         let start = self.start_line?;
-        let (path, side) = (self.path.as_deref()?, self.side.unwrap_or_default());
+        let path = self.path.as_deref()?;
+        let side = self.side.unwrap_or_default();
         Some(Anchor { path, side, start, end: self.end_line.unwrap_or(start) })
     }
 

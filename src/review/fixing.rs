@@ -15,8 +15,8 @@ pub struct Attempt {
 
 impl std::fmt::Display for Attempt {
     fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let (what, fate) =
-            (if self.is_escalation { "escalation" } else { "round" }, if self.was_kept { "kept" } else { "not kept" });
+        let what = if self.is_escalation { "escalation" } else { "round" };
+        let fate = if self.was_kept { "kept" } else { "not kept" };
         write!(formatter, "{what}, {fate}: {}", self.outcome)
     }
 }

@@ -30,7 +30,9 @@ impl Vector {
     }
 
     pub fn add(&mut self, other: &Self) {
-        other.0.iter().for_each(|(term, weight)| *self.0.entry(*term).or_default() += weight);
+        for (term, weight) in other.0.iter() {
+            *self.0.entry(*term).or_default() += weight;
+        }
     }
 }
 
@@ -53,7 +55,9 @@ pub fn vectors<'a>(findings: impl Iterator<Item = ([&'a str; 2], bool)>) -> Vec<
         vectors.push(counts);
     }
     let mut texts_with = vec![0.0; numbers.len()];
-    vectors.iter().flat_map(|vector| vector.0.keys()).for_each(|term| texts_with[*term] += 1.0);
+    for term in vectors.iter().flat_map(|vector| vector.0.keys()) {
+        texts_with[*term] += 1.0;
+    }
     let total = vectors.len() as f64;
     for vector in &mut vectors {
         for (term, weight) in &mut vector.0 {
@@ -61,7 +65,9 @@ pub fn vectors<'a>(findings: impl Iterator<Item = ([&'a str; 2], bool)>) -> Vec<
             *weight = frequency * (1.0 + ((1.0 + total) / (1.0 + texts_with[*term])).ln());
         }
         let length = vector.dot(vector).sqrt();
-        vector.0.values_mut().for_each(|weight| *weight /= length);
+        for weight in vector.0.values_mut() {
+            *weight /= length;
+        }
     }
     vectors
 }

@@ -16,7 +16,8 @@ pub fn compare_times(times: [Vec<Duration>; 2]) -> (AxisResult, String) {
         [0, times.len() / 2, times.len() - 1].map(|index| times[index].as_secs_f64())
     });
     let spread = |[least, median, most]: [f64; 3]| (most - least) / median / 2.0;
-    let (change, noise) = (head[1] / base[1] - 1.0, spread(base).max(spread(head)));
+    let change = head[1] / base[1] - 1.0;
+    let noise = spread(base).max(spread(head));
     let (result, words) = match change {
         _ if change.abs() < MIN_CHANGE.max(noise) || (head[0] <= base[2] && base[0] <= head[2]) => (
             if noise > MAX_NOISE { AxisResult::Partial } else { AxisResult::Pass },

@@ -66,10 +66,12 @@ impl Running {
         };
         let (supervisor, control, mut reader) =
             spawn().context("cannot start a command", "Check the free memory and try again.")?;
-        let (output, (done, reading)) = (Arc::<Mutex<Output>>::default(), channel());
+        let output = Arc::<Mutex<Output>>::default();
+        let (done, reading) = channel();
         let shared = Arc::clone(&output);
         std::thread::spawn(move || {
-            let (_done, mut buffer) = (done, [0; 8192]);
+            let _done = done;
+            let mut buffer = [0; 8192];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
                 let Output { end, bytes } = &mut *locked(&shared);
                 end.extend(&buffer[..length]);

@@ -47,7 +47,8 @@ pub async fn source(config: &Config, environment: &Environment, project: &Path) 
     let url = url.parse().context("cannot read the address of the npm registry", NEXT_STEP)?;
     let download = async {
         let client = crate::http::client_builder(&url).timeout(Duration::from_secs(20)).build()?;
-        let (mut response, mut package) = (client.get(url).send().await?.error_for_status()?, Vec::new());
+        let mut response = client.get(url).send().await?.error_for_status()?;
+        let mut package = Vec::new();
         while let Some(chunk) = response.chunk().await?.filter(|_| package.len() < MAX_PACKAGE_BYTES) {
             package.extend(chunk);
         }
@@ -60,7 +61,8 @@ pub async fn source(config: &Config, environment: &Environment, project: &Path) 
     if base64::prelude::BASE64_STANDARD.encode(Sha512::digest(&package)) != SHA512 {
         return Err(Error::new(format!("the download of axe-core {VERSION} does not have the pinned hash"), NEXT_STEP));
     }
-    let (mut archive, mut source) = (tar::Archive::new(flate2::read::GzDecoder::new(&package[..])), String::new());
+    let mut archive = tar::Archive::new(flate2::read::GzDecoder::new(&package[..]));
+    let mut source = String::new();
     for mut entry in archive.entries().context("cannot unpack axe-core", NEXT_STEP)?.flatten() {
         if *entry.path_bytes() == *b"package/axe.min.js" {
             entry.read_to_string(&mut source).context("cannot unpack axe-core", NEXT_STEP)?;

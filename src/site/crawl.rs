@@ -61,7 +61,9 @@ impl<'a> Crawl<'a> {
         let get = async {
             let mut response = self.client.get(url.clone()).header("Accept", "text/html, */*").send().await?;
             let kind = response.headers().get("content-type").and_then(|kind| kind.to_str().ok()).unwrap_or_default();
-            let (is_html, is_xml, mut bytes) = (kind.contains("html"), kind.contains("/xml"), Vec::new());
+            let is_html = kind.contains("html");
+            let is_xml = kind.contains("/xml");
+            let mut bytes = Vec::new();
             if !response.status().is_success() || !(is_html || is_xml) {
                 return Ok((response.status().as_u16(), None));
             }

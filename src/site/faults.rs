@@ -22,7 +22,9 @@ pub struct Fault {
 impl Fault {
     pub fn new(layer: Layer, rule: &str, title: impl AsRef<str>, body: impl Into<String>, clue: Clue) -> Self {
         let mut title = prefix(title.as_ref(), 160).to_owned();
-        title.get_mut(..1).into_iter().for_each(str::make_ascii_uppercase);
+        if let Some(first) = title.get_mut(..1) {
+            first.make_ascii_uppercase();
+        }
         Self { rule: layer.rule(rule), priority: Priority::P2, title, body: body.into(), clue, missing: None }
     }
 
@@ -36,17 +38,17 @@ impl Fault {
 }
 
 /// One fault that several pages share, as they do a menu, is one finding that names the other places.
-pub fn into_hits(faults: Vec<Fault>, sources: &Sources) -> Vec<Diagnostic> {
+pub fn into_diagnostics(faults: Vec<Fault>, sources: &Sources) -> Vec<Diagnostic> {
     let mut alike: BTreeMap<(String, String), Vec<Fault>> = BTreeMap::new();
-    faults
-        .into_iter()
-        .for_each(|fault| alike.entry((fault.rule.clone(), fault.title.clone())).or_default().push(fault));
+    for fault in faults {
+        alike.entry((fault.rule.clone(), fault.title.clone())).or_default().push(fault);
+    }
     let diagnostic = |faults: Vec<Fault>| {
         let mut places: Vec<(String, u32)> = faults.iter().filter_map(|fault| sources.locate(&fault.clue)).collect();
         places.sort();
         places.dedup();
-        let (Fault { rule, priority, title, mut body, .. }, (path, line)) =
-            (faults.into_iter().next()?, places.first()?);
+        let Fault { rule, priority, title, mut body, .. } = faults.into_iter().next()?;
+        let (path, line) = places.first()?;
         let others: Vec<String> = places[1..].iter().map(|(path, line)| format!("{path}:{line}")).collect();
         if !others.is_empty() {
             body += &format!(" Also at {}.", name_some(&others, 20));

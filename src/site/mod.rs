@@ -62,7 +62,8 @@ impl Examiner<'_> {
         (self.progress)("following links".to_owned());
         let mut crawl = Crawl::new(self.site)?;
         let sitemap = crawl.start().await?;
-        let (mut faults, mut gaps) = (Vec::new(), Gaps::new());
+        let mut faults = Vec::new();
+        let mut gaps = Gaps::new();
         if let Ok(browser) = self.browser {
             self.visit_pages(browser, &mut crawl, &mut faults, &mut gaps).await;
         }
@@ -71,7 +72,7 @@ impl Examiner<'_> {
         faults.extend(seo::faults(&crawl, &sitemap));
         faults.extend(plan::missing_pages(promises, &mut crawl).await);
         let sources = Sources::new(self.snapshot, self.site)?;
-        let mut diagnostics = faults::into_hits(faults, &sources);
+        let mut diagnostics = faults::into_diagnostics(faults, &sources);
         diagnostics.extend(unwired::functions(self.snapshot, self.site.is_static())?);
 
         let pages = count(crawl.pages().count(), "page");
@@ -134,5 +135,5 @@ pub fn did_not_start(snapshot: &Snapshot, command: &str, why: &str) -> Result<Ve
     let clue = sources::Clue::anywhere(command.split_whitespace().rev().map(str::to_owned).collect());
     let body = format!("`{command}` does not bring the site up: {why}");
     let fault = Fault::new(Layer::Browser, "start", "The app does not start", body, clue).severe();
-    Ok(faults::into_hits(vec![fault], &Sources::without_a_site(snapshot)?))
+    Ok(faults::into_diagnostics(vec![fault], &Sources::without_a_site(snapshot)?))
 }

@@ -18,7 +18,8 @@ const MAX_CONTROLS: usize = 80;
 const MAX_VISIT: Duration = Duration::from_secs(120);
 
 /// What comes of a request to another origin here, of a prompt that nobody answers, and of a codec that Chromium lacks.
-const OUR_OWN_DOING: [&str; 4] = ["Failed to fetch", "Network Error", "NotAllowedError", "NotSupportedError"];
+const ERRORS_CAUSED_BY_QUORATE: [&str; 4] =
+    ["Failed to fetch", "Network Error", "NotAllowedError", "NotSupportedError"];
 
 #[derive(Default)]
 pub struct AgentSession {
@@ -98,7 +99,8 @@ impl Examiner<'_> {
     }
 
     async fn press_all(&self, tab: &Tab<'_>, url: &Url, is_a_game: bool, visit: &mut AgentSession) -> Result<()> {
-        let (mut done, mut idle) = (Vec::new(), Vec::new());
+        let mut done = Vec::new();
+        let mut idle = Vec::new();
         while let Some(control) = tab.next_control(&done).await? {
             if done.len() == MAX_CONTROLS {
                 visit.gaps.push((Layer::Browser, format!("{} has more than {MAX_CONTROLS} controls", url.path())));
@@ -127,7 +129,8 @@ impl Examiner<'_> {
     }
 
     async fn note_incidents(&self, tab: &Tab<'_>, page: &Url, when: &str, visit: &mut AgentSession) -> Result<()> {
-        let (optional, on) = (tab.optional_scripts().await?, page.path());
+        let optional = tab.optional_scripts().await?;
+        let on = page.path();
         for incident in tab.incidents() {
             match incident {
                 Incident::BlockedScript(url) if optional.iter().any(|script| script == url.as_str()) => {
@@ -135,7 +138,8 @@ impl Examiner<'_> {
                 }
                 Incident::BlockedScript(url) => visit.needed_origins.push(url.origin().ascii_serialization()),
                 Incident::BlockedStyle(_) => visit.lacks_styles = true,
-                Incident::Exception { message, .. } if OUR_OWN_DOING.iter().any(|words| message.contains(words)) => {}
+                Incident::Exception { message, .. }
+                    if ERRORS_CAUSED_BY_QUORATE.iter().any(|words| message.contains(words)) => {}
                 Incident::Exception { message, place } => {
                     // The name may be one that such a script would have defined after all.
                     if message.starts_with("ReferenceError") {
@@ -156,7 +160,8 @@ impl Examiner<'_> {
                         && url.path() != "/favicon.ico"
                         && (url.path() != on || status == 500)
                     {
-                        let (path, name) = (url.path(), crate::paths::split(url.path()).1);
+                        let path = url.path();
+                        let name = crate::paths::split(url.path()).1;
                         let clue = Clue::on(page, vec![path.to_owned(), path[1..].to_owned(), name.to_owned()]);
                         let body = format!("{when}, the page {on} asks for {path}, which answers {status}.");
                         let fault =
@@ -179,7 +184,9 @@ async fn press(tab: &Tab<'_>, url: &Url) -> Result<Effect> {
 }
 
 fn dead(url: &Url, control: &Control, effect: &Effect) -> Option<Fault> {
-    let (name, on, clue) = (&control.name, url.path(), Clue::on(url, control.clues.clone()));
+    let name = &control.name;
+    let on = url.path();
+    let clue = Clue::on(url, control.clues.clone());
     let nothing = |why: &str| {
         Fault::new(Layer::Browser, "dead-control", format!("{name} does nothing"), format!("On {on}, {why}."), clue)
     };

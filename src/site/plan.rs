@@ -51,7 +51,10 @@ pub fn read(file: &Path) -> Result<Vec<Promise>> {
 
 /// Each list item, table row and sentence; in a plan with no full stops, each line. Sections of non-goals are left out.
 pub fn promises(text: &str) -> Vec<String> {
-    let (mut promises, mut current, mut is_left_out, mut depth) = (Vec::new(), String::new(), false, 0);
+    let mut promises = Vec::new();
+    let mut current = String::new();
+    let mut is_left_out = false;
+    let mut depth = 0;
     let is_by_line = !text.lines().any(|line| line.trim_end().ends_with('.'));
     for event in Parser::new_ext(
         &text.replace("\r\n", "\n").replace('\r', "\n").replace('\u{a0}', " "),
@@ -91,7 +94,8 @@ pub(super) async fn missing_pages(promises: &mut [Promise], crawl: &mut Crawl<'_
         let body = format!("The plan says “{}”, but {evidence}.", promise.text);
         let clue = Clue::on(&crawl.site.url, vec!["<nav".to_owned()]);
         faults.push(Fault::new(Layer::Conformance, "page", title_for(promise), body, clue).severe());
-        (promise.is_kept, promise.evidence) = (Some(false), evidence);
+        promise.is_kept = Some(false);
+        promise.evidence = evidence;
     }
     faults
 }

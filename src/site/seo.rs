@@ -24,7 +24,8 @@ static TEMPLATE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
 
 fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {
     let clue = Clue::on(url, vec![format!("\"{}\"", link.written), link.written.clone()]);
-    let (from, to) = (url.path(), link.target.path());
+    let from = url.path();
+    let to = link.target.path();
     if let Some(status) = crawl.failure(&link.target) {
         let title = if link.is_anchor { format!("The link to {to} is dead") } else { format!("{to} does not load") };
         let body = format!(
@@ -65,7 +66,8 @@ pub fn faults(crawl: &Crawl, sitemap: &[Listed]) -> Vec<Fault> {
         }
     }
     let stale = |entry: &Listed| {
-        let (status, path) = (crawl.failure(&entry.url)?, entry.url.path());
+        let status = crawl.failure(&entry.url)?;
+        let path = entry.url.path();
         let body =
             format!("Search engines are sent to {path}, which answers {status}. Remove the entry, or add the page.");
         let clue = Clue::on(&entry.sitemap, vec![format!("{}<", entry.written), entry.written.clone()]);

@@ -12,7 +12,8 @@ fn read(xml: &str) -> (Vec<String>, bool) {
 
 impl Crawl<'_> {
     pub(super) async fn sitemaps(&self) -> Vec<Listed> {
-        let (mut due, mut listed) = (Vec::from_iter(self.site.url.join("/sitemap.xml")), Vec::new());
+        let mut due = Vec::from_iter(self.site.url.join("/sitemap.xml"));
+        let mut listed = Vec::new();
         for _ in 0..20 {
             let Some(sitemap) = due.pop() else { break };
             let Ok((_, Some((_, false, xml)))) = self.get(&sitemap).await else { continue };

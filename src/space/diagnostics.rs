@@ -56,17 +56,27 @@ pub fn file_diagnostics(
             }
             if node.matched != again.matched && node.filed_text() != again.filed_text() {
                 // It now says something else, which nobody has been told.
-                space.meta.publications.iter_mut().for_each(|sent| sent.nodes.retain(|id| *id != node.id));
+                for sent in space.meta.publications.iter_mut() {
+                    sent.nodes.retain(|id| *id != node.id);
+                }
             }
             let reworded = node.filed_as.take().filter(|_| !is_other_code).map(|_| node.wording());
-            (node.finding, node.excerpt, node.matched) = (again.finding, again.excerpt, again.matched);
-            reworded.into_iter().for_each(|wording| node.reword(wording));
-            (node.outdated, node.awaits_recheck, node.fixed_by) = (false, false, None);
+            node.finding = again.finding;
+            node.excerpt = again.excerpt;
+            node.matched = again.matched;
+            if let Some(wording) = reworded {
+                node.reword(wording);
+            }
+            node.outdated = false;
+            node.awaits_recheck = false;
+            node.fixed_by = None;
             false
         });
     }
     known.retain(|node| node.rule.as_deref().is_some_and(replaced.is_settled));
-    known.into_iter().for_each(|node| node.fixed_by = Some(replaced.by.clone()));
+    for node in known {
+        node.fixed_by = Some(replaced.by.clone());
+    }
     space.regroup();
     space.file(found.into_values().flatten());
     Ok(())

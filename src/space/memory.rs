@@ -5,12 +5,12 @@ use crate::review::{self, Dismissal, NodeId, Review, Status};
 /// The facts that the person's step adds, or takes back. Accepting a break of the API or deleting a comment
 /// says nothing about findings.
 pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Dismissal>)> {
-    let is_a_lesson = |id| {
+    let is_worth_remembering = |id| {
         after
             .group_of(id)
             .is_some_and(|group| group.lead().id == *id && !group.is_acceptable() && !group.lead().is_comment())
     };
-    let lesson = |change: review::StatusChange| match (change.from, change.to) {
+    let to_update = |change: review::StatusChange| match (change.from, change.to) {
         (_, Status::Dismissed) => {
             Some((change.node.id.clone(), Some(Dismissal::of(change.node, &after.space.meta.repository))))
         }
@@ -19,7 +19,7 @@ pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Dismissal
     };
     after
         .status_changes_since(before)
-        .filter(|change| change.to != Status::Dismissed || is_a_lesson(&change.node.id))
-        .filter_map(lesson)
+        .filter(|change| change.to != Status::Dismissed || is_worth_remembering(&change.node.id))
+        .filter_map(to_update)
         .collect()
 }

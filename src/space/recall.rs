@@ -31,14 +31,16 @@ impl Spaces {
 
 impl SpaceHandle {
     pub fn facts(&self) -> Result<Vec<Dismissal>> {
-        let (mut facts, review) = (self.store.facts()?, self.review());
+        let mut facts = self.store.facts()?;
+        let review = self.review();
         facts.retain(|fact| fact.repository == review.space.meta.repository);
         Ok(facts)
     }
 
     /// Compares the findings with what is remembered now.
     pub fn recall(&self) -> Result<()> {
-        let (facts, review) = (self.facts()?, self.review());
+        let facts = self.facts()?;
+        let review = self.review();
         if review::recall(&review.space, &facts) == *review.space.recalled {
             return Ok(());
         }

@@ -47,7 +47,8 @@ impl Spaces {
 
     /// Every attempt to act on GitHub or on a file, in any space, oldest first and each with its change's name.
     pub fn audit_trail(&self) -> Result<Vec<(String, Entry)>> {
-        let (store, mut trail) = (self.store()?, Vec::new());
+        let store = self.store()?;
+        let mut trail = Vec::new();
         for id in store.space_ids()? {
             let mut acts = store.journal(&id, &Journal::Log)?;
             acts.retain(|entry| matches!(entry.what, JournalEvent::Act(act) if act.reaches_outside()));
@@ -62,12 +63,12 @@ impl Spaces {
 
     /// The node whose id is, or starts with, `id`, and its space.
     pub fn find_node(&self, id: &str) -> Result<(NodeId, SpaceHandle)> {
-        const SHORTEST_PREFIX: usize = 4;
+        const MIN_PREFIX_LENGTH: usize = 4;
         match &self.store()?.find_nodes(id.trim(), 2)?[..] {
             [] => {
                 Err(Error::new(format!("there is no finding `{id}`"), "`quorate show` lists findings with their ids."))
             }
-            [(node, space)] if id.len() >= SHORTEST_PREFIX => Ok((node.clone(), self.space(space)?)),
+            [(node, space)] if id.len() >= MIN_PREFIX_LENGTH => Ok((node.clone(), self.space(space)?)),
             _ => Err(Error::new(format!("`{id}` is too short to name one finding"), "Give the whole id.")),
         }
     }

@@ -20,7 +20,8 @@ impl CacheReader {
 }
 
 pub fn write(txn: &WriteTransaction, entries: &[(String, Vec<u8>)]) -> Result<(), Failure> {
-    let (mut table, now) = (txn.open_table(CACHE)?, jiff::Timestamp::now().as_second());
+    let mut table = txn.open_table(CACHE)?;
+    let now = jiff::Timestamp::now().as_second();
     entries.iter().try_for_each(|(key, value)| Ok(table.insert(key.as_str(), (now, value.as_slice())).map(drop)?))
 }
 

@@ -45,7 +45,8 @@ impl Entry {
 pub fn append(txn: &WriteTransaction, space: &SpaceId, entries: &[(Journal, Entry)]) -> Result<(), Failure> {
     let mut table = txn.open_table(JOURNALS)?;
     for (journal, entry) in entries {
-        let (space, name) = (space.0.as_str(), journal.name());
+        let space = space.0.as_str();
+        let name = journal.name();
         let last =
             table.range((space, name.as_str(), 0)..=(space, name.as_str(), u64::MAX))?.next_back().transpose()?;
         let position = last.map_or(0, |(key, _)| key.value().2 + 1);
@@ -60,7 +61,8 @@ pub fn read_all(txn: &redb::ReadTransaction) -> Result<(), Failure> {
 
 impl Store {
     pub fn journal(&self, space: &SpaceId, journal: &Journal) -> Result<Vec<Entry>> {
-        let (space, name) = (space.0.as_str(), journal.name());
+        let space = space.0.as_str();
+        let name = journal.name();
         self.read(|txn| {
             let table = txn.open_table(JOURNALS)?;
             let rows = table.range((space, name.as_str(), 0)..=(space, name.as_str(), u64::MAX))?;

@@ -164,7 +164,8 @@ impl Store {
             let txn = database.begin_write()?;
             let mut before = known.clone();
             records::refresh(&mut before, &txn.open_table(records::REVISIONS)?, &txn.open_table(records::RECORDS)?)?;
-            let (mut after, mut extras) = (before.clone(), Extras::default());
+            let mut after = before.clone();
+            let mut extras = Extras::default();
             let result = change(&mut after, &mut extras);
             let written =
                 result.is_ok() && (after != before || !extras.entries.is_empty() || !extras.cached.is_empty());

@@ -55,7 +55,9 @@ pub fn json(value: &impl serde::Serialize) -> String {
     let mut safe = String::with_capacity(pretty.len());
     for character in pretty.chars() {
         if character != '\n' && needs_escape(character) {
-            character.encode_utf16(&mut [0; 2]).iter().for_each(|unit| _ = write!(safe, "\\u{unit:04x}"));
+            for unit in character.encode_utf16(&mut [0; 2]).iter() {
+                _ = write!(safe, "\\u{unit:04x}");
+            }
         } else {
             safe.push(character);
         }

@@ -169,7 +169,8 @@ struct LineCounter<'a> {
 
 impl Read for LineCounter<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> std::io::Result<usize> {
-        let (Some((byte, rest)), Some(slot)) = (self.rest.split_first(), buffer.first_mut()) else { return Ok(0) };
+        let Some((byte, rest)) = self.rest.split_first() else { return Ok(0) };
+        let Some(slot) = buffer.first_mut() else { return Ok(0) };
         self.line.set(self.line.get() + u32::from(self.is_after_newline));
         self.is_after_newline = *byte == b'\n';
         self.rest = rest;

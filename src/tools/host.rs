@@ -127,7 +127,8 @@ impl SpaceHost {
             ToolCall::Confirm(arguments) => return self.give_opinion(who()?, Stance::Confirm, arguments),
             ToolCall::Challenge(arguments) => return self.give_opinion(who()?, Stance::Challenge, arguments),
             ToolCall::Recheck(arguments) => {
-                let (by, why) = (who()?, format!("re-check: {}", redact::mask(&arguments.evidence)));
+                let by = who()?;
+                let why = format!("re-check: {}", redact::mask(&arguments.evidence));
                 let checked = self
                     .space
                     .change(by.clone(), &why, |space, _| Ok(space.recheck(&arguments.id, &by, arguments.fixed)));

@@ -72,7 +72,8 @@ impl Reader<'_> {
     }
 
     pub fn read(&self, arguments: &ReadFile) -> Answer {
-        let (path, side) = (self.readable(&arguments.path)?, arguments.side.unwrap_or_default());
+        let path = self.readable(&arguments.path)?;
+        let side = arguments.side.unwrap_or_default();
         let file = MaskedFile::read(&self.outline.snapshot, side, stored_path(self.space, side, path));
         let text = file.map_err(|error| error.cause)?.ok_or(format!("There is no text file {path}."))?.text;
         let last = arguments.end_line.unwrap_or(u32::MAX).min(text.line_count());
@@ -130,7 +131,8 @@ impl Reader<'_> {
     /// From the graph, or by searching for the word if the graph has no such definition.
     pub fn find_symbol(&self, graph: &Graph, query: &str) -> Answer {
         let mut parts = query.trim().trim_end_matches("()").rsplit(['.', ':']).filter(|part| !part.is_empty());
-        let (name, owner) = (parts.next().unwrap_or_default(), parts.next());
+        let name = parts.next().unwrap_or_default();
+        let owner = parts.next();
         let mut found: Vec<_> = graph.named(name).collect();
         if owner.is_some() && found.iter().any(|(_, definition)| definition.owner.as_deref() == owner) {
             found.retain(|(_, definition)| definition.owner.as_deref() == owner);
@@ -157,7 +159,8 @@ impl Reader<'_> {
         let shown = found.len().min(MAX_DEFINITIONS);
         let mut answer = String::new();
         for (id, definition) in found.iter().take(shown) {
-            let (name, path) = (definition.full_name(), &graph.file(id.file).path);
+            let name = definition.full_name();
+            let path = &graph.file(id.file).path;
             _ = writeln!(answer, "{name}, at {path}:{} to line {}", definition.line, definition.end_line);
             for number in (definition.start_line..=definition.end_line).take(MAX_DEFINITION_LINES / shown) {
                 _ = writeln!(answer, "{number:>4} {}", line_of(id.file, number));
@@ -167,7 +170,8 @@ impl Reader<'_> {
             _ = writeln!(answer, "Uses: {}", uses.len());
             for link in uses.iter().take(MAX_USES / shown) {
                 let doubt = if link.is_exact { "" } else { "probably " };
-                let (path, code) = (&graph.file(link.file).path, line_of(link.file, link.line));
+                let path = &graph.file(link.file).path;
+                let code = line_of(link.file, link.line);
                 _ = writeln!(answer, "  {doubt}{path}:{}: {}", link.line, code.trim());
             }
         }

@@ -44,7 +44,8 @@ impl Run<'_> {
     ) -> Result<(Sandbox, Checkout)> {
         self.permit(permission)?;
         self.watched.log(Actor::Quorate, Act::RanCommand, permission.exhibit.lines().next().unwrap_or_default())?;
-        let (workflows, id) = (self.workflows, self.watched.review().space.id.0.clone());
+        let workflows = self.workflows;
+        let id = self.watched.review().space.id.0.clone();
         let home = workflows.environment.home.cache.join("checkouts").join(id);
         let folder = home.join(format!("{place:?}").to_lowercase());
         if matches!(place, Place::Fresh) && folder.exists() {

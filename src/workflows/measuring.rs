@@ -28,7 +28,8 @@ type Pair = (String, Option<String>, [Vec<u8>; 2]);
 
 impl Run<'_> {
     pub(super) fn measure(&self) -> Result<()> {
-        let (settings, review) = (self.workflows.settings_and_commands(self.opened).0, self.space.review());
+        let settings = self.workflows.settings_and_commands(self.opened).0;
+        let review = self.space.review();
         let pages = self.workflows.config.visual_pages(&settings);
         let is_a_snapshot = |path: &str| {
             path.ends_with(".png") && (paths::is_test(path) || path.contains("snapshot") || path.contains("screenshot"))
@@ -60,11 +61,13 @@ impl Run<'_> {
         let site = self.raise_site(Files { snapshot: head, ignored_in: None }, place)?;
         let site =
             site.map_err(|why| Error::new(format!("the site did not come up: {why}"), "Check `commands.serve`."))?;
-        let (config, environment) = (self.workflows.config, self.workflows.environment);
+        let config = self.workflows.config;
+        let environment = self.workflows.environment;
         let origins = [verifying::origins(config, &[])?, vec![site.url.clone()]].concat();
         self.say(format!("taking pictures of {}", count(pages.len(), "page")));
         self.block_on(async {
-            let (browser, mut pictures) = (Browser::launch(config, environment, &origins).await?, Vec::new());
+            let browser = Browser::launch(config, environment, &origins).await?;
+            let mut pictures = Vec::new();
             for page in pages {
                 let url = site.url.join(page).ok().filter(|url| url.origin() == site.url.origin());
                 let tab = browser.tab().await?;
@@ -92,7 +95,8 @@ impl Run<'_> {
     }
 
     fn compare_pictures(&self, pages: &[String], is_a_snapshot: &dyn Fn(&str) -> bool) -> Result<(AxisResult, String)> {
-        let (head, mut pairs) = (self.writable()?, Vec::<Pair>::new());
+        let head = self.writable()?;
+        let mut pairs = Vec::<Pair>::new();
         if !pages.is_empty() {
             let before = self.pictures_of(head.at(&head.base), Place::Base, pages)?;
             let both = before.into_iter().zip(self.pictures_of(head.clone(), Place::Head, pages)?);
@@ -114,8 +118,9 @@ impl Run<'_> {
                 ));
             }
         }
-        let (folder, mut diagnostics, mut files) =
-            (self.workflows.environment.home.data.join("pictures"), Vec::new(), Vec::new());
+        let folder = self.workflows.environment.home.data.join("pictures");
+        let mut diagnostics = Vec::new();
+        let mut files = Vec::new();
         for (name, path, [before, after]) in &pairs {
             let Some(difference) = pictures::compare(before, after)? else { continue };
             let title = format!("{name} looks different");
@@ -144,7 +149,8 @@ impl Run<'_> {
 
     /// The first run of each side is not counted: it builds, and fills caches.
     fn time(&self, command: &str) -> Result<(AxisResult, String)> {
-        let (head, permission) = (self.writable()?, self.workflows.for_command(command));
+        let head = self.writable()?;
+        let permission = self.workflows.for_command(command);
         let sandboxes = [
             self.sandbox(&permission, &head.at(&head.base), Place::Base)?.0,
             self.sandbox(&permission, &head, Place::Head)?.0,

@@ -19,8 +19,10 @@ pub fn compare(base: &[u8], head: &[u8]) -> Result<Option<Difference>> {
     const NEXT_STEP: &str = "Compare the two by eye.";
     let decode =
         |png| image::load_from_memory_with_format(png, ImageFormat::Png).context("cannot read the image", NEXT_STEP);
-    let (base, head) = (decode(base)?.into_rgba8(), decode(head)?.into_rgba8());
-    let (width, height) = (base.width().max(head.width()), base.height().max(head.height()));
+    let base = decode(base)?.into_rgba8();
+    let head = decode(head)?.into_rgba8();
+    let width = base.width().max(head.width());
+    let height = base.height().max(head.height());
     // A very wide picture beside a very tall one would need far more memory than both.
     let fits = u64::from(width) * u64::from(height) <= 50_000_000;
     fits.then_some(()).ok_or("it has over 50 million pixels").context("cannot compare the image", NEXT_STEP)?;
@@ -39,10 +41,11 @@ pub fn compare(base: &[u8], head: &[u8]) -> Result<Option<Difference>> {
     if changed == 0 {
         return Ok(None);
     }
-    let (mut sheet, mut picture) = (RgbaImage::new(3 * width + 2 * GAP, height), std::io::Cursor::new(Vec::new()));
-    (0..)
-        .zip([&base, &head, &marks])
-        .for_each(|(column, part)| imageops::replace(&mut sheet, part, column * i64::from(width + GAP), 0));
+    let mut sheet = RgbaImage::new(3 * width + 2 * GAP, height);
+    let mut picture = std::io::Cursor::new(Vec::new());
+    for (column, part) in (0..).zip([&base, &head, &marks]) {
+        imageops::replace(&mut sheet, part, column * i64::from(width + GAP), 0);
+    }
     sheet.write_to(&mut picture, ImageFormat::Png).context("cannot draw the difference", NEXT_STEP)?;
     Ok(Some(Difference { share: f64::from(changed) / f64::from(width * height), picture: picture.into_inner() }))
 }

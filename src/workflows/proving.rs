@@ -31,7 +31,8 @@ impl Run<'_> {
     }
 
     pub(super) fn write_proof(&self, id: &NodeId) -> Result<()> {
-        let (group, model) = (self.group(id)?, self.model_for(Worker::Prover)?);
+        let group = self.group(id)?;
+        let model = self.model_for(Worker::Prover)?;
         self.say(format!("writing a test for {id}"));
         let host = WorkHost::new(&Arc::new(self.host_at(&self.writable()?)?), None);
         let earlier = group.proof().map(ToString::to_string).unwrap_or_default();
@@ -48,17 +49,16 @@ impl Run<'_> {
         };
         let output = host.output().clone();
         let Some(submitted) = output.proof else { return no_proof(format!("wrote no test. {summary}")) };
-        let (edits, test_path) = (output.bench.snapshot, submitted.test_path.trim_start_matches("./"));
+        let edits = output.bench.snapshot;
+        let test_path = submitted.test_path.trim_start_matches("./");
         let entries = edits.entries(Renames::Skip)?;
         let (test, fix): (Vec<&str>, Vec<&str>) =
             entries.iter().map(|entry| entry.path.as_str()).partition(|path| *path == test_path);
         if test.is_empty() || fix.is_empty() {
             return no_proof(format!("did not write both a test and, in other files, a fix. {summary}"));
         }
-        let (test, fix) = (
-            crate::workflows::workbench::edits(&edits, &test, 3)?,
-            crate::workflows::workbench::edits(&edits, &fix, 3)?,
-        );
+        let test = crate::workflows::workbench::edits(&edits, &test, 3)?;
+        let fix = crate::workflows::workbench::edits(&edits, &fix, 3)?;
         self.keep_proof(&group, Proof { test, fix, command: submitted.command.trim().to_owned(), runs: None })
     }
 
@@ -74,7 +74,8 @@ impl Run<'_> {
         };
         let with_fix = with_test.with_patch(&proof.fix.exact, "The fix")?;
         // The fix goes first. A command that fails once and then passes on what it left behind would otherwise count.
-        let (fixed, head) = (run(&with_fix, "with")?, run(&with_test, "without")?);
+        let fixed = run(&with_fix, "with")?;
+        let head = run(&with_test, "without")?;
         self.keep_proof(&group, Proof { runs: Some([head, fixed]), ..proof.clone() })
     }
 }

@@ -43,8 +43,11 @@ impl Run<'_> {
             Err(error) => return untested(format!("only the pages that the plan names were looked for: {error}")),
             Ok(model) => model,
         };
-        let (start, mut diagnostics, mut stopped) = (Arc::new(self.host_at(head)?), Vec::new(), None);
-        let (attempt, mut was_interrupted) = (self.attempt(Worker::Tester), false);
+        let start = Arc::new(self.host_at(head)?);
+        let mut diagnostics = Vec::new();
+        let mut stopped = None;
+        let attempt = self.attempt(Worker::Tester);
+        let mut was_interrupted = false;
         let open: Vec<usize> = (0..promises.len()).filter(|index| promises[*index].is_kept.is_none()).collect();
         for some in open.chunks(PROMISES_AT_ONCE) {
             self.say(format!("testing promise {} of {}", some[0] + 1, promises.len()));
@@ -66,11 +69,11 @@ impl Run<'_> {
                 if promise.is_kept.is_some() {
                     continue;
                 }
-                (promise.is_kept, promise.evidence) =
-                    (Some(report.kept), redact::mask(report.evidence.trim()).into_owned());
+                promise.is_kept = Some(report.kept);
+                promise.evidence = redact::mask(report.evidence.trim()).into_owned();
                 if let Some(path) = report.path.as_deref().filter(|_| !report.kept) {
-                    let (body, line) =
-                        (format!("The plan says “{}”. {}", promise.text, promise.evidence), report.line.unwrap_or(1));
+                    let body = format!("The plan says “{}”. {}", promise.text, promise.evidence);
+                    let line = report.line.unwrap_or(1);
                     let finding =
                         Finding { body, ..Finding::new(Kind::Bug, Priority::P1, plan::title_for(promise), 0.8) };
                     diagnostics.push(Diagnostic::new(

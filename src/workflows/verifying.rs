@@ -58,7 +58,8 @@ impl Run<'_> {
     }
 
     fn try_the_site(&self, input: &VerifyInput, original: &Snapshot) -> Result<()> {
-        let (workflows, head) = (self.workflows, self.writable()?);
+        let workflows = self.workflows;
+        let head = self.writable()?;
         let folder = self.opened.workdir.clone().unwrap_or_default();
         let mut promises = input.plan.as_deref().map(plan::read).transpose()?.unwrap_or_default();
         let site = match &input.url {
@@ -94,8 +95,8 @@ impl Run<'_> {
             };
             let (browser, axe) =
                 tokio::join!(Browser::launch(workflows.config, workflows.environment, &origins), wanted_axe);
-            let (browser, hands_off) =
-                (browser.as_ref().map_err(Clone::clone), refusal.as_ref().map(ToString::to_string));
+            let browser = browser.as_ref().map_err(Clone::clone);
+            let hands_off = refusal.as_ref().map(ToString::to_string);
             let examiner = Examiner {
                 site,
                 snapshot: &head,

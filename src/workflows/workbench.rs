@@ -65,8 +65,8 @@ impl Workbench {
     /// Replaces the one place that holds `old`. Every other byte stays, line endings included.
     pub fn replace(&mut self, path: &str, old: &str, new: &str) -> Result<(), String> {
         let raw = self.editable(path, new)?.ok_or(format!("There is no file {path}; write_file makes one."))?;
-        let (shown, old) =
-            (Text::new(redact::mask_file(path, &raw).text.replace("\r\n", "\n")), old.replace("\r\n", "\n"));
+        let shown = Text::new(redact::mask_file(path, &raw).text.replace("\r\n", "\n"));
+        let old = old.replace("\r\n", "\n");
         let start = match shown.as_str().match_indices(&old).take(2).collect::<Vec<_>>()[..] {
             [(start, _)] if !old.is_empty() => start,
             [] => {
@@ -74,7 +74,8 @@ impl Workbench {
             }
             _ => return Err(format!("{path} holds `old_text` more than once. Give more of what surrounds it.")),
         };
-        let (first, last) = (shown.line_at(start), shown.line_at(start + old.len() - 1));
+        let first = shown.line_at(start);
+        let last = shown.line_at(start + old.len() - 1);
         let from = shown.offset_of(first).unwrap_or_default();
         // A replacement that drops the last newline joins the next line on.
         let last =

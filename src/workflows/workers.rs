@@ -83,12 +83,14 @@ impl WorkHost {
     }
 
     fn validate(&self, role: Role, finding: Finding) -> Result<Node, String> {
-        let (review, by) = (self.start.space.review(), Reviewer::Outside(role.name().to_owned()));
+        let review = self.start.space.review();
+        let by = Reviewer::Outside(role.name().to_owned());
         Validator::new(&self.start.outline.snapshot, &review.space).validate(by, finding, Evidence::Required)
     }
 
     fn carry_out(&self, role: Role, call: ToolCall) -> Result<String, String> {
-        let (mut output, review) = (self.output(), self.start.space.review());
+        let mut output = self.output();
+        let review = self.start.space.review();
         let outline = Outline::of_files(&output.bench.snapshot);
         let reader = Reader { outline: &outline, space: &review.space };
         match call {
@@ -108,8 +110,8 @@ impl WorkHost {
             }
             ToolCall::ReportPromise(report) => {
                 if !report.kept {
-                    let (path, line) =
-                        (report.path.as_deref().ok_or("A broken promise needs a `path`.")?, report.line.unwrap_or(1));
+                    let path = report.path.as_deref().ok_or("A broken promise needs a `path`.")?;
+                    let line = report.line.unwrap_or(1);
                     self.validate(role, Finding::new(Kind::Ticket, Priority::P2, "promise", 1.0).at(path, line, line))?;
                 }
                 output.promises.push(report);
@@ -118,7 +120,9 @@ impl WorkHost {
             ToolCall::RuleOnPatch(ruling) => output.ruling = Some(ruling),
             call => {
                 let (answer, answered) = oneshot::channel();
-                self.browser.iter().zip([(call, answer)]).for_each(|(browser, call)| _ = browser.send(call));
+                if let Some(browser) = &self.browser {
+                    _ = browser.send((call, answer));
+                }
                 return answered
                     .blocking_recv()
                     .unwrap_or_else(|_| Err("There is no browser for you. Go by the source.".to_owned()));
@@ -151,6 +155,7 @@ pub fn describe(node: &Node) -> String {
     let finding = &node.finding;
     let hints = [node.replacement(), finding.diff.as_deref(), finding.fix_prompt.as_deref()].into_iter().flatten();
     let hints: String = hints.map(|hint| format!("A proposed fix:\n{}\n", crate::text::prefix(hint, 2000))).collect();
-    let (place, body) = (finding.place().unwrap_or_default(), crate::text::prefix(&finding.body, 4000));
+    let place = finding.place().unwrap_or_default();
+    let body = crate::text::prefix(&finding.body, 4000);
     format!("{} at {place}: {}\n{body}\n{hints}\n", finding.priority, finding.title)
 }

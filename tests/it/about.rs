@@ -51,7 +51,8 @@ fn completions_and_the_manual_cover_the_commands_even_with_a_broken_configuratio
 
 #[test]
 fn the_trace_names_each_step_and_holds_no_credential() {
-    let (mut world, token) = (World::cart(), planted_token());
+    let mut world = World::cart();
+    let token = planted_token();
     let trace = world.path("trace.log");
     world.set("QUORATE_LOG", trace.to_str().unwrap());
     let _model = model::Model::start(&world, |_| model::finish());

@@ -17,7 +17,8 @@ fn review_with_settings(provider: &str, calls: &[(&str, Value)], status: &str, s
         [json!({ "id": 0, "method": "initialize", "params": about }), json!({ "method": "notifications/initialized" })];
     let call = |(name, arguments): &(&str, Value)| json!({ "id": 1, "method": "tools/call", "params": { "name": name, "arguments": arguments } });
     let line = |message| format!("{}\n", with(message, json!({ "jsonrpc": "2.0" })));
-    let (notes, script) = (world.path("notes"), world.path("notes/calls"));
+    let notes = world.path("notes");
+    let script = world.path("notes/calls");
     write(&script, greeting.into_iter().chain(calls.iter().map(call)).map(line).collect::<String>());
     world.set("NOTES", notes.to_str().unwrap());
     world.set("CALLS", script.to_str().unwrap());

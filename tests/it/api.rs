@@ -55,7 +55,8 @@ fn check(files: &[(&str, &str)], cases: &[(&str, &str, &str, &str)]) {
         world.git(&["reset", "--quiet", "--hard", "main"]);
         world.commit("Edit", &[(path, &text.replace(old, new))]);
         let review = world.review("HEAD");
-        let (axis, said) = (contract(&review), each(&review["nodes"], "body").to_string());
+        let axis = contract(&review);
+        let said = each(&review["nodes"], "body").to_string();
         assert!(axis["result"] == *result && axis["gated"] == true, "{new}: {axis} {said}");
         assert!(said.contains(words) || axis["detail"].as_str().unwrap().contains(words), "{new}: {axis} {said}");
         assert_eq!(review["verdict"]["outcome"] == "block", *result == "fail");

@@ -12,7 +12,8 @@ const BUILD: &str = "[commands]\nbuild = 'sh check.sh'\n";
 /// With a small window, each of the two large files is a cluster of its own.
 fn repository() -> World {
     let large = |name: &str, word: &str| format!("def {name}():\n    return {word}\n{}", "# padding\n".repeat(600));
-    let (one, two) = (large("one", "BUG"), large("two", "2"));
+    let one = large("one", "BUG");
+    let two = large("two", "2");
     World::new(&[
         ("one.py", &one),
         ("two.py", &two),
@@ -84,7 +85,7 @@ fn the_folder_is_ready_only_while_it_holds_the_recorded_tree() {
     let judged = model.asked_of("arbiter");
     assert!(
         judged.len() == 1
-            && judged[0].model == "dear"
+            && judged[0].model == "expensive"
             && judged[0].opening.contains("+    return 1")
             && !judged[0].opening.contains("two.py")
     );
@@ -260,7 +261,8 @@ fn a_severe_finding_that_nobody_has_answered_keeps_it_from_being_ready() {
 
 #[test]
 fn a_key_that_a_patch_removes_reaches_neither_the_judge_nor_the_output() {
-    let (world, line) = (repository(), quorate::text::digest(64, ["key"]));
+    let world = repository();
+    let line = quorate::text::digest(64, ["key"]);
     let [begin, end] = ["BEGIN", "END"].map(|edge| format!("-----{edge} PRIVATE KEY-----"));
     world.commit("Key", &[("key.py", &format!("KEY = \'\'\'{begin}\n{line}\n{line}\n{end}\'\'\'\n"))]);
     let model = start(&world, BUILD, |asked| match asked.role {

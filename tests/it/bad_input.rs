@@ -16,7 +16,8 @@ fn an_unknown_ref_is_named() {
 #[test]
 fn an_empty_diff_shows_both_commits_and_gives_no_verdict() {
     let world = World::cart();
-    let (base, head) = (world.git(&["rev-parse", "HEAD"]), world.commit("Nothing", &[]));
+    let base = world.git(&["rev-parse", "HEAD"]);
+    let head = world.commit("Nothing", &[]);
     let run = world.run(&["review", "HEAD", "--json"]).fails_with(&[
         &base[..7],
         &head[..7],

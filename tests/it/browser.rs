@@ -90,7 +90,8 @@ fn a_game_must_show_its_score_and_be_heard() {
             &["pass"],
         ),
     ] {
-        let (shop, world) = (shop(false), World::new(&[("style.css", "")]));
+        let shop = shop(false);
+        let world = World::new(&[("style.css", "")]);
         for name in ["game.html", "js/game.js", "js/settings.js"] {
             let text = if name == file { shop.read(name).replace(old, new) } else { shop.read(name) };
             world.write(&name.replace("game.html", "index.html"), text);
@@ -120,7 +121,8 @@ fn nothing_reaches_another_origin_and_a_site_started_elsewhere_is_pressed_only_w
             .respond_with(ResponseTemplate::new(200).set_body_raw("function library() {}", "text/javascript"))
             .mount(&other),
     );
-    let (world, url) = (World::new(&[("app.py", "pass\n")]), own.uri());
+    let world = World::new(&[("app.py", "pass\n")]);
+    let url = own.uri();
     let orders =
         || RUNTIME.block_on(own.received_requests()).unwrap().iter().filter(|request| request.method == "POST").count();
     assert_eq!((titles(&world, &["--url", &url]), orders()), (vec!["partial".to_owned()], 0));
@@ -150,8 +152,8 @@ fn an_app_is_found_on_whatever_port_it_opens_and_ended_afterwards() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_download_of_axe_core_with_another_hash_is_refused() {
-    let (mut world, registry) =
-        (World::new(&[("index.html", &page(""))]), RUNTIME.block_on(MockServer::builder().start()));
+    let mut world = World::new(&[("index.html", &page(""))]);
+    let registry = RUNTIME.block_on(MockServer::builder().start());
     RUNTIME.block_on(
         Mock::given(matchers::any()).respond_with(ResponseTemplate::new(200).set_body_string("axe")).mount(&registry),
     );

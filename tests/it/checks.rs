@@ -6,7 +6,8 @@ use crate::support::*;
 
 #[test]
 fn an_added_credential_blocks_and_is_masked_everywhere() {
-    let (world, token) = (World::new(&[]), planted_token());
+    let world = World::new(&[]);
+    let token = planted_token();
     world.commit(&format!("Use {token}"), &[("deploy.py", &format!("import os\nTOKEN = '{token}'\n"))]);
     let quoting =
         json!({ "kind": "question", "priority": "P2", "confidence": 0.9, "title": format!("Is {token} live?") });
@@ -31,7 +32,8 @@ fn a_credential_that_was_already_there_is_not_reported() {
 
 #[test]
 fn in_a_test_one_token_is_a_leak_and_a_table_of_them_is_data() {
-    let (world, token) = (World::new(&[]), planted_token());
+    let world = World::new(&[]);
+    let token = planted_token();
     let table: String = ["a", "b", "c"].iter().map(|end| format!("'{token}{end}'\n")).collect();
     world.commit("Add", &[("tests/test_parse.py", &table), ("tests/test_live.py", &format!("'{token}'\n"))]);
     assert_eq!(each(&world.review(CHANGE)["nodes"], "path"), json!(["tests/test_live.py"]));

@@ -112,7 +112,8 @@ fn a_hub_does_not_fuse_a_large_change() {
 #[test]
 fn files_that_the_graph_cannot_read_are_named_and_stop_nothing() {
     let world = World::new(&[]);
-    let (minified, huge) = ("var a=1;".repeat(2000), "const A: u8 = 1;\n".repeat(70_000));
+    let minified = "var a=1;".repeat(2000);
+    let huge = "const A: u8 = 1;\n".repeat(70_000);
     world.commit(
         "Add",
         &[("bundle.js", &minified), ("table.rs", &huge), ("broken.py", "def (:\n"), ("fine.py", "x = 1\n")],

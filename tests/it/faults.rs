@@ -24,7 +24,10 @@ fn two_hundred_kills_lose_nothing_that_was_acknowledged_and_double_nothing() {
     let _model = model::Model::start(&world, |asked| {
         if (asked.role, asked.turn) == ("engineer", 0) { model::file(stale_total()) } else { model::finish() }
     });
-    let (mut acknowledged, mut usual, mut kills, mut number) = (BTreeMap::new(), [Duration::ZERO; 3], 0, 0);
+    let mut acknowledged = BTreeMap::new();
+    let mut usual = [Duration::ZERO; 3];
+    let mut kills = 0;
+    let mut number = 0;
     while kills < 200 {
         number += 1;
         let id = find(&world.import(PULL, &[row(number)])["nodes"], "title", &format!("mark{number}x"))["id"]
@@ -37,7 +40,8 @@ fn two_hundred_kills_lose_nothing_that_was_acknowledged_and_double_nothing() {
             _ => vec!["review", "--level", "light"],
         };
         world.write("round.txt", number.to_string());
-        let (started, mut child) = (Instant::now(), world.command(&arguments).spawn().unwrap());
+        let started = Instant::now();
+        let mut child = world.command(&arguments).spawn().unwrap();
         // The first run of each kind says how long one takes. The moments are spread evenly over that.
         if number > 3 {
             std::thread::sleep(usual[number % 3].mul_f64((number as f64 * 0.618).fract() * 1.1));
@@ -50,7 +54,8 @@ fn two_hundred_kills_lose_nothing_that_was_acknowledged_and_double_nothing() {
         acknowledged.extend((number % 3 == 0 && !output.stdout.is_empty()).then_some((id, "consensus_ready")));
     }
     world.run(&["publish", PULL, "--yes", "--selection", "all-open"]).ok();
-    let (review, posted) = (world.show(PULL), json!(github.state().reviews).to_string());
+    let review = world.show(PULL);
+    let posted = json!(github.state().reviews).to_string();
     assert!(
         !acknowledged.is_empty()
             && acknowledged.iter().all(|(id, status)| find(&review["nodes"], "id", id)["status"] == *status)

@@ -27,7 +27,8 @@ fn assert_on_screen(world: &World, texts: &[&str]) {
 
 #[test]
 fn a_path_with_spaces_and_accents_keeps_its_exact_name() {
-    let (mut world, path) = (World::new(&[]), "mes documents/résumé \"été\".txt");
+    let mut world = World::new(&[]);
+    let path = "mes documents/résumé \"été\".txt";
     world.commit("Add", &[(path, "bonjour\n"), ("[a]*.txt", "x\n")]);
     let model = Model::start(&world, |_| finish());
     assert_eq!(each(&world.review(CHANGE)["files"], "path"), json!(["[a]*.txt", path]));
@@ -94,7 +95,8 @@ fn crlf_is_named_and_a_suggestion_keeps_it() {
 #[test]
 fn a_submodule_shows_both_pointers_though_neither_commit_is_here() {
     let world = World::new(&[]);
-    let (old, new) = ("1".repeat(40), "2".repeat(40));
+    let old = "1".repeat(40);
+    let new = "2".repeat(40);
     for commit in [&old, &new] {
         world.git(&["update-index", "--add", "--cacheinfo", &format!("160000,{commit},library")]);
         world.git(&["commit", "--quiet", "--message", "Move the library"]);
@@ -111,8 +113,10 @@ fn a_submodule_shows_both_pointers_though_neither_commit_is_here() {
 #[cfg(unix)]
 #[test]
 fn escapes_and_invisible_characters_are_drawn_and_never_passed_on() {
-    let (world, nasty) = (World::new(&[]), "\x1b]0;owned\x07\u{202e}\u{200b}");
-    let (path, drawn) = (format!("a{nasty}.txt"), "␛]0;owned␇<U+202E><U+200B>");
+    let world = World::new(&[]);
+    let nasty = "\x1b]0;owned\x07\u{202e}\u{200b}";
+    let path = format!("a{nasty}.txt");
+    let drawn = "␛]0;owned␇<U+202E><U+200B>";
     world.commit(&format!("Subject{nasty}"), &[(&path, &format!("code{nasty}\n"))]);
     let review = world.import(
         CHANGE,

@@ -215,7 +215,8 @@ fn no_history_gives_a_milder_verdict_than_a_fresh_review() {
     let mut runner = TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
     // Each starts with nothing real, so that the first round's findings cannot hold the verdict by themselves.
     let harmless = (any::<bool>(), any::<bool>()).prop_map(|(drops, queries)| {
-        let (drop, query) = (drops.then_some(0), queries.then_some(0));
+        let drop = drops.then_some(0);
+        let query = queries.then_some(0);
         [drop, drop, query, query, None, None]
     });
     let histories = ([harmless.clone(), harmless], prop::collection::vec(any_step(), 2..7));
@@ -243,7 +244,8 @@ fn taking_a_guard_out_is_read() {
 
 #[test]
 fn taking_a_guard_out_of_another_file_is_read() {
-    let (guard, drop) = ([Some(0), None, None, None, None, None], [None, Some(0), None, None, None, None]);
+    let guard = [Some(0), None, None, None, None, None];
+    let drop = [None, Some(0), None, None, None, None];
     assert_eq!(verdicts([guard, drop], &[set(0, None)]), [2, 2]);
 }
 

@@ -14,7 +14,8 @@ const APP_SETTINGS: &str = "[github.app]\nid = 42\nprivate_key_file = 'app.pem'\
 
 fn with_an_app() -> (World, GitHub) {
     let mut world = World::cart();
-    let (github, key) = (GitHub::host(&mut world), KeyPair::generate(KeySize::Rsa2048).unwrap());
+    let github = GitHub::host(&mut world);
+    let key = KeyPair::generate(KeySize::Rsa2048).unwrap();
     let encoded = BASE64_STANDARD.encode(key.as_der().unwrap().as_ref());
     let label = ["PRIVATE", "KEY"].join(" ");
     write(&world.path("home/app.pem"), format!("-----BEGIN {label}-----\n{encoded}\n-----END {label}-----\n"));

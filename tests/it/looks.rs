@@ -18,7 +18,8 @@ fn assert_keyword(world: &World, expected: Color) -> Terminal {
 #[test]
 fn the_theme_follows_the_terminal_unless_one_is_chosen() {
     let mut world = World::cart();
-    let (dark, light) = (Color::Rgb(0xc3, 0x9d, 0xf0), Color::Rgb(0x7b, 0x35, 0xb5));
+    let dark = Color::Rgb(0xc3, 0x9d, 0xf0);
+    let light = Color::Rgb(0x7b, 0x35, 0xb5);
     let mut terminal = assert_keyword(&world, dark);
     terminal.press(":theme light\r");
     eventually(|| "the new theme".to_owned(), || terminal.color_of("def total") == Some(light));

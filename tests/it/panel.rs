@@ -143,7 +143,8 @@ fn a_refused_finding_can_be_fixed_but_not_confirmed_by_its_author() {
 #[cfg(unix)]
 #[test]
 fn tools_read_only_the_snapshot_and_no_credential_reaches_the_model() {
-    let (world, token) = (World::cart(), planted_token());
+    let world = World::cart();
+    let token = planted_token();
     write(&world.path("outside.txt"), "OUTSIDE_CONTENT");
     std::os::unix::fs::symlink(world.path("outside.txt"), world.repo.join("link")).unwrap();
     world.commit(

@@ -80,7 +80,8 @@ proptest! {
 
     #[test]
     fn an_anchor_lands_in_the_file_and_a_fix_leaves_the_rest(old in text(), new in text(), fix in "[a-z]{1,3}", line in 1..5_u32) {
-        let (before, after) = (Text::new(old.clone()), Text::new(new.clone()));
+        let before = Text::new(old.clone());
+let after = Text::new(new.clone());
         let line = line.min(before.line_count().max(1));
         let landed = follow(&before, &after, line, line);
         prop_assert!(1 <= landed.start && landed.start <= landed.end && landed.end <= after.line_count().max(1));

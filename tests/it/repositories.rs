@@ -21,13 +21,15 @@ fn plain() -> World {
 
 /// Goes on in another clone or worktree of the same repository.
 fn move_to(world: &mut World, command: &[&str]) {
-    let (from, to) = (format!("file://{}", world.repo.display()), world.path("other"));
+    let from = format!("file://{}", world.repo.display());
+    let to = world.path("other");
     let filled: Vec<String> =
         command.iter().map(|word| word.replace("FROM", &from).replace("TO", to.to_str().unwrap())).collect();
     world.git(&["config", "uploadpack.allowFilter", "true"]);
     world.git(&["switch", "--quiet", "main"]);
     world.git(&filled.iter().map(String::as_str).collect::<Vec<_>>());
-    (world.repo, world.folder) = (to.clone(), to);
+    world.repo = to.clone();
+    world.folder = to;
     world.git(&["switch", "--quiet", "topic"]);
 }
 
@@ -163,8 +165,8 @@ fn no_setting_of_the_users_changes_the_result() {
 
 #[test]
 fn submodules_and_filtered_files_such_as_lfs_are_not_changes() {
-    let (world, library) =
-        (World::new(&[&START[..], &[("notes/old.txt", "note\n".repeat(20).as_str())]].concat()), World::cart());
+    let world = World::new(&[&START[..], &[("notes/old.txt", "note\n".repeat(20).as_str())]].concat());
+    let library = World::cart();
     world.git(&["switch", "--quiet", "main"]);
     world.git(&["submodule", "--quiet", "add", library.repo.to_str().unwrap(), "library"]);
     // What LFS does: the file on disk is not what git stores.

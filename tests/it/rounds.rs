@@ -36,7 +36,8 @@ fn a_finding_that_is_not_reported_again_still_holds() {
 
 #[test]
 fn a_check_is_fixed_when_it_no_longer_fires_and_a_dismissal_does_not_cover_a_new_secret() {
-    let (world, token) = (World::cart(), planted_token());
+    let world = World::cart();
+    let token = planted_token();
     let push = |text: String| {
         world.commit("Edit", &[("deploy.py", &text)]);
         let nodes = &world.review(CHANGE)["nodes"];

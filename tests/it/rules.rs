@@ -12,7 +12,8 @@ fn check(case: &str) {
     let case = ('\u{202a}'..='\u{2069}')
         .fold(case.to_owned(), |text, c| text.replace(&format!("<U+{:04X}>", u32::from(c)), &c.to_string()));
     let (base, head) = case.split_once("=== head\n").unwrap();
-    let (mut expected, mut files) = (BTreeSet::new(), Vec::new());
+    let mut expected = BTreeSet::new();
+    let mut files = Vec::new();
     for (path, text) in files_in(head) {
         let mut code = String::new();
         for (number, line) in (1..).zip(text.lines()) {

@@ -24,7 +24,8 @@ fn rebase(world: &World, on_main: &[(&str, &str)], on_topic: &[(&str, &str)]) {
 fn after_a_rebase_only_the_authors_changes_are_shown_with_each_findings_fate() {
     let world = World::new(&[("a.txt", &numbered(&[])), ("b.txt", &numbered(&[])), ("c.txt", "kept\n")]);
     let conflict = "<<<<<<< HEAD\nx\n=======\ny\n>>>>>>> other\n";
-    let (mine, untouched) = ((5, "mine at first"), numbered(&[(9, "as before")]));
+    let mine = (5, "mine at first");
+    let untouched = numbered(&[(9, "as before")]);
     world.commit("First", &[("a.txt", &numbered(&[mine])), ("b.txt", &untouched), ("c.txt", conflict)]);
     let open = json!({ "kind": "bug", "priority": "P1", "confidence": 0.9, "path": "b.txt", "start_line": 9, "title": "Still wrong" });
     world.import(CHANGE, &[open]);

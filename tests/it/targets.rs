@@ -68,9 +68,11 @@ fn a_pull_request_is_one_space_from_a_clone_or_from_anywhere() {
     assert_eq!(anywhere["space"]["head"], world.git(&["rev-parse", "topic"]));
     assert_eq!(world.review("https://github.com/Acme/Shop/pull/7/files")["space"], anywhere["space"]);
 
-    let (server, clone) = (world.path("server.git").display().to_string(), world.path("clone"));
+    let server = world.path("server.git").display().to_string();
+    let clone = world.path("clone");
     world.git(&["clone", "--quiet", "--no-local", "--branch=main", &server, clone.to_str().unwrap()]);
-    (world.repo, world.folder) = (clone.clone(), clone);
+    world.repo = clone.clone();
+    world.folder = clone;
     world.git(&["remote", "set-url", "origin", "git@github.com:acme/shop.git"]);
     world.git(&["config", &format!("url.{server}.insteadOf"), "git@github.com:acme/shop.git"]);
     let refs = world.git(&["for-each-ref"]);

@@ -107,7 +107,8 @@ fn a_review_from_a_fork_or_of_another_commit_or_a_damaged_one_does_not_stop_ones
 #[ignore = "needs bash and jq, as a runner has them"]
 fn the_workflow_step_reviews_with_a_read_only_token_and_leaves_a_summary_and_an_export() {
     let mut world = World::cart();
-    let (github, model) = (GitHub::host(&mut world), panel(&world));
+    let github = GitHub::host(&mut world);
+    let model = panel(&world);
     for name in ["RUNNER_TEMP", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"] {
         world.set(name, world.path(name).to_str().unwrap());
     }
@@ -127,8 +128,8 @@ fn the_workflow_step_reviews_with_a_read_only_token_and_leaves_a_summary_and_an_
             .output()
             .unwrap(),
     );
-    let (read, head) =
-        (|name: &str| std::fs::read_to_string(world.path(name)).unwrap(), world.git(&["rev-parse", "HEAD"]));
+    let read = |name: &str| std::fs::read_to_string(world.path(name)).unwrap();
+    let head = world.git(&["rev-parse", "HEAD"]);
     assert_eq!((step.status, read("GITHUB_OUTPUT")), (1, format!("head={head}\nverdict=hold\n")), "{step:?}");
     assert!(read("GITHUB_STEP_SUMMARY").starts_with("# Hold: Cache the total") && github.state().posts == 0);
 

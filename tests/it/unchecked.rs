@@ -52,7 +52,8 @@ fn a_dialog_that_reopens_on_another_verdict_forgets_the_approval() {
 
 #[test]
 fn a_rule_that_stops_firing_does_not_close_what_another_reviewer_filed() {
-    let (world, token) = (World::cart(), planted_token());
+    let world = World::cart();
+    let token = planted_token();
     world.configure("[gates]\ncoverage = false\n");
     world.commit("Key", &[("key.py", &format!("KEY = '{token}'\n"))]);
     let diagnostic = world.review(CHANGE)["nodes"][0].clone();

@@ -15,7 +15,8 @@ pub fn page(body: &str) -> String {
 
 /// The sample shop, with or without its planted faults.
 pub fn shop(has_faults: bool) -> World {
-    let (world, examples) = (World::new(&[]), std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples"));
+    let world = World::new(&[]);
+    let examples = std::path::Path::new(env!("CARGO_MANIFEST_DIR")).join("examples");
     assert!(
         world.program("cp", &examples, &["-R", "shop/.", world.repo.to_str().unwrap()]).status().unwrap().success()
     );
@@ -172,8 +173,8 @@ fn the_crawl_stays_on_the_sites_origin() {
 fn a_tester_that_left_a_promise_unchecked_is_asked_again_and_one_that_did_not_is_not() {
     let kept = [("report_promise", json!({ "number": 1, "kept": true, "evidence": "It says so." }))];
     for (reports, expected) in [(0, 2), (1, 1)] {
-        let (world, kept) =
-            (World::new(&[("index.html", &page("Tea")), ("plan.md", "- It sells tea\n")]), kept.clone());
+        let world = World::new(&[("index.html", &page("Tea")), ("plan.md", "- It sells tea\n")]);
+        let kept = kept.clone();
         let model = Model::start(&world, move |asked| match asked.role {
             "tester" => work(&kept[..reports], ""),
             _ => finish(),
@@ -236,7 +237,7 @@ fn a_round_that_makes_things_worse_is_discarded_and_the_rest_become_a_patch() {
 #[test]
 fn after_three_rounds_each_survivor_gets_one_run_of_its_own_on_the_top_tier() {
     let (world, model) = with_fixer(|asked| match asked.model.as_str() {
-        "dear" if asked.opening.contains("/a.html is dead") => {
+        "expensive" if asked.opening.contains("/a.html is dead") => {
             work(&[edit("index.html", "\"a.html\"", "\"/\"")], "At last")
         }
         _ => work(&[edit("index.html", "Shop", "Store")], "Beside the point"),
@@ -252,7 +253,7 @@ fn after_three_rounds_each_survivor_gets_one_run_of_its_own_on_the_top_tier() {
         .collect();
     assert_eq!(
         asked,
-        [("scripted", 2), ("scripted", 2), ("scripted", 2), ("dear", 1), ("dear", 1)]
+        [("scripted", 2), ("scripted", 2), ("scripted", 2), ("expensive", 1), ("expensive", 1)]
             .map(|(model, findings)| (model.to_owned(), findings))
     );
     assert!(!std::fs::read_to_string(record["patch"].as_str().unwrap()).unwrap().contains("Store"));

@@ -37,7 +37,8 @@ impl Batch {
         };
         let result = app.workflows().review(&opened, &space, &options);
         let after = space.review();
-        let (was, is) = (&before.space.meta, &after.space.meta);
+        let was = &before.space.meta;
+        let is = &after.space.meta;
         self.spent += is.round.usage.billed().saturating_sub(if was.round.number == is.round.number {
             was.round.usage.billed()
         } else {

@@ -80,8 +80,9 @@ impl LiveInbox {
             opened: Mutex::default(),
             changed: Box::new(changed),
         });
-        let ((queue, waiting), mut batch, worker) =
-            (channel::<(SpaceId, Target)>(), Batch::new(app), Arc::clone(&shared));
+        let (queue, waiting) = channel::<(SpaceId, Target)>();
+        let mut batch = Batch::new(app);
+        let worker = Arc::clone(&shared);
         let stop = batch.cancel.clone();
         let inbox = Self { shared, queue, _stop: stop.clone().drop_guard() };
         thread::spawn(move || {
@@ -106,7 +107,8 @@ impl LiveInbox {
 
     /// Lists what is stored at once, and again when GitHub has answered.
     pub fn refresh(&self) {
-        let (lister, fetcher) = (Arc::clone(&self.shared), Arc::clone(&self.shared));
+        let lister = Arc::clone(&self.shared);
+        let fetcher = Arc::clone(&self.shared);
         thread::spawn(move || lister.list_stored());
         if !std::mem::replace(&mut locked(&fetcher.state).is_fetching, true) {
             thread::spawn(move || {
@@ -129,7 +131,8 @@ impl LiveInbox {
 
     /// The result comes through [`Self::take_opened`]. A pull request that is reviewed at its head needs no network.
     pub fn open(&self, row: &Row) {
-        let (shared, Row { id, target, standing, .. }) = (Arc::clone(&self.shared), row.clone());
+        let shared = Arc::clone(&self.shared);
+        let Row { id, target, standing, .. } = row.clone();
         thread::spawn(move || {
             let app = &shared.app;
             let stored =

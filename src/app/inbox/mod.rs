@@ -108,7 +108,8 @@ impl InboxLists<'_> {
     /// Each pull request once, on the first shelf that has it.
     pub fn pull_rows(&self, pulls: &Pulls) -> Result<Vec<Row>> {
         let shelves = [Shelf::Requested, Shelf::Mine, Shelf::Repository].into_iter().zip(&pulls.lists);
-        let (mut seen, mut rows) = (HashSet::new(), Vec::new());
+        let mut seen = HashSet::new();
+        let mut rows = Vec::new();
         for (shelf, listed) in shelves.flat_map(|(shelf, list)| list.iter().map(move |listed| (shelf, listed))) {
             let id = pull_space(&listed.pull);
             if seen.insert(id.clone()) {

@@ -18,7 +18,7 @@ use crate::store::Watch;
 /// Editors save in bursts; one look at the working tree serves them all.
 const QUIET_BEFORE_CHECKING: Duration = Duration::from_millis(300);
 /// While the person is at work; an idle screen asks GitHub nothing.
-const BETWEEN_FETCHES: Duration = Duration::from_secs(60);
+const MIN_FETCH_INTERVAL: Duration = Duration::from_secs(60);
 const MAX_WATCHED_FOLDERS: usize = 200;
 
 #[derive(Default)]
@@ -55,7 +55,8 @@ fn load_outline(state: &Mutex<Following>, sink: &Sink, snapshot: &Snapshot) {
 impl OpenReview {
     /// Passes on each version of the review, and a new outline whenever its files change.
     pub(super) fn follow(&self, opened: &Opened) -> Option<Watch> {
-        let (sink, snapshot) = (Arc::clone(&self.sink), opened.snapshot.clone());
+        let sink = Arc::clone(&self.sink);
+        let snapshot = opened.snapshot.clone();
         let state: Arc<Mutex<Following>> = Arc::default();
         let watch = self.space.listen(move |review| {
             let round = &review.space.meta.round;
@@ -69,7 +70,9 @@ impl OpenReview {
                 return sink(Update::Review(Arc::clone(review)));
             }
             if following.waiting.replace(Arc::clone(review)).is_none() {
-                let (state, sink, snapshot) = (Arc::clone(&state), Arc::clone(&sink), snapshot.clone());
+                let state = Arc::clone(&state);
+                let sink = Arc::clone(&sink);
+                let snapshot = snapshot.clone();
                 thread::spawn(move || load_outline(&state, &sink, &snapshot));
             }
         });
@@ -82,12 +85,15 @@ impl OpenReview {
         prompter: Sender<()>,
         prompts: Receiver<()>,
     ) -> Option<Watch> {
-        let (app, space, id) = (Arc::clone(&self.app), self.space.clone(), opened.id.clone());
+        let app = Arc::clone(&self.app);
+        let space = self.space.clone();
+        let id = opened.id.clone();
         let local = match opened.source.clone() {
             Source::Local(local) => local,
             Source::Pull(pull) => {
                 let mut last = Instant::now();
-                let is_due = move |(): &()| (last.elapsed() > BETWEEN_FETCHES).then(|| last = Instant::now()).is_some();
+                let is_due =
+                    move |(): &()| (last.elapsed() > MIN_FETCH_INTERVAL).then(|| last = Instant::now()).is_some();
                 thread::spawn(move || {
                     prompts.into_iter().filter(is_due).for_each(|()| _ = app.publisher().catch_up(&pull, &space))
                 });

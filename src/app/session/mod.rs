@@ -141,10 +141,12 @@ impl Session {
         sink: impl Fn(Update) + Send + Sync + 'static,
     ) -> Self {
         let sink: Sink = Arc::new(sink);
-        let ((commands, inbox), (stale_checks, prompts)) = (channel(), channel());
+        let (commands, inbox) = channel();
+        let (stale_checks, prompts) = channel();
         // Parsing a long file takes a while, so it has a queue of its own and holds up no diff.
         let [diffs, scopes] = [(); 2].map(|()| {
-            let ((sender, requests), sink) = (channel(), Arc::clone(&sink));
+            let (sender, requests) = channel();
+            let sink = Arc::clone(&sink);
             thread::spawn(move || lookups::meet_needs(&requests, &sink));
             sender
         });

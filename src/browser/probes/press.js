@@ -2,7 +2,7 @@
 
 const CONTROLS = `button, input:is([type=button], [type=submit], [type=image]), [role=button], [role=tab], [onclick],
   a:is([href="#"], [href=""], [href^="javascript:" i]), summary, input:is([type=checkbox], [type=radio])`;
-const OUT_OF_PLAY = ":disabled, [aria-disabled=true], .disabled, .disabled > *, [inert] *, [aria-current], [aria-selected=true], [type=radio]:checked";
+const NOT_PRESSABLE = ":disabled, [aria-disabled=true], .disabled, .disabled > *, [inert] *, [aria-current], [aria-selected=true], [type=radio]:checked";
 /** The crawl follows these. */
 const REAL_LINKS = 'a[href]:not([href=""], [href^="#"], [href^="javascript:" i])';
 const PRESSES = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "pointerup", "touchstart", "touchend"];
@@ -11,7 +11,7 @@ const SAMPLES = {
   date: "2030-01-15", time: "12:00", month: "2030-01", week: "2030-W03", "datetime-local": "2030-01-15T12:00",
 };
 /** More of one kind in a list show nothing new. */
-const MOST_ALIKE = 3;
+const MAX_ALIKE = 3;
 
 /** @type {Element | undefined} */
 let chosen;
@@ -53,7 +53,7 @@ function controls() {
     element.matches(CONTROLS) || isSentByEnter(element) ||
     (!element.matches("a[href], form, input, select, textarea, canvas") && !element.querySelector(`${CONTROLS}, a`) && listens(element, ["click"]));
   return [...document.querySelectorAll("body *")].filter(
-    (element) => isControl(element) && isShown(element) && !element.matches(`${OUT_OF_PLAY}, ${REAL_LINKS}`),
+    (element) => isControl(element) && isShown(element) && !element.matches(`${NOT_PRESSABLE}, ${REAL_LINKS}`),
   );
 }
 
@@ -88,7 +88,7 @@ probe.nextControl = (done) => {
   fillFields();
   const isNew = (element) =>
     !pressed.has(element) && !done.includes(describe(element).key) &&
-    (!element.className || done.filter((key) => key.startsWith(`${kindOf(element)} `)).length < MOST_ALIKE ||
+    (!element.className || done.filter((key) => key.startsWith(`${kindOf(element)} `)).length < MAX_ALIKE ||
       !listens(element, PRESSES));
   chosen = controls().find(isNew);
   if (chosen) pressed.add(chosen);

@@ -56,7 +56,8 @@ pub fn servers(root: Part, item: Part, own: Part) -> Result<BTreeSet<Server>, Un
         }
         found.extend(urls.iter().map(|url| Server::parse(url)));
     }
-    let (host, base_path) = (root.value["host"].as_str(), root.value["basePath"].as_str());
+    let host = root.value["host"].as_str();
+    let base_path = root.value["basePath"].as_str();
     if host.is_some() || base_path.is_some() {
         let listed = own.get("schemes").present().unwrap_or(root.get("schemes")).items();
         let mut schemes: Vec<String> = listed.filter_map(|name| Some(format!("{}:", name.value.as_str()?))).collect();

@@ -41,7 +41,10 @@ fn parse(path: &str, text: &Text) -> Result<Value, Unreadable> {
         // Otherwise `NO`, as in a list of countries, would be read as false.
         options.strict_booleans = true;
         // The default is too small for large descriptions. Aliases have a limit of their own, which stays.
-        options.budget.iter_mut().for_each(|budget| (budget.max_nodes, budget.max_events) = (5_000_000, 20_000_000));
+        if let Some(budget) = &mut options.budget {
+            budget.max_nodes = 5_000_000;
+            budget.max_events = 20_000_000;
+        }
         serde_saphyr::from_str_with_options(source, options).map_err(|error| error.to_string())
     };
     parsed.map_err(|error| format!("{path} does not parse: {}", error.lines().next().unwrap_or_default()))
@@ -132,10 +135,12 @@ impl Document {
 
     /// The line of the last of `keys` that can be found, each after the one before.
     pub fn line_of(&self, keys: &[&str]) -> u32 {
-        let (source, mut offset) = (self.text.as_str(), 0);
+        let source = self.text.as_str();
+        let mut offset = 0;
         for key in keys {
             let is_key = |(at, _): &(usize, &str)| {
-                let (before, after) = (&source[..offset + at], &source[offset + at + key.len()..]);
+                let before = &source[..offset + at];
+                let after = &source[offset + at + key.len()..];
                 before.ends_with([' ', '"', '\'', '\n']) && after.trim_start_matches(['"', '\'', ' ']).starts_with(':')
             };
             offset += source[offset..].match_indices(key).find(is_key).map_or(0, |(at, _)| at);

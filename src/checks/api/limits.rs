@@ -140,7 +140,8 @@ impl Limits {
         let mut unmet = Vec::new();
         if kind.is_numeric() {
             let step = arriving.steps_of(kind).reduce(f64::max);
-            let (own, theirs) = (self.bounds(kind, step), arriving.bounds(kind, step));
+            let own = self.bounds(kind, step);
+            let theirs = arriving.bounds(kind, step);
             let ends = [
                 (self.upper, 1.0, "maximum", "exclusiveMaximum"),
                 (self.negated_lower, -1.0, "minimum", "exclusiveMinimum"),
@@ -158,7 +159,8 @@ impl Limits {
             }
         }
         if let Some((_, least, most)) = SIZES.iter().find(|(sized, ..)| *sized == kind) {
-            let (own, theirs) = (self.size(kind), arriving.size(kind));
+            let own = self.size(kind);
+            let theirs = arriving.size(kind);
             if own.0 > theirs.0 {
                 unmet.push(format!("{least} {}", own.0));
             }

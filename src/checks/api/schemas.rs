@@ -47,7 +47,7 @@ impl Comparer {
         if flow == Flow::Sent {
             differences.extend(new_overlap(&arriving, &receivers));
         }
-        let differences = most_telling(differences);
+        let differences = most_useful(differences);
         self.depth -= 1;
         self.known.insert(pair, differences.clone());
         Ok(differences)
@@ -209,7 +209,7 @@ fn new_overlap(old: &[Shape], new: &[Shape]) -> Option<Difference> {
 }
 
 /// The worst first, each once, and only a few of each effect.
-fn most_telling(mut differences: Vec<Difference>) -> Vec<Difference> {
+fn most_useful(mut differences: Vec<Difference>) -> Vec<Difference> {
     let mut seen = BTreeSet::new();
     differences.retain(|difference| seen.insert(difference.clone()));
     differences.sort_by_key(|difference| Reverse(difference.effect));

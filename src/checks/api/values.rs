@@ -104,7 +104,8 @@ fn format(arriving: &Shape, receiver: &Shape, kind: Kind, flow: Flow) -> Option<
 }
 
 fn discriminator(arriving: &Shape, receiver: &Shape, flow: Flow) -> Option<Difference> {
-    let (given, wanted) = (arriving.discriminator?, receiver.discriminator?);
+    let given = arriving.discriminator?;
+    let wanted = receiver.discriminator?;
     // OpenAPI 2 gives the property's name alone.
     let property = |written: &Value| written.get("propertyName").unwrap_or(written).clone();
     if property(given) != property(wanted) {

@@ -102,7 +102,8 @@ impl<'a> Reader<'a> {
     fn add_checksums(&mut self, number: u32, content: &str) -> Option<()> {
         let groups = GEM.captures(content)?;
         let checksums = groups.get(3).map_or("", |checksums| checksums.as_str());
-        let (name, version) = (&groups[1], groups.get(2)?.as_str());
+        let name = &groups[1];
+        let version = groups.get(2)?.as_str();
         // Bundler lists its own checksum, although it is in no source section.
         let position = *self.positions.entry((name.to_owned(), version.to_owned())).or_insert_with(|| {
             self.lock.packages.push(Package::new(name, version, number));

@@ -33,10 +33,14 @@ fn labels(packages: Option<&Vec<&Package>>) -> BTreeSet<(Release, String)> {
 }
 
 pub fn rows(old: &Lock, new: &Lock) -> Result<Vec<String>, String> {
-    let (before, after) = (by_name(old), by_name(new));
-    let (mut changed, mut added, mut removed) = (Vec::new(), Vec::new(), Vec::new());
+    let before = by_name(old);
+    let after = by_name(new);
+    let mut changed = Vec::new();
+    let mut added = Vec::new();
+    let mut removed = Vec::new();
     for name in before.keys().chain(after.keys()).collect::<BTreeSet<_>>() {
-        let (were, are) = (labels(before.get(name)), labels(after.get(name)));
+        let were = labels(before.get(name));
+        let are = labels(after.get(name));
         let gone: Vec<&str> = were.difference(&are).map(|(_, label)| label.as_str()).collect();
         let come: Vec<&str> = are.difference(&were).map(|(_, label)| label.as_str()).collect();
         let has_script = after.get(name).into_iter().flatten().any(|package| package.script_line.is_some());

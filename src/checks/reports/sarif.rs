@@ -118,7 +118,8 @@ impl<'a> Run<'a> {
         let is_about_security = danger.is_some() || items(&rule["properties"]["tags"]).any(|tag| tag == "security");
 
         let place = &result["locations"][0]["physicalLocation"];
-        let (artifact, region) = (&place["artifactLocation"], &place["region"]);
+        let artifact = &place["artifactLocation"];
+        let region = &place["region"];
         let stated = match self.run["columnKind"].as_str() {
             Some("unicodeCodePoints") => Some(Unit::Character),
             Some("utf16CodeUnits") => Some(Unit::Utf16),
@@ -171,7 +172,8 @@ fn message(written: &Value, rule: &Value) -> Option<String> {
 }
 
 fn edit(replacement: &Value) -> Option<Edit> {
-    let (region, content) = (&replacement["deletedRegion"], &replacement["insertedContent"]);
+    let region = &replacement["deletedRegion"];
+    let content = &replacement["insertedContent"];
     // Content that is given only as bytes must not pass for a deletion.
     let inserted = content["text"].as_str().or(content["binary"].is_null().then_some(""))?;
     let start = number(&region["startLine"])?;

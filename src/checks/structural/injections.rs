@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
 use super::flow::{self, Flaw};
-use super::matches::{MAX_HITS_PER_RULE_AND_FILE, is_in_test_module, squeeze};
+use super::matches::{MAX_MATCHES_PER_RULE_AND_FILE, is_in_test_module, squeeze};
 use super::{line_hash, topics};
 use crate::checks::Diagnostic;
 use crate::git::FileDiff;
@@ -55,7 +55,7 @@ pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
     for flaw in &flaws {
         let rule = flaw.topic.id.as_str();
         let count = counts.entry(rule).or_default();
-        if *count == MAX_HITS_PER_RULE_AND_FILE {
+        if *count == MAX_MATCHES_PER_RULE_AND_FILE {
             continue;
         }
         let identity = identity(parsed.source, flaw);

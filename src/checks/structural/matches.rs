@@ -4,7 +4,7 @@ use std::hash::{Hash, Hasher};
 
 use crate::graph::Parsed;
 
-pub(super) const MAX_HITS_PER_RULE_AND_FILE: usize = 20;
+pub(super) const MAX_MATCHES_PER_RULE_AND_FILE: usize = 20;
 
 /// Whether a byte is inside a Rust module marked `#[cfg(test)]`.
 pub(super) fn is_in_test_module(parsed: &Parsed, byte: usize) -> bool {

@@ -16,7 +16,7 @@ pub use matches::line_hash;
 pub use project::Rules;
 use topics::Topic;
 
-use self::matches::{MAX_HITS_PER_RULE_AND_FILE, is_in_test_module, squeeze};
+use self::matches::{MAX_MATCHES_PER_RULE_AND_FILE, is_in_test_module, squeeze};
 use self::rule::Config;
 use super::{Diagnostic, edits};
 use crate::git::FileDiff;
@@ -41,7 +41,8 @@ impl Rules {
     }
 
     fn check_patterns(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
-        let (grammar, added) = (parsed.language.grammar, diff.added_lines().collect::<Vec<u32>>());
+        let grammar = parsed.language.grammar;
+        let added = diff.added_lines().collect::<Vec<u32>>();
         let built_in = topics::for_file(path, parsed.source, grammar).map(|(topic, config)| (Some(topic), config));
         let own = self.for_file(path, grammar).map(|config| (None, config));
         let rules: Vec<_> = built_in
@@ -60,10 +61,11 @@ impl Rules {
             let kind = usize::from(node.kind_id());
             for ((topic, config, _), diagnostics) in
                 rules.iter().zip(&mut diagnostics).filter(|((.., kinds), diagnostics)| {
-                    kinds.contains(kind) && diagnostics.len() < MAX_HITS_PER_RULE_AND_FILE
+                    kinds.contains(kind) && diagnostics.len() < MAX_MATCHES_PER_RULE_AND_FILE
                 })
             {
-                let (start, end) = (node.start_pos().line() as u32 + 1, node.end_pos().line() as u32 + 1);
+                let start = node.start_pos().line() as u32 + 1;
+                let end = node.end_pos().line() as u32 + 1;
                 let last_telling = if end - start < SHORT_MATCH_LINES { end } else { start };
                 let Some(new_line) =
                     added.get(added.partition_point(|line| *line < start)).filter(|line| **line <= last_telling)

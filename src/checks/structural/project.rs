@@ -24,13 +24,13 @@ pub struct Rules {
     pub unsupported: Vec<String>,
 }
 
-const MEND_RULE: &str = "Correct it; `ast-grep scan` checks rules.";
+const FIX_RULE: &str = "Correct it; `ast-grep scan` checks rules.";
 
 fn documents(path: &str, text: &str) -> Result<Vec<Value>> {
     let read = ast_grep_config::from_multiple::<Value>(text)
         .map_err(|error| error.to_string().lines().next().unwrap_or_default().to_owned());
     Ok(read
-        .context(format_args!("cannot read {path}"), MEND_RULE)?
+        .context(format_args!("cannot read {path}"), FIX_RULE)?
         .into_iter()
         .filter(|document| !document.is_null())
         .collect())
@@ -42,11 +42,11 @@ impl Rules {
         let mut utilities: Vec<SerializableGlobalRule<SupportLang>> = Vec::new();
         for (path, text) in files {
             for utility in documents(path, text)?.into_iter().filter(|utility| grammar_of(utility).is_some()) {
-                utilities.push(serde_json::from_value(utility).context(format_args!("cannot use {path}"), MEND_RULE)?);
+                utilities.push(serde_json::from_value(utility).context(format_args!("cannot use {path}"), FIX_RULE)?);
             }
         }
         self.utilities = ast_grep_config::DeserializeEnv::parse_global_utils(utilities)
-            .context("cannot use the utility rules", MEND_RULE)?;
+            .context("cannot use the utility rules", FIX_RULE)?;
         Ok(())
     }
 
@@ -79,7 +79,7 @@ impl Rules {
                 })
             };
             let compiled = compile().map_err(|error| crate::error::root_cause(error.as_ref()));
-            self.project.push(compiled.context(format_args!("cannot use a rule in {path}"), MEND_RULE)?);
+            self.project.push(compiled.context(format_args!("cannot use a rule in {path}"), FIX_RULE)?);
         }
         Ok(())
     }

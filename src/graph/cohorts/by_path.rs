@@ -96,7 +96,9 @@ pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<
         Some("") => ("Top level", files),
         Some(folder) => (folder, files),
     }));
-    groups.iter_mut().for_each(|(_, files)| files.sort_unstable());
+    for (_, files) in groups.iter_mut() {
+        files.sort_unstable();
+    }
     groups.sort_by_key(|(_, files)| files[0].0);
     let step = |(purpose, path): &(Purpose, &str)| Step {
         path: (*path).to_owned(),

@@ -49,6 +49,8 @@ pub fn groups(files: usize, ties: &Ties) -> Vec<Vec<usize>> {
         );
     }
     members.retain(|group| !group.is_empty());
-    members.iter_mut().for_each(|group| group.sort_unstable());
+    for group in members.iter_mut() {
+        group.sort_unstable();
+    }
     members
 }

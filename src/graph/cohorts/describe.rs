@@ -54,7 +54,8 @@ fn reading_order<'t, Uses: Iterator<Item = (usize, &'t Tie)>>(
     group: &[usize],
     uses_of: &impl Fn(usize) -> Uses,
 ) -> Vec<usize> {
-    let (mut left, mut order): (Vec<usize>, Vec<usize>) = (group.to_vec(), Vec::new());
+    let mut left: Vec<usize> = group.to_vec();
+    let mut order: Vec<usize> = Vec::new();
     let rank = |member: usize, left: &[usize], last: Option<&usize>| {
         let needs: f64 = uses_of(member)
             .filter(|(definer, _)| left.contains(definer))

@@ -39,8 +39,8 @@ pub fn cohorts(impact: &Impact, files: &[ChangedFile]) -> Vec<Cohort> {
             .copied()
             .filter(|member| cohort.steps.iter().any(|step| step.path == member.source.path))
             .collect();
-        (cohort.blast_radius, cohort.insights) =
-            (describe::blast_radius(impact, &sources), describe::insights(impact, &sources));
+        cohort.blast_radius = describe::blast_radius(impact, &sources);
+        cohort.insights = describe::insights(impact, &sources);
         cohorts.push(cohort);
     }
     let is_support = |cohort: &Cohort| {

@@ -74,10 +74,9 @@ fn by_use(impact: &Impact, members: &[&FileImpact], ties: &mut Ties) {
 
 fn by_name(members: &[&FileImpact], ties: &mut Ties) {
     let mut by_subject: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    members
-        .iter()
-        .enumerate()
-        .for_each(|(index, member)| by_subject.entry(paths::subject(&member.source.path)).or_default().push(index));
+    for (index, member) in members.iter().enumerate() {
+        by_subject.entry(paths::subject(&member.source.path)).or_default().push(index);
+    }
     let path = |index: usize| members[index].source.path.as_str();
     let is_header = |index| paths::is_header(path(index));
     for namesakes in by_subject.values() {
@@ -103,9 +102,9 @@ fn by_move(impact: &Impact, members: &[&FileImpact], ties: &mut Ties) {
     let mut arrivals: HashMap<_, Vec<usize>> = HashMap::new();
     for (index, member) in members.iter().enumerate() {
         let added = member.added.iter().map(|id| impact.graph.definition(*id));
-        added.for_each(|definition| {
+        for definition in added {
             arrivals.entry((definition.identity(), definition.signature)).or_default().push(index)
-        });
+        }
     }
     for (index, member) in members.iter().enumerate() {
         let moved =

@@ -65,7 +65,8 @@ pub struct Captures<'a> {
 impl<'a> Captures<'a> {
     pub fn of(parsed: &'a Parsed) -> Self {
         let query = parsed.language.query();
-        let (mut captures, mut cursor) = (Self::default(), QueryCursor::new());
+        let mut captures = Self::default();
+        let mut cursor = QueryCursor::new();
         let mut matches = cursor.matches(query, parsed.tree.root_node(), parsed.source.as_bytes());
         while let Some(found) = matches.next() {
             captures.add(parsed, found, query.capture_names());
@@ -84,7 +85,8 @@ impl<'a> Captures<'a> {
         let get = |wanted: &str| captured().find(|(name, _)| *name == wanted).map(|(_, node)| node);
         for (capture, node) in captured() {
             let mut define = |kind| {
-                let (parameters, owner) = (get("parameters"), get("owner"));
+                let parameters = get("parameters");
+                let owner = get("owner");
                 self.definitions.extend(get("name").map(|name| DefinitionCapture {
                     node,
                     name,

@@ -26,7 +26,8 @@ pub fn collect(parsed: &Parsed, captures: &Captures) -> (Vec<Definition>, Vec<Ra
     found.sort_by_key(|found| (found.node.start_byte(), found.name.start_byte(), rank(found)));
     found.dedup_by_key(|found| (found.name.start_byte(), found.kind.is_none()));
 
-    let (mut definitions, mut spans) = (Vec::new(), Vec::new());
+    let mut definitions = Vec::new();
+    let mut spans = Vec::new();
     let mut containers: Vec<(usize, &str)> = Vec::new();
     for found in found {
         containers.retain(|(end, _)| found.node.start_byte() < *end);
@@ -68,7 +69,8 @@ fn definition(
     name: &str,
     owner: Option<&str>,
 ) -> Definition {
-    let (position, family) = (found.name.start_byte(), parsed.language.family);
+    let position = found.name.start_byte();
+    let family = parsed.language.family;
     let is_declaration = captures.declarations.contains(position);
     let is_exported =
         captures.exported.contains(position) || (owner.is_none() && captures.exported_names.contains(name));
@@ -109,11 +111,11 @@ fn signature(parsed: &Parsed, function: Node, parameters: Node) -> u32 {
         .filter(|node| !node.is_extra())
         .chain(results.into_iter().flatten())
     {
-        parsed
-            .text(node)
-            .chars()
-            .filter(|character| !character.is_whitespace() && !",'\"".contains(*character))
-            .for_each(|c| c.hash(&mut hasher));
+        for c in
+            parsed.text(node).chars().filter(|character| !character.is_whitespace() && !",'\"".contains(*character))
+        {
+            c.hash(&mut hasher);
+        }
     }
     hasher.finish() as u32
 }

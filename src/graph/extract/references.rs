@@ -60,7 +60,8 @@ pub fn collect(
         });
     }
     for (node, is_member) in &captures.references {
-        let (position, name) = (node.start_byte(), parsed.text(*node));
+        let position = node.start_byte();
+        let name = parsed.text(*node);
         if name.is_empty()
             || captures.ignored.contains(position)
             || binding_ends.contains(&node.end_byte())

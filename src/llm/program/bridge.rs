@@ -25,7 +25,8 @@ impl Landing {
     /// `folder` must be private.
     pub async fn open(folder: &Path) -> std::io::Result<Self> {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).await?;
-        let (password, file) = (uuid::Uuid::new_v4().simple().to_string(), folder.join("bridge"));
+        let password = uuid::Uuid::new_v4().simple().to_string();
+        let file = folder.join("bridge");
         std::fs::write(&file, format!("{} {password}", listener.local_addr()?.port()))?;
         Ok(Self { listener, password, file })
     }
@@ -39,7 +40,8 @@ impl Landing {
     pub async fn serve(self, server: ToolServer) {
         let mut sessions = tokio::task::JoinSet::new();
         while let Ok((mut stream, _)) = self.listener.accept().await {
-            let (server, password) = (server.clone(), self.password.clone());
+            let server = server.clone();
+            let password = self.password.clone();
             sessions.spawn(async move {
                 let mut offered = vec![0; password.len()];
                 if stream.read_exact(&mut offered).await.is_ok()

@@ -72,11 +72,9 @@ pub fn related_code(
         .flat_map(|(file, diff)| diff.lines().filter_map(move |line| Some((file, line.new?))))
         .collect();
     let mut used: BTreeMap<u32, Vec<&Link>> = BTreeMap::new();
-    graph
-        .links()
-        .iter()
-        .filter(|link| link.is_exact && !link.is_import && impact.is_on_added_line(link))
-        .for_each(|link| used.entry(link.file).or_default().push(link));
+    for link in graph.links().iter().filter(|link| link.is_exact && !link.is_import && impact.is_on_added_line(link)) {
+        used.entry(link.file).or_default().push(link);
+    }
 
     let mut texts = HashMap::new();
     let mut quote = |file: u32, start: u32, end: u32| -> String {
@@ -91,7 +89,8 @@ pub fn related_code(
             })
             .collect()
     };
-    let (mut related, mut given) = (HashMap::new(), HashSet::new());
+    let mut related = HashMap::new();
+    let mut given = HashSet::new();
     for (file, (path, diff)) in impact.files.iter().zip(diffs).filter(|(_, (path, _))| !paths::is_test(path)) {
         let room =
             diff.lines().map(|line| diff.content(line).len()).sum::<usize>().clamp(RELATED_BYTES.0, RELATED_BYTES.1);

@@ -29,7 +29,8 @@ fn one_defect_in_other_words_is_one_group() {
 #[test]
 fn two_defects_on_one_line_stay_two() {
     assert_eq!(sizes(&[(QA, STALE_TOTAL, 4), (ENGINEER, SQL_INJECTION, 4)]), [1, 1]);
-    let (leak, crash) = ("`load_cart` never closes its connection", "`load_cart` crashes on an unknown user id");
+    let leak = "`load_cart` never closes its connection";
+    let crash = "`load_cart` crashes on an unknown user id";
     assert_eq!(sizes(&[(QA, leak, 4), (ENGINEER, crash, 4)]), [1, 1]);
 }
 

@@ -103,7 +103,9 @@ proptest! {
             for node in nodes {
                 let id = node.id.clone();
                 space.file([node]);
-                voices.iter().for_each(|(by, stance)| _ = space.give_opinion(&id, opinion((*by).clone(), **stance)));
+                for (by, stance) in &voices {
+                    _ = space.give_opinion(&id, opinion((*by).clone(), **stance));
+                }
             }
             Review::of(space)
         };

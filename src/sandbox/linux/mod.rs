@@ -53,8 +53,10 @@ pub fn start(spec: &SpawnSpec, mut command: Command, report: Sender<Ending>) -> 
         let (_, calls) = forwarding::receive(channel.as_fd()).context("cannot use seccomp", SEE_DOCTOR)?;
         std::thread::spawn(move || broker.serve(calls));
     }
-    let (pid, limits) = (Pid::from_child(&child), spec.limits);
-    let (exited, exceeded) = (report.clone(), report.clone());
+    let pid = Pid::from_child(&child);
+    let limits = spec.limits;
+    let exited = report.clone();
+    let exceeded = report.clone();
     std::thread::spawn(move || exited.send(Ending::Exited(reap_until(pid))));
     std::thread::spawn(move || exceeded.send(Ending::OverLimit(limits::watch(limits))));
     std::thread::spawn(move || {

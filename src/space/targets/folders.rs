@@ -14,7 +14,8 @@ impl Targets<'_> {
     }
 
     pub fn resolve_project(&self, written: &Path) -> Result<Opened> {
-        let (folder, home) = (self.folder(written)?, &self.environment.home);
+        let folder = self.folder(written)?;
+        let home = &self.environment.home;
         let id = space_id(&format!("verify\n{}", folder.display()));
         let repository = home.data.join("projects").join(&id.0);
         create_private_folder(&repository)?;

@@ -141,7 +141,8 @@ impl Targets<'_> {
         } else if opened.entries.is_empty() && opened.is_whole() {
             return Err(Error::new(format!("{} holds no files", opened.title), "Name the project's folder."));
         } else if opened.entries.is_empty() {
-            let (base, head) = (short_sha(&opened.snapshot.base), short_sha(&opened.snapshot.head));
+            let base = short_sha(&opened.snapshot.base);
+            let head = short_sha(&opened.snapshot.head);
             return Err(Error::new(
                 format!(
                     "nothing to review in {}: the diff from {base} (merge base) to {head} (head) is empty",
@@ -248,7 +249,8 @@ impl Targets<'_> {
                 (clone_url.clone(), forge.token_for_clone(clone_url), Repository::cache(&folder)?)
             }
         };
-        let (base, head) = (request.base.as_str(), request.head.as_str());
+        let base = request.base.as_str();
+        let head = request.head.as_str();
         repository.fetch(&Fetch {
             source: &source,
             token,

@@ -20,7 +20,9 @@ use crate::workflows::workers::{WorkerOutput, describe};
 
 /// The files with line numbers, in as few pieces as fit a window.
 fn listings(head: &Snapshot, files: &[String], window: usize) -> Result<Vec<String>> {
-    let (mut pieces, mut piece, mut bytes) = (Vec::new(), String::new(), 0);
+    let mut pieces = Vec::new();
+    let mut piece = String::new();
+    let mut bytes = 0;
     for path in files {
         let Some(MaskedFile { text, .. }) = MaskedFile::read(head, Side::Right, path)? else { continue };
         _ = writeln!(piece, "=== {path}");
@@ -60,8 +62,8 @@ impl Auditing<'_> {
         let known: String = known.take(10).map(|node| format!("- {}\n", node.finding.title)).collect();
         let setbacks =
             earlier.into_iter().flat_map(|cluster| &cluster.rulings).map(|(state, why)| format!("{state}: {why}\n"));
-        let (patch, setbacks) =
-            (earlier.map_or("", |cluster| prefix(&cluster.patch.shown, 12_000)), setbacks.collect::<String>());
+        let patch = earlier.map_or("", |cluster| prefix(&cluster.patch.shown, 12_000));
+        let setbacks = setbacks.collect::<String>();
         let assignment = |files: String| {
             let material = [
                 ("files", files.as_str()),
@@ -77,8 +79,10 @@ impl Auditing<'_> {
 
     /// What a patch touches from afar: the callers of what it changes, and the definitions that it uses.
     pub(super) fn related_code(&self, edits: &Snapshot) -> Result<String> {
-        let (store, change) = (&self.run.space.store, &self.run.space.review().space.change);
-        let (outline, graph) = (Outline::load(edits, Vec::new())?, analysis::code_graph(store, edits, change)?);
+        let store = &self.run.space.store;
+        let change = &self.run.space.review().space.change;
+        let outline = Outline::load(edits, Vec::new())?;
+        let graph = analysis::code_graph(store, edits, change)?;
         let diffs: BTreeMap<_, _> =
             outline.entries.iter().map(|(path, entry)| Ok((path, outline.diff(entry)?))).collect::<Result<_>>()?;
         let diffs: Vec<_> = diffs.iter().map(|(path, diff)| (path.as_str(), diff.as_ref())).collect();
@@ -93,14 +97,16 @@ impl Auditing<'_> {
         earlier: Option<usize>,
         (rationale, output): (String, WorkerOutput),
     ) -> Result<Option<usize>> {
-        let (edits, mut nodes) = (output.bench.snapshot, output.nodes);
+        let edits = output.bench.snapshot;
+        let mut nodes = output.nodes;
         let patch = crate::workflows::workbench::edits(&edits, &[], 3)?;
         let has_a_patch = !patch.exact.is_empty();
         let patched = edits.entries(Renames::Skip)?.into_iter().map(|entry| entry.path);
         let weighty = nodes.iter().filter(|node| has_a_patch || node.finding.priority.is_severe());
         let mut files: Vec<String> = patched.chain(weighty.filter_map(|node| node.finding.path.clone())).collect();
         // Silence withdraws a finding only if the judge has rejected it, or another patch may have fixed it.
-        let (review, returned) = (self.run.space.review(), earlier.map(|number| &self.audit.clusters[number]));
+        let review = self.run.space.review();
+        let returned = earlier.map(|number| &self.audit.clusters[number]);
         let is_severe = |id| review.node(id).is_some_and(|node| node.finding.priority.is_severe());
         let stands = returned.filter(|cluster| {
             matches!(cluster.state, ClusterState::SentBack | ClusterState::Broke)
@@ -116,7 +122,8 @@ impl Auditing<'_> {
             let paths = group.files.iter().filter(|path| files.contains(path) == is_in_question);
             paths.filter_map(|path| self.audit.manifest.files.get(path).cloned()).collect::<Vec<_>>()
         };
-        let (clean, read) = (keys(false), keys(true));
+        let clean = keys(false);
+        let read = keys(true);
         self.audit.clean.extend(clean);
         // The space shows the user's folder, which earlier patches have left behind.
         for node in nodes.iter_mut().filter(|_| head.head != self.run.opened.snapshot.head) {

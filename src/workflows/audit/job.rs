@@ -77,7 +77,8 @@ impl<'a> Auditing<'a> {
 
     /// A cluster whose findings the person has closed needs no patch.
     fn withdraw_closed(&mut self) {
-        let (review, Audit { clusters, clean, .. }) = (self.run.space.review(), &mut self.audit);
+        let review = self.run.space.review();
+        let Audit { clusters, clean, .. } = &mut self.audit;
         let is_closed = |id: &NodeId| review.status_of(id).is_some_and(|status| !status.is_live());
         for cluster in clusters.iter_mut().filter(|cluster| !cluster.is_settled() && !cluster.findings.is_empty()) {
             if cluster.findings.iter().all(is_closed) {
@@ -106,7 +107,8 @@ impl Job for Auditing<'_> {
         self.save().map(|()| self.run.say("enumerating"))?;
         let inventory =
             Inventory::take(self.run.workflows, self.run.opened, head, &self.run.space.review().space.change)?;
-        (self.audit.manifest, self.window) = (inventory.manifest.clone(), inventory.window);
+        self.audit.manifest = inventory.manifest.clone();
+        self.window = inventory.window;
         self.withdraw_closed();
         let open = || self.audit.clusters.iter().enumerate().filter(|(_, cluster)| !cluster.is_settled());
         let returning = open().filter_map(|(number, cluster)| match cluster.state {
@@ -138,7 +140,10 @@ impl Job for Auditing<'_> {
     }
 
     fn propose(&mut self, head: &Snapshot, tasks: Vec<Task>) -> Result<Vec<Patch>> {
-        let (run, host, mut numbers, mut reviews) = (self.run, self.host(head)?, Vec::new(), Vec::new());
+        let run = self.run;
+        let host = self.host(head)?;
+        let mut numbers = Vec::new();
+        let mut reviews = Vec::new();
         for task in tasks {
             match task {
                 Task::Resume(number) => numbers.push(number),
@@ -149,7 +154,8 @@ impl Job for Auditing<'_> {
                 }
             }
         }
-        let (model, total) = (run.model_for(Worker::Auditor)?, reviews.len());
+        let model = run.model_for(Worker::Auditor)?;
+        let total = reviews.len();
         self.enter(Stage::Review, &format!("reviewing {}", count(total, "cluster")))?;
         let review = async |(group, earlier, assignments): (Group, _, Vec<_>)| {
             (reviewing::review(&model, &host, &assignments).await, group, earlier)
@@ -177,7 +183,8 @@ impl Job for Auditing<'_> {
     }
 
     fn judge(&mut self, head: &Snapshot, patched: &Snapshot, patch: &Patch) -> Result<Option<Setback>> {
-        let (run, cluster) = (self.run, self.audit.clusters[patch.task].clone());
+        let run = self.run;
+        let cluster = self.audit.clusters[patch.task].clone();
         if cluster.state == ClusterState::Authorized {
             return Ok(None);
         }
@@ -186,10 +193,8 @@ impl Job for Auditing<'_> {
         let leads =
             review.groups.iter().filter(|group| group.members.iter().any(|node| cluster.findings.contains(&node.id)));
         let findings: String = leads.take(10).map(|group| describe(group.lead())).collect();
-        let (in_context, warnings) = (
-            crate::workflows::workbench::edits(&patched.after(head), &[], JUDGES_CONTEXT)?.shown,
-            cluster.warnings.join("\n"),
-        );
+        let in_context = crate::workflows::workbench::edits(&patched.after(head), &[], JUDGES_CONTEXT)?.shown;
+        let warnings = cluster.warnings.join("\n");
         let related = self.related_code(&patched.after(head))?;
         let material = [
             ("patch", in_context.as_str()),
@@ -198,8 +203,8 @@ impl Job for Auditing<'_> {
             ("findings", &findings),
             ("warnings", &warnings),
         ];
-        let (host, assignment) =
-            (WorkHost::new(&self.host(head)?, None), Worker::Arbiter.assignment(&material, self.audit.attempt));
+        let host = WorkHost::new(&self.host(head)?, None);
+        let assignment = Worker::Arbiter.assignment(&material, self.audit.attempt);
         let ending = run.block_on(host.converse(&run.model_for(Worker::Arbiter)?, &assignment))?;
         let silent = || Stop::FellShort(Error::new("the judge gave no ruling", "Run it again."));
         let ruling = match ending.and_then(|_| host.output().ruling.clone().ok_or_else(silent)) {
@@ -228,7 +233,8 @@ impl Job for Auditing<'_> {
     /// A build that was red before cannot tell against the patch.
     fn check(&mut self, patched: &Snapshot, patch: &Patch) -> Result<Option<Setback>> {
         self.enter(Stage::Build, "applying a patch")?;
-        let (ran, tip) = (self.run.build(patched)?, self.audit.tip.clone());
+        let ran = self.run.build(patched)?;
+        let tip = self.audit.tip.clone();
         if let Some(ran) = ran.as_ref().filter(|ran| !ran.passed()) {
             if !std::mem::replace(&mut self.has_built_the_tip, true) {
                 self.audit.build = self.run.build(&patched.at(&tip.commit))?.map(|ran| (tip.tree, ran));
@@ -237,7 +243,8 @@ impl Job for Auditing<'_> {
                 return Ok(Some(Setback::Worse(format!("it was taken back:\n{}", last_lines(&ran.output, 20)))));
             }
         }
-        (self.audit.tip, self.has_built_the_tip) = (version(patched)?, true);
+        self.audit.tip = version(patched)?;
+        self.has_built_the_tip = true;
         self.audit.build = ran.map(|ran| (self.audit.tip.tree.clone(), ran));
         self.audit.clusters[patch.task].state = ClusterState::Applied;
         self.audit.commits += 1;

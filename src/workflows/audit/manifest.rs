@@ -79,7 +79,8 @@ impl Inventory {
             .model_config(Role::Worker(Worker::Auditor))
             .map_or(usize::MAX, |config| config.context_tokens)
             .min(CLUSTER_BYTES);
-        let (files, changed) = (head.files(Side::Right, &[])?, changed(workflows, opened).unwrap_or_default());
+        let files = head.files(Side::Right, &[])?;
+        let changed = changed(workflows, opened).unwrap_or_default();
         // A patch must not be able to call a file generated, so the attributes are the folder's own.
         let generated =
             opened.settings().marked_generated(&files.iter().map(|(path, _)| path.as_str()).collect::<Vec<_>>())?;
@@ -87,7 +88,8 @@ impl Inventory {
             .par_iter()
             .map(|file| weigh(head, file, generated.contains(&file.0), window))
             .collect::<Result<_>>()?;
-        let (mut manifest, mut sizes) = (Manifest::default(), HashMap::new());
+        let mut manifest = Manifest::default();
+        let mut sizes = HashMap::new();
         for ((path, blob), weight) in files.iter().zip(weights) {
             match weight {
                 Ok(bytes) => {

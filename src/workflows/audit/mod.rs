@@ -82,7 +82,9 @@ fn resume(mut audit: Audit, folder: &Snapshot) -> Result<Audit> {
 
 impl Run<'_> {
     pub(super) fn audit(&self, fix: bool, budget: Option<u64>) -> Result<()> {
-        let (workflows, folder, review) = (self.workflows, self.writable()?, self.space.review());
+        let workflows = self.workflows;
+        let folder = self.writable()?;
+        let review = self.space.review();
         let mut audit = resume(review.space.audit().cloned().unwrap_or_default(), &folder)?;
         if review.space.audit().into_iter().all(|before| before.tip.tree != audit.tip.tree) {
             self.store("the audit started anew", |space| Ok(std::mem::take(&mut space.meta.round.tier_usage)))?;
@@ -95,7 +97,8 @@ impl Run<'_> {
         let shared =
             format!("one model is both the mid and the top tier ({auditor}); `[models.top]` sets the judge apart");
         audit.notices = judge.filter(|judge| *judge == auditor).map(|_| shared).into_iter().collect();
-        (audit.stopped, audit.recorded_tree) = (None, None);
+        audit.stopped = None;
+        audit.recorded_tree = None;
         if std::mem::replace(&mut audit.built_with, self.commands.build.clone()) != self.commands.build {
             audit.build = None;
         }
@@ -158,7 +161,8 @@ impl Auditing<'_> {
 
     /// The severe findings that the checks still make in `head`, and others' that no patch, judge or person has answered.
     fn unanswered(&self, head: &Snapshot) -> Result<Vec<String>> {
-        let (review, Run { space, options, .. }) = (self.run.space.review(), self.run);
+        let review = self.run.space.review();
+        let Run { space, options, .. } = self.run;
         let is_dismissed = |diagnostic: &Diagnostic| {
             let is_it = |node: &Node| {
                 node.rule.as_ref() == Some(&diagnostic.rule)
@@ -189,7 +193,8 @@ impl Auditing<'_> {
 
     /// A finding is fixed once its file has changed in the user's folder and has been found clean.
     fn note_fixed_findings(&self) -> Result<()> {
-        let (by, folder) = (reviewer(Worker::Auditor), &self.run.opened.snapshot);
+        let by = reviewer(Worker::Auditor);
+        let folder = &self.run.opened.snapshot;
         let is_clean = |path: &String| {
             let blob = folder.find(Side::Right, path);
             blob.is_ok_and(|blob| blob.is_none_or(|blob| self.audit.clean.contains(&manifest::key(path, &blob))))
@@ -197,7 +202,8 @@ impl Auditing<'_> {
         self.run.store("their files were found clean", |space| {
             let due = space.nodes.values_mut().filter(|node| node.reviewer == by && node.awaits_recheck);
             for node in due.filter(|node| node.finding.path.iter().all(is_clean)).map(Arc::make_mut) {
-                (node.awaits_recheck, node.fixed_by) = (false, Some(by.clone()));
+                node.awaits_recheck = false;
+                node.fixed_by = Some(by.clone());
             }
             Ok(())
         })

@@ -13,7 +13,8 @@ pub async fn review(
     start: &Arc<SpaceHost>,
     assignments: &[Assignment],
 ) -> Result<(String, WorkerOutput), Stop> {
-    let (host, mut rationale) = (WorkHost::new(start, None), String::new());
+    let host = WorkHost::new(start, None);
+    let mut rationale = String::new();
     for assignment in assignments {
         let before = host.output().bench.snapshot.head.clone();
         let summary = host.converse(model, assignment).await?;

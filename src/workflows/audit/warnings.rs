@@ -45,7 +45,9 @@ pub fn of(edits: &Snapshot, build: Option<&str>) -> Result<Vec<String>> {
         build.unwrap_or_default().split(|c: char| c.is_whitespace() || ";&|'\"()".contains(c)).collect();
     let mut warnings = Vec::new();
     for entry in edits.entries(Renames::Skip)? {
-        let (path, name, diff) = (&entry.path, paths::split(&entry.path).1, edits.diff(&entry)?);
+        let path = &entry.path;
+        let name = paths::split(&entry.path).1;
+        let diff = edits.diff(&entry)?;
         let is_named = words.iter().any(|word| word.trim_start_matches("./") == path);
         if is_named || BUILD_FILES.contains(&name) || name.contains(".config.") || path.starts_with(".cargo/") {
             warnings.push(format!("it changes {path}, which defines the build"));

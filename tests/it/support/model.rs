@@ -114,7 +114,7 @@ impl Model {
 
     /// The same server as the top tier, under another name.
     pub fn top_tier(&self) -> String {
-        self.settings().replace("models.default", "models.top").replace("scripted", "dear")
+        self.settings().replace("models.default", "models.top").replace("scripted", "expensive")
     }
 
     pub fn asked_of(&self, role: &str) -> Vec<Asked> {

@@ -36,15 +36,15 @@ impl Terminal {
         command.env("COLORTERM", "truecolor");
         world.variables.iter().for_each(|(name, value)| command.env(name, value));
         let child = pair.slave.spawn_command(command).unwrap();
-        let (emulator, output) = (
-            Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0))),
-            Arc::new(Mutex::new(Vec::new())),
-        );
-        let (mut reader, screen, raw) =
-            (pair.master.try_clone_reader().unwrap(), Arc::clone(&emulator), Arc::clone(&output));
+        let emulator =
+            Arc::new(Mutex::new(vt100::Parser::new(rows.try_into().unwrap(), columns.try_into().unwrap(), 0)));
+        let output = Arc::new(Mutex::new(Vec::new()));
+        let mut reader = pair.master.try_clone_reader().unwrap();
+        let screen = Arc::clone(&emulator);
+        let raw = Arc::clone(&output);
         let keys = Arc::new(Mutex::new(pair.master.take_writer().unwrap()));
-        let (replies, (text, background)) =
-            (Arc::clone(&keys), if world.has_light_terminal { ("0", "f") } else { ("f", "0") });
+        let replies = Arc::clone(&keys);
+        let (text, background) = if world.has_light_terminal { ("0", "f") } else { ("f", "0") };
         let colour = |code: u8, level: &str| format!("\x1b]{code};rgb:{level}/{level}/{level}\x07");
         let answers = [
             ("\x1b]10;?", colour(10, text)),
@@ -73,7 +73,8 @@ impl Terminal {
 
     /// The screen once it has stopped changing.
     pub fn settled_screen(&self) -> String {
-        let (mut last, mut unchanged) = (String::new(), 0);
+        let mut last = String::new();
+        let mut unchanged = 0;
         eventually(
             || self.screen(),
             || {
@@ -153,7 +154,8 @@ impl Terminal {
 
     #[track_caller]
     pub fn exit_status(&mut self) -> u32 {
-        let (mut status, screen) = (None, self.screen());
+        let mut status = None;
+        let screen = self.screen();
         eventually(
             || format!("an exit from\n{screen}"),
             || {

@@ -216,7 +216,8 @@ impl GitHub {
 
         // A mock either answers or drops the connection, so the choice is made while matching.
         let next = Arc::new(Mutex::new(None));
-        let (shared, kept) = (Arc::clone(&state), Arc::clone(&next));
+        let shared = Arc::clone(&state);
+        let kept = Arc::clone(&next);
         let is_answered = move |request: &Request| {
             let mut state = shared.lock().unwrap();
             let reply = Some(state.serve(request)).filter(|reply| reply.status != Reply::DROPPED.status);

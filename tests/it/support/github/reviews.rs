@@ -138,7 +138,8 @@ impl State {
         check_body(&review["body"])?;
         let commit = review["commit_id"].as_str().unwrap_or(self.head(NUMBER));
         require(self.heads[&NUMBER].iter().any(|head| head == commit), "commitOID is not part of the pull request")?;
-        let (files, comments) = (self.files(commit), review["comments"].as_array().unwrap());
+        let files = self.files(commit);
+        let comments = review["comments"].as_array().unwrap();
         require(comments.len() < 100, "abuse")?;
         for comment in comments {
             require(

@@ -25,7 +25,8 @@ fn parameter(request: &Request, name: &str) -> Option<String> {
 
 fn page(items: &[Value], request: &Request) -> Reply {
     let number = |name| parameter(request, name).map(|value| value.parse::<usize>().unwrap());
-    let (size, page) = (number("per_page").unwrap_or(30).min(100), number("page").unwrap_or(1));
+    let size = number("per_page").unwrap_or(30).min(100);
+    let page = number("page").unwrap_or(1);
     let next = format!(
         "<{}?per_page={size}&page={}>; rel=\"next\"",
         request.url.as_str().split('?').next().unwrap(),
@@ -52,8 +53,8 @@ impl State {
     /// Each file of the three-dot diff, with its hunks if it has any.
     pub(super) fn files(&self, head: &str) -> Vec<Value> {
         let range = format!("main...{head}");
-        let (names, diff) =
-            (self.git(&["diff", "--name-only", "-z", &range]), format!("\n{}", self.git(&["diff", &range])));
+        let names = self.git(&["diff", "--name-only", "-z", &range]);
+        let diff = format!("\n{}", self.git(&["diff", &range]));
         let file = |(name, text): (&str, &str)| match text.find("\n@@") {
             Some(start) => json!({ "filename": name, "patch": text[start + 1..].trim_end_matches('\n') }),
             None => json!({ "filename": name }),
@@ -69,7 +70,8 @@ impl State {
         let Some(((signed, signature), key)) = token.rsplit_once('.').zip(self.app_key.as_ref()) else { return false };
         let claims: Value =
             serde_json::from_slice(&BASE64_URL_SAFE_NO_PAD.decode(signed.split_once('.').unwrap().1).unwrap()).unwrap();
-        let (now, time) = (jiff::Timestamp::now().as_second(), |name: &str| claims[name].as_i64().unwrap());
+        let now = jiff::Timestamp::now().as_second();
+        let time = |name: &str| claims[name].as_i64().unwrap();
         let signature = BASE64_URL_SAFE_NO_PAD.decode(signature).unwrap();
         UnparsedPublicKey::new(&RSA_PKCS1_2048_8192_SHA256, key).verify(signed.as_bytes(), &signature).is_ok()
             && claims["iss"].to_string().trim_matches('"') == "42"
@@ -84,8 +86,8 @@ impl State {
         }
         self.stale_lists.take_if(|(until, ..)| *until <= Instant::now());
         let header = |name: &str| request.headers.get(name).map(|value| value.to_str().unwrap());
-        let (method, token) =
-            (request.method.as_str(), header("authorization").and_then(|value| value.strip_prefix("Bearer ")));
+        let method = request.method.as_str();
+        let token = header("authorization").and_then(|value| value.strip_prefix("Bearer "));
         let login = match (token, path) {
             _ if header("user-agent").is_none() => return error(403, "Request forbidden by administrative rules"),
             _ if self.is_down => return Reply::DROPPED,
@@ -200,17 +202,16 @@ impl State {
     }
 
     fn graphql(&mut self, body: &Value) -> Value {
-        let (query, variables) = (body["query"].as_str().unwrap(), &body["variables"]);
+        let query = body["query"].as_str().unwrap();
+        let variables = &body["variables"];
         if let Some(name) =
             ["unresolveReviewThread", "resolveReviewThread"].into_iter().find(|name| query.contains(name))
         {
             if self.faults.pop_front_if(|fault| matches!(fault, Fault::Forbid)).is_some() {
                 return json!({ "data": { name: null }, "errors": [{ "type": "FORBIDDEN", "message": "Resource not accessible by personal access token" }] });
             }
-            let (id, is_resolved) = (
-                variables["id"].as_str().unwrap().strip_prefix("thread-").unwrap().parse().unwrap(),
-                name.starts_with('r'),
-            );
+            let id = variables["id"].as_str().unwrap().strip_prefix("thread-").unwrap().parse().unwrap();
+            let is_resolved = name.starts_with('r');
             _ = if is_resolved { self.resolved.insert(id) } else { self.resolved.remove(&id) };
             return json!({ "data": { name: { "thread": { "isResolved": is_resolved } } } });
         }
