@@ -5,9 +5,9 @@ use tokio::runtime::Runtime;
 use super::client::Client;
 use super::conversation::threads;
 use crate::error::Result;
-use crate::forge::{
-    Abilities, Artifact, Failure, Forge, PostedReply, PostedReview, PullRequest, PullState, PullSummary, ReviewRequest,
-};
+use crate::forge::api::{Abilities, Forge};
+use crate::forge::failure::Failure;
+use crate::forge::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, PullSummary, ReviewRequest};
 use crate::git::{PullRef, RepoRef};
 use crate::review::{CommentId, Conversation, ReviewId, ThreadId, ThreadKey};
 

@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::client::Client;
 use crate::error::{Context, Error, Result};
-use crate::forge::Artifact;
+use crate::forge::types::Artifact;
 use crate::git::RepoRef;
 
 const MAX_BYTES: u64 = 32 << 20;

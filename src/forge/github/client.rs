@@ -12,7 +12,7 @@ use serde_json::{Value, json};
 
 use super::access::Access;
 use crate::error::{Context, Error, Result};
-use crate::forge::{Failure, FailureKind};
+use crate::forge::failure::{Failure, FailureKind};
 use crate::locking::locked;
 
 /// GitHub gives up on a request after ten seconds, so a longer silence is a lost connection.

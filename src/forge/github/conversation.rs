@@ -10,7 +10,8 @@ use super::client::Client;
 use super::pulls::route;
 use super::wire::{Content, Created, ReviewComment};
 use crate::error::Error;
-use crate::forge::{Failure, FailureKind, PostedReply, PostedReview};
+use crate::forge::failure::{Failure, FailureKind};
+use crate::forge::types::{PostedReply, PostedReview};
 use crate::git::PullRef;
 use crate::review::{CiCheck, CiState, CommentId, Conversation, PostedComment, Thread, ThreadId, ThreadKey};
 

@@ -6,7 +6,7 @@ use octocrab::GitHubError;
 
 use super::access::Access;
 use crate::error::{Error, root_cause};
-use crate::forge::{Failure, FailureKind};
+use crate::forge::failure::{Failure, FailureKind};
 use crate::text::prefix;
 
 /// GitHub's wording has changed over the years, so these match loosely.

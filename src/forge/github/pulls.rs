@@ -5,7 +5,8 @@ use serde_json::json;
 use super::client::Client;
 use super::wire::{self, Content, Created, PullFile, User};
 use crate::error::Error;
-use crate::forge::{Failure, FailureKind, FilePatch, PostedReview, PullRequest, ReviewRequest};
+use crate::forge::failure::{Failure, FailureKind};
+use crate::forge::types::{FilePatch, PostedReview, PullRequest, ReviewRequest};
 use crate::git::PullRef;
 use crate::review::ReviewId;
 

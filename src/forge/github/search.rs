@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use super::client::Client;
 use super::wire::DELETED_ACCOUNT;
-use crate::forge::{Failure, PullSummary};
+use crate::forge::failure::Failure;
+use crate::forge::types::PullSummary;
 use crate::git::{PullRef, RepoRef};
 use crate::redact;
 use crate::review::CiState;

@@ -2,7 +2,8 @@
 
 use serde::Deserialize;
 
-use crate::forge::{self, FilePatch, Patch, PostedReview, ReviewState};
+use crate::forge::patch::Patch;
+use crate::forge::types::{self, FilePatch, PostedReview, ReviewState};
 use crate::redact;
 use crate::review::{CommentId, CommitId, Event, PostedComment, ReviewId, Side};
 
@@ -27,8 +28,8 @@ pub struct PullRequest {
 }
 
 impl PullRequest {
-    pub fn with_number(self, number: u64) -> forge::PullRequest {
-        forge::PullRequest {
+    pub fn with_number(self, number: u64) -> types::PullRequest {
+        types::PullRequest {
             title: self.title,
             description: self.body.unwrap_or_default(),
             author: self.user.map_or_else(|| DELETED_ACCOUNT.to_owned(), |user| user.login),
