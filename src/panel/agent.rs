@@ -35,6 +35,9 @@ pub(super) async fn converse(
     };
 
     conversation.note_said(&outcome.last_words, calls);
+    if summary.is_some() {
+        conversation.note_closing_prose(&outcome.last_words);
+    }
     let usage = model::usage(&program.config, outcome.tokens);
     let entries = vec![(Act::Said.into(), outcome.last_words)];
     conversation.record(Progress { entries, usage, ..Progress::default() }).await?;

@@ -2,6 +2,7 @@
 
 use std::sync::Arc;
 
+use super::closing::{self, Closing};
 use super::refusals::{self, Refusals};
 use super::tools::{self, ToolCall};
 use super::unfiled::Unfiled;
@@ -61,6 +62,7 @@ pub(super) struct Conversation<'a> {
     role: Role,
     refusals: Refusals,
     unfiled: Unfiled,
+    closing: Closing,
     /// A model gets one second chance at calling a tool, and one at fixing before it finishes.
     was_told_to_use_tools: bool,
     was_told_to_correct: bool,
@@ -82,6 +84,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         role,
         refusals,
         unfiled,
+        closing: Closing::default(),
         was_told_to_use_tools: false,
         was_told_to_correct: false,
         broken_replies: 0,
@@ -90,7 +93,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
     // The last pass before a model, for whatever a caller did not mask. Tool results get the same in `carry_out`.
     let shared = redact::mask_certain(&assignment.shared);
     let own = redact::mask_certain(&assignment.own);
-    let mut transcript = Transcript {
+    let transcript = Transcript {
         label: role.label(),
         system: role.system_prompt(),
         tools: tools::offered_to(role),
@@ -98,11 +101,30 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         own: &own,
         turns: Vec::new(),
     };
-    if let Model::Program(program) = model {
-        return super::agent::converse(program, &mut conversation, &transcript).await;
+    let ending = match model {
+        Model::Program(program) => super::agent::converse(program, &mut conversation, &transcript).await,
+        _ => take_turns(model, &mut conversation, transcript, assignment.attempt).await,
+    };
+    let notes = conversation.closing.take_prose();
+    if role.seat().is_some() && !notes.is_empty() {
+        conversation.record(Progress { notes, ..Progress::default() }).await?;
     }
+    ending
+}
+
+async fn take_turns(
+    model: &Model,
+    conversation: &mut Conversation<'_>,
+    mut transcript: Transcript<'_>,
+    attempt: u32,
+) -> Result<String, Stop> {
+    let role = conversation.role;
     for turn in 0..MAX_TURNS {
-        let reply = conversation.next_reply(model, &transcript, assignment.attempt).await?;
+        let reply = conversation.next_reply(model, &transcript, attempt).await?;
+        // Beside other calls, prose only says what the model is about to do.
+        if reply.calls.is_empty() || reply.calls.iter().any(|call| call.name == "finish_review") {
+            conversation.note_closing_prose(&reply.text);
+        }
         conversation.note_said(&reply.text, turn);
         let answer = if reply.end != End::Complete {
             Turn::User(conversation.recover(&reply, turn).await?)
@@ -158,6 +180,11 @@ impl Conversation<'_> {
         if self.role.seat().is_some() {
             self.unfiled.note_said(text, turn);
         }
+    }
+
+    /// Keeps what the model wrote outside the tools' fields as it finished, for the seat's notes.
+    pub(super) fn note_closing_prose(&mut self, text: &str) {
+        self.closing.note_prose(text);
     }
 
     pub(super) fn check_nothing_is_lost(&self) -> Result<(), Stop> {
@@ -231,10 +258,12 @@ impl Conversation<'_> {
     ) -> Result<(Vec<ToolResult>, Option<String>), Stop> {
         let (mut progress, mut results) = (Progress::default(), Vec::new());
         let (mut finish, mut any_refused) = (None, false);
+        let mut nothing_to_file = None;
         for raw in calls {
             let (parsed, arguments) = match raw.parse_arguments() {
                 Ok((arguments, words_after)) => {
                     self.note_said(words_after, turn);
+                    self.closing.note_prose(words_after);
                     (ToolCall::parse(&raw.name, &arguments), arguments)
                 }
                 Err(refusal) => (Err(refusal), refusals::salvage(&raw.arguments)),
@@ -253,6 +282,13 @@ impl Conversation<'_> {
             for text in said.iter().chain(&stray) {
                 self.note_said(text, turn);
             }
+            if let Ok(ToolCall::Finish(_)) = &parsed {
+                // Models add fields such as `"findings": []`, which say nothing.
+                for text in stray.iter().filter(|text| text.contains(char::is_alphabetic)) {
+                    self.closing.note_prose(text);
+                }
+            }
+            self.closing.note_summary(said.as_deref().unwrap_or_default());
             progress.notes.extend(said);
             let answer = match parsed {
                 Ok(ToolCall::Finish(arguments)) => {
@@ -261,6 +297,7 @@ impl Conversation<'_> {
                         progress.notes.extend(sentences.map(|sentences| format!("Withdrew {sentences}: {why}")));
                         self.unfiled.withdraw();
                     }
+                    nothing_to_file = arguments.nothing_to_file;
                     finish = Some((results.len(), arguments.summary.unwrap_or_default()));
                     Ok("Finished.".to_owned())
                 }
@@ -286,6 +323,7 @@ impl Conversation<'_> {
                 self.refusals.note(&arguments, turn, answer.is_ok());
                 if answer.is_ok() {
                     self.unfiled.note_filed(&arguments, turn);
+                    self.closing.note_filed();
                 }
             }
             let written = raw.parse_arguments().map_or_else(|_| raw.arguments.clone(), |_| format!("{arguments:#}"));
@@ -313,6 +351,13 @@ impl Conversation<'_> {
                  is no defect of this change, or is filed already, finish again and say why in `withdrawn`."
             );
             return Ok((results, None));
+        }
+        if matches!(self.role, Role::Reviewer(_)) && !self.unfiled.was_asked() && self.closing.ask(nothing_to_file) {
+            results[index].text = closing::QUESTION.to_owned();
+            return Ok((results, None));
+        }
+        if self.closing.admits_a_gap(nothing_to_file) {
+            return Err(fell_short("it filed nothing, and said that it could not call the change clean"));
         }
         self.check_nothing_is_lost().map(|()| (results, Some(summary)))
     }

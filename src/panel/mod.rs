@@ -3,6 +3,7 @@
 mod agent;
 mod batches;
 mod briefing;
+mod closing;
 mod conversation;
 mod model;
 mod recording;

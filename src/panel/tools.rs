@@ -93,6 +93,8 @@ pub struct AddComment {
 pub struct FinishReview {
     /// What you examined, and anything that you could not check.
     pub summary: Option<String>,
+    /// If you review and file no finding: true if you read the change and have no defect to file, else false.
+    pub nothing_to_file: Option<bool>,
     /// Only when you are asked about something that you said and did not file: why it is no defect.
     pub withdrawn: Option<String>,
 }

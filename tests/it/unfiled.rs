@@ -79,11 +79,46 @@ fn a_withdrawn_claim_stays_readable() {
 fn an_ordinary_summary_costs_no_further_turn() {
     let summary = "No P0 or P1 issues. I checked for SQL injection and data loss. Critical findings: none. \
                    The change fixes a crash on empty carts.";
-    let (review, model) = review_with(vec![finish_with(json!({ "summary": summary }))]);
+    let (review, model) = review_with(vec![finish_with(json!({ "summary": summary, "nothing_to_file": true }))]);
     assert_eq!((state_and_outcome(&review), model.asked_of("engineer").len()), (json!(["done", "ship"]), 1));
     assert_eq!(review["reviewers"][0]["notes"], json!([summary]));
 
     let summary = "Filed one P1. The critical problem is that the cached total survives a quantity change.";
     let (review, model) = review_with(vec![work(&[("add_review_node", stale_total())], summary)]);
     assert_eq!((state_and_outcome(&review), model.asked_of("engineer").len()), (json!(["done", "hold"]), 1));
+}
+
+#[test]
+fn a_seat_that_files_nothing_is_asked_once_whatever_its_words() {
+    let closings = [
+        "Line 2 charges each customer twice. This must be fixed before release.",
+        "Line 2 lets any anonymous user read every other customer's invoices.",
+        "I did not read the diff",
+        "严重漏洞",
+    ];
+    for words in closings {
+        for closing in [prose_beside_finish(words), finish_with(json!({ "summary": words }))] {
+            let (review, _) = review_with(vec![closing.clone(), file(stale_total())]);
+            assert_eq!(state_and_outcome(&review), json!(["done", "hold"]), "{words}");
+
+            let (review, model) = review_with(vec![closing.clone(), closing]);
+            assert_eq!(model.asked_of("engineer").len(), 2, "{words}");
+            assert_eq!(review["reviewers"][0]["notes"], json!([words]));
+        }
+    }
+}
+
+#[test]
+fn a_seat_that_answers_that_it_could_not_review_is_incomplete() {
+    let admission = finish_with(json!({ "summary": "Zu lang.", "nothing_to_file": false }));
+    let (review, model) = review_with(vec![admission.clone(), admission]);
+    assert_eq!((state_and_outcome(&review), model.asked_of("engineer").len()), (json!(["incomplete", "hold"]), 2));
+}
+
+#[test]
+fn prose_after_a_finding_is_kept_and_costs_no_further_turn() {
+    let words = "The rest of the change reads well to me.";
+    let (review, model) = review_with(vec![file(stale_total()), prose_beside_finish(words)]);
+    assert_eq!(model.asked_of("engineer").len(), 2);
+    assert_eq!(review["reviewers"][0]["notes"], json!([words]));
 }
