@@ -241,7 +241,8 @@ fn import(app: &App, target: &Target, file: &Path, reviewer: Option<&str>, folde
     }
     let opened = app.targets().open(announce(target))?;
     let space = app.spaces().space(&opened.id)?;
-    let options = ImportOptions { environment: &app.environment, reviewer: reviewer.as_ref(), folder };
+    let name = if file == Path::new("-") { "standard input".into() } else { file.to_string_lossy() };
+    let options = ImportOptions { environment: &app.environment, name: &name, reviewer: reviewer.as_ref(), folder };
     let imported = crate::space::import(&opened, &space, &rows, options, || app.pipeline().prepare(&opened, &space))?;
     for problem in imported.warnings.iter().chain(&imported.problems) {
         console::note(&terminal::line(&format!("{}, {problem}", file.display())));
@@ -249,11 +250,12 @@ fn import(app: &App, target: &Target, file: &Path, reviewer: Option<&str>, folde
     let left_out = [(imported.already_there, "already there"), (imported.elsewhere, "not on changed lines")];
     let known: String =
         left_out.iter().filter(|(number, _)| *number > 0).map(|(number, why)| format!("; {number} {why}")).collect();
-    console::print(&format!(
-        "Imported {}{known}.\n{}",
-        count(imported.added, "finding"),
-        report::verdict(&space.review())
-    ))?;
+    let outcome = if imported.was_empty {
+        format!("{} is empty, so nothing was imported. Check that its tool ran to the end.", terminal::line(&name))
+    } else {
+        format!("Imported {}{known}.", count(imported.added, "finding"))
+    };
+    console::print(&format!("{outcome}\n{}", report::verdict(&space.review())))?;
     let failures = imported.failures();
     if !failures.is_empty() {
         return Err(Error::new(

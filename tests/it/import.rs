@@ -98,3 +98,20 @@ fn the_verdict_follows_triage_and_each_step_is_logged() {
         format!("person  {}: consensus_ready → dismissed\n    dismiss: I looked", node["id"].as_str().unwrap());
     assert!(world.run(&["log"]).ok().stdout.contains(&expected));
 }
+
+#[test]
+fn an_empty_report_is_refused_because_its_tool_may_have_crashed() {
+    let world = World::cart();
+    for (name, content) in [("lint.sarif", ""), ("lint.json", " \r\n\n"), ("report", "\u{feff}")] {
+        write(&world.path(name), content);
+        let run = world.run(&["import", CHANGE, &format!("../{name}")]);
+        assert_eq!(run.stdout, "");
+        run.fails_with(&[name, "is empty", "crashed", "run it again"]);
+    }
+}
+
+#[test]
+fn an_empty_file_of_lines_is_accepted_and_called_empty() {
+    let said = World::cart().import_text(CHANGE, "\n").ok().stdout;
+    assert!(said.contains("findings.jsonl is empty") && !said.contains("Imported"), "{said}");
+}

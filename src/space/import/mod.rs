@@ -26,9 +26,13 @@ use crate::store::{Entry, Journal};
 use crate::text::digest;
 
 const DEFAULT_REVIEWER: &str = "import";
+/// Formats with one finding on each line, whose clean output is empty.
+const LINE_FORMATS: [&str; 3] = ["jsonl", "ndjson", "rdjsonl"];
 
 #[derive(Debug, Default)]
 pub struct Imported {
+    /// The file held nothing, which its format allows.
+    pub was_empty: bool,
     pub added: usize,
     pub already_there: usize,
     /// A tool's results about code that the change does not touch.
@@ -116,6 +120,8 @@ impl Imported {
 
 pub struct ImportOptions<'a> {
     pub environment: &'a Environment,
+    /// The file's name. An empty file has nothing else to tell its format by.
+    pub name: &'a str,
     /// Stands for rows that name none, and for a report's tool.
     pub reviewer: Option<&'a Reviewer>,
     /// Where the tool ran, from the repository's root.
@@ -130,8 +136,16 @@ pub fn import(
     options: ImportOptions,
     prepare: impl FnOnce() -> Result<()>,
 ) -> Result<Imported> {
-    let ImportOptions { environment, reviewer, folder } = options;
+    let ImportOptions { environment, name, reviewer, folder } = options;
     let file = file.strip_prefix("\u{feff}".as_bytes()).unwrap_or(file);
+    let was_empty = file.trim_ascii().is_empty();
+    if was_empty && !crate::paths::has_extension(name, &LINE_FORMATS) {
+        return Err(Error::new(
+            format!("{name} is empty, so the tool that should have written it may have crashed"),
+            "Check the tool's exit status and run it again. If it writes one finding per line and found none, import \
+             its output as a file named *.jsonl.",
+        ));
+    }
     let whole = serde_json::from_slice::<Value>(file);
     if let Some(export) =
         whole.as_ref().ok().filter(|whole| whole.get(FORMAT_KEY).is_some()).map(Export::read).transpose()?
@@ -156,7 +170,7 @@ pub fn import(
     let mut placer = Placer::new(snapshot, Files::new(&names, roots, folder), current_folder)?;
     let space = &handle.review().space;
     let mut validator = Validator::new(snapshot, space);
-    let mut imported = Imported::default();
+    let mut imported = Imported { was_empty, ..Imported::default() };
     let mut nodes = Vec::new();
     for batch in batches {
         nodes.extend(imported.take(batch, reviewer, &mut validator, &mut placer)?);
