@@ -4,19 +4,29 @@ use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
 
+use super::lists::QUOTES;
+use super::records::{self, Value};
 use super::syntax::{Quotes, Syntax};
 use super::values::{self, Bar};
 use super::{Span, names};
 
 const MAX_NAME: usize = 100;
+const MAX_PASSPHRASE: usize = 300;
 /// How far past a name its values are looked for.
 const MAX_REACH: usize = 8192;
 /// A value that is no credential is searched for names in turn. Without a limit, `key=key=key=…` would cost its square.
 const MAX_NAMES_IN_A_VALUE: usize = 64;
-const QUOTES: [char; 3] = ['"', '\'', '`'];
+/// How far past a name a random word counts as its value, whatever stands between them.
+const MAX_GAP: usize = 40;
+/// The shortest such word.
+const MIN_NEARBY: usize = 16;
+/// Longer than words such as "programmatically", which look random.
+const MIN_NEARBY_LETTERS: usize = 24;
 const BLANKS: [char; 2] = [' ', '\t'];
 /// Longest first.
 const ASSIGNMENTS: [&str; 8] = ["||=", ":=", "=>", "?=", "<-", ":-", "=", ":"];
+/// How a function that gives a fallback starts.
+const CLOSURES: [&str; 4] = ["|_|", "||", "() =>", "() ->"];
 const COMPARISONS: [&str; 7] = ["===", "!==", "==", "!=", "||", "??", "or "];
 
 static KEYWORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
@@ -56,7 +66,11 @@ pub fn find(text: &str, syntax: Syntax, lowest: Bar) -> Vec<Span> {
             read_to,
             found: &mut found,
         };
+        let count = reader.found.len();
         reader.read(name_end);
+        if reader.found.len() == count {
+            reader.read_further(start..name_end);
+        }
         read_to = reader.read_to;
     }
     found
@@ -88,8 +102,9 @@ fn skip_space(rest: &str) -> &str {
 fn skip_type(rest: &str) -> Option<&str> {
     let is_in_type = |letter: char| letter.is_ascii_alphanumeric() || " &'_.<>[]?|".contains(letter);
     let kind = rest.strip_prefix(':').unwrap_or(rest);
-    let after = kind.trim_start_matches(is_in_type);
-    let is_a_type = kind[..kind.len() - after.len()].split_whitespace().count() <= 3;
+    let length = kind.chars().take(MAX_NAME).take_while(|letter| is_in_type(*letter)).count();
+    let after = &kind[length..];
+    let is_a_type = kind[..length].split_whitespace().count() <= 3;
     after.strip_prefix("= ").filter(|_| is_a_type)
 }
 
@@ -119,9 +134,73 @@ impl<'a> Reader<'a> {
             self.quoted(skip_space(argument), Bar::Unusual);
         } else if let Some(arguments) = rest.strip_prefix('(') {
             self.list(arguments);
+        } else if self.name.starts_with("--") && self.before.trim_end_matches(QUOTES).ends_with("- ") {
+            self.next_item(rest);
         } else if is_spaced && !is_quoted && self.quoted(rest, Bar::Unusual).is_none() {
             let is_declared = self.name.starts_with("--") || self.before.ends_with("ENV ");
             self.bare(rest, if is_declared || self.syntax != Syntax::Prose { Bar::Unusual } else { Bar::Random });
+        }
+    }
+
+    /// Looks for a value that does not follow its name directly.
+    fn read_further(&mut self, name: Span) {
+        let text = self.text;
+        match records::value_of(text, &name) {
+            Some(Value::Assigned(start)) => self.assigned(&text[start..], Bar::Any, false, true),
+            Some(Value::Element(start)) => self.element(&text[start..]),
+            None if self.bar < Bar::Random => {
+                self.chained(&text[name.end..]);
+                self.nearby(&text[name.end..]);
+            }
+            None => {}
+        }
+    }
+
+    /// What is done with a look-up by this name: `get("#password").type("v")`, or `fetch("TOKEN") { "v" }`.
+    fn chained(&mut self, after_name: &'a str) {
+        let closed = after_name.trim_start_matches(['"', '\'', '`', '\\', ']', ')']);
+        let closers = &after_name[..after_name.len() - closed.len()];
+        if !closers.contains(QUOTES) || !closers.ends_with(')') {
+            return;
+        }
+        let mut rest = closed.trim_start();
+        while let Some(call) = rest.strip_prefix('.') {
+            let is_in_method = |letter: char| letter.is_ascii_alphanumeric() || letter == '_';
+            let Some(arguments) = call.trim_start_matches(is_in_method).strip_prefix('(') else { return };
+            let Some(next) = arguments.strip_prefix(')') else {
+                self.quoted(skip_space(strip_any(arguments, &CLOSURES).unwrap_or(arguments)), Bar::Unusual);
+                return;
+            };
+            rest = next.trim_start();
+        }
+        if let Some(fallback) = strip_any(rest, &["{", "?:"]) {
+            self.quoted(fallback.trim_start_matches(BLANKS), Bar::Unusual);
+        }
+    }
+
+    /// A long random word soon after the name, as in `the password is v` or `secret set TOKEN --body v`.
+    fn nearby(&mut self, after_name: &'a str) {
+        let is_in_word = |letter: char| letter.is_ascii_alphanumeric() || "+/=_-".contains(letter);
+        let is_code = self.syntax == Syntax::Code && !self.is_in_text;
+        // Past one of these, a word belongs to something else.
+        let ends = |letter: char| ",;\n()[]{}<>@/.".contains(letter);
+        let mut rest = after_name;
+        while !is_code && after_name.len() - rest.len() <= MAX_GAP {
+            rest = rest.trim_start_matches(|letter: char| !letter.is_ascii_alphanumeric() && !ends(letter));
+            let after = rest.trim_start_matches(is_in_word);
+            let word = &rest[..rest.len() - after.len()];
+            if !word.starts_with(|first: char| first.is_ascii_alphanumeric()) {
+                return;
+            }
+            let is_setting = word.trim_end_matches('=').contains('=');
+            // Without a space, both are parts of one long text, such as an image in base64.
+            let is_apart = after_name[..after_name.len() - rest.len()].contains(BLANKS);
+            let has_digit = word.contains(|digit: char| digit.is_ascii_digit());
+            let shortest = if has_digit { MIN_NEARBY } else { MIN_NEARBY_LETTERS };
+            if word.len() >= shortest && is_apart && !is_setting {
+                return self.take(rest, word, Bar::Random);
+            }
+            rest = after;
         }
     }
 
@@ -141,7 +220,31 @@ impl<'a> Reader<'a> {
             Syntax::Shell => is_equals && is_tight,
             Syntax::Code | Syntax::Prose => is_equals && is_tight && self.is_in_text && self.before.ends_with(';'),
         };
-        self.bare(rest, if allows_words { bar } else { Bar::Unusual });
+        let count = self.found.len();
+        if allows_words && matches!(self.syntax, Syntax::Settings | Syntax::Credentials) && !self.is_in_text {
+            self.spaced(rest, bar);
+        }
+        if self.found.len() == count {
+            self.bare(rest, if allows_words { bar } else { Bar::Unusual });
+        }
+    }
+
+    /// In settings, a value runs to the end of its line, spaces and all.
+    fn spaced(&mut self, rest: &'a str, bar: Bar) {
+        let line = rest[..rest.floor_char_boundary(MAX_PASSPHRASE)].lines().next().unwrap_or_default();
+        let comment = [" #", " ;"].iter().filter_map(|mark| line.find(mark)).min();
+        let value = line[..comment.unwrap_or(line.len())].trim_end();
+        if value.contains(' ') && !value.contains("://") {
+            self.take(rest, value, bar);
+        }
+    }
+
+    /// A flag in a YAML list of arguments has its value on the same line or in the next item.
+    fn next_item(&mut self, rest: &'a str) {
+        let value = rest.trim_start().strip_prefix("- ").unwrap_or(rest);
+        if self.quoted(value, Bar::Unusual).is_none() {
+            self.bare(value, Bar::Unusual);
+        }
     }
 
     /// A string, or the strings in a list or a call such as `Secret::new("v")`. False if there is none of these.
@@ -168,7 +271,7 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The value of a pair: `name: DB_PASSWORD` then `value: v`, `key="Token" value="v"`, or a variable's `default`.
+    /// The value of a pair: `name: DB_PASSWORD` then `value: v`, or `key="Token" value="v"`.
     fn paired_value(&mut self, rest: &'a str) -> bool {
         let next = rest.trim_start_matches(|letter: char| letter.is_whitespace() || ",{\"".contains(letter));
         if let Some(content) = next.strip_prefix("</key>").and_then(|next| next.trim_start().strip_prefix("<string>")) {
@@ -176,11 +279,7 @@ impl<'a> Reader<'a> {
             return true;
         }
         let fields = ["value", "Value", "default", "ParameterValue", "content"];
-        let mut field = strip_any(next, &fields);
-        if field.is_none() && rest.starts_with('{') && self.before.ends_with("variable \"") {
-            let block = rest.split('}').next().unwrap_or_default();
-            field = block.find(" default").map(|at| &rest[at + " default".len()..]);
-        }
+        let field = strip_any(next, &fields);
         let Some(value) = field.and_then(|field| field.trim_start_matches(['"', ' ']).strip_prefix([':', '='])) else {
             return false;
         };

@@ -2,8 +2,9 @@
 
 use memchr::memmem;
 
-use super::Span;
 use super::values::{self, Bar};
+use super::{Span, lists, names};
+use crate::paths;
 
 /// The shortest full line of a key.
 const MIN_KEY_LINE: usize = 32;
@@ -106,4 +107,35 @@ pub fn random_words(text: &str) -> Vec<Span> {
         !is_name && !is_in_url && Bar::Random.is_cleared_by(value)
     };
     runs(text, 0, is_in_word).filter(is_credential).collect()
+}
+
+/// The content of a file such as `db_password.txt` or `secrets/stripe`: one value, or a random one on each line.
+pub fn named_by_their_file(path: &str, text: &str, lowest: Bar) -> Vec<Span> {
+    let Some(bar) = bar_of_file(path) else { return Vec::new() };
+    let content = lists::trimmed(text, 0..text.len());
+    let value = &text[content.clone()];
+    if !value.contains(['\n', '\r']) {
+        let is_setting = value.trim_end_matches('=').split_once('=').is_some_and(|(name, _)| values::is_words(name));
+        return if !is_setting && bar.max(lowest).is_cleared_by(value) { vec![content] } else { Vec::new() };
+    }
+    if value.lines().all(|line| line.is_empty() || Bar::Random.is_cleared_by(line)) {
+        return runs(text, 0, u8::is_ascii_graphic).collect();
+    }
+    Vec::new()
+}
+
+/// `None` unless the file is plain text, and its name or its folder's is a credential's.
+fn bar_of_file(path: &str) -> Option<Bar> {
+    let (folder, name) = paths::split(path);
+    let is_text = paths::has_extension(name, &["txt"]);
+    let has_no_format = paths::without_extension(name) == name
+        || paths::has_extension(name, &["secret", "token", "password", "pass", "pwd"]);
+    if !is_text && !has_no_format {
+        return None;
+    }
+    let own = names::bar(if is_text { paths::without_extension(name) } else { name });
+    let of_folder = names::bar(paths::split(folder).1).filter(|bar| *bar < Bar::Random).map(|_| Bar::Unusual);
+    let bar = own.into_iter().chain(of_folder).min()?;
+    // A file with no extension may be a script, and a word in it a command.
+    Some(if is_text { bar } else { bar.max(Bar::Unusual) })
 }

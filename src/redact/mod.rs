@@ -1,15 +1,19 @@
 //! What may be a credential, and masking it. It knows nothing of checks or findings.
 //!
-//! A credential is recognised by its form ([`patterns`]), by the name beside it ([`assignments`]), by the block that
-//! it stands in ([`blocks`]), or because it was recognised somewhere else ([`known`]). Masking keeps every line break,
-//! so line numbers hold.
+//! A credential is recognised by its form ([`patterns`]), by the name beside it ([`assignments`]) or above it
+//! ([`tables`]), by the call or the block that it stands in ([`calls`], [`blocks`]), or because it was recognised
+//! somewhere else ([`known`]). Masking keeps every line break, so line numbers hold.
 
 mod assignments;
 mod blocks;
+mod calls;
 mod known;
+mod lists;
 mod names;
 pub mod patterns;
+mod records;
 mod syntax;
+mod tables;
 mod values;
 
 use std::borrow::Cow;
@@ -34,8 +38,7 @@ pub struct Masked<'a> {
 
 /// Masks a file as generously as its format allows, and remembers its credentials.
 pub fn mask_file<'a>(path: &str, text: &'a str) -> Masked<'a> {
-    let syntax = Syntax::of(path);
-    let mut spans = recognise(text, syntax, syntax::lowest_bar(path));
+    let (mut spans, syntax) = recognise_in_file(path, text);
     learn(spans.iter().map(|span| &text[span.clone()]));
     spans.extend(known::find(text));
     let spans = merge(spans);
@@ -60,7 +63,8 @@ pub fn mask_known(text: &str) -> Cow<'_, str> {
 
 /// The credentials in a file, for [`learn`].
 pub fn values_in<'a>(path: &str, text: &'a str) -> Vec<&'a str> {
-    recognise(text, Syntax::of(path), syntax::lowest_bar(path)).into_iter().map(|span| &text[span]).collect()
+    let (spans, _) = recognise_in_file(path, text);
+    spans.into_iter().map(|span| &text[span]).collect()
 }
 
 /// Whether masking `raw` could give `masked`. What was known when it was masked may not be known now.
@@ -81,11 +85,28 @@ fn mask_above(text: &str, lowest: Bar) -> Cow<'_, str> {
     cover(text, &merge(spans))
 }
 
+/// With the syntax in which the file was read.
+fn recognise_in_file(path: &str, text: &str) -> (Vec<Span>, Syntax) {
+    let lowest = syntax::lowest_bar(path);
+    let mut spans = blocks::named_by_their_file(path, text, lowest);
+    let syntax = if spans.is_empty() { Syntax::of(path) } else { Syntax::Credentials };
+    spans.extend(recognise(text, syntax, lowest));
+    if crate::paths::has_extension(path, &["csv", "tsv"]) {
+        spans.extend(tables::csv(text, lowest));
+    }
+    (spans, syntax)
+}
+
 /// No value counts unless it clears `lowest`, whatever stands beside it.
 fn recognise(text: &str, syntax: Syntax, lowest: Bar) -> Vec<Span> {
     let mut spans = patterns::credentials(text, lowest);
     spans.extend(assignments::find(text, syntax, lowest));
+    spans.extend(calls::find(text, lowest));
+    spans.extend(tables::sql(text, lowest));
     spans.extend(blocks::private_keys(text));
+    if syntax == Syntax::Prose {
+        spans.extend(tables::markdown(text, lowest));
+    }
     if lowest == Bar::Any {
         spans.extend(blocks::kubernetes_secrets(text));
     }

@@ -56,3 +56,9 @@ pub fn is_label(name: &str, value: &str) -> bool {
     let has_digit = value.contains(|digit: char| digit.is_ascii_digit());
     values::is_words(value) && (is_variable || (!has_digit && values::pieces(name).last().is_some_and(repeats)))
 }
+
+/// Whether a value that stands in a credential's place, with no name beside it, is one.
+pub fn is_credential_in_place(value: &str, bar: Bar) -> bool {
+    let is_a_label = ["password", "secret", "token", "key"].iter().any(|name| is_label(name, value));
+    !value.contains(['\n', '\r']) && bar.is_cleared_by(value) && !is_a_label
+}

@@ -39,7 +39,7 @@ const SETTINGS: [&str; 18] = [
     "dist",
 ];
 const SHELL: [&str; 9] = ["sh", "bash", "zsh", "fish", "bat", "cmd", "mk", "dockerfile", "bats"];
-const PROSE: [&str; 11] = ["md", "mdx", "rst", "adoc", "txt", "log", "po", "pot", "http", "csv", "html"];
+const PROSE: [&str; 12] = ["md", "mdx", "rst", "adoc", "txt", "log", "po", "pot", "http", "csv", "tsv", "html"];
 const TRANSLATION_FOLDERS: [&str; 6] = ["locale", "locales", "i18n", "l10n", "lang", "translations"];
 
 impl Syntax {

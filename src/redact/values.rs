@@ -193,14 +193,19 @@ fn is_version_or_date(value: &str) -> bool {
     starts_with_numbers('.') || (starts_with_numbers('-') && value.get(7..8) == Some("-"))
 }
 
-/// Several plain words that are not a sentence for the user.
+/// Several words that are not a sentence for the user: three plain ones, or any with a random one among them.
 fn is_passphrase(value: &str) -> bool {
     const SENTENCE_WORDS: &str =
         "a an the is are be not no must your you to of or and for in with password secret token";
     let is_plain = |word: &str| word.chars().all(char::is_alphanumeric) && !is_among(word, SENTENCE_WORDS);
     let is_unlike_a_label =
         !value.starts_with(char::is_uppercase) || value.contains(|digit: char| digit.is_ascii_digit());
-    value.split(' ').count() >= 3 && value.split(' ').all(is_plain) && is_unlike_a_label
+    let words: Vec<&str> = value.split(' ').collect();
+    let is_inert = |word: &&str| is_plain(word) || (is_random(word) && !could_be_code(word) && !is_reference(word));
+    // Of `Bearer v`, only the second word is secret.
+    let has_random_word = words.iter().any(|word| is_random(word)) && !is_among(words[0], KEYWORDS);
+    (words.len() >= 3 && words.iter().all(|word| is_plain(word)) && is_unlike_a_label)
+        || (has_random_word && words.iter().all(is_inert))
 }
 
 /// A variable, an alias, a tag, a flag or a blank to fill in.

@@ -83,7 +83,7 @@ fn assert_none_in(text: &str, values: &[String]) {
 fn no_ordinary_form_of_a_credential_reaches_a_model() {
     let world = World::new(&[]);
     let (files, values) = forms(0);
-    assert!(values.len() > 130);
+    assert!(values.len() > 160);
     commit(&world, &files);
     let reads: Vec<_> = files.iter().map(|(path, _)| ("read_file", json!({ "path": path }))).collect();
     let model =
@@ -264,4 +264,12 @@ fn a_fixer_cannot_copy_the_mask_into_a_file() {
     world.configure(&format!("level = 'light'\n{}{}", crate::verify::NO_BROWSER, model.settings()));
     world.run(&["verify", "--fix", "--json"]);
     assert!(model.results("fixer", 1)[0].contains("would write `[masked]`"));
+}
+
+#[test]
+fn a_setting_with_spaces_is_masked_whole() {
+    for value in [format!("hello {} world", random(550)), format!("hello {}", random(551))] {
+        let text = format!("[db]\npassword = {value} ; rotated in May\n");
+        assert_eq!(redact::mask_file("app.ini", &text).text, "[db]\npassword = [masked] ; rotated in May\n");
+    }
 }
