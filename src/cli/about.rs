@@ -3,7 +3,8 @@
 use clap::CommandFactory;
 
 use super::args::Arguments;
-use super::{FAILED, console, record};
+use super::exit_codes::FAILED;
+use super::{console, record};
 use crate::app::doctor::{self, Diagnosis};
 use crate::environment::Environment;
 use crate::error::{Context, Result};

@@ -3,7 +3,9 @@
 mod about;
 mod args;
 mod console;
+mod exit_codes;
 mod inbox;
+mod output;
 mod progress;
 mod publish;
 mod record;
@@ -19,12 +21,14 @@ use std::sync::Arc;
 use clap::Parser;
 
 use self::args::{Arguments, Command, FailOn, Forget, Format, NodeRuling, Output};
+use self::exit_codes::{FAILED, NOT_CLEAR};
+use self::output::{announce, on_screen, print_review};
 use crate::app::App;
 use crate::app::demo::Demo;
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::git::Target;
-use crate::render::{json, markdown, sarif};
+use crate::render::json;
 use crate::review::{Decision, Level, Outcome, Retry, Review, Reviewer, Ruling};
 use crate::space::{Export, ImportOptions, Triage};
 use crate::store::Journal;
@@ -32,8 +36,6 @@ use crate::text::{count, terminal};
 use crate::workflows::{RunOptions, Workflow};
 use crate::{mcp, tui};
 
-const NOT_CLEAR: u8 = 1;
-const FAILED: u8 = 2;
 const MAX_IMPORT_BYTES: u64 = 256 << 20;
 
 pub fn main() -> ExitCode {
@@ -91,14 +93,14 @@ fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
             return open(app, Demo::target(), None);
         }
         Command::Demo { json, .. } => {
-            print(&*review(app, &Demo::target(), None, false)?, Output { json, format: Format::Text })?
+            print_review(&*review(app, &Demo::target(), None, false)?, Output { json, format: Format::Text })?
         }
         Command::Review { inbox: true, level, output, fail_on, budget, .. } => {
             return inbox::review(app, level, budget, output.json).map(|most_severe| status_of(most_severe, fail_on));
         }
         Command::Review { target, level, output, fail_on, yes, .. } => {
             let review = review(app, &target.unwrap_or_default(), level, yes)?;
-            print(&review, output)?;
+            print_review(&review, output)?;
             return Ok(status_of(review.verdict.outcome, fail_on));
         }
         Command::Verify(arguments) => return workflows::verify(app, arguments),
@@ -115,7 +117,7 @@ fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
         }
         Command::Log { all: true, .. } => console::print(&report::audit_trail(&app.spaces().audit_trail()?))?,
         Command::Show { target, output } => {
-            print(&app.targets().stored(&target.unwrap_or_default())?.review(), output)?
+            print_review(&app.targets().stored(&target.unwrap_or_default())?.review(), output)?
         }
         Command::Import { target, file, reviewer, folder } => {
             return import(app, &target.unwrap_or_default(), &file, reviewer.as_deref(), folder.as_deref());
@@ -159,24 +161,6 @@ fn status_of(outcome: Outcome, fail_on: Option<FailOn>) -> u8 {
     if limit.is_some_and(|limit| outcome >= limit) { NOT_CLEAR } else { 0 }
 }
 
-fn announce(target: &Target) -> &Target {
-    if !matches!(target, Target::Local(_)) {
-        console::note("Fetching the pull request…");
-    }
-    target
-}
-
-/// Runs a screen, and gives the status with which a shell reports a process that a signal ended.
-fn on_screen(show: impl FnOnce() -> Result<Option<i32>>) -> Result<u8> {
-    if !std::io::stdout().is_terminal() {
-        return Err(Error::new(
-            "standard output is not a terminal",
-            "`quorate review` prints a review instead, and `quorate review --inbox` those of the inbox.",
-        ));
-    }
-    Ok(show()?.map_or(0, |signal| 128 + signal as u8))
-}
-
 fn open_inbox(app: &Arc<App>) -> Result<u8> {
     let look = tui::Look::of(app)?;
     on_screen(|| tui::run_inbox(app, &look))
@@ -203,22 +187,6 @@ fn review(app: &App, target: &Target, level: Option<Level>, yes: bool) -> Result
         &space,
         &RunOptions { level, retry: Retry::Unfinished, granted, ..RunOptions::default() },
     )
-}
-
-fn print(review: &Review, output: Output) -> Result<()> {
-    let has_a_record = review.space.is_whole();
-    match output {
-        Output { json: true, .. } => console::print(&terminal::json(&json::review(review))),
-        Output { format: Format::Text, .. } if has_a_record => {
-            console::print(&record::text(&crate::render::record::of(review)))
-        }
-        Output { format: Format::Md, .. } if has_a_record => {
-            console::print(&record::as_markdown(&crate::render::record::of(review)))
-        }
-        Output { format: Format::Text, .. } => console::print(&report::review(review)),
-        Output { format: Format::Md, .. } => console::print(&markdown::review(review)),
-        Output { format: Format::Sarif, .. } => console::print(&terminal::json(&sarif::review(review))),
-    }
 }
 
 fn outside_reviewer(name: &str) -> Result<Reviewer> {
@@ -279,8 +247,8 @@ fn rule(app: &App, ruling: NodeRuling, id: &str, reason: Option<String>) -> Resu
         NodeRuling::Resolve => Some(Decision::Resolve),
         NodeRuling::Reopen => None,
     };
-    let ((id, space), reason) =
-        (app.spaces().find_node(id)?, reason.map(|reason| crate::redact::mask_certain(&reason).into_owned()));
+    let (id, space) = app.spaces().find_node(id)?;
+    let reason = reason.map(|reason| crate::redact::mask_certain(&reason).into_owned());
     let before = space.review();
     space.triage(Triage::Rule(id.clone(), decision.map(|decision| Ruling { decision, reason })))?;
     let review = space.review();

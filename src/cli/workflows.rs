@@ -5,7 +5,9 @@ use std::path::Path;
 use std::sync::Arc;
 
 use super::args::{Audit, AuditStatus, Format, Output, Verify};
-use super::{NOT_CLEAR, console, progress, record};
+use super::exit_codes::NOT_CLEAR;
+use super::output::{announce, on_screen, print_review};
+use super::{console, progress, record};
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::git::{LocalTarget, Target};
@@ -54,7 +56,7 @@ fn print(blocks: &[Block], json: impl FnOnce() -> serde_json::Value, output: Out
 
 fn show(app: &Arc<App>, target: Target, opened: Opened, options: RunOptions) -> Result<u8> {
     let look = tui::Look::of(app)?;
-    super::on_screen(|| tui::run(app, target, opened, options, &look))
+    on_screen(|| tui::run(app, target, opened, options, &look))
 }
 
 pub fn verify(app: &Arc<App>, arguments: Verify) -> Result<u8> {
@@ -74,7 +76,7 @@ pub fn verify(app: &Arc<App>, arguments: Verify) -> Result<u8> {
     }
     let review = run(app, &opened, &space, &options)?;
     match arguments.output.format {
-        Format::Sarif => super::print(&review, arguments.output)?,
+        Format::Sarif => print_review(&review, arguments.output)?,
         _ => print(&crate::render::record::of(&review), || json::verification(&review), arguments.output)?,
     }
     let left = review.outcomes().filter(|(_, is_fixed)| !is_fixed).count();
@@ -106,7 +108,7 @@ fn report_audit(app: &App, folder: &Path, output: Output, is_brief: bool) -> Res
         crate::render::record::audit(&review, &audit, &tree)
     };
     match output.format {
-        Format::Sarif => super::print(&review, output)?,
+        Format::Sarif => print_review(&review, output)?,
         _ => print(&blocks, || json::audit(&review, &audit, &tree), output)?,
     }
     Ok(if audit.badge(&tree).0 == Badge::Ready { 0 } else { NOT_CLEAR })
@@ -153,14 +155,14 @@ fn on_a_review(app: &App, opened: &Opened, workflow: Workflow, yes: bool) -> Res
 }
 
 pub fn repair(app: &App, target: &Target, yes: bool) -> Result<u8> {
-    let review = on_a_review(app, &app.targets().open(super::announce(target))?, Workflow::Repair, yes)?;
+    let review = on_a_review(app, &app.targets().open(announce(target))?, Workflow::Repair, yes)?;
     console::print(&record::text(&crate::render::record::of(&review))).map(|()| 0)
 }
 
 /// A test that has not been run yet is not written again.
 pub fn prove(app: &App, id: &str, target: &Target, yes: bool) -> Result<u8> {
     let (id, space) = app.spaces().find_node(id)?;
-    let opened = app.targets().open(super::announce(target))?;
+    let opened = app.targets().open(announce(target))?;
     let known = space.review();
     if known.space.id != opened.id {
         return Err(Error::new(

@@ -8,7 +8,6 @@ mod running;
 mod view;
 
 use std::collections::BTreeMap;
-use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use serde::Deserialize;

@@ -6,7 +6,6 @@
 use std::collections::BTreeSet;
 
 use heck::ToSnakeCase;
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
 
 use super::index::{Index, ModuleId};

@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use super::closing::{self, Closing};
 use super::refusals::{self, Refusals};
+use super::stop::{Stop, fell_short};
 use super::tools::{self, ToolCall};
 use super::unfiled::Unfiled;
 use super::{Host, Model, Progress, Role};
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Result};
 use crate::llm::{self, End, Reply, ToolResult, Transcript, Turn};
 use crate::redact;
 use crate::review::{Act, JournalEvent, Priority};
@@ -18,7 +19,6 @@ const MAX_TURNS: usize = 40;
 const LAST_TURNS: usize = 3;
 /// How often a model may go on after a reply that did not arrive whole.
 const MAX_BROKEN_REPLIES: usize = 3;
-const RUN_AGAIN: &str = "Read its stream, then run the review again or waive the seat.";
 const WINDOW_IS_FULL: &str = "Your context is full, so nothing more can be read. File what you have and finish.";
 const USE_TOOLS: &str =
     "Nothing in that message was recorded. Only tool calls are: make them, and end as you were told to.";
@@ -33,28 +33,6 @@ pub struct Assignment {
     pub shown: Vec<(Priority, String)>,
     /// Stored turns of other attempts are not replayed.
     pub attempt: u32,
-}
-
-/// Why a conversation ended without `finish_review`.
-#[derive(Debug, Clone)]
-pub enum Stop {
-    /// The model could not be reached, or the review could not be stored.
-    Failed(Error),
-    /// It was stopped from outside, and can go on where it was.
-    Incomplete(Error),
-    /// The model's own replies fell short, so replaying them would not help.
-    FellShort(Error),
-}
-
-impl Stop {
-    pub fn error(&self) -> &Error {
-        let (Self::Failed(error) | Self::Incomplete(error) | Self::FellShort(error)) = self;
-        error
-    }
-}
-
-pub(super) fn fell_short(cause: impl Into<String>) -> Stop {
-    Stop::FellShort(Error::new(cause, RUN_AGAIN))
 }
 
 pub(super) struct Conversation<'a> {
@@ -73,7 +51,8 @@ pub(super) struct Conversation<'a> {
 
 /// Runs the assignment, and returns the model's closing summary.
 pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignment) -> Result<String, Stop> {
-    let (role, refusals) = (assignment.role, Refusals::default());
+    let role = assignment.role;
+    let refusals = Refusals::default();
     let room = model.batch_bytes().saturating_mul(2).saturating_sub(assignment.shared.len() + assignment.own.len());
     let mut unfiled = Unfiled::default();
     for (priority, text) in &assignment.shown {
@@ -102,7 +81,7 @@ pub async fn converse(model: &Model, host: &Arc<dyn Host>, assignment: &Assignme
         turns: Vec::new(),
     };
     let ending = match model {
-        Model::Program(program) => super::agent::converse(program, &mut conversation, &transcript).await,
+        Model::Program(program) => conversation.run_in_program(program, &transcript).await,
         _ => take_turns(model, &mut conversation, transcript, assignment.attempt).await,
     };
     let notes = conversation.closing.take_prose();
@@ -256,8 +235,10 @@ impl Conversation<'_> {
         calls: &[llm::ToolCall],
         turn: usize,
     ) -> Result<(Vec<ToolResult>, Option<String>), Stop> {
-        let (mut progress, mut results) = (Progress::default(), Vec::new());
-        let (mut finish, mut any_refused) = (None, false);
+        let mut progress = Progress::default();
+        let mut results = Vec::new();
+        let mut finish = None;
+        let mut any_refused = false;
         let mut nothing_to_file = None;
         for raw in calls {
             let (parsed, arguments) = match raw.parse_arguments() {

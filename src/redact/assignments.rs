@@ -5,10 +5,11 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::lists::QUOTES;
+use super::names;
 use super::records::{self, Value};
+use super::span::Span;
 use super::syntax::{Quotes, Syntax};
 use super::values::{self, Bar};
-use super::{Span, names};
 
 const MAX_NAME: usize = 100;
 const MAX_PASSPHRASE: usize = 300;

@@ -2,8 +2,9 @@
 
 use memchr::memmem;
 
+use super::span::Span;
 use super::values::{self, Bar};
-use super::{Span, lists, names};
+use super::{lists, names};
 use crate::paths;
 
 /// The shortest full line of a key.

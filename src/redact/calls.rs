@@ -4,8 +4,9 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
+use super::span::Span;
 use super::values::Bar;
-use super::{Span, lists, names};
+use super::{lists, names};
 
 /// How far past a function's name its arguments are read.
 const MAX_CALL: usize = 1024;

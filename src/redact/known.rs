@@ -10,8 +10,9 @@ use std::sync::{Arc, Mutex};
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
+use super::names;
+use super::span::Span;
 use super::values::{self, Bar};
-use super::{Span, names};
 use crate::locking::locked;
 
 /// A shorter value turns up by chance, and a longer one is data.

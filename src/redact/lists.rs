@@ -1,6 +1,6 @@
 //! Splits a list in brackets into its items: a call's arguments, or a row of an SQL statement.
 
-use super::Span;
+use super::span::Span;
 
 pub const QUOTES: [char; 3] = ['"', '\'', '`'];
 

@@ -12,22 +12,20 @@ mod lists;
 mod names;
 pub mod patterns;
 mod records;
+mod span;
 mod syntax;
 mod tables;
 mod values;
 
 use std::borrow::Cow;
-use std::ops::Range;
 
 pub use known::{known_count, learn, learn_variable};
+pub use span::MASK;
 use syntax::{Quotes, Syntax};
 use values::Bar;
 pub use values::is_placeholder;
 
-pub const MASK: &str = "[masked]";
-
-/// Bytes of a text, all on one line.
-type Span = Range<usize>;
+use self::span::Span;
 
 /// A file with its credentials masked.
 pub struct Masked<'a> {

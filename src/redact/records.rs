@@ -6,8 +6,9 @@ use std::sync::LazyLock;
 
 use regex::bytes::{Regex, RegexBuilder};
 
+use super::lists;
+use super::span::Span;
 use super::values::is_among;
-use super::{Span, lists};
 
 /// How far from the name the other fields of its record are looked for.
 const MAX_REACH: usize = 600;

@@ -1,6 +1,6 @@
 //! The little that masking needs to know of a file's format: whether a bare word is a value or a variable.
 
-use super::Span;
+use super::span::Span;
 use super::values::{self, Bar};
 use crate::paths;
 

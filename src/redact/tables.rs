@@ -5,8 +5,9 @@ use std::sync::LazyLock;
 use aho_corasick::{AhoCorasick, MatchKind};
 
 use super::lists::{self, QUOTES};
+use super::names;
+use super::span::Span;
 use super::values::Bar;
-use super::{Span, names};
 
 /// A longer header is a sentence.
 const MAX_HEADER: usize = 40;

@@ -1,122 +1,32 @@
 //! Findings from other tools: JSON Lines, SARIF, rdjson or an export. An import brings no triage, no marks and no coverage.
 
+mod imported;
+mod limit;
 mod paths;
 mod placing;
 mod rows;
 mod runs;
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::HashMap;
 use std::path::Path;
 
+pub use imported::Imported;
 use serde_json::Value;
 
+use self::imported::DEFAULT_REVIEWER;
+use self::limit::check_room;
 use self::paths::Files;
-use self::placing::{Placed, Placer};
-use self::rows::{Batch, Row};
-use self::runs::ToolRun;
+use self::placing::Placer;
 use super::export::{FORMAT_KEY, import_export};
-use super::{Evidence, Export, Opened, SpaceHandle, Validator};
-use crate::checks::reports::Unusable;
+use super::{Export, Opened, SpaceHandle, Validator};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::git::Repository;
-use crate::redact;
-use crate::review::{Act, Actor, MAX_FINDINGS, Node, Reviewer, Side};
+use crate::review::{Act, Actor, Node, Reviewer, Side};
 use crate::store::{Entry, Journal};
-use crate::text::digest;
 
-const DEFAULT_REVIEWER: &str = "import";
 /// Formats with one finding on each line, whose clean output is empty.
 const LINE_FORMATS: [&str; 3] = ["jsonl", "ndjson", "rdjsonl"];
-
-#[derive(Debug, Default)]
-pub struct Imported {
-    /// The file held nothing, which its format allows.
-    pub was_empty: bool,
-    pub added: usize,
-    pub already_there: usize,
-    /// A tool's results about code that the change does not touch.
-    pub elsewhere: usize,
-    /// Each as "line 3: …" or "result 3: …".
-    pub problems: Vec<String>,
-    /// What tools remark about their own runs.
-    pub warnings: Vec<String>,
-    runs: BTreeMap<Reviewer, ToolRun>,
-}
-
-impl Imported {
-    /// Each tool whose report says that its run failed, with the reason.
-    pub fn failures(&self) -> Vec<String> {
-        let failed = self.runs.iter().filter(|(_, run)| !run.failures.is_empty());
-        failed.map(|(tool, run)| format!("{tool} failed: {}", runs::summary(&run.failures))).collect()
-    }
-
-    fn leave_out(&mut self, by: &Reviewer, place: &str, unusable: &Unusable) {
-        let problem = redact::mask(&format!("{place}: {}", unusable.why)).into_owned();
-        if unusable.may_be_severe {
-            self.runs.entry(by.clone()).or_default().lost.push(problem.clone());
-        }
-        self.problems.push(problem);
-    }
-
-    /// The nodes that a batch gives. Whatever else becomes of its rows is noted here.
-    fn take(
-        &mut self,
-        batch: Batch,
-        named: Option<&Reviewer>,
-        validator: &mut Validator,
-        placer: &mut Placer,
-    ) -> Result<Vec<Node>> {
-        let own = batch.reviewer.as_ref();
-        let by = if batch.is_report { named.or(own) } else { own.or(named) };
-        let by = by.cloned().unwrap_or_else(|| Reviewer::Outside(DEFAULT_REVIEWER.to_owned()));
-        let run = self.runs.entry(by.clone()).or_default();
-        run.is_report |= batch.is_report;
-        run.failures.extend(batch.failures);
-        if !batch.warnings.is_empty() {
-            self.warnings.push(format!("{by} warns: {}", runs::summary(&batch.warnings)));
-        }
-        let meanings = placer.meanings(batch.rows.iter().filter_map(|(_, row)| match row {
-            Ok(Row::ReportedResult(diagnostic)) => Some(diagnostic),
-            _ => None,
-        }));
-        let mut nodes = Vec::new();
-        for (place, row) in batch.rows {
-            let mut author = by.clone();
-            let finding = match row {
-                Ok(Row::Finding(finding)) => Ok(finding),
-                Ok(Row::ReportedResult(diagnostic)) => {
-                    let tool = diagnostic.tool.as_deref().filter(|_| named.is_none());
-                    author = tool.and_then(|name| Reviewer::outside(name).ok()).unwrap_or(author);
-                    let priority = diagnostic.finding.priority;
-                    match placer.place(diagnostic, &meanings)? {
-                        Placed::Kept(finding) => Ok(*finding),
-                        Placed::Lost(why) => Err(Unusable::new(why, Some(priority))),
-                        Placed::Elsewhere => {
-                            self.elsewhere += 1;
-                            continue;
-                        }
-                    }
-                }
-                Err(unusable) => Err(unusable),
-            };
-            let node = finding.and_then(|finding| {
-                let priority = finding.priority;
-                validator
-                    .validate(author, finding, Evidence::Optional)
-                    .map_err(|why| Unusable::new(why, Some(priority)))
-            });
-            match node {
-                Ok(node) => {
-                    let written = digest(16, [&node.finding.title, &node.finding.place().unwrap_or_default()]);
-                    nodes.push(Node { matched: Some(written), ..node });
-                }
-                Err(unusable) => self.leave_out(&by, &place, &unusable),
-            }
-        }
-        Ok(nodes)
-    }
-}
 
 pub struct ImportOptions<'a> {
     pub environment: &'a Environment,
@@ -166,7 +76,7 @@ pub fn import(
     let has_reports = batches.iter().any(|batch| batch.is_report);
     let listed = if has_reports { snapshot.files(Side::Right, &[])? } else { Vec::new() };
     let names: Vec<String> = listed.into_iter().map(|(path, _)| path).collect();
-    let (roots, current_folder) = whereabouts(environment);
+    let (roots, current_folder) = roots_and_current_folder(environment);
     let mut placer = Placer::new(snapshot, Files::new(&names, roots, folder), current_folder)?;
     let space = &handle.review().space;
     let mut validator = Validator::new(snapshot, space);
@@ -179,7 +89,7 @@ pub fn import(
 }
 
 /// The names of the folder of the clone at hand, and the subfolder of it in which this command runs.
-fn whereabouts(environment: &Environment) -> (Vec<String>, Option<String>) {
+fn roots_and_current_folder(environment: &Environment) -> (Vec<String>, Option<String>) {
     let Some(root) = Repository::of(environment).ok().and_then(|clone| clone.workdir().map(Path::to_owned)) else {
         return (Vec::new(), None);
     };
@@ -203,7 +113,9 @@ impl SpaceHandle {
                     Some((name(node)?, node.reviewer.clone(), node.finding.priority, node.finding.body.clone()))
                 };
                 let mut waiting: HashMap<_, Vec<&Node>> = HashMap::new();
-                carried.drain(..).for_each(|node| waiting.entry(key(node)).or_default().push(node));
+                for node in carried.drain(..) {
+                    waiting.entry(key(node)).or_default().push(node);
+                }
                 nodes.retain(|node| key(node).and_then(|key| waiting.get_mut(&Some(key))?.pop()).is_none());
                 carried.extend(waiting.into_values().flatten());
             }
@@ -221,14 +133,5 @@ impl SpaceHandle {
         imported.already_there += total - imported.added;
         self.recall()?;
         Ok(imported)
-    }
-}
-
-fn check_room(findings: usize) -> Result<()> {
-    let cause = format!("that makes more than {MAX_FINDINGS} findings in one review");
-    if findings > MAX_FINDINGS {
-        Err(Error::new(cause, "Filter the tool's output first. Nothing was imported."))
-    } else {
-        Ok(())
     }
 }
