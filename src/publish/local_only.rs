@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::sync::Arc;
 
 use super::marker::{ReviewMarker, markers, names_of};
-use crate::review::{Node, Review};
+use crate::review::{Node, Reply, Review};
 
 /// Whether GitHub has one of these nodes, or may have after a lost answer, from this machine or another.
 pub fn is_any_on_github<'a>(review: &Review, nodes: impl IntoIterator<Item = &'a Node>) -> bool {
@@ -22,7 +22,7 @@ pub fn is_any_on_github<'a>(review: &Review, nodes: impl IntoIterator<Item = &'a
         names.extend(markers("review", &remark.body).filter_map(ReviewMarker::parse).flat_map(|marker| marker.names));
     }
     nodes.any(|node| {
-        node.sent_at.is_some()
+        space.replies.get(&node.id).is_some_and(|reply| reply.sent_at.is_some())
             || sent_ids.contains(&node.id)
             || review.group_of(&node.id).is_some_and(|group| group.published)
             || names_of(node, &space.meta.round.head).iter().any(|name| names.contains(name))
@@ -36,8 +36,11 @@ pub fn describe_step(before: &Review, after: &Review, what: &str) -> String {
             !Arc::ptr_eq(earlier, node) && (earlier.ruling != node.ruling || earlier.wording() != node.wording())
         })
     };
+    let is_ruled_on =
+        |reply: &&Arc<Reply>| before.space.replies.get(&reply.id).is_some_and(|earlier| earlier.state != reply.state);
+    let is_a_reply_posted = after.space.replies.values().filter(is_ruled_on).any(|reply| reply.sent_at.is_some());
     // The warning comes first, since a narrow screen cuts off the end.
-    if is_any_on_github(after, after.space.nodes.values().filter(has_changed).map(Arc::as_ref)) {
+    if is_a_reply_posted || is_any_on_github(after, after.space.nodes.values().filter(has_changed).map(Arc::as_ref)) {
         format!("Only here; GitHub is unchanged. {what}")
     } else {
         what.to_owned()

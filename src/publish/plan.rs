@@ -137,7 +137,9 @@ impl Plan {
         let mut inline_left = MAX_INLINE_COMMENTS;
         let mut remaining: Vec<&Group> =
             review.groups.iter().filter(|group| group.status.is_live() && !group.published).collect();
-        match remaining.iter().filter(|group| group.lead().draft.is_some()).count() {
+        let replies =
+            review.space.replies.values().filter(|reply| reply.is_waiting() && !review.space.is_stranded(reply));
+        match remaining.iter().filter(|group| group.lead().draft.is_some()).count() + replies.count() {
             0 => {}
             drafts => notes.push(format!("{} that you have not finished will not be sent.", count(drafts, "draft"))),
         }

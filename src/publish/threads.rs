@@ -9,14 +9,14 @@ use crate::config::{ActionClass, Consent};
 use crate::error::{Error, Result};
 use crate::forge::{FailureKind, Forge, Identity};
 use crate::git::PullRef;
-use crate::review::{Act, Actor, CommentId, Conversation, Decision, Node, NodeId, Ruling, ThreadId};
+use crate::review::{Act, Actor, CommentId, Conversation, NodeId, Reply, ReplyState, ThreadId};
 use crate::space::SpaceHandle;
 use crate::store::LockKind;
 use crate::text::{digest, markdown};
 
 /// Names one reply with one text, so that it can be found on GitHub after a lost answer.
-fn marker(reply: &Node) -> Option<String> {
-    Some(marker_comment("reply", &digest(20, [&reply.id.0, reply.draft.as_ref()?])))
+fn marker(reply: &Reply) -> String {
+    marker_comment("reply", &digest(20, [&reply.id.0, &reply.text]))
 }
 
 /// A reply on its way to a thread.
@@ -58,11 +58,11 @@ impl Publisher<'_> {
             self.check_publisher(&identity)?;
             let _lock = space.lock(LockKind::Publish)?;
             let review = space.refresh()?;
-            let is_as_shown = |draft: &String| crate::redact::is_masking_of(draft, shown);
-            let reply = review.node(id).filter(|reply| reply.draft.as_ref().is_some_and(is_as_shown));
+            let is_as_shown =
+                |reply: &&Arc<Reply>| !reply.text.is_empty() && crate::redact::is_masking_of(&reply.text, shown);
             let changed = || Error::new("that reply has changed since you saw it", "Nothing was sent. Open it again.");
-            let (reply, (thread, marker)) =
-                reply.and_then(|reply| Some((reply, reply.reply_to.zip(marker(reply))?))).ok_or_else(changed)?;
+            let reply = review.space.replies.get(id).filter(is_as_shown).ok_or_else(changed)?;
+            let thread = reply.thread;
             let known = review.space.conversation.thread(thread);
             let outgoing = Outgoing {
                 forge: forge.as_ref(),
@@ -70,13 +70,16 @@ impl Publisher<'_> {
                 identity: &identity,
                 thread,
                 replies_seen: known.map_or(0, |thread| thread.remarks.len() - 1),
-                text: markdown::own(reply.draft.as_deref().unwrap_or_default().trim()),
-                marker,
+                text: markdown::own(reply.text.trim()),
+                marker: marker(reply),
             };
             self.deliver_reply(&outgoing, space, reply)?;
-            space
-                .change(Actor::account(identity.person()), "replied", |space, _| Ok(space.rule(id, Some(sent()))))?
-                .ok();
+            space.change(Actor::account(identity.person()), "replied", |space, _| {
+                if let Some(reply) = space.reply_mut(id) {
+                    reply.state = ReplyState::Sent;
+                }
+                Ok(())
+            })?;
             space.log(
                 Actor::account(identity.person()),
                 Act::Replied,
@@ -86,7 +89,7 @@ impl Publisher<'_> {
         self.catch_up(pull, space)
     }
 
-    fn deliver_reply(&self, outgoing: &Outgoing, space: &SpaceHandle, reply: &Node) -> Result<()> {
+    fn deliver_reply(&self, outgoing: &Outgoing, space: &SpaceHandle, reply: &Reply) -> Result<()> {
         let Outgoing { forge, pull, thread, text, marker, .. } = outgoing;
         let first_copy = || outgoing.first_copy();
         if poll(time_in_flight(reply.sent_at), first_copy)?.is_some() {
@@ -150,11 +153,6 @@ impl Publisher<'_> {
     }
 }
 
-/// From now on the thread has the reply, so the draft goes.
-fn sent() -> Ruling {
-    Ruling { decision: Decision::Dismiss, reason: Some("sent".to_owned()) }
-}
-
 impl SpaceHandle {
     /// A failure to fetch it is stored beside what was known.
     pub fn adopt_conversation(&self, fetched: Result<Conversation>) -> Result<()> {
@@ -167,21 +165,12 @@ impl SpaceHandle {
                 is_offline: true,
                 ..Conversation::clone(&space.conversation)
             });
-            let has_arrived = |node: &&Arc<Node>| {
+            for reply in space.replies.values_mut().filter(|reply| reply.is_waiting() && reply.sent_at.is_some()) {
+                let marker = marker(reply);
                 let mut remarks = now.threads.iter().flat_map(|thread| &thread.remarks);
-                node.sent_at
-                    .and_then(|_| marker(node))
-                    .is_some_and(|marker| remarks.any(|remark| remark.body.trim_end().ends_with(&marker)))
-            };
-            let arrived: Vec<NodeId> = space
-                .nodes
-                .values()
-                .filter(|node| node.ruling.is_none())
-                .filter(has_arrived)
-                .map(|node| node.id.clone())
-                .collect();
-            for id in &arrived {
-                _ = space.rule(id, Some(sent()));
+                if remarks.any(|remark| remark.body.trim_end().ends_with(&marker)) {
+                    Arc::make_mut(reply).state = ReplyState::Sent;
+                }
             }
             if *space.conversation != now {
                 space.conversation = Arc::new(now);
@@ -192,8 +181,8 @@ impl SpaceHandle {
 
     fn note_reply_attempt(&self, id: &NodeId, at: Option<i64>) -> Result<()> {
         self.change(Actor::Quorate, "replying", |space, _| {
-            if let Some(node) = space.nodes.get_mut(id) {
-                Arc::make_mut(node).sent_at = at;
+            if let Some(reply) = space.reply_mut(id) {
+                reply.sent_at = at;
             }
             Ok(())
         })

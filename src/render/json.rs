@@ -14,6 +14,8 @@ fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) ->
 
 pub fn review(review: &Review) -> Value {
     let (space, meta) = (&review.space, &review.space.meta);
+    let mut nodes: Vec<Value> = review.nodes().map(|(group, member)| node(review, group, member)).collect();
+    nodes.extend(review.replies_as_groups().map(|group| node(review, &group, group.lead())));
     json!({
         "schema": SCHEMA,
         "space": {
@@ -34,7 +36,7 @@ pub fn review(review: &Review) -> Value {
             "name": name, "state": run.state, "detail": run.detail, "waived": run.waived, "usage": usage(run.usage),
             "notes": run.notes,
         })),
-        "nodes": list(review.nodes(), |(group, member)| node(review, group, member)),
+        "nodes": nodes,
         "disagreements": list(&review.disagreements, |disagreement| json!({ "nodes": disagreement.nodes() })),
         "axes": list(&review.axes, |axis| json!({
             "name": axis.name, "result": axis.result, "gated": axis.gated, "detail": axis.detail,

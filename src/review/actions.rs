@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{
-    Decision, Judgement, Node, NodeId, Opinion, PartKey, Priority, Reviewer, Ruling, Space, SpaceStatus, Wording,
-    duplicates,
+    Decision, Judgement, Node, NodeId, Opinion, PartKey, Priority, ReplyState, Reviewer, Ruling, Space, SpaceStatus,
+    Wording, duplicates,
 };
 
 /// What takes one of the person's steps back.
@@ -17,6 +17,8 @@ pub enum Undo {
     FixedBy(NodeId, Reviewer),
     Wording(NodeId, Wording),
     Priority(NodeId, Priority),
+    /// Whether the reply had been deleted.
+    Reply(NodeId, bool),
     Many(Vec<Undo>),
 }
 
@@ -123,6 +125,15 @@ impl Space {
 
     /// Applies the person's ruling to a finding and to those in its group that are no more severe. `None` reopens them.
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
+        let decision = ruling.as_ref().map(|ruling| ruling.decision);
+        if decision == Some(Decision::Resolve) {
+            self.turn_reply_into_comment(id);
+        }
+        if let Some(reply) = self.reply_mut(id) {
+            let was_deleted = reply.state == ReplyState::Deleted;
+            reply.set_deleted(decision == Some(Decision::Dismiss));
+            return Ok(Undo::Reply(id.clone(), was_deleted));
+        }
         let priority = self.node_mut(id)?.finding.priority;
         let group = self.ruled_with(id);
         let (mut earlier, mut undo) = (Vec::new(), Vec::new());
@@ -174,6 +185,9 @@ impl Space {
                 for (id, ruling) in rulings {
                     self.node_mut(&id)?.ruling = ruling;
                 }
+            }
+            Undo::Reply(id, was_deleted) => {
+                self.rule(&id, was_deleted.then_some(Ruling { decision: Decision::Dismiss, reason: None }))?;
             }
             Undo::FixedBy(id, by) => self.node_mut(&id)?.fixed_by = Some(by),
             Undo::Viewed(path, parts) => _ = self.set_viewed(&path, parts),

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Thread, ThreadId, Verdict};
+use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Thread, Verdict};
 use super::{axes, disagreement, verdict};
 
 #[derive(Debug, Clone, PartialEq)]
@@ -38,6 +38,9 @@ impl Review {
             .filter(|members| !members.is_empty())
             .map(|members| Group::new(members, &space, &published))
             .collect();
+        for reply in space.replies.values().filter(|reply| space.is_stranded(reply)) {
+            groups.push(Group::new(vec![Arc::new(reply.to_comment())], &space, &published));
+        }
         groups.sort_by_cached_key(|group| {
             // The person's own confirmation does not count here, so that triage never reshuffles the list.
             let support = group.confirmed_by().into_iter().filter(|by| **by != super::Reviewer::Person).count();
@@ -62,20 +65,16 @@ impl Review {
             .count()
     }
 
-    /// All but the comments that the person has deleted, and their replies, which belong to their threads.
+    /// All but the comments that the person has deleted.
     pub fn shown_groups(&self) -> impl Iterator<Item = &Group> {
         let is_deleted = |group: &Group| group.lead().is_comment() && group.status == Status::Dismissed;
-        self.groups.iter().filter(move |group| !is_deleted(group) && self.thread_of(group.lead()).is_none())
+        self.groups.iter().filter(move |group| !is_deleted(group))
     }
 
-    /// `None` also for a reply whose thread is gone, which is then an ordinary comment.
-    pub fn thread_of(&self, node: &Node) -> Option<&Arc<Thread>> {
-        self.space.conversation.thread(node.reply_to?)
-    }
-
-    /// The person's unsent reply.
-    pub fn reply_to(&self, thread: ThreadId) -> Option<&Arc<Node>> {
-        self.space.nodes.values().find(|node| node.reply_to == Some(thread) && node.closing().is_none())
+    /// The replies that are not among the groups, each as a comment in a group of its own.
+    pub fn replies_as_groups(&self) -> impl Iterator<Item = Group> {
+        let replies = self.space.replies.values().filter(|reply| !self.space.is_stranded(reply));
+        replies.map(|reply| Group::new(vec![Arc::new(reply.to_comment())], &self.space, &HashSet::new()))
     }
 
     /// The threads to show. One that only repeats a comment sent from here is not, until somebody answers it.
@@ -93,6 +92,9 @@ impl Review {
     }
 
     pub fn status_of(&self, id: &NodeId) -> Option<Status> {
+        if let Some(reply) = self.space.replies.get(id) {
+            return Some(reply.status());
+        }
         Some(self.group_of(id)?.standing(self.node(id)?).status)
     }
 

@@ -1,7 +1,5 @@
 //! The person's own words: their comments, their rewording of a finding, and what they have not finished typing.
 
-use std::sync::Arc;
-
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
@@ -116,7 +114,7 @@ impl Node {
         Ok(Wording { priority: self.finding.priority, title, body: body.to_owned(), replacement })
     }
 
-    fn set_draft(&mut self, text: &str) {
+    pub(super) fn set_draft(&mut self, text: &str) {
         self.draft = None;
         self.draft = Some(text.to_owned()).filter(|text| !text.trim().is_empty() && *text != self.editable_text());
         if self.is_unwritten() {
@@ -134,22 +132,11 @@ impl Node {
 }
 
 impl Space {
-    /// Adds a comment unless it is here. It is in a group of its own, so nothing is regrouped.
-    pub fn begin_comment(&mut self, node: Node) {
-        if !self.nodes.contains_key(&node.id) {
-            Arc::make_mut(&mut self.groups).push(vec![node.id.clone()]);
-            self.nodes.insert(node.id.clone(), Arc::new(Node { round: self.meta.round.number, ..node }));
-        }
-    }
-
-    pub fn keep_draft(&mut self, id: &NodeId, text: &str) -> Result<(), String> {
-        self.node_mut(id).map(|node| node.set_draft(text))
-    }
-
     pub fn write(&mut self, id: &NodeId, text: &str) -> Result<Undo, String> {
         if self.meta.publications.iter().any(|sent| sent.url.is_some() && sent.nodes.contains(id)) {
             return Err("it has been published, and can be edited on GitHub only".to_owned());
         }
+        self.turn_reply_into_comment(id);
         let node = self.node_mut(id)?;
         let (before, after) = (node.wording(), node.read_wording(text)?);
         node.reword(after);
@@ -162,6 +149,7 @@ impl Space {
 
     /// For its whole group, or a duplicate would go on deciding the verdict.
     pub fn set_priority(&mut self, id: &NodeId, priority: Priority) -> Result<Undo, String> {
+        self.turn_reply_into_comment(id);
         self.node_mut(id)?;
         let mut undo = Vec::new();
         for member in self.group_with(id) {

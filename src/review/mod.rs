@@ -27,6 +27,7 @@ mod memory;
 mod node;
 mod plan;
 mod publication;
+mod reply;
 mod reviewer;
 mod round;
 mod seat_run;
@@ -36,6 +37,7 @@ mod timing;
 mod verdict;
 mod verification;
 mod vocabulary;
+mod writable;
 
 #[cfg(test)]
 mod tests;
@@ -63,6 +65,7 @@ pub use plan::{
     is_seat_due,
 };
 pub use publication::{Event, Publication, PublishRequest, Selection};
+pub use reply::{Reply, ReplyState};
 pub use reviewer::{Level, Reviewer, Seat};
 pub use round::{Round, RoundState, WorkflowReview};
 pub use seat_run::{SeatRun, SeatState, Usage};
@@ -71,3 +74,4 @@ pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};
 pub use verification::{Extent, Layer, LayerResult, Promise, VERIFY_RULES, Verification, VerifyInput};
 pub(crate) use vocabulary::{reads_alike, vocabulary};
+pub use writable::Writable;

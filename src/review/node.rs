@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Priority, Proof, Reviewer, SpaceId, ThreadId, Wording, vocabulary};
+use super::{Finding, Priority, Proof, Reviewer, SpaceId, Wording, vocabulary};
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
@@ -109,10 +109,7 @@ pub struct Node {
     pub filed_as: Option<Wording>,
     /// Words for it that the person has not finished.
     pub draft: Option<String>,
-    /// The thread that this comment answers. A reply stays a draft until it is sent by itself.
-    pub reply_to: Option<ThreadId>,
-    /// When the reply was last sent without an answer, in seconds since 1970.
-    pub sent_at: Option<i64>,
+
     pub proof: Option<Box<Proof>>,
 }
 
@@ -148,8 +145,7 @@ impl Node {
             fixed_by: None,
             filed_as: None,
             draft: None,
-            reply_to: None,
-            sent_at: None,
+
             proof: None,
         }
     }

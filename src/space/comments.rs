@@ -1,19 +1,21 @@
 //! Keeps what the person types, from the first key on.
 
+use std::sync::Arc;
+
 use super::{SpaceHandle, rounds, stored_path};
 use crate::analysis::MaskedFile;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::redact;
-use crate::review::{Decision, Node, NodeId, Reviewer, Undo, Wording};
+use crate::review::{Decision, NodeId, ReplyState, Reviewer, Undo, Wording, Writable};
 use crate::text::digest;
 
-/// A comment, or new words for a finding.
+/// A comment, a reply, or new words for a finding.
 #[derive(Clone)]
 pub struct Writing {
     /// For a new comment, its place is as the person saw it, which may be in one commit of the change.
-    pub node: Node,
-    /// An unused id, for the case that another screen changes `node` meanwhile.
+    pub target: Writable,
+    /// An unused id, for the case that another screen changes `target` meanwhile.
     pub spare_id: NodeId,
     pub text: String,
     /// The whole change.
@@ -26,27 +28,31 @@ pub struct Seen {
     pub id: NodeId,
     draft: Option<String>,
     finished: Option<(String, String, Option<String>)>,
-    is_deleted: bool,
+    /// Deleted, or sent as a reply.
+    is_gone: bool,
 }
 
 impl Seen {
-    pub fn of(node: &Node) -> Self {
-        let Wording { title, body, replacement, .. } = node.wording();
-        Self {
-            id: node.id.clone(),
-            draft: node.draft.clone(),
-            finished: (!node.is_unwritten()).then_some((title, body, replacement)),
-            is_deleted: node.is_comment() && node.decision() == Some(Decision::Dismiss),
+    pub fn of(target: &Writable) -> Self {
+        let id = target.id().clone();
+        match target {
+            Writable::Node(node) => {
+                let Wording { title, body, replacement, .. } = node.wording();
+                Self {
+                    id,
+                    draft: node.draft.clone(),
+                    finished: (!node.is_unwritten()).then_some((title, body, replacement)),
+                    is_gone: node.is_comment() && node.decision() == Some(Decision::Dismiss),
+                }
+            }
+            Writable::Reply(reply) => Self {
+                id,
+                draft: Some(reply.text.clone()).filter(|text| !text.is_empty()),
+                finished: None,
+                is_gone: reply.state != ReplyState::Draft,
+            },
         }
     }
-}
-
-/// A blank comment in the same place.
-fn comment_beside(node: &Node, id: NodeId) -> Node {
-    let lines = node.finding.anchor().zip(node.excerpt.clone());
-    let lines = lines.map(|(anchor, excerpt)| (anchor.side, anchor.start, excerpt));
-    let blank = Node::blank_comment(id, node.finding.path.as_deref(), lines);
-    Node { reply_to: node.reply_to, outdated: node.outdated, ..blank }
 }
 
 impl SpaceHandle {
@@ -54,39 +60,42 @@ impl SpaceHandle {
     /// wording, and the inner result is about that. Words that were not `seen` are never overwritten: the text then
     /// becomes a comment of its own.
     pub fn write(&self, writing: Writing, seen: &Seen, is_finished: bool) -> Result<(Seen, Result<Option<Undo>>)> {
-        let Writing { mut node, spare_id, text, snapshot } = writing;
+        let Writing { mut target, spare_id, text, snapshot } = writing;
         let known = &self.review().space;
-        if let Some(anchor) = node.finding.anchor().filter(|_| !known.nodes.contains_key(&node.id)) {
+        if let Writable::Node(node) = &mut target
+            && !known.nodes.contains_key(&node.id)
+            && let Some(anchor) = node.finding.anchor()
+        {
             let file = MaskedFile::read(&snapshot, anchor.side, stored_path(known, anchor.side, anchor.path));
-            rounds::move_anchor(&mut node, None, file.ok().flatten().map(|file| file.text).as_ref());
+            rounds::move_anchor(Arc::make_mut(node), None, file.ok().flatten().map(|file| file.text).as_ref());
         }
         let text = redact::mask_certain(&text);
         self.change(Reviewer::Person, "wrote", |space, _| {
             let mut id = seen.id.clone();
-            if let Some(stored) = space.nodes.get(&id) {
-                let now = Seen::of(stored);
-                let has_this_text = stored.editable_text() == text && !now.is_deleted;
+            if let Some(stored) = space.writable(&id) {
+                let now = Seen::of(&stored);
+                let has_this_text = stored.editable_text() == text && !now.is_gone;
                 if now != *seen && !has_this_text {
                     // The spare id is in use if the other screen has gone on to edit that comment too.
                     id = spare_id;
-                    while space.nodes.contains_key(&id) {
+                    while space.writable(&id).is_some() {
                         id = NodeId(digest(id.0.len(), [&id.0]));
                     }
-                    node = comment_beside(stored, id.clone());
+                    target = stored.blank_beside(id.clone());
                 }
             }
-            space.begin_comment(node);
+            space.begin_writing(target);
             let kept = space.keep_draft(&id, &text);
             let finished = kept.and_then(|()| is_finished.then(|| space.write(&id, &text)).transpose());
-            let seen = space.nodes.get(&id).map_or_else(|| seen.clone(), |node| Seen::of(node));
+            let seen = space.writable(&id).map_or_else(|| seen.clone(), |stored| Seen::of(&stored));
             Ok((seen, finished.map_err(|why| Error::new(why, "Your text is kept as a draft."))))
         })
     }
 }
 
 /// Why `text` cannot be finished as it is, so that the person can be told while they still have it in front of them.
-pub fn objection_to(node: &Node, text: &str) -> Option<String> {
-    match node.read_wording(&redact::mask_certain(text)) {
+pub fn objection_to(target: &Writable, text: &str) -> Option<String> {
+    match target.read_wording(&redact::mask_certain(text)) {
         Ok(wording) if wording.replacement.as_ref().is_some_and(|lines| lines.contains(redact::MASK)) => {
             Some("the suggestion holds a credential, or the mask that stands for one".to_owned())
         }

@@ -203,5 +203,10 @@ fn status_log<'a>(
         from: change.from,
         to: change.to,
     });
-    space.into_iter().chain(nodes).map(move |what| Entry::now(who.clone(), what, why))
+    let replies = after.space.replies.values().filter_map(|reply| {
+        let from = before.status_of(&reply.id);
+        let is_logged = from == Some(reply.status()) || after.space.is_stranded(reply);
+        (!is_logged).then(|| JournalEvent::NodeStatus { node: reply.id.clone(), from, to: reply.status() })
+    });
+    space.into_iter().chain(nodes).chain(replies).map(move |what| Entry::now(who.clone(), what, why))
 }

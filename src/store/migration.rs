@@ -1,5 +1,7 @@
 //! Rewrites a store of format 1 as format 2, in one transaction, so that a kill leaves it whole in one or the other.
 
+mod own_words;
+
 use redb::{ReadableTable, WriteTransaction};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -35,7 +37,9 @@ pub fn from_format_1(txn: &WriteTransaction) -> Result<(), Failure> {
         return Ok(());
     }
     for row in txn.open_table(REVISIONS)?.iter()? {
-        migrate_space(txn, row?.0.value())?;
+        let (space, _) = row?;
+        migrate_space(txn, space.value())?;
+        own_words::migrate(txn, space.value())?;
     }
     migrate_journals(txn)?;
     format.insert("version", 2)?;

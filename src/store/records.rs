@@ -1,12 +1,13 @@
 //! A space as separate JSON records, so that a change writes, and another process reads, only what differs.
 
+use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use redb::{ReadableTable, TableDefinition, WriteTransaction};
 use serde::Serialize;
 
 use super::Failure;
-use crate::review::{Node, Space};
+use crate::review::{Node, NodeId, Reply, Space};
 
 /// Space → its latest revision.
 pub const REVISIONS: TableDefinition<&str, u64> = TableDefinition::new("revisions");
@@ -14,6 +15,10 @@ pub const REVISIONS: TableDefinition<&str, u64> = TableDefinition::new("revision
 pub const RECORDS: TableDefinition<(&str, &str), (u64, &[u8])> = TableDefinition::new("records");
 /// Node → space.
 pub const NODE_SPACES: TableDefinition<&str, &str> = TableDefinition::new("node_spaces");
+
+/// These begin the names of the records that end with an id.
+pub const NODE: &str = "node/";
+pub const REPLY: &str = "reply/";
 
 pub fn refresh(
     space: &mut Space,
@@ -38,8 +43,14 @@ pub fn refresh(
             "read" => space.read = Arc::new(serde_json::from_slice(json)?),
             "conversation" => space.conversation = Arc::new(serde_json::from_slice(json)?),
             "kind" => space.kind = Arc::new(serde_json::from_slice(json)?),
+            name if name.starts_with(REPLY) => {
+                let reply: Reply = serde_json::from_slice(json)?;
+                space.replies.insert(reply.id.clone(), Arc::new(reply));
+            }
             _ => {
                 let node: Node = serde_json::from_slice(json)?;
+                // It may have been a reply until now.
+                space.replies.remove(&node.id);
                 space.nodes.insert(node.id.clone(), Arc::new(node));
             }
         }
@@ -62,17 +73,21 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
         ("conversation".to_owned(), json_if_replaced(Some(&before.conversation), &after.conversation)),
         ("kind".to_owned(), json_if_replaced(Some(&before.kind), &after.kind)),
     ];
+    let mut replaced = Vec::new();
+    replaced.extend(replaced_in(NODE, &before.nodes, &after.nodes));
+    replaced.extend(replaced_in(REPLY, &before.replies, &after.replies));
     let mut node_spaces = txn.open_table(NODE_SPACES)?;
-    for (node_id, node) in &after.nodes {
-        if let Some(json) = json_if_replaced(before.nodes.get(node_id), node) {
-            // A trial shares its nodes' ids with the space that it copies.
-            if !after.meta.is_trial {
-                node_spaces.insert(node_id.0.as_str(), id)?;
-            }
-            changed.push((format!("node/{node_id}"), Some(json)));
+    for (prefix, node_id, json) in replaced {
+        // A trial shares its nodes' ids with the space that it copies.
+        if !after.meta.is_trial {
+            node_spaces.insert(node_id.0.as_str(), id)?;
         }
+        changed.push((format!("{prefix}{node_id}"), Some(json)));
     }
     let mut records = txn.open_table(RECORDS)?;
+    for now_a_comment in before.replies.keys().filter(|reply| !after.replies.contains_key(reply)) {
+        records.remove((id, format!("{REPLY}{now_a_comment}").as_str()))?;
+    }
     for (name, json) in changed {
         if let Some(json) = json {
             records.insert((id, name.as_str()), (after.revision, json?.as_slice()))?;
@@ -80,6 +95,15 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
     }
     txn.open_table(REVISIONS)?.insert(id, after.revision)?;
     Ok(())
+}
+
+/// The new and changed entries, each with the start of its record's name.
+fn replaced_in<'a, T: Serialize>(
+    prefix: &'static str,
+    before: &'a BTreeMap<NodeId, Arc<T>>,
+    after: &'a BTreeMap<NodeId, Arc<T>>,
+) -> impl Iterator<Item = (&'static str, &'a NodeId, serde_json::Result<Vec<u8>>)> {
+    after.iter().filter_map(move |(id, value)| Some((prefix, id, json_if_replaced(before.get(id), value)?)))
 }
 
 fn json_if_replaced<T: Serialize>(before: Option<&Arc<T>>, after: &Arc<T>) -> Option<serde_json::Result<Vec<u8>>> {

@@ -57,9 +57,9 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
             .then(|| Line::styled(format!("⋯ {} more", rest.len() - shown.len()), colors.muted.fg())),
     );
     lines.extend(shown.iter().flat_map(|later| comment(later, each, width, colors)));
-    if let Some(draft) = review.reply_to(thread.id).and_then(|reply| reply.draft.as_ref()) {
+    if let Some(reply) = review.space.reply_to(thread.id) {
         lines.push(Line::styled("My reply, not sent", colors.warning.fg().bold()));
-        lines.extend(card::at_most(card::prose(draft, width, colors.text.fg(), colors), each, width));
+        lines.extend(card::at_most(card::prose(&reply.text, width, colors.text.fg(), colors), each, width));
     }
     lines
 }

@@ -185,3 +185,29 @@ fn a_finding_or_the_whole_review_is_copied_for_a_coding_agent() {
     let all = terminal.press("Y").wait_for("Copied 2 findings").copied(2);
     assert!(all.contains("Left open") && all.contains("Clear the cache") && !all.contains("Thrown out"));
 }
+
+/// Another version of Quorate must find the comment by the same names, or it would post it again.
+#[test]
+fn a_published_comment_is_named_by_its_id_and_by_its_words() {
+    let mut world = World::cart();
+    let _github = GitHub::host(&mut world);
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("HOLD").press(")mWhy?\r").wait_for("Saved").press("q").exit_status();
+    let review = world.show(PULL);
+    let by_id = quorate::text::digest(12, [review["nodes"][0]["id"].as_str().unwrap()]);
+    let by_words = quorate::text::digest(12, [review["space"]["head"].as_str().unwrap(), "cart.py:4", "Why?", ""]);
+    let request = world.run(&["publish", PULL, "--dry-run"]).json();
+    assert!(request["body"].as_str().unwrap().ends_with(&format!("-{by_id}-{by_words} -->")), "{request}");
+}
+
+#[test]
+fn a_comment_counts_towards_the_verdict_only_once_it_is_raised_to_p1() {
+    let world = World::cart();
+    world.configure("gates.coverage = false");
+    let mut terminal = Terminal::open(&world, &["open", CHANGE]);
+    terminal.wait_for("SHIP").press(")mNot like this\r").wait_for("Saved").press("]>").wait_for("My P2 comment");
+    assert_eq!(world.show(CHANGE)["verdict"]["outcome"], "ship");
+    terminal.press(">").wait_for("HOLD");
+    assert_eq!(world.show(CHANGE)["verdict"]["reasons"][0], "P1 Not like this (cart.py:4)");
+    terminal.press("r").wait_for("SHIP").press("u").wait_for("HOLD").press("u").wait_for("SHIP");
+}

@@ -49,6 +49,7 @@ mod sandbox;
 mod sharing;
 mod since;
 mod stored;
+mod stored_comments;
 mod support;
 mod targets;
 mod teams;

@@ -69,6 +69,23 @@ fn a_reply_is_shown_first_kept_if_it_fails_and_arrives_once() {
             && !terminal.screen().contains("quorate:")
     );
     assert!(world.run(&["log", "--all"]).ok().stdout.contains("reviewer  replied: acme/shop#7"));
+    // Another version of Quorate must find the reply by the same name.
+    let name = quorate::text::digest(20, [world.show(PULL)["nodes"][0]["id"].as_str().unwrap(), "Nobody, @author"]);
+    assert!(comments[1]["body"].as_str().unwrap().ends_with(&format!("<!-- quorate:reply {name} -->")));
+}
+
+#[test]
+fn an_unsent_reply_whose_thread_is_deleted_can_be_finished_as_a_comment() {
+    let (world, github, _) = with_a_thread();
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("Who clears").press("]mNobody does").press(ESCAPE).wait_for("Kept as a draft");
+    terminal.press("d").wait_for("Deleted “Nobody does”").wait_until_gone("My reply, not sent");
+    terminal.press("u").wait_for("My reply, not sent").press("q").exit_status();
+    github.state().comments.clear();
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("draft, not sent").press("]i, yet\r").wait_for("Saved the comment");
+    assert_eq!(each(&world.show(PULL)["nodes"], "body"), json!(["Nobody does, yet"]));
+    assert!(world.run(&["publish", PULL, "--dry-run"]).ok().stdout.contains("Nobody does, yet"));
 }
 
 #[test]

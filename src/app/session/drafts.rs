@@ -18,10 +18,10 @@ pub struct Drafts {
 impl Drafts {
     pub fn write(&mut self, space: &SpaceHandle, writing: Writing, is_finished: bool) -> Result<Option<Undo>> {
         let key = writing.spare_id.clone();
-        let seen = self.seen.get(&key).cloned().unwrap_or_else(|| Seen::of(&writing.node));
+        let seen = self.seen.get(&key).cloned().unwrap_or_else(|| Seen::of(&writing.target));
         self.unstored.insert(key.clone(), writing.clone());
         self.last_diversion = None;
-        let meant_for = writing.node.id.clone();
+        let meant_for = writing.target.id().clone();
         let (seen, finished) = space.write(writing, &seen, is_finished)?;
         self.unstored.remove(&key);
         self.last_diversion = (seen.id != meant_for).then(|| (meant_for, seen.id.clone()));
@@ -58,7 +58,7 @@ impl Drafts {
     pub fn unstored_texts(&self) -> impl Iterator<Item = String> {
         let writings = self.unstored.values().filter(|writing| !writing.text.trim().is_empty());
         writings.map(|writing| {
-            let place = writing.node.finding.place().unwrap_or_else(|| "the review".to_owned());
+            let place = writing.target.place().unwrap_or_else(|| "the review".to_owned());
             format!("On {place}:\n{}", writing.text)
         })
     }

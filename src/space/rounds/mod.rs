@@ -108,6 +108,11 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
             }
         }
     }
+    for reply in space.replies.values_mut() {
+        if let Some(path) = reply.path.as_ref().and_then(|path| renames.get(path)) {
+            Arc::make_mut(reply).path = Some(path.clone());
+        }
+    }
     move_other_places(space, &renames, &old_snapshot, snapshot)
 }
 

@@ -76,11 +76,11 @@ impl ReviewScreen {
 
     /// False if the key does nothing special on a thread.
     pub(super) fn act_on_thread(&mut self, id: ThreadId, action: Action) -> bool {
-        let draft = self.review.as_ref().and_then(|review| review.reply_to(id)).cloned();
+        let draft = self.review.as_ref().and_then(|review| review.space.reply_to(id)).cloned();
         match (action, draft) {
             (Action::Open, _) if self.layer.is_none() => self.show(Page::Thread(id)),
             (Action::Comment, draft) | (Action::Reword, draft @ Some(_)) => self.begin_reply(id, draft),
-            (Action::Dismiss, Some(draft)) => self.delete(draft),
+            (Action::Dismiss, Some(draft)) => self.delete_reply(&draft),
             (Action::Resolve | Action::Reopen, _) => self.ask(Question::SetResolved(id, action == Action::Resolve)),
             _ => return false,
         }

@@ -9,7 +9,7 @@ use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
 use crate::publish::is_any_on_github;
 use crate::render::prompt;
-use crate::review::{Decision, Disagreement, Group, Node, NodeId, Ruling, Stance};
+use crate::review::{Decision, Disagreement, Group, Node, NodeId, Reply, Ruling, Stance};
 use crate::space::Triage;
 use crate::text::{count, prefix, terminal};
 use crate::tui::diff::Direction;
@@ -65,8 +65,12 @@ impl ReviewScreen {
         ));
     }
 
-    pub(super) fn delete(&mut self, comment: Arc<Node>) {
-        self.rule_on(&[comment], Some(Ruling { decision: Decision::Dismiss, reason: None }), "Dismissed");
+    pub(super) fn delete_reply(&mut self, reply: &Reply) {
+        self.rule_on(
+            &[Arc::new(reply.to_comment())],
+            Some(Ruling { decision: Decision::Dismiss, reason: None }),
+            "Dismissed",
+        );
     }
 
     pub(super) fn ask_for_reason(&mut self) {

@@ -6,7 +6,7 @@ use crossterm::event::Event as Input;
 
 use super::{ReviewScreen, Typing};
 use crate::app::session::Command;
-use crate::review::{Node, NodeId, Side, ThreadId};
+use crate::review::{Node, NodeId, Reply, Side, ThreadId, Writable};
 use crate::space::{Writing, objection_to};
 use crate::text::markdown;
 use crate::tui::field::Field;
@@ -25,7 +25,7 @@ pub enum About {
 }
 
 pub struct Composer {
-    pub node: Node,
+    pub target: Writable,
     pub field: Field,
     spare_id: NodeId,
     is_edited: bool,
@@ -34,9 +34,9 @@ pub struct Composer {
 }
 
 impl Composer {
-    fn open(node: Node, field: Field) -> Typing {
+    fn open(target: Writable, field: Field) -> Typing {
         Typing::Composer(Box::new(Self {
-            node,
+            target,
             field,
             spare_id: new_id(),
             is_edited: false,
@@ -45,11 +45,11 @@ impl Composer {
     }
 
     pub fn title(&self) -> String {
-        match (self.node.is_comment(), self.node.finding.place()) {
-            (true, Some(place)) if self.node.reply_to.is_some() => format!("My reply, on {place}"),
-            (true, Some(place)) => format!("My comment on {place}"),
-            (true, None) => "My comment on the whole review".to_owned(),
-            (false, _) => "Rewording: the first line is the title".to_owned(),
+        match (&self.target, self.target.place()) {
+            (Writable::Node(node), _) if !node.is_comment() => "Rewording: the first line is the title".to_owned(),
+            (Writable::Reply(_), Some(place)) => format!("My reply, on {place}"),
+            (_, Some(place)) => format!("My comment on {place}"),
+            (_, None) => "My comment on the whole review".to_owned(),
         }
     }
 }
@@ -59,17 +59,12 @@ fn new_id() -> NodeId {
 }
 
 impl ReviewScreen {
-    pub(super) fn begin_reply(&mut self, thread: ThreadId, draft: Option<Arc<Node>>) {
-        let path =
-            self.review.as_ref().and_then(|review| Some(review.space.conversation.thread(thread)?.path.as_str()));
-        let node = draft.map_or_else(
-            || Node { reply_to: Some(thread), ..Node::blank_comment(new_id(), path, None) },
-            Arc::unwrap_or_clone,
-        );
-        let field =
-            Field::lines(&node.editable_text(), "Markdown; you see it once more before it is sent", &self.colors);
+    pub(super) fn begin_reply(&mut self, thread: ThreadId, draft: Option<Arc<Reply>>) {
+        let path = self.review.as_ref().and_then(|review| Some(review.space.conversation.thread(thread)?.path.clone()));
+        let reply = draft.unwrap_or_else(|| Arc::new(Reply::blank(new_id(), thread, path)));
+        let field = Field::lines(&reply.text, "Markdown; you see it once more before it is sent", &self.colors);
         self.layer = None;
-        self.typing = Some(Composer::open(node, field));
+        self.typing = Some(Composer::open(Writable::Reply(reply), field));
     }
 
     /// A blank comment in that place, unless the person has left an unfinished one there.
@@ -91,10 +86,7 @@ impl ReviewScreen {
             Node::blank_comment(new_id(), path, lines.map(|(lines, excerpt)| (lines.side, lines.start, excerpt)));
         let mut known = self.review.iter().flat_map(|review| review.space.nodes.values());
         let is_left_here = |node: &Node| {
-            node.is_unwritten()
-                && node.reply_to.is_none()
-                && node.closing().is_none()
-                && node.finding.place() == blank.finding.place()
+            node.is_unwritten() && node.closing().is_none() && node.finding.place() == blank.finding.place()
         };
         known.find(|node| is_left_here(node)).map(|node| Node::clone(node)).unwrap_or(blank)
     }
@@ -124,14 +116,14 @@ impl ReviewScreen {
         if about == About::Replacement {
             field.go_to_end_of_line_above();
         }
-        self.typing = Some(Composer::open(node, field));
+        self.typing = Some(Composer::open(Writable::Node(Arc::new(node)), field));
     }
 
     pub(super) fn type_in_composer(&mut self, mut composer: Box<Composer>, action: Option<Action>, input: &Input) {
         let snapshot = self.diff.whole().snapshot.clone();
         let writing = |composer: &Composer| {
             Box::new(Writing {
-                node: composer.node.clone(),
+                target: composer.target.clone(),
                 spare_id: composer.spare_id.clone(),
                 text: composer.field.text(),
                 snapshot,
@@ -156,13 +148,18 @@ impl ReviewScreen {
                 composer.field.break_line();
                 true
             }
-            Some(Action::Enter | Action::Save) => match objection_to(&composer.node, &composer.field.text()) {
+            Some(Action::Enter | Action::Save) => match objection_to(&composer.target, &composer.field.text()) {
                 Some(objection) => {
                     self.notice = Some(Notice::Problem(format!("Not finished: {objection}.")));
                     false
                 }
-                None if let Some(thread) = self.review.as_ref().and_then(|review| review.thread_of(&composer.node)) => {
-                    let question = Question::Reply(thread.id, composer.node.id.clone(), composer.field.text());
+                None if let Writable::Reply(reply) = &composer.target
+                    && self
+                        .review
+                        .as_ref()
+                        .is_some_and(|review| review.space.conversation.thread(reply.thread).is_some()) =>
+                {
+                    let question = Question::Reply(reply.thread, reply.id.clone(), composer.field.text());
                     let keep = Command::KeepDraft(writing(&composer), None);
                     self.save(Typing::Composer(composer), keep);
                     self.set_finished_text_aside();
@@ -170,7 +167,10 @@ impl ReviewScreen {
                     return self.ask(question);
                 }
                 None => {
-                    let what = if composer.node.is_comment() { "Saved the comment" } else { "Reworded the finding" };
+                    let what = match &composer.target {
+                        Writable::Node(node) if !node.is_comment() => "Reworded the finding",
+                        _ => "Saved the comment",
+                    };
                     let write = Command::Write(writing(&composer), what.to_owned());
                     self.save(Typing::Composer(composer), write);
                     return self.diff.stop_marking();

@@ -43,7 +43,7 @@ impl DiffPane {
             }
             Row::Thread(id) => {
                 let thread = review.space.conversation.thread(*id)?;
-                let is_open = !thread.is_resolved || review.reply_to(*id).is_some();
+                let is_open = !thread.is_resolved || review.space.reply_to(*id).is_some();
                 let mut lines = threads::lines(review, thread, size(is_open), width, colors);
                 if is_open
                     && self.sections[position.section].rows()[..position.row].iter().all(|row| row.code().is_none())
