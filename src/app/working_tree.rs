@@ -87,7 +87,7 @@ impl WorkingTree<'_> {
     ) -> Result<Applied> {
         self.guard.check(ActionClass::ApplyFix, consent)?;
         let review = space.review();
-        let fix = review.node(id).and_then(|node| node.finding.anchor().zip(node.replacement()));
+        let fix = review.fix_of(id).and_then(|fix| fix.anchor.zip(fix.replacement));
         let (anchor, replacement) = fix.ok_or_else(|| Error::new("that fix no longer fits its lines", BY_HAND))?;
         if paths::has_extension(anchor.path, &["ipynb"]) {
             let cause = format!("{} is a notebook, and the fix is for the code of a cell", anchor.path);

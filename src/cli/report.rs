@@ -1,6 +1,6 @@
 //! The review as plain text.
 
-use crate::review::{Cohort, Dismissal, FileStatus, Group, Grouping, Review, SeatState, Stance, Step};
+use crate::review::{Cohort, Dismissal, FileStatus, Grouping, Review, ReviewItem, SeatState, Stance, Step};
 use crate::store::Entry as JournalEntry;
 use crate::text::terminal::{line, wrap};
 use crate::text::{count, short_sha};
@@ -32,12 +32,12 @@ pub fn review(review: &Review) -> String {
     blocks.extend(meta.walkthrough.iter().map(|walkthrough| indented(&walkthrough.text, 0).collect()));
     blocks.push(change.cohorts.iter().flat_map(|each| cohort(each, review)).collect());
 
-    let (minor, main): (Vec<&Group>, Vec<&Group>) = review
-        .groups
+    let (minor, main): (Vec<&ReviewItem>, Vec<&ReviewItem>) = review
+        .items
         .iter()
-        .filter(|group| !group.lead().is_unwritten())
-        .partition(|group| group.demoted || !group.status.is_live());
-    blocks.extend(main.into_iter().map(|group| finding(group, review)));
+        .filter(|item| !item.is_unwritten())
+        .partition(|item| item.is_minor() || !item.status().is_live());
+    blocks.extend(main.into_iter().map(|item| finding(item, review)));
     blocks.push(minor.into_iter().map(folded).collect());
 
     let seats = meta.round.seats.iter().map(|(seat, run)| {
@@ -81,14 +81,15 @@ fn cohort(cohort: &Cohort, review: &Review) -> Vec<String> {
         .collect()
 }
 
-fn finding(group: &Group, review: &Review) -> Vec<String> {
-    let (lead, finding) = (group.lead(), &group.lead().finding);
-    let place = finding.place().map(|place| format!("{place} · ")).unwrap_or_default();
+fn finding(item: &ReviewItem, review: &Review) -> Vec<String> {
+    let place = item.place().map(|place| format!("{place} · ")).unwrap_or_default();
     let mut lines = vec![
-        format!("{} {}: {}", finding.priority, finding.kind, line(&finding.title)),
-        format!("   {}{} · {:.2} · id {}", line(&place), group.provenance(), group.confidence, lead.id),
+        format!("{} {}: {}", item.priority(), item.kind(), line(item.title())),
+        format!("   {}{} · {:.2} · id {}", line(&place), item.provenance(), item.confidence(), item.id()),
     ];
-    lines.extend(indented(&finding.body, 3));
+    lines.extend(indented(item.body(), 3));
+    let Some(group) = item.group() else { return lines };
+    let lead = group.lead();
     let places = group.other_places();
     if !places.is_empty() {
         lines.extend(indented(&format!("Also at {}.", places.join(", ")), 3));
@@ -111,11 +112,10 @@ fn finding(group: &Group, review: &Review) -> Vec<String> {
     lines
 }
 
-fn folded(group: &Group) -> String {
-    let (lead, finding) = (group.lead(), &group.lead().finding);
-    let state = if group.status.is_live() { "minor" } else { group.status.as_str() };
-    let place = finding.place().map(|place| format!("{place}, ")).unwrap_or_default();
-    line(&format!("{state}: {} {} ({place}id {})", finding.priority, finding.title, lead.id)).into_owned()
+fn folded(item: &ReviewItem) -> String {
+    let state = if item.status().is_live() { "minor" } else { item.status().as_str() };
+    let place = item.place().map(|place| format!("{place}, ")).unwrap_or_default();
+    line(&format!("{state}: {} {} ({place}id {})", item.priority(), item.title(), item.id())).into_owned()
 }
 
 pub fn journal(entries: &[JournalEntry]) -> String {

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use super::batches::file_heading;
 use super::{Assignment, Batch, Role};
 pub use crate::review::PeerTask;
-use crate::review::{AlreadyFiled, Dismissal, FileRole, Group, Node, Priority, Review, Seat, Space, Stance, Thread};
+use crate::review::{
+    AlreadyFiled, Dismissal, FileRole, Group, Node, Priority, Review, ReviewItem, Seat, Space, Stance, Thread,
+};
 use crate::text::{digest, prefix};
 
 const MAX_LISTED_FILES: usize = 200;
@@ -102,7 +104,7 @@ impl Briefing {
             PeerTask::Verify => {
                 let is_listed = |group: &Group| groups.iter().any(|own| own.lead().id == group.lead().id);
                 let live = review.groups.iter().filter(|group| group.status.is_live() && !is_listed(group));
-                others.extend(live.map(Group::lead).filter(|lead| !lead.is_comment()));
+                others.extend(live.map(|group| group.lead()));
                 concat!(include_str!("briefs/verify.md"), include_str!("briefs/peer.md"))
             }
         };
@@ -114,7 +116,7 @@ impl Briefing {
     }
 
     pub fn judge(&self, group: &Group, review: &Review) -> Assignment {
-        let dispute = describe_dispute(group, review);
+        let dispute = describe_with_challenges(group, review);
         // The most expensive model gets no diff: it reads what the dispute needs.
         let own = format!("{}\n{}", include_str!("briefs/judge.md"), as_data("findings", &dispute));
         Assignment { role: Role::Judge, shared: self.shared(None), own, shown: Vec::new(), attempt: 0 }
@@ -129,11 +131,7 @@ impl Briefing {
 
     pub fn walkthrough(&self, review: &Review) -> Assignment {
         const MAX_FINDINGS: usize = 20;
-        let shown = review
-            .groups
-            .iter()
-            .filter(|group| group.status.is_live() && !group.demoted && !group.lead().is_comment())
-            .take(MAX_FINDINGS);
+        let shown = review.groups.iter().filter(|group| group.status.is_live() && !group.demoted).take(MAX_FINDINGS);
         let line = |group: &Group| {
             let (finding, contested) = (&group.lead().finding, if group.refuted { " (contested)" } else { "" });
             format!("- {} {} ({}){contested}\n", finding.priority, finding.title, finding.place().unwrap_or_default())
@@ -144,7 +142,7 @@ impl Briefing {
             "{}\n{}\n{}",
             include_str!("briefs/lead.md"),
             as_data("notes", &notes),
-            as_data("findings", &shown.map(line).collect::<String>())
+            as_data("findings", &shown.map(|group| line(group)).collect::<String>())
         );
         Assignment { role: Role::Lead, shared: self.shared(None), own, shown: Vec::new(), attempt: 0 }
     }
@@ -218,8 +216,26 @@ fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], b
     text
 }
 
+/// What the person is asking about: a finding with the challenges to it, or their own comment.
+pub fn describe_dispute(item: &ReviewItem, review: &Review) -> String {
+    if let Some(group) = item.group() {
+        return describe_with_challenges(group, review);
+    }
+    let place = item.place().unwrap_or_else(|| "no file".to_owned());
+    let mut text = format!("id: {}\n{} {} at {place}\n{}\n", item.id(), item.priority(), item.kind(), item.title());
+    append_proposal(&mut text, item.body(), item.own_fix().replacement);
+    text
+}
+
+fn append_proposal(text: &mut String, body: &str, replacement: Option<&str>) {
+    _ = writeln!(text, "{}", prefix(body, 4000));
+    if let Some(replacement) = replacement {
+        _ = writeln!(text, "Proposed replacement:\n{}", prefix(replacement, 2000));
+    }
+}
+
 /// A finding with the challenges to it.
-pub fn describe_dispute(group: &Group, review: &Review) -> String {
+fn describe_with_challenges(group: &Group, review: &Review) -> String {
     let mut dispute = describe_for_peer(group, review);
     for opinion in group.members.iter().flat_map(|node| node.peer_opinions(Stance::Challenge)) {
         _ = writeln!(dispute, "The challenge: {}", prefix(&opinion.evidence, 4000));
@@ -250,10 +266,7 @@ fn describe(node: &Node) -> String {
     places.extend(finding.also_at.iter().map(ToString::to_string));
     let (id, places) = (&node.id, places.join(", "));
     let mut text = format!("id: {id}\n{} {} at {places}\n{}\n", finding.priority, finding.kind, finding.title);
-    _ = writeln!(text, "{}", prefix(&finding.body, 4000));
-    if let Some(replacement) = node.replacement() {
-        _ = writeln!(text, "Proposed replacement:\n{}", prefix(replacement, 2000));
-    }
+    append_proposal(&mut text, &finding.body, node.replacement());
     text
 }
 

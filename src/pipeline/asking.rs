@@ -8,7 +8,7 @@ use crate::git::Snapshot;
 use crate::panel::tools::{ReadFile, ToolCall};
 use crate::panel::{self, Briefing, Host, Role};
 use crate::redact;
-use crate::review::{Anchor, JournalEvent, NodeId, Review, Reviewer, Seat, Side};
+use crate::review::{Anchor, JournalEvent, NodeId, Review, ReviewItem, Reviewer, Seat, Side};
 use crate::space::SpaceHandle;
 use crate::store::{Entry as JournalEntry, Journal};
 
@@ -42,7 +42,8 @@ impl Subject {
     fn label(&self, review: &Review) -> String {
         match self {
             Self::Finding(id) => {
-                format!("on “{}” ({id})", review.space.nodes.get(id).map_or("", |node| &node.finding.title))
+                let title = review.node(id).map(|node| node.finding.title.as_str());
+                format!("on “{}” ({id})", title.or(review.item(id).map(ReviewItem::title)).unwrap_or_default())
             }
             Self::Lines { .. } => format!("on {}", self.key()),
         }
@@ -90,8 +91,8 @@ impl Pipeline<'_> {
         let host = self.host(space, &snapshot.between(&meta.round.base, &meta.round.head))?;
         let matter = match subject.clone() {
             Subject::Finding(id) => {
-                let group = review.group_of(&id).ok_or_else(|| Error::new("that finding is gone", ASK_AGAIN))?;
-                panel::describe_dispute(group, &review)
+                let item = review.item(&id).ok_or_else(|| Error::new("that finding is gone", ASK_AGAIN))?;
+                panel::describe_dispute(item, &review)
             }
             Subject::Lines { path, side, start, end } => {
                 let read = ReadFile { path, start_line: Some(start), end_line: Some(end), side: Some(side) };

@@ -10,8 +10,8 @@ use crate::config::RepositoryConfig;
 use crate::error::{Error, Result};
 use crate::panel::Role;
 use crate::review::{
-    Act, Actor, Axis, AxisName, AxisResult, Group, Level, Retry, Review, Reviewer, SeatRun, SeatState, Space,
-    SpaceStatus, assign_peers, is_seat_due,
+    Act, Actor, Axis, AxisName, AxisResult, Level, Retry, Review, Reviewer, SeatRun, SeatState, Space, SpaceStatus,
+    assign_peers, is_seat_due,
 };
 use crate::space::{Opened, Source, SpaceHandle, rounds};
 use crate::store::{Lock, LockKind};
@@ -151,7 +151,7 @@ impl Pipeline<'_> {
             let review = Review::of(space.clone());
             let has_a_judge = self.models.model_config(Role::Judge).is_some();
             !assign_peers(&review, wanted).is_empty()
-                || (has_a_judge && review.groups.iter().any(Group::awaits_the_judge))
+                || (has_a_judge && review.groups.iter().any(|group| group.awaits_the_judge()))
         };
         let stood_in_by =
             space.meta.round.workflow_review.as_ref().filter(|review| review.stands_in).map(|review| review.run);

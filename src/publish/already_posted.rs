@@ -2,10 +2,11 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::marker::{ReviewMarker, markers, names_of, split_review, stated_verdict};
+use super::marker::{ReviewMarker, markers, names_of, posted_name, split_review, stated_verdict};
 use crate::forge::{Identity, PostedReview};
 use crate::review::{
-    self, Anchor, CommitId, Event, Group, Node, NodeId, Outcome, PostedComment, Publication, Review, ReviewId, Thread,
+    self, Anchor, CommitId, Event, Node, NodeId, Outcome, PostedComment, Publication, Review, ReviewId, ReviewItem,
+    Thread,
 };
 
 /// A review that Quorate has sent under this name.
@@ -78,7 +79,8 @@ impl AlreadyPosted {
             .filter(|thread| !space.meta.has_sent(thread.review) && space.meta.round.newer_head.is_none());
         let placed = others.filter_map(|thread| Some((thread.anchor()?, &thread.remarks[0])));
         let placed: Vec<(Anchor, &PostedComment)> = placed.filter(|(_, comment)| is_trusted(comment)).collect();
-        let open: Vec<&Node> = review.groups.iter().filter(|group| group.status.is_live()).map(Group::lead).collect();
+        let open: Vec<&Node> =
+            review.groups.iter().filter(|group| group.status.is_live()).map(|group| group.lead()).collect();
         let said_by =
             review::already_said(&open, &placed).into_iter().map(|(id, author)| (id, author.to_owned())).collect();
 
@@ -102,8 +104,11 @@ impl AlreadyPosted {
         already_posted
     }
 
-    pub fn has_posted(&self, group: &Group, head: &str) -> bool {
+    pub fn has_posted(&self, item: &ReviewItem, head: &str) -> bool {
+        let Some(group) = item.group() else {
+            return names_of(item, head).iter().any(|name| self.posted.contains(name));
+        };
         let as_severe = group.members.iter().filter(|node| node.finding.priority == group.lead().finding.priority);
-        as_severe.flat_map(|node| names_of(node, head)).any(|name| self.posted.contains(&name))
+        as_severe.map(|node| posted_name(node)).any(|name| self.posted.contains(&name))
     }
 }

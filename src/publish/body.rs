@@ -68,8 +68,8 @@ fn draft(plan: &Plan) -> Draft {
     let mut marker_bytes = 0;
     let mut deferred = 0;
     for item in plan.items.iter().filter(|item| item.is_on) {
-        let inline = item.placement.as_ref().zip(item.node.finding.path.clone());
-        let item_names = names_of(&item.node, &space.meta.round.head);
+        let inline = item.placement.as_ref().zip(item.subject.path().map(str::to_owned));
+        let item_names = names_of(&item.subject, &space.meta.round.head);
         let name_bytes: usize = item_names.iter().map(|name| name.len() + 1).sum();
         let text_bytes = if inline.is_some() { 0 } else { item.text.len() };
         if body.len() + text_bytes + marker_bytes + name_bytes > MAX_BODY_BYTES {
@@ -93,7 +93,7 @@ fn draft(plan: &Plan) -> Draft {
         }
         marker_bytes += name_bytes;
         names.extend(item_names);
-        nodes.push(item.node.id.clone());
+        nodes.push(item.subject.id().clone());
     }
     if deferred > 0 && plan.has_generated_text() {
         let rest = count(deferred, "finding");

@@ -3,7 +3,7 @@
 use super::marker::{marker_comment, posted_name};
 use crate::forge::Placement;
 use crate::paths::has_extension;
-use crate::review::{Node, Priority};
+use crate::review::{Group, Priority, ReviewItem};
 use crate::text::{markdown, prefix, terminal};
 
 pub const MAX_PROSE_BYTES: usize = 20_000;
@@ -24,32 +24,36 @@ pub fn render_within(text: &str, bytes: usize, render: fn(&str) -> String) -> St
     }
 }
 
-/// One finding, as an inline comment if it has a placement and otherwise as a section of the body.
-pub fn render(node: &Node, also_at: &str, placement: Option<&Placement>) -> String {
-    let finding = &node.finding;
-    let place = finding.place().filter(|_| placement.is_none_or(|placement| placement.is_narrowed));
+/// One finding or comment: inline if it has a placement and otherwise as a section of the body.
+pub fn render(item: &ReviewItem, placement: Option<&Placement>) -> String {
+    let place = item.place().filter(|_| placement.is_none_or(|placement| placement.is_narrowed));
     let place = place.map(|place| markdown::code(prefix(&place, MAX_TITLE_BYTES)));
-    let (heading, prose, signature) = if node.is_comment() {
-        let priority = (finding.priority != Priority::P3).then(|| format!("**{}**", finding.priority));
-        let heading: Vec<String> = priority.into_iter().chain(place.map(|place| format!("On {place}:"))).collect();
-        (heading.join(" "), markdown::own(&finding.body), "")
-    } else {
-        let title = render_within(&finding.title, MAX_TITLE_BYTES, markdown::line);
-        let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
-        let marker = marker_comment("finding", &posted_name(node));
-        let heading = format!("{marker}\n**{} {}:** {title}{place}", finding.priority, finding.kind);
-        (heading, render_within(&finding.body, MAX_PROSE_BYTES, markdown::block), SIGNATURE)
+    let (heading, prose, signature) = match item {
+        ReviewItem::Comment(_) => {
+            let priority = (item.priority() != Priority::P3).then(|| format!("**{}**", item.priority()));
+            let heading: Vec<String> = priority.into_iter().chain(place.map(|place| format!("On {place}:"))).collect();
+            (heading.join(" "), markdown::own(item.body()), "")
+        }
+        ReviewItem::Finding(group) => {
+            let title = render_within(item.title(), MAX_TITLE_BYTES, markdown::line);
+            let place = place.map(|place| format!(" ({place})")).unwrap_or_default();
+            let marker = marker_comment("finding", &posted_name(group.lead()));
+            let heading = format!("{marker}\n**{} {}:** {title}{place}", item.priority(), item.kind());
+            (heading, render_within(item.body(), MAX_PROSE_BYTES, markdown::block), SIGNATURE)
+        }
     };
-    let parts =
-        [heading, prose, also_at.to_owned(), suggested_fix(node, placement).unwrap_or_default(), signature.to_owned()];
+    let also_at = item.group().map(Group::also_at_markdown).unwrap_or_default();
+    let parts = [heading, prose, also_at, suggested_fix(item, placement).unwrap_or_default(), signature.to_owned()];
     parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
 }
 
-fn suggested_fix(node: &Node, placement: Option<&Placement>) -> Option<String> {
+fn suggested_fix(item: &ReviewItem, placement: Option<&Placement>) -> Option<String> {
+    let fix = item.own_fix();
+    let is_own = item.comment().is_some();
     // The person's own text was measured when they finished it, and goes as they typed it.
     let shown = |language, code: &str| match code.len() {
         0 => "Suggested fix: remove these lines.".to_owned(),
-        _ if node.is_comment() => format!("Suggested fix:\n\n{}", markdown::fence(language, code)),
+        _ if is_own => format!("Suggested fix:\n\n{}", markdown::fence(language, code)),
         bytes if bytes <= MAX_REPLACEMENT_BYTES => {
             format!(
                 "Suggested fix:\n\n{}",
@@ -58,15 +62,14 @@ fn suggested_fix(node: &Node, placement: Option<&Placement>) -> Option<String> {
         }
         _ => "*(The suggested fix is too long to include.)*".to_owned(),
     };
-    let Some(replacement) = node.replacement() else {
-        return node.finding.diff.as_deref().map(|diff| shown("diff", diff));
+    let Some(replacement) = fix.replacement else {
+        return fix.diff.map(|diff| shown("diff", diff));
     };
     let hides_something =
         |line: &str| line.contains(|c: char| c != '\t' && (c.is_control() || terminal::is_invisible(c)));
-    let is_plain =
-        node.is_comment() || (replacement.len() <= MAX_REPLACEMENT_BYTES && !replacement.lines().any(hides_something));
+    let is_plain = is_own || (replacement.len() <= MAX_REPLACEMENT_BYTES && !replacement.lines().any(hides_something));
     // A notebook's replacement is a cell's code, and GitHub would apply it to the JSON.
-    let is_notebook = node.finding.path.as_deref().is_some_and(|path| has_extension(path, &["ipynb"]));
+    let is_notebook = item.path().is_some_and(|path| has_extension(path, &["ipynb"]));
     match placement.filter(|placement| is_plain && !is_notebook && placement.takes_suggestion) {
         Some(placement) => {
             let ending = if placement.lines.iter().any(|line| line.ends_with('\r')) { "\r\n" } else { "\n" };

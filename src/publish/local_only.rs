@@ -1,15 +1,15 @@
 //! Triage changes the store and never GitHub. Where GitHub shows the same finding, the person is told so.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use super::marker::{ReviewMarker, markers, names_of};
-use crate::review::{Node, Reply, Review};
+use super::marker::{ReviewMarker, comment_names, markers, posted_name};
+use crate::review::{NodeId, Review, ReviewItem, Writable};
 
-/// Whether GitHub has one of these nodes, or may have after a lost answer, from this machine or another.
-pub fn is_any_on_github<'a>(review: &Review, nodes: impl IntoIterator<Item = &'a Node>) -> bool {
-    let mut nodes = nodes.into_iter().peekable();
-    if nodes.peek().is_none() {
+/// Whether GitHub has one of these findings, comments or replies, or may have after a lost answer, from this machine or another.
+pub fn is_any_on_github<'a>(review: &Review, ids: impl IntoIterator<Item = &'a NodeId>) -> bool {
+    let mut ids = ids.into_iter().peekable();
+    if ids.peek().is_none() {
         return false;
     }
     let space = &review.space;
@@ -21,28 +21,41 @@ pub fn is_any_on_github<'a>(review: &Review, nodes: impl IntoIterator<Item = &'a
         names.extend(markers("finding", &remark.body).map(str::to_owned));
         names.extend(markers("review", &remark.body).filter_map(ReviewMarker::parse).flat_map(|marker| marker.names));
     }
-    nodes.any(|node| {
-        space.replies.get(&node.id).is_some_and(|reply| reply.sent_at.is_some())
-            || sent_ids.contains(&node.id)
-            || review.group_of(&node.id).is_some_and(|group| group.published)
-            || names_of(node, &space.meta.round.head).iter().any(|name| names.contains(name))
-    })
+    let is_recognised = |id: &NodeId| match space.writable(id) {
+        Some(Writable::Finding(node)) => names.contains(&posted_name(&node)),
+        Some(Writable::Comment(comment)) => {
+            comment_names(&comment, &space.meta.round.head).iter().any(|name| names.contains(name))
+        }
+        Some(Writable::Reply(reply)) => reply.sent_at.is_some(),
+        None => false,
+    };
+    ids.any(|id| sent_ids.contains(id) || review.item(id).is_some_and(ReviewItem::is_published) || is_recognised(id))
 }
 
 /// `what` the person did between `before` and `after`, with a warning if GitHub still shows it as it was.
 pub fn describe_step(before: &Review, after: &Review, what: &str) -> String {
-    let has_changed = |node: &&Arc<Node>| {
-        before.space.nodes.get(&node.id).is_some_and(|earlier| {
-            !Arc::ptr_eq(earlier, node) && (earlier.ruling != node.ruling || earlier.wording() != node.wording())
-        })
-    };
-    let is_ruled_on =
-        |reply: &&Arc<Reply>| before.space.replies.get(&reply.id).is_some_and(|earlier| earlier.state != reply.state);
-    let is_a_reply_posted = after.space.replies.values().filter(is_ruled_on).any(|reply| reply.sent_at.is_some());
+    let (then, now) = (&before.space, &after.space);
+    let findings =
+        changed(&then.nodes, &now.nodes, |then, now| then.ruling != now.ruling || then.wording() != now.wording());
+    let comments =
+        changed(&then.comments, &now.comments, |then, now| then.state != now.state || then.wording != now.wording);
+    let replies = changed(&then.replies, &now.replies, |then, now| then.state != now.state);
     // The warning comes first, since a narrow screen cuts off the end.
-    if is_a_reply_posted || is_any_on_github(after, after.space.nodes.values().filter(has_changed).map(Arc::as_ref)) {
+    if is_any_on_github(after, findings.chain(comments).chain(replies)) {
         format!("Only here; GitHub is unchanged. {what}")
     } else {
         what.to_owned()
     }
+}
+
+/// The ids that are in both, and whose two versions `differ`.
+fn changed<'a, T>(
+    before: &'a BTreeMap<NodeId, Arc<T>>,
+    after: &'a BTreeMap<NodeId, Arc<T>>,
+    differ: fn(&T, &T) -> bool,
+) -> impl Iterator<Item = &'a NodeId> {
+    after.iter().filter_map(move |(id, now)| {
+        let then = before.get(id)?;
+        (!Arc::ptr_eq(then, now) && differ(then, now)).then_some(id)
+    })
 }

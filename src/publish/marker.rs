@@ -5,7 +5,7 @@ use std::fmt;
 use pulldown_cmark::{Event, Parser};
 
 use crate::redact;
-use crate::review::{Node, Outcome};
+use crate::review::{Comment, Node, Outcome, ReviewItem};
 use crate::text::digest;
 
 const OPENING: &str = "<!-- quorate:";
@@ -46,15 +46,20 @@ pub fn posted_name(node: &Node) -> String {
     )
 }
 
-/// What a review's marker calls this node. The person's comment has one name that a copy of the store shares, and
-/// one that the same words in the same place share when they were typed on another machine.
-pub fn names_of(node: &Node, head: &str) -> Vec<String> {
-    if !node.is_comment() {
-        return vec![posted_name(node)];
+/// What a review's marker calls it.
+pub fn names_of(item: &ReviewItem, head: &str) -> Vec<String> {
+    match item {
+        ReviewItem::Finding(group) => vec![posted_name(group.lead())],
+        ReviewItem::Comment(listed) => comment_names(&listed.comment, head),
     }
-    let place = node.finding.place().unwrap_or_default();
-    let words = [head, &place, &node.finding.body, node.replacement().unwrap_or_default()];
-    vec![digest(DIGEST_LENGTH, [&node.id.0]), digest(DIGEST_LENGTH, words)]
+}
+
+/// One name that a copy of the store shares, and one that the same words in the same place share when they were
+/// typed on another machine.
+pub fn comment_names(comment: &Comment, head: &str) -> Vec<String> {
+    let place = comment.place().unwrap_or_default();
+    let words = [head, &place, &comment.wording.body, comment.replacement().unwrap_or_default()];
+    vec![digest(DIGEST_LENGTH, [&comment.id.0]), digest(DIGEST_LENGTH, words)]
 }
 
 /// The line with which a review states its verdict.

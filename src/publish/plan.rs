@@ -9,7 +9,7 @@ use super::objections::Objection;
 use super::pending::Leftover;
 use crate::forge::{Abilities, Identity, Patch, Placement, PostedReview};
 use crate::git::PullRef;
-use crate::review::{Anchor, Event, Group, Node, Outcome, Priority, Review, Selection, Status};
+use crate::review::{Anchor, Event, Group, Outcome, Review, ReviewItem, Selection, Status};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
@@ -57,11 +57,10 @@ pub struct Patches {
     pub current: Option<HashMap<String, Patch>>,
 }
 
-/// One finding that could be sent.
+/// One finding or comment that could be sent.
 #[derive(Debug, Clone)]
 pub struct Item {
-    pub node: Arc<Node>,
-    also_at: String,
+    pub subject: ReviewItem,
     pub is_on: bool,
     /// `None` puts it in the review's body.
     pub placement: Option<Placement>,
@@ -76,7 +75,7 @@ pub struct Item {
 impl Item {
     /// The file and lines that it will be attached to.
     pub fn inline_place(&self) -> Option<String> {
-        let (placement, path) = (self.placement.as_ref()?, self.node.finding.path.as_ref()?);
+        let (placement, path) = (self.placement.as_ref()?, self.subject.path()?);
         Some(Anchor { path, side: placement.side, start: placement.start, end: placement.end }.to_string())
     }
 }
@@ -135,29 +134,28 @@ impl Plan {
             Outcome::Ship | Outcome::Hold => Event::Comment,
         };
         let mut inline_left = MAX_INLINE_COMMENTS;
-        let mut remaining: Vec<&Group> =
-            review.groups.iter().filter(|group| group.status.is_live() && !group.published).collect();
+        let mut remaining: Vec<&ReviewItem> =
+            review.items.iter().filter(|item| item.status().is_live() && !item.is_published()).collect();
         let replies =
             review.space.replies.values().filter(|reply| reply.is_waiting() && !review.space.is_stranded(reply));
-        match remaining.iter().filter(|group| group.lead().draft.is_some()).count() + replies.count() {
+        match remaining.iter().filter(|item| item.draft().is_some()).count() + replies.count() {
             0 => {}
             drafts => notes.push(format!("{} that you have not finished will not be sent.", count(drafts, "draft"))),
         }
-        remaining.retain(|group| !group.lead().is_unwritten());
+        remaining.retain(|item| !item.is_unwritten());
         let before = remaining.len();
-        remaining.retain(|group| !destination.already_posted.has_posted(group, &meta.round.head));
+        remaining.retain(|item| !destination.already_posted.has_posted(item, &meta.round.head));
         if remaining.len() < before {
             notes.push(format!("Left out, as posted from elsewhere: {}.", count(before - remaining.len(), "finding")));
         }
         // The person's own comments are the first to get what room there is.
-        remaining.sort_by_key(|group| !group.lead().is_comment());
+        remaining.sort_by_key(|item| item.comment().is_none());
         let items = remaining
             .into_iter()
-            .map(|group| item(group, &destination, patches, options.selection, &mut inline_left))
+            .map(|subject| item(subject, &destination, patches, options.selection, &mut inline_left))
             .collect();
         // It was written before triage, so it may speak of what the person has since thrown out.
-        let is_current =
-            review.groups.iter().all(|group| (group.status.is_live() && !group.refuted) || group.lead().is_comment());
+        let is_current = review.groups.iter().all(|group| group.status.is_live() && !group.refuted);
         let is_first =
             !meta.publications.iter().any(|earlier| earlier.url.is_some() && earlier.head == meta.round.head)
                 && !destination.already_posted.reviews.iter().any(|earlier| earlier.head == meta.round.head);
@@ -188,7 +186,8 @@ impl Plan {
     }
 
     pub(super) fn has_generated_text(&self) -> bool {
-        self.sends_walkthrough == Some(true) || self.items.iter().any(|item| item.is_on && !item.node.is_comment())
+        self.sends_walkthrough == Some(true)
+            || self.items.iter().any(|item| item.is_on && item.subject.group().is_some())
     }
 
     /// Whether the body gives the verdict and its reasons.
@@ -208,11 +207,11 @@ impl Plan {
         }
         if self.items.iter().any(|item| item.is_on) {
             // Only the person's comments are on. A finding that the selection left out, and not they, is still named.
-            let decides = |item: &Item| !item.node.is_comment() && item.node.finding.priority <= Priority::P1;
+            let decides = |item: &Item| item.subject.group().is_some() && item.subject.priority().is_severe();
             return self.options.selection == Selection::Consensus && self.items.iter().any(decides);
         }
         // Where only the person has reviewed, an approval or a request for changes is theirs alone.
-        let has_findings = self.review.groups.iter().any(|group| !group.lead().is_comment());
+        let has_findings = !self.review.groups.is_empty();
         self.event == Event::Comment || has_findings || self.review.space.meta.round.has_had_a_panel()
     }
 
@@ -233,7 +232,7 @@ impl Plan {
         let repeat = |item: &Item| {
             format!(
                 "Leaves out “{}”: {} has said so.",
-                item.node.finding.title,
+                item.subject.title(),
                 item.said_by.as_deref().unwrap_or_default()
             )
         };
@@ -265,9 +264,9 @@ impl Plan {
 
     /// Sets the switches as they are in `shown`. Findings that the person has not seen there stay off.
     pub(super) fn adopt_choices(&mut self, shown: &Self) {
-        let chosen: HashSet<_> = shown.items.iter().filter(|item| item.is_on).map(|item| &item.node.id).collect();
+        let chosen: HashSet<_> = shown.items.iter().filter(|item| item.is_on).map(|item| item.subject.id()).collect();
         for item in &mut self.items {
-            item.is_on = chosen.contains(&item.node.id);
+            item.is_on = chosen.contains(item.subject.id());
         }
         self.sends_walkthrough = self.sends_walkthrough.and(shown.sends_walkthrough);
         let is_unseen = |objection| !shown.destination.objections.contains(objection);
@@ -281,10 +280,10 @@ impl Plan {
     pub fn keep_choices(&mut self, earlier: &Self) {
         let event = self.event;
         let were_on: Vec<bool> = self.items.iter().map(|item| item.is_on).collect();
-        let seen: HashSet<_> = earlier.items.iter().map(|item| &item.node.id).collect();
+        let seen: HashSet<_> = earlier.items.iter().map(|item| item.subject.id()).collect();
         self.adopt_choices(earlier);
         for (item, was_on) in self.items.iter_mut().zip(were_on) {
-            if !seen.contains(&item.node.id) {
+            if !seen.contains(item.subject.id()) {
                 item.is_on = was_on;
             }
         }
@@ -296,29 +295,22 @@ impl Plan {
     pub(super) fn move_all_to_body(&mut self) {
         for item in &mut self.items {
             item.placement = None;
-            item.text = finding_text::render(&item.node, &item.also_at, None);
+            item.text = finding_text::render(&item.subject, None);
         }
     }
 }
 
 fn item(
-    group: &Group,
+    subject: &ReviewItem,
     destination: &Destination,
     patches: &Patches,
     selection: Selection,
     inline_left: &mut usize,
 ) -> Item {
-    let node = Arc::clone(&group.members[0]);
-    // The publisher's own check of the peer rule, whatever the status says.
-    let has_peer = group.confirmed_by().iter().any(|by| by.is_peer_of(&node.reviewer));
-    let is_wanted = match selection {
-        _ if node.is_comment() => true,
-        Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
-        Selection::AllOpen => !group.refuted,
-    };
-    let said_by = destination.already_posted.said_by.get(&node.id).cloned();
-    let is_on = is_wanted && node.fixed_by.is_none() && said_by.is_none();
-    let (placement, remark) = match place(group, patches, destination.abilities) {
+    let is_wanted = subject.group().is_none_or(|group| is_selected(group, selection));
+    let said_by = destination.already_posted.said_by.get(subject.id()).cloned();
+    let is_on = is_wanted && said_by.is_none();
+    let (placement, remark) = match place(subject, patches, destination.abilities) {
         Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),
         Ok(placement) => {
             *inline_left -= usize::from(is_on);
@@ -327,12 +319,11 @@ fn item(
         }
         Err(why) => (None, Some(why)),
     };
-    let remark = if group.refuted { Some("refuted by a peer") } else { remark };
-    let also_at = group.also_at_markdown();
+    let remark = if subject.is_refuted() { Some("refuted by a peer") } else { remark };
+
     Item {
-        text: finding_text::render(&node, &also_at, placement.as_ref()),
-        node,
-        also_at,
+        text: finding_text::render(subject, placement.as_ref()),
+        subject: subject.clone(),
         is_on,
         placement,
         remark,
@@ -340,10 +331,20 @@ fn item(
     }
 }
 
-fn place(group: &Group, patches: &Patches, abilities: Abilities) -> Result<Placement, &'static str> {
-    let node = group.lead();
-    let anchor = node.finding.anchor().ok_or("not on a line")?;
-    if group.demoted {
+fn is_selected(group: &Group, selection: Selection) -> bool {
+    let lead = group.lead();
+    // The publisher's own check of the peer rule, whatever the status says.
+    let has_peer = group.confirmed_by().iter().any(|by| by.is_peer_of(&lead.reviewer));
+    let is_wanted = match selection {
+        Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
+        Selection::AllOpen => !group.refuted,
+    };
+    is_wanted && lead.fixed_by.is_none()
+}
+
+fn place(subject: &ReviewItem, patches: &Patches, abilities: Abilities) -> Result<Placement, &'static str> {
+    let anchor = subject.anchor().ok_or("not on a line")?;
+    if subject.is_minor() {
         return Err("minor");
     }
     let mut placement =
@@ -352,7 +353,7 @@ fn place(group: &Group, patches: &Patches, abilities: Abilities) -> Result<Place
     let is_gone = |current: &HashMap<String, Patch>| {
         !current.get(anchor.path).is_some_and(|patch| patch.holds(placement.side, &placement.lines))
     };
-    if node.outdated || patches.current.as_ref().is_some_and(is_gone) {
+    if subject.is_outdated() || patches.current.as_ref().is_some_and(is_gone) {
         return Err("its lines have changed since");
     }
     if !abilities.has_ranges {

@@ -13,7 +13,7 @@ use crate::config::{ActionClass, Consent, Guard, Policy, Publishing};
 use crate::error::{Error, Result};
 use crate::forge::{FailureKind, FilePatch, Forge, Forges, Identity, Patch, PullState};
 use crate::git::{PullRef, Snapshot, Target};
-use crate::review::{Act, Actor, Review, SpaceStatus};
+use crate::review::{Act, Actor, Review, ReviewItem, SpaceStatus};
 use crate::space::{Source, SpaceHandle, Targets};
 use crate::store::LockKind;
 
@@ -215,14 +215,14 @@ impl Publisher<'_> {
     }
 }
 
-/// The reviewed diff of each file that has a finding. GitHub's hunks hold at least these lines.
+/// The reviewed diff of each file that has a finding or a comment. GitHub's hunks hold at least these lines.
 fn local_patches(repository: &Snapshot, review: &Review) -> Result<HashMap<String, Patch>> {
     let outline =
         Outline::load(&repository.between(&review.space.meta.round.base, &review.space.meta.round.head), Vec::new())?;
     let mut patches = HashMap::new();
-    for path in review.groups.iter().filter_map(|group| group.lead().finding.path.as_ref()) {
+    for path in review.items.iter().filter_map(ReviewItem::path) {
         if let Some(entry) = outline.entries.get(path).filter(|_| !patches.contains_key(path)) {
-            patches.insert(path.clone(), Patch::from(outline.raw_diff(entry)?.as_ref()));
+            patches.insert(path.to_owned(), Patch::from(outline.raw_diff(entry)?.as_ref()));
         }
     }
     Ok(patches)

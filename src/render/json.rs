@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 
 use crate::app::doctor::Diagnosis;
-use crate::review::{Audit, Dismissal, Group, Layer, Node, Proof, Review, Tier, Usage, Verdict};
+use crate::review::{Audit, Dismissal, Group, Layer, Node, Proof, Review, ReviewItem, Reviewer, Tier, Usage, Verdict};
 use crate::workflows::Estimate;
 
 const SCHEMA: u32 = 1;
@@ -14,8 +14,13 @@ fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) ->
 
 pub fn review(review: &Review) -> Value {
     let (space, meta) = (&review.space, &review.space.meta);
-    let mut nodes: Vec<Value> = review.nodes().map(|(group, member)| node(review, group, member)).collect();
-    nodes.extend(review.replies_as_groups().map(|group| node(review, &group, group.lead())));
+    let mut nodes = Vec::new();
+    for item in review.items_with_replies() {
+        match item.group() {
+            Some(group) => nodes.extend(group.members.iter().map(|member| node(review, group, member))),
+            None => nodes.push(comment(&item)),
+        }
+    }
     json!({
         "schema": SCHEMA,
         "space": {
@@ -84,6 +89,23 @@ fn node(review: &Review, group: &Group, node: &Node) -> Value {
         "opinions": list(&node.opinions, |opinion| json!({
             "by": opinion.by, "stance": opinion.stance, "evidence": opinion.evidence,
         })),
+    })
+}
+
+/// A comment or a reply, with every field that [`node`] has, so that scripts can read the list as one.
+fn comment(item: &ReviewItem) -> Value {
+    let anchor = item.anchor();
+    json!({
+        "id": item.id(), "reviewer": Reviewer::Person, "kind": item.kind(), "priority": item.priority(),
+        "title": item.title(), "body": item.body(), "category": item.category(), "severity": null, "effort": null,
+        "path": item.path(), "start_line": anchor.map(|at| at.start), "end_line": anchor.map(|at| at.end),
+        "side": anchor.map(|at| at.side), "also_at": [],
+        "replacement": item.own_fix().replacement, "diff": null, "fix_prompt": null,
+        "confidence": item.confidence(), "judgement": null, "dismissed_before": null,
+        "rule": null, "filed_as": null, "draft": item.draft(), "status": item.status(),
+        "confirmed_by": [], "duplicate_of": null, "demoted": false,
+        "refuted": false, "published": item.is_published(), "fingerprint": item.id(), "delta": item.delta(),
+        "proof": null, "picture": null, "opinions": [],
     })
 }
 

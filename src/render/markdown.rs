@@ -1,6 +1,6 @@
 //! The review as Markdown, for a job summary or a note.
 
-use crate::review::{Cohort, Group, Grouping, Review, Stance};
+use crate::review::{Cohort, Grouping, Review, ReviewItem, Stance};
 use crate::text::markdown::{block, code, fence, line};
 use crate::text::{count, short_sha};
 
@@ -23,11 +23,11 @@ pub fn review(review: &Review) -> String {
         ),
     ];
     blocks.extend(meta.walkthrough.iter().map(|walkthrough| block(&walkthrough.text)));
-    let (minor, main): (Vec<&Group>, Vec<&Group>) = review
-        .groups
+    let (minor, main): (Vec<&ReviewItem>, Vec<&ReviewItem>) = review
+        .items
         .iter()
-        .filter(|group| group.status.is_live() && !group.lead().is_unwritten())
-        .partition(|group| group.demoted);
+        .filter(|item| item.status().is_live() && !item.is_unwritten())
+        .partition(|item| item.is_minor());
     blocks.extend((!main.is_empty()).then(|| "## Findings".to_owned()));
     blocks.extend(main.into_iter().flat_map(finding));
     if !minor.is_empty() {
@@ -68,24 +68,22 @@ pub fn review(review: &Review) -> String {
     blocks.join("\n\n")
 }
 
-fn headline(group: &Group) -> String {
-    let finding = &group.lead().finding;
-    let place = finding.place().map(|place| format!(" ({})", code(&place))).unwrap_or_default();
-    format!("{} {}: {}{place}", finding.priority, finding.kind, line(&finding.title))
+fn headline(item: &ReviewItem) -> String {
+    let place = item.place().map(|place| format!(" ({})", code(&place))).unwrap_or_default();
+    format!("{} {}: {}{place}", item.priority(), item.kind(), line(item.title()))
 }
 
-fn finding(group: &Group) -> Vec<String> {
-    let lead = group.lead();
+fn finding(item: &ReviewItem) -> Vec<String> {
     let mut blocks =
-        vec![format!("### {}", headline(group)), format!("*{}*", line(&group.provenance())), block(&lead.finding.body)];
-    blocks.push(group.also_at_markdown());
-    blocks.extend(
-        lead.peer_opinions(Stance::Challenge)
-            .map(|opinion| line(&format!("{} objects: {}", opinion.by, opinion.evidence))),
-    );
-    blocks.extend(
-        lead.replacement().map(|lines| fence("", lines)).or(lead.finding.diff.as_ref().map(|diff| fence("diff", diff))),
-    );
+        vec![format!("### {}", headline(item)), format!("*{}*", line(&item.provenance())), block(item.body())];
+    if let Some(group) = item.group() {
+        blocks.push(group.also_at_markdown());
+        for opinion in group.lead().peer_opinions(Stance::Challenge) {
+            blocks.push(line(&format!("{} objects: {}", opinion.by, opinion.evidence)));
+        }
+    }
+    let fix = item.own_fix();
+    blocks.extend(fix.replacement.map(|lines| fence("", lines)).or(fix.diff.map(|diff| fence("diff", diff))));
     blocks
 }
 

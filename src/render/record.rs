@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 
 use crate::review::{
-    Audit, AxisResult, Badge, Cluster, ClusterState, Group, Layer, Repair, Review, SpaceStatus, Stage, Status, Tier,
-    Usage,
+    Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Repair, Review, SpaceStatus, Stage, Status, Tier, Usage,
 };
 use crate::text::{count, last_lines, name_some, short_sha};
 
@@ -49,7 +48,7 @@ fn verification(review: &Review) -> Vec<Block> {
         true => Block::Row(AxisResult::Partial, format!("{} running", each.layer), String::new()),
         false => Block::Row(each.result, format!("{} {}", each.layer, each.result), each.detail),
     }));
-    let dismissed = review.groups.iter().map(Group::lead);
+    let dismissed = review.groups.iter().map(|group| group.lead());
     let dismissed =
         dismissed.filter(|node| node.fixed_by.is_none() && node.closing() == Some(Status::Dismissed)).count();
     blocks

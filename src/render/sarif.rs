@@ -5,17 +5,17 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::review::{Group, Location, Node, Priority, Review, SeatRun, Side};
+use crate::review::{Group, Location, Priority, Review, ReviewItem, Reviewer, SeatRun, Side};
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 
-fn rule_id(node: &Node) -> &str {
-    node.rule.as_deref().unwrap_or(node.finding.category().as_str())
+fn rule_id(item: &ReviewItem) -> &str {
+    item.group().and_then(|group| group.lead().rule.as_deref()).unwrap_or(item.category().as_str())
 }
 
 pub fn review(review: &Review) -> Value {
-    let open = || review.groups.iter().filter(|group| group.status.is_live() && !group.lead().is_unwritten());
-    let rules: BTreeSet<&str> = open().map(|group| rule_id(group.lead())).collect();
+    let open = || review.items.iter().filter(|item| item.status().is_live() && !item.is_unwritten());
+    let rules: BTreeSet<&str> = open().map(rule_id).collect();
     json!({
         "$schema": "https://json.schemastore.org/sarif-2.1.0.json",
         "version": "2.1.0",
@@ -33,34 +33,38 @@ pub fn review(review: &Review) -> Value {
     })
 }
 
-fn result(group: &Group) -> Value {
-    let (lead, finding) = (group.lead(), &group.lead().finding);
-    let level = match finding.priority {
+fn result(item: &ReviewItem) -> Value {
+    let (reviewer, fingerprint) = match item.group() {
+        Some(group) => (&group.lead().reviewer, group.standing(group.lead()).fingerprint),
+        None => (&Reviewer::Person, item.id().0.as_str()),
+    };
+    let level = match item.priority() {
         Priority::P0 | Priority::P1 => "error",
         Priority::P2 => "warning",
         Priority::P3 => "note",
     };
     let mut result = json!({
-        "ruleId": rule_id(lead),
+        "ruleId": rule_id(item),
         "level": level,
-        "message": { "text": format!("{}\n\n{}", finding.title, finding.body).trim_end() },
-        "partialFingerprints": { "quorate/v1": group.standing(lead).fingerprint },
+        "message": { "text": format!("{}\n\n{}", item.title(), item.body()).trim_end() },
+        "partialFingerprints": { "quorate/v1": fingerprint },
         "properties": {
-            "priority": finding.priority, "confidence": group.confidence, "reviewer": lead.reviewer,
-            "confirmedBy": group.confirmed_by(),
+            "priority": item.priority(), "confidence": item.confidence(), "reviewer": reviewer,
+            "confirmedBy": item.group().map(Group::confirmed_by).unwrap_or_default(),
         },
     });
-    let Some(path) = &finding.path else { return result };
+    let Some(path) = item.path() else { return result };
     let artifact = json!({ "uri": utf8_percent_encode(path, NOT_IN_A_PATH).to_string() });
     result["locations"] = json!([{ "physicalLocation": { "artifactLocation": artifact } }]);
-    if !finding.also_at.is_empty() {
-        result["relatedLocations"] = finding.also_at.iter().map(related_location).collect();
+    let also_at = item.group().map(|group| &group.lead().finding.also_at);
+    if let Some(also_at) = also_at.filter(|places| !places.is_empty()) {
+        result["relatedLocations"] = also_at.iter().map(related_location).collect();
     }
     // SARIF cannot point into the old version of a file.
-    if let Some(anchor) = finding.anchor().filter(|anchor| anchor.side == Side::Right) {
+    if let Some(anchor) = item.anchor().filter(|anchor| anchor.side == Side::Right) {
         let region = json!({ "startLine": anchor.start, "endLine": anchor.end });
         result["locations"][0]["physicalLocation"]["region"] = region.clone();
-        if let Some(lines) = lead.replacement() {
+        if let Some(lines) = item.own_fix().replacement {
             // A region of whole lines stops short of the last newline, which a deletion must take too.
             let deleted = if lines.is_empty() {
                 json!({ "startLine": anchor.start, "endLine": anchor.end + 1, "endColumn": 1 })

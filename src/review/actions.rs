@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::{
-    Decision, Judgement, Node, NodeId, Opinion, PartKey, Priority, ReplyState, Reviewer, Ruling, Space, SpaceStatus,
+    CommentState, Decision, Judgement, Node, NodeId, Opinion, PartKey, Priority, Reviewer, Ruling, Space, SpaceStatus,
     Wording, duplicates,
 };
 
@@ -17,8 +17,7 @@ pub enum Undo {
     FixedBy(NodeId, Reviewer),
     Wording(NodeId, Wording),
     Priority(NodeId, Priority),
-    /// Whether the reply had been deleted.
-    Reply(NodeId, bool),
+    CommentState(NodeId, CommentState),
     Many(Vec<Undo>),
 }
 
@@ -49,15 +48,15 @@ impl Space {
 
     /// Why `by` may not confirm or challenge this finding, or call it a duplicate of that one, if so.
     pub fn check_opinion(&self, id: &NodeId, by: &Reviewer, duplicate_of: Option<&NodeId>) -> Result<(), String> {
-        let node = self.nodes.get(id).ok_or_else(|| format!("there is no finding `{id}`"))?;
-        if node.is_comment() {
+        if self.comments.contains_key(id) || self.replies.contains_key(id) {
             return Err(format!("`{id}` is the person's own comment, which needs nobody's opinion"));
         }
+        let node = self.nodes.get(id).ok_or_else(|| format!("there is no finding `{id}`"))?;
         if !by.is_peer_of(&node.reviewer) {
             return Err(format!("`{id}` is your own finding, and only a peer can confirm or challenge it"));
         }
         match duplicate_of {
-            Some(original) if original == id || self.nodes.get(original).is_none_or(|node| node.is_comment()) => {
+            Some(original) if original == id || !self.nodes.contains_key(original) => {
                 Err(format!("`duplicate_of` must name another finding, and `{original}` is none"))
             }
             _ => Ok(()),
@@ -124,15 +123,11 @@ impl Space {
     }
 
     /// Applies the person's ruling to a finding and to those in its group that are no more severe. `None` reopens them.
+    /// On a comment or a reply, a dismissal deletes it.
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
         let decision = ruling.as_ref().map(|ruling| ruling.decision);
-        if decision == Some(Decision::Resolve) {
-            self.turn_reply_into_comment(id);
-        }
-        if let Some(reply) = self.reply_mut(id) {
-            let was_deleted = reply.state == ReplyState::Deleted;
-            reply.set_deleted(decision == Some(Decision::Dismiss));
-            return Ok(Undo::Reply(id.clone(), was_deleted));
+        if let Some(undo) = self.set_comment_state(id, decision.into()) {
+            return Ok(undo);
         }
         let priority = self.node_mut(id)?.finding.priority;
         let group = self.ruled_with(id);
@@ -186,16 +181,11 @@ impl Space {
                     self.node_mut(&id)?.ruling = ruling;
                 }
             }
-            Undo::Reply(id, was_deleted) => {
-                self.rule(&id, was_deleted.then_some(Ruling { decision: Decision::Dismiss, reason: None }))?;
-            }
+            Undo::CommentState(id, state) => _ = self.set_comment_state(&id, state),
             Undo::FixedBy(id, by) => self.node_mut(&id)?.fixed_by = Some(by),
             Undo::Viewed(path, parts) => _ = self.set_viewed(&path, parts),
             Undo::Wording(id, wording) => self.restore_wording(&id, wording)?,
-            Undo::Priority(id, priority) => {
-                let node = self.node_mut(&id)?;
-                node.reword(Wording { priority, ..node.wording() });
-            }
+            Undo::Priority(id, priority) => self.set_own_priority(&id, priority)?,
             Undo::Many(steps) => steps.into_iter().rev().try_for_each(|step| self.undo(step))?,
             Undo::Waivers(seats) => {
                 self.meta

@@ -6,19 +6,25 @@ use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 
-use super::{Axis, Coverage, Disagreement, Group, Node, NodeId, Space, Status, Thread, Verdict};
+use super::{
+    Axis, Coverage, Disagreement, Group, Node, NodeId, Priority, ProposedFix, ReviewItem, Reviewer, Space, Status,
+    Thread, Verdict,
+};
 use super::{axes, disagreement, verdict};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Review {
     pub space: Space,
-    /// By priority, then by support, then by confidence.
-    pub groups: Vec<Group>,
+    /// The findings, in order of rank.
+    pub groups: Vec<Arc<Group>>,
+    /// Those groups and the person's comments, ranked together.
+    pub items: Vec<ReviewItem>,
     pub disagreements: Vec<Disagreement>,
     pub coverage: Coverage,
     pub axes: Vec<Axis>,
     pub verdict: Verdict,
-    group_index: FxHashMap<NodeId, usize>,
+    /// Where each finding and comment is in `items`.
+    item_index: FxHashMap<NodeId, usize>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -29,52 +35,69 @@ pub struct StatusChange<'a> {
     pub to: Status,
 }
 
+/// By priority, then by support, then by confidence.
+fn rank(item: &ReviewItem) -> (Priority, Reverse<(usize, u64)>) {
+    let supporters = item.group().map(Group::confirmed_by).unwrap_or_default();
+    // The person's own confirmation does not count here, so that triage never reshuffles the list.
+    let support = supporters.into_iter().filter(|by| **by != Reviewer::Person).count();
+    (item.priority(), Reverse((support, item.filed_confidence().to_bits())))
+}
+
 impl Review {
     pub fn of(space: Space) -> Self {
         let sent = space.meta.publications.iter().filter(|publication| publication.url.is_some());
         let published: HashSet<&NodeId> = sent.flat_map(|publication| &publication.nodes).collect();
-        let mut groups: Vec<Group> = (space.groups.iter())
-            .map(|ids| ids.iter().filter_map(|id| space.nodes.get(id).cloned()).collect::<Vec<_>>())
-            .filter(|members| !members.is_empty())
-            .map(|members| Group::new(members, &space, &published))
-            .collect();
-        for reply in space.replies.values().filter(|reply| space.is_stranded(reply)) {
-            groups.push(Group::new(vec![Arc::new(reply.to_comment())], &space, &published));
+        let mut items = Vec::new();
+        for ids in space.groups.iter() {
+            let members: Vec<_> = ids.iter().filter_map(|id| space.nodes.get(id).cloned()).collect();
+            if !members.is_empty() {
+                items.push(ReviewItem::Finding(Arc::new(Group::new(members, &space, &published))));
+            }
         }
-        groups.sort_by_cached_key(|group| {
-            // The person's own confirmation does not count here, so that triage never reshuffles the list.
-            let support = group.confirmed_by().into_iter().filter(|by| **by != super::Reviewer::Person).count();
-            let finding = &group.lead().finding;
-            (finding.priority, Reverse((support, finding.confidence.to_bits())))
-        });
-        let group_index = (groups.iter().enumerate())
-            .flat_map(|(index, group)| group.members.iter().map(move |node| (node.id.clone(), index)))
-            .collect();
+        let mut comments: Vec<_> = space.comments.values().cloned().collect();
+        comments.sort_by_key(|comment| comment.position);
+        let stranded = space.replies.values().filter(|reply| space.is_stranded(reply));
+        comments.extend(stranded.map(|reply| Arc::new(reply.to_comment())));
+        for comment in comments {
+            let is_published = published.contains(&comment.id);
+            items.push(ReviewItem::of_comment(comment, &space, is_published));
+        }
+        items.sort_by_cached_key(rank);
+        let mut groups = Vec::new();
+        let mut item_index = FxHashMap::default();
+        for (index, item) in items.iter().enumerate() {
+            if let ReviewItem::Finding(group) = item {
+                groups.push(Arc::clone(group));
+                item_index.extend(group.members.iter().map(|node| (node.id.clone(), index)));
+            } else {
+                item_index.insert(item.id().clone(), index);
+            }
+        }
         let disagreements = disagreement::find(&groups);
         let coverage = Coverage::of(&space);
         let axes = axes::assess(&space, &groups, &coverage);
-        let verdict = verdict::finalize(&space, &groups, &axes, disagreements.len());
-        Self { space, groups, disagreements, coverage, axes, verdict, group_index }
+        let verdict = verdict::finalize(&space, &items, &axes, disagreements.len());
+        Self { space, groups, items, disagreements, coverage, axes, verdict, item_index }
     }
 
-    /// Neither minor ones nor the person's own comments count.
+    /// Minor ones do not count.
     pub fn open_findings(&self) -> usize {
-        self.groups
-            .iter()
-            .filter(|group| group.status.is_live() && !group.demoted && !group.lead().is_comment())
-            .count()
+        self.groups.iter().filter(|group| group.status.is_live() && !group.demoted).count()
     }
 
     /// All but the comments that the person has deleted.
-    pub fn shown_groups(&self) -> impl Iterator<Item = &Group> {
-        let is_deleted = |group: &Group| group.lead().is_comment() && group.status == Status::Dismissed;
-        self.groups.iter().filter(move |group| !is_deleted(group))
+    pub fn shown_items(&self) -> impl Iterator<Item = &ReviewItem> {
+        self.items.iter().filter(|item| item.group().is_some() || item.status() != Status::Dismissed)
     }
 
-    /// The replies that are not among the groups, each as a comment in a group of its own.
-    pub fn replies_as_groups(&self) -> impl Iterator<Item = Group> {
-        let replies = self.space.replies.values().filter(|reply| !self.space.is_stranded(reply));
-        replies.map(|reply| Group::new(vec![Arc::new(reply.to_comment())], &self.space, &HashSet::new()))
+    /// The items, and among them every other reply as a comment.
+    pub fn items_with_replies(&self) -> Vec<ReviewItem> {
+        let mut all = self.items.clone();
+        for reply in self.space.replies.values().filter(|reply| !self.space.is_stranded(reply)) {
+            all.push(ReviewItem::of_reply(reply, &self.space));
+        }
+        all.sort_by_cached_key(rank);
+        all
     }
 
     /// The threads to show. One that only repeats a comment sent from here is not, until somebody answers it.
@@ -88,10 +111,23 @@ impl Review {
     }
 
     pub fn group_of(&self, id: &NodeId) -> Option<&Group> {
-        self.group_index.get(id).map(|index| &self.groups[*index])
+        self.item(id)?.group()
+    }
+
+    /// The comment `id`, or the group that has the finding `id`.
+    pub fn item(&self, id: &NodeId) -> Option<&ReviewItem> {
+        self.item_index.get(id).map(|index| &self.items[*index])
+    }
+
+    /// What the finding or comment `id` itself proposes.
+    pub fn fix_of(&self, id: &NodeId) -> Option<ProposedFix<'_>> {
+        self.node(id).map(ProposedFix::from).or_else(|| self.item(id).map(ReviewItem::own_fix))
     }
 
     pub fn status_of(&self, id: &NodeId) -> Option<Status> {
+        if let Some(comment) = self.space.comments.get(id) {
+            return Some(comment.status());
+        }
         if let Some(reply) = self.space.replies.get(id) {
             return Some(reply.status());
         }
@@ -117,7 +153,7 @@ impl Review {
 
     /// Every node with its group, in order of rank.
     pub fn nodes(&self) -> impl Iterator<Item = (&Group, &Node)> {
-        self.groups.iter().flat_map(|group| group.members.iter().map(move |node| (group, node.as_ref())))
+        self.groups.iter().flat_map(|group| group.members.iter().map(move |node| (group.as_ref(), node.as_ref())))
     }
 
     pub fn status_changes_since(&self, earlier: &Self) -> impl Iterator<Item = StatusChange<'_>> {

@@ -1,6 +1,7 @@
 //! The axes: separate answers about a change, of which the gated ones can tighten the verdict.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -61,7 +62,7 @@ impl std::fmt::Display for Axis {
     }
 }
 
-pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis> {
+pub fn assess(space: &Space, groups: &[Arc<Group>], coverage: &Coverage) -> Vec<Axis> {
     use Category::{Correctness, DataIntegrity, Security, Stability};
     let measured = |name: AxisName| {
         let unmeasured =
@@ -99,13 +100,13 @@ pub fn assess(space: &Space, groups: &[Group], coverage: &Coverage) -> Vec<Axis>
 }
 
 /// How many of a rule's findings are open, or how many the person has accepted by dismissing that very finding.
-fn by_rule(groups: &[Group], rule: &str, is_open: bool) -> usize {
+fn by_rule(groups: &[Arc<Group>], rule: &str, is_open: bool) -> usize {
     let standing =
         groups.iter().flat_map(|group| &group.members).filter(|node| node.fixed_by != Some(Reviewer::Checks));
     standing.filter(|node| node.rule.as_deref() == Some(rule) && node.closing().is_none() == is_open).count()
 }
 
-fn with_differences(measured: Axis, groups: &[Group]) -> Axis {
+fn with_differences(measured: Axis, groups: &[Arc<Group>]) -> Axis {
     let (result, detail) = match (by_rule(groups, VISUAL_CHANGE, true), by_rule(groups, VISUAL_CHANGE, false)) {
         (0, 0) => return measured,
         _ if measured.result != AxisResult::Pass => return measured,
@@ -116,7 +117,7 @@ fn with_differences(measured: Axis, groups: &[Group]) -> Axis {
 }
 
 /// A break fails the axis until the person accepts it.
-fn with_open_breaks(measured: Axis, groups: &[Group]) -> Axis {
+fn with_open_breaks(measured: Axis, groups: &[Arc<Group>]) -> Axis {
     let by_rule = |rule, is_open| by_rule(groups, rule, is_open);
     let (result, detail) = match (
         by_rule(API_BREAK, true),
@@ -133,9 +134,9 @@ fn with_open_breaks(measured: Axis, groups: &[Group]) -> Axis {
     Axis { result, detail, ..measured }
 }
 
-fn from_findings(name: AxisName, groups: &[Group], categories: &[Category]) -> Axis {
+fn from_findings(name: AxisName, groups: &[Arc<Group>], categories: &[Category]) -> Axis {
     // Duplicates count too, so that a security finding does not vanish under a lead of another category.
-    let most_severe = |group: &Group| {
+    let most_severe = |group: &Arc<Group>| {
         let relevant = group.members.iter().filter(|node| categories.contains(&node.finding.category()));
         relevant.filter(|node| node.closing().is_none()).map(|node| node.finding.priority).min()
     };

@@ -180,7 +180,7 @@ impl Group {
             self.is_reproduced().then(|| "reproduced".to_owned()),
             self.refuted.then(|| "refuted".to_owned()),
             self.lead().filed_as.as_ref().map(|_| "edited by you".to_owned()),
-            (self.delta != Delta::New && !self.lead().is_comment()).then(|| self.delta.to_string()),
+            (self.delta != Delta::New).then(|| self.delta.to_string()),
             (self.lead().outdated && self.delta != Delta::Fixed).then(|| "its lines have changed".to_owned()),
             self.recalled.as_ref().map(|recalled| format!("like {} that you dismissed", recalled.dismissals)),
             self.published.then(|| "published".to_owned()),

@@ -1,6 +1,7 @@
 //! Findings on which reviewers differ enough that the person should rule.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
 use super::anchor_index::AnchorIndex;
 use super::{Decision, Group, Kind, Node, NodeId, Stance};
@@ -23,11 +24,11 @@ impl Disagreement {
 }
 
 /// The disagreements that still wait for the person, given groups in order of rank.
-pub fn find(groups: &[Group]) -> Vec<Disagreement> {
+pub fn find(groups: &[Arc<Group>]) -> Vec<Disagreement> {
     let is_ruled = |group: &Group| group.members.iter().any(|node| node.decision() == Some(Decision::Confirm));
     let unruled: Vec<&Node> = (groups.iter().filter(|group| group.status.is_live() && !is_ruled(group)))
         .flat_map(|group| group.members.iter().map(AsRef::as_ref))
-        .filter(|node: &&Node| node.closing().is_none() && !node.is_comment())
+        .filter(|node: &&Node| node.closing().is_none())
         .collect();
     let places = AnchorIndex::new(unruled.iter().copied());
     let mut seen = BTreeSet::new();

@@ -79,13 +79,11 @@ pub fn group<'a>(nodes: impl Iterator<Item = &'a Node>) -> Vec<Vec<NodeId>> {
 }
 
 pub fn group_with<'a>(nodes: impl Iterator<Item = &'a Node>, rulings: Rulings) -> Vec<Vec<NodeId>> {
-    // The person's comments stand alone: folded under a finding, one would never be sent.
-    let (comments, mut nodes): (Vec<&Node>, Vec<&Node>) = nodes.partition(|node| node.is_comment());
+    let mut nodes: Vec<&Node> = nodes.collect();
     nodes.sort_by_key(|node| (node.filed_text(), &node.reviewer, node.finding.start_line, &node.id));
     let vectors = similarity::vectors(nodes.iter().map(|node| (node.filed_text(), node.finding.anchor().is_some())));
     let clustering = Clustering { nodes, vectors, rulings };
-    let groups = clustering.merge().into_iter().map(|cluster| clustering.lead_first(cluster));
-    groups.chain(comments.into_iter().map(|comment| vec![comment.id.clone()])).collect()
+    clustering.merge().into_iter().map(|cluster| clustering.lead_first(cluster)).collect()
 }
 
 /// Whether `other` would be folded under a finding that the person has closed or lowered, without a ruling of its own.

@@ -35,7 +35,7 @@ impl Space {
 
     /// Such a finding may repeat one in any file.
     fn has_a_finding_with_no_file(&self) -> bool {
-        self.nodes.values().any(|node| node.finding.path.is_none() && !node.is_comment())
+        self.nodes.values().any(|node| node.finding.path.is_none())
     }
 
     fn group(&self, nodes: Vec<&Node>) -> Vec<Vec<NodeId>> {
@@ -79,7 +79,7 @@ impl Space {
     fn in_order(&self, mut groups: Vec<Vec<NodeId>>) -> Vec<Vec<NodeId>> {
         groups.sort_by_cached_key(|group| {
             let lead = &self.nodes[&group[0]];
-            (lead.is_comment(), lead.filed_text(), &lead.reviewer, lead.finding.start_line, &lead.id)
+            (lead.filed_text(), &lead.reviewer, lead.finding.start_line, &lead.id)
         });
         groups
     }

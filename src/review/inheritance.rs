@@ -39,7 +39,7 @@ impl Space {
     pub(super) fn inherit_rulings(&mut self, new: &[NodeId]) {
         let paths: HashSet<&Option<String>> = new.iter().map(|id| &self.nodes[id].finding.path).collect();
         let is_near = |node: &&Node| node.finding.path.is_none() || paths.contains(&node.finding.path);
-        let near = || self.nodes.values().map(AsRef::as_ref).filter(|node: &&Node| !node.is_comment()).filter(is_near);
+        let near = || self.nodes.values().map(AsRef::as_ref).filter(is_near);
         if !near().any(Node::is_softened) {
             return;
         }

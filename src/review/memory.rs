@@ -67,7 +67,7 @@ pub fn recall(space: &Space, facts: &[Dismissal]) -> BTreeMap<NodeId, SimilarDis
             facts_with_term.entry(*term).or_default().push(index);
         }
     }
-    for ((group, lead), vector) in leads.iter().zip(of_leads).filter(|((_, lead), _)| !lead.is_comment()) {
+    for ((group, lead), vector) in leads.iter().zip(of_leads) {
         let mut lists: Vec<&Vec<usize>> = vector.0.keys().filter_map(|term| facts_with_term.get(term)).collect();
         lists.sort_by_key(|list| list.len());
         let candidates: BTreeSet<usize> = lists.into_iter().flatten().copied().take(MAX_COMPARED).collect();

@@ -73,6 +73,12 @@ pub struct Excerpt {
     pub after: Vec<String>,
 }
 
+impl Excerpt {
+    pub(super) fn has_the_lines_of(&self, text: &str) -> bool {
+        text.lines().eq(self.lines.iter().map(String::as_str))
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Node {
     pub id: NodeId,
@@ -185,7 +191,7 @@ impl Node {
         match self.decision() {
             Some(Decision::Dismiss) => Some(Status::Dismissed),
             Some(Decision::Resolve) => Some(Status::Resolved),
-            _ if self.is_unwritten() && self.draft.is_none() => Some(Status::Dismissed),
+
             _ => self.fixed_by.as_ref().is_some_and(ends_it).then_some(Status::Resolved),
         }
     }
@@ -199,6 +205,6 @@ impl Node {
     pub fn replacement(&self) -> Option<&str> {
         let (replacement, excerpt) = (self.finding.replacement.as_deref()?, self.excerpt.as_ref()?);
         let fits = !self.outdated && self.finding.side != Some(super::Side::Left);
-        (fits && replacement.lines().ne(excerpt.lines.iter().map(String::as_str))).then_some(replacement)
+        (fits && !excerpt.has_the_lines_of(replacement)).then_some(replacement)
     }
 }

@@ -75,7 +75,7 @@ pub fn already_filed<'a>(review: &'a Review, seat: Seat, is_read: impl Fn(&str) 
     let comes_later = |by: &Reviewer| matches!(by, Reviewer::Seat(other) if other.stage() >= seat.stage());
     let mut nodes: Vec<&Node> = review.space.nodes.values().map(AsRef::as_ref).collect();
     nodes.retain(|node| {
-        let is_standing = node.closing().is_none() && node.fixed_by.is_none() && !node.outdated && !node.is_comment();
+        let is_standing = node.closing().is_none() && node.fixed_by.is_none() && !node.outdated;
         let is_earlier = node.round < round || !comes_later(&node.reviewer);
         is_standing && is_earlier && node.finding.path.as_deref().is_none_or(&is_read)
     });
@@ -99,7 +99,7 @@ pub fn already_filed<'a>(review: &'a Review, seat: Seat, is_read: impl Fn(&str) 
 pub fn assign_peers<'a>(review: &'a Review, peers: &[Seat]) -> PeerWork<'a> {
     let mut work = PeerWork::new();
     let mut minor_checks = 0;
-    for group in review.groups.iter().filter(|group| group.status.is_live() && !group.lead().is_comment()) {
+    for group in review.groups.iter().filter(|group| group.status.is_live()) {
         let lead = group.lead();
         let disputed = review.disagreements_about(group).flat_map(|disagreement| disagreement.nodes());
         let parties: Vec<&Reviewer> = disputed.filter_map(|id| Some(&review.node(id)?.reviewer)).collect();

@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Decision, Node, NodeId, Ruling, Space, Status, ThreadId};
+use super::{Comment, CommentState, NodeId, Space, Status, ThreadId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -55,14 +55,19 @@ impl Reply {
     }
 
     /// The same words as an unfinished comment on the thread's file.
-    pub fn to_comment(&self) -> Node {
-        let mut comment = Node::blank_comment(self.id.clone(), self.path.as_deref(), None);
+    pub fn to_comment(&self) -> Comment {
+        let mut comment = Comment::blank(self.id.clone(), self.path.as_deref(), None);
         comment.round = self.round;
+        comment.state = self.comment_state();
         comment.set_draft(&self.text);
-        if self.state != ReplyState::Draft {
-            comment.ruling = Some(Ruling { decision: Decision::Dismiss, reason: None });
-        }
         comment
+    }
+
+    pub(super) fn comment_state(&self) -> CommentState {
+        match self.state {
+            ReplyState::Draft => CommentState::Open,
+            ReplyState::Sent | ReplyState::Deleted => CommentState::Deleted,
+        }
     }
 }
 
@@ -87,8 +92,7 @@ impl Space {
         if self.replies.get(id).is_some_and(|reply| reply.state != ReplyState::Sent)
             && let Some(reply) = self.replies.remove(id)
         {
-            Arc::make_mut(&mut self.groups).push(vec![id.clone()]);
-            self.nodes.insert(id.clone(), Arc::new(reply.to_comment()));
+            self.add_comment(reply.to_comment());
         }
     }
 }

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Audit, Change, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest, Reply, ReviewId,
-    Reviewer, Round, RoundState, SimilarDismissals, Verification, vocabulary,
+    Audit, Change, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest, Reply,
+    ReviewId, Reviewer, Round, RoundState, SimilarDismissals, Verification, vocabulary,
 };
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -101,6 +101,7 @@ pub struct Space {
     pub nodes: BTreeMap<NodeId, Arc<Node>>,
     /// Every node, in groups about one defect, each with its lead first. Kept because it is slow to derive.
     pub groups: Arc<Vec<Vec<NodeId>>>,
+    pub comments: BTreeMap<NodeId, Arc<Comment>>,
     pub replies: BTreeMap<NodeId, Arc<Reply>>,
     /// For each lead that resembles something dismissed before.
     pub recalled: Arc<BTreeMap<NodeId, SimilarDismissals>>,

@@ -3,7 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::{
-    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, Reviewer, SeatState, Space, SpaceStatus, vocabulary,
+    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, ReviewItem, Reviewer, SeatState, Space, SpaceStatus,
+    vocabulary,
 };
 
 /// The least confidence at which a P0 blocks.
@@ -53,10 +54,11 @@ impl Reason {
     }
 }
 
-pub fn finalize(space: &Space, groups: &[Group], axes: &[Axis], disagreements: usize) -> Verdict {
+/// A comment counts by the priority that the person gave it, so one that they raised to P1 holds the change.
+pub fn finalize(space: &Space, items: &[ReviewItem], axes: &[Axis], disagreements: usize) -> Verdict {
     let meta = &space.meta;
-    let live: Vec<&Group> = groups.iter().filter(|group| group.status.is_live()).collect();
-    let mut reasons: Vec<Reason> = live.iter().filter_map(|group| finding_reason(group)).collect();
+    let live: Vec<&ReviewItem> = items.iter().filter(|item| item.status().is_live()).collect();
+    let mut reasons: Vec<Reason> = live.iter().filter_map(|item| item_reason(item)).collect();
     reasons.extend(seat_reasons(meta));
     reasons.extend(layer_reasons(space));
     reasons.extend(axes.iter().filter_map(axis_reason));
@@ -65,7 +67,7 @@ pub fn finalize(space: &Space, groups: &[Group], axes: &[Axis], disagreements: u
     if outcome == Outcome::Ship {
         reasons.insert(0, Reason::new(outcome, "no open P0 or P1, and every gate is clear".to_owned()));
     }
-    let deciding: Vec<&Group> = live.iter().copied().filter(|group| demands(group) == outcome).collect();
+    let deciding: Vec<&ReviewItem> = live.iter().copied().filter(|item| demands(item) == outcome).collect();
     let basis = match outcome {
         Outcome::Ship => confidence_in_ship(meta, &live),
         // A gate or an unfinished seat is a fact, not a guess.
@@ -76,32 +78,35 @@ pub fn finalize(space: &Space, groups: &[Group], axes: &[Axis], disagreements: u
     Verdict { outcome, confidence: (confidence.clamp(0.0, 1.0) * 100.0).round() / 100.0, reasons }
 }
 
-fn demands(group: &Group) -> Outcome {
-    let finding = &group.lead().finding;
-    match finding.priority {
-        Priority::P0 if group.confidence >= BLOCKING_CONFIDENCE => Outcome::Block,
+fn demands(item: &ReviewItem) -> Outcome {
+    match item.priority() {
+        Priority::P0 if item.confidence() >= BLOCKING_CONFIDENCE => Outcome::Block,
         Priority::P0 | Priority::P1 => Outcome::Hold,
         Priority::P2 | Priority::P3 => Outcome::Ship,
     }
 }
 
-fn finding_reason(group: &Group) -> Option<Reason> {
-    let (outcome, lead) = (demands(group), group.lead());
+fn item_reason(item: &ReviewItem) -> Option<Reason> {
+    let outcome = demands(item);
     if outcome == Outcome::Ship {
         return None;
     }
-    let place = lead.finding.place().map(|place| format!(" ({place})")).unwrap_or_default();
-    let filed = lead.finding.confidence;
-    let remark = match (group.delta, group.refuted) {
+    let place = item.place().map(|place| format!(" ({place})")).unwrap_or_default();
+    let doubt = item.group().map(doubt_about).unwrap_or_default();
+    Some(Reason::new(outcome, format!("{} {}{place}{doubt}", item.priority(), item.title())))
+}
+
+/// What speaks against a finding, as the end of a sentence.
+fn doubt_about(group: &Group) -> String {
+    let filed = group.lead().finding.confidence;
+    match (group.delta, group.refuted) {
         (Delta::Fixed, _) => ", which a re-check found fixed".to_owned(),
         _ if group.confidence < filed => {
             format!(", whose confidence the judge lowered from {filed:.2} to {:.2}", group.confidence)
         }
         (_, true) => ", which a peer challenges".to_owned(),
         _ => String::new(),
-    };
-    let text = format!("{} {}{place}{remark}", lead.finding.priority, lead.finding.title);
-    Some(Reason::new(outcome, text))
+    }
 }
 
 /// Seats that stopped for one cause share one reason, so that an unreachable model is said once.
@@ -156,18 +161,19 @@ fn axis_reason(axis: &Axis) -> Option<Reason> {
 }
 
 /// The mean confidence, less half its spread. Support scales it by at most a fifth, so weak guesses stay weak.
-fn confidence_in_findings(deciding: &[&Group]) -> f64 {
-    let mean =
-        |value: &dyn Fn(&Group) -> f64| deciding.iter().map(|group| value(group)).sum::<f64>() / deciding.len() as f64;
-    let level = mean(&|group| group.confidence);
-    let spread = mean(&|group| (group.confidence - level).powi(2)).sqrt();
-    let support = mean(&|group| group.confirmed_by().len().min(2) as f64);
+fn confidence_in_findings(deciding: &[&ReviewItem]) -> f64 {
+    let mean = |value: &dyn Fn(&ReviewItem) -> f64| {
+        deciding.iter().map(|item| value(item)).sum::<f64>() / deciding.len() as f64
+    };
+    let level = mean(&|item| item.confidence());
+    let spread = mean(&|item| (item.confidence() - level).powi(2)).sqrt();
+    let support = mean(&|item| item.group().map_or(0, |group| group.confirmed_by().len().min(2)) as f64);
     ((level - spread / 2.0) * (0.9 + 0.1 * support)).min(0.99)
 }
 
 /// Rises with the readers who found nothing severe, and falls with the likeliest open P2.
-fn confidence_in_ship(meta: &Meta, live: &[&Group]) -> f64 {
+fn confidence_in_ship(meta: &Meta, live: &[&ReviewItem]) -> f64 {
     let finished = meta.round.seats.values().filter(|run| run.state == SeatState::Done).count().min(6);
-    let lesser = live.iter().map(|group| &group.lead().finding).filter(|finding| finding.priority == Priority::P2);
-    0.65 + 0.05 * finished as f64 - 0.15 * lesser.map(|finding| finding.confidence).fold(0.0, f64::max)
+    let lesser = live.iter().filter(|item| item.priority() == Priority::P2);
+    0.65 + 0.05 * finished as f64 - 0.15 * lesser.map(|item| item.filed_confidence()).fold(0.0, f64::max)
 }

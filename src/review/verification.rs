@@ -107,7 +107,7 @@ impl Review {
         let has_no_plan = self.space.verification().is_some_and(|record| record.input.plan.is_none());
         nodes.filter(move |node| !(has_no_plan && Layer::of(node) == Layer::Conformance)).filter(|node| {
             let finding = &node.finding;
-            (node.fixed_by.is_none() && node.closing().is_none() && !node.is_comment())
+            (node.fixed_by.is_none() && node.closing().is_none())
                 && (finding.path.is_some() && finding.kind != Kind::Question && finding.priority < Priority::P3)
         })
     }

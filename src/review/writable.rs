@@ -2,18 +2,21 @@
 
 use std::sync::Arc;
 
-use super::{Node, NodeId, Reply, Space, Wording};
+use super::{Comment, CommentedLines, Node, NodeId, Priority, Reply, Space, SpaceStatus, Undo, Wording};
 
+/// Their ids are of one kind, and no two share one.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Writable {
-    Node(Arc<Node>),
+    Finding(Arc<Node>),
+    Comment(Arc<Comment>),
     Reply(Arc<Reply>),
 }
 
 impl Writable {
     pub fn id(&self) -> &NodeId {
         match self {
-            Self::Node(node) => &node.id,
+            Self::Finding(node) => &node.id,
+            Self::Comment(comment) => &comment.id,
             Self::Reply(reply) => &reply.id,
         }
     }
@@ -21,14 +24,16 @@ impl Writable {
     /// The lines, or the file alone, as text.
     pub fn place(&self) -> Option<String> {
         match self {
-            Self::Node(node) => node.finding.place(),
+            Self::Finding(node) => node.finding.place(),
+            Self::Comment(comment) => comment.place(),
             Self::Reply(reply) => reply.path.clone(),
         }
     }
 
     pub fn editable_text(&self) -> String {
         match self {
-            Self::Node(node) => node.editable_text(),
+            Self::Finding(node) => node.editable_text(),
+            Self::Comment(comment) => comment.editable_text(),
             Self::Reply(reply) => reply.text.clone(),
         }
     }
@@ -36,29 +41,35 @@ impl Writable {
     /// The wording that `text` stands for, or why it cannot be kept.
     pub fn read_wording(&self, text: &str) -> Result<Wording, String> {
         match self {
-            Self::Node(node) => node.read_wording(text),
+            Self::Finding(node) => node.read_wording(text),
+            Self::Comment(comment) => comment.read_wording(text),
             Self::Reply(reply) => reply.to_comment().read_wording(text),
         }
     }
 
     /// A blank comment in the same place, or a blank reply to the same thread.
     pub fn blank_beside(&self, id: NodeId) -> Self {
-        match self {
-            Self::Node(node) => {
+        let (path, lines, outdated) = match self {
+            Self::Finding(node) => {
                 let lines = node.finding.anchor().zip(node.excerpt.clone());
-                let lines = lines.map(|(anchor, excerpt)| (anchor.side, anchor.start, excerpt));
-                let blank = Node::blank_comment(id, node.finding.path.as_deref(), lines);
-                Self::Node(Arc::new(Node { outdated: node.outdated, ..blank }))
+                let lines = lines.map(|(anchor, excerpt)| CommentedLines::new(anchor, excerpt));
+                (&node.finding.path, lines, node.outdated)
             }
-            Self::Reply(reply) => Self::Reply(Arc::new(Reply::blank(id, reply.thread, reply.path.clone()))),
-        }
+            Self::Comment(comment) => (&comment.path, comment.lines.clone(), comment.outdated),
+            Self::Reply(reply) => {
+                return Self::Reply(Arc::new(Reply::blank(id, reply.thread, reply.path.clone())));
+            }
+        };
+        Self::Comment(Arc::new(Comment { outdated, ..Comment::blank(id, path.as_deref(), lines) }))
     }
 }
 
 impl Space {
     pub fn writable(&self, id: &NodeId) -> Option<Writable> {
-        let node = self.nodes.get(id).cloned().map(Writable::Node);
-        node.or_else(|| self.replies.get(id).cloned().map(Writable::Reply))
+        let finding = self.nodes.get(id).cloned().map(Writable::Finding);
+        finding
+            .or_else(|| self.comments.get(id).cloned().map(Writable::Comment))
+            .or_else(|| self.replies.get(id).cloned().map(Writable::Reply))
     }
 
     /// Adds a comment or a reply, unless its id is in use.
@@ -68,11 +79,8 @@ impl Space {
         }
         let round = self.meta.round.number;
         match blank {
-            Writable::Node(node) => {
-                // It is in a group of its own, so nothing is regrouped.
-                Arc::make_mut(&mut self.groups).push(vec![node.id.clone()]);
-                self.nodes.insert(node.id.clone(), Arc::new(Node { round, ..Arc::unwrap_or_clone(node) }));
-            }
+            Writable::Finding(_) => {}
+            Writable::Comment(comment) => self.add_comment(Comment { round, ..Arc::unwrap_or_clone(comment) }),
             Writable::Reply(reply) => {
                 self.replies.insert(reply.id.clone(), Arc::new(Reply { round, ..Arc::unwrap_or_clone(reply) }));
             }
@@ -80,9 +88,73 @@ impl Space {
     }
 
     pub fn keep_draft(&mut self, id: &NodeId, text: &str) -> Result<(), String> {
-        match self.reply_mut(id) {
-            Some(reply) => reply.set_text(text),
-            None => self.node_mut(id)?.set_draft(text),
+        if let Some(reply) = self.reply_mut(id) {
+            reply.set_text(text);
+        } else if let Some(comment) = self.comment_mut(id) {
+            comment.set_draft(text);
+        } else {
+            self.node_mut(id)?.set_draft(text);
+        }
+        Ok(())
+    }
+
+    /// Makes `text` the finished wording of a comment or a finding.
+    pub fn write(&mut self, id: &NodeId, text: &str) -> Result<Undo, String> {
+        if self.meta.publications.iter().any(|sent| sent.url.is_some() && sent.nodes.contains(id)) {
+            return Err("it has been published, and can be edited on GitHub only".to_owned());
+        }
+        let before;
+        if let Some(comment) = self.comment_mut(id) {
+            let after = comment.read_wording(text)?;
+            before = std::mem::replace(&mut comment.wording, after);
+            comment.draft = None;
+            if self.meta.status == SpaceStatus::Completed {
+                self.meta.status = SpaceStatus::AwaitingApproval;
+            }
+        } else {
+            let node = self.node_mut(id)?;
+            before = node.wording();
+            node.reword(node.read_wording(text)?);
+            node.draft = None;
+        }
+        Ok(Undo::Wording(id.clone(), before))
+    }
+
+    pub(super) fn restore_wording(&mut self, id: &NodeId, wording: Wording) -> Result<(), String> {
+        match self.comment_mut(id) {
+            Some(comment) => comment.restore_wording(wording),
+            None => self.node_mut(id)?.reword(wording),
+        }
+        Ok(())
+    }
+
+    /// That of a finding or a comment. Anything else has the lowest.
+    pub fn priority_of(&self, id: &NodeId) -> Priority {
+        match self.writable(id) {
+            Some(Writable::Finding(node)) => node.finding.priority,
+            Some(Writable::Comment(comment)) => comment.wording.priority,
+            Some(Writable::Reply(_)) | None => Priority::P3,
+        }
+    }
+
+    /// For a finding's whole group, or a duplicate would go on deciding the verdict.
+    pub fn set_priority(&mut self, id: &NodeId, priority: Priority) -> Result<Undo, String> {
+        let members = if self.nodes.contains_key(id) { self.group_with(id) } else { vec![id.clone()] };
+        let mut undo = Vec::new();
+        for member in members {
+            let before = self.priority_of(&member);
+            self.set_own_priority(&member, priority)?;
+            undo.push(Undo::Priority(member, before));
+        }
+        Ok(Undo::Many(undo))
+    }
+
+    pub(super) fn set_own_priority(&mut self, id: &NodeId, priority: Priority) -> Result<(), String> {
+        if let Some(comment) = self.comment_mut(id) {
+            comment.wording.priority = priority;
+        } else {
+            let node = self.node_mut(id)?;
+            node.reword(Wording { priority, ..node.wording() });
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::analysis::MaskedFile;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::redact;
-use crate::review::{Decision, NodeId, ReplyState, Reviewer, Undo, Wording, Writable};
+use crate::review::{CommentState, NodeId, ReplyState, Reviewer, Undo, Wording, Writable};
 use crate::text::digest;
 
 /// A comment, a reply, or new words for a finding.
@@ -22,7 +22,7 @@ pub struct Writing {
     pub snapshot: Snapshot,
 }
 
-/// A node's words as one screen last saw or stored them. If the store has others, another screen has written since.
+/// Words as one screen last saw or stored them. If the store has others, another screen has written since.
 #[derive(Clone, PartialEq)]
 pub struct Seen {
     pub id: NodeId,
@@ -35,16 +35,17 @@ pub struct Seen {
 impl Seen {
     pub fn of(target: &Writable) -> Self {
         let id = target.id().clone();
+        let words = |Wording { title, body, replacement, .. }| (title, body, replacement);
         match target {
-            Writable::Node(node) => {
-                let Wording { title, body, replacement, .. } = node.wording();
-                Self {
-                    id,
-                    draft: node.draft.clone(),
-                    finished: (!node.is_unwritten()).then_some((title, body, replacement)),
-                    is_gone: node.is_comment() && node.decision() == Some(Decision::Dismiss),
-                }
+            Writable::Finding(node) => {
+                Self { id, draft: node.draft.clone(), finished: Some(words(node.wording())), is_gone: false }
             }
+            Writable::Comment(comment) => Self {
+                id,
+                draft: comment.draft.clone(),
+                finished: (!comment.is_unwritten()).then(|| words(comment.wording.clone())),
+                is_gone: comment.state == CommentState::Deleted,
+            },
             Writable::Reply(reply) => Self {
                 id,
                 draft: Some(reply.text.clone()).filter(|text| !text.is_empty()),
@@ -56,18 +57,18 @@ impl Seen {
 }
 
 impl SpaceHandle {
-    /// Stores the text as a draft, and says what the store now holds. If it `is_finished` it also becomes the node's
+    /// Stores the text as a draft, and says what the store now holds. If it `is_finished` it also becomes the target's
     /// wording, and the inner result is about that. Words that were not `seen` are never overwritten: the text then
     /// becomes a comment of its own.
     pub fn write(&self, writing: Writing, seen: &Seen, is_finished: bool) -> Result<(Seen, Result<Option<Undo>>)> {
         let Writing { mut target, spare_id, text, snapshot } = writing;
         let known = &self.review().space;
-        if let Writable::Node(node) = &mut target
-            && !known.nodes.contains_key(&node.id)
-            && let Some(anchor) = node.finding.anchor()
+        if let Writable::Comment(comment) = &mut target
+            && !known.comments.contains_key(&comment.id)
+            && let Some(anchor) = comment.anchor()
         {
             let file = MaskedFile::read(&snapshot, anchor.side, stored_path(known, anchor.side, anchor.path));
-            rounds::move_anchor(Arc::make_mut(node), None, file.ok().flatten().map(|file| file.text).as_ref());
+            rounds::place_comment(Arc::make_mut(comment), file.ok().flatten().map(|file| file.text).as_ref());
         }
         let text = redact::mask_certain(&text);
         self.change(Reviewer::Person, "wrote", |space, _| {

@@ -37,8 +37,7 @@ impl Export {
     /// The findings as they were filed. The checks run again anywhere, and the person's words and rulings stay theirs.
     pub fn of(review: &Review) -> Self {
         let meta = &review.space.meta;
-        let is_shared =
-            |node: &&Node| !node.is_comment() && node.reviewer != Reviewer::Checks && node.fixed_by.is_none();
+        let is_shared = |node: &&Node| node.reviewer != Reviewer::Checks && node.fixed_by.is_none();
         let filed = |node: &Node| {
             let mut node = node.clone();
             node.filed_as.clone().into_iter().for_each(|wording| node.reword(wording));

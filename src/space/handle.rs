@@ -203,10 +203,10 @@ fn status_log<'a>(
         from: change.from,
         to: change.to,
     });
-    let replies = after.space.replies.values().filter_map(|reply| {
-        let from = before.status_of(&reply.id);
-        let is_logged = from == Some(reply.status()) || after.space.is_stranded(reply);
-        (!is_logged).then(|| JournalEvent::NodeStatus { node: reply.id.clone(), from, to: reply.status() })
+    let own_words = after.space.comments.keys().chain(after.space.replies.keys()).filter_map(|id| {
+        let from = before.status_of(id);
+        let to = after.status_of(id).filter(|to| from != Some(*to))?;
+        Some(JournalEvent::NodeStatus { node: id.clone(), from, to })
     });
-    space.into_iter().chain(nodes).chain(replies).map(move |what| Entry::now(who.clone(), what, why))
+    space.into_iter().chain(nodes).chain(own_words).map(move |what| Entry::now(who.clone(), what, why))
 }

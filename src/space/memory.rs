@@ -2,14 +2,10 @@
 
 use crate::review::{self, Dismissal, NodeId, Review, Status};
 
-/// The facts that the person's step adds, or takes back. Accepting a break of the API or deleting a comment
-/// says nothing about findings.
+/// The facts that the person's step adds, or takes back. Accepting a break of the API says nothing about findings.
 pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Dismissal>)> {
-    let is_worth_remembering = |id| {
-        after
-            .group_of(id)
-            .is_some_and(|group| group.lead().id == *id && !group.is_acceptable() && !group.lead().is_comment())
-    };
+    let is_worth_remembering =
+        |id| after.group_of(id).is_some_and(|group| group.lead().id == *id && !group.is_acceptable());
     let to_update = |change: review::StatusChange| match (change.from, change.to) {
         (_, Status::Dismissed) => {
             Some((change.node.id.clone(), Some(Dismissal::of(change.node, &after.space.meta.repository))))

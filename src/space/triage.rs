@@ -55,7 +55,7 @@ impl Triage {
                 space.set_priority(&id, priority).map(Some)
             }
             Self::Shift { id, is_more_severe } => {
-                let now = space.nodes.get(&id).map_or(0, |node| node.finding.priority as usize);
+                let now = space.priority_of(&id) as usize;
                 let next = if is_more_severe { now.saturating_sub(1) } else { (now + 1).min(Priority::ALL.len() - 1) };
                 Self::Prioritise(id, Priority::ALL[next]).apply(space, extras)
             }

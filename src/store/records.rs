@@ -7,7 +7,7 @@ use redb::{ReadableTable, TableDefinition, WriteTransaction};
 use serde::Serialize;
 
 use super::Failure;
-use crate::review::{Node, NodeId, Reply, Space};
+use crate::review::{Comment, Node, NodeId, Reply, Space};
 
 /// Space → its latest revision.
 pub const REVISIONS: TableDefinition<&str, u64> = TableDefinition::new("revisions");
@@ -18,6 +18,7 @@ pub const NODE_SPACES: TableDefinition<&str, &str> = TableDefinition::new("node_
 
 /// These begin the names of the records that end with an id.
 pub const NODE: &str = "node/";
+pub const COMMENT: &str = "comment/";
 pub const REPLY: &str = "reply/";
 
 pub fn refresh(
@@ -43,14 +44,19 @@ pub fn refresh(
             "read" => space.read = Arc::new(serde_json::from_slice(json)?),
             "conversation" => space.conversation = Arc::new(serde_json::from_slice(json)?),
             "kind" => space.kind = Arc::new(serde_json::from_slice(json)?),
+            name if name.starts_with(COMMENT) => {
+                let comment: Comment = serde_json::from_slice(json)?;
+                // It may have been a reply until now.
+                space.replies.remove(&comment.id);
+                space.comments.insert(comment.id.clone(), Arc::new(comment));
+            }
             name if name.starts_with(REPLY) => {
                 let reply: Reply = serde_json::from_slice(json)?;
                 space.replies.insert(reply.id.clone(), Arc::new(reply));
             }
             _ => {
                 let node: Node = serde_json::from_slice(json)?;
-                // It may have been a reply until now.
-                space.replies.remove(&node.id);
+
                 space.nodes.insert(node.id.clone(), Arc::new(node));
             }
         }
@@ -75,6 +81,7 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
     ];
     let mut replaced = Vec::new();
     replaced.extend(replaced_in(NODE, &before.nodes, &after.nodes));
+    replaced.extend(replaced_in(COMMENT, &before.comments, &after.comments));
     replaced.extend(replaced_in(REPLY, &before.replies, &after.replies));
     let mut node_spaces = txn.open_table(NODE_SPACES)?;
     for (prefix, node_id, json) in replaced {

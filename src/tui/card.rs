@@ -7,7 +7,7 @@ use super::colors::{Colors, Ink};
 use super::fix;
 use super::keymap::{Action, Keymap};
 use super::widgets::{bulleted, spread};
-use crate::review::{Group, Node, Priority, Review, Stance};
+use crate::review::{Excerpt, Group, Node, Priority, Review, ReviewItem, Stance};
 use crate::text::{prefix, terminal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -24,64 +24,62 @@ const INLINE_TITLE_LINES: usize = 2;
 const INLINE_NOTE_LINES: usize = 3;
 
 /// A comment is "me" until the person gives it a priority.
-pub fn badge(node: &Node) -> &'static str {
-    if node.is_comment() && node.finding.priority == Priority::P3 { "me" } else { node.finding.priority.as_str() }
+pub fn badge(item: &ReviewItem) -> &'static str {
+    if item.comment().is_some() && item.priority() == Priority::P3 { "me" } else { item.priority().as_str() }
 }
 
-pub fn ink(node: &Node, colors: &Colors) -> Ink {
-    if badge(node) == "me" { colors.good } else { colors.priority(node.finding.priority) }
+pub fn ink(item: &ReviewItem, colors: &Colors) -> Ink {
+    if badge(item) == "me" { colors.good } else { colors.priority(item.priority()) }
 }
 
-fn comment(group: &Group, max_lines: usize, width: usize, colors: &Colors, keymap: &Keymap) -> Vec<Line<'static>> {
-    let lead = group.lead();
-    let state = match &lead.draft {
+fn comment(item: &ReviewItem, max_lines: usize, width: usize, colors: &Colors, keymap: &Keymap) -> Vec<Line<'static>> {
+    let state = match item.draft() {
         Some(_) => Span::styled(
             format!("· draft, not sent; {} goes on with it", keymap.key(Action::Reword)),
             colors.warning.fg(),
         ),
-        None if group.published => Span::styled("· published", colors.muted.fg()),
-        None => Span::styled(if lead.outdated { "· its lines have changed" } else { "" }, colors.muted.fg()),
+        None if item.is_published() => Span::styled("· published", colors.muted.fg()),
+        None => Span::styled(if item.is_outdated() { "· its lines have changed" } else { "" }, colors.muted.fg()),
     };
-    let name = if badge(lead) == "me" { "My comment ".to_owned() } else { format!("My {} comment ", badge(lead)) };
-    let heading = spread(vec![Span::styled(name, ink(lead, colors).fg().bold()), state], Vec::new(), width as u16);
-    let text = prefix(lead.draft.as_ref().unwrap_or(&lead.finding.body), max_lines.saturating_mul(width * 4));
-    let suggestion = fix::lines(lead, 0, width, colors).take(if lead.draft.is_none() { max_lines } else { 0 });
+    let name = if badge(item) == "me" { "My comment ".to_owned() } else { format!("My {} comment ", badge(item)) };
+    let heading = spread(vec![Span::styled(name, ink(item, colors).fg().bold()), state], Vec::new(), width as u16);
+    let text = prefix(item.draft().unwrap_or(item.body()), max_lines.saturating_mul(width * 4));
+    let suggestion =
+        fix::lines(item.own_fix(), 0, width, colors).take(if item.draft().is_none() { max_lines } else { 0 });
     let lines = [heading].into_iter().chain(prose(text.trim(), width, colors.text.fg(), colors)).chain(suggestion);
     at_most(lines.collect(), max_lines, width)
 }
 
 pub fn lines(
     review: &Review,
-    group: &Group,
+    item: &ReviewItem,
     size: Size,
     width: usize,
     colors: &Colors,
     keymap: &Keymap,
 ) -> Vec<Line<'static>> {
-    let lead = group.lead();
-    let finding = &group.lead().finding;
-    let is_live = group.status.is_live();
-    let style = if is_live { ink(lead, colors).fg().bold() } else { colors.muted.fg() };
-    let badge = Span::styled(
-        format!("{} {} ", badge(lead), if lead.is_comment() { "comment" } else { finding.kind.as_str() }),
-        style,
-    );
-    match size {
-        Size::OneLine => {
+    let is_live = item.status().is_live();
+    let style = if is_live { ink(item, colors).fg().bold() } else { colors.muted.fg() };
+    let kind = if item.comment().is_some() { "comment" } else { item.kind().as_str() };
+    let badge = Span::styled(format!("{} {kind} ", badge(item)), style);
+    let group = match (size, item.group()) {
+        (Size::OneLine, _) => {
             let state = if !is_live {
-                group.status.as_str()
-            } else if group.demoted {
+                item.status().as_str()
+            } else if item.is_minor() {
                 "minor"
             } else {
                 "filtered out"
             };
-            let rest = Span::styled(format!("· {state} · {}", finding.title), colors.muted.fg());
+            let rest = Span::styled(format!("· {state} · {}", item.title()), colors.muted.fg());
             return vec![spread(vec![badge, rest], Vec::new(), width as u16)];
         }
-        Size::Inline { max_lines } if lead.is_comment() => return comment(group, max_lines, width, colors, keymap),
-        Size::Whole if lead.is_comment() => return comment(group, usize::MAX, width, colors, keymap),
-        _ => {}
-    }
+        (Size::Inline { max_lines }, None) => return comment(item, max_lines, width, colors, keymap),
+        (Size::Whole, None) => return comment(item, usize::MAX, width, colors, keymap),
+        (_, Some(group)) => group,
+    };
+    let lead = group.lead();
+    let finding = &lead.finding;
 
     let has_fix = group.fix().is_some_and(|node| node.replacement().is_some() || node.finding.diff.is_some());
     let facts = Span::styled(format!("· {:.2} · {}", group.confidence, group.provenance()), colors.muted.fg());
@@ -197,10 +195,15 @@ fn notes<'a>(
 }
 
 /// The place and code of a finding whose lines the diff does not show.
-pub fn out_of_view(node: &Node, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+pub fn out_of_view(
+    place: Option<String>,
+    excerpt: Option<&Excerpt>,
+    width: usize,
+    colors: &Colors,
+) -> Vec<Line<'static>> {
     const MAX_LINES: usize = 4;
-    let place = node.finding.place().map(|place| Line::styled(terminal::fit_end(&place, width), colors.accent.fg()));
-    let code = node.excerpt.iter().flat_map(|excerpt| &excerpt.lines).take(MAX_LINES);
+    let place = place.map(|place| Line::styled(terminal::fit_end(&place, width), colors.accent.fg()));
+    let code = excerpt.iter().flat_map(|excerpt| &excerpt.lines).take(MAX_LINES);
     let code = code
         .map(|line| Line::styled(terminal::fit(&format!("│ {}", prefix(line, width * 4)), width), colors.muted.fg()));
     place.into_iter().chain(code).collect()

@@ -1,6 +1,6 @@
 //! Which findings the person wants to see, in the list and in the diff alike.
 
-use crate::review::Group;
+use crate::review::ReviewItem;
 
 #[derive(Clone, Default)]
 pub struct Filter {
@@ -22,24 +22,19 @@ impl Filter {
         !self.words.is_empty()
     }
 
-    pub fn accepts(&self, group: &Group) -> bool {
+    pub fn accepts(&self, item: &ReviewItem) -> bool {
         if !self.is_filtering() {
-            return self.shows_minor || !group.demoted;
+            return self.shows_minor || !item.is_minor();
         }
-        let finding = &group.lead().finding;
-        let status = if group.status.is_live() { "open" } else { group.status.as_str() };
-        let facts = [
-            finding.priority.as_str(),
-            finding.kind.as_str(),
-            finding.category().as_str(),
-            status,
-            group.delta.as_str(),
-        ];
+
+        let status = if item.status().is_live() { "open" } else { item.status().as_str() };
+        let facts =
+            [item.priority().as_str(), item.kind().as_str(), item.category().as_str(), status, item.delta().as_str()];
         let texts = [
-            finding.title.as_str(),
-            finding.path.as_deref().unwrap_or_default(),
-            &group.provenance(),
-            if group.demoted { "minor" } else { "" },
+            item.title(),
+            item.path().unwrap_or_default(),
+            &item.provenance(),
+            if item.is_minor() { "minor" } else { "" },
         ];
         let text = format!("{} {}", facts.join(" "), texts.join(" ")).to_lowercase();
         self.words
@@ -48,7 +43,7 @@ impl Filter {
     }
 
     /// Whether it is shown in full, and stepped to.
-    pub fn is_stop(&self, group: &Group) -> bool {
-        group.status.is_live() && self.accepts(group)
+    pub fn is_stop(&self, item: &ReviewItem) -> bool {
+        item.status().is_live() && self.accepts(item)
     }
 }

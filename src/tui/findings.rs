@@ -13,7 +13,7 @@ use super::diff::Direction;
 use super::filter::Filter;
 use super::keymap::{Action, Keymap};
 use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
-use crate::review::{Disagreement, Group, Node, NodeId, Review, SpaceStatus, Stance, Status};
+use crate::review::{Disagreement, Node, NodeId, Review, ReviewItem, SpaceStatus, Stance, Status};
 use crate::text::count;
 
 #[derive(Default)]
@@ -30,28 +30,26 @@ pub struct FindingsPane {
 pub struct FindingsView<'a> {
     pub review: Option<&'a Review>,
     /// The finding at the cursor.
-    pub selected: Option<&'a Group>,
+    pub selected: Option<&'a ReviewItem>,
     pub colors: &'a Colors,
     pub keymap: &'a Keymap,
 }
 
 impl FindingsPane {
     pub fn set_review(&mut self, review: &Review) {
-        let all = review.shown_groups();
-        let (mut listed, left_out): (Vec<&Group>, Vec<&Group>) = all.partition(|group| self.filter.accepts(group));
-        listed.sort_by_key(|group| group.demoted);
-        self.listed = listed.into_iter().map(|group| group.lead().id.clone()).collect();
+        let all = review.shown_items();
+        let (mut listed, left_out): (Vec<&ReviewItem>, Vec<&ReviewItem>) =
+            all.partition(|item| self.filter.accepts(item));
+        listed.sort_by_key(|item| item.is_minor());
+        self.listed = listed.into_iter().map(|item| item.id().clone()).collect();
         self.left_out = left_out.len();
         self.picked = self.listed.iter().filter(|id| self.picked.contains(id)).cloned().collect();
     }
 
     /// Picks every open finding that is listed, or drops the picks. The person's own comments are picked one by one.
     pub fn toggle_all(&mut self, review: Option<&Review>) {
-        let is_open = |id: &&NodeId| {
-            review
-                .and_then(|review| review.group_of(id))
-                .is_some_and(|group| group.status.is_live() && !group.lead().is_comment())
-        };
+        let is_open =
+            |id: &&NodeId| review.and_then(|review| review.group_of(id)).is_some_and(|group| group.status.is_live());
         let all: HashSet<NodeId> = self.listed.iter().filter(is_open).cloned().collect();
         self.picked = if self.picked == all { HashSet::new() } else { all };
     }
@@ -87,7 +85,7 @@ impl FindingsPane {
         let selected = view.selected;
         let [_, list] = split(inside(area), banner(view, review, area.width).len());
         let length = self.listed.len() + usize::from(self.last_line(review, view.keymap).is_some());
-        self.listed.get(row_at(list, y, self.position(selected.map(|group| &group.lead().id)).unwrap_or(0), length)?)
+        self.listed.get(row_at(list, y, self.position(selected.map(|item| item.id())).unwrap_or(0), length)?)
     }
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, view: &FindingsView, is_focused: bool) {
@@ -109,11 +107,11 @@ impl FindingsPane {
         draw_lines(buffer, top, banner);
 
         let last = self.last_line(review, view.keymap);
-        let position = self.position(selected.map(|group| &group.lead().id));
+        let position = self.position(selected.map(|item| item.id()));
         let start = window_start(position.unwrap_or(0), self.listed.len() + usize::from(last.is_some()), list.height);
         let rows = self.listed.iter().enumerate().skip(start);
         let lines = rows.filter_map(|(index, id)| {
-            Some(self.finding_line(review, review.group_of(id)?, Some(index) == position, list.width, colors))
+            Some(self.finding_line(review, review.item(id)?, Some(index) == position, list.width, colors))
         });
         draw_lines(buffer, list, lines.chain(last.map(|text| Line::styled(text, colors.muted.fg()))));
     }
@@ -121,30 +119,31 @@ impl FindingsPane {
     fn finding_line(
         &self,
         review: &Review,
-        group: &Group,
+        item: &ReviewItem,
         is_selected: bool,
         width: u16,
         colors: &Colors,
     ) -> Line<'static> {
-        let finding = &group.lead().finding;
-        let (mark, color) = match group.status {
+        let (mark, color) = match item.status() {
             Status::Dismissed => ("dismissed".to_owned(), colors.muted),
             Status::Resolved => ("resolved".to_owned(), colors.muted),
-            _ if group.published => ("sent".to_owned(), colors.muted),
-            _ if group.lead().draft.is_some() => ("draft".to_owned(), colors.warning),
-            _ if group.refuted => ("✗".to_owned(), colors.danger),
-            _ if review.disagreements_about(group).next().is_some() => ("⚠".to_owned(), colors.warning),
-            _ => ("✓".repeat(group.confirmed_by().len().min(3)), colors.good),
+            _ if item.is_published() => ("sent".to_owned(), colors.muted),
+            _ if item.draft().is_some() => ("draft".to_owned(), colors.warning),
+            _ if item.is_refuted() => ("✗".to_owned(), colors.danger),
+            _ if item.group().is_some_and(|group| review.disagreements_about(group).next().is_some()) => {
+                ("⚠".to_owned(), colors.warning)
+            }
+            _ => ("✓".repeat(item.group().map_or(0, |group| group.confirmed_by().len().min(3))), colors.good),
         };
-        let (badge, title) = match group.status.is_live() {
-            true => (card::ink(group.lead(), colors).fg().bold(), colors.text.fg()),
+        let (badge, title) = match item.status().is_live() {
+            true => (card::ink(item, colors).fg().bold(), colors.text.fg()),
             false => (colors.muted.fg(), colors.muted.fg().crossed_out()),
         };
         let left = vec![
-            Span::styled(if self.picked.contains(&group.lead().id) { "●" } else { " " }, colors.accent.fg()),
+            Span::styled(if self.picked.contains(item.id()) { "●" } else { " " }, colors.accent.fg()),
             Span::styled(if is_selected { "›" } else { " " }, colors.accent.fg()),
-            Span::styled(format!("{} ", card::badge(group.lead())), badge),
-            Span::styled(finding.title.clone(), title),
+            Span::styled(format!("{} ", card::badge(item)), badge),
+            Span::styled(item.title().to_owned(), title),
         ];
         spread(left, vec![Span::styled(format!(" {mark} "), color.fg())], width).style(if is_selected {
             colors.selection.bg()
@@ -162,7 +161,7 @@ fn split(area: Rect, banner_height: usize) -> [Rect; 2] {
 /// How many disagreements there are, and both sides of the one at the cursor, or else of the first.
 fn banner(view: &FindingsView, review: &Review, width: u16) -> Vec<Line<'static>> {
     let colors = view.colors;
-    let at_cursor = view.selected.and_then(|group| review.disagreements_about(group).next());
+    let at_cursor = view.selected.and_then(|item| review.disagreements_about(item.group()?).next());
     let Some(shown) = at_cursor.or(review.disagreements.first()) else { return Vec::new() };
     let side = |stand: String, text: &str| {
         spread(

@@ -14,7 +14,7 @@ use super::keymap::{Action, Keymap};
 use super::pairing::changed_words;
 use super::theme::Role;
 use super::widgets::{draw_lines, frame, wrapped};
-use crate::review::{Group, Node};
+use crate::review::{ProposedFix, ReviewItem};
 
 /// Past this the preview is coarser, which is better than a frame that is late.
 const DIFF_TIMEOUT: Duration = Duration::from_millis(2);
@@ -22,7 +22,7 @@ const MAX_ROWS_PER_LINE: usize = 20;
 
 pub struct FixPreview<'a> {
     /// The finding at the cursor.
-    pub selected: Option<&'a Group>,
+    pub selected: Option<&'a ReviewItem>,
     pub colors: &'a Colors,
     pub keymap: &'a Keymap,
 }
@@ -33,16 +33,16 @@ impl FixPreview<'_> {
         let width = usize::from(width);
         let height = usize::from(height);
         let note = |text: &str| Line::styled(text.to_owned(), self.colors.muted.fg());
-        let Some(group) = self.selected else { return (vec![note(" Move to a finding to see its fix.")], true) };
-        let Some(node) = group.fix() else { return (vec![note(" This finding proposes no fix.")], true) };
+        let Some(item) = self.selected else { return (vec![note(" Move to a finding to see its fix.")], true) };
+        let Some(fix) = item.fix() else { return (vec![note(" This finding proposes no fix.")], true) };
         // Drop context lines before cutting the change itself.
         for context in (0..=3).rev() {
-            let shown: Vec<Line> = lines(node, context, width, self.colors).take(height + 1).collect();
+            let shown: Vec<Line> = lines(fix, context, width, self.colors).take(height + 1).collect();
             if shown.len() <= height {
                 return (shown, true);
             }
         }
-        let mut shown: Vec<Line> = lines(node, 0, width, self.colors).take(height.saturating_sub(1)).collect();
+        let mut shown: Vec<Line> = lines(fix, 0, width, self.colors).take(height.saturating_sub(1)).collect();
         shown.push(note(&format!(" … {} shows all of it", self.keymap.key(Action::Open))));
         (shown, false)
     }
@@ -51,7 +51,7 @@ impl FixPreview<'_> {
         if area.is_empty() {
             return;
         }
-        let title = match self.selected.and_then(Group::fix).and_then(Node::replacement) {
+        let title = match self.selected.and_then(ReviewItem::fix).and_then(|fix| fix.replacement) {
             Some(_) => format!("Fix preview · {} applies it", self.keymap.key(Action::ApplyFix)),
             None => "Fix preview".to_owned(),
         };
@@ -63,11 +63,11 @@ impl FixPreview<'_> {
 /// A sign, a line, and the line that its words are compared with.
 type Row<'a> = (char, &'a str, Option<&'a str>);
 
-fn rows(node: &Node, context: usize) -> Vec<Row<'_>> {
-    let Some((replacement, excerpt)) = node.replacement().zip(node.excerpt.as_ref()) else {
+fn rows(fix: ProposedFix<'_>, context: usize) -> Vec<Row<'_>> {
+    let Some((replacement, excerpt)) = fix.replacement.zip(fix.excerpt) else {
         let is_content =
             |line: &str| line.starts_with(['+', '-', ' ']) && !line.starts_with("+++ ") && !line.starts_with("--- ");
-        let lines = node.finding.diff.iter().flat_map(|diff| diff.lines());
+        let lines = fix.diff.iter().flat_map(|diff| diff.lines());
         return lines
             .map(
                 |line| {
@@ -129,8 +129,13 @@ fn draw_row((sign, text, other): Row, width: usize, colors: &Colors) -> Vec<Line
 }
 
 /// The replacement with `context` lines on either side, or else the diff, or else the prompt.
-pub fn lines(node: &Node, context: usize, width: usize, colors: &Colors) -> impl Iterator<Item = Line<'static>> {
-    let rows = rows(node, context);
-    let prompt = if rows.is_empty() { node.finding.fix_prompt.as_deref().unwrap_or_default() } else { "" };
+pub fn lines(
+    fix: ProposedFix<'_>,
+    context: usize,
+    width: usize,
+    colors: &Colors,
+) -> impl Iterator<Item = Line<'static>> {
+    let rows = rows(fix, context);
+    let prompt = if rows.is_empty() { fix.prompt.unwrap_or_default() } else { "" };
     rows.into_iter().flat_map(move |row| draw_row(row, width, colors)).chain(wrapped(prompt, width, colors.text.fg()))
 }

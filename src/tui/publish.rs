@@ -215,7 +215,7 @@ fn heading(plan: &Plan, width: usize, colors: &Colors) -> Vec<Line<'static>> {
 fn switch_line(plan: &Plan, index: usize, is_selected: bool, width: u16, colors: &Colors) -> Line<'static> {
     let (is_on, title, place) = match plan.items.get(index) {
         Some(item) => {
-            (item.is_on, format!("{} {}", card::badge(&item.node), item.node.finding.title), placement_label(item))
+            (item.is_on, format!("{} {}", card::badge(&item.subject), item.subject.title()), placement_label(item))
         }
         None => (plan.sends_walkthrough == Some(true), "Walkthrough".to_owned(), "in the body".to_owned()),
     };

@@ -43,7 +43,7 @@ impl Run<'_> {
             Some(_) => original.faults().map(|node| node.id.clone()).collect(),
             None => confirmed
                 .map(|group| group.lead())
-                .filter(|lead| !lead.is_comment() && lead.fixed_by.is_none())
+                .filter(|lead| lead.fixed_by.is_none())
                 .map(|lead| lead.id.clone())
                 .collect(),
         };

@@ -1,4 +1,4 @@
-//! Moves findings to where their lines are after a push, and notices when the code that a ruling was about has changed.
+//! Moves findings and comments to where their lines are after a push, and notices when the code that a ruling was about has changed.
 
 use std::cell::OnceCell;
 use std::collections::HashSet;
@@ -7,7 +7,7 @@ use std::ops::RangeInclusive;
 use super::premises::{Premises, assigned_name};
 use crate::analysis::{Scope, navigation};
 use crate::git::{Followed, Text};
-use crate::review::{Anchor, Decision, Node};
+use crate::review::{Anchor, Comment, CommentedLines, Decision, Excerpt, Node};
 use crate::text::words;
 
 /// Outside any function, an edit this close to a finding is taken to bear on it.
@@ -22,6 +22,33 @@ pub struct FileUpdate<'a> {
     new: Option<&'a Text>,
     scopes: OnceCell<Vec<Scope>>,
     assigned_names: OnceCell<HashSet<&'a str>>,
+}
+
+/// Where some lines are after a push.
+struct Moved {
+    to: Followed,
+    excerpt: Option<Excerpt>,
+    /// Even if only in its indentation, which a replacement would no longer fit.
+    has_other_text: bool,
+}
+
+fn holds(text: &Text, anchor: Anchor, excerpt: &Excerpt) -> bool {
+    text.excerpt(anchor.start, anchor.end).as_ref() == Some(excerpt)
+}
+
+/// Without `edits`, the excerpt stands in for the old file. `None` if it is then found just where it was.
+fn follow(anchor: Anchor, excerpt: &Excerpt, edits: Option<&crate::git::LineMap>, new: &Text) -> Option<Moved> {
+    let to = match edits {
+        Some(edits) => edits.follow(anchor.start, anchor.end),
+        None if holds(new, anchor, excerpt) => return None,
+        None => {
+            let remembered = [&excerpt.before[..], &excerpt.lines, &excerpt.after].concat().join("\n") + "\n";
+            let start = excerpt.before.len() as u32 + 1;
+            crate::git::follow(&Text::new(remembered), new, start, start + (anchor.end - anchor.start))
+        }
+    };
+    let now = new.excerpt(to.start, to.end);
+    Some(Moved { to, has_other_text: now.as_ref().is_none_or(|now| now.lines != excerpt.lines), excerpt: now })
 }
 
 impl<'a> FileUpdate<'a> {
@@ -58,35 +85,39 @@ impl<'a> FileUpdate<'a> {
         let (Some(anchor), Some(excerpt)) = (node.finding.anchor(), &node.excerpt) else { return };
         let Some(new) = self.new else {
             node.outdated = true;
-            return node.retire_replacement();
+            node.finding.replacement = None;
+            return;
         };
-        let holds_it = |text: &Text| text.excerpt(anchor.start, anchor.end).as_ref() == Some(excerpt);
-        // A comment may have been written on one commit of the change, and not on the old head.
-        let edits = self.edits.as_ref().filter(|edits| !node.is_comment() || holds_it(edits.old));
-        let followed: Followed = match edits {
-            Some(edits) => edits.follow(anchor.start, anchor.end),
-            None if holds_it(new) => return,
-            None => {
-                let remembered = [&excerpt.before[..], &excerpt.lines, &excerpt.after].concat().join("\n") + "\n";
-                let start = excerpt.before.len() as u32 + 1;
-                crate::git::follow(&Text::new(remembered), new, start, start + (anchor.end - anchor.start))
-            }
+        let Some(moved) = follow(anchor, excerpt, self.edits.as_ref(), new) else { return };
+        node.finding.start_line = Some(moved.to.start);
+        node.finding.end_line = Some(moved.to.end);
+        node.outdated |= moved.to.changed;
+        if moved.has_other_text || node.outdated {
+            node.finding.replacement = None;
+        }
+        if moved.has_other_text
+            && let Some(filed) = &mut node.filed_as
+        {
+            filed.replacement = None;
+        }
+        node.excerpt = moved.excerpt.or(node.excerpt.take());
+    }
+
+    pub fn move_comment(&self, comment: &mut Comment) {
+        let (Some(anchor), Some(excerpt)) = (comment.anchor(), comment.excerpt()) else { return };
+        let Some(new) = self.new else {
+            comment.outdated = true;
+            return comment.retire_replacement();
         };
-        let moved = new.excerpt(followed.start, followed.end);
-        // A replacement written for other indentation would no longer fit.
-        if moved.as_ref().is_none_or(|moved| moved.lines != excerpt.lines) {
-            node.retire_replacement();
-            if let Some(filed) = &mut node.filed_as {
-                filed.replacement = None;
-            }
+        // It may have been written on one commit of the change, and not on the old head.
+        let edits = self.edits.as_ref().filter(|edits| holds(edits.old, anchor, excerpt));
+        let Some(moved) = follow(anchor, excerpt, edits, new) else { return };
+        let excerpt = moved.excerpt.unwrap_or_else(|| excerpt.clone());
+        comment.lines = Some(CommentedLines { side: anchor.side, start: moved.to.start, end: moved.to.end, excerpt });
+        comment.outdated |= moved.to.changed;
+        if moved.has_other_text || comment.outdated {
+            comment.retire_replacement();
         }
-        node.finding.start_line = Some(followed.start);
-        node.finding.end_line = Some(followed.end);
-        node.outdated |= followed.changed;
-        if node.outdated {
-            node.retire_replacement();
-        }
-        node.excerpt = moved.or(node.excerpt.take());
     }
 
     fn innermost_scope(&self, anchor: Anchor) -> Option<&Scope> {

@@ -16,8 +16,8 @@ use crate::error::Result;
 use crate::git::{self, LocalTarget, Renames, Snapshot, Text};
 use crate::redact;
 use crate::review::{
-    Audit, ChangedFile, JournalEvent, Location, Node, NodeId, Reviewer, Round, RoundState, SeatRun, SeatState, Side,
-    Space, SpaceKind, Verification, is_measured_later,
+    Audit, ChangedFile, Comment, JournalEvent, Location, Node, NodeId, Reviewer, Round, RoundState, SeatRun, SeatState,
+    Side, Space, SpaceKind, Verification, is_measured_later,
 };
 use crate::store::{Entry, Journal};
 
@@ -89,18 +89,28 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
             by_file.entry((node.finding.side.unwrap_or_default(), path)).or_default().push(&node.id);
         }
     }
+    for comment in earlier.comments.values() {
+        if let Some(path) = &comment.path {
+            let side = comment.anchor().map(|anchor| anchor.side).unwrap_or_default();
+            by_file.entry((side, path)).or_default().push(&comment.id);
+        }
+    }
     for ((side, old_path), ids) in by_file {
         let path = renames.get(old_path).map_or(old_path, String::as_str);
         let old = MaskedFile::read(&old_snapshot, side, stored_path(earlier, side, old_path)).ok().flatten();
         let new = MaskedFile::read(snapshot, side, stored_path(space, side, path))?;
         let update = FileUpdate::new(path, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));
         for id in ids {
+            if let Some(comment) = space.comments.get_mut(id).map(Arc::make_mut) {
+                comment.path = Some(path.to_owned());
+                update.move_comment(comment);
+            }
             if let Some(node) = space.nodes.get_mut(id).map(Arc::make_mut) {
                 node.finding.path = Some(path.to_owned());
                 update.carry_over(node, &premises);
                 // A fix often leaves the anchored lines as they are, and adds to them nearby.
                 let is_touched = node.outdated || touched.as_ref().is_none_or(|touched| touched.contains(old_path));
-                node.awaits_recheck |= is_touched && !node.is_comment();
+                node.awaits_recheck |= is_touched;
                 // The judge ruled on other code.
                 if is_touched {
                     node.judgement = None;
@@ -144,6 +154,11 @@ fn move_other_places(
 }
 
 /// Finds a new comment's lines, which the person may have seen in one commit of the change, in `text`.
+pub fn place_comment(comment: &mut Comment, text: Option<&Text>) {
+    FileUpdate::new("", None, text).move_comment(comment);
+}
+
+/// Moves a finding from its lines in `old` to the same lines in `text`.
 pub fn move_anchor(node: &mut Node, old: Option<&Text>, text: Option<&Text>) {
     FileUpdate::new("", old, text).move_anchor(node);
 }

@@ -1,11 +1,15 @@
-//! Format 1 kept the person's replies as findings whose reviewer is the person.
+//! Format 1 kept the person's comments and replies as findings whose reviewer is the person.
+
+use std::collections::HashSet;
 
 use redb::{ReadableTable, WriteTransaction};
 use serde::Deserialize;
 
-use crate::review::{Decision, Node, NodeId, Priority, Reply, ReplyState, ThreadId};
+use crate::review::{
+    Anchor, Comment, CommentedLines, Decision, Node, NodeId, Priority, Reply, ReplyState, Reviewer, ThreadId,
+};
 use crate::store::Failure;
-use crate::store::records::{NODE, RECORDS, REPLY};
+use crate::store::records::{COMMENT, NODE, RECORDS, REPLY};
 
 /// The fields that only a reply used.
 #[derive(Deserialize)]
@@ -16,26 +20,56 @@ struct ReplyFields {
 
 pub fn migrate(txn: &WriteTransaction, space: &str) -> Result<(), Failure> {
     let mut records = txn.open_table(RECORDS)?;
-    let mut replies = Vec::new();
+    let mut own = Vec::new();
     for row in records.range((space, NODE)..(space, format!("{NODE}~").as_str()))? {
         let (_, value) = row?;
         let (revision, json) = value.value();
-        if let Some(reply) = reply(&serde_json::from_slice(json)?, serde_json::from_slice(json)?) {
-            replies.push((revision, reply));
+        let node: Node = serde_json::from_slice(json)?;
+        if node.reviewer == Reviewer::Person {
+            own.push((revision, node, serde_json::from_slice::<ReplyFields>(json)?));
         }
     }
-    let Some(row) = records.get((space, "groups"))? else { return Ok(()) };
-    let groups_revision = row.value().0;
-    let mut groups: Vec<Vec<NodeId>> = serde_json::from_slice(row.value().1)?;
-    drop(row);
-    for (revision, reply) in replies {
-        groups.retain(|group| !group.contains(&reply.id));
-        records.remove((space, format!("{NODE}{}", reply.id).as_str()))?;
-        let json = serde_json::to_vec(&reply)?;
-        records.insert((space, format!("{REPLY}{}", reply.id).as_str()), (revision, json.as_slice()))?;
+    if own.is_empty() {
+        return Ok(());
     }
+
+    // Each was a group of its own, and the order of the groups is the order in which they are published.
+    let (groups_revision, mut groups): (u64, Vec<Vec<NodeId>>) = match records.get((space, "groups"))? {
+        Some(row) => (row.value().0, serde_json::from_slice(row.value().1)?),
+        None => Default::default(),
+    };
+    own.sort_by_cached_key(|(_, node, _)| groups.iter().position(|group| group.contains(&node.id)));
+    let own_ids: HashSet<&NodeId> = own.iter().map(|(_, node, _)| &node.id).collect();
+    groups.retain(|group| !group.iter().all(|id| own_ids.contains(id)));
     records.insert((space, "groups"), (groups_revision, serde_json::to_vec(&groups)?.as_slice()))?;
+
+    let mut comments = 0;
+    for (revision, node, fields) in own {
+        let (prefix, json) = if let Some(reply) = reply(&node, fields) {
+            (REPLY, serde_json::to_vec(&reply)?)
+        } else {
+            comments += 1;
+            (COMMENT, serde_json::to_vec(&comment(&node, comments - 1))?)
+        };
+        records.remove((space, format!("{NODE}{}", node.id).as_str()))?;
+        records.insert((space, format!("{prefix}{}", node.id).as_str()), (revision, json.as_slice()))?;
+    }
     Ok(())
+}
+
+fn comment(node: &Node, position: usize) -> Comment {
+    let lines = node.finding.anchor().zip(node.excerpt.clone());
+    Comment {
+        id: node.id.clone(),
+        round: node.round,
+        position,
+        path: node.finding.path.clone(),
+        lines: lines.map(|(Anchor { side, start, end, .. }, excerpt)| CommentedLines { side, start, end, excerpt }),
+        outdated: node.outdated,
+        wording: node.wording(),
+        draft: node.draft.clone(),
+        state: node.decision().into(),
+    }
 }
 
 /// `None` also for a reply that lost its thread, and that the person then treated as a comment.

@@ -6,7 +6,7 @@ use super::{Effect, Layer, Pane, ReviewScreen};
 use crate::analysis::{Lens, Relation};
 use crate::app::session::{Command, Lookup};
 use crate::pipeline::questions;
-use crate::review::{Decision, Group};
+use crate::review::{Decision, Group, ReviewItem};
 use crate::tui::diff::Direction::{self, Backward, Forward};
 use crate::tui::filter::Filter;
 use crate::tui::keymap::Action;
@@ -140,7 +140,8 @@ impl ReviewScreen {
             (DismissWithReason, _) => self.ask_for_reason(),
             (Resolve, _) => self.rule(Some(Decision::Resolve), "Resolved"),
             (Accept, _)
-                if self.findings.picked.is_empty() && self.diff.selected().is_some_and(Group::is_acceptable) =>
+                if self.findings.picked.is_empty()
+                    && self.diff.selected().and_then(ReviewItem::group).is_some_and(Group::is_acceptable) =>
             {
                 self.rule(Some(Decision::Dismiss), "Accepted")
             }
@@ -203,11 +204,9 @@ impl ReviewScreen {
 
     fn open(&mut self) {
         let other_end = self.diff.other_end();
-        match self.diff.selected().map(Group::lead) {
-            Some(lead) if lead.is_comment() && !self.diff.selected().is_some_and(|group| group.published) => {
-                self.begin_writing(About::Finding)
-            }
-            Some(lead) => self.show(Page::Finding(lead.id.clone())),
+        match self.diff.selected() {
+            Some(item) if item.comment().is_some() && !item.is_published() => self.begin_writing(About::Finding),
+            Some(item) => self.show(Page::Finding(item.id().clone())),
             None if let Some(place) = other_end => self.jump(place),
             None => _ = self.diff.open_here(),
         }
@@ -232,7 +231,7 @@ impl ReviewScreen {
     }
 
     pub(super) fn step_in_list(&mut self, direction: Direction) {
-        let current = self.diff.selected().map(|group| &group.lead().id);
+        let current = self.diff.selected().map(ReviewItem::id);
         if let Some(id) = self.findings.neighbour(current, direction).cloned() {
             self.diff.go_to_finding(&id);
         }

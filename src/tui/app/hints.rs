@@ -3,7 +3,7 @@
 use super::jumps::Choice;
 use super::{Layer, ReviewScreen};
 use crate::pipeline::questions;
-use crate::review::Disagreement;
+use crate::review::{Disagreement, ReviewItem};
 use crate::tui::keymap::Action;
 use crate::tui::page::{Page, Question};
 
@@ -74,7 +74,7 @@ impl ReviewScreen {
                 (NextFinding, "next"),
                 (Publish, "publish"),
             ],
-            Some(group) if group.lead().is_comment() => &[
+            Some(ReviewItem::Comment(_)) => &[
                 (Reword, "edit"),
                 (Dismiss, "delete"),
                 (Raise, "raise"),
@@ -82,10 +82,10 @@ impl ReviewScreen {
                 (NextFinding, "next"),
                 (Publish, "publish"),
             ],
-            Some(group) if group.lead().rule.as_deref() == Some(crate::review::VISUAL_CHANGE) => {
+            Some(ReviewItem::Finding(group)) if group.lead().rule.as_deref() == Some(crate::review::VISUAL_CHANGE) => {
                 &[(Picture, "open the picture"), (Accept, "accept the new look"), (Undo, "undo"), (NextFinding, "next")]
             }
-            Some(group) if group.is_acceptable() => &[
+            Some(ReviewItem::Finding(group)) if group.is_acceptable() => &[
                 (Accept, "accept the break"),
                 (Confirm, "confirm"),
                 (Undo, "undo"),

@@ -8,7 +8,7 @@ use super::{Layer, Pane, ReviewScreen};
 use crate::analysis::{Lens, Place, Related, Relation};
 use crate::app::session::{Command, Lookup};
 use crate::git::Commit;
-use crate::review::{NodeId, Side};
+use crate::review::{NodeId, ReviewItem, Side};
 use crate::tui::colors::Colors;
 use crate::tui::diff::Direction;
 use crate::tui::keymap::{Action, Scope};
@@ -32,7 +32,7 @@ impl ReviewScreen {
             Choice::Place(Place { path, line: Some(line), .. }) => format!("{path}:{line}"),
             Choice::Place(place) if self.diff.is_viewed(&place.path) => "✓ viewed".to_owned(),
             Choice::Finding(id) => {
-                self.review.as_ref().and_then(|review| review.node(id)?.finding.place()).unwrap_or_default()
+                self.review.as_ref().and_then(|review| review.space.writable(id)?.place()).unwrap_or_default()
             }
             Choice::Action(action) => self.keymap.key(*action),
             Choice::Lens(Lens::Since(round)) if round.was_seen => "you looked at it".to_owned(),
@@ -85,15 +85,14 @@ impl ReviewScreen {
             label: step.path.clone(),
             choice: Choice::Place(Place::file(&step.path)),
         });
-        let groups = self.review.iter().flat_map(|review| review.shown_groups());
-        let findings = groups.map(|group| group.lead()).map(|lead| Item {
-            kind: if lead.is_comment() { "comment" } else { "finding" },
-            label: if lead.is_comment() {
-                lead.finding.title.clone()
-            } else {
-                format!("{} {}", lead.finding.priority, lead.finding.title)
+        let shown = self.review.iter().flat_map(|review| review.shown_items());
+        let findings = shown.map(|item| Item {
+            kind: if item.comment().is_some() { "comment" } else { "finding" },
+            label: match item {
+                ReviewItem::Comment(_) => item.title().to_owned(),
+                ReviewItem::Finding(_) => format!("{} {}", item.priority(), item.title()),
             },
-            choice: Choice::Finding(lead.id.clone()),
+            choice: Choice::Finding(item.id().clone()),
         });
         self.offer("Files, findings and commands", files.chain(findings).chain(self.commands()).collect(), 0);
     }

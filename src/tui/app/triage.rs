@@ -9,7 +9,7 @@ use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
 use crate::publish::is_any_on_github;
 use crate::render::prompt;
-use crate::review::{Decision, Disagreement, Group, Node, NodeId, Reply, Ruling, Stance};
+use crate::review::{Decision, Disagreement, Group, Node, NodeId, Reply, ReviewItem, Ruling, Stance};
 use crate::space::Triage;
 use crate::text::{count, prefix, terminal};
 use crate::tui::diff::Direction;
@@ -21,9 +21,9 @@ fn ruling(id: &NodeId, decision: Decision, reason: Option<String>) -> Triage {
     Triage::Rule(id.clone(), Some(Ruling { decision, reason }))
 }
 
-fn name(leads: &[Arc<Node>]) -> String {
-    match leads {
-        [only] => format!("“{}”", terminal::fit(prefix(&only.finding.title, 400), 60)),
+fn name(items: &[ReviewItem]) -> String {
+    match items {
+        [only] => format!("“{}”", terminal::fit(prefix(only.title(), 400), 60)),
         many => count(many.len(), "finding"),
     }
 }
@@ -33,64 +33,61 @@ impl ReviewScreen {
         self.say(format!("No finding here; {} goes to the next", self.keymap.key(Action::NextFinding)));
     }
 
-    /// The leads of the picked findings, or else of the one at the cursor. With neither, it says so.
-    fn subjects(&mut self) -> Option<Vec<Arc<Node>>> {
-        let groups = self.review.iter().flat_map(|review| &review.groups);
-        let mut groups: Vec<&Group> = groups.filter(|group| self.findings.picked.contains(&group.lead().id)).collect();
-        if groups.is_empty() {
-            groups.extend(self.diff.selected());
+    /// The picked findings and comments, or else the one at the cursor. With neither, it says so.
+    fn subjects(&mut self) -> Option<Vec<ReviewItem>> {
+        let all = self.review.iter().flat_map(|review| &review.items);
+        let mut items: Vec<ReviewItem> = all.filter(|item| self.findings.picked.contains(item.id())).cloned().collect();
+        if items.is_empty() {
+            items.extend(self.diff.selected().cloned());
         }
-        let leads: Vec<Arc<Node>> = groups.into_iter().map(|group| Arc::clone(&group.members[0])).collect();
-        if leads.is_empty() {
+        if items.is_empty() {
             self.say_no_finding();
         }
-        Some(leads).filter(|leads| !leads.is_empty())
+        Some(items).filter(|items| !items.is_empty())
     }
 
     pub(super) fn rule(&mut self, decision: Option<Decision>, done: &str) {
-        if let Some(leads) = self.subjects() {
-            self.rule_on(&leads, decision.map(|decision| Ruling { decision, reason: None }), done);
+        if let Some(items) = self.subjects() {
+            self.rule_on(&items, decision.map(|decision| Ruling { decision, reason: None }), done);
         }
     }
 
-    pub(super) fn rule_on(&mut self, leads: &[Arc<Node>], ruling: Option<Ruling>, done: &str) {
+    pub(super) fn rule_on(&mut self, items: &[ReviewItem], ruling: Option<Ruling>, done: &str) {
         let deletes = ruling.as_ref().is_some_and(|ruling| ruling.decision == Decision::Dismiss)
-            && leads.iter().all(|lead| lead.is_comment())
-            && !self.review.as_ref().is_some_and(|review| is_any_on_github(review, leads.iter().map(Arc::as_ref)));
-        let steps = leads.iter().map(|lead| Triage::Rule(lead.id.clone(), ruling.clone())).collect();
+            && items.iter().all(|item| item.comment().is_some())
+            && !self.review.as_ref().is_some_and(|review| is_any_on_github(review, items.iter().map(ReviewItem::id)));
+        let steps = items.iter().map(|item| Triage::Rule(item.id().clone(), ruling.clone())).collect();
         self.findings.picked.clear();
         self.send(Command::Triage(
             Triage::Many(steps),
-            format!("{} {}", if deletes { "Deleted" } else { done }, name(leads)),
+            format!("{} {}", if deletes { "Deleted" } else { done }, name(items)),
         ));
     }
 
     pub(super) fn delete_reply(&mut self, reply: &Reply) {
-        self.rule_on(
-            &[Arc::new(reply.to_comment())],
-            Some(Ruling { decision: Decision::Dismiss, reason: None }),
-            "Dismissed",
-        );
+        let Some(review) = &self.review else { return };
+        let item = ReviewItem::of_reply(reply, &review.space);
+        self.rule_on(&[item], Some(Ruling { decision: Decision::Dismiss, reason: None }), "Dismissed");
     }
 
     pub(super) fn ask_for_reason(&mut self) {
-        if let Some(leads) = self.subjects() {
-            self.begin_prompt(Purpose::Reason(leads));
+        if let Some(items) = self.subjects() {
+            self.begin_prompt(Purpose::Reason(items));
         }
     }
 
     /// Forward is towards P3.
     pub(super) fn shift_priority(&mut self, direction: Direction) {
-        let Some(leads) = self.subjects() else { return };
-        let what = format!("{} {}", if direction == Direction::Forward { "Lowered" } else { "Raised" }, name(&leads));
-        let steps = leads
+        let Some(items) = self.subjects() else { return };
+        let what = format!("{} {}", if direction == Direction::Forward { "Lowered" } else { "Raised" }, name(&items));
+        let steps = items
             .iter()
-            .map(|lead| Triage::Shift { id: lead.id.clone(), is_more_severe: direction == Direction::Backward });
+            .map(|item| Triage::Shift { id: item.id().clone(), is_more_severe: direction == Direction::Backward });
         self.send(Command::Triage(Triage::Many(steps.collect()), what));
     }
 
     pub(super) fn pick(&mut self) {
-        let Some(id) = self.diff.selected().map(|group| group.lead().id.clone()) else {
+        let Some(id) = self.diff.selected().map(|item| item.id().clone()) else {
             return self.say_no_finding();
         };
         if !self.findings.picked.remove(&id) {
@@ -107,10 +104,9 @@ impl ReviewScreen {
         let all = &review.disagreements;
         let next = match after {
             Some(after) => all.iter().skip_while(|other| *other != after).nth(1),
-            None => self
-                .diff
-                .selected()
-                .and_then(|group| review.disagreements_about(review.group_of(&group.lead().id)?).next()),
+            None => {
+                self.diff.selected().and_then(|item| review.disagreements_about(review.group_of(item.id())?).next())
+            }
         };
         let Some(dispute) = next.or(all.first()) else { return self.say("No disagreements") };
         self.diff.go_to_finding(&dispute.nodes()[0]);
@@ -175,13 +171,13 @@ impl ReviewScreen {
 
     /// Where the guard asks, the preview is its question and this key the answer.
     pub(super) fn apply_fix(&mut self) {
-        let Some(group) = self.diff.selected() else { return self.say_no_finding() };
-        let Some(node) = group.fix().filter(|node| node.replacement().is_some()) else {
+        let Some(item) = self.diff.selected() else { return self.say_no_finding() };
+        let Some(fix) = item.fix().filter(|fix| fix.replacement.is_some()) else {
             let copy = self.keymap.key(Action::Copy);
             return self.say(format!("It has no replacement lines to apply; {copy} copies it for a coding agent"));
         };
-        let id = node.id.clone();
-        let place = node.finding.place().unwrap_or_default();
+        let id = fix.id.clone();
+        let place = fix.anchor.map(|anchor| anchor.to_string()).unwrap_or_default();
         if self.policy(ActionClass::ApplyFix) == Policy::Prompt && self.layer.is_none() {
             let was_shown = std::mem::replace(&mut self.shows_fix, true);
             let pane = widgets::inside(self.areas().lower);
@@ -198,12 +194,10 @@ impl ReviewScreen {
         self.send(Command::ApplyFix(id, format!("Applied the fix at {place}")));
     }
 
-    fn copy_findings(&mut self, leads: Vec<Arc<Node>>) {
+    fn copy_findings(&mut self, items: Vec<ReviewItem>) {
         let Some(review) = self.review.clone() else { return };
-        self.say(format!("Copied {} as Markdown", count(leads.len(), "finding")));
-        self.effects.push(Effect::Copy(Box::new(move || {
-            prompt::prompt(&review, leads.iter().filter_map(|lead| review.group_of(&lead.id)))
-        })));
+        self.say(format!("Copied {} as Markdown", count(items.len(), "finding")));
+        self.effects.push(Effect::Copy(Box::new(move || prompt::prompt(&review, items.iter()))));
     }
 
     pub(super) fn copy(&mut self) {
@@ -213,19 +207,19 @@ impl ReviewScreen {
             self.diff.stop_marking();
             self.say(format!("Copied {}", count(excerpt.lines.len(), "line")));
             self.effects.push(Effect::Copy(Box::new(move || terminal::source(&excerpt.lines.join("\n")) + "\n")));
-        } else if let Some(leads) = self.subjects() {
-            self.copy_findings(leads);
+        } else if let Some(items) = self.subjects() {
+            self.copy_findings(items);
         }
     }
 
     /// Every finding that is open, listed and not refuted.
     pub(super) fn copy_review(&mut self) {
         let is_wanted =
-            |group: &&Group| self.findings.filter.is_stop(group) && !group.refuted && !group.lead().is_unwritten();
-        let groups = self.review.iter().flat_map(|review| &review.groups).filter(is_wanted);
-        match groups.map(|group| Arc::clone(&group.members[0])).collect::<Vec<_>>() {
-            leads if leads.is_empty() => self.say("No finding is open, so there is nothing to copy"),
-            leads => self.copy_findings(leads),
+            |item: &&ReviewItem| self.findings.filter.is_stop(item) && !item.is_refuted() && !item.is_unwritten();
+        let all = self.review.iter().flat_map(|review| &review.items);
+        match all.filter(is_wanted).cloned().collect::<Vec<_>>() {
+            items if items.is_empty() => self.say("No finding is open, so there is nothing to copy"),
+            items => self.copy_findings(items),
         }
     }
 }

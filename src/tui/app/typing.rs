@@ -1,14 +1,12 @@
 //! Keys while text is being typed, and the one-line prompts.
 
-use std::sync::Arc;
-
 use crossterm::event::Event as Input;
 use regex::Regex;
 
 use super::{Effect, Layer, ReviewScreen, Typing, search};
 use crate::app::session::Command;
 use crate::pipeline::{Subject, questions};
-use crate::review::{Decision, Node, Ruling, Seat};
+use crate::review::{Decision, ReviewItem, Ruling, Seat};
 use crate::tui::diff::Direction;
 use crate::tui::field::Field;
 use crate::tui::keymap::Action;
@@ -19,7 +17,7 @@ pub enum Purpose {
     Search(Option<Regex>),
     Filter,
     /// For dismissing these.
-    Reason(Vec<Arc<Node>>),
+    Reason(Vec<ReviewItem>),
     Question(Subject, Seat),
 }
 
@@ -73,16 +71,16 @@ impl ReviewScreen {
             (Some(Action::Cancel), Purpose::Filter) => self.change_filter(|filter| filter.set_filter("")),
             (Some(Action::Cancel), _) | (Some(Action::Enter | Action::Save), Purpose::Filter) => {}
             (Some(Action::Enter | Action::Save), Purpose::Search(_)) => self.step_match(Direction::Forward),
-            (Some(Action::Enter | Action::Save), Purpose::Reason(leads)) => {
+            (Some(Action::Enter | Action::Save), Purpose::Reason(items)) => {
                 let reason =
                     Some(crate::redact::mask_certain(text.trim()).into_owned()).filter(|reason| !reason.is_empty());
-                self.rule_on(&leads, Some(Ruling { decision: Decision::Dismiss, reason }), "Dismissed");
+                self.rule_on(&items, Some(Ruling { decision: Decision::Dismiss, reason }), "Dismissed");
                 // The ruling that was just queued is the one that stores the reason.
                 if let Some(Effect::Command(ruling)) =
                     self.effects.pop_if(|last| matches!(last, Effect::Command(Command::Triage(..))))
                 {
                     self.save(
-                        Typing::Prompt(Box::new(Prompt { purpose: Purpose::Reason(leads), field: prompt.field })),
+                        Typing::Prompt(Box::new(Prompt { purpose: Purpose::Reason(items), field: prompt.field })),
                         ruling,
                     );
                 }
@@ -108,9 +106,9 @@ impl ReviewScreen {
     /// About the selection, or else the finding at the cursor, or else the cursor's line.
     pub(super) fn subject_at_cursor(&self) -> Option<Subject> {
         if !self.diff.is_marking()
-            && let Some(group) = self.diff.selected()
+            && let Some(item) = self.diff.selected()
         {
-            return Some(Subject::Finding(group.lead().id.clone()));
+            return Some(Subject::Finding(item.id().clone()));
         }
         let lines = self.diff.marked_lines().filter(|lines| self.diff.shows_reviewed(lines.side))?;
         Some(Subject::Lines { path: lines.path.to_owned(), side: lines.side, start: lines.start, end: lines.end })

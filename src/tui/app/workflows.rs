@@ -2,6 +2,7 @@
 
 use super::{Effect, ReviewScreen};
 use crate::app::session::Command;
+use crate::review::ReviewItem;
 use crate::tui::page::{Page, Question};
 use crate::workflows::{Permission, Workflow};
 
@@ -28,15 +29,20 @@ impl ReviewScreen {
 
     /// The first time has a test written, and the next runs it.
     pub(super) fn prove(&mut self) {
-        let Some(group) = self.diff.selected() else { return self.say_no_finding() };
+        let Some(group) = self.diff.selected().and_then(ReviewItem::group) else { return self.say_no_finding() };
         let id = group.lead().id.clone();
         let is_waiting = group.proof().is_some_and(|proof| proof.runs.is_none() || proof.is_reproduced());
         self.send(Command::Propose(if is_waiting { Workflow::RunProof(id) } else { Workflow::WriteProof(id) }));
     }
 
     pub(super) fn open_picture(&mut self) {
-        let matched =
-            self.diff.selected().into_iter().flat_map(|group| &group.members).filter_map(|node| node.matched.as_ref());
+        let matched = self
+            .diff
+            .selected()
+            .and_then(ReviewItem::group)
+            .into_iter()
+            .flat_map(|group| &group.members)
+            .filter_map(|node| node.matched.as_ref());
         match matched
             .into_iter()
             .find_map(|matched| self.review.as_ref()?.space.meta.round.pictures.get(matched))

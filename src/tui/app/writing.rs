@@ -6,7 +6,7 @@ use crossterm::event::Event as Input;
 
 use super::{ReviewScreen, Typing};
 use crate::app::session::Command;
-use crate::review::{Node, NodeId, Reply, Side, ThreadId, Writable};
+use crate::review::{Comment, CommentedLines, NodeId, Reply, ReviewItem, Side, ThreadId, Writable};
 use crate::space::{Writing, objection_to};
 use crate::text::markdown;
 use crate::tui::field::Field;
@@ -46,7 +46,7 @@ impl Composer {
 
     pub fn title(&self) -> String {
         match (&self.target, self.target.place()) {
-            (Writable::Node(node), _) if !node.is_comment() => "Rewording: the first line is the title".to_owned(),
+            (Writable::Finding(_), _) => "Rewording: the first line is the title".to_owned(),
             (Writable::Reply(_), Some(place)) => format!("My reply, on {place}"),
             (_, Some(place)) => format!("My comment on {place}"),
             (_, None) => "My comment on the whole review".to_owned(),
@@ -68,10 +68,10 @@ impl ReviewScreen {
     }
 
     /// A blank comment in that place, unless the person has left an unfinished one there.
-    fn comment_on(&self, about: About) -> Node {
+    fn comment_on(&self, about: About) -> Arc<Comment> {
         let of_card = || {
-            let lead = self.diff.selected()?.lead();
-            lead.finding.anchor().zip(lead.excerpt.clone())
+            let item = self.diff.selected()?;
+            item.anchor().zip(item.excerpt().cloned())
         };
         let lines = match about {
             About::Cursor | About::Replacement => self.diff.marked_excerpt().or_else(of_card),
@@ -82,32 +82,33 @@ impl ReviewScreen {
             None if about == About::Review => None,
             None => self.diff.path(),
         };
-        let blank =
-            Node::blank_comment(new_id(), path, lines.map(|(lines, excerpt)| (lines.side, lines.start, excerpt)));
-        let mut known = self.review.iter().flat_map(|review| review.space.nodes.values());
-        let is_left_here = |node: &Node| {
-            node.is_unwritten() && node.closing().is_none() && node.finding.place() == blank.finding.place()
+        let blank = Comment::blank(new_id(), path, lines.map(|(lines, excerpt)| CommentedLines::new(lines, excerpt)));
+        let mut known = self.review.iter().flat_map(|review| review.space.comments.values());
+        let is_left_here = |comment: &&Arc<Comment>| {
+            comment.is_unwritten() && comment.status().is_live() && comment.place() == blank.place()
         };
-        known.find(|node| is_left_here(node)).map(|node| Node::clone(node)).unwrap_or(blank)
+        known.find(is_left_here).cloned().unwrap_or_else(|| Arc::new(blank))
     }
 
     pub(super) fn begin_writing(&mut self, about: About) {
-        let is_on_own_card = |node: &Node| about == About::Cursor && self.diff.is_on_card() && node.is_comment();
+        let is_on_own_card =
+            |item: &ReviewItem| about == About::Cursor && self.diff.is_on_card() && item.comment().is_some();
         let selected = self
             .diff
             .selected()
-            .filter(|group| about == About::Finding || (is_on_own_card(group.lead()) && !group.published));
-        let node = match selected {
-            Some(group) if group.published => {
+            .filter(|item| about == About::Finding || (is_on_own_card(item) && !item.is_published()));
+        let target = match selected {
+            Some(item) if item.is_published() => {
                 return self.say("It has been published, and can be edited on GitHub only");
             }
-            Some(group) => group.lead().clone(),
+            Some(item) => item.writable(),
             None if about == About::Finding => return self.say("There is no finding or comment here to reword"),
-            None => self.comment_on(about),
+            None => Writable::Comment(self.comment_on(about)),
         };
-        let mut text = node.editable_text();
+        let mut text = target.editable_text();
         if about == About::Replacement && !text.contains("```suggestion") {
-            let (Some(excerpt), Some(Side::Right)) = (&node.excerpt, node.finding.side) else {
+            let lines = if let Writable::Comment(comment) = &target { comment.lines.as_ref() } else { None };
+            let Some(CommentedLines { side: Side::Right, excerpt, .. }) = lines else {
                 return self.say("Go to lines of the new file to suggest a replacement for them");
             };
             text = format!("{text}\n{}", markdown::fence("suggestion", &(excerpt.lines.join("\n") + "\n")));
@@ -116,7 +117,7 @@ impl ReviewScreen {
         if about == About::Replacement {
             field.go_to_end_of_line_above();
         }
-        self.typing = Some(Composer::open(Writable::Node(Arc::new(node)), field));
+        self.typing = Some(Composer::open(target, field));
     }
 
     pub(super) fn type_in_composer(&mut self, mut composer: Box<Composer>, action: Option<Action>, input: &Input) {
@@ -168,7 +169,7 @@ impl ReviewScreen {
                 }
                 None => {
                     let what = match &composer.target {
-                        Writable::Node(node) if !node.is_comment() => "Reworded the finding",
+                        Writable::Finding(_) => "Reworded the finding",
                         _ => "Saved the comment",
                     };
                     let write = Command::Write(writing(&composer), what.to_owned());

@@ -33,13 +33,13 @@ impl DiffPane {
         let size = |is_open| if is_open { Size::Inline { max_lines } } else { Size::OneLine };
         match self.row(position) {
             Row::Card { id, is_by_its_code } => {
-                let group = review.group_of(id)?;
-                let is_open = self.filter.is_stop(group);
-                let mut lines = card::lines(review, group, size(is_open), width, colors, &self.keymap);
+                let item = review.item(id)?;
+                let is_open = self.filter.is_stop(item);
+                let mut lines = card::lines(review, item, size(is_open), width, colors, &self.keymap);
                 if is_open && !is_by_its_code {
-                    lines.splice(1..1, card::out_of_view(group.lead(), width, colors));
+                    lines.splice(1..1, card::out_of_view(item.place(), item.excerpt(), width, colors));
                 }
-                Some((lines, if group.status.is_live() { card::ink(group.lead(), colors) } else { colors.border }))
+                Some((lines, if item.status().is_live() { card::ink(item, colors) } else { colors.border }))
             }
             Row::Thread(id) => {
                 let thread = review.space.conversation.thread(*id)?;
@@ -68,7 +68,7 @@ impl DiffPane {
         let colors = &self.colors;
         let mut rest = frame(buffer, area, self.path().unwrap_or("The review"), is_focused, colors);
         self.draw_status(buffer, area);
-        let finding = || self.selected().and_then(|group| self.section().anchor(group.lead()));
+        let finding = || self.selected().and_then(|item| self.section().anchor(item));
         let marked = if self.is_marking() { self.marked_lines() } else { finding() };
         for position in self.walk(self.top, super::Direction::Forward) {
             if rest.is_empty() {

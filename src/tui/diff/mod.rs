@@ -29,7 +29,7 @@ use crate::analysis::{Outline, Scope};
 use crate::config::View;
 use crate::error::Result;
 use crate::git::{Blob, Entry, FileDiff, Moves};
-use crate::review::{Group, Node, PartKey, Priority, Review, Side, Thread, ThreadId};
+use crate::review::{PartKey, Priority, Review, ReviewItem, Side, Thread, ThreadId};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord)]
 struct Position {
@@ -150,10 +150,10 @@ impl DiffPane {
 
     fn place_cards(&mut self) {
         let files = self.section_of.len();
-        let mut cards: FxHashMap<usize, Vec<Arc<Node>>> = FxHashMap::default();
-        for group in self.review.iter().flat_map(|review| review.shown_groups()) {
-            let section = group.lead().finding.path.as_ref().and_then(|path| self.section_of.get(path));
-            cards.entry(section.copied().unwrap_or(files)).or_default().push(Arc::clone(&group.members[0]));
+        let mut cards: FxHashMap<usize, Vec<ReviewItem>> = FxHashMap::default();
+        for item in self.review.iter().flat_map(|review| review.shown_items()) {
+            let section = item.path().and_then(|path| self.section_of.get(path));
+            cards.entry(section.copied().unwrap_or(files)).or_default().push(item.clone());
         }
         let mut threads: FxHashMap<usize, Vec<(Arc<Thread>, bool)>> = FxHashMap::default();
         if let Some(review) = &self.review {
@@ -167,7 +167,7 @@ impl DiffPane {
         self.sections.resize_with(files + usize::from(has_strays), || Section::new(None, Form::default()));
         for (index, section) in self.sections.iter_mut().enumerate() {
             let cards = cards.remove(&index).unwrap_or_default();
-            let is_same = |(one, other): (&Arc<Node>, &Arc<Node>)| Arc::ptr_eq(one, other);
+            let is_same = |(one, other): (&ReviewItem, &ReviewItem)| one.is_same_version(other);
             if cards.len() != section.cards.len() || !cards.iter().zip(&section.cards).all(is_same) {
                 section.edit(|section| section.cards = cards);
             }
@@ -232,21 +232,21 @@ impl DiffPane {
     }
 
     /// The finding under the cursor, or the open one that is about the cursor's line.
-    pub fn selected(&self) -> Option<&Group> {
+    pub fn selected(&self) -> Option<&ReviewItem> {
         let review = self.review.as_ref()?;
         let section = self.section();
         let row = self.row(self.cursor);
         if let Some(id) = row.card() {
-            return review.group_of(id);
+            return review.item(id);
         }
-        let covers = |node: &&Arc<Node>| {
+        let covers = |card: &&ReviewItem| {
             section
-                .anchor(node)
+                .anchor(card)
                 .is_some_and(|anchor| row.number(anchor.side).is_some_and(|number| anchor.holds(number)))
         };
-        let groups = section.cards.iter().filter(covers).filter_map(|node| review.group_of(&node.id));
+        let items = section.cards.iter().filter(covers).filter_map(|card| review.item(card.id()));
         // With two on one line a key could hit the wrong one, so the cursor must then be on the card itself.
-        let mut open = groups.filter(|group| group.status.is_live());
+        let mut open = items.filter(|item| item.status().is_live());
         match (open.next(), open.next()) {
             (Some(only), None) => Some(only),
             _ => None,
@@ -276,8 +276,7 @@ impl DiffPane {
     pub fn most_severe_open(&self, path: &str) -> Option<Priority> {
         let review = self.review.as_ref()?;
         let section = &self.sections[*self.section_of.get(path)?];
-        let mut groups =
-            section.cards.iter().filter(|node| !node.is_comment()).filter_map(|node| review.group_of(&node.id));
+        let mut groups = section.cards.iter().filter_map(|card| review.group_of(card.id()));
         groups.find(|group| group.status.is_live() && !group.demoted).map(|group| group.lead().finding.priority)
     }
 

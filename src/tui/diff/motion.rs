@@ -240,15 +240,9 @@ impl DiffPane {
 
     /// The card of the group that `id` is in. Its lead may have changed since `id` was shown.
     fn find_card(&self, id: &NodeId) -> Option<Position> {
-        let lead = self.review.as_ref()?.group_of(id)?.lead();
-        let section = lead
-            .finding
-            .path
-            .as_ref()
-            .and_then(|path| self.section_of.get(path))
-            .copied()
-            .unwrap_or(self.section_of.len());
-        let row = self.sections.get(section)?.rows().iter().position(|row| row.card() == Some(&lead.id))?;
+        let item = self.review.as_ref()?.item(id)?;
+        let section = item.path().and_then(|path| self.section_of.get(path)).copied().unwrap_or(self.section_of.len());
+        let row = self.sections.get(section)?.rows().iter().position(|row| row.card() == Some(item.id()))?;
         Some(Position { section, row })
     }
 
@@ -267,7 +261,7 @@ impl DiffPane {
     /// Goes to the next open finding or thread in reading order, round the end if need be. False if there is none.
     pub fn step_finding(&mut self, direction: Direction) -> bool {
         let Some(review) = &self.review else { return false };
-        let is_stop = |id: &NodeId| review.group_of(id).is_some_and(|group| self.filter.is_stop(group));
+        let is_stop = |id: &NodeId| review.item(id).is_some_and(|item| self.filter.is_stop(item));
         let is_open_thread = |row: &Row| {
             let is_open = |id| review.space.conversation.thread(id).is_some_and(|thread| !thread.is_resolved);
             matches!(row, Row::Thread(id) if is_open(*id) && !self.filter.is_filtering())
@@ -277,7 +271,7 @@ impl DiffPane {
         let in_section = |step: usize| {
             let section = (here.section + if direction == Forward { step } else { count - step }) % count;
             let content = Some(&self.sections[section])
-                .filter(|content| !content.threads.is_empty() || content.cards.iter().any(|node| is_stop(&node.id)))?;
+                .filter(|content| !content.threads.is_empty() || content.cards.iter().any(|card| is_stop(card.id())))?;
             let rows = content
                 .rows()
                 .iter()

@@ -7,7 +7,7 @@ use std::sync::Arc;
 
 use super::rows::{self, CONTEXT, Form, Row};
 use crate::git::{Blob, Entry, FileDiff};
-use crate::review::{Anchor, Node, Side, Thread};
+use crate::review::{Anchor, ReviewItem, Side, Thread};
 
 pub const WHOLE_FILE: Range<u32> = 1..u32::MAX;
 /// How much of a finding's lines is shown although no change is near.
@@ -29,8 +29,8 @@ pub struct Section {
     pub is_reviewed: [bool; 2],
     pub is_folded: bool,
     pub content: Content,
-    /// The leads of the findings here, in order of rank.
-    pub cards: Vec<Arc<Node>>,
+    /// The findings and comments here, in order of rank.
+    pub cards: Vec<ReviewItem>,
     /// Each with whether it counts its lines in the reviewed commit.
     pub threads: Vec<(Arc<Thread>, bool)>,
     pub form: Form,
@@ -81,8 +81,8 @@ impl Section {
     }
 
     /// Where a finding is in this section's lines.
-    pub fn anchor<'a>(&self, node: &'a Node) -> Option<Anchor<'a>> {
-        node.finding.anchor().filter(|anchor| self.is_reviewed[anchor.side as usize] && node.excerpt.is_some())
+    pub fn anchor<'a>(&self, item: &'a ReviewItem) -> Option<Anchor<'a>> {
+        item.anchor().filter(|anchor| self.is_reviewed[anchor.side as usize] && item.excerpt().is_some())
     }
 
     fn thread_anchor<'a>(&self, (thread, is_current): &'a (Arc<Thread>, bool)) -> Option<Anchor<'a>> {
@@ -100,7 +100,7 @@ impl Section {
             let anchors = self
                 .cards
                 .iter()
-                .filter_map(|node| self.anchor(node))
+                .filter_map(|item| self.anchor(item))
                 .chain(self.threads.iter().filter_map(|thread| self.thread_anchor(thread)))
                 .filter(|anchor| anchor.side == Side::Right);
             let for_cards = anchors.map(|anchor| {
@@ -135,9 +135,9 @@ impl Section {
             });
             above.unwrap_or((if has_code { 0 } else { code.len() - 1 }, false))
         };
-        let card = |node: &Arc<Node>| {
-            let (index, is_by_its_code) = place(self.anchor(node));
-            (index, Row::Card { id: node.id.clone(), is_by_its_code })
+        let card = |item: &ReviewItem| {
+            let (index, is_by_its_code) = place(self.anchor(item));
+            (index, Row::Card { id: item.id().clone(), is_by_its_code })
         };
         let threads = self.threads.iter().map(|thread| (place(self.thread_anchor(thread)).0, Row::Thread(thread.0.id)));
         let mut placed: Vec<(usize, Row)> = threads.chain(self.cards.iter().map(card)).collect();

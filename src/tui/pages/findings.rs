@@ -3,20 +3,21 @@
 use ratatui::text::Span;
 
 use super::writer::Writer;
-use crate::review::{Delta, Disagreement, Group, Node, Review, Round, Stance, Status};
+use crate::review::{Delta, Disagreement, Node, Review, ReviewItem, Round, Stance, Status};
 use crate::tui::keymap::{Action, Keymap};
 use crate::tui::{card, fix};
 
-pub fn finding(writer: &mut Writer, review: &Review, group: &Group, keymap: &Keymap) {
-    let lead = group.lead();
+pub fn finding(writer: &mut Writer, review: &Review, item: &ReviewItem, keymap: &Keymap) {
     let width = writer.width;
     let colors = writer.colors;
-    writer.lines.extend(card::out_of_view(lead, width, colors));
-    writer.lines.extend(card::lines(review, group, card::Size::Whole, width, colors, keymap));
-    if let Some(node) = group.fix() {
+    writer.lines.extend(card::out_of_view(item.place(), item.excerpt(), width, colors));
+    writer.lines.extend(card::lines(review, item, card::Size::Whole, width, colors, keymap));
+    if let Some(proposed) = item.fix() {
         writer.heading("Fix");
-        writer.lines.extend(fix::lines(node, 2, width, colors));
+        writer.lines.extend(fix::lines(proposed, 2, width, colors));
     }
+    let Some(group) = item.group() else { return };
+    let lead = group.lead();
     if let Some(proof) = group.proof() {
         writer.heading("Proof");
         super::record::code(writer, crate::text::prefix(&proof.to_string(), 20_000));
@@ -29,7 +30,7 @@ pub fn finding(writer: &mut Writer, review: &Review, group: &Group, keymap: &Key
 pub fn dispute(writer: &mut Writer, review: &Review, dispute: &Disagreement, keymap: &Keymap) {
     let nodes: Vec<&Node> = dispute.nodes().iter().filter_map(|id| review.node(id)).collect();
     let Some(first) = nodes.first() else { return };
-    writer.lines.extend(card::out_of_view(first, writer.width, writer.colors));
+    writer.lines.extend(card::out_of_view(first.finding.place(), first.excerpt.as_ref(), writer.width, writer.colors));
     writer.columns(0, |writer, half| {
         let key = keymap.key([Action::FirstIsRight, Action::SecondIsRight][half]);
         let opinions = |writer: &mut Writer, node: &Node, stance: Stance| {
@@ -62,25 +63,31 @@ const FATES: [&str; 6] =
     ["fixed", "resolved by you", "dismissed by you", "changed, not yet checked again", "still open", "new"];
 
 /// A position in [`FATES`].
-fn fate(group: &Group, since: &Round) -> usize {
-    match group.status {
-        _ if group.members.iter().all(|node| node.round > since.number) => 5,
-        _ if group.delta == Delta::Fixed => 0,
+fn fate(item: &ReviewItem, since: &Round) -> usize {
+    let (is_new, is_unchecked) = match item {
+        ReviewItem::Finding(group) => {
+            (group.members.iter().all(|node| node.round > since.number), group.lead().awaits_recheck)
+        }
+        ReviewItem::Comment(listed) => (listed.comment.round > since.number, true),
+    };
+    match item.status() {
+        _ if is_new => 5,
+        _ if item.delta() == Delta::Fixed => 0,
         Status::Resolved => 1,
         Status::Dismissed => 2,
-        _ if group.lead().outdated && (group.lead().awaits_recheck || group.lead().is_comment()) => 3,
+        _ if item.is_outdated() && is_unchecked => 3,
         _ => 4,
     }
 }
 
-fn by_fate<'a>(review: &'a Review, since: &'a Round) -> impl Iterator<Item = (&'static str, Vec<&'a Group>)> {
-    let with = move |index| review.shown_groups().filter(|group| fate(group, since) == index).collect();
-    FATES.into_iter().zip((0..).map(with)).filter(|(_, groups): &(_, Vec<_>)| !groups.is_empty())
+fn by_fate<'a>(review: &'a Review, since: &'a Round) -> impl Iterator<Item = (&'static str, Vec<&'a ReviewItem>)> {
+    let with = move |index| review.shown_items().filter(|item| fate(item, since) == index).collect();
+    FATES.into_iter().zip((0..).map(with)).filter(|(_, items): &(_, Vec<_>)| !items.is_empty())
 }
 
 /// Such as "; findings: 2 fixed, 1 new".
 pub fn fates_in_brief(review: &Review, since: &Round) -> String {
-    let counts: Vec<String> = by_fate(review, since).map(|(fate, groups)| format!("{} {fate}", groups.len())).collect();
+    let counts: Vec<String> = by_fate(review, since).map(|(fate, items)| format!("{} {fate}", items.len())).collect();
     if counts.is_empty() { String::new() } else { format!("; findings: {}", counts.join(", ")) }
 }
 
@@ -91,13 +98,12 @@ pub fn fates(writer: &mut Writer, review: &Review, since: &Round, keymap: &Keyma
         "Since round {} ({head}). In the diff, {key} shows only what the author has changed.",
         since.number
     ));
-    for (fate, groups) in by_fate(review, since) {
-        writer.heading(&format!("{} {fate}", groups.len()));
-        writer.list(&groups, |writer, group| {
-            let lead = group.lead();
-            let place = group.lead().finding.place().map(|place| format!(" ({place})"));
-            let badge = Span::styled(format!("{} ", card::badge(lead)), card::ink(lead, writer.colors).fg());
-            writer.item(badge, &format!("{}{}", lead.finding.title, place.unwrap_or_default()));
+    for (fate, items) in by_fate(review, since) {
+        writer.heading(&format!("{} {fate}", items.len()));
+        writer.list(&items, |writer, item| {
+            let place = item.place().map(|place| format!(" ({place})"));
+            let badge = Span::styled(format!("{} ", card::badge(item)), card::ink(item, writer.colors).fg());
+            writer.item(badge, &format!("{}{}", item.title(), place.unwrap_or_default()));
         });
     }
 }

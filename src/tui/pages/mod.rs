@@ -69,8 +69,8 @@ pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: u
             }
         }
         (Page::Finding(id), Some(review)) => {
-            if let Some(group) = review.group_of(id) {
-                findings::finding(out, review, group, keymap);
+            if let Some(item) = review.item(id) {
+                findings::finding(out, review, item, keymap);
             }
         }
         (Page::Dispute(dispute), Some(review)) => findings::dispute(out, review, dispute, keymap),
@@ -82,10 +82,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: u
 pub fn tabs(review: &Review) -> Vec<Page> {
     let seats =
         review.space.meta.round.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).map(|(seat, _)| seat);
-    let reviewers: BTreeSet<&Reviewer> = seats
-        .chain(review.space.nodes.values().map(|node| &node.reviewer))
-        .filter(|name| **name != Reviewer::Person)
-        .collect();
+    let reviewers: BTreeSet<&Reviewer> = seats.chain(review.space.nodes.values().map(|node| &node.reviewer)).collect();
     let lead = reviewers.iter().any(|reviewer| matches!(reviewer, Reviewer::Seat(_))).then_some("lead");
     let judge = review
         .groups

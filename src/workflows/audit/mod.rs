@@ -19,7 +19,7 @@ use crate::error::Result;
 use crate::git::{Renames, Snapshot};
 use crate::panel::Role;
 use crate::panel::work::Worker;
-use crate::review::{Audit, Cluster, ClusterState, Decision, Manifest, Node, Side, Stage, Version};
+use crate::review::{Audit, Cluster, ClusterState, Decision, Manifest, Node, ReviewItem, Side, Stage, Version};
 use crate::space::{Opened, SpaceHandle};
 use crate::text::{last_lines, name_some};
 
@@ -188,7 +188,14 @@ impl Auditing<'_> {
             .filter(|lead| lead.finding.priority.is_severe() && lead.fixed_by.is_none())
             .map(|lead| lead.finding.clone());
         let all = open.map(|diagnostic| diagnostic.finding).chain(filed);
-        Ok(all.map(|finding| format!("{} ({})", finding.title, finding.place().unwrap_or_default())).collect())
+        let name = |title: &str, place: Option<String>| format!("{title} ({})", place.unwrap_or_default());
+        let mut names: Vec<String> = all.map(|finding| name(&finding.title, finding.place())).collect();
+        for comment in review.items.iter().filter_map(ReviewItem::comment) {
+            if comment.status().is_live() && comment.wording.priority.is_severe() {
+                names.push(name(&comment.wording.title, comment.place()));
+            }
+        }
+        Ok(names)
     }
 
     /// A finding is fixed once its file has changed in the user's folder and has been found clean.
