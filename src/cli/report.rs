@@ -23,8 +23,10 @@ pub fn verdict(review: &Review) -> String {
 }
 
 pub fn review(review: &Review) -> String {
-    let (meta, change) = (&review.space.meta, &review.space.change);
-    let (base, head) = (short_sha(&meta.round.base), short_sha(&meta.round.head));
+    let meta = &review.space.meta;
+    let change = &review.space.change;
+    let base = short_sha(&meta.round.base);
+    let head = short_sha(&meta.round.head);
     let title = format!("{}  {}", line(&meta.label), line(&meta.title));
     let facts =
         format!("{base}..{head}, {}, round {}, {}", count(change.files.len(), "file"), meta.round.number, meta.level);

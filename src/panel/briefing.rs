@@ -15,7 +15,7 @@ const MAX_LISTED_FILES: usize = 200;
 const MAX_DESCRIPTION_BYTES: usize = 8000;
 const MAX_GUIDANCE_BYTES: usize = 12_000;
 const MAX_THREAD_BYTES: usize = 12_000;
-const MAX_FACTS: usize = 15;
+const MAX_DISMISSALS: usize = 15;
 const MAX_OTHER_FINDINGS: usize = 100;
 
 fn brief(seat: Seat) -> &'static str {
@@ -44,9 +44,10 @@ pub struct Briefing {
 impl Briefing {
     /// `window` is the smallest batch of any seat's model; what comes before the diff is kept to a share of it.
     pub fn new(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], window: usize) -> Self {
-        let (meta, files) = (&space.meta, &space.change.files);
-        let (description_bytes, listed_files) =
-            (MAX_DESCRIPTION_BYTES.min(window / 8), MAX_LISTED_FILES.min(window / 600));
+        let meta = &space.meta;
+        let files = &space.change.files;
+        let description_bytes = MAX_DESCRIPTION_BYTES.min(window / 8);
+        let listed_files = MAX_LISTED_FILES.min(window / 600);
         let mut overview = format!("Title: {}\n\n{}\n", meta.title, prefix(&meta.description, description_bytes));
         if meta.description.len() > description_bytes {
             overview.push_str("[the description goes on]\n");
@@ -124,7 +125,8 @@ impl Briefing {
 
     /// `said` is the conversation so far, which ends with the person's question.
     pub fn question(&self, seat: Seat, subject: &str, said: &str) -> Assignment {
-        let (task, subject) = (include_str!("briefs/ask.md"), as_data("subject", subject));
+        let task = include_str!("briefs/ask.md");
+        let subject = as_data("subject", subject);
         let own = format!("You hold the {seat} seat.\n\n{task}\n{subject}\n\nThe conversation so far:\n\n{said}");
         Assignment { role: Role::Asked(seat), shared: self.shared(None), own, shown: Vec::new(), attempt: 0 }
     }
@@ -133,7 +135,8 @@ impl Briefing {
         const MAX_FINDINGS: usize = 20;
         let shown = review.groups.iter().filter(|group| group.status.is_live() && !group.demoted).take(MAX_FINDINGS);
         let line = |group: &Group| {
-            let (finding, contested) = (&group.lead().finding, if group.refuted { " (contested)" } else { "" });
+            let finding = &group.lead().finding;
+            let contested = if group.refuted { " (contested)" } else { "" };
             format!("- {} {} ({}){contested}\n", finding.priority, finding.title, finding.place().unwrap_or_default())
         };
         let notes = review.space.meta.round.seats.values().flat_map(|run| &run.notes).take(MAX_FINDINGS);
@@ -150,7 +153,7 @@ impl Briefing {
 
 /// What people have said on lines, the open threads first. Those on key files are left out: they may quote them.
 fn threads(space: &Space, bytes: usize) -> String {
-    const MAX_REMARK: usize = 500;
+    const MAX_COMMENT_BYTES: usize = 500;
     let is_fit =
         |thread: &&Arc<Thread>| space.change.file(&thread.path).is_some_and(|file| file.role != FileRole::Credentials);
     let mut threads: Vec<_> = space.conversation.threads.iter().filter(is_fit).collect();
@@ -170,7 +173,7 @@ fn threads(space: &Space, bytes: usize) -> String {
         );
         // The point, and where it was left.
         for remark in thread.remarks.iter().take(1).chain(thread.remarks[1..].last()) {
-            _ = writeln!(text, "  {}: {}", remark.author, prefix(&remark.body, MAX_REMARK).replace('\n', " "));
+            _ = writeln!(text, "  {}: {}", remark.author, prefix(&remark.body, MAX_COMMENT_BYTES).replace('\n', " "));
         }
     }
     if text.is_empty() { text } else { format!("\nThreads on the pull request:\n{text}") }
@@ -207,7 +210,7 @@ fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], b
         )
     };
     if !facts.is_empty() {
-        let lines = as_data("dismissed", &facts.iter().take(MAX_FACTS).map(line).collect::<String>());
+        let lines = as_data("dismissed", &facts.iter().take(MAX_DISMISSALS).map(line).collect::<String>());
         _ = write!(
             text,
             "The person dismissed these on other changes. That is weak evidence: think twice before a similar minor finding, but always file a P0 or P1.\n{lines}\n\n"
@@ -264,7 +267,8 @@ fn describe(node: &Node) -> String {
     let finding = &node.finding;
     let mut places = vec![finding.place().unwrap_or_else(|| "no file".to_owned())];
     places.extend(finding.also_at.iter().map(ToString::to_string));
-    let (id, places) = (&node.id, places.join(", "));
+    let id = &node.id;
+    let places = places.join(", ");
     let mut text = format!("id: {id}\n{} {} at {places}\n{}\n", finding.priority, finding.kind, finding.title);
     append_proposal(&mut text, &finding.body, node.replacement());
     text

@@ -83,7 +83,8 @@ impl Pipeline<'_> {
     fn answer(&self, space: &SpaceHandle, snapshot: &Snapshot, subject: &Subject, said: &str) -> Result<String> {
         const ASK_AGAIN: &str = "Ask again.";
         let review = space.review();
-        let (meta, seat) = (&review.space.meta, subject.seat(&review));
+        let meta = &review.space.meta;
+        let seat = subject.seat(&review);
         let config = self.models.model_config(Role::Asked(seat)).filter(|_| !self.models.is_recorded());
         let config =
             config.ok_or_else(|| Error::new("there is no model to ask", "Choose one with `quorate setup`."))?;

@@ -34,7 +34,8 @@ pub fn is_any_on_github<'a>(review: &Review, ids: impl IntoIterator<Item = &'a N
 
 /// `what` the person did between `before` and `after`, with a warning if GitHub still shows it as it was.
 pub fn describe_step(before: &Review, after: &Review, what: &str) -> String {
-    let (then, now) = (&before.space, &after.space);
+    let then = &before.space;
+    let now = &after.space;
     let findings =
         changed(&then.nodes, &now.nodes, |then, now| then.ruling != now.ruling || then.wording() != now.wording());
     let comments =

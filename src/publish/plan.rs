@@ -75,7 +75,8 @@ pub struct Item {
 impl Item {
     /// The file and lines that it will be attached to.
     pub fn inline_place(&self) -> Option<String> {
-        let (placement, path) = (self.placement.as_ref()?, self.subject.path()?);
+        let placement = self.placement.as_ref()?;
+        let path = self.subject.path()?;
         Some(Anchor { path, side: placement.side, start: placement.start, end: placement.end }.to_string())
     }
 }

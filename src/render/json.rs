@@ -13,7 +13,8 @@ fn list<T>(items: impl IntoIterator<Item = T>, describe: impl Fn(T) -> Value) ->
 }
 
 pub fn review(review: &Review) -> Value {
-    let (space, meta) = (&review.space, &review.space.meta);
+    let space = &review.space;
+    let meta = &review.space.meta;
     let mut nodes = Vec::new();
     for item in review.items_with_replies() {
         match item.group() {
@@ -68,12 +69,15 @@ pub fn verdict(verdict: &Verdict) -> Value {
 
 fn usage(usage: Usage) -> Value {
     let mut value = json!({ "input_tokens": usage.input_tokens, "output_tokens": usage.output_tokens });
-    usage.cost().into_iter().for_each(|cost| value["cost"] = json!(cost));
+    if let Some(cost) = usage.cost() {
+        value["cost"] = json!(cost);
+    }
     value
 }
 
 fn node(review: &Review, group: &Group, node: &Node) -> Value {
-    let (finding, standing) = (&node.finding, group.standing(node));
+    let finding = &node.finding;
+    let standing = group.standing(node);
     json!({
         "id": node.id, "reviewer": node.reviewer, "kind": finding.kind, "priority": finding.priority,
         "title": finding.title, "body": finding.body, "category": finding.category(), "severity": finding.severity,
@@ -151,13 +155,16 @@ pub fn verification(review: &Review) -> Value {
 
 /// `tree` is what the user's folder holds now.
 pub fn audit(review: &Review, audit: &Audit, tree: &str) -> Value {
-    let (meta, (badge, reasons)) = (&review.space.meta, audit.badge(tree));
+    let meta = &review.space.meta;
+    let (badge, reasons) = audit.badge(tree);
     let mut all = Usage::default();
-    meta.round.tier_usage.values().for_each(|of_a_tier| all += *of_a_tier);
+    for of_a_tier in meta.round.tier_usage.values() {
+        all += *of_a_tier;
+    }
     let mut spent = usage(all);
-    Tier::ALL
-        .iter()
-        .for_each(|tier| spent[tier.as_str()] = usage(meta.round.tier_usage.get(tier).copied().unwrap_or_default()));
+    for tier in Tier::ALL.iter() {
+        spent[tier.as_str()] = usage(meta.round.tier_usage.get(tier).copied().unwrap_or_default());
+    }
     json!({
         "badge": badge, "tree": tree, "recorded_tree": audit.recorded_tree, "branch": audit.branch, "usage": spent,
         "reasons": reasons, "notices": audit.notices, "passes": audit.pass,

@@ -5,7 +5,8 @@ use crate::text::markdown::{block, code, fence, line};
 use crate::text::{count, short_sha};
 
 pub fn review(review: &Review) -> String {
-    let (meta, verdict) = (&review.space.meta, &review.verdict);
+    let meta = &review.space.meta;
+    let verdict = &review.verdict;
     let bullets = |items: Vec<String>| items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n");
     let files = count(review.space.change.files.len(), "file");
     let mut blocks = vec![

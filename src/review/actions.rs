@@ -131,7 +131,8 @@ impl Space {
         }
         let priority = self.node_mut(id)?.finding.priority;
         let group = self.ruled_with(id);
-        let (mut earlier, mut undo) = (Vec::new(), Vec::new());
+        let mut earlier = Vec::new();
+        let mut undo = Vec::new();
         let stands = ruling.as_ref().is_none_or(|ruling| ruling.decision == Decision::Confirm);
         for member in group {
             let node = self.node_mut(&member)?;
@@ -188,12 +189,9 @@ impl Space {
             Undo::Priority(id, priority) => self.set_own_priority(&id, priority)?,
             Undo::Many(steps) => steps.into_iter().rev().try_for_each(|step| self.undo(step))?,
             Undo::Waivers(seats) => {
-                self.meta
-                    .round
-                    .seats
-                    .iter_mut()
-                    .filter(|(seat, _)| seats.contains(seat))
-                    .for_each(|(_, run)| run.waived = false);
+                for (_, run) in self.meta.round.seats.iter_mut().filter(|(seat, _)| seats.contains(seat)) {
+                    run.waived = false;
+                }
             }
         }
         Ok(())

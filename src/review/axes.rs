@@ -1,66 +1,10 @@
 //! The axes: separate answers about a change, of which the gated ones can tighten the verdict.
 
-use std::collections::BTreeMap;
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
-use super::{Category, Coverage, Group, Priority, Reviewer, Space, vocabulary};
+use super::axis::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, VISUAL_CHANGE};
+use super::{Category, Coverage, Group, Priority, Reviewer, Space};
 use crate::text::count;
-
-vocabulary! {
-    AxisName, "axis" {
-        Correctness = "correctness", Security = "security", TestGap = "testGap", ApiContract = "apiContract",
-        Visual = "visual", Performance = "performance", Coverage = "coverage",
-    }
-}
-
-vocabulary! {
-    AxisResult, "result" {
-        Pass = "pass", Warn = "warn", Fail = "fail", Partial = "partial", Unavailable = "unavailable",
-    }
-}
-
-impl AxisResult {
-    /// Tells them apart without colour.
-    pub fn mark(self) -> &'static str {
-        match self {
-            Self::Pass => "✓",
-            Self::Warn => "!",
-            Self::Fail => "✗",
-            Self::Partial => "◐",
-            Self::Unavailable => "–",
-        }
-    }
-}
-
-/// The built-in rules whose findings decide `apiContract`.
-pub const API_BREAK: &str = "api-break";
-pub const API_UNREADABLE: &str = "api-unreadable";
-/// The rule whose findings decide `visual`.
-pub const VISUAL_CHANGE: &str = "visual-change";
-
-/// Axes that the configuration gates or ungates, against their defaults.
-pub type Gates = BTreeMap<AxisName, bool>;
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Axis {
-    pub name: AxisName,
-    pub result: AxisResult,
-    pub gated: bool,
-    pub detail: String,
-}
-
-impl std::fmt::Display for Axis {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        let Self { name, result, detail, .. } = self;
-        match result {
-            AxisResult::Pass => write!(formatter, "{name} passes: {detail}"),
-            AxisResult::Warn | AxisResult::Fail => write!(formatter, "{name} {result}s: {detail}"),
-            _ => write!(formatter, "{name} is {result}: {detail}"),
-        }
-    }
-}
 
 pub fn assess(space: &Space, groups: &[Arc<Group>], coverage: &Coverage) -> Vec<Axis> {
     use Category::{Correctness, DataIntegrity, Security, Stability};

@@ -1,11 +1,9 @@
 //! The person's own comments. They are kept apart from findings, so no model groups, reviews or resolves one.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
 use super::wording::{NO_TEXT, as_draft, join_for_editing, read_text};
-use super::{Anchor, Decision, Excerpt, NodeId, Priority, ReplyState, Side, Space, Status, Undo, Wording};
+use super::{Anchor, Decision, Excerpt, NodeId, Priority, Side, Status, Wording};
 use crate::text::{markdown, prefix};
 
 const MAX_TITLE: usize = 200;
@@ -166,31 +164,5 @@ impl Comment {
             let kept = format!("{}\n\nSuggested change:\n\n{}", self.wording.body, markdown::fence("", &lines));
             self.wording.body = kept.trim_start().to_owned();
         }
-    }
-}
-
-impl Space {
-    pub(super) fn add_comment(&mut self, comment: Comment) {
-        let position = self.comments.len();
-        self.comments.insert(comment.id.clone(), Arc::new(Comment { position, ..comment }));
-    }
-
-    /// The comment `id`. An unsent reply with that id becomes one, since it is being treated as one.
-    pub(super) fn comment_mut(&mut self, id: &NodeId) -> Option<&mut Comment> {
-        self.turn_reply_into_comment(id);
-        self.comments.get_mut(id).map(Arc::make_mut)
-    }
-
-    /// Deletes, resolves or reopens a comment or a reply. `None` if `id` names neither.
-    pub(super) fn set_comment_state(&mut self, id: &NodeId, state: CommentState) -> Option<Undo> {
-        let before = match self.reply_mut(id) {
-            Some(reply) if state != CommentState::Resolved || reply.state == ReplyState::Sent => {
-                let before = reply.comment_state();
-                reply.set_deleted(state == CommentState::Deleted);
-                before
-            }
-            _ => std::mem::replace(&mut self.comment_mut(id)?.state, state),
-        };
-        Some(Undo::CommentState(id.clone(), before))
     }
 }

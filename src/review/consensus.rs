@@ -54,13 +54,15 @@ impl Group {
         if let Some(index) = members.iter().position(is_more_severe) {
             members[..=index].rotate_right(1);
         }
-        let (lead, meta) = (&members[0], &space.meta);
-        let (priority, confidence) = (lead.finding.priority, lead.finding.confidence);
-        let voices =
+        let lead = &members[0];
+        let meta = &space.meta;
+        let priority = lead.finding.priority;
+        let confidence = lead.finding.confidence;
+        let stances =
             |stance| members.iter().flat_map(move |node| node.peer_opinions(stance)).map(|opinion| &opinion.by);
-        let challengers: Vec<_> = voices(Stance::Challenge).filter(|by| by.is_peer_of(&lead.reviewer)).collect();
+        let challengers: Vec<_> = stances(Stance::Challenge).filter(|by| by.is_peer_of(&lead.reviewer)).collect();
         let mut supporters: BTreeSet<Reviewer> = (members.iter().map(|node| &node.reviewer))
-            .chain(voices(Stance::Confirm))
+            .chain(stances(Stance::Confirm))
             .filter(|supporter| !challengers.contains(supporter))
             .cloned()
             .collect();

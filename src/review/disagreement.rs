@@ -49,7 +49,8 @@ pub fn find(groups: &[Arc<Group>]) -> Vec<Disagreement> {
 }
 
 pub(super) fn clashes(one: &Node, other: &Node) -> bool {
-    let (first, second) = (&one.finding, &other.finding);
+    let first = &one.finding;
+    let second = &other.finding;
     let differ = (first.priority as u8).abs_diff(second.priority as u8) >= 2
         || matches!((first.kind, second.kind), (Kind::Bug, Kind::Suggestion) | (Kind::Suggestion, Kind::Bug));
     differ

@@ -105,7 +105,8 @@ impl Clustering<'_> {
         let mut home: Vec<usize> = (0..self.nodes.len()).collect();
         let mut candidates = self.close_pairs();
         while let Some((queued, one, other)) = candidates.pop() {
-            let (Some(first), Some(second)) = (&clusters[home[one]], &clusters[home[other]]) else { continue };
+            let Some(first) = &clusters[home[one]] else { continue };
+            let Some(second) = &clusters[home[other]] else { continue };
             if home[one] == home[other] {
                 continue;
             }
@@ -117,7 +118,9 @@ impl Clustering<'_> {
                 let first_is_larger = first.members.len() >= second.members.len();
                 let (kept, merged) = if first_is_larger { (home[one], home[other]) } else { (home[other], home[one]) };
                 if let (Some(merged), Some(cluster)) = (clusters[merged].take(), &mut clusters[kept]) {
-                    merged.members.iter().for_each(|member| home[*member] = kept);
+                    for member in merged.members.iter() {
+                        home[*member] = kept;
+                    }
                     cluster.members.extend(merged.members);
                     cluster.sum.add(&merged.sum);
                 }
@@ -195,7 +198,8 @@ impl Clustering<'_> {
     }
 
     fn is_compatible(&self, one: usize, other: usize, similarity: impl Fn() -> f64) -> bool {
-        let (one, other) = (self.nodes[one], self.nodes[other]);
+        let one = self.nodes[one];
+        let other = self.nodes[other];
         // A defect that is reported after it was fixed, or on other code than was dismissed, is news.
         let is_fixed = |node: &Node| match node.decision() {
             Some(Decision::Resolve) => true,

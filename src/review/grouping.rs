@@ -60,7 +60,8 @@ impl Space {
             let original = node.same_as.as_ref().and_then(|original| homes.get(original));
             let Some((&kept, &joined)) = original.zip(homes.get(&node.id)) else { continue };
             let is_hidden = |one: &NodeId, other: &NodeId| {
-                let (one, other) = (&self.nodes[one], &self.nodes[other]);
+                let one = &self.nodes[one];
+                let other = &self.nodes[other];
                 duplicates::would_hide(one, other) || duplicates::would_hide(other, one)
             };
             if kept == joined || groups[kept].iter().any(|one| groups[joined].iter().any(|other| is_hidden(one, other)))

@@ -4,7 +4,7 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Priority, Proof, Reviewer, SpaceId, Wording, vocabulary};
+use super::{Finding, Priority, Proof, Reviewer, SpaceId, vocabulary};
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
@@ -128,7 +128,9 @@ impl Node {
     /// The id comes from the content, so filing the same thing twice in a round gives one node.
     pub fn new(space: &SpaceId, round: u32, reviewer: Reviewer, finding: Finding, excerpt: Option<Excerpt>) -> Self {
         let place = finding.place().unwrap_or_default();
-        let (kind, priority, title) = (finding.kind.as_str(), finding.priority.as_str(), finding.title.as_str());
+        let kind = finding.kind.as_str();
+        let priority = finding.priority.as_str();
+        let title = finding.title.as_str();
         let numbers = format!("{round} {}", finding.confidence);
         let id = digest(10, [&space.0, reviewer.name(), kind, priority, title, &finding.body, &place, &numbers]);
         let fingerprint = fingerprint(title, &finding, excerpt.as_ref());
@@ -203,8 +205,18 @@ impl Node {
 
     /// Replacement lines that still fit the anchor and would change something.
     pub fn replacement(&self) -> Option<&str> {
-        let (replacement, excerpt) = (self.finding.replacement.as_deref()?, self.excerpt.as_ref()?);
+        let replacement = self.finding.replacement.as_deref()?;
+        let excerpt = self.excerpt.as_ref()?;
         let fits = !self.outdated && self.finding.side != Some(super::Side::Left);
         (fits && !excerpt.has_the_lines_of(replacement)).then_some(replacement)
     }
+}
+
+/// The part of a finding or a comment that the person can change.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Wording {
+    pub priority: Priority,
+    pub title: String,
+    pub body: String,
+    pub replacement: Option<String>,
 }

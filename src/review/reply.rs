@@ -1,10 +1,8 @@
 //! The person's replies to the threads of a pull request. Each is sent by itself, and never as part of a review.
 
-use std::sync::Arc;
-
 use serde::{Deserialize, Serialize};
 
-use super::{Comment, CommentState, NodeId, Space, Status, ThreadId};
+use super::{Comment, CommentState, NodeId, Status, ThreadId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -67,32 +65,6 @@ impl Reply {
         match self.state {
             ReplyState::Draft => CommentState::Open,
             ReplyState::Sent | ReplyState::Deleted => CommentState::Deleted,
-        }
-    }
-}
-
-impl Space {
-    pub fn reply_mut(&mut self, id: &NodeId) -> Option<&mut Reply> {
-        self.replies.get_mut(id).map(Arc::make_mut)
-    }
-
-    /// The person's unsent reply.
-    pub fn reply_to(&self, thread: ThreadId) -> Option<&Arc<Reply>> {
-        self.replies.values().find(|reply| reply.thread == thread && reply.is_waiting())
-    }
-
-    /// Whether it is unsent and its thread is gone. It is then shown as a comment, so that its words are not lost.
-    /// It stays a reply until the person works on it, since the thread may be back after the next fetch.
-    pub fn is_stranded(&self, reply: &Reply) -> bool {
-        reply.is_waiting() && self.conversation.thread(reply.thread).is_none()
-    }
-
-    /// Makes a comment of the reply `id`, if there is one and it has not been sent.
-    pub(super) fn turn_reply_into_comment(&mut self, id: &NodeId) {
-        if self.replies.get(id).is_some_and(|reply| reply.state != ReplyState::Sent)
-            && let Some(reply) = self.replies.remove(id)
-        {
-            self.add_comment(reply.to_comment());
         }
     }
 }

@@ -5,14 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::space_id::SpaceId;
 use super::{
     Audit, Change, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest, Reply,
     ReviewId, Reviewer, Round, RoundState, SimilarDismissals, Verification, vocabulary,
 };
-
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-#[serde(transparent)]
-pub struct SpaceId(pub String);
 
 vocabulary! {
     #[derive(Default)]

@@ -1,23 +1,14 @@
 //! The text that the person edits, and their rewording of a finding.
 
 use pulldown_cmark::{CodeBlockKind, Event, Parser, Tag, TagEnd};
-use serde::{Deserialize, Serialize};
 
-use super::{Excerpt, Finding, Node, Priority, Side};
+use super::node::Wording;
+use super::{Excerpt, Finding, Node, Side};
 use crate::text::markdown;
 
 /// With the summary before it, a comment this long still fits in one review's body.
 const MAX_COMMENT: usize = 30_000;
 pub(super) const NO_TEXT: &str = "there is no text";
-
-/// The part of a finding or a comment that the person can change.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct Wording {
-    pub priority: Priority,
-    pub title: String,
-    pub body: String,
-    pub replacement: Option<String>,
-}
 
 /// The text without its first `suggestion` block, and that block's lines.
 fn split_suggestion(text: &str) -> (String, Option<String>) {

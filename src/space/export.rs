@@ -40,7 +40,9 @@ impl Export {
         let is_shared = |node: &&Node| node.reviewer != Reviewer::Checks && node.fixed_by.is_none();
         let filed = |node: &Node| {
             let mut node = node.clone();
-            node.filed_as.clone().into_iter().for_each(|wording| node.reword(wording));
+            if let Some(wording) = node.filed_as.clone() {
+                node.reword(wording);
+            }
             node.finding.replacement = node.replacement().map(str::to_owned);
             Filed { reviewer: node.reviewer, finding: node.finding, opinions: node.opinions }
         };
@@ -79,14 +81,17 @@ pub fn import_export(opened: &Opened, handle: &SpaceHandle, export: Export, sour
     let snapshot = &opened.snapshot;
     if (&export.base, &export.head) != (&snapshot.base, &snapshot.head) {
         let range = |base: &str, head: &str| format!("{}..{}", short_sha(base), short_sha(head));
-        let (theirs, ours) = (range(&export.base, &export.head), range(&snapshot.base, &snapshot.head));
+        let theirs = range(&export.base, &export.head);
+        let ours = range(&snapshot.base, &snapshot.head);
         return Err(Error::new(
             format!("the export is of {theirs}, but this change is {ours}"),
             "Import a review of this very commit.",
         ));
     }
     let space = &handle.review().space;
-    let (mut validator, mut imported, mut nodes) = (Validator::new(snapshot, space), Imported::default(), Vec::new());
+    let mut validator = Validator::new(snapshot, space);
+    let mut imported = Imported::default();
+    let mut nodes = Vec::new();
     let own: std::collections::HashSet<_> =
         space.nodes.values().map(|node| (&node.reviewer, node.filed_text(), node.finding.start_line)).collect();
     let clean = |text: &str| redact::mask(prefix(text, MAX_PROSE)).into_owned();

@@ -84,7 +84,7 @@ impl SpaceHandle {
             let after = Review::of(space.clone());
             extras.entries.extend(status_log(&before, &after, &who, why).map(|entry| (Journal::Log, entry)));
             if who == Reviewer::Person.into() {
-                extras.facts = super::memory::lessons(&before, &after);
+                extras.facts = super::memory::dismissal_updates(&before, &after);
             }
             Ok((Some(after), result))
         })?;
@@ -168,7 +168,9 @@ impl SpaceHandle {
 
     pub fn note_seen(&self, round: u32) -> Result<()> {
         self.change(Reviewer::Person, "looked", |space, _| {
-            space.meta.rounds.iter_mut().filter(|known| known.number == round).for_each(|known| known.was_seen = true);
+            for known in space.meta.rounds.iter_mut().filter(|known| known.number == round) {
+                known.was_seen = true;
+            }
             Ok(())
         })
     }
@@ -196,7 +198,8 @@ fn status_log<'a>(
     who: &'a Actor,
     why: &'a str,
 ) -> impl Iterator<Item = Entry> + 'a {
-    let (from, to) = (before.space.meta.status, after.space.meta.status);
+    let from = before.space.meta.status;
+    let to = after.space.meta.status;
     let space = (from != to).then_some(JournalEvent::SpaceStatus { from, to });
     let nodes = after.status_changes_since(before).map(|change| JournalEvent::NodeStatus {
         node: change.node.id.clone(),

@@ -3,7 +3,7 @@
 use crate::review::{self, Dismissal, NodeId, Review, Status};
 
 /// The facts that the person's step adds, or takes back. Accepting a break of the API says nothing about findings.
-pub fn lessons(before: &Review, after: &Review) -> Vec<(NodeId, Option<Dismissal>)> {
+pub fn dismissal_updates(before: &Review, after: &Review) -> Vec<(NodeId, Option<Dismissal>)> {
     let is_worth_remembering =
         |id| after.group_of(id).is_some_and(|group| group.lead().id == *id && !group.is_acceptable());
     let to_update = |change: review::StatusChange| match (change.from, change.to) {

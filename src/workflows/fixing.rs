@@ -36,7 +36,8 @@ struct Fixing<'a> {
 
 impl Run<'_> {
     pub(super) fn fix(&self, input: Option<&VerifyInput>) -> Result<()> {
-        let (original, start) = (self.space.review(), self.writable()?);
+        let original = self.space.review();
+        let start = self.writable()?;
         let confirmed =
             original.groups.iter().filter(|group| group.status == Status::ConsensusReady && !group.is_acceptable());
         let wanted: HashSet<NodeId> = match input {
@@ -56,7 +57,8 @@ impl Run<'_> {
                 )
             })?;
         }
-        let (best, record) = (Arc::clone(&original), Repair::default());
+        let best = Arc::clone(&original);
+        let record = Repair::default();
         let mut job =
             Fixing { run: self, input, original, wanted, best, head: start.clone(), record, has_stopped: false };
         fix_loop::run(&mut job, start)?;
@@ -125,7 +127,8 @@ impl Fixing<'_> {
 
     /// Why the trial is no better than the best so far, if so.
     fn harm(&self, trial: &Review) -> Option<String> {
-        let (before, mut after) = (self.left(&self.best), self.left(trial));
+        let before = self.left(&self.best);
+        let mut after = self.left(trial);
         // What a layer finds once it can run at all, as when the app starts at last, is no harm of this patch.
         let could_be_seen = |node: &Node| {
             let is_of_the_site =
@@ -160,7 +163,8 @@ impl Fixing<'_> {
     }
 
     fn write_patch(&mut self) -> Result<()> {
-        let (opened, folder) = (self.run.opened, self.run.workflows.environment.home.data.join("patches"));
+        let opened = self.run.opened;
+        let folder = self.run.workflows.environment.home.data.join("patches");
         let file = folder.join(format!("{}-{}.patch", short_sha(&opened.id.0), short_sha(&self.head.head)));
         crate::home::create_private_folder(&folder)?;
         crate::home::replace_file(&file, self.head.after(&opened.snapshot).patch(&[], 3)?.as_bytes())?;
@@ -189,24 +193,25 @@ impl Job for Fixing<'_> {
         } else if let Err(error) = self.run.model_for(Worker::Fixer) {
             return self.note(false, error.to_string()).map(|()| Vec::new());
         }
-        (self.record.rounds, self.record.escalated) = (pass.min(ROUNDS), pass > ROUNDS);
+        self.record.rounds = pass.min(ROUNDS);
+        self.record.escalated = pass > ROUNDS;
         Ok(if pass > ROUNDS { left.into_iter().take(MAX_ESCALATED).map(|id| vec![id]).collect() } else { vec![left] })
     }
 
     fn propose(&mut self, head: &Snapshot, tasks: Vec<Self::Task>) -> Result<Vec<Patch>> {
-        let (run, worker) = (self.run, if self.record.escalated { Worker::Escalation } else { Worker::Fixer });
-        let (model, start) = (run.model_for(worker)?, Arc::new(run.host_at(head)?));
+        let run = self.run;
+        let worker = if self.record.escalated { Worker::Escalation } else { Worker::Fixer };
+        let model = run.model_for(worker)?;
+        let start = Arc::new(run.host_at(head)?);
         let earlier: String = self.record.attempts.iter().map(|attempt| format!("- {attempt}\n")).collect();
         let stage =
             if self.record.escalated { "escalation".to_owned() } else { format!("round {}", self.record.rounds) };
         run.say(format!("fixing, {stage}: {}", count(tasks.iter().map(Vec::len).sum(), "finding")));
         let work = tasks.iter().map(async |ids| {
             let findings: String = ids.iter().filter_map(|id| self.best.node(id)).map(describe).collect();
-            let (host, assignment) = (
-                WorkHost::new(&start, None),
-                worker
-                    .assignment(&[("findings", &findings), ("earlier-attempts", &earlier)], run.attempt(Worker::Fixer)),
-            );
+            let host = WorkHost::new(&start, None);
+            let assignment = worker
+                .assignment(&[("findings", &findings), ("earlier-attempts", &earlier)], run.attempt(Worker::Fixer));
             let ending = host.converse(&model, &assignment).await;
             (ending, host.output().bench.snapshot.patch(&[], 3))
         });
@@ -244,7 +249,8 @@ impl Job for Fixing<'_> {
         self.record.uncovered =
             left.iter().filter(|node| !self.wanted.contains(&node.id)).map(|node| (*node).clone()).collect();
         let outcome = format!("{} fixed, {} left. {}", self.record.fixed.len(), left.len(), patch.message);
-        (self.best, self.head) = (Arc::clone(&trial), patched.clone());
+        self.best = Arc::clone(&trial);
+        self.head = patched.clone();
         self.write_patch()?;
         self.note(true, outcome).map(|()| None)
     }

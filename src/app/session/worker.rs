@@ -180,9 +180,12 @@ impl Worker {
             Some((_, cancel)) if !cancel.is_cancelled() => options.cancel = cancel.clone(),
             _ => {}
         }
-        let (cancel, is_first) = (options.cancel.clone(), opened.is_some());
+        let cancel = options.cancel.clone();
+        let is_first = opened.is_some();
         let run = move || {
-            earlier.into_iter().for_each(|(earlier, _)| _ = earlier.join());
+            if let Some((earlier, _)) = earlier {
+                _ = earlier.join();
+            }
             let opened = opened.map_or_else(|| app.targets().open(&target), Ok)?;
             if opened.id != space.review().space.id {
                 return Err(Error::new("that name now means another change", "Quit and open it again."));

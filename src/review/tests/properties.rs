@@ -96,19 +96,19 @@ proptest! {
     fn order_of_arrival_changes_nothing(
         (nodes, shuffled) in prop::collection::vec(any_node(any_seat()), 0..16)
             .prop_flat_map(|nodes| (Just(nodes.clone()), Just(nodes).prop_shuffle())),
-        voices in prop::collection::btree_map(any_seat(), select(Stance::ALL), 0..3),
+        stances in prop::collection::btree_map(any_seat(), select(Stance::ALL), 0..3),
     ) {
-        let arrive = |nodes: Vec<Node>, voices: Vec<(&Reviewer, &Stance)>| {
+        let arrive = |nodes: Vec<Node>, stances: Vec<(&Reviewer, &Stance)>| {
             let mut space = clean_space();
             for node in nodes {
                 let id = node.id.clone();
                 space.file([node]);
-                for (by, stance) in &voices {
+                for (by, stance) in &stances {
                     _ = space.give_opinion(&id, opinion((*by).clone(), **stance));
                 }
             }
             Review::of(space)
         };
-        prop_assert_eq!(arrive(nodes, voices.iter().collect()), arrive(shuffled, voices.iter().rev().collect()));
+        prop_assert_eq!(arrive(nodes, stances.iter().collect()), arrive(shuffled, stances.iter().rev().collect()));
     }
 }

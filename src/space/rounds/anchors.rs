@@ -82,7 +82,8 @@ impl<'a> FileUpdate<'a> {
     }
 
     pub fn move_anchor(&self, node: &mut Node) {
-        let (Some(anchor), Some(excerpt)) = (node.finding.anchor(), &node.excerpt) else { return };
+        let Some(anchor) = node.finding.anchor() else { return };
+        let Some(excerpt) = &node.excerpt else { return };
         let Some(new) = self.new else {
             node.outdated = true;
             node.finding.replacement = None;
@@ -104,7 +105,8 @@ impl<'a> FileUpdate<'a> {
     }
 
     pub fn move_comment(&self, comment: &mut Comment) {
-        let (Some(anchor), Some(excerpt)) = (comment.anchor(), comment.excerpt()) else { return };
+        let Some(anchor) = comment.anchor() else { return };
+        let Some(excerpt) = comment.excerpt() else { return };
         let Some(new) = self.new else {
             comment.outdated = true;
             return comment.retire_replacement();
@@ -150,7 +152,8 @@ impl<'a> FileUpdate<'a> {
 
     /// Whether the push changes what a name on the finding's lines stands for.
     fn assigns_a_name_in(&self, node: &Node) -> bool {
-        let (Some(edits), Some(excerpt)) = (&self.edits, &node.excerpt) else { return false };
+        let Some(edits) = &self.edits else { return false };
+        let Some(excerpt) = &node.excerpt else { return false };
         let names = self.assigned_names.get_or_init(|| edits.edited_lines().filter_map(assigned_name).collect());
         excerpt.lines.iter().flat_map(|line| words(line)).any(|word| names.contains(word))
     }

@@ -22,7 +22,8 @@ use crate::review::{
 use crate::store::{Entry, Journal};
 
 pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<()> {
-    let (earlier, snapshot) = (space.clone(), &opened.snapshot);
+    let earlier = space.clone();
+    let snapshot = &opened.snapshot;
     let meta = &mut space.meta;
     meta.round = earlier.meta.round.next(snapshot.base.clone(), snapshot.head.clone());
     let RoundState { number, base, head, .. } = meta.round.clone();
@@ -46,10 +47,8 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
     space.change = Arc::new(analysis.change);
     let is_as_it_was =
         |file: &&ChangedFile| earlier.change.file(&file.path).is_some_and(|before| before.parts == file.parts);
-    let (kept, files) = (
-        space.change.files.iter().filter(is_as_it_was).count(),
-        space.change.files.len().max(earlier.change.files.len()),
-    );
+    let kept = space.change.files.iter().filter(is_as_it_was).count();
+    let files = space.change.files.len().max(earlier.change.files.len());
     space.meta.walkthrough.take_if(|_| kept * 4 < files * 3);
     if earlier.meta.round.number > 0 {
         carry_over(&earlier, space, snapshot)?;
