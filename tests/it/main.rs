@@ -28,6 +28,7 @@ mod import;
 mod inbox;
 mod judge;
 mod kept_work;
+mod layers;
 mod limits;
 mod llama;
 mod looks;

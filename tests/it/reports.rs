@@ -26,7 +26,8 @@ fn summary(review: &Value) -> Value {
 
 #[test]
 fn sarif_is_kept_to_changed_lines_and_its_fix_becomes_replacement_lines() {
-    let (world, artifact) = (world(), json!({ "uri": "file:///build/shop/src/my%20app.txt" }));
+    let world = world();
+    let artifact = json!({ "uri": "file:///build/shop/src/my%20app.txt" });
     let at =
         |line: u32| json!([{ "physicalLocation": { "artifactLocation": artifact, "region": { "startLine": line } } }]);
     let fix = json!({ "deletedRegion": { "startLine": 2, "startColumn": 11, "endColumn": 14 }, "insertedContent": { "text": "the" } });
@@ -74,7 +75,8 @@ fn rdjson_counts_columns_in_bytes_in_both_of_its_forms() {
 
 #[test]
 fn sarif_output_holds_the_open_findings_and_can_be_read_back() {
-    let (world, place) = (world(), json!({ "path": "src/my app.txt", "start_line": 2.0, "replacement": "fixed\n" }));
+    let world = world();
+    let place = json!({ "path": "src/my app.txt", "start_line": 2.0, "replacement": "fixed\n" });
     let review = world.import(
         CHANGE,
         &[
