@@ -164,7 +164,7 @@ impl Pipeline<'_> {
             } else if is_due && has_model && retry.is_some() {
                 *run = SeatRun {
                     state: SeatState::Running,
-                    detail: "starting".to_owned(),
+                    detail: if seat.stage() == 0 { "starting" } else { "waiting" }.to_owned(),
                     attempt: run.attempt,
                     usage: run.usage,
                     ..SeatRun::default()
