@@ -118,7 +118,10 @@ impl Group {
     pub fn other_places(&self) -> Vec<String> {
         let mut places = Vec::new();
         for node in self.members.iter().filter(|node| node.closing().is_none() || !self.status.is_live()) {
-            if duplicates::are_apart(self.lead(), node) {
+            let anchors = self.lead().finding.anchor().zip(node.finding.anchor());
+            let overlaps = anchors.is_some_and(|(lead, own)| lead.distance(&own) == Some(0));
+            let is_linked = node.same_as.is_some() || self.lead().same_as.as_ref() == Some(&node.id);
+            if duplicates::are_apart(self.lead(), node) || (is_linked && !overlaps) {
                 places.extend(node.finding.place());
             }
             places.extend(node.finding.also_at.iter().map(ToString::to_string));

@@ -26,26 +26,38 @@ impl Disagreement {
 /// The disagreements that still wait for the person, given groups in order of rank.
 pub fn find(groups: &[Arc<Group>]) -> Vec<Disagreement> {
     let is_ruled = |group: &Group| group.members.iter().any(|node| node.decision() == Some(Decision::Confirm));
-    let unruled: Vec<&Node> = (groups.iter().filter(|group| group.status.is_live() && !is_ruled(group)))
-        .flat_map(|group| group.members.iter().map(AsRef::as_ref))
-        .filter(|node: &&Node| node.closing().is_none())
-        .collect();
-    let places = AnchorIndex::new(unruled.iter().copied());
+    let mut unruled: Vec<(&Group, &Node)> = Vec::new();
+    for group in groups.iter().filter(|group| group.status.is_live() && !is_ruled(group)) {
+        let open = group.members.iter().filter(|node| node.closing().is_none());
+        unruled.extend(open.map(|node| (group.as_ref(), node.as_ref())));
+    }
+    let places = AnchorIndex::new(unruled.iter().map(|(_, node)| *node));
     let mut seen = BTreeSet::new();
     let mut found = Vec::new();
-    for node in unruled.iter().copied() {
+    for (group, node) in unruled.iter().copied() {
         // One opponent each is enough to bring every contested finding up, and keeps the list linear.
         let overlapping = node.finding.anchor().into_iter().flat_map(|anchor| places.near(anchor, 0));
-        let opponent = overlapping.filter(|other| clashes(node, unruled[*other])).min();
+        let is_opponent =
+            |(other_group, other): (&Group, &Node)| clashes(node, other) && !are_both_real(group, other_group);
+        let opponent = overlapping.filter(|other| is_opponent(unruled[*other])).min();
         let clash = opponent.map(|other| {
-            let mut pair = [node, unruled[other]];
+            let mut pair = [node, unruled[other].1];
             pair.sort_by_key(|side| (side.finding.priority, side.finding.kind));
             Disagreement::Clash(pair.map(|side| side.id.clone()))
         });
-        let challenge = node.peer_opinions(Stance::Challenge).next().map(|_| Disagreement::Challenge(node.id.clone()));
+        // A minor finding that a peer has refuted is folded away, and must not come back as a banner.
+        let is_settled = group.refuted && group.demoted && !node.finding.priority.is_severe();
+        let is_challenged = !is_settled && node.peer_opinions(Stance::Challenge).next().is_some();
+        let challenge = is_challenged.then(|| Disagreement::Challenge(node.id.clone()));
         found.extend(clash.into_iter().chain(challenge).filter(|disagreement| seen.insert(disagreement.clone())));
     }
     found
+}
+
+/// Two findings that peers have checked and kept apart are two faults on one line, and nobody has to choose.
+fn are_both_real(one: &Group, other: &Group) -> bool {
+    let is_verified = |group: &Group| group.lead().peer_opinions(Stance::Confirm).next().is_some();
+    one.lead().id != other.lead().id && is_verified(one) && is_verified(other)
 }
 
 pub(super) fn clashes(one: &Node, other: &Node) -> bool {

@@ -31,6 +31,24 @@ fn the_seat_that_filed_a_finding_answers_remembers_and_changes_nothing() {
 }
 
 #[test]
+fn rewording_a_finding_keeps_its_conversation() {
+    let world = World::cart();
+    let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
+        ("qa", 0) => file(stale_total()),
+        ("asked", _) if asked.opening.contains("And then?") => prose("Clear it on line 7."),
+        ("asked", _) => prose("Nothing resets it."),
+        _ => finish(),
+    });
+    world.review(CHANGE);
+    let mut terminal = Terminal::open(&world, &["open", CHANGE]);
+    terminal.wait_for("survives").press("]AWhy?\r").wait_for("Nothing resets it.").press("q");
+    terminal.press("i").wait_for("Rewording").press(&"\x15\x7f".repeat(9)).press("Reset it here\nPlease.\r");
+    terminal.wait_for("edited by you").press("AAnd then?\r").wait_for("Clear it on line 7.");
+    let follow_up = model.asked().pop().unwrap().opening;
+    assert!(follow_up.contains("Reset it here") && follow_up.contains("qa: Nothing resets it."), "{follow_up}");
+}
+
+#[test]
 fn a_selection_is_sent_with_the_question() {
     let world = World::cart();
     let model = Model::start(&world, |asked| if asked.role == "asked" { prose("It is a cache.") } else { finish() });

@@ -59,9 +59,18 @@ fn unpack(name: &str) -> Vec<u8> {
 
 #[test]
 fn a_store_of_format_1_opens_whole() {
+    assert_opens_whole("format-1");
+}
+
+#[test]
+fn a_store_of_format_2_opens_whole() {
+    assert_opens_whole("format-2");
+}
+
+fn assert_opens_whole(name: &str) {
     let world = World::cart();
-    write(&world.path("home/store.redb"), unpack("format-1.redb.gz"));
-    let then: Value = serde_json::from_slice(&unpack("format-1.json.gz")).unwrap();
+    write(&world.path("home/store.redb"), unpack(&format!("{name}.redb.gz")));
+    let then: Value = serde_json::from_slice(&unpack(&format!("{name}.json.gz"))).unwrap();
     assert_holds(&everything(&world.path("home")), &then, "");
     let review = world.show(PULL);
     assert_eq!(find(&review["nodes"], "reviewer", "person")["body"], "My own words");

@@ -69,8 +69,30 @@ fn a_challenge_demotes_a_lesser_finding_but_never_a_severe_one_or_a_check() {
         space.give_opinion(&id, opinion(ENGINEER, Stance::Challenge)).unwrap();
         let review = review(&space);
         assert_eq!((review.groups[0].demoted, review.verdict.outcome), (demoted, before));
-        assert_eq!(review.disagreements, [Disagreement::Challenge(id)]);
+        let expected = if demoted { vec![] } else { vec![Disagreement::Challenge(id)] };
+        assert_eq!(review.disagreements, expected);
     }
+}
+
+#[test]
+fn two_faults_on_one_line_are_no_disagreement_once_peers_have_confirmed_both() {
+    let mut space = clean_space();
+    let severe = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL, 4, 0.9));
+    let minor = file(&mut space, QA, bug(P3, SQL_INJECTION, 4, 0.9));
+    space.give_opinion(&severe, opinion(QA, Stance::Confirm)).unwrap();
+    assert_eq!(review(&space).disagreements.len(), 1);
+    space.give_opinion(&minor, opinion(ENGINEER, Stance::Confirm)).unwrap();
+    assert_eq!(review(&space).disagreements, []);
+}
+
+#[test]
+fn a_duplicate_that_a_peer_names_two_lines_away_is_listed_as_another_place() {
+    let mut space = clean_space();
+    let original = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL, 4, 0.9));
+    let duplicate = file(&mut space, ENGINEER, bug(P2, SQL_INJECTION, 6, 0.9));
+    space.mark_duplicate(&duplicate, &original).unwrap();
+    let place = space.nodes[&duplicate].finding.place().unwrap();
+    assert_eq!(review(&space).groups[0].other_places(), [place]);
 }
 
 #[test]
