@@ -14,6 +14,8 @@ use crate::text::prefix;
 const MAX_COMPARISONS: usize = 10_000;
 const MIN_SIMILARITY: f32 = 0.4;
 const MAX_LINE: usize = 2000;
+/// An ordinary line is always compared in full, so that a busy machine does not change what is marked.
+const MAX_UNTIMED_TOKENS: usize = 100;
 const TIMEOUT: Duration = Duration::from_millis(1);
 
 /// Words, runs of spaces, and each other character.
@@ -77,7 +79,9 @@ pub fn changed_words(old: &str, new: &str) -> [Vec<Range<usize>>; 2] {
     let mut changed = <[Vec<Range<usize>>; 2]>::default();
     let mut at = [0, 0];
     let mut kept = 0;
-    for step in capture_diff_slices_deadline(Algorithm::Myers, &lines[0], &lines[1], Some(Instant::now() + TIMEOUT)) {
+    let is_long = lines.iter().any(|tokens| tokens.len() > MAX_UNTIMED_TOKENS);
+    let deadline = is_long.then(|| Instant::now() + TIMEOUT);
+    for step in capture_diff_slices_deadline(Algorithm::Myers, &lines[0], &lines[1], deadline) {
         for (side, range) in [step.old_range(), step.new_range()].into_iter().enumerate() {
             let bytes = at[side]..at[side] + lines[side][range].iter().map(|token| token.len()).sum::<usize>();
             let line = [old, new][side];
