@@ -15,7 +15,7 @@ pub enum Undo {
     Viewed(String, BTreeSet<PartKey>),
     Waivers(Vec<Reviewer>),
     FixedBy(NodeId, Reviewer),
-    Wording(NodeId, Wording),
+    Wording { id: NodeId, before: Wording, after: Wording },
     Priority(NodeId, Priority),
     CommentState(NodeId, CommentState),
     Many(Vec<Undo>),
@@ -185,7 +185,7 @@ impl Space {
             Undo::CommentState(id, state) => _ = self.set_comment_state(&id, state),
             Undo::FixedBy(id, by) => self.node_mut(&id)?.fixed_by = Some(by),
             Undo::Viewed(path, parts) => _ = self.set_viewed(&path, parts),
-            Undo::Wording(id, wording) => self.restore_wording(&id, wording)?,
+            Undo::Wording { id, before, after } => self.restore_wording(&id, before, &after)?,
             Undo::Priority(id, priority) => self.set_own_priority(&id, priority)?,
             Undo::Many(steps) => steps.into_iter().rev().try_for_each(|step| self.undo(step))?,
             Undo::Waivers(seats) => {

@@ -117,10 +117,22 @@ impl Space {
             node.reword(node.read_wording(text)?);
             node.draft = None;
         }
-        Ok(Undo::Wording(id.clone(), before))
+        Ok(Undo::Wording { id: id.clone(), before, after: self.wording_of(id)? })
     }
 
-    pub(super) fn restore_wording(&mut self, id: &NodeId, wording: Wording) -> Result<(), String> {
+    fn wording_of(&mut self, id: &NodeId) -> Result<Wording, String> {
+        match self.comment_mut(id) {
+            Some(comment) => Ok(comment.wording.clone()),
+            None => Ok(self.node_mut(id)?.wording()),
+        }
+    }
+
+    /// Takes back the edit that gave `written`, unless that would also erase a later one from another screen.
+    pub(super) fn restore_wording(&mut self, id: &NodeId, wording: Wording, written: &Wording) -> Result<(), String> {
+        let now = self.wording_of(id)?;
+        if (Wording { priority: written.priority, ..now }) != *written {
+            return Err("its text has changed since, and undoing would erase that".to_owned());
+        }
         match self.comment_mut(id) {
             Some(comment) => comment.restore_wording(wording),
             None => self.node_mut(id)?.reword(wording),

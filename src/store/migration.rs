@@ -2,7 +2,7 @@
 
 mod own_words;
 
-use redb::{ReadableTable, WriteTransaction};
+use redb::{ReadableTable, TableDefinition, WriteTransaction};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -36,6 +36,7 @@ pub fn from_format_1(txn: &WriteTransaction) -> Result<(), Failure> {
     if format.get("version")?.map(|version| version.value()) != Some(1) {
         return Ok(());
     }
+    shut_out_format_1(txn)?;
     for row in txn.open_table(REVISIONS)?.iter()? {
         let (space, _) = row?;
         migrate_space(txn, space.value())?;
@@ -43,6 +44,14 @@ pub fn from_format_1(txn: &WriteTransaction) -> Result<(), Failure> {
     }
     migrate_journals(txn)?;
     format.insert("version", 2)?;
+    Ok(())
+}
+
+/// The first version checks the format only when it starts, so one of its screens may still be open. It reads the table
+/// `revisions` before every write. With another type under that name it fails, and writes no records of format 1.
+fn shut_out_format_1(txn: &WriteTransaction) -> Result<(), Failure> {
+    txn.rename_table(TableDefinition::<&str, u64>::new("revisions"), REVISIONS)?;
+    txn.open_table(TableDefinition::<(), ()>::new("revisions"))?;
     Ok(())
 }
 

@@ -163,6 +163,11 @@ impl Store {
         let (space, result, written) = self.attempt(|database| {
             let txn = database.begin_write()?;
             let mut before = known.clone();
+            let format = txn.open_table(FORMAT)?.get("version")?.map(|version| version.value());
+            if format != Some(FORMAT_VERSION) {
+                let error = Error::new("a newer Quorate has migrated the store", "Quit, and start the newer one.");
+                return Ok((before, Err(error), false));
+            }
             records::refresh(&mut before, &txn.open_table(records::REVISIONS)?, &txn.open_table(records::RECORDS)?)?;
             let mut after = before.clone();
             let mut extras = Extras::default();
@@ -267,6 +272,8 @@ mod tests {
             Ok(txn.commit()?)
         };
         store.attempt(raise).unwrap();
+        let error = store.update(&Space::default(), |_, _| Ok(())).unwrap_err();
+        assert!(error.cause.contains("a newer Quorate"), "{error}");
         store.close();
         for _ in 0..2 {
             let error = Store::open(folder.path()).err().unwrap();

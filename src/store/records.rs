@@ -10,7 +10,7 @@ use super::Failure;
 use crate::review::{Comment, Node, NodeId, Reply, Space};
 
 /// Space → its latest revision.
-pub const REVISIONS: TableDefinition<&str, u64> = TableDefinition::new("revisions");
+pub const REVISIONS: TableDefinition<&str, u64> = TableDefinition::new("space_revisions");
 /// (Space, record) → (the revision that last wrote it, JSON).
 pub const RECORDS: TableDefinition<(&str, &str), (u64, &[u8])> = TableDefinition::new("records");
 /// Node → space.

@@ -305,6 +305,17 @@ fn two_screens_that_edit_one_draft_or_comment_keep_both_texts() {
 }
 
 #[test]
+fn undo_does_not_erase_what_another_screen_wrote() {
+    let world = World::cart();
+    let mut first = Terminal::open(&world, &["open"]);
+    first.wait_for("HOLD").press(")mStart\r").wait_for("Saved");
+    let mut second = Terminal::open(&world, &["open"]);
+    second.wait_for("Start").press("]i").wait_for("My comment on").press(" of two\r").wait_for("Saved");
+    first.wait_for("Start of two").press("u").wait_for("has changed since");
+    assert_eq!(comments(&world, CHANGE, "body"), ["Start of two"]);
+}
+
+#[test]
 fn joiners_are_stored_and_published_as_written_and_only_drawn_as_escapes() {
     let written = "می\u{200c}خواهم 👩\u{200d}💻 a\u{200f}b";
     let mut world = World::cart();

@@ -78,6 +78,18 @@ fn assert_opens_whole(name: &str) {
 }
 
 #[test]
+fn a_screen_of_the_first_version_cannot_write_to_a_migrated_store() {
+    let world = World::cart();
+    write(&world.path("home/store.redb"), unpack("format-1.redb.gz"));
+    world.show(PULL);
+    // That version opens this table before each write.
+    let revisions = redb::TableDefinition::<&str, u64>::new("revisions");
+    let database = redb::Database::open(world.path("home/store.redb")).unwrap();
+    let txn = database.begin_write().unwrap();
+    assert!(matches!(txn.open_table(revisions), Err(redb::TableError::TableTypeMismatch { .. })));
+}
+
+#[test]
 fn what_was_done_in_a_store_of_format_1_is_still_in_the_audit_trail() {
     let world = World::cart();
     write(&world.path("home/store.redb"), unpack("format-1.redb.gz"));

@@ -261,7 +261,7 @@ impl Worker {
                 };
                 match step {
                     // Taking it back would show a sent comment as an unsent draft.
-                    Step::Stored(Undo::Wording(id, _)) if is_any_on_github(&before, [&id]) => {
+                    Step::Stored(Undo::Wording { id, .. }) if is_any_on_github(&before, [&id]) => {
                         return Err(Error::new(
                             "GitHub is unchanged: those words are published, and cannot be taken back here",
                             "Edit or delete them on GitHub.",
