@@ -58,8 +58,8 @@ impl Closing {
         should_ask
     }
 
-    /// Whether the seat has answered that its review is not clean, and still filed nothing.
+    /// Whether the seat was asked, and has neither filed anything nor answered that its review is clean.
     pub fn admits_a_gap(&self, nothing_to_file: Option<bool>) -> bool {
-        self.was_questioned && !self.has_filed && nothing_to_file == Some(false)
+        self.was_questioned && !self.has_filed && nothing_to_file != Some(true)
     }
 }

@@ -338,7 +338,7 @@ impl Conversation<'_> {
             return Ok((results, None));
         }
         if self.closing.admits_a_gap(nothing_to_file) {
-            return Err(fell_short("it filed nothing, and said that it could not call the change clean"));
+            return Err(fell_short("it filed nothing, and when asked did not call the change clean"));
         }
         self.check_nothing_is_lost().map(|()| (results, Some(summary)))
     }

@@ -268,8 +268,8 @@ fn verdict_after_a_dismissal(push: (&str, &str)) -> Value {
         let filed: Vec<_> = wipes.map(|(path, line, _)| ("add_review_node", sql_finding(path, line))).collect();
         if asked.role == "engineer" && asked.turn == 0 { work(&filed, "") } else { finish() }
     });
-    let purge = "from settings import DRY_RUN\n\n\ndef purge_all():\n    if not DRY_RUN: wipe()\n";
-    world.commit("Add", &[("purge.py", purge), ("settings.py", "DRY_RUN = 1\n"), ("main.py", "import purge\n")]);
+    let purge = "from settings import DRY_RUN\n\n\ndef go():\n    if not DRY_RUN: wipe()\n";
+    world.commit("Add", &[("db.py", purge), ("settings.py", "DRY_RUN = 1\n"), ("main.py", "import db\n")]);
     world.rule("dismiss", &world.review(CHANGE)["nodes"][0]);
     world.commit("Push", &[push]);
     world.review(CHANGE)["verdict"]["outcome"].clone()
@@ -278,8 +278,8 @@ fn verdict_after_a_dismissal(push: (&str, &str)) -> Value {
 #[test]
 fn a_dismissal_does_not_outlive_what_it_rested_on_in_another_file() {
     assert_eq!(verdict_after_a_dismissal(("settings.py", "DRY_RUN = 0\n")), "hold");
-    assert_eq!(verdict_after_a_dismissal(("main.py", "import purge\npurge.purge_all()\n")), "hold");
-    assert_eq!(verdict_after_a_dismissal(("main.py", "import purge\nprint(purge)\n")), "ship");
+    assert_eq!(verdict_after_a_dismissal(("main.py", "import db\ndb.go()\n")), "hold");
+    assert_eq!(verdict_after_a_dismissal(("main.py", "import db\nprint(db)\n")), "ship");
 }
 
 #[test]

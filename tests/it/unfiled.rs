@@ -104,6 +104,7 @@ fn a_seat_that_files_nothing_is_asked_once_whatever_its_words() {
             let (review, model) = review_with(vec![closing.clone(), closing]);
             assert_eq!(model.asked_of("engineer").len(), 2, "{words}");
             assert_eq!(review["reviewers"][0]["notes"], json!([words]));
+            assert_eq!(state_and_outcome(&review), json!(["incomplete", "hold"]), "{words}");
         }
     }
 }

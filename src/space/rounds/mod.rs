@@ -122,6 +122,7 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
             Arc::make_mut(reply).path = Some(path.clone());
         }
     }
+    rereading::reread_lapsed_rulings(earlier, space);
     move_other_places(space, &renames, &old_snapshot, snapshot)
 }
 

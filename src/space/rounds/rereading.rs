@@ -113,6 +113,18 @@ pub fn keep_what_is_still_read(earlier: &Space, space: &mut Space, push: &Push) 
     space.read = Arc::new(still_read);
 }
 
+/// A ruling that no longer holds only matters if seats look at its file again.
+pub fn reread_lapsed_rulings(earlier: &Space, space: &mut Space) {
+    for node in space.nodes.values().filter(|node| node.is_ruling_stale && node.rule.is_none()) {
+        let has_just_lapsed = earlier.nodes.get(&node.id).is_some_and(|before| !before.is_ruling_stale);
+        if has_just_lapsed && let Some(path) = &node.finding.path {
+            for read in Arc::make_mut(&mut space.read).values_mut() {
+                read.remove(path);
+            }
+        }
+    }
+}
+
 /// The person's marks stay on unchanged hunks, unless that would let them miss that something was taken out.
 fn keep_marks(space: &mut Space, renames: &HashMap<String, String>, taken_back: &[String]) {
     let viewed = Arc::make_mut(&mut space.viewed);
