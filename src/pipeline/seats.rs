@@ -6,6 +6,7 @@ use std::sync::Arc;
 
 use futures_util::StreamExt;
 use futures_util::future::join_all;
+use rayon::prelude::*;
 
 use super::{Pipeline, PipelineOptions, context};
 use crate::analysis::{self, Outline};
@@ -88,7 +89,8 @@ impl Pipeline<'_> {
 
 /// A file that cannot be read is left out. It stays unread, which the verdict reports.
 fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile> {
-    let steps = space.change.cohorts.iter().flat_map(|cohort| cohort.steps.iter().map(move |step| (cohort, step)));
+    let steps =
+        space.change.cohorts.par_iter().flat_map(|cohort| cohort.steps.par_iter().map(move |step| (cohort, step)));
     let mut exhibits: Vec<ShownFile> = steps
         .filter_map(|(cohort, step)| {
             let file = space.change.file(&step.path).filter(|file| file.role != FileRole::Credentials)?.clone();
