@@ -9,7 +9,7 @@ use super::dialect::{Dialect, Extra};
 use super::json::{array, count, field, items, merge, object, take, text};
 use super::protocol::Protocol;
 use crate::config::ModelConfig;
-use crate::llm::{End, Reply, Tokens, Tool, ToolCall, Transcript, Turn};
+use crate::llm::{End, Reply, Tokens, Tool, ToolCall, ToolResult, Transcript, Turn};
 
 /// The fields whose text arrives in pieces.
 const GROWING: &[&str] =
@@ -17,28 +17,33 @@ const GROWING: &[&str] =
 
 pub struct ChatCompletions;
 
+/// The conversation as chat messages. Ollama has the same form, apart from its tool results.
+pub(super) fn messages(transcript: &Transcript, result_message: fn(&ToolResult) -> Value) -> Vec<Value> {
+    let mut messages = vec![
+        json!({ "role": "system", "content": transcript.system }),
+        json!({ "role": "user", "content": transcript.opening() }),
+    ];
+    for turn in &transcript.turns {
+        match turn {
+            Turn::Reply(reply) => messages.push(reply.native.clone()),
+            Turn::Assistant(text) => messages.push(json!({ "role": "assistant", "content": text })),
+            Turn::User(text) => messages.push(json!({ "role": "user", "content": text })),
+            Turn::Results(results) => messages.extend(results.iter().map(result_message)),
+        }
+    }
+    messages
+}
+
 impl Protocol for ChatCompletions {
     fn chat_path(&self, _: &str) -> String {
         "chat/completions".to_owned()
     }
 
     fn request(&self, config: &ModelConfig, dialect: &Dialect, transcript: &Transcript) -> Value {
-        let mut messages = vec![
-            json!({ "role": "system", "content": transcript.system }),
-            json!({ "role": "user", "content": transcript.opening() }),
-        ];
-        for turn in &transcript.turns {
-            match turn {
-                Turn::Reply(reply) => messages.push(reply.native.clone()),
-                Turn::Assistant(text) => messages.push(json!({ "role": "assistant", "content": text })),
-                Turn::User(text) => messages.push(json!({ "role": "user", "content": text })),
-                Turn::Results(results) => {
-                    messages.extend(results.iter().map(
-                        |result| json!({ "role": "tool", "tool_call_id": result.call_id, "content": result.text }),
-                    ))
-                }
-            }
-        }
+        let mut messages = messages(
+            transcript,
+            |result| json!({ "role": "tool", "tool_call_id": result.call_id, "content": result.text }),
+        );
         // Routers pass these marks on to Anthropic, which caches nothing without them.
         if config.model.starts_with("anthropic/") && dialect.takes(Extra::CacheControl) {
             mark_for_cache(&mut messages, transcript);

@@ -7,7 +7,7 @@ use super::json::{array, count, field, items, merge, take, text};
 use super::protocol::Protocol;
 use super::{Problem, chat};
 use crate::config::ModelConfig;
-use crate::llm::{End, Reply, Tokens, ToolCall, Transcript, Turn};
+use crate::llm::{End, Reply, Tokens, ToolCall, Transcript};
 
 pub struct Ollama;
 
@@ -25,22 +25,10 @@ impl Protocol for Ollama {
     }
 
     fn request(&self, config: &ModelConfig, dialect: &Dialect, transcript: &Transcript) -> Value {
-        let mut messages = vec![
-            json!({ "role": "system", "content": transcript.system }),
-            json!({ "role": "user", "content": transcript.opening() }),
-        ];
-        for turn in &transcript.turns {
-            match turn {
-                Turn::Reply(reply) => messages.push(reply.native.clone()),
-                Turn::Assistant(text) => messages.push(json!({ "role": "assistant", "content": text })),
-                Turn::User(text) => messages.push(json!({ "role": "user", "content": text })),
-                Turn::Results(results) => messages.extend(
-                    results
-                        .iter()
-                        .map(|result| json!({ "role": "tool", "tool_name": result.name, "content": result.text })),
-                ),
-            }
-        }
+        let messages = super::chat::messages(
+            transcript,
+            |result| json!({ "role": "tool", "tool_name": result.name, "content": result.text }),
+        );
         let mut request = json!({
             "model": config.model,
             "stream": true,
