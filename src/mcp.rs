@@ -118,7 +118,10 @@ impl Server {
             session.space().refresh().is_ok_and(|review| review.space.meta.round.head == session.opened.snapshot.head)
         };
         let known = known.filter(is_current);
-        if let Some(session) = known.clone().filter(|_| !must_be_fresh && !matches!(target, Target::Local(_))) {
+        if let Some(session) = known.clone()
+            && !must_be_fresh
+            && !matches!(target, Target::Local(_))
+        {
             return Ok(session);
         }
         let opened =

@@ -24,8 +24,10 @@ impl AnalysisContext<'_> {
     /// `None` if it is not a file in a language that the graph knows.
     pub(super) fn source_file(&self, path: &str, blob: &Blob) -> Result<Option<Result<SourceFile, PassedOver>>> {
         self.check_cancelled()?;
-        let Some(language) = Language::of_path(path).filter(|_| matches!(blob.mode, Mode::File | Mode::Executable))
-        else {
+        if !matches!(blob.mode, Mode::File | Mode::Executable) {
+            return Ok(None);
+        }
+        let Some(language) = Language::of_path(path) else {
             return Ok(None);
         };
         let symbols = self.cache.get_or(&[&cache_name(language, blob)], || {

@@ -2,7 +2,7 @@
 
 mod cache;
 mod credentials;
-mod facts;
+mod file_report;
 mod indexing;
 mod lens;
 mod masked_file;
@@ -23,7 +23,7 @@ use rayon::prelude::*;
 use tokio_util::sync::CancellationToken;
 
 use self::cache::Cache;
-use self::facts::Facts;
+use self::file_report::FileReport;
 use crate::checks::links::{Document, Links};
 use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result, cancelled};
@@ -77,34 +77,35 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
     let tree = tree?;
     snapshot.prefetch(entries.iter().flat_map(|entry| [entry.old, entry.new]).flatten());
     let marked = snapshot.marked_generated(&entries.iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>())?;
-    let examine = |entry: &Entry| context.facts(entry, role(entry, marked.contains(&entry.path)), &project);
-    let mut facts: Vec<Facts> = entries.par_iter().map(examine).collect::<Result<_>>()?;
+    let examine = |entry: &Entry| context.report_on(entry, role(entry, marked.contains(&entry.path)), &project);
+    let mut reports: Vec<FileReport> = entries.par_iter().map(examine).collect::<Result<_>>()?;
 
     let (graph, passed_over) = context.index(&tree, entries.iter().map(|entry| entry.path.as_str()))?;
-    let is_read = |facts: &Facts| facts.file.role == FileRole::Source && !passed_over.contains_key(&facts.file.path);
+    let is_read =
+        |report: &FileReport| report.file.role == FileRole::Source && !passed_over.contains_key(&report.file.path);
     let sources = entries
         .par_iter()
-        .zip(&mut facts)
-        .filter(|(entry, facts)| is_read(facts) && Language::of_path(&entry.path).is_some());
-    let sources = sources.map(|(entry, facts)| {
+        .zip(&mut reports)
+        .filter(|(entry, report)| is_read(report) && Language::of_path(&entry.path).is_some());
+    let sources = sources.map(|(entry, report)| {
         let before = entry
             .old
             .map(|blob| context.source_file(entry.base_path(), &blob))
             .transpose()?
             .flatten()
             .and_then(Result::ok);
-        Ok(ChangedSource { path: entry.path.clone(), before, lines: std::mem::take(&mut facts.lines) })
+        Ok(ChangedSource { path: entry.path.clone(), before, lines: std::mem::take(&mut report.lines) })
     });
     let impact = Impact::new(&graph, sources.collect::<Result<_>>()?);
 
-    let removed_lines: HashSet<u32> = facts.iter().flat_map(|facts| facts.removed_lines.iter().copied()).collect();
-    let mut diagnostics: Vec<Diagnostic> = facts
+    let removed_lines: HashSet<u32> = reports.iter().flat_map(|report| report.removed_lines.iter().copied()).collect();
+    let mut diagnostics: Vec<Diagnostic> = reports
         .iter()
-        .flat_map(Facts::diagnostics)
+        .flat_map(FileReport::diagnostics)
         .filter(|diagnostic| diagnostic.unless_moved.is_none_or(|line| !removed_lines.contains(&line)))
         .collect();
-    let relevant: Vec<_> = entries.iter().zip(facts.iter().map(|facts| facts.api)).collect();
-    let files: Vec<ChangedFile> = facts.into_iter().map(|facts| facts.file).collect();
+    let relevant: Vec<_> = entries.iter().zip(reports.iter().map(|report| report.api)).collect();
+    let files: Vec<ChangedFile> = reports.into_iter().map(|report| report.file).collect();
     let ((by_symbols, cohorts), (descriptions, by_links)) = rayon::join(
         || (checks::symbols::check(&impact, snapshot), graph::cohorts(&impact, &files)),
         || (checks::api::compare_descriptions(snapshot, &relevant), context.broken_links(&tree, &entries)),

@@ -87,7 +87,8 @@ impl Doctor<'_> {
 
     fn try_model(&self, model: &ModelConfig) -> Result<String> {
         panel::Model::connect(model, self.environment)?;
-        let Some(url) = model.base_url.as_ref().filter(|_| !model.provider.is_a_program()) else {
+        let url = if model.provider.is_a_program() { None } else { model.base_url.as_ref() };
+        let Some(url) = url else {
             let program = model.program();
             let found = which::which_in(program, self.environment.variable("PATH"), &self.environment.folder);
             return found

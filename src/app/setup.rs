@@ -8,6 +8,7 @@ use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::home::{Home, create_private_folder, replace_file};
 use crate::llm::{Api, End, Tool, Transcript};
+use crate::review::Word;
 
 /// Enough for a local server to load the model.
 const TRIAL_TIMEOUT_SECONDS: u64 = 120;

@@ -34,7 +34,9 @@ impl Tab<'_> {
     /// Clicks what was chosen last. One that something covers gets a click from script instead.
     pub(super) async fn click_chosen(&self, is_watched: bool) -> Result<()> {
         let point = self.call::<Option<[f64; 2]>>("aim", ()).await?.map(|[x, y]| Point::new(x, y));
-        if let Some(point) = point.filter(|_| is_watched) {
+        if let Some(point) = point
+            && is_watched
+        {
             self.page.move_mouse(point).await.context("the page takes no mouse", LOOK)?;
         }
         if is_watched {

@@ -64,7 +64,10 @@ pub fn check(path: &str, diff: &FileDiff) -> Vec<Diagnostic> {
         ));
     };
     for number in added.iter().copied() {
-        if let Some(value) = THEIR_TEXT.captures(text.line(number)).filter(|_| is_script(number) && is_new(&number)) {
+        if let Some(value) = THEIR_TEXT.captures(text.line(number))
+            && is_script(number)
+            && is_new(&number)
+        {
             let body = format!(
                 "`{}` is pasted into the script before it runs, so whoever writes that text can run commands with this \
                  job's token and secrets. Pass it through `env:` and quote the variable.",

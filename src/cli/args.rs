@@ -185,7 +185,7 @@ pub enum Command {
 
 #[derive(Subcommand)]
 pub enum Forget {
-    /// Forget one fact, or all that are listed
+    /// Forget one dismissal, or all that are listed
     Forget {
         #[arg(required_unless_present = "all")]
         id: Option<String>,

@@ -136,13 +136,16 @@ fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
         Command::Memory { forget: Some(Forget::Forget { id, .. }), .. } => {
             console::print(&format!(
                 "Forgot {}.",
-                count(app.spaces().forget(id.as_deref(), app.targets().current_repository_name().as_deref())?, "fact")
+                count(
+                    app.spaces().forget(id.as_deref(), app.targets().current_repository_name().as_deref())?,
+                    "dismissal"
+                )
             ))?;
         }
-        Command::Memory { json: true, .. } => console::print(&terminal::json(&json::facts(
+        Command::Memory { json: true, .. } => console::print(&terminal::json(&json::dismissals(
             &app.spaces().dismissals(app.targets().current_repository_name().as_deref())?,
         )))?,
-        Command::Memory { .. } => console::print(&report::facts(
+        Command::Memory { .. } => console::print(&report::dismissals(
             &app.spaces().dismissals(app.targets().current_repository_name().as_deref())?,
         ))?,
         Command::Mcp { reviewer } => mcp::serve(app, outside_reviewer(&reviewer)?)?,

@@ -21,7 +21,9 @@ pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
             Some((stage, rest)) if rest.contains(" of ") && !std::io::stderr().is_terminal() => Some(stage.to_owned()),
             _ => activity.clone(),
         };
-        if let Some(activity) = meta.round.activity.as_ref().filter(|_| stage(&before) != stage(&meta.round.activity)) {
+        if let Some(activity) = meta.round.activity.as_ref()
+            && stage(&before) != stage(&meta.round.activity)
+        {
             console::note(&format!("{:>11}  {}", "", terminal::line(activity)));
         }
         if meta.round.head != head || meta.status != SpaceStatus::InProgress {

@@ -1,6 +1,6 @@
 //! The review as plain text.
 
-use crate::review::{Cohort, Dismissal, FileStatus, Grouping, Review, ReviewItem, SeatState, Stance, Step};
+use crate::review::{Cohort, Dismissal, FileStatus, Grouping, Review, ReviewItem, SeatState, Stance, Step, Word};
 use crate::store::Entry as JournalEntry;
 use crate::text::terminal::{line, wrap};
 use crate::text::{count, short_sha};
@@ -28,9 +28,9 @@ pub fn review(review: &Review) -> String {
     let base = short_sha(&meta.round.base);
     let head = short_sha(&meta.round.head);
     let title = format!("{}  {}", line(&meta.label), line(&meta.title));
-    let facts =
+    let details =
         format!("{base}..{head}, {}, round {}, {}", count(change.files.len(), "file"), meta.round.number, meta.level);
-    let mut blocks = vec![vec![title, facts]];
+    let mut blocks = vec![vec![title, details]];
     blocks.extend(meta.walkthrough.iter().map(|walkthrough| indented(&walkthrough.text, 0).collect()));
     blocks.push(change.cohorts.iter().flat_map(|each| cohort(each, review)).collect());
 
@@ -66,14 +66,13 @@ fn cohort(cohort: &Cohort, review: &Review) -> Vec<String> {
         let counts = (file.added + file.removed > 0).then(|| format!("+{} -{}", file.added, file.removed));
         let reason =
             (cohort.grouping == Grouping::Graph && file.status != FileStatus::Deleted).then(|| step.reason.clone());
-        let remarks = counts
+        let notes = counts
             .into_iter()
             .chain(file.old_path.iter().map(|old| format!("from {old}")))
             .chain(file.notes.clone())
             .chain(reason);
         Some(
-            line(&format!("  {:<8} {}  {}", file.status, file.path, remarks.collect::<Vec<_>>().join(", ")))
-                .into_owned(),
+            line(&format!("  {:<8} {}  {}", file.status, file.path, notes.collect::<Vec<_>>().join(", "))).into_owned(),
         )
     };
     let insights = cohort.insights.iter().map(|insight| format!("  · {}", line(insight)));
@@ -138,17 +137,17 @@ fn entries_of<'a>(entries: impl Iterator<Item = (String, &'a JournalEntry)>) -> 
     if lines.is_empty() { "Nothing has been logged there.".to_owned() } else { lines.join("\n") }
 }
 
-pub fn facts(facts: &[Dismissal]) -> String {
+pub fn dismissals(dismissals: &[Dismissal]) -> String {
     let mut lines = Vec::new();
-    for facts in facts.chunk_by(|one, next| one.repository == next.repository) {
-        lines.push(facts[0].repository.clone());
-        lines.extend(facts.iter().map(|fact| {
-            let reason = fact.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
+    for dismissals in dismissals.chunk_by(|one, next| one.repository == next.repository) {
+        lines.push(dismissals[0].repository.clone());
+        lines.extend(dismissals.iter().map(|dismissal| {
+            let reason = dismissal.reason.as_ref().map(|reason| format!(": {reason}")).unwrap_or_default();
             format!(
                 "  {}  {} ({}){reason}",
-                fact.id,
-                fact.finding.title,
-                fact.finding.path.as_deref().unwrap_or("no file")
+                dismissal.id,
+                dismissal.finding.title,
+                dismissal.finding.path.as_deref().unwrap_or("no file")
             )
         }));
     }

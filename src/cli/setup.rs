@@ -6,6 +6,7 @@ use crate::app::setup::{self, Choice};
 use crate::config::Provider;
 use crate::environment::Environment;
 use crate::error::Result;
+use crate::review::Word;
 use crate::text::name_some;
 
 const MAX_LISTED_MODELS: usize = 200;

@@ -28,11 +28,11 @@ pub fn ask_consent(
     yes: bool,
 ) -> Result<Vec<Permission>> {
     let mut granted = Vec::new();
-    for permission in
-        app.workflows().questions(opened, space, workflow).into_iter().filter(|_| yes || std::io::stdin().is_terminal())
-    {
-        let exhibit: String = permission.exhibit.lines().map(|line| format!("\n    {line}")).collect();
-        console::note(&format!("{}{exhibit}{}", permission.question, if yes { "\nYes, by --yes." } else { "" }));
+    let can_answer = yes || std::io::stdin().is_terminal();
+    let questions = if can_answer { app.workflows().questions(opened, space, workflow) } else { Vec::new() };
+    for permission in questions {
+        let subject: String = permission.subject.lines().map(|line| format!("\n    {line}")).collect();
+        console::note(&format!("{}{subject}{}", permission.question, if yes { "\nYes, by --yes." } else { "" }));
         granted.extend((yes || console::agrees("Go ahead?")?).then_some(permission));
     }
     Ok(granted)

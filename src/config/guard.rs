@@ -1,18 +1,39 @@
 //! The one check that every action on the outside world passes.
 
+use serde::{Deserialize, Serialize};
+
 use crate::error::{Error, ErrorKind, Result};
-use crate::review::vocabulary;
+use crate::review::parse_leniently;
 
-vocabulary! {
-    /// Something that reaches outside Quorate, and so must pass the guard.
-    ActionClass, "action" { PrPublish = "prPublish", PrReply = "prReply", PrResolve = "prResolve", ApplyFix = "applyFix",
- RunCommand = "runCommand", FetchDependencies = "fetchDependencies", PressRemote = "pressRemote" }
+/// Something that reaches outside Quorate, and so must pass the guard.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "camelCase")]
+pub enum ActionClass {
+    PrPublish,
+    PrReply,
+    PrResolve,
+    ApplyFix,
+    RunCommand,
+    FetchDependencies,
+    PressRemote,
 }
 
-vocabulary! {
-    #[derive(Default)]
-    Policy, "policy" { #[default] Prompt = "prompt", Allow = "allow", Deny = "deny" }
+parse_leniently!(ActionClass, "action");
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Policy {
+    #[default]
+    Prompt,
+    Allow,
+    Deny,
 }
+
+parse_leniently!(Policy, "policy");
 
 /// Whether a person has said yes to exactly this action.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

@@ -1,16 +1,28 @@
 //! Which model answers, and where it is.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use url::Url;
 
-use crate::review::{Seat, vocabulary};
+use crate::review::{Seat, parse_leniently};
 
-vocabulary! {
-    ModelSlot, "model slot" {
-        Default = "default", Cheap = "cheap", Mid = "mid", Top = "top", Engineer = "engineer", Qa = "qa",
-        Architect = "architect", Security = "security", Performance = "performance", Lead = "lead",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ModelSlot {
+    Default,
+    Cheap,
+    Mid,
+    Top,
+    Engineer,
+    Qa,
+    Architect,
+    Security,
+    Performance,
+    Lead,
 }
+
+parse_leniently!(ModelSlot, "model slot");
 
 impl From<Seat> for ModelSlot {
     fn from(seat: Seat) -> Self {
@@ -24,12 +36,25 @@ impl From<Seat> for ModelSlot {
     }
 }
 
-vocabulary! {
-    Provider, "provider" {
-        Anthropic = "anthropic", OpenAi = "openai", Gemini = "gemini", Ollama = "ollama",
-        OpenAiCompatible = "openai-compatible", ClaudeCode = "claude-code", Codex = "codex",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Provider {
+    Anthropic,
+    OpenAi,
+    Gemini,
+    Ollama,
+    #[serde(rename = "openai-compatible")]
+    #[strum(serialize = "openai-compatible")]
+    OpenAiCompatible,
+    #[serde(rename = "claude-code")]
+    #[strum(serialize = "claude-code")]
+    ClaudeCode,
+    Codex,
 }
+
+parse_leniently!(Provider, "provider");
 
 impl Provider {
     /// Whether it is an agent on the user's machine, with a login of its own.
@@ -58,12 +83,23 @@ impl Provider {
     }
 }
 
-vocabulary! {
-    ReasoningEffort, "effort" {
-        None = "none", Minimal = "minimal", Low = "low", Medium = "medium", High = "high", ExtraHigh = "xhigh",
-        Max = "max",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ReasoningEffort {
+    None,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    #[serde(rename = "xhigh")]
+    #[strum(serialize = "xhigh")]
+    ExtraHigh,
+    Max,
 }
+
+parse_leniently!(ReasoningEffort, "effort");
 
 impl ReasoningEffort {
     pub fn is_off(self) -> bool {

@@ -1,12 +1,27 @@
 //! How the screen looks and is driven.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::review::vocabulary;
+use crate::review::parse_leniently;
 
-vocabulary! {
-    ColorDepth, "number of colours" { Full = "truecolor", Indexed = "256", Basic = "16", None = "none" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ColorDepth {
+    #[serde(rename = "truecolor")]
+    #[strum(serialize = "truecolor")]
+    Full,
+    #[serde(rename = "256")]
+    #[strum(serialize = "256")]
+    Indexed,
+    #[serde(rename = "16")]
+    #[strum(serialize = "16")]
+    Basic,
+    None,
 }
+
+parse_leniently!(ColorDepth, "number of colours");
 
 #[derive(Debug, Clone, Deserialize)]
 #[serde(default, deny_unknown_fields)]

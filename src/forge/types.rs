@@ -107,7 +107,7 @@ impl PostedReview {
             author: self.author.clone(),
             is_insider: self.is_insider,
             at: self.submitted_at.clone(),
-            deed: action.map(str::to_owned),
+            action: action.map(str::to_owned),
             body: redact::mask(&self.body).into_owned(),
         })
     }

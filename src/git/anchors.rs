@@ -47,8 +47,13 @@ impl<'a> LineMap<'a> {
         let in_place = successor(edits, start, |edit| edit.start);
         // Code that moved shows up among the inserted lines. A line such as `}` is too common to be told apart.
         let is_distinctive = (start..=end).map(|number| old.line(number).trim().len()).sum::<usize>() >= 12;
-        let inserted = edits.iter().filter(|_| is_distinctive).flat_map(|(_, added)| added.clone());
-        let moved = || inserted.filter(|at| is_same_at(*at)).min_by_key(|at| at.abs_diff(in_place));
+        let inserted = edits.iter().flat_map(|(_, added)| added.clone());
+        let moved = || {
+            if !is_distinctive {
+                return None;
+            }
+            inserted.filter(|at| is_same_at(*at)).min_by_key(|at| at.abs_diff(in_place))
+        };
         let was_edited = edits.iter().any(|(removed, _)| removed.start <= end && start < removed.end);
         let stayed = (is_same_at(in_place) && !was_edited).then_some(in_place);
         let rewritten_alike = || {

@@ -144,7 +144,10 @@ impl FileDiff {
         }
         let modes = (entry.old.map(|blob| blob.mode), entry.new.map(|blob| blob.mode));
         let whole_file_key = (hunks.is_empty() || !mode_notes(entry).is_empty()).then(|| {
-            let id = |blob: Option<Blob>| blob.filter(|_| hunks.is_empty()).map(|blob| blob.id()).unwrap_or_default();
+            let id = |blob: Option<Blob>| match blob {
+                Some(blob) if hunks.is_empty() => blob.id(),
+                _ => String::new(),
+            };
             PartKey(digest(16, [format!("{modes:?}"), id(entry.old), id(entry.new)]))
         });
         let is_all_crlf = [endings.0, endings.1].iter().flatten().all(|style| *style == "CRLF");

@@ -60,7 +60,10 @@ impl Snapshot {
         if then.old == then.new {
             return Ok(base);
         }
-        let (Some(ancestor), Some(ours), Some(theirs)) = (then.old.filter(|_| then.old != base), base, then.new) else {
+        if then.old == base {
+            return Ok(then.new);
+        }
+        let (Some(ancestor), Some(ours), Some(theirs)) = (then.old, base, then.new) else {
             return Ok(then.new);
         };
         let (Content::Text(ancestor_text), Content::Text(our_text), Content::Text(their_text)) =

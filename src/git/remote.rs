@@ -148,7 +148,9 @@ fn parse_url(text: &str, ssh_host: impl Fn(&str) -> Option<String>) -> Option<Re
     };
     let url = url.ok()?;
     let mut host = url.host_str()?.to_owned();
-    if let Some(port) = url.port().filter(|_| url.scheme().starts_with("http")) {
+    if let Some(port) = url.port()
+        && url.scheme().starts_with("http")
+    {
         host = format!("{host}:{port}");
     }
     if url.scheme().contains("ssh") {

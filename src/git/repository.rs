@@ -96,7 +96,9 @@ impl Repository {
 
     /// Uncommitted work is written below `snapshots`, never into the repository.
     pub fn resolve(&self, target: &LocalTarget, snapshots: &Path) -> Result<LocalChange> {
-        if let Some(branch) = worktree::unborn_branch(&self.git).filter(|_| *target == LocalTarget::Current) {
+        if let Some(branch) = worktree::unborn_branch(&self.git)
+            && *target == LocalTarget::Current
+        {
             return self.first_files(branch, snapshots);
         }
         let (base, head) = self.ends(target)?;
@@ -268,7 +270,10 @@ impl Repository {
         let local = usual.iter().map(|name| format!("refs/heads/{name}"));
         let only_branch = || {
             let mut branches = self.git.branches(Some(BranchType::Local)).ok()?.flatten();
-            let (only, _) = branches.next().filter(|_| branches.next().is_none())?;
+            let (only, _) = branches.next()?;
+            if branches.next().is_some() {
+                return None;
+            }
             self.end(only.get().name().ok()?).ok()
         };
         // The branch that the repository began with keeps that in its reflog, through any renaming.

@@ -176,7 +176,9 @@ impl<'a> Impact<'a> {
                     restored.push((&before.path, 0));
                     names.extend(before.symbols.definitions.iter().map(|definition| definition.name.as_str()));
                 }
-            } else if let Some(file) = impact.file.filter(|_| !impact.removed.is_empty()) {
+            } else if let Some(file) = impact.file
+                && !impact.removed.is_empty()
+            {
                 let definitions = &mut Arc::make_mut(&mut files[file as usize].symbols).definitions;
                 restored.push((&before.path, definitions.len()));
                 let old = &before.symbols.imports;

@@ -110,13 +110,11 @@ impl Graph {
         let next_uses = move || {
             let (id, step) = queue.pop_front()?;
             let uses = self.uses_of(id);
-            queue.extend(
-                uses.iter()
-                    .filter(|_| step < steps)
-                    .filter_map(Link::from)
-                    .filter(|user| seen.insert(*user))
-                    .map(|user| (user, step + 1)),
-            );
+            if step < steps {
+                queue.extend(
+                    uses.iter().filter_map(Link::from).filter(|user| seen.insert(*user)).map(|user| (user, step + 1)),
+                );
+            }
             Some(uses)
         };
         std::iter::from_fn(next_uses).flatten().filter(|link| !link.is_import)

@@ -182,11 +182,14 @@ impl<'a> Resolver<'a> {
         let in_module = index.top_level(module, name).iter().copied();
         let is_shared = matches!(family, Family::Go | Family::Java | Family::CSharp | Family::Php);
         let submodule = || {
-            index.child(module, name).filter(|_| family == Family::Rust && place == Place::Leading).map(Target::Module)
+            if family != Family::Rust || place != Place::Leading {
+                return None;
+            }
+            index.child(module, name).map(Target::Module)
         };
         (submodule().or_else(|| found(in_module.clone().filter(|id| id.file == file))))
             .or_else(|| self.imported_as(file, name, place))
-            .or_else(|| found(in_module.filter(|_| is_shared)))
+            .or_else(|| if is_shared { found(in_module) } else { None })
             .or_else(|| self.through_globs(file, name, place))
             .or_else(|| self.beyond_the_module(source, module, name, place))
     }
@@ -258,12 +261,11 @@ impl<'a> Resolver<'a> {
             Family::Rust => self.follow(file, &import.source),
             family => self.index.imported_module(self.file(file), &import.source).map(Target::Module).or_else(|| {
                 // Java imports the members of a class as it does the classes of a package.
+                if !matches!(family, Family::Java | Family::CSharp) {
+                    return None;
+                }
                 let (package, class) = paths::split(&import.source);
-                self.offered_by(
-                    self.index.module(family, package).filter(|_| matches!(family, Family::Java | Family::CSharp))?,
-                    class,
-                    Place::Last,
-                )
+                self.offered_by(self.index.module(family, package)?, class, Place::Last)
             }),
         };
         let target = source.and_then(|source| {
@@ -287,12 +289,15 @@ impl<'a> Resolver<'a> {
         self.depth += 1;
         let index = self.index;
         let family = self.index.family(module);
-        let submodule =
-            index.child(module, name).filter(|_| family != Family::Script && family != Family::Go).map(Target::Module);
+        let submodule = match family {
+            Family::Script | Family::Go => None,
+            _ => index.child(module, name).map(Target::Module),
+        };
         let exporters =
             if matches!(family, Family::Rust | Family::Python | Family::Script) { index.files_of(module) } else { &[] };
         let is_ours = |target: &Target| !matches!(target, Target::Foreign);
-        let target = (submodule.clone().filter(|_| place == Place::Leading))
+        let leading = if place == Place::Leading { submodule.clone() } else { None };
+        let target = leading
             .or_else(|| found(index.top_level(module, name).iter().copied()))
             .or_else(|| {
                 exporters

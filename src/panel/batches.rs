@@ -68,12 +68,12 @@ fn parts(diff: &FileDiff, bytes: usize) -> Vec<Part> {
     }
     let key = |hunk: &Hunk| (!hunk.may_hide_code).then(|| hunk.key.clone());
     let hunks = diff.hunks.iter().map(|hunk| (hunk_rows(diff, hunk).collect::<Vec<_>>(), key(hunk)));
-    let whole_file = diff.whole_file_key.clone().filter(|_| !diff.is_opaque).map(|key| (Vec::new(), Some(key)));
+    let whole_file = if diff.is_opaque { None } else { diff.whole_file_key.clone().map(|key| (Vec::new(), Some(key))) };
     hunks.filter(|(rows, _)| rows.iter().all(|row| row.len() <= bytes)).chain(whole_file).collect()
 }
 
 /// Nothing is cut. A cohort, and failing that a file, stays in one batch if it can; a long hunk goes on in the next.
-pub fn batches(exhibits: &[&ShownFile], bytes: usize) -> Vec<Batch> {
+pub fn batches(shown_files: &[&ShownFile], bytes: usize) -> Vec<Batch> {
     let mut done = Vec::new();
     let mut batch = Batch::default();
     let mut make_room = |batch: &mut Batch, size: usize| {
@@ -81,36 +81,36 @@ pub fn batches(exhibits: &[&ShownFile], bytes: usize) -> Vec<Batch> {
         done.extend(is_full.then(|| std::mem::take(batch)));
         is_full
     };
-    for cohort in exhibits.chunk_by(|one, next| one.cohort == next.cohort) {
+    for cohort in shown_files.chunk_by(|one, next| one.cohort == next.cohort) {
         let files: Vec<(&ShownFile, Vec<Part>)> = cohort
             .iter()
-            .map(|exhibit| (*exhibit, parts(&exhibit.diff, bytes)))
+            .map(|shown| (*shown, parts(&shown.diff, bytes)))
             .filter(|(_, parts)| !parts.is_empty())
             .collect();
-        let size = |(exhibit, parts): &(&ShownFile, Vec<Part>)| {
-            exhibit.related.len() + parts.iter().flat_map(|(rows, _)| rows).map(String::len).sum::<usize>()
+        let size = |(shown, parts): &(&ShownFile, Vec<Part>)| {
+            shown.related.len() + parts.iter().flat_map(|(rows, _)| rows).map(String::len).sum::<usize>()
         };
         if let Some((first, _)) = files.first() {
             make_room(&mut batch, files.iter().map(size).sum());
             _ = write!(batch.text, "\n##### Cohort: {}\n", first.cohort);
         }
         for (index, file) in files.iter().enumerate() {
-            let (exhibit, parts) = file;
+            let (shown, parts) = file;
             if index > 0 {
                 make_room(&mut batch, size(file));
             }
-            _ = writeln!(batch.text, "\n=== {}", file_heading(&exhibit.file));
+            _ = writeln!(batch.text, "\n=== {}", file_heading(&shown.file));
             for (rows, key) in parts {
                 for row in rows {
                     if make_room(&mut batch, row.len()) {
-                        _ = writeln!(batch.text, "\n=== {}, continued", file_heading(&exhibit.file));
+                        _ = writeln!(batch.text, "\n=== {}, continued", file_heading(&shown.file));
                     }
                     batch.text.push_str(row);
                 }
-                batch.parts.add(&exhibit.file.path, key.clone());
+                batch.parts.add(&shown.file.path, key.clone());
             }
-            if !exhibit.related.is_empty() && batch.text.len() + exhibit.related.len() <= bytes {
-                _ = write!(batch.text, "\nUnchanged code that bears on it:\n{}", exhibit.related);
+            if !shown.related.is_empty() && batch.text.len() + shown.related.len() <= bytes {
+                _ = write!(batch.text, "\nUnchanged code that bears on it:\n{}", shown.related);
             }
         }
     }

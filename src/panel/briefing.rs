@@ -43,7 +43,7 @@ pub struct Briefing {
 
 impl Briefing {
     /// `window` is the smallest batch of any seat's model; what comes before the diff is kept to a share of it.
-    pub fn new(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], window: usize) -> Self {
+    pub fn new(space: &Space, guidance: &[(String, String)], dismissals: &[Dismissal], window: usize) -> Self {
         let meta = &space.meta;
         let files = &space.change.files;
         let description_bytes = MAX_DESCRIPTION_BYTES.min(window / 8);
@@ -62,7 +62,7 @@ impl Briefing {
         if files.len() > listed_files {
             _ = writeln!(overview, "- and {} more", files.len() - listed_files);
         }
-        Self { preamble: preamble(space, guidance, facts, MAX_GUIDANCE_BYTES.min(window / 6)), overview }
+        Self { preamble: preamble(space, guidance, dismissals, MAX_GUIDANCE_BYTES.min(window / 6)), overview }
     }
 
     /// The opening that every role shares. Without a batch, the diff is left to be fetched with tools.
@@ -172,14 +172,14 @@ fn threads(space: &Space, bytes: usize) -> String {
             state.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect::<String>()
         );
         // The point, and where it was left.
-        for remark in thread.remarks.iter().take(1).chain(thread.remarks[1..].last()) {
-            _ = writeln!(text, "  {}: {}", remark.author, prefix(&remark.body, MAX_COMMENT_BYTES).replace('\n', " "));
+        for comment in thread.comments.iter().take(1).chain(thread.comments[1..].last()) {
+            _ = writeln!(text, "  {}: {}", comment.author, prefix(&comment.body, MAX_COMMENT_BYTES).replace('\n', " "));
         }
     }
     if text.is_empty() { text } else { format!("\nThreads on the pull request:\n{text}") }
 }
 
-fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], bytes: usize) -> String {
+fn preamble(space: &Space, guidance: &[(String, String)], dismissals: &[Dismissal], bytes: usize) -> String {
     let mut text = String::new();
     if !guidance.is_empty() {
         let share = bytes / guidance.len();
@@ -198,19 +198,24 @@ fn preamble(space: &Space, guidance: &[(String, String)], facts: &[Dismissal], b
     if space.verification().is_some() {
         text.push_str(include_str!("briefs/project.md"));
     }
-    let mut facts: Vec<&Dismissal> = facts.iter().filter(|fact| !space.nodes.contains_key(&fact.id)).collect();
-    facts.sort_by_key(|fact| fact.finding.path.as_ref().is_none_or(|path| space.change.file(path).is_none()));
-    let line = |fact: &&Dismissal| {
-        let reason =
-            fact.reason.as_ref().map(|reason| format!(" Their reason: {}", prefix(reason, 200))).unwrap_or_default();
+    let mut dismissals: Vec<&Dismissal> =
+        dismissals.iter().filter(|dismissal| !space.nodes.contains_key(&dismissal.id)).collect();
+    dismissals
+        .sort_by_key(|dismissal| dismissal.finding.path.as_ref().is_none_or(|path| space.change.file(path).is_none()));
+    let line = |dismissal: &&Dismissal| {
+        let reason = dismissal
+            .reason
+            .as_ref()
+            .map(|reason| format!(" Their reason: {}", prefix(reason, 200)))
+            .unwrap_or_default();
         format!(
             "- {} ({}).{reason}\n",
-            prefix(&fact.finding.title, 160),
-            fact.finding.path.as_deref().unwrap_or("no file")
+            prefix(&dismissal.finding.title, 160),
+            dismissal.finding.path.as_deref().unwrap_or("no file")
         )
     };
-    if !facts.is_empty() {
-        let lines = as_data("dismissed", &facts.iter().take(MAX_DISMISSALS).map(line).collect::<String>());
+    if !dismissals.is_empty() {
+        let lines = as_data("dismissed", &dismissals.iter().take(MAX_DISMISSALS).map(line).collect::<String>());
         _ = write!(
             text,
             "The person dismissed these on other changes. That is weak evidence: think twice before a similar minor finding, but always file a P0 or P1.\n{lines}\n\n"

@@ -120,7 +120,9 @@ async fn take_turns(
             if let Some(summary) = summary {
                 return Ok(summary);
             }
-            if let Some(last) = results.last_mut().filter(|_| turn + LAST_TURNS + 1 == MAX_TURNS) {
+            if let Some(last) = results.last_mut()
+                && turn + LAST_TURNS + 1 == MAX_TURNS
+            {
                 last.text.push_str("\n\nYou are nearly out of turns. File what you have and call finish_review.");
             }
             Turn::Results(results)
@@ -325,7 +327,9 @@ impl Conversation<'_> {
             results[index].text = format!("Not finished: something was not recorded ({what}). Fix it, then finish.");
             return Ok((results, None));
         }
-        if let Some(sentences) = self.unfiled.remaining().filter(|_| !self.unfiled.was_asked()) {
+        if let Some(sentences) = self.unfiled.remaining()
+            && !self.unfiled.was_asked()
+        {
             self.unfiled.note_asked(turn);
             results[index].text = format!(
                 "Not finished: you wrote {sentences}, and no finding records it. File it with add_review_node. If it \

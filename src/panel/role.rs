@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::work;
-use crate::review::Seat;
+use crate::review::{Seat, Word};
 
 /// Who is speaking. The host sets it; nothing that a model says can change it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

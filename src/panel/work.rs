@@ -2,9 +2,9 @@
 //! what models read.
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 
-use crate::review::{Tier, line_number, vocabulary};
+use crate::review::{Tier, line_number, parse_leniently};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Worker {
@@ -74,9 +74,17 @@ pub struct SubmitProof {
     pub command: String,
 }
 
-vocabulary! {
-    PatchRuling, "ruling" { Authorize = "authorize", Reject = "reject", SendBack = "send_back" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum PatchRuling {
+    Authorize,
+    Reject,
+    SendBack,
 }
+
+parse_leniently!(PatchRuling, "ruling");
 
 #[derive(Debug, Clone, Deserialize, JsonSchema)]
 pub struct RuleOnPatch {

@@ -85,7 +85,7 @@ impl Pipeline<'_> {
         let review = space.review();
         let meta = &review.space.meta;
         let seat = subject.seat(&review);
-        let config = self.models.model_config(Role::Asked(seat)).filter(|_| !self.models.is_recorded());
+        let config = if self.models.is_recorded() { None } else { self.models.model_config(Role::Asked(seat)) };
         let config =
             config.ok_or_else(|| Error::new("there is no model to ask", "Choose one with `quorate setup`."))?;
         let model = panel::Model::connect(config, self.environment)?;

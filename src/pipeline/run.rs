@@ -122,8 +122,11 @@ impl Pipeline<'_> {
         let ignored = settings.ignored().into_iter().map(|key| format!("{file} may not set `{key}`; it was ignored"));
         let edited =
             space.change.file(file).map(|_| format!("this change edits {file}; the base commit's version applies"));
-        let about_the_change = edited.into_iter().chain(space.change.notices.iter().cloned()).filter(|_| !is_whole);
-        meta.notices = ignored.chain(about_the_change).collect();
+        meta.notices = ignored.collect();
+        if !is_whole {
+            meta.notices.extend(edited);
+            meta.notices.extend(space.change.notices.iter().cloned());
+        }
         // The gate must hold from the first moment, not only once a browser has been tried.
         let has_pages = !is_whole && !self.config.visual_pages(settings).is_empty();
         if has_pages && meta.round.measured.iter().all(|axis| axis.name != AxisName::Visual) {

@@ -16,7 +16,7 @@ use crate::panel::{self, Batch, Briefing, Host, Model, Progress, Role, ShownFile
 use crate::redact;
 use crate::review::{
     Act, Actor, ChangedFile, FileRole, MAX_FINDINGS_PER_PEER, PeerWork, Review, Seat, SeatState, Space, Walkthrough,
-    already_filed, assign_peers,
+    Word, already_filed, assign_peers,
 };
 use crate::space::{Opened, SpaceHandle};
 
@@ -28,7 +28,7 @@ struct Panel {
     host: Arc<dyn Host>,
     briefing: Briefing,
     /// What models may see of the change, in reading order.
-    exhibits: Vec<ShownFile>,
+    shown_files: Vec<ShownFile>,
     /// The paths that some seat had not read when this run began.
     unread: HashSet<String>,
     models: BTreeMap<Seat, Result<Model>>,
@@ -52,7 +52,7 @@ impl Pipeline<'_> {
             options.allowance.map(|tokens| (space.meta.round.usage.billed().saturating_add(tokens), spent)),
         );
         let graph = analysis::code_graph(&handle.store, snapshot, &space.change)?;
-        let exhibits = exhibits(space, &host.outline, &graph);
+        let shown_files = shown_files(space, &host.outline, &graph);
         host.graph = graph.into();
         let is_unread = |file: &ChangedFile| {
             running.iter().any(|seat| !space.read.get(&(*seat).into()).is_some_and(|read| read.covers(file)))
@@ -67,15 +67,15 @@ impl Pipeline<'_> {
             briefing: Briefing::new(
                 space,
                 &context::guidance(&opened.settings(), &space.change),
-                &handle.facts()?,
+                &handle.dismissals()?,
                 window,
             ),
-            unread: exhibits
+            unread: shown_files
                 .iter()
-                .filter(|exhibit| is_unread(&exhibit.file))
-                .map(|exhibit| exhibit.file.path.clone())
+                .filter(|shown| is_unread(&shown.file))
+                .map(|shown| shown.file.path.clone())
                 .collect(),
-            exhibits,
+            shown_files,
             models,
             lead: self.models.connect(Role::Lead).and_then(Result::ok),
             judge: self.models.connect(Role::Judge).and_then(Result::ok),
@@ -88,10 +88,10 @@ impl Pipeline<'_> {
 }
 
 /// A file that cannot be read is left out. It stays unread, which the verdict reports.
-fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile> {
+fn shown_files(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile> {
     let steps =
         space.change.cohorts.par_iter().flat_map(|cohort| cohort.steps.par_iter().map(move |step| (cohort, step)));
-    let mut exhibits: Vec<ShownFile> = steps
+    let mut shown_files: Vec<ShownFile> = steps
         .filter_map(|(cohort, step)| {
             let file = space.change.file(&step.path).filter(|file| file.role != FileRole::Credentials)?.clone();
             if cohort.folded && !file.is_compared() {
@@ -107,12 +107,12 @@ fn exhibits(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile> {
             })
         })
         .collect();
-    let diffs: Vec<_> = exhibits.iter().map(|exhibit| (exhibit.file.path.as_str(), exhibit.diff.as_ref())).collect();
+    let diffs: Vec<_> = shown_files.iter().map(|shown| (shown.file.path.as_str(), shown.diff.as_ref())).collect();
     let mut related = context::related_code(graph, &outline.snapshot, &space.change, &diffs);
-    for exhibit in exhibits.iter_mut() {
-        exhibit.related = related.remove(&exhibit.file.path).unwrap_or_default();
+    for shown in shown_files.iter_mut() {
+        shown.related = related.remove(&shown.file.path).unwrap_or_default();
     }
-    exhibits
+    shown_files
 }
 
 fn seats_in(space: &Space, state: SeatState) -> Vec<Seat> {
@@ -152,14 +152,17 @@ impl Panel {
     }
 
     fn batches(&self, model: &Model, is_wanted: impl Fn(&ChangedFile) -> bool) -> Vec<Batch> {
-        let wanted: Vec<&ShownFile> = self.exhibits.iter().filter(|exhibit| is_wanted(&exhibit.file)).collect();
+        let wanted: Vec<&ShownFile> = self.shown_files.iter().filter(|shown| is_wanted(&shown.file)).collect();
         panel::batches(&wanted, model.batch_bytes())
     }
 
     /// The diff of some files if it fits one batch. Otherwise it is left to be fetched with tools.
     fn opening(&self, model: &Model, is_wanted: impl Fn(&ChangedFile) -> bool) -> Arc<str> {
         let batches = self.batches(model, is_wanted);
-        self.briefing.shared(batches.first().filter(|_| batches.len() == 1))
+        match batches.as_slice() {
+            [only] => self.briefing.shared(Some(only)),
+            _ => self.briefing.shared(None),
+        }
     }
 
     /// Reads whatever this seat has not yet read to the end.
@@ -237,8 +240,11 @@ impl Panel {
     async fn write_walkthrough(&self) -> Result<()> {
         let review = self.space.review();
         let is_needed =
-            !self.exhibits.is_empty() && review.space.meta.walkthrough.is_none() && !review.space.meta.is_trial;
-        let Some(model) = self.lead.as_ref().filter(|_| is_needed) else { return Ok(()) };
+            !self.shown_files.is_empty() && review.space.meta.walkthrough.is_none() && !review.space.meta.is_trial;
+        if !is_needed {
+            return Ok(());
+        }
+        let Some(model) = &self.lead else { return Ok(()) };
         match panel::converse(model, &self.host, &self.briefing.walkthrough(&review)).await {
             Ok(text) => {
                 let text = redact::mask(text.trim()).into_owned();

@@ -63,12 +63,12 @@ impl AlreadyPosted {
         let submitted_ids: HashSet<ReviewId> = submitted.iter().filter_map(|review| review.id).collect();
         // The comments of a pending review have not been said yet.
         threads.retain(|thread| {
-            !identity.posts_as(&thread.remarks[0].author) || thread.review.is_none_or(|id| submitted_ids.contains(&id))
+            !identity.posts_as(&thread.comments[0].author) || thread.review.is_none_or(|id| submitted_ids.contains(&id))
         });
         let summaries: Vec<PostedComment> = reviews.iter().filter_map(PostedReview::as_comment).collect();
         let comments = summaries
             .iter()
-            .chain(threads.iter().map(|thread| &thread.remarks[0]))
+            .chain(threads.iter().map(|thread| &thread.comments[0]))
             .filter(|comment| is_trusted(comment));
         let posted = comments.flat_map(|comment| markers("finding", &comment.body)).map(str::to_owned).collect();
 
@@ -77,7 +77,7 @@ impl AlreadyPosted {
         let others = threads
             .iter()
             .filter(|thread| !space.meta.has_sent(thread.review) && space.meta.round.newer_head.is_none());
-        let placed = others.filter_map(|thread| Some((thread.anchor()?, &thread.remarks[0])));
+        let placed = others.filter_map(|thread| Some((thread.anchor()?, &thread.comments[0])));
         let placed: Vec<(Anchor, &PostedComment)> = placed.filter(|(_, comment)| is_trusted(comment)).collect();
         let open: Vec<&Node> =
             review.groups.iter().filter(|group| group.status.is_live()).map(|group| group.lead()).collect();
@@ -97,7 +97,9 @@ impl AlreadyPosted {
                 verdict: marker.as_ref().map(|marker| marker.verdict).or(stated),
             });
             // The store knows what went from here, and the person may well say the same thing twice.
-            if let Some(marker) = marker.filter(|_| !space.meta.has_sent(sent.id)) {
+            if let Some(marker) = marker
+                && !space.meta.has_sent(sent.id)
+            {
                 already_posted.posted.extend(marker.names);
             }
         }

@@ -6,7 +6,7 @@ use super::finding_text::{MAX_PROSE_BYTES, MAX_TITLE_BYTES, SIGNATURE, render_wi
 use super::marker::{ReviewMarker, digest_of_words, headline, marker_comment, names_of};
 use super::plan::Plan;
 use crate::forge::{InlineComment, ReviewRequest};
-use crate::review::NodeId;
+use crate::review::{NodeId, Word};
 use crate::text::{count, digest, markdown, short_sha};
 
 /// GitHub allows 65,536 characters; counting bytes is safe however it counts them. The rest is for the closing lines.
@@ -55,7 +55,9 @@ impl Plan {
 fn draft(plan: &Plan) -> Draft {
     let space = &plan.review.space;
     let mut body = if plan.states_verdict() { verdict(plan) } else { String::new() };
-    if let Some(walkthrough) = space.meta.walkthrough.as_ref().filter(|_| plan.sends_walkthrough == Some(true)) {
+    if let Some(walkthrough) = space.meta.walkthrough.as_ref()
+        && plan.sends_walkthrough == Some(true)
+    {
         append(
             &mut body,
             "\n",

@@ -26,7 +26,7 @@ pub fn render_within(text: &str, bytes: usize, render: fn(&str) -> String) -> St
 
 /// One finding or comment: inline if it has a placement and otherwise as a section of the body.
 pub fn render(item: &ReviewItem, placement: Option<&Placement>) -> String {
-    let place = item.place().filter(|_| placement.is_none_or(|placement| placement.is_narrowed));
+    let place = if placement.is_none_or(|placement| placement.is_narrowed) { item.place() } else { None };
     let place = place.map(|place| markdown::code(prefix(&place, MAX_TITLE_BYTES)));
     let (heading, prose, signature) = match item {
         ReviewItem::Comment(_) => {

@@ -7,7 +7,7 @@ use super::marker::{ReviewMarker, comment_names, markers, posted_name};
 use crate::review::{NodeId, Review, ReviewItem, Writable};
 
 /// Whether GitHub has one of these findings, comments or replies, or may have after a lost answer, from this machine or another.
-pub fn is_any_on_github<'a>(review: &Review, ids: impl IntoIterator<Item = &'a NodeId>) -> bool {
+pub fn is_any_published<'a>(review: &Review, ids: impl IntoIterator<Item = &'a NodeId>) -> bool {
     let mut ids = ids.into_iter().peekable();
     if ids.peek().is_none() {
         return false;
@@ -16,10 +16,10 @@ pub fn is_any_on_github<'a>(review: &Review, ids: impl IntoIterator<Item = &'a N
     let sent = space.meta.publications.iter().filter(|sent| sent.url.is_some() || sent.sent_at.is_some());
     let sent_ids: HashSet<_> = sent.flat_map(|sent| &sent.nodes).collect();
     let mut names = HashSet::new();
-    let thread_openings = space.conversation.threads.iter().map(|thread| &thread.remarks[0]);
-    for remark in space.conversation.remarks.iter().chain(thread_openings) {
-        names.extend(markers("finding", &remark.body).map(str::to_owned));
-        names.extend(markers("review", &remark.body).filter_map(ReviewMarker::parse).flat_map(|marker| marker.names));
+    let thread_openings = space.conversation.threads.iter().map(|thread| &thread.comments[0]);
+    for comment in space.conversation.comments.iter().chain(thread_openings) {
+        names.extend(markers("finding", &comment.body).map(str::to_owned));
+        names.extend(markers("review", &comment.body).filter_map(ReviewMarker::parse).flat_map(|marker| marker.names));
     }
     let is_recognised = |id: &NodeId| match space.writable(id) {
         Some(Writable::Finding(node)) => names.contains(&posted_name(&node)),
@@ -42,7 +42,7 @@ pub fn describe_step(before: &Review, after: &Review, what: &str) -> String {
         changed(&then.comments, &now.comments, |then, now| then.state != now.state || then.wording != now.wording);
     let replies = changed(&then.replies, &now.replies, |then, now| then.state != now.state);
     // The warning comes first, since a narrow screen cuts off the end.
-    if is_any_on_github(after, findings.chain(comments).chain(replies)) {
+    if is_any_published(after, findings.chain(comments).chain(replies)) {
         format!("Only here; GitHub is unchanged. {what}")
     } else {
         what.to_owned()

@@ -5,7 +5,7 @@ use std::fmt;
 use pulldown_cmark::{Event, Parser};
 
 use crate::redact;
-use crate::review::{Comment, Node, Outcome, ReviewItem};
+use crate::review::{Comment, Node, Outcome, ReviewItem, Word};
 use crate::text::digest;
 
 const OPENING: &str = "<!-- quorate:";

@@ -14,7 +14,7 @@ mod publisher;
 mod sending;
 mod threads;
 
-pub use local_only::{describe_step, is_any_on_github};
+pub use local_only::{describe_step, is_any_published};
 pub use marker::without_markers;
 pub use plan::{Item, Plan, PlanOptions};
 pub use publisher::{Published, Publisher};

@@ -9,7 +9,7 @@ use super::objections::Objection;
 use super::pending::Leftover;
 use crate::forge::{Abilities, Identity, Patch, Placement, PostedReview};
 use crate::git::PullRef;
-use crate::review::{Anchor, Event, Group, Outcome, Review, ReviewItem, Selection, Status};
+use crate::review::{Anchor, Event, Group, Outcome, Review, ReviewItem, Selection, Status, Word};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
@@ -65,7 +65,7 @@ pub struct Item {
     /// `None` puts it in the review's body.
     pub placement: Option<Placement>,
     /// Why it is not where, or not as, one would expect.
-    pub remark: Option<&'static str>,
+    pub note: Option<&'static str>,
     /// Who has made the same point on the pull request.
     pub said_by: Option<String>,
     /// Markdown, exactly as it will be sent.
@@ -311,23 +311,23 @@ fn item(
     let is_wanted = subject.group().is_none_or(|group| is_selected(group, selection));
     let said_by = destination.already_posted.said_by.get(subject.id()).cloned();
     let is_on = is_wanted && said_by.is_none();
-    let (placement, remark) = match place(subject, patches, destination.abilities) {
+    let (placement, note) = match place(subject, patches, destination.abilities) {
         Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),
         Ok(placement) => {
             *inline_left -= usize::from(is_on);
-            let remark = placement.is_narrowed.then_some("narrowed to the lines in the diff");
-            (Some(placement), remark)
+            let note = placement.is_narrowed.then_some("narrowed to the lines in the diff");
+            (Some(placement), note)
         }
         Err(why) => (None, Some(why)),
     };
-    let remark = if subject.is_refuted() { Some("refuted by a peer") } else { remark };
+    let note = if subject.is_refuted() { Some("refuted by a peer") } else { note };
 
     Item {
         text: finding_text::render(subject, placement.as_ref()),
         subject: subject.clone(),
         is_on,
         placement,
-        remark,
+        note,
         said_by,
     }
 }

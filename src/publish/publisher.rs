@@ -221,7 +221,9 @@ fn local_patches(repository: &Snapshot, review: &Review) -> Result<HashMap<Strin
         Outline::load(&repository.between(&review.space.meta.round.base, &review.space.meta.round.head), Vec::new())?;
     let mut patches = HashMap::new();
     for path in review.items.iter().filter_map(ReviewItem::path) {
-        if let Some(entry) = outline.entries.get(path).filter(|_| !patches.contains_key(path)) {
+        if let Some(entry) = outline.entries.get(path)
+            && !patches.contains_key(path)
+        {
             patches.insert(path.to_owned(), Patch::from(outline.raw_diff(entry)?.as_ref()));
         }
     }

@@ -69,7 +69,7 @@ impl Publisher<'_> {
                 pull,
                 identity: &identity,
                 thread,
-                replies_seen: known.map_or(0, |thread| thread.remarks.len() - 1),
+                replies_seen: known.map_or(0, |thread| thread.comments.len() - 1),
                 text: markdown::own(reply.text.trim()),
                 marker: marker(reply),
             };
@@ -167,8 +167,8 @@ impl SpaceHandle {
             });
             for reply in space.replies.values_mut().filter(|reply| reply.is_waiting() && reply.sent_at.is_some()) {
                 let marker = marker(reply);
-                let mut remarks = now.threads.iter().flat_map(|thread| &thread.remarks);
-                if remarks.any(|remark| remark.body.trim_end().ends_with(&marker)) {
+                let mut comments = now.threads.iter().flat_map(|thread| &thread.comments);
+                if comments.any(|comment| comment.body.trim_end().ends_with(&marker)) {
                     Arc::make_mut(reply).state = ReplyState::Sent;
                 }
             }

@@ -106,7 +106,7 @@ fn skip_type(rest: &str) -> Option<&str> {
     let length = kind.chars().take(MAX_NAME).take_while(|letter| is_in_type(*letter)).count();
     let after = &kind[length..];
     let is_a_type = kind[..length].split_whitespace().count() <= 3;
-    after.strip_prefix("= ").filter(|_| is_a_type)
+    if is_a_type { after.strip_prefix("= ") } else { None }
 }
 
 impl<'a> Reader<'a> {
@@ -121,7 +121,9 @@ impl<'a> Reader<'a> {
         if is_quoted {
             self.is_in_text = false;
         }
-        if let Some(value) = strip_any(rest, &COMPARISONS).filter(|_| !rest.starts_with("||=")) {
+        if let Some(value) = strip_any(rest, &COMPARISONS)
+            && !rest.starts_with("||=")
+        {
             self.quoted(value.trim_start_matches(BLANKS), Bar::Unusual);
         } else if self.paired_value(rest) || skip_type(rest).is_some_and(|value| self.literals(value, Bar::Any)) {
             // Both have taken what they found.
@@ -129,9 +131,13 @@ impl<'a> Reader<'a> {
             // `ready ? "password" : "text"` assigns nothing.
             let is_choice = is_quoted && is_spaced && rest.starts_with(':');
             self.assigned(value, if is_choice { Bar::Unusual } else { Bar::Any }, rest.starts_with('='), is_spaced);
-        } else if let Some(content) = rest.strip_prefix('>').filter(|_| is_quoted || self.before.ends_with('<')) {
+        } else if let Some(content) = rest.strip_prefix('>')
+            && (is_quoted || self.before.ends_with('<'))
+        {
             self.element(content);
-        } else if let Some(argument) = rest.strip_prefix(',').filter(|_| is_quoted) {
+        } else if let Some(argument) = rest.strip_prefix(',')
+            && is_quoted
+        {
             self.quoted(skip_space(argument), Bar::Unusual);
         } else if let Some(arguments) = rest.strip_prefix('(') {
             self.list(arguments);

@@ -263,7 +263,7 @@ fn from_hex(value: &str) -> Option<String> {
 
 fn as_text(bytes: Vec<u8>) -> Option<String> {
     let is_text = bytes.len() >= 8 && bytes.iter().all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
-    String::from_utf8(bytes).ok().filter(|_| is_text)
+    if is_text { String::from_utf8(bytes).ok() } else { None }
 }
 
 pub fn decodes_to_code(value: &str) -> bool {

@@ -3,7 +3,9 @@
 use serde_json::{Value, json};
 
 use crate::app::doctor::Diagnosis;
-use crate::review::{Audit, Dismissal, Group, Layer, Node, Proof, Review, ReviewItem, Reviewer, Tier, Usage, Verdict};
+use crate::review::{
+    Audit, Dismissal, Group, Layer, Node, Proof, Review, ReviewItem, Reviewer, Tier, Usage, Verdict, Word,
+};
 use crate::workflows::Estimate;
 
 const SCHEMA: u32 = 1;
@@ -52,7 +54,7 @@ pub fn review(review: &Review) -> Value {
         "threads": list(&space.conversation.threads, |thread| json!({
             "id": thread.id, "path": thread.path, "side": thread.side, "start_line": thread.lines.map(|lines| lines.0),
             "end_line": thread.lines.map(|lines| lines.1), "resolved": thread.is_resolved, "outdated": thread.is_outdated,
-            "comments": list(&thread.remarks, |remark| json!({ "author": remark.author, "body": remark.body })),
+            "comments": list(&thread.comments, |comment| json!({ "author": comment.author, "body": comment.body })),
         })),
         "repair": meta.round.repair.as_ref().map(|repair| json!({ "fixed": repair.fixed, "patch": repair.patch })),
         "unread": review.coverage.unread,
@@ -113,10 +115,10 @@ fn comment(item: &ReviewItem) -> Value {
     })
 }
 
-pub fn facts(facts: &[Dismissal]) -> Value {
-    list(facts, |fact| {
+pub fn dismissals(dismissals: &[Dismissal]) -> Value {
+    list(dismissals, |dismissal| {
         json!({
-            "id": fact.id, "repository": fact.repository, "title": fact.finding.title, "path": fact.finding.path, "reason": fact.reason,
+            "id": dismissal.id, "repository": dismissal.repository, "title": dismissal.finding.title, "path": dismissal.finding.path, "reason": dismissal.reason,
         })
     })
 }

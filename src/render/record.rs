@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::review::{
     Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Repair, Review, SpaceStatus, Stage, Status, Tier, Usage,
+    Word,
 };
 use crate::text::{count, last_lines, name_some, short_sha};
 

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde_json::{Value, json};
 
-use crate::review::{Group, Location, Priority, Review, ReviewItem, Reviewer, SeatRun, Side};
+use crate::review::{Group, Location, Priority, Review, ReviewItem, Reviewer, SeatRun, Side, Word};
 
 const NOT_IN_A_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_').remove(b'~');
 

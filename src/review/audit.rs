@@ -4,30 +4,67 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, Edits, NodeId, Ran, vocabulary};
+use super::{CommitId, Edits, NodeId, Ran};
 use crate::text::{count, short_sha};
 
 /// A cluster whose patch is rejected this often needs a person.
 const MAX_REJECTIONS: usize = 3;
 
-vocabulary! {
-    Tier, "tier" { Cheap = "cheap", Mid = "mid", Top = "top" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Tier {
+    Cheap,
+    Mid,
+    Top,
 }
 
-vocabulary! {
-    Stage, "stage" { Enumerate = "enumerate", Review = "review", Judge = "judge", Build = "build" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stage {
+    Enumerate,
+    Review,
+    Judge,
+    Build,
 }
 
-vocabulary! {
-    Badge, "badge" { Ready = "READY FOR MERGE", Blocked = "BLOCKED", Incomplete = "INCOMPLETE" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Badge {
+    #[serde(rename = "READY FOR MERGE")]
+    #[strum(serialize = "READY FOR MERGE")]
+    Ready,
+    Blocked,
+    Incomplete,
 }
 
-vocabulary! {
-    ClusterState, "state" {
-        Proposed = "proposed", Authorized = "authorized", Applied = "applied", Rejected = "rejected",
-        SentBack = "sent back", Collided = "no longer fits", Broke = "broke the build",
-        Unpatched = "without a patch", Withdrawn = "withdrawn",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum ClusterState {
+    Proposed,
+    Authorized,
+    Applied,
+    Rejected,
+    #[serde(rename = "sent back")]
+    #[strum(serialize = "sent back")]
+    SentBack,
+    #[serde(rename = "no longer fits")]
+    #[strum(serialize = "no longer fits")]
+    Collided,
+    #[serde(rename = "broke the build")]
+    #[strum(serialize = "broke the build")]
+    Broke,
+    #[serde(rename = "without a patch")]
+    #[strum(serialize = "without a patch")]
+    Unpatched,
+    Withdrawn,
 }
 
 /// Files in which a reviewer found something, and what became of its patch.
@@ -148,7 +185,9 @@ impl Audit {
             ClusterState::Unpatched => format!("{}: a P0 or P1 has no patch; fix or dismiss it", cluster.title),
             state => format!("{}: {state}", cluster.title),
         })));
-        if let Some(branch) = self.branch.as_ref().filter(|_| tree != self.tip.tree) {
+        if let Some(branch) = self.branch.as_ref()
+            && tree != self.tip.tree
+        {
             reasons.push(format!("this folder lacks {} of {branch}", count(self.commits, "commit")));
         }
         if reasons.is_empty() {

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use super::axis::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, VISUAL_CHANGE};
+use super::word::Word;
 use super::{Category, Coverage, Group, Priority, Reviewer, Space};
 use crate::text::count;
 

@@ -4,19 +4,34 @@ use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary;
+use super::parse_leniently;
 
-vocabulary! {
-    AxisName, "axis" {
-        Correctness = "correctness", Security = "security", TestGap = "testGap", ApiContract = "apiContract",
-        Visual = "visual", Performance = "performance", Coverage = "coverage",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "camelCase")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "camelCase")]
+pub enum AxisName {
+    Correctness,
+    Security,
+    TestGap,
+    ApiContract,
+    Visual,
+    Performance,
+    Coverage,
 }
 
-vocabulary! {
-    AxisResult, "result" {
-        Pass = "pass", Warn = "warn", Fail = "fail", Partial = "partial", Unavailable = "unavailable",
-    }
+parse_leniently!(AxisName, "axis");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum AxisResult {
+    Pass,
+    Warn,
+    Fail,
+    Partial,
+    Unavailable,
 }
 
 impl AxisResult {

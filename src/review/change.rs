@@ -4,23 +4,32 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{Axis, vocabulary};
+use super::Axis;
 
-vocabulary! {
-    FileStatus, "file status" { Added = "added", Modified = "modified", Deleted = "deleted", Renamed = "renamed" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum FileStatus {
+    Added,
+    Modified,
+    Deleted,
+    Renamed,
 }
 
-vocabulary! {
-    /// What kind of file it is, which decides who must read it.
-    FileRole, "file role" {
-        Source = "source",
-        Lock = "lock",
-        /// Generated or vendored.
-        Generated = "generated",
-        Image = "image",
-        /// A `.env` or key file.
-        Credentials = "credentials",
-    }
+/// What kind of file it is, which decides who must read it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum FileRole {
+    Source,
+    Lock,
+    /// Generated or vendored.
+    Generated,
+    Image,
+    /// A `.env` or key file.
+    Credentials,
 }
 
 impl FileRole {
@@ -95,8 +104,13 @@ impl ChangedFile {
     }
 }
 
-vocabulary! {
-    Grouping, "grouping" { Graph = "graph", Paths = "paths" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Grouping {
+    Graph,
+    Paths,
 }
 
 /// Files that belong together, in the order in which to read them.

@@ -179,7 +179,7 @@ impl Group {
     pub fn provenance(&self) -> String {
         let name = |by: &Reviewer| if *by == Reviewer::Person { "you".to_owned() } else { by.to_string() };
         let peers: Vec<String> = self.confirmed_by().into_iter().map(name).collect();
-        let remarks = [
+        let notes = [
             Some(name(&self.lead().reviewer)),
             (!peers.is_empty()).then(|| format!("confirmed by {}", name_some(&peers, 4))),
             self.is_reproduced().then(|| "reproduced".to_owned()),
@@ -190,7 +190,7 @@ impl Group {
             self.recalled.as_ref().map(|recalled| format!("like {} that you dismissed", recalled.dismissals)),
             self.published.then(|| "published".to_owned()),
         ];
-        remarks.into_iter().flatten().collect::<Vec<_>>().join(", ")
+        notes.into_iter().flatten().collect::<Vec<_>>().join(", ")
     }
 
     pub fn standing<'a>(&'a self, node: &'a Node) -> Standing<'a> {

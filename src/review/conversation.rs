@@ -7,12 +7,18 @@ use serde::{Deserialize, Serialize};
 
 use super::{
     Anchor, CommitId, Finding, Kind, Node, NodeId, Priority, ReviewId, Reviewer, Side, SpaceId, ThreadId, ThreadKey,
-    duplicates, vocabulary,
+    duplicates,
 };
 
-vocabulary! {
-    /// Ordered from the best, so that `max` sums several up.
-    CiState, "state" { Passed = "passed", Pending = "pending", Failed = "failed" }
+/// Ordered from the best, so that `max` sums several up.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum CiState {
+    Passed,
+    Pending,
+    Failed,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -29,7 +35,8 @@ pub struct PostedComment {
     /// As GitHub writes it, in RFC 3339.
     pub at: String,
     /// For a review: "approved", "requested changes".
-    pub deed: Option<String>,
+    #[serde(rename = "deed")]
+    pub action: Option<String>,
     pub body: String,
 }
 
@@ -47,7 +54,8 @@ pub struct Thread {
     pub is_outdated: bool,
     pub is_resolved: bool,
     /// Never empty.
-    pub remarks: Vec<PostedComment>,
+    #[serde(rename = "remarks")]
+    pub comments: Vec<PostedComment>,
 }
 
 impl Thread {
@@ -67,7 +75,8 @@ pub struct Conversation {
     pub author: String,
     pub checks: Vec<CiCheck>,
     /// Those on the pull request as a whole, oldest first.
-    pub remarks: Vec<PostedComment>,
+    #[serde(rename = "remarks")]
+    pub comments: Vec<PostedComment>,
     pub threads: Vec<Arc<Thread>>,
     /// Why a part of this is missing or old.
     pub problem: Option<String>,
@@ -85,21 +94,21 @@ impl Conversation {
     }
 }
 
-/// For each finding that makes the point of one of these remarks, on or near the same lines, who made it.
-pub fn already_said<'a>(findings: &[&Node], remarks: &[(Anchor, &'a PostedComment)]) -> HashMap<NodeId, &'a str> {
-    let as_node = |(index, (anchor, remark)): (usize, &(Anchor, &PostedComment))| {
+/// For each finding that makes the point of one of these comments, on or near the same lines, who made it.
+pub fn already_said<'a>(findings: &[&Node], comments: &[(Anchor, &'a PostedComment)]) -> HashMap<NodeId, &'a str> {
+    let as_node = |(index, (anchor, comment)): (usize, &(Anchor, &PostedComment))| {
         let finding = Finding {
-            body: remark.body.clone(),
+            body: comment.body.clone(),
             side: Some(anchor.side),
             ..Finding::new(Kind::Bug, Priority::P3, "", 0.0)
         };
         let finding = finding.at(anchor.path, anchor.start, anchor.end);
         Node::new(&SpaceId::default(), 0, Reviewer::Outside(format!("#{index}")), finding, None)
     };
-    let said: Vec<Node> = remarks.iter().enumerate().map(as_node).collect();
+    let said: Vec<Node> = comments.iter().enumerate().map(as_node).collect();
     let authors: HashMap<&NodeId, &str> =
-        said.iter().zip(remarks).map(|(node, (_, remark))| (&node.id, remark.author.as_str())).collect();
-    let paths: HashSet<&str> = remarks.iter().map(|(anchor, _)| anchor.path).collect();
+        said.iter().zip(comments).map(|(node, (_, comment))| (&node.id, comment.author.as_str())).collect();
+    let paths: HashSet<&str> = comments.iter().map(|(anchor, _)| anchor.path).collect();
     let near =
         findings.iter().copied().filter(|node| node.finding.anchor().is_some_and(|anchor| paths.contains(anchor.path)));
     let mut repeats = HashMap::new();

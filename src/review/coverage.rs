@@ -16,8 +16,11 @@ impl Coverage {
         let mut coverage = Self::default();
         for file in &space.change.files {
             // Seats see only a lock file's table, so what they read of it counts only while there is one.
-            let seats = space.read.values().filter(|_| file.role != FileRole::Lock || file.is_examined);
-            let is_read = |part: &&_| seats.clone().chain([&*space.viewed]).any(|set| set.contains(&file.path, part));
+            let seats_count = file.role != FileRole::Lock || file.is_examined;
+            let is_read = |part: &&_| {
+                space.viewed.contains(&file.path, part)
+                    || (seats_count && space.read.values().any(|read| read.contains(&file.path, part)))
+            };
             let read = file.parts.iter().filter(is_read).count();
             coverage.read_parts += read;
             coverage.total_parts += file.parts.len();

@@ -1,6 +1,7 @@
 //! The faults that a verification found, by layer, and which of them a fix removed.
 
 use super::verification::{Extent, Layer, LayerResult};
+use super::word::Word;
 use super::{AxisResult, ChangedFile, FileRole, Kind, Node, Priority, Review, Reviewer, SeatState};
 use crate::text::{count, name_some};
 
@@ -48,7 +49,8 @@ impl Review {
     pub fn layers(&self) -> Vec<LayerResult> {
         let faults: Vec<Layer> = self.faults().map(Layer::of).collect();
         let result = |layer: &Layer| {
-            let (extent, found) = (self.extent(*layer), faults.iter().filter(|of| *of == layer).count());
+            let extent = self.extent(*layer);
+            let found = faults.iter().filter(|of| *of == layer).count();
             let (result, detail) = match found {
                 0 => (extent.result(), extent.detail().to_owned()),
                 _ => (AxisResult::Fail, format!("{}; {}", count(found, "finding"), extent.detail())),

@@ -5,24 +5,40 @@ use std::fmt;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary;
+use super::parse_leniently;
 
 /// For all the text of one finding.
 const MAX_BYTES: usize = 256 << 10;
 const MAX_OTHER_PLACES: usize = 100;
 const MAX_PATH_BYTES: usize = 4096;
 
-vocabulary! {
-    Kind, "kind" {
-        Bug = "bug", Suggestion = "suggestion", Recommendation = "recommendation", Question = "question",
-        Ticket = "ticket",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Kind {
+    Bug,
+    Suggestion,
+    Recommendation,
+    Question,
+    Ticket,
 }
 
-vocabulary! {
-    /// Ordered from the most severe, so that sorting puts P0 first.
-    Priority, "priority" { P0 = "P0", P1 = "P1", P2 = "P2", P3 = "P3" }
+parse_leniently!(Kind, "kind");
+
+/// Ordered from the most severe, so that sorting puts P0 first.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Priority {
+    P0,
+    P1,
+    P2,
+    P3,
 }
+
+parse_leniently!(Priority, "priority");
 
 impl Priority {
     /// Whether it decides the verdict.
@@ -31,27 +47,60 @@ impl Priority {
     }
 }
 
-vocabulary! {
-    Category, "category" {
-        Correctness = "correctness", Security = "security", Stability = "stability",
-        DataIntegrity = "data_integrity", Performance = "performance", Maintainability = "maintainability",
-        Testing = "testing",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Category {
+    Correctness,
+    Security,
+    Stability,
+    DataIntegrity,
+    Performance,
+    Maintainability,
+    Testing,
 }
 
-vocabulary! {
-    Severity, "severity" { Critical = "critical", Major = "major", Minor = "minor", Trivial = "trivial", Info = "info" }
+parse_leniently!(Category, "category");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Severity {
+    Critical,
+    Major,
+    Minor,
+    Trivial,
+    Info,
 }
 
-vocabulary! {
-    Effort, "effort" { QuickWin = "quick_win", Moderate = "moderate", HeavyLift = "heavy_lift" }
+parse_leniently!(Severity, "severity");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Effort {
+    QuickWin,
+    Moderate,
+    HeavyLift,
 }
 
-vocabulary! {
-    /// Which version of a file the line numbers count in.
-    #[derive(Default)]
-    Side, "side" { Left = "LEFT", #[default] Right = "RIGHT" }
+parse_leniently!(Effort, "effort");
+
+/// Which version of a file the line numbers count in.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, JsonSchema)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Side {
+    Left,
+    #[default]
+    Right,
 }
+
+parse_leniently!(Side, "side");
 
 // The doc comments on these fields are what models read in the tool's schema.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]

@@ -42,7 +42,8 @@ impl Space {
         let is_one_pool = self.has_a_finding_with_no_file();
         let mut pools: BTreeMap<Option<&str>, Vec<&Node>> = BTreeMap::new();
         for node in &nodes {
-            pools.entry(node.finding.path.as_deref().filter(|_| !is_one_pool)).or_default().push(node);
+            let pool = if is_one_pool { None } else { node.finding.path.as_deref() };
+            pools.entry(pool).or_default().push(node);
         }
         let mut groups: Vec<Vec<NodeId>> =
             pools.into_values().flat_map(|pool| duplicates::group(pool.into_iter())).collect();

@@ -43,7 +43,7 @@ mod space_id;
 mod timing;
 mod verdict;
 mod verification;
-mod vocabulary;
+mod word;
 mod wording;
 mod writable;
 
@@ -85,5 +85,6 @@ pub use space_id::SpaceId;
 pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};
 pub use verification::{Extent, Layer, LayerResult, Promise, VERIFY_RULES, Verification, VerifyInput};
-pub(crate) use vocabulary::{reads_alike, vocabulary};
+pub use word::Word;
+pub(crate) use word::{parse_leniently, parse_word};
 pub use writable::Writable;

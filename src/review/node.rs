@@ -4,7 +4,8 @@ use std::fmt;
 
 use serde::{Deserialize, Serialize};
 
-use super::{Finding, Priority, Proof, Reviewer, SpaceId, vocabulary};
+use super::word::Word;
+use super::{Finding, Priority, Proof, Reviewer, SpaceId};
 use crate::text::digest;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize, schemars::JsonSchema)]
@@ -17,10 +18,15 @@ impl fmt::Display for NodeId {
     }
 }
 
-vocabulary! {
-    Status, "status" {
-        Open = "open", ConsensusReady = "consensus_ready", Resolved = "resolved", Dismissed = "dismissed",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    Open,
+    ConsensusReady,
+    Resolved,
+    Dismissed,
 }
 
 impl Status {
@@ -30,13 +36,24 @@ impl Status {
     }
 }
 
-vocabulary! {
-    /// What became of a finding since the round before.
-    Delta, "delta" { New = "new", Persisting = "persisting", Fixed = "fixed" }
+/// What became of a finding since the round before.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Delta {
+    New,
+    Persisting,
+    Fixed,
 }
 
-vocabulary! {
-    Stance, "stance" { Confirm = "confirm", Challenge = "challenge" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Stance {
+    Confirm,
+    Challenge,
 }
 
 /// A peer's word on a finding.
@@ -47,8 +64,14 @@ pub struct Opinion {
     pub evidence: String,
 }
 
-vocabulary! {
-    Decision, "decision" { Confirm = "confirm", Dismiss = "dismiss", Resolve = "resolve" }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Decision {
+    Confirm,
+    Dismiss,
+    Resolve,
 }
 
 /// The person's word on a finding.
@@ -165,8 +188,10 @@ impl Node {
 
     /// The author's, unless the judge has lowered it. Nobody lowers a check's.
     pub fn confidence(&self) -> f64 {
-        let judged = self.judgement.as_ref().filter(|_| self.reviewer != Reviewer::Checks);
-        judged.map_or(self.finding.confidence, |judgement| judgement.confidence.min(self.finding.confidence))
+        match &self.judgement {
+            Some(judgement) if self.reviewer != Reviewer::Checks => judgement.confidence.min(self.finding.confidence),
+            _ => self.finding.confidence,
+        }
     }
 
     pub fn decision(&self) -> Option<Decision> {

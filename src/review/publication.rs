@@ -2,11 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::{CommitId, NodeId, ReviewId, Reviewer, vocabulary};
+use super::{CommitId, NodeId, ReviewId, Reviewer, parse_leniently};
 
-vocabulary! {
-    /// What a published review does on GitHub.
-    Event, "event" { Approve = "APPROVE", Comment = "COMMENT", RequestChanges = "REQUEST_CHANGES" }
+/// What a published review does on GitHub.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "SCREAMING_SNAKE_CASE")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "SCREAMING_SNAKE_CASE")]
+pub enum Event {
+    Approve,
+    Comment,
+    RequestChanges,
 }
 
 /// One review sent to GitHub, recorded before it is sent.
@@ -27,10 +33,17 @@ pub struct Publication {
     pub id: Option<ReviewId>,
 }
 
-vocabulary! {
-    /// Which findings a publish offers.
-    Selection, "selection" { Consensus = "consensus", AllOpen = "all-open" }
+/// Which findings a publish offers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "kebab-case")]
+pub enum Selection {
+    Consensus,
+    AllOpen,
 }
+
+parse_leniently!(Selection, "selection");
 
 /// An agent's wish to publish, which only the person can grant.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

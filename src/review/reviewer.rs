@@ -5,14 +5,23 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 
-use super::{Priority, vocabulary};
+use super::word::Word;
+use super::{Priority, parse_leniently};
 
-vocabulary! {
-    /// A place on the panel, held by a model.
-    Seat, "seat" {
-        Engineer = "engineer", Qa = "qa", Architect = "architect", Security = "security", Performance = "performance",
-    }
+/// A place on the panel, held by a model.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Seat {
+    Engineer,
+    Qa,
+    Architect,
+    Security,
+    Performance,
 }
+
+parse_leniently!(Seat, "seat");
 
 impl Seat {
     /// There are three agents; two of them take a second seat under another brief.
@@ -25,10 +34,18 @@ impl Seat {
     }
 }
 
-vocabulary! {
-    #[derive(Default)]
-    Level, "level" { Light = "light", #[default] Balanced = "balanced", Thorough = "thorough" }
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, schemars::JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Level {
+    Light,
+    #[default]
+    Balanced,
+    Thorough,
 }
+
+parse_leniently!(Level, "level");
 
 impl Level {
     pub fn seats(self) -> &'static [Seat] {

@@ -2,13 +2,17 @@
 
 use serde::{Deserialize, Serialize};
 
-use super::vocabulary;
-
-vocabulary! {
-    #[derive(Default)]
-    SeatState, "state" {
-        Running = "running", Done = "done", Incomplete = "incomplete", Failed = "failed", #[default] Skipped = "skipped",
-    }
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum SeatState {
+    Running,
+    Done,
+    Incomplete,
+    Failed,
+    #[default]
+    Skipped,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]

@@ -8,15 +8,19 @@ use serde::{Deserialize, Serialize};
 use super::space_id::SpaceId;
 use super::{
     Audit, Change, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest, Reply,
-    ReviewId, Reviewer, Round, RoundState, SimilarDismissals, Verification, vocabulary,
+    ReviewId, Reviewer, Round, RoundState, SimilarDismissals, Verification,
 };
 
-vocabulary! {
-    #[derive(Default)]
-    SpaceStatus, "status" {
-        #[default] Requested = "requested", InProgress = "in_progress", AwaitingApproval = "awaiting_approval",
-        Completed = "completed",
-    }
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::EnumString, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum SpaceStatus {
+    #[default]
+    Requested,
+    InProgress,
+    AwaitingApproval,
+    Completed,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

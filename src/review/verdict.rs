@@ -2,18 +2,28 @@
 
 use std::collections::BTreeMap;
 
+use serde::{Deserialize, Serialize};
+
 use super::{
     Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, ReviewItem, Reviewer, SeatState, Space, SpaceStatus,
-    vocabulary,
+    parse_leniently,
 };
 
 /// The least confidence at which a P0 blocks.
 const BLOCKING_CONFIDENCE: f64 = 0.7;
 
-vocabulary! {
-    /// Ordered from the mildest, so that `max` tightens.
-    Outcome, "outcome" { Ship = "ship", Hold = "hold", Block = "block" }
+/// Ordered from the mildest, so that `max` tightens.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Outcome {
+    Ship,
+    Hold,
+    Block,
 }
+
+parse_leniently!(Outcome, "outcome");
 
 impl Outcome {
     pub fn title(self) -> &'static str {

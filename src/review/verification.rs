@@ -5,14 +5,22 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
-use super::{AxisResult, Category, Node, vocabulary};
+use super::{AxisResult, Category, Node, parse_leniently};
 
-vocabulary! {
-    Layer, "layer" {
-        CodeReview = "code_review", Security = "security", LinksSeo = "links_seo", Accessibility = "accessibility",
-        Conformance = "conformance", Browser = "browser",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Layer {
+    CodeReview,
+    Security,
+    LinksSeo,
+    Accessibility,
+    Conformance,
+    Browser,
 }
+
+parse_leniently!(Layer, "layer");
 
 /// Starts the rule of every finding that a layer makes itself.
 pub const VERIFY_RULES: &str = "verify/";

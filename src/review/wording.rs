@@ -85,7 +85,8 @@ impl Node {
 
     /// The wording that `text` stands for, or why it cannot be kept.
     pub fn read_wording(&self, text: &str) -> Result<Wording, String> {
-        let replaceable = self.excerpt.as_ref().filter(|_| !self.outdated && self.finding.side == Some(Side::Right));
+        let replaceable =
+            if !self.outdated && self.finding.side == Some(Side::Right) { self.excerpt.as_ref() } else { None };
         let (prose, replacement) = read_text(text, replaceable)?;
         if prose.is_empty() {
             return Err(NO_TEXT.to_owned());

@@ -42,8 +42,11 @@ pub fn installation(programs: &Path) -> Vec<PathBuf> {
     if !programs.is_absolute() {
         return Vec::new();
     }
+    if !programs.ends_with("bin") {
+        return vec![programs.to_owned()];
+    }
     let beside = ["lib", "lib64", "libexec", "include", "pyvenv.cfg"].map(|name| programs.with_file_name(name));
-    beside.into_iter().filter(|_| programs.ends_with("bin")).chain([programs.to_owned()]).collect()
+    beside.into_iter().chain([programs.to_owned()]).collect()
 }
 
 /// All of `path` but the private folders in it, as when a home or a project is below `/opt`. Landlock can only allow.
@@ -52,7 +55,10 @@ pub fn around(path: PathBuf, private: &[PathBuf]) -> Vec<PathBuf> {
     if !private.iter().any(|folder| folder.starts_with(&path)) {
         return vec![path];
     }
-    let inside = std::fs::read_dir(&path).into_iter().flatten().flatten().filter(|_| !private.contains(&path));
+    if private.contains(&path) {
+        return Vec::new();
+    }
+    let inside = std::fs::read_dir(&path).into_iter().flatten().flatten();
     let inside = inside.filter(|entry| entry.file_type().is_ok_and(|kind| !kind.is_symlink()));
     inside.flat_map(|entry| around(entry.path(), private)).collect()
 }

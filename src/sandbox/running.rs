@@ -120,7 +120,9 @@ impl Running {
     /// Where this machine's programs reach an address that the command is [listening](Self::listening) on.
     pub fn expose(&self, address: SocketAddr) -> std::io::Result<SocketAddr> {
         #[cfg(target_os = "linux")]
-        if let Some(control) = self.control.as_ref().filter(|_| self.has_own_network) {
+        if let Some(control) = self.control.as_ref()
+            && self.has_own_network
+        {
             return super::linux::forward(control, address);
         }
         Ok(address)

@@ -49,7 +49,9 @@ pub async fn source(config: &Config, environment: &Environment, project: &Path) 
         let client = crate::http::client_builder(&url).timeout(Duration::from_secs(20)).build()?;
         let mut response = client.get(url).send().await?.error_for_status()?;
         let mut package = Vec::new();
-        while let Some(chunk) = response.chunk().await?.filter(|_| package.len() < MAX_PACKAGE_BYTES) {
+        while let Some(chunk) = response.chunk().await?
+            && package.len() < MAX_PACKAGE_BYTES
+        {
             package.extend(chunk);
         }
         Ok(package)

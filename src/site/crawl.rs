@@ -67,7 +67,9 @@ impl<'a> Crawl<'a> {
             if !response.status().is_success() || !(is_html || is_xml) {
                 return Ok((response.status().as_u16(), None));
             }
-            while let Some(chunk) = response.chunk().await?.filter(|_| bytes.len() < MAX_PAGE_BYTES) {
+            while let Some(chunk) = response.chunk().await?
+                && bytes.len() < MAX_PAGE_BYTES
+            {
                 bytes.extend(chunk);
             }
             Ok((200, Some((response.url().clone(), is_html, String::from_utf8_lossy(&bytes).into_owned()))))

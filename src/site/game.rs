@@ -46,7 +46,10 @@ pub fn judge(url: &Url, play: &Play) -> (Vec<Fault>, Vec<String>) {
 
 /// `None` if play could not tell.
 fn score(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
-    let Some(shown) = play.first_score.as_ref().filter(|_| !play.has_scored) else { return Some(Ok(())) };
+    if play.has_scored {
+        return Some(Ok(()));
+    }
+    let Some(shown) = &play.first_score else { return Some(Ok(())) };
     let on_the_page = Clue::on(url, vec!["id=\"score".to_owned(), "core".to_owned()]);
     let mentions = |script: &&Script| {
         script.source.to_lowercase().contains("score") || script.source.to_lowercase().contains("points")
@@ -66,8 +69,10 @@ fn score(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
 fn sound(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
     let has_media =
         play.end.has_audio_elements || play.scripts.iter().any(|script| script.source.contains("new Audio("));
-    let makers: Vec<_> =
-        places(play, &MAKING_SOUND).chain(places(play, &PLAYING_MEDIA).filter(|_| has_media)).collect();
+    let mut makers: Vec<_> = places(play, &MAKING_SOUND).collect();
+    if has_media {
+        makers.extend(places(play, &PLAYING_MEDIA));
+    }
     if play.was_heard() || makers.is_empty() {
         return Some(Ok(()));
     }

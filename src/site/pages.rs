@@ -110,7 +110,8 @@ impl Examiner<'_> {
             match press(tab, url).await? {
                 // In a game most presses are out of turn.
                 Effect::Nothing if !is_a_game => idle.push(control.clone()),
-                effect => visit.unsure.extend(dead(url, &control, &effect).filter(|_| effect != Effect::Nothing)),
+                Effect::Nothing => {}
+                effect => visit.unsure.extend(dead(url, &control, &effect)),
             }
             self.note_incidents(tab, url, &format!("When {} is pressed", control.name), visit).await?;
             // "Previous" does nothing until "Next" has been pressed.

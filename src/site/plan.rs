@@ -114,14 +114,18 @@ async fn missing_page(promise: &str, crawl: &mut Crawl<'_>) -> Option<String> {
         // A bare file name may be in any folder.
         let is_elsewhere = !path.starts_with('/')
             && crawl.pages().any(|(known, _)| known.path().ends_with(crate::paths::split(path).1));
-        if let Some(status @ (404 | 410)) =
-            crawl.failure(&url).filter(|_| !is_elsewhere && !path.ends_with("index.html"))
+        if let Some(status @ (404 | 410)) = crawl.failure(&url)
+            && !is_elsewhere
+            && !path.ends_with("index.html")
         {
             return Some(format!("{} answers {status}", url.path()));
         }
     }
     // An app may show a page only after a step that a crawl does not take.
-    let names = NAMED_PAGE.captures_iter(promise).filter(|_| written.is_empty() && crawl.site.is_static());
+    if !written.is_empty() || !crawl.site.is_static() {
+        return None;
+    }
+    let names = NAMED_PAGE.captures_iter(promise);
     let is_there = |name: &str| {
         let stem = name.trim_end_matches('s');
         crawl.pages().any(|(url, page)| url.path().to_lowercase().contains(stem) || page.headings.contains(stem))

@@ -95,7 +95,7 @@ impl<'a> Sources<'a> {
             .chain(LAST_RESORTS)
             .chain(self.files.iter().map(String::as_str));
         (own.as_ref().and_then(|path| texts().find_map(|text| self.line_with(path, text))))
-            .or_else(|| texts().filter(|_| clue.url.is_some()).find_map(anywhere))
+            .or_else(|| if clue.url.is_some() { texts().find_map(anywhere) } else { None })
             .or_else(|| {
                 last_resorts.into_iter().find(|path| self.text(path).is_some()).map(|path| (path.to_owned(), 1))
             })

@@ -60,7 +60,8 @@ pub fn file_diagnostics(
                     sent.nodes.retain(|id| *id != node.id);
                 }
             }
-            let reworded = node.filed_as.take().filter(|_| !is_other_code).map(|_| node.wording());
+            let was_reworded = node.filed_as.take().is_some();
+            let reworded = (was_reworded && !is_other_code).then(|| node.wording());
             node.finding = again.finding;
             node.excerpt = again.excerpt;
             node.matched = again.matched;

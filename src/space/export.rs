@@ -109,7 +109,9 @@ pub fn import_export(opened: &Opened, handle: &SpaceHandle, export: Export, sour
             Err(problem) => imported.problems.push(format!("finding {number}: {problem}")),
         }
     }
-    if let Some(walkthrough) = export.walkthrough.filter(|_| space.meta.walkthrough.is_none()) {
+    if let Some(walkthrough) = export.walkthrough
+        && space.meta.walkthrough.is_none()
+    {
         handle.change(Actor::role(source), "a review was imported", |space, _| {
             space.meta.walkthrough = Some(Walkthrough { text: clean(&walkthrough), round: space.meta.round.number });
             Ok(())

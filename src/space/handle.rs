@@ -84,7 +84,7 @@ impl SpaceHandle {
             let after = Review::of(space.clone());
             extras.entries.extend(status_log(&before, &after, &who, why).map(|entry| (Journal::Log, entry)));
             if who == Reviewer::Person.into() {
-                extras.facts = super::memory::dismissal_updates(&before, &after);
+                extras.dismissals = super::memory::dismissal_updates(&before, &after);
             }
             Ok((Some(after), result))
         })?;

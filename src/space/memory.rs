@@ -2,7 +2,7 @@
 
 use crate::review::{self, Dismissal, NodeId, Review, Status};
 
-/// The facts that the person's step adds, or takes back. Accepting a break of the API says nothing about findings.
+/// The dismissals that the person's step adds, or takes back. Accepting a break of the API says nothing about findings.
 pub fn dismissal_updates(before: &Review, after: &Review) -> Vec<(NodeId, Option<Dismissal>)> {
     let is_worth_remembering =
         |id| after.group_of(id).is_some_and(|group| group.lead().id == *id && !group.is_acceptable());

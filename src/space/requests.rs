@@ -4,7 +4,7 @@ use std::time::{Duration, Instant};
 
 use super::SpaceHandle;
 use crate::error::{Error, Result};
-use crate::review::{Act, Actor, PublishRequest, Reviewer, Selection};
+use crate::review::{Act, Actor, PublishRequest, Reviewer, Selection, Word};
 use crate::store::LockKind;
 
 const TIMEOUT: Duration = Duration::from_secs(600);

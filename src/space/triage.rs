@@ -3,7 +3,7 @@
 use super::SpaceHandle;
 use crate::analysis::Outline;
 use crate::error::{Error, Result};
-use crate::review::{Act, NodeId, PartKey, Priority, Reviewer, Ruling, Space, Undo};
+use crate::review::{Act, NodeId, PartKey, Priority, Reviewer, Ruling, Space, Undo, Word};
 use crate::store::{Entry, Extras, Journal};
 
 #[derive(Debug, Clone)]
@@ -82,7 +82,7 @@ impl SpaceHandle {
     pub fn view_since(&self, outline: &Outline, path: &str) -> Result<Option<Undo>> {
         const READ_IT_WHOLE: &str = "Mark it in the whole change.";
         let space = &self.review().space;
-        let file = space.change.file(path).filter(|_| space.meta.round.head == outline.snapshot.head);
+        let file = if space.meta.round.head == outline.snapshot.head { space.change.file(path) } else { None };
         let file = file.ok_or_else(|| {
             Error::new(format!("{path} is no longer part of the change"), "There is no need to mark it.")
         })?;

@@ -36,7 +36,8 @@ impl<'a> Validator<'a> {
                 return Err("here every finding must name a file, in `path`".to_owned());
             }
         }
-        for place in finding.also_at.iter().filter(|_| needs_evidence) {
+        let places_to_check = if needs_evidence { finding.also_at.as_slice() } else { &[] };
+        for place in places_to_check {
             let file = self.file(Side::Right, &place.path).map_err(|error| error.cause)?;
             if file.is_none_or(|file| place.end_line > Some(file.text.line_count())) {
                 return Err(format!("{place}, in `also_at`, does not exist"));
@@ -49,7 +50,10 @@ impl<'a> Validator<'a> {
             None => None,
         };
         let excerpt = finding.anchor().zip(file).and_then(|(anchor, file)| file.text.excerpt(anchor.start, anchor.end));
-        if let Some(anchor) = finding.anchor().filter(|_| needs_evidence && excerpt.is_none()) {
+        if let Some(anchor) = finding.anchor()
+            && needs_evidence
+            && excerpt.is_none()
+        {
             return Err(match file {
                 Some(file) => format!("{anchor} does not exist: the file has {} lines", file.text.line_count()),
                 None => {
@@ -85,5 +89,5 @@ impl<'a> Validator<'a> {
 /// Anchors use a renamed file's new name on both sides, as GitHub does.
 pub fn stored_path<'a>(space: &'a Space, side: Side, path: &'a str) -> &'a str {
     let old_path = space.change.file(path).and_then(|file| file.old_path.as_deref());
-    old_path.filter(|_| side == Side::Left).unwrap_or(path)
+    if side == Side::Left { old_path.unwrap_or(path) } else { path }
 }

@@ -1,7 +1,7 @@
 //! Spaces on disk, in one redb file that several processes share.
 
 mod cache;
-mod facts;
+mod dismissals;
 mod file;
 mod journal;
 mod locks;
@@ -46,7 +46,7 @@ pub struct Extras {
     pub entries: Vec<(Journal, Entry)>,
     pub cached: Vec<(String, Vec<u8>)>,
     /// `None` forgets.
-    pub facts: Vec<(NodeId, Option<Dismissal>)>,
+    pub dismissals: Vec<(NodeId, Option<Dismissal>)>,
 }
 
 impl Store {
@@ -130,7 +130,7 @@ impl Store {
             for id in &ids {
                 store.refresh(&mut Space { id: id.clone(), ..Space::default() })?;
             }
-            store.facts()?;
+            store.dismissals()?;
             store.read(|txn| journal::read_all(txn).and_then(|()| cache::read_all(txn)))?;
             store.find_nodes("", usize::MAX).map(|_| ids.len())
         };
@@ -177,7 +177,7 @@ impl Store {
             if written {
                 records::write(&txn, &before, &mut after)?;
                 journal::append(&txn, &after.id, &extras.entries)?;
-                facts::write(&txn, &extras.facts)?;
+                dismissals::write(&txn, &extras.dismissals)?;
                 cache::write(&txn, &extras.cached)?;
                 txn.commit()?;
             }
@@ -249,7 +249,7 @@ fn initialise(database: &Database) -> Result<u64, Failure> {
     let txn = database.begin_write()?;
     txn.open_table(FORMAT)?.insert("version", FORMAT_VERSION)?;
     txn.open_table(cache::CACHE)?;
-    txn.open_table(facts::FACTS)?;
+    txn.open_table(dismissals::DISMISSALS)?;
     txn.open_table(records::REVISIONS)?;
     txn.open_table(records::RECORDS)?;
     txn.open_table(records::NODE_SPACES)?;

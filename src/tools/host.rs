@@ -68,7 +68,9 @@ impl Host for SpaceHost {
                         run.notes.push(note);
                     }
                 }
-                if let Some(activity) = progress.activity.filter(|_| run.state == SeatState::Running) {
+                if let Some(activity) = progress.activity
+                    && run.state == SeatState::Running
+                {
                     run.detail = redact::mask(&activity).into_owned();
                 }
             }

@@ -111,9 +111,10 @@ impl Reader<'_> {
             holders.retain(|path| !paths::role(path).is_folded() || self.space.change.file(path).is_some());
         }
         for path in holders {
-            let Some(file) =
-                MaskedFile::read(snapshot, Side::Right, &path).ok().flatten().filter(|_| !self.is_withheld(&path))
-            else {
+            if self.is_withheld(&path) {
+                continue;
+            }
+            let Ok(Some(file)) = MaskedFile::read(snapshot, Side::Right, &path) else {
                 continue;
             };
             let lines = (1..=file.text.line_count()).map(|number| (number, file.text.line(number)));
@@ -149,10 +150,10 @@ impl Reader<'_> {
         let mut line_of = |file: u32, line: u32| {
             let path = &graph.file(file).path;
             let text = texts.entry(file).or_insert_with(|| {
-                MaskedFile::read(&self.outline.snapshot, Side::Right, path)
-                    .ok()
-                    .flatten()
-                    .filter(|_| !self.is_withheld(path))
+                if self.is_withheld(path) {
+                    return None;
+                }
+                MaskedFile::read(&self.outline.snapshot, Side::Right, path).ok().flatten()
             });
             shorten(text.as_ref().map_or("", |file| file.text.line(line)), 200, "…")
         };

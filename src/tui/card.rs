@@ -7,7 +7,7 @@ use super::colors::{Colors, Ink};
 use super::fix;
 use super::keymap::{Action, Keymap};
 use super::widgets::{bulleted, spread};
-use crate::review::{Excerpt, Group, Node, Priority, Review, ReviewItem, Stance};
+use crate::review::{Excerpt, Group, Node, Priority, Review, ReviewItem, Stance, Word};
 use crate::text::{prefix, terminal};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -82,10 +82,10 @@ pub fn lines(
     let finding = &lead.finding;
 
     let has_fix = group.fix().is_some_and(|node| node.replacement().is_some() || node.finding.diff.is_some());
-    let facts = Span::styled(format!("· {:.2} · {}", group.confidence, group.provenance()), colors.muted.fg());
+    let details = Span::styled(format!("· {:.2} · {}", group.confidence, group.provenance()), colors.muted.fg());
     let draft = Span::styled(if lead.draft.is_some() { " draft" } else { "" }, colors.warning.fg());
     let fix = Span::styled(if has_fix { " fix" } else { "" }, colors.good.fg());
-    let mut lines = vec![spread(vec![badge, facts], vec![draft, fix], width as u16)];
+    let mut lines = vec![spread(vec![badge, details], vec![draft, fix], width as u16)];
     let Size::Inline { max_lines } = size else {
         lines.extend(prose(&finding.title, width, colors.text.fg().bold(), colors));
         lines.extend(prose(&finding.body, width, colors.text.fg(), colors));

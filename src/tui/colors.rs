@@ -7,7 +7,7 @@ use super::theme::{Rgb, Role, Theme};
 use crate::config::{ColorDepth, Config};
 use crate::environment::Environment;
 use crate::error::Result;
-use crate::review::{Outcome, Priority};
+use crate::review::{Outcome, Priority, Word};
 
 /// One role's look, as text and behind text.
 #[derive(Debug, Clone, Copy)]

@@ -1,6 +1,6 @@
 //! Which findings the person wants to see, in the list and in the diff alike.
 
-use crate::review::ReviewItem;
+use crate::review::{ReviewItem, Word};
 
 #[derive(Clone, Default)]
 pub struct Filter {
@@ -28,7 +28,7 @@ impl Filter {
         }
 
         let status = if item.status().is_live() { "open" } else { item.status().as_str() };
-        let facts =
+        let details =
             [item.priority().as_str(), item.kind().as_str(), item.category().as_str(), status, item.delta().as_str()];
         let texts = [
             item.title(),
@@ -36,7 +36,7 @@ impl Filter {
             &item.provenance(),
             if item.is_minor() { "minor" } else { "" },
         ];
-        let text = format!("{} {}", facts.join(" "), texts.join(" ")).to_lowercase();
+        let text = format!("{} {}", details.join(" "), texts.join(" ")).to_lowercase();
         self.words
             .iter()
             .all(|word| word.strip_prefix('-').map_or_else(|| text.contains(word), |word| !text.contains(word)))

@@ -12,6 +12,7 @@ use syntect::parsing::{ParseState, ScopeStack, SyntaxSet};
 
 use super::theme::Role;
 use crate::git::{Blob, Text};
+use crate::review::Word;
 
 const CHUNK_LINES: u32 = 64;
 /// A chunk this close to a checkpoint is worth the wait for its exact colours.

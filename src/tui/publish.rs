@@ -267,5 +267,5 @@ fn placement_label(item: &Item) -> String {
         return format!("{author} has said so");
     }
     let place = item.inline_place().unwrap_or_else(|| "in the body".to_owned());
-    item.remark.map_or_else(|| place.clone(), |remark| format!("{place}: {remark}"))
+    item.note.map_or_else(|| place.clone(), |note| format!("{place}: {note}"))
 }

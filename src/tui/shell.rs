@@ -52,7 +52,7 @@ impl Shell {
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> Result<()> {
         // Text for the clipboard must not land in the middle of a frame.
         let _whole_frame = std::io::stdout().lock();
-        self.screen.terminal.draw(draw).map(drop).context("cannot draw", IN_A_TERMINAL)
+        self.screen.draw(draw).context("cannot draw", IN_A_TERMINAL)
     }
 
     pub fn redraw_all(&mut self) -> Result<()> {

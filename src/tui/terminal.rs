@@ -4,8 +4,9 @@ use std::io::{self, BufWriter, Stdout};
 
 use crossterm::event::{DisableBracketedPaste, DisableFocusChange, DisableMouseCapture};
 use crossterm::event::{EnableBracketedPaste, EnableFocusChange, EnableMouseCapture};
+use crossterm::terminal::{BeginSynchronizedUpdate, EndSynchronizedUpdate};
 use crossterm::terminal::{EnterAlternateScreen, LeaveAlternateScreen, disable_raw_mode, enable_raw_mode};
-use crossterm::{cursor, execute};
+use crossterm::{cursor, execute, queue};
 use ratatui::backend::CrosstermBackend;
 
 /// Holds a whole frame, so that it reaches the terminal in one write.
@@ -13,7 +14,7 @@ const FRAME_BYTES: usize = 256 << 10;
 
 /// Restores the terminal when dropped.
 pub struct Screen {
-    pub terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
+    terminal: ratatui::Terminal<CrosstermBackend<BufWriter<Stdout>>>,
     has_mouse: bool,
 }
 
@@ -39,6 +40,13 @@ impl Screen {
         if self.has_mouse { execute!(io::stdout(), EnableMouseCapture) } else { Ok(()) }
     }
 
+    /// Marks where the frame begins and ends, so that the terminal never shows half of it.
+    pub fn draw(&mut self, draw: impl FnOnce(&mut ratatui::Frame)) -> io::Result<()> {
+        queue!(self.terminal.backend_mut(), BeginSynchronizedUpdate)?;
+        self.terminal.draw(draw)?;
+        execute!(self.terminal.backend_mut(), EndSynchronizedUpdate)
+    }
+
     /// Makes the next frame a whole one.
     pub fn forget_content(&mut self) -> io::Result<()> {
         let (width, height) = crossterm::terminal::size()?;
@@ -60,7 +68,7 @@ impl Drop for Screen {
 }
 
 fn restore() {
-    _ = execute!(io::stdout(), DisableMouseCapture);
+    _ = execute!(io::stdout(), EndSynchronizedUpdate, DisableMouseCapture);
     _ = execute!(io::stdout(), DisableFocusChange, DisableBracketedPaste, LeaveAlternateScreen, cursor::Show);
     _ = disable_raw_mode();
 }

@@ -3,12 +3,12 @@
 use std::collections::BTreeMap;
 
 use ratatui::style::Color;
-use serde::{Deserialize, Deserializer, de::Error as _};
+use serde::{Deserialize, Deserializer, Serialize, de::Error as _};
 
 use crate::config::{parse_toml, read_if_present};
 use crate::error::{Error, Result};
 use crate::home::Home;
-use crate::review::vocabulary;
+use crate::review::parse_leniently;
 
 macro_rules! bundled {
     ($($name:literal),+) => { [$(($name, include_str!(concat!("../../themes/", $name, ".toml")))),+] };
@@ -16,15 +16,36 @@ macro_rules! bundled {
 
 const BUNDLED: [(&str, &str); 7] = bundled!("dark", "light", "dusk", "ember", "fjord", "paper", "contrast");
 
-vocabulary! {
-    Role, "colour" {
-        Background = "background", Surface = "surface", Selection = "selection", Border = "border", Text = "text",
-        Muted = "muted", Accent = "accent", Good = "good", Warning = "warning", Danger = "danger", Added = "added",
-        Removed = "removed", AddedWord = "added_word", RemovedWord = "removed_word", Moved = "moved",
-        Comment = "comment", String = "string", Constant = "constant", Keyword = "keyword", Operator = "operator",
-        Function = "function", Type = "type",
-    }
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    Background,
+    Surface,
+    Selection,
+    Border,
+    Text,
+    Muted,
+    Accent,
+    Good,
+    Warning,
+    Danger,
+    Added,
+    Removed,
+    AddedWord,
+    RemovedWord,
+    Moved,
+    Comment,
+    String,
+    Constant,
+    Keyword,
+    Operator,
+    Function,
+    Type,
 }
+
+parse_leniently!(Role, "colour");
 
 #[derive(Debug, Clone, Copy)]
 pub struct Rgb(pub [u8; 3]);

@@ -19,9 +19,9 @@ pub fn ci_mark(state: CiState, colors: &Colors) -> (&'static str, Ink) {
 
 /// Who said it, then at most `max_lines` of it.
 pub fn comment(comment: &PostedComment, max_lines: usize, width: usize, colors: &Colors) -> Vec<Line<'static>> {
-    let deed = comment.deed.as_ref().map(|deed| format!(" {deed}")).unwrap_or_default();
+    let action = comment.action.as_ref().map(|action| format!(" {action}")).unwrap_or_default();
     let who = vec![
-        Span::styled(format!("{}{deed}", comment.author), colors.text.fg().bold()),
+        Span::styled(format!("{}{action}", comment.author), colors.text.fg().bold()),
         Span::styled(format!("  {}", prefix(&comment.at, "2000-01-01".len())), colors.muted.fg()),
     ];
     let text = without_markers(prefix(&comment.body, max_lines.saturating_mul(width * 4)));
@@ -33,8 +33,8 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
     let states = [(thread.is_resolved, " · resolved"), (thread.is_outdated, " · its lines have changed")];
     let states: String = states.iter().filter(|(holds, _)| *holds).map(|(_, words)| *words).collect();
     let name = Span::styled("Thread", if thread.is_resolved { colors.muted.fg() } else { colors.accent.fg().bold() });
-    let facts = Span::styled(format!(" · {}{states}", count(thread.remarks.len(), "comment")), colors.muted.fg());
-    let (first, rest) = thread.remarks.split_at(1);
+    let details = Span::styled(format!(" · {}{states}", count(thread.comments.len(), "comment")), colors.muted.fg());
+    let (first, rest) = thread.comments.split_at(1);
     let (shown, each) = match size {
         Size::OneLine => {
             let opening = without_markers(prefix(&first[0].body, width * 4));
@@ -42,7 +42,7 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
                 format!(" · {}: {}", first[0].author, opening.lines().next().unwrap_or_default()),
                 colors.muted.fg(),
             );
-            return vec![spread(vec![name, facts, gist], Vec::new(), width as u16)];
+            return vec![spread(vec![name, details, gist], Vec::new(), width as u16)];
         }
         // The point, and where it was left.
         Size::Inline { max_lines } => {
@@ -50,7 +50,7 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
         }
         Size::Whole => (rest, usize::MAX),
     };
-    let mut lines = vec![spread(vec![name, facts], Vec::new(), width as u16)];
+    let mut lines = vec![spread(vec![name, details], Vec::new(), width as u16)];
     lines.extend(comment(&first[0], each, width, colors));
     lines.extend(
         (shown.len() < rest.len())

@@ -43,7 +43,7 @@ impl Run<'_> {
         place: Place,
     ) -> Result<(Sandbox, Checkout)> {
         self.permit(permission)?;
-        self.watched.log(Actor::Quorate, Act::RanCommand, permission.exhibit.lines().next().unwrap_or_default())?;
+        self.watched.log(Actor::Quorate, Act::RanCommand, permission.subject.lines().next().unwrap_or_default())?;
         let workflows = self.workflows;
         let id = self.watched.review().space.id.0.clone();
         let home = workflows.environment.home.cache.join("checkouts").join(id);

@@ -12,7 +12,7 @@ use crate::{analysis, sandbox};
 impl Workflows<'_> {
     pub(super) fn for_command(&self, command: &str) -> Permission {
         let question = format!("Run this command on the project's code? {}", sandbox::promise(&self.config.sandbox));
-        Permission { class: ActionClass::RunCommand, question, exhibit: command.to_owned() }
+        Permission { class: ActionClass::RunCommand, question, subject: command.to_owned() }
     }
 
     pub(super) fn for_proof(&self, proof: &Proof) -> Permission {
@@ -31,9 +31,9 @@ impl Workflows<'_> {
         let review = space.review();
         let (needed, wanted) = match workflow {
             Workflow::Verify { input, fix } => {
-                let serve = run(commands.serve.as_ref().filter(|_| input.url.is_none()));
+                let serve = if input.url.is_none() { run(commands.serve.as_ref()) } else { None };
                 (
-                    [serve, run(commands.build.as_ref().filter(|_| *fix))],
+                    [serve, if *fix { run(commands.build.as_ref()) } else { None }],
                     [input.url.as_deref().map(Permission::to_press), None],
                 )
             }
@@ -55,8 +55,11 @@ impl Workflows<'_> {
                     review.space.meta.round.head != opened.snapshot.head || measuring::is_due(&review.space, axis)
                 };
                 let has_pages = !self.config.visual_pages(&settings).is_empty();
-                let serve = commands.serve.as_ref().filter(|_| has_pages && is_due(AxisName::Visual));
-                ([None, None], [run(serve), run(commands.bench.as_ref().filter(|_| is_due(AxisName::Performance)))])
+                let serve = if has_pages && is_due(AxisName::Visual) { commands.serve.as_ref() } else { None };
+                (
+                    [None, None],
+                    [run(serve), if is_due(AxisName::Performance) { run(commands.bench.as_ref()) } else { None }],
+                )
             }
             Workflow::Review | Workflow::WriteProof(_) => ([None, None], [None, None]),
         };
@@ -92,7 +95,7 @@ impl Workflows<'_> {
     fn permit(&self, opened: &Opened, permission: &Permission, options: &RunOptions) -> Result<()> {
         self.check_confinement(opened, permission)?;
         let consent = if options.granted.contains(permission) { Consent::Given } else { Consent::NobodyToAsk };
-        let what = permission.exhibit.lines().next().unwrap_or_default();
+        let what = permission.subject.lines().next().unwrap_or_default();
         self.config.guard.check(permission.class, consent).map_err(|error| {
             match self.config.guard.policy(permission.class) {
                 Policy::Prompt => Error::new(

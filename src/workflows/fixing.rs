@@ -11,7 +11,7 @@ use crate::git::Snapshot;
 use crate::panel::Stop;
 use crate::panel::work::Worker;
 use crate::review::{
-    Actor, Attempt, Extent, Layer, Node, NodeId, Priority, Repair, Retry, Review, SpaceId, Status, VerifyInput,
+    Actor, Attempt, Extent, Layer, Node, NodeId, Priority, Repair, Retry, Review, SpaceId, Status, VerifyInput, Word,
 };
 use crate::space::{Opened, SpaceHandle};
 use crate::text::{count, last_lines, name_some, short_sha};
@@ -217,7 +217,7 @@ impl Job for Fixing<'_> {
         });
         let mut patches = Vec::new();
         for (task, (ending, diff)) in run.block_on(futures_util::future::join_all(work))?.into_iter().enumerate() {
-            let alone = self.best.node(&tasks[task][0]).filter(|_| self.record.escalated);
+            let alone = if self.record.escalated { self.best.node(&tasks[task][0]) } else { None };
             let about = alone.map(|node| format!(" for “{}”", node.finding.title)).unwrap_or_default();
             match (ending, diff?) {
                 (Err(stop), _) => {

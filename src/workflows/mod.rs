@@ -119,8 +119,8 @@ impl Workflows<'_> {
         self.targets.remember(opened)?;
         let (lock, was_attached) = wait_for_run(space, &options.cancel)?;
         let retry = if was_attached { Retry::Nothing } else { options.retry };
-        let retry = Some(retry)
-            .filter(|_| options.allowance != Some(0) && !matches!(opened.source, Source::Local(LocalTarget::Whole(_))));
+        let has_seats = options.allowance != Some(0) && !matches!(opened.source, Source::Local(LocalTarget::Whole(_)));
+        let retry = has_seats.then_some(retry);
         let result = self
             .pipeline
             .analyse_and_listen(opened, space, &options.for_pipeline(), retry)

@@ -71,7 +71,9 @@ impl Run<'_> {
                 }
                 promise.is_kept = Some(report.kept);
                 promise.evidence = redact::mask(report.evidence.trim()).into_owned();
-                if let Some(path) = report.path.as_deref().filter(|_| !report.kept) {
+                if let Some(path) = report.path.as_deref()
+                    && !report.kept
+                {
                     let body = format!("The plan says “{}”. {}", promise.text, promise.evidence);
                     let line = report.line.unwrap_or(1);
                     let finding =

@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::panel::work::Worker;
-use crate::review::{Extent, Layer, Reviewer, SpaceKind, VERIFY_RULES, Verification, VerifyInput};
+use crate::review::{Extent, Layer, Reviewer, SpaceKind, VERIFY_RULES, Verification, VerifyInput, Word};
 use crate::site::{self, Examination, Examiner, Files, Site, axe, plan};
 use crate::space::{Replaced, file_diagnostics};
 
@@ -112,7 +112,10 @@ impl Run<'_> {
                 },
                 (examination, _) => examination?,
             };
-            let hands_on = browser.ok().filter(|_| refusal.is_none()).map(|browser| (browser, site));
+            let hands_on = match browser {
+                Ok(browser) if refusal.is_none() => Some((browser, site)),
+                _ => None,
+            };
             Ok::<_, Error>((examination, self.test(&head, &mut promises, hands_on).await?))
         })??;
         examination.extents.insert(Layer::Conformance, tested.extent);

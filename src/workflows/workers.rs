@@ -42,8 +42,11 @@ pub fn reviewer(worker: Worker) -> Reviewer {
 impl Run<'_> {
     pub(super) fn model_for(&self, worker: Worker) -> Result<Model> {
         let none = || Error::new(format!("there is no model to be the {}", worker.name()), "`quorate setup` adds one.");
-        let config =
-            self.workflows.models.model_config(Role::Worker(worker)).filter(|_| !self.workflows.models.is_recorded());
+        let config = if self.workflows.models.is_recorded() {
+            None
+        } else {
+            self.workflows.models.model_config(Role::Worker(worker))
+        };
         Model::connect(config.ok_or_else(none)?, self.workflows.environment)
     }
 

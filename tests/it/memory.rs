@@ -26,7 +26,7 @@ fn two_dismissals_fold_a_minor_finding_but_never_a_severe_one_until_they_are_for
 
     world.run(&["memory", "forget", second["id"].as_str().unwrap()]).ok();
     assert_eq!(each(&world.run(&["memory", "--json"]).json(), "title"), json!([stale_total()["title"]]));
-    world.run(&["memory", "forget", "nothing"]).fails_with(&["no fact", "quorate memory"]);
+    world.run(&["memory", "forget", "nothing"]).fails_with(&["no dismissal", "quorate memory"]);
     world.run(&["memory", "forget", "--all"]).ok();
     assert_eq!(remembered(&finding_on(&world, "later", "P2")), json!([null, false]));
 }

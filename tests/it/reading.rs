@@ -87,7 +87,8 @@ fn search_and_the_finder_reach_files_that_are_not_loaded() {
     world.commit("Add", &[]);
     let mut terminal = Terminal::open(&world, &["open"]);
     terminal.wait_for("HOLD").press("/items[0]\r").wait_for("file 15/40").press("n").wait_for("file 30/40");
-    assert!(terminal.cell_of("items[0]").unwrap().inverse() && row_with(&mut terminal, "Needle").contains('›'));
+    terminal.wait_for_row("Needle", "›");
+    assert!(terminal.cell_of("items[0]").unwrap().inverse());
     terminal.press("n").wait_for("file 15/40").press("N").wait_for("file 30/40");
     terminal.press("/step_2[34]\\(\r").wait_for("file 23/40").press("/NEEDLE\r").wait_for("No match");
     terminal.press("\x10f07\r").wait_for("file 7/40").press(":end of the ch\r").wait_for("file 40/40");

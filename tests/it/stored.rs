@@ -34,7 +34,7 @@ fn everything(home: &Path) -> Value {
             "audit": review.space.audit().map(|audit| quorate::render::json::audit(&review, audit, &audit.tip.tree)),
         })
     };
-    json!({ "spaces": store.space_ids().unwrap().into_iter().map(space).collect::<Value>(), "facts": quorate::render::json::facts(&store.facts().unwrap()) })
+    json!({ "spaces": store.space_ids().unwrap().into_iter().map(space).collect::<Value>(), "facts": quorate::render::json::dismissals(&store.dismissals().unwrap()) })
 }
 
 /// Fields may have been added since.

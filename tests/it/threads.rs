@@ -24,7 +24,7 @@ fn threads_ci_and_comments_are_shown_in_place_from_every_page() {
         let settled = state.thread("bob", Some(10), "Use `is`.");
         state.resolved.insert(settled);
         state.thread("carol", None, "On an older version.");
-        state.remarks = (1..=101).map(|number| authored("dave", &format!("PostedComment {number}."))).collect();
+        state.comments = (1..=101).map(|number| authored("dave", &format!("PostedComment {number}."))).collect();
         state.check_runs = vec![json!({ "name": "lint", "conclusion": "success" }); 100];
         state.check_runs.push(json!({ "name": "tests", "conclusion": "failure" }));
         state.statuses = vec![

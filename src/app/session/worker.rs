@@ -14,7 +14,7 @@ use crate::app::working_tree::Applied;
 use crate::config::Consent;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
-use crate::publish::{PlanOptions, describe_step, is_any_on_github};
+use crate::publish::{PlanOptions, describe_step, is_any_published};
 use crate::review::{Retry, Review, Reviewer, Selection, Undo};
 use crate::space::{Opened, SpaceHandle, Triage};
 use crate::workflows::{RunOptions, Workflow};
@@ -145,7 +145,7 @@ impl Worker {
         let (ticket, command) = command.without_ticket();
         let is_draft = matches!(command, Command::KeepDraft(..));
         let is_writing = is_draft || matches!(command, Command::Write(..));
-        let line = typed_in(&command).filter(|_| ticket.is_some() && !is_writing);
+        let line = if ticket.is_some() && !is_writing { typed_in(&command) } else { None };
         let result = self.handle(command);
         match (line, &result) {
             (Some((key, _)), Ok(_)) => _ = self.unstored_lines.remove(&key),
@@ -261,7 +261,7 @@ impl Worker {
                 };
                 match step {
                     // Taking it back would show a sent comment as an unsent draft.
-                    Step::Stored(Undo::Wording { id, .. }) if is_any_on_github(&before, [&id]) => {
+                    Step::Stored(Undo::Wording { id, .. }) if is_any_published(&before, [&id]) => {
                         return Err(Error::new(
                             "GitHub is unchanged: those words are published, and cannot be taken back here",
                             "Edit or delete them on GitHub.",

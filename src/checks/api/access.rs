@@ -77,7 +77,10 @@ pub fn compare_servers(old: &BTreeSet<Server>, new: &BTreeSet<Server>) -> Option
     let remains = |server: &Server| new.contains(server) || new.iter().any(|other| server.is_served_by(other));
     let Some(lost) = old.iter().find(|server| !remains(server)) else {
         // With no server named, paths start at the root.
-        let based = new.first().filter(|_| old.is_empty() && new.iter().all(|server| !server.path.is_empty()))?;
+        if !old.is_empty() || new.iter().any(|server| server.path.is_empty()) {
+            return None;
+        }
+        let based = new.first()?;
         return Some(("The base path".to_owned(), Difference::warning(format!("is now given as `/{}`", based.path))));
     };
     let subject = format!("The server `{lost}`");

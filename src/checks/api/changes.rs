@@ -173,7 +173,7 @@ impl Notes<'_> {
 fn successor<'m, 'a>(name: &str, new: &'m Message<'a>) -> Option<&'m Media<'a>> {
     let range = format!("{}/*", name.split('/').next().unwrap_or(name));
     let named = [name, &range, ANY_MEDIA].into_iter().find_map(|name| new.content.get(name));
-    named.or(new.content.values().next().filter(|_| name == ANY_MEDIA))
+    if name == ANY_MEDIA { named.or(new.content.values().next()) } else { named }
 }
 
 fn presence(was_required: bool, is_required: bool, flow: Flow) -> Option<Difference> {

@@ -56,8 +56,10 @@ fn split_reference(from: &str, reference: &str) -> Option<(String, String)> {
     let (file, pointer) = decoded.split_once('#').unwrap_or((&decoded, ""));
     let file = if file.is_empty() {
         from.to_owned()
+    } else if file.contains("://") {
+        return None;
     } else {
-        paths::join(paths::split(from).0, file).filter(|_| !file.contains("://"))?
+        paths::join(paths::split(from).0, file)?
     };
     Some((file, pointer.to_owned()))
 }
@@ -68,7 +70,9 @@ impl Document {
         snapshot.find(side, root).ok()??;
         let mut document = Self { root: root.to_owned(), ..Self::default() };
         let mut wanted = vec![root.to_owned()];
-        while let Some(path) = wanted.pop().filter(|_| document.files.len() < MAX_FILES) {
+        while let Some(path) = wanted.pop()
+            && document.files.len() < MAX_FILES
+        {
             if document.files.contains_key(&path) {
                 continue;
             }

@@ -209,7 +209,9 @@ impl<'a> Shape<'a> {
         for (key, kinds) in OPAQUE {
             self.opaque.extend(part.get(key).present().map(|written| (key, kinds, written)));
         }
-        self.foreign = value["$ref"].as_str().filter(|_| may_be_foreign).or(self.foreign);
+        if may_be_foreign && let Some(reference) = value["$ref"].as_str() {
+            self.foreign = Some(reference);
+        }
         self.is_read_only |= value["readOnly"] == true;
         self.is_write_only |= value["writeOnly"] == true;
     }
@@ -222,7 +224,9 @@ impl<'a> Shape<'a> {
         } else if self.types.is_none() && !self.items.is_empty() {
             self.narrow_types([Kind::Array].into());
         }
-        if let Some(types) = self.types.as_mut().filter(|_| self.limits.allows_only_integers()) {
+        if let Some(types) = self.types.as_mut()
+            && self.limits.allows_only_integers()
+        {
             types.remove(&Kind::Number);
         }
         if let Some(mut values) = self.values.take() {

@@ -82,7 +82,9 @@ impl<'a> Reader<'a> {
             "GIT" => Source::git(remote),
             _ => Source::local(remote),
         };
-        if let Some((_, commit, line)) = option("revision").filter(|_| self.section == "GIT") {
+        if let Some((_, commit, line)) = option("revision")
+            && self.section == "GIT"
+        {
             gem.pin(commit, option("tag").map(|(_, tag, _)| *tag), *line);
         }
         for (option, value, _) in &self.options {
@@ -94,7 +96,10 @@ impl<'a> Reader<'a> {
     }
 
     fn add_dependency(&mut self, content: &str) -> Option<()> {
-        let owner: Release = self.lock.packages.last().filter(|_| GEM.is_match(content))?.release.clone();
+        if !GEM.is_match(content) {
+            return None;
+        }
+        let owner: Release = self.lock.packages.last()?.release.clone();
         self.lock.add_detail(&owner, "dependencies", content.to_owned());
         Some(())
     }

@@ -51,7 +51,10 @@ pub fn find(entry: &Entry, diff: &FileDiff, old: &Lock, new: &Lock) -> Vec<Diagn
             report(concern, name, line, None);
         }
         let had_script = namesakes.iter().any(|earlier| earlier.script_line.is_some() || !old.records_scripts);
-        if let Some(line) = package.script_line.filter(|_| !had_script && !package.source.is_local) {
+        if let Some(line) = package.script_line
+            && !had_script
+            && !package.source.is_local
+        {
             report(Concern::InstallScript, name, line, None);
         }
     }
@@ -141,11 +144,11 @@ fn strength(hash: &Hash) -> u8 {
 
 /// All that a ruling on the finding covers. Another version, source or hash is another finding.
 fn evidence(suspects: &[Suspect]) -> String {
-    let facts = suspects.iter().map(|Suspect { package, .. }| {
+    let details = suspects.iter().map(|Suspect { package, .. }| {
         let hashes: Vec<&str> = package.hashes.iter().map(|hash| hash.value.as_str()).collect();
         format!("{:?} {} {}", package.release, package.source, hashes.join(" "))
     });
-    Vec::from_iter(facts.collect::<BTreeSet<_>>()).join(" ")
+    Vec::from_iter(details.collect::<BTreeSet<_>>()).join(" ")
 }
 
 fn describe(concern: Concern, suspects: &[Suspect]) -> (&'static str, String, String) {

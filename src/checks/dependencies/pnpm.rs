@@ -72,8 +72,8 @@ pub fn parse(text: &str) -> Result<Lock, String> {
 fn package(lock: &mut Lock, key: &str, fields: &Tree) -> Result<Package, String> {
     let malformed = || format!("the package at line {} has no name or no resolution", fields.line);
     let (name, version) = split_key(key).unzip();
-    let name =
-        name.filter(|_| version.flatten().is_some()).or(fields.text_of("name")).or(name).ok_or_else(malformed)?;
+    let name = if version.flatten().is_some() { name } else { fields.text_of("name").or(name) };
+    let name = name.ok_or_else(malformed)?;
     let version = fields.text_of("version").or(version.flatten()).unwrap_or_default();
     let resolution = fields.get("resolution").ok_or_else(malformed)?;
     lock.expect_fields(name, resolution, "integrity tarball type repo commit path directory gitHosted");

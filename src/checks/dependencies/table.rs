@@ -44,12 +44,12 @@ pub fn rows(old: &Lock, new: &Lock) -> Result<Vec<String>, String> {
         let gone: Vec<&str> = were.difference(&are).map(|(_, label)| label.as_str()).collect();
         let come: Vec<&str> = are.difference(&were).map(|(_, label)| label.as_str()).collect();
         let has_script = after.get(name).into_iter().flatten().any(|package| package.script_line.is_some());
-        let remark = if has_script { ", runs an install script" } else { "" };
+        let note = if has_script { ", runs an install script" } else { "" };
         match (gone.is_empty(), come.is_empty()) {
             (true, true) => {}
-            (true, false) => added.push(('+', *name, format!("{}{remark}", come.join(", ")))),
+            (true, false) => added.push(('+', *name, format!("{}{note}", come.join(", ")))),
             (false, true) => removed.push(('-', *name, gone.join(", "))),
-            (false, false) => changed.push(('~', *name, format!("{} → {}{remark}", gone.join(", "), come.join(", ")))),
+            (false, false) => changed.push(('~', *name, format!("{} → {}{note}", gone.join(", "), come.join(", ")))),
         }
     }
     let heading = format!("Packages: {} added, {} removed, {} changed", added.len(), removed.len(), changed.len());

@@ -48,7 +48,9 @@ fn parse_classic(text: &str) -> Result<Lock, String> {
             locate(&mut package, alias, address);
             package.add_integrity(fields);
             let digest = address.and_then(|address| address.split_once('#'));
-            if let Some((_, sha1)) = digest.filter(|_| package.release.revision.is_empty()) {
+            if let Some((_, sha1)) = digest
+                && package.release.revision.is_empty()
+            {
                 package.add_hash("", "sha1 in hex", sha1, package.source_line);
             }
             lock.add_detail(&package.release, "ranges", key.clone());

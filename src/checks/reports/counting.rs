@@ -173,8 +173,10 @@ impl ReportedResult {
         let end = self.finding.end_line.unwrap_or(start).max(start);
         if let Some(script_lines) = &source.script_lines {
             // Other tools may count in the JSON, in the cell or in a script of their own making.
-            let line =
-                |counted: u32| *script_lines.get(counted as usize - 1).filter(|_| self.counting.tool == Tool::Ruff)?;
+            if self.counting.tool != Tool::Ruff {
+                return Ok(None);
+            }
+            let line = |counted: u32| *script_lines.get(counted as usize - 1)?;
             return Ok(line(start).map(|first| (first, line(end).unwrap_or(first))));
         }
         let last = source.text.line_count();

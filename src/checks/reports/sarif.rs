@@ -89,7 +89,10 @@ impl<'a> Run<'a> {
         let mut uri = location["uri"].as_str()?.to_owned();
         let is_absolute = |uri: &str| uri.starts_with('/') || uri.contains(":/") || uri.contains(":\\");
         for _ in 0..MAX_BASES {
-            let Some(id) = location["uriBaseId"].as_str().filter(|_| !is_absolute(&uri)) else { break };
+            if is_absolute(&uri) {
+                break;
+            }
+            let Some(id) = location["uriBaseId"].as_str() else { break };
             location = &self.run["originalUriBaseIds"][id];
             if let Some(base) = location["uri"].as_str().filter(|base| !base.is_empty()) {
                 uri = format!("{}/{uri}", base.strip_suffix('/').unwrap_or(base));
@@ -149,7 +152,7 @@ impl<'a> Run<'a> {
         // Some tools name the base in the result and leave it out in the fix.
         let is_same_file = self.path(own) == self.path(artifact)
             || (own["uriBaseId"].is_null() && own["uri"].is_string() && own["uri"] == artifact["uri"]);
-        items(&only["replacements"]).map(edit).collect::<Option<_>>().filter(|_| is_same_file)
+        if is_same_file { items(&only["replacements"]).map(edit).collect::<Option<_>>() } else { None }
     }
 }
 

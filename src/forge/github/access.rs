@@ -58,7 +58,8 @@ impl Access {
 
     /// The token, if `clone_url` is this host's over TLS.
     pub fn token_for(&self, clone_url: &str) -> Option<&str> {
-        self.token.as_deref().filter(|_| clone_url.to_lowercase().starts_with(&format!("https://{}/", self.host)))
+        let is_this_host = clone_url.to_lowercase().starts_with(&format!("https://{}/", self.host));
+        if is_this_host { self.token.as_deref() } else { None }
     }
 }
 

@@ -215,9 +215,9 @@ impl Client {
         loop {
             let page: Connection<T> = self.graphql(subject, query, variables.clone(), pointer).await?;
             all.extend(page.nodes.into_iter().flatten());
-            match page.page_info.end_cursor.filter(|_| page.page_info.has_next_page && all.len() < max) {
-                Some(cursor) => variables["after"] = cursor.into(),
-                None => return Ok(all),
+            match page.page_info.end_cursor {
+                Some(cursor) if page.page_info.has_next_page && all.len() < max => variables["after"] = cursor.into(),
+                _ => return Ok(all),
             }
         }
     }

@@ -52,22 +52,22 @@ pub fn threads(comments: &[ReviewComment]) -> Vec<Thread> {
         let index = existing.unwrap_or_else(|| {
             let is_on_lines = comment.subject_type.as_deref() != Some("file");
             // A range can start among the old lines and end among the new.
-            let start = comment.start_line.filter(|_| comment.start_side == comment.side);
+            let start = if comment.start_side == comment.side { comment.start_line } else { None };
             threads.push(Thread {
                 id: comment.id.thread(),
                 review: comment.pull_request_review_id,
                 key: None,
                 path: comment.path.clone(),
                 side: comment.side.unwrap_or_default(),
-                lines: comment.line.filter(|_| is_on_lines).map(|end| (start.unwrap_or(end).min(end), end)),
+                lines: if is_on_lines { comment.line.map(|end| (start.unwrap_or(end).min(end), end)) } else { None },
                 is_outdated: is_on_lines && comment.line.is_none(),
                 is_resolved: false,
-                remarks: Vec::new(),
+                comments: Vec::new(),
             });
             threads.len() - 1
         });
         thread_indexes.insert(comment.id, index);
-        threads[index].remarks.push(comment.content.to_comment());
+        threads[index].comments.push(comment.content.to_comment());
     }
     threads
 }
@@ -86,9 +86,9 @@ impl Client {
         let lists = async { tokio::try_join!(self.comments(pull), self.reviews(pull), general) };
         let (lists, checks) = tokio::join!(lists, self.checks(pull, &pull_request.head));
         let (comments, reviews, general) = lists?;
-        let mut remarks: Vec<PostedComment> = reviews.iter().filter_map(PostedReview::as_comment).collect();
-        remarks.extend(general.iter().map(Content::to_comment));
-        remarks.sort_by(|one, other| one.at.cmp(&other.at));
+        let mut general_comments: Vec<PostedComment> = reviews.iter().filter_map(PostedReview::as_comment).collect();
+        general_comments.extend(general.iter().map(Content::to_comment));
+        general_comments.sort_by(|one, other| one.at.cmp(&other.at));
         let mut threads = threads(&comments);
         let states = self.read_thread_states(pull, &comments, &mut threads).await;
         Ok(Conversation {
@@ -97,7 +97,7 @@ impl Client {
             problem: states.err().or(checks.clone().err()).map(|failure| failure.error.to_string()),
             is_offline: false,
             checks: checks.unwrap_or_default(),
-            remarks,
+            comments: general_comments,
             threads: threads.into_iter().map(Arc::new).collect(),
         })
     }

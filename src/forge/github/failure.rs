@@ -39,7 +39,7 @@ impl Failure {
         let (kind, hint) = match status {
             500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
             _ if is_throttled => {
-                let reset = source.rate_limit_reset.filter(|_| header("x-ratelimit-remaining") == Some("0"));
+                let reset = if header("x-ratelimit-remaining") == Some("0") { source.rate_limit_reset } else { None };
                 let until_reset =
                     reset.map(|at| at.saturating_sub(jiff::Timestamp::now().as_second().unsigned_abs()) + 1);
                 let seconds = header("retry-after").and_then(|value| value.parse().ok()).or(until_reset);

@@ -105,7 +105,7 @@ impl Content {
             author: self.login().to_owned(),
             is_insider: self.is_by_insider(),
             at: self.created_at.clone().unwrap_or_default(),
-            deed: None,
+            action: None,
             body: redact::mask(self.text()).into_owned(),
         }
     }

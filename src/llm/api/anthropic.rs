@@ -11,6 +11,7 @@ use super::json::{append, array, count, field, items, merge, object, take, text}
 use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, ToolResult, Transcript, Turn};
+use crate::review::Word;
 
 pub struct Messages;
 

@@ -10,6 +10,7 @@ use super::json::{array, count, field, items, merge, object, take, text};
 use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, ToolResult, Transcript, Turn};
+use crate::review::Word;
 
 /// The fields whose text arrives in pieces.
 const GROWING: &[&str] =

@@ -9,6 +9,7 @@ use super::json::{append, array, count, field, items, take, text};
 use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, ToolResult, Transcript, Turn};
+use crate::review::Word;
 
 const PARTS: &str = "/candidates/0/content/parts";
 

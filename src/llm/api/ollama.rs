@@ -8,6 +8,7 @@ use super::protocol::Protocol;
 use super::{Problem, chat};
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, ToolCall, Transcript};
+use crate::review::Word;
 
 pub struct Ollama;
 

@@ -10,6 +10,7 @@ use super::json::{append, array, count, field, items, take, text};
 use super::protocol::Protocol;
 use crate::config::ModelConfig;
 use crate::llm::{End, Reply, Tokens, Tool, ToolCall, Transcript, Turn};
+use crate::review::Word;
 use crate::text::digest;
 
 pub struct Responses;

@@ -4,6 +4,7 @@ use serde_json::json;
 use tokio::process::Command;
 
 use super::launch::Launch;
+use crate::review::Word;
 
 pub(super) fn configure(command: &mut Command, launch: &Launch) {
     let servers = json!({ "mcpServers": { "quorate": { "command": launch.bridge[0], "args": launch.bridge[1..] } } });

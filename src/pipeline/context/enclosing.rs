@@ -48,11 +48,15 @@ pub fn with_enclosing_functions(path: &str, mut diff: FileDiff) -> FileDiff {
     let mut shown_to = 0;
     for (index, hunk) in diff.hunks.iter_mut().enumerate() {
         if let Some(((first, last), (start, end))) = extent(hunk).zip(edited_functions(hunk, &scopes)) {
-            if let Some(top) = first.new.filter(|_| hunk.lines.first() == Some(&first)) {
+            if let Some(top) = first.new
+                && hunk.lines.first() == Some(&first)
+            {
                 let above = top.saturating_sub(start.max(shown_to + 1)).min(MAX_LINES_ADDED);
                 hunk.lines.splice(..0, (1..=above).rev().map(|offset| shifted(first, -i64::from(offset))));
             }
-            if let Some(bottom) = last.new.filter(|_| hunk.lines.last() == Some(&last)) {
+            if let Some(bottom) = last.new
+                && hunk.lines.last() == Some(&last)
+            {
                 let next_hunk = starts.get(index + 1).copied().flatten().unwrap_or(diff.new.line_count() + 1);
                 let below = end.min(next_hunk - 1).saturating_sub(bottom).min(MAX_LINES_ADDED);
                 hunk.lines.extend((1..=below).map(|offset| shifted(last, i64::from(offset))));

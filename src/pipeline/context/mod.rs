@@ -80,9 +80,9 @@ pub fn related_code(
     let mut quote = |file: u32, start: u32, end: u32| -> String {
         let path = &graph.file(file).path;
         let may_be_sent = change.file(path).map_or_else(|| paths::role(path), |file| file.role) == FileRole::Source;
-        let text = texts
-            .entry(file)
-            .or_insert_with(|| MaskedFile::read(snapshot, Side::Right, path).ok().flatten().filter(|_| may_be_sent));
+        let text = texts.entry(file).or_insert_with(|| {
+            if may_be_sent { MaskedFile::read(snapshot, Side::Right, path).ok().flatten() } else { None }
+        });
         text.iter()
             .flat_map(|file| {
                 (start..=end).map(|number| format!("{number:>4}  {}\n", prefix(file.text.line(number), 200)))

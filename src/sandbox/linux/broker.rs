@@ -16,7 +16,7 @@ use crate::sandbox::Isolation;
 use crate::sandbox::rights::Rights;
 
 /// What runtimes read about themselves in `/proc/self`.
-const OWN_FACTS: [&str; 10] =
+const OWN_PROC_FILES: [&str; 10] =
     ["stat", "statm", "status", "maps", "smaps", "cgroup", "mountinfo", "mounts", "cmdline", "limits"];
 
 pub enum Answer {
@@ -65,7 +65,7 @@ impl Broker {
 
     fn answer(&self, caller: &Caller) -> io::Result<Answer> {
         match caller.call {
-            libc::SYS_openat => Ok(open_own_facts(caller).map_or(Answer::Continue, Answer::Opened)),
+            libc::SYS_openat => Ok(open_own_proc_file(caller).map_or(Answer::Continue, Answer::Opened)),
             libc::SYS_connect => self.connect(caller),
             libc::SYS_bind => self.bind(caller),
             libc::SYS_listen => self.listen(caller),
@@ -74,9 +74,9 @@ impl Broker {
     }
 }
 
-fn open_own_facts(caller: &Caller) -> Option<File> {
+fn open_own_proc_file(caller: &Caller) -> Option<File> {
     let path = caller.path(caller.arguments[1]).ok()?;
-    let name = path.to_str()?.strip_prefix("/proc/self/").filter(|name| OWN_FACTS.contains(name))?;
+    let name = path.to_str()?.strip_prefix("/proc/self/").filter(|name| OWN_PROC_FILES.contains(name))?;
     File::open(caller.in_proc(name)).ok()
 }
 

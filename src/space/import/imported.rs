@@ -72,7 +72,7 @@ impl Imported {
             let finding = match row {
                 Ok(Row::Finding(finding)) => Ok(finding),
                 Ok(Row::ReportedResult(diagnostic)) => {
-                    let tool = diagnostic.tool.as_deref().filter(|_| named.is_none());
+                    let tool = if named.is_none() { diagnostic.tool.as_deref() } else { None };
                     author = tool.and_then(|name| Reviewer::outside(name).ok()).unwrap_or(author);
                     let priority = diagnostic.finding.priority;
                     match placer.place(diagnostic, &meanings)? {

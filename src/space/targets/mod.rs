@@ -189,7 +189,7 @@ impl Targets<'_> {
             snapshot: change.snapshot,
             entries: Vec::new(),
             source: Source::Local(target.clone()),
-            workdir: repository.workdir().filter(|_| has_uncommitted).map(PathBuf::from),
+            workdir: if has_uncommitted { repository.workdir().map(PathBuf::from) } else { None },
             is_stored: false,
         })
     }
@@ -204,14 +204,15 @@ impl Targets<'_> {
         let Source::Pull(pull) = self.source(target).ok()? else { return None };
         let review = self.spaces.space(&pull_space(&pull)).ok()?.review();
         let meta = &review.space.meta;
-        let homes = self
+        let mut homes = self
             .clone_of(&pull)
             .map(|(_, clone)| clone)
             .into_iter()
             .chain(Repository::existing(&self.cache_folder(&pull)));
-        let snapshot = homes
-            .filter(|_| meta.round.number > 0)
-            .find_map(|home| home.snapshot(&meta.round.base, &meta.round.head).ok())?;
+        if meta.round.number == 0 {
+            return None;
+        }
+        let snapshot = homes.find_map(|home| home.snapshot(&meta.round.base, &meta.round.head).ok())?;
         Some(Opened {
             id: pull_space(&pull),
             label: meta.label.clone(),

@@ -7,7 +7,7 @@ use super::{Effect, Pane, ReviewScreen};
 use crate::analysis::Lens;
 use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
-use crate::publish::is_any_on_github;
+use crate::publish::is_any_published;
 use crate::render::prompt;
 use crate::review::{Decision, Disagreement, Group, Node, NodeId, Reply, ReviewItem, Ruling, Stance};
 use crate::space::Triage;
@@ -55,7 +55,7 @@ impl ReviewScreen {
     pub(super) fn rule_on(&mut self, items: &[ReviewItem], ruling: Option<Ruling>, done: &str) {
         let deletes = ruling.as_ref().is_some_and(|ruling| ruling.decision == Decision::Dismiss)
             && items.iter().all(|item| item.comment().is_some())
-            && !self.review.as_ref().is_some_and(|review| is_any_on_github(review, items.iter().map(ReviewItem::id)));
+            && !self.review.as_ref().is_some_and(|review| is_any_published(review, items.iter().map(ReviewItem::id)));
         let steps = items.iter().map(|item| Triage::Rule(item.id().clone(), ruling.clone())).collect();
         self.findings.picked.clear();
         self.send(Command::Triage(

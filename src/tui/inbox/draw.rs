@@ -122,15 +122,15 @@ impl Inbox {
         let age = state
             .fetched
             .map(|then| format!("as of {}", jiff::tz::TimeZone::system().to_datetime(then).strftime("%a %H:%M")));
-        let facts = [
+        let details = [
             (waiting > 0).then(|| format!("{waiting} in the queue")),
             (state.spent > 0).then(|| Usage { input_tokens: state.spent, ..Usage::default() }.to_string()),
             if state.is_fetching { Some(format!("{} asking GitHub", spinner(self.refreshed))) } else { age },
         ];
-        let facts = facts.into_iter().flatten().collect::<Vec<_>>().join(" · ") + " ";
+        let details = details.into_iter().flatten().collect::<Vec<_>>().join(" · ") + " ";
         spread(
             vec![Span::styled(" Quorate", colors.accent.fg().bold())],
-            vec![Span::styled(facts, colors.muted.fg())],
+            vec![Span::styled(details, colors.muted.fg())],
             self.size.width,
         )
     }

@@ -105,8 +105,8 @@ impl Keymap {
     pub fn press(&self, scope: Scope, pending: &mut Option<String>, key: KeyEvent) -> Option<Action> {
         let name = names::of_press(key)?;
         let keys = pending.take().map_or_else(|| name.clone(), |first| format!("{first} {name}"));
-        let mut bindings =
-            self.bindings(scope).chain(self.bindings(Scope::Everywhere).filter(|_| scope != Scope::Typing));
+        let scopes: &[Scope] = if scope == Scope::Typing { &[scope] } else { &[scope, Scope::Everywhere] };
+        let mut bindings = scopes.iter().flat_map(|scope| self.bindings(*scope));
         let (binding, bound) =
             bindings.find_map(|binding| Some((binding, binding.keys.iter().find(|bound| collide(bound, &keys))?)))?;
         *pending = (*bound != keys).then_some(name);

@@ -24,10 +24,10 @@ pub fn conversation(writer: &mut Writer, review: &Review) {
         let (mark, ink) = threads::ci_mark(check.state, colors);
         writer.item(Span::styled(format!("{mark} {:<8}", check.state), ink.fg()), &check.name);
     });
-    if !conversation.remarks.is_empty() {
+    if !conversation.comments.is_empty() {
         writer.heading("Comments and reviews");
     }
-    writer.list(&conversation.remarks, |writer, comment| {
+    writer.list(&conversation.comments, |writer, comment| {
         writer.lines.extend(threads::comment(comment, MAX_COMMENT_LINES, writer.width, colors));
         writer.lines.push(Default::default());
     });
@@ -38,7 +38,7 @@ pub fn conversation(writer: &mut Writer, review: &Review) {
         conversation.threads.len() - open.len()
     ));
     writer.list(&open, |writer, thread| {
-        let last = &thread.remarks[thread.remarks.len() - 1];
+        let last = &thread.comments[thread.comments.len() - 1];
         writer.item("• ".into(), &format!("{}, last by {}", thread.place(), last.author));
     });
 }
@@ -51,7 +51,7 @@ pub fn thread(writer: &mut Writer, review: &Review, thread: &Thread) {
 pub fn question(writer: &mut Writer, review: &Review, question: &Question) {
     let (Question::Reply(id, ..) | Question::SetResolved(id, _)) = question else { return };
     let Some(thread) = review.space.conversation.thread(*id) else { return };
-    let which = format!("{}'s thread on {} in {}", thread.remarks[0].author, thread.place(), review.space.meta.label);
+    let which = format!("{}'s thread on {} in {}", thread.comments[0].author, thread.place(), review.space.meta.label);
     match question {
         Question::Reply(.., text) => {
             writer.heading(&format!("Reply to {which}?"));

@@ -47,6 +47,6 @@ pub fn record(writer: &mut Writer, blocks: &[Block]) {
 pub fn questions(writer: &mut Writer, permissions: &[Permission]) {
     for permission in permissions {
         writer.heading(&permission.question);
-        code(writer, &permission.exhibit);
+        code(writer, &permission.subject);
     }
 }

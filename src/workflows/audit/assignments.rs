@@ -126,10 +126,13 @@ impl Auditing<'_> {
         let read = keys(true);
         self.audit.clean.extend(clean);
         // The space shows the user's folder, which earlier patches have left behind.
-        for node in nodes.iter_mut().filter(|_| head.head != self.run.opened.snapshot.head) {
-            let path = node.finding.path.clone().unwrap_or_default();
-            let text = |snapshot| MaskedFile::read(snapshot, Side::Right, &path).map(|file| file.map(|file| file.text));
-            move_anchor(node, text(head)?.as_ref(), text(&self.run.opened.snapshot)?.as_ref());
+        if head.head != self.run.opened.snapshot.head {
+            for node in &mut nodes {
+                let path = node.finding.path.clone().unwrap_or_default();
+                let text =
+                    |snapshot| MaskedFile::read(snapshot, Side::Right, &path).map(|file| file.map(|file| file.text));
+                move_anchor(node, text(head)?.as_ref(), text(&self.run.opened.snapshot)?.as_ref());
+            }
         }
         let first_line = rationale.lines().next().or(nodes.first().map(|node| node.finding.title.as_str()));
         let mut cluster = Cluster {

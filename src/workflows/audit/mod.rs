@@ -103,7 +103,9 @@ impl Run<'_> {
             audit.build = None;
         }
         let head = folder.at(&audit.tip.commit);
-        audit.branch.iter().filter(|_| fix).try_for_each(|branch| head.offer_as(branch))?;
+        if fix && let Some(branch) = &audit.branch {
+            head.offer_as(branch)?;
+        }
 
         let limit = review
             .space

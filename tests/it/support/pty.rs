@@ -21,6 +21,15 @@ fn size(cols: u16, rows: u16) -> PtySize {
     PtySize { rows, cols, ..PtySize::default() }
 }
 
+/// As in a real terminal, a frame that has begun is not shown until it has ended.
+fn length_of_whole_frames(output: &[u8]) -> usize {
+    let last = |mark: &[u8]| memchr::memmem::rfind(output, mark);
+    match last(b"\x1b[?2026h") {
+        Some(begin) if last(b"\x1b[?2026l") < Some(begin) => begin,
+        _ => output.len(),
+    }
+}
+
 impl Terminal {
     pub fn open(world: &World, args: &[&str]) -> Self {
         Self::start(world, env!("CARGO_BIN_EXE_quorate"), args, (110, 34))
@@ -52,10 +61,14 @@ impl Terminal {
             ("\x1b[c", "\x1b[?62c".to_owned()),
         ];
         std::thread::spawn(move || {
+            let mut unshown = Vec::new();
             let mut buffer = vec![0; 1 << 16];
             while let Ok(length @ 1..) = reader.read(&mut buffer) {
                 raw.lock().unwrap().extend(&buffer[..length]);
-                screen.lock().unwrap().process(&buffer[..length]);
+                unshown.extend(&buffer[..length]);
+                let whole = length_of_whole_frames(&unshown);
+                screen.lock().unwrap().process(&unshown[..whole]);
+                unshown.drain(..whole);
                 let text = String::from_utf8_lossy(&buffer[..length]);
                 for (_, answer) in answers.iter().filter(|(question, _)| text.contains(question)) {
                     _ = replies.lock().unwrap().write_all(answer.as_bytes());
@@ -132,6 +145,14 @@ impl Terminal {
     #[track_caller]
     pub fn wait_for(&mut self, text: &str) -> &mut Self {
         eventually(|| format!("“{text}” on\n{}", self.screen()), || self.screen().contains(text));
+        self
+    }
+
+    /// Waits for a row that holds both texts.
+    #[track_caller]
+    pub fn wait_for_row(&mut self, text: &str, other: &str) -> &mut Self {
+        let is_there = || self.screen().lines().any(|row| row.contains(text) && row.contains(other));
+        eventually(|| format!("“{text}” beside “{other}” on\n{}", self.screen()), is_there);
         self
     }
 

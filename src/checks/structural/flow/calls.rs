@@ -93,7 +93,8 @@ impl<'a> Walk<'a> {
     }
 
     fn argument(&mut self, evaluated: &Evaluated, argument: &Argument<'a>) -> Value {
-        if let Some(list) = evaluated.receiver.as_ref().filter(|_| is_in(&evaluated.name, ITERATES))
+        if let Some(list) = evaluated.receiver.as_ref()
+            && is_in(&evaluated.name, ITERATES)
             && evaluated.positional.is_empty()
             && matches!(syntax::shape(self.parsed, argument.node), Shape::Function)
         {
@@ -279,7 +280,10 @@ impl<'a> Walk<'a> {
             }
         }
         let takes_a_value = evaluated.positional.iter().any(|argument| argument.origin() > Origin::Unknown);
-        if let Some(receiver) = evaluated.call.receiver.filter(|_| is_in(name, CHECKS_RECEIVER) && !takes_a_value) {
+        if let Some(receiver) = evaluated.call.receiver
+            && is_in(name, CHECKS_RECEIVER)
+            && !takes_a_value
+        {
             self.scopes.mark_checked(self.text(receiver));
         }
     }

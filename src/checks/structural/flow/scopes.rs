@@ -45,7 +45,9 @@ impl<'a> Scopes<'a> {
     }
 
     pub fn declare(&mut self, name: &'a str, value: Value) {
-        if let Some(scope) = self.stack.last_mut().filter(|_| name.len() <= MAX_NAME_BYTES) {
+        if let Some(scope) = self.stack.last_mut()
+            && name.len() <= MAX_NAME_BYTES
+        {
             scope.variables.insert(name, value);
         }
     }
@@ -75,7 +77,8 @@ impl<'a> Scopes<'a> {
 
     /// One comparison may single out a special case. Two with different literals spell out what is allowed.
     pub fn mark_compared(&mut self, name: &'a str, literal: &'a str) {
-        if let Some(scope) = self.stack.last_mut().filter(|_| name.len() <= MAX_NAME_BYTES)
+        if let Some(scope) = self.stack.last_mut()
+            && name.len() <= MAX_NAME_BYTES
             && *scope.compared.entry(name).or_insert(literal) != literal
         {
             self.mark_checked(name);

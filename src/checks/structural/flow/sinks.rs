@@ -74,7 +74,7 @@ impl<'a> Sinks<'a> {
 
     fn check_argument(&mut self, reader: Reader, sink: &Sink, argument: &Value, at: &Range<usize>) {
         // The other items of a list are the parameters of a statement, or the arguments of a program.
-        let first = argument.items().into_iter().next().filter(|_| reader != Reader::Html);
+        let first = if reader != Reader::Html { argument.items().into_iter().next() } else { None };
         let value = first.as_ref().unwrap_or(argument);
         let is_built = match reader {
             Reader::Sql if value.has_text() => return self.report(reader, sql::flawed_holes(value, true), at),

@@ -42,7 +42,7 @@ pub fn flawed_holes(value: &Value, is_run: bool) -> Vec<&Hole> {
         let before = &text[offset.saturating_sub(CONTEXT_BYTES)..offset];
         let compared = COMPARED.captures(before).or_else(|| INSERTED.captures(before));
         let is_compared = compared.is_some();
-        let place = compared.or_else(|| LISTED.captures(before)).filter(|_| offset >= values_start);
+        let place = if offset >= values_start { compared.or_else(|| LISTED.captures(before)) } else { None };
         // Without quotes, a hole often takes a column, a placeholder or a subquery.
         let is_column = text.get(offset + 1).is_some_and(|next| *next == b'.' || next.is_ascii_alphabetic());
         let least = match place {

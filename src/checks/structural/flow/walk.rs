@@ -264,7 +264,7 @@ impl<'a> Walk<'a> {
     /// Gives what the function returns. `item` is what a callback gets first, if it is called for each of a list.
     pub fn function(&mut self, function: Node<'a>, item: Option<Value>) -> Value {
         self.scopes.enter(item.is_some());
-        let above = self.parsed.source.get(..function.start_byte()).filter(|_| self.family == Family::Python);
+        let above = if self.family == Family::Python { self.parsed.source.get(..function.start_byte()) } else { None };
         let route = above.and_then(|above| above.trim_end().rsplit('\n').next()).unwrap_or_default();
         for (position, parameter) in syntax::parameters(function).into_iter().enumerate() {
             let is_number = field(parameter, "type").is_some_and(|written| names::is_number_type(self.text(written)));

@@ -10,10 +10,10 @@ use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result};
 use crate::git::{Blob, Content, Entry, FileDiff, LineKind, Mode};
 use crate::graph::{self, ChangedLines, Language};
-use crate::review::{ChangedFile, FileRole, PartKey};
+use crate::review::{ChangedFile, FileRole, PartKey, Word};
 
 #[derive(Serialize, Deserialize)]
-pub struct Facts {
+pub struct FileReport {
     pub file: ChangedFile,
     pub lines: ChangedLines,
     /// By [`checks::line_hash`].
@@ -23,27 +23,27 @@ pub struct Facts {
     diagnostics: Vec<String>,
 }
 
-impl Facts {
+impl FileReport {
     pub fn diagnostics(&self) -> impl Iterator<Item = Diagnostic> {
         self.diagnostics.iter().map(|json| serde_json::from_str(json).expect("this build wrote it"))
     }
 }
 
 impl AnalysisContext<'_> {
-    pub(super) fn facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
+    pub(super) fn report_on(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<FileReport> {
         self.check_cancelled()?;
         // Its one part can be read by nobody, so coverage holds the verdict while the rest is reviewed.
-        let unreadable = |error: Error| Facts {
+        let unreadable = |error: Error| FileReport {
             file: changed_file(entry, role, (0, 0), vec![error.cause], vec![PartKey("unreadable".to_owned())]),
             lines: ChangedLines::default(),
             removed_lines: Vec::new(),
             api: Relevance::None,
             diagnostics: Vec::new(),
         };
-        Ok(self.read_facts(entry, role, project).unwrap_or_else(unreadable))
+        Ok(self.read_report(entry, role, project).unwrap_or_else(unreadable))
     }
 
-    fn read_facts(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<Facts> {
+    fn read_report(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<FileReport> {
         let version =
             |blob: Option<Blob>| blob.map(|blob| format!("{} {:?}", blob.id(), blob.mode)).unwrap_or_default();
         let old = version(entry.old);
@@ -52,7 +52,7 @@ impl AnalysisContext<'_> {
             &["facts", &entry.path, entry.base_path(), &old, &new, role.as_str(), &project.digest],
             || {
                 let diff = self.snapshot.diff(entry)?;
-                let language = Language::of_path(&entry.path).filter(|_| role == FileRole::Source);
+                let language = if role == FileRole::Source { Language::of_path(&entry.path) } else { None };
                 let readable = entry
                     .new
                     .filter(|blob| !diff.hunks.is_empty() && matches!(blob.mode, Mode::File | Mode::Executable));
@@ -72,7 +72,7 @@ impl AnalysisContext<'_> {
                 let counts = (diff.count(LineKind::Added), diff.count(LineKind::Removed));
                 let mut file = changed_file(entry, role, counts, diff.notes.clone(), diff.parts());
                 diagnostics.extend(self.examine(entry, &diff, &mut file)?);
-                Ok(Facts {
+                Ok(FileReport {
                     file,
                     lines: language.map(|_| ChangedLines::of(&diff)).unwrap_or_default(),
                     removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
