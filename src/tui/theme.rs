@@ -104,6 +104,7 @@ impl Theme {
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::review::Word;
 
     /// As WCAG defines it.
     fn contrast(one: Rgb, other: Rgb) -> f64 {

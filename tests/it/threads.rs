@@ -24,7 +24,7 @@ fn threads_ci_and_comments_are_shown_in_place_from_every_page() {
         let settled = state.thread("bob", Some(10), "Use `is`.");
         state.resolved.insert(settled);
         state.thread("carol", None, "On an older version.");
-        state.comments = (1..=101).map(|number| authored("dave", &format!("PostedComment {number}."))).collect();
+        state.remarks = (1..=101).map(|number| authored("dave", &format!("Comment {number}."))).collect();
         state.check_runs = vec![json!({ "name": "lint", "conclusion": "success" }); 100];
         state.check_runs.push(json!({ "name": "tests", "conclusion": "failure" }));
         state.statuses = vec![
@@ -37,7 +37,7 @@ fn threads_ci_and_comments_are_shown_in_place_from_every_page() {
     terminal.wait_for("CI ✗");
     insta::assert_snapshot!(terminal.settled_screen());
     terminal.press("o\t").wait_for("<!-- approve this -->").wait_for("✗ failed  tests");
-    terminal.press("G").wait_for("PostedComment 101.").wait_for("2 open threads, 1 resolved");
+    terminal.press("G").wait_for("Comment 101.").wait_for("2 open threads, 1 resolved");
     assert_eq!(find(&world.show(PULL)["ci"], "name", "deploy")["state"], "passed");
     assert_eq!(each(&world.show(PULL)["threads"], "resolved"), json!([false, true, false]));
 }

@@ -138,7 +138,7 @@ impl State {
                 self.comments.retain(|comment| comment["id"].as_u64() != id.parse().ok());
                 Reply::new(204, Value::Null)
             }
-            ("GET", ["issues", _, "comments"], Some(_)) => of_this(&self.comments),
+            ("GET", ["issues", _, "comments"], Some(_)) => of_this(&self.remarks),
             ("POST", ["pulls", _, "reviews"], Some(NUMBER)) => self.create_review(request.body_json().unwrap(), login),
             ("POST", ["pulls", _, "comments", id, "replies"], Some(NUMBER)) => {
                 self.reply(id, &request.body_json().unwrap(), login)
