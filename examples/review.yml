@@ -17,8 +17,11 @@ concurrency:
 
 jobs:
   review:
-    # A fork's run gets no secrets, and so no model.
-    if: ${{ !github.event.pull_request.draft && github.event.pull_request.head.repo.full_name == github.repository }}
+    # A fork's run and Dependabot's get no Actions secrets, and so no model.
+    if: >-
+      !github.event.pull_request.draft
+      && github.event.pull_request.head.repo.full_name == github.repository
+      && github.actor != 'dependabot[bot]'
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:

@@ -16,16 +16,20 @@ jobs:
     strategy:
       matrix:
         include:
-          - { runner: ubuntu-22.04, target: x86_64-unknown-linux-gnu }
-          - { runner: ubuntu-22.04-arm, target: aarch64-unknown-linux-gnu }
+          # The container's C library is older than the runner's, so the program starts on older systems too.
+          - { runner: ubuntu-24.04, container: "rust:1.95-bookworm", target: x86_64-unknown-linux-gnu }
+          - { runner: ubuntu-24.04-arm, container: "rust:1.95-bookworm", target: aarch64-unknown-linux-gnu }
           - { runner: macos-latest, target: aarch64-apple-darwin }
           - { runner: windows-latest, target: x86_64-pc-windows-msvc }
     runs-on: ${{ matrix.runner }}
+    container: ${{ matrix.container }}
     env:
       NAME: quorate-${{ matrix.target }}
       AWS_LC_SYS_PREBUILT_NASM: 1
     steps:
       - run: git config --global core.autocrlf false
+      - if: matrix.container
+        run: apt-get update && apt-get install --yes jq
       - uses: actions/checkout@v4
       - run: |
           rustup toolchain install 1.95 --profile minimal

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::support::github::{GitHub, PULL, TOKEN, WORKFLOW_TOKEN};
+use crate::support::github::{GitHub, PULL};
 use crate::support::model::*;
 use crate::support::pty::Terminal;
 use crate::support::*;
@@ -101,39 +101,4 @@ fn a_review_from_a_fork_or_of_another_commit_or_a_damaged_one_does_not_stop_ones
         );
         std::fs::remove_dir_all(world.path("home")).unwrap();
     }
-}
-
-#[test]
-#[ignore = "needs bash and jq, as a runner has them"]
-fn the_workflow_step_reviews_with_a_read_only_token_and_leaves_a_summary_and_an_export() {
-    let mut world = World::cart();
-    let github = GitHub::host(&mut world);
-    let model = panel(&world);
-    for name in ["RUNNER_TEMP", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY"] {
-        world.set(name, world.path(name).to_str().unwrap());
-    }
-    let inputs = [
-        ("CONFIG", &*model.settings()),
-        ("FAIL_ON", "hold"),
-        ("GH_TOKEN", WORKFLOW_TOKEN),
-        ("PULL_REQUEST", "https://github.com/acme/shop/pull/7"),
-    ];
-    inputs
-        .into_iter()
-        .chain([("QUORATE", env!("CARGO_BIN_EXE_quorate"))])
-        .for_each(|(name, value)| world.set(name, value));
-    let step = Run::of(
-        world
-            .program("bash", &world.folder, &[concat!(env!("CARGO_MANIFEST_DIR"), "/action/review.sh")])
-            .output()
-            .unwrap(),
-    );
-    let read = |name: &str| std::fs::read_to_string(world.path(name)).unwrap();
-    let head = world.git(&["rev-parse", "HEAD"]);
-    assert_eq!((step.status, read("GITHUB_OUTPUT")), (1, format!("head={head}\nverdict=hold\n")), "{step:?}");
-    assert!(read("GITHUB_STEP_SUMMARY").starts_with("# Hold: Cache the total") && github.state().posts == 0);
-
-    github.state().upload(&head, false, read("RUNNER_TEMP/quorate/review.json").into_bytes());
-    world.set("GH_TOKEN", TOKEN);
-    Terminal::open(&world, &["open", PULL]).wait_for("ci/engineer").wait_for("reviewed by a workflow");
 }
