@@ -1,11 +1,14 @@
 //! `quorate mcp`: the user's own agent reviews into a space. Every call names its target, so there is no session to lose.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
+use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Value, json};
+use tokio::sync::watch;
 
 use crate::app::App;
 use crate::config::Consent;
@@ -16,7 +19,7 @@ use crate::locking::locked;
 use crate::panel::{Role, tools};
 use crate::publish::PlanOptions;
 use crate::render::json;
-use crate::review::{Level, Retry, Reviewer, Selection};
+use crate::review::{Level, Retry, Review, Reviewer, Selection};
 use crate::text::terminal;
 use crate::tools::AgentSession;
 use crate::workflows::RunOptions;
@@ -31,6 +34,8 @@ const PUBLISH: &str = "publish_review_to_github";
 #[derive(Deserialize, JsonSchema)]
 struct Start {
     level: Option<Level>,
+    /// Return the review as it stands after this long, and let it run on. Call again to wait for the rest.
+    wait_seconds: Option<u64>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -77,6 +82,11 @@ fn definitions() -> Vec<Tool> {
     all
 }
 
+fn seat_states(review: &Review) -> String {
+    let seats = review.space.meta.round.seats.iter().map(|(seat, run)| format!("{seat}: {}", run.state));
+    seats.collect::<Vec<_>>().join(", ")
+}
+
 struct Server {
     app: Arc<App>,
     reviewer: Reviewer,
@@ -95,7 +105,8 @@ pub fn serve(app: &Arc<App>, reviewer: Reviewer) -> Result<()> {
         while let Some(request) = requests.blocking_recv() {
             let server = Arc::clone(&server);
             std::thread::spawn(move || {
-                request.answer.send(server.call(&request.name, &request.arguments).map_err(|error| error.to_string()))
+                let answer = server.call(&request.name, &request.arguments, request.progress);
+                request.answer.send(answer.map_err(|error| error.to_string()))
             });
         }
     });
@@ -144,7 +155,39 @@ impl Server {
         Ok(session)
     }
 
-    fn call(&self, name: &str, arguments: &Value) -> Result<String> {
+    /// The review runs on a thread of its own, so that it outlasts a client that cannot wait.
+    fn start(&self, session: &Arc<AgentSession>, start: Start, progress: watch::Sender<String>) -> Result<String> {
+        let (ending, ended) = mpsc::channel();
+        let app = Arc::clone(&self.app);
+        let running = Arc::clone(session);
+        std::thread::spawn(move || {
+            let options = RunOptions { level: start.level, retry: Retry::Unfinished, ..RunOptions::default() };
+            // Without a watch, only another process's progress would go unreported.
+            let _watch = running.space().listen(move |review| _ = progress.send_replace(seat_states(review)));
+            _ = ending.send(app.workflows().review(&running.opened, running.space(), &options));
+        });
+        let is_running = match ended.recv_timeout(start.wait_seconds.map_or(Duration::MAX, Duration::from_secs)) {
+            Ok(result) => result.map(|()| false)?,
+            Err(RecvTimeoutError::Timeout) => true,
+            Err(RecvTimeoutError::Disconnected) => return Err(Error::new("the review broke off", "Start it again.")),
+        };
+        let mut review = json::review(&session.space().review());
+        review["running"] = is_running.into();
+        if let Some(notices) = review["notices"].as_array_mut() {
+            notices.extend(self.missing_keys().into_iter().map(|name| {
+                Value::from(format!("{name} has not reached this server. The MCP client's settings must pass it on."))
+            }));
+        }
+        Ok(review.to_string())
+    }
+
+    /// Many clients start a server with almost none of the user's environment.
+    fn missing_keys(&self) -> BTreeSet<&str> {
+        let names = self.app.config.models.values().filter_map(|model| model.api_key_env.as_deref());
+        names.filter(|name| self.app.environment.variable(name).is_none()).collect()
+    }
+
+    fn call(&self, name: &str, arguments: &Value, progress: watch::Sender<String>) -> Result<String> {
         const TRY_AGAIN: &str = "Correct the call and try again.";
         if !self.offered.contains(&name) {
             return Err(Error::new(format!("There is no tool `{name}`"), tools::NOT_ALLOWED));
@@ -166,14 +209,8 @@ impl Server {
         let space = session.space();
         match name {
             START => {
-                let Start { level } =
-                    serde_path_to_error::deserialize(arguments).context("bad arguments", TRY_AGAIN)?;
-                self.app.workflows().review(
-                    &session.opened,
-                    space,
-                    &RunOptions { level, retry: Retry::Unfinished, ..RunOptions::default() },
-                )?;
-                Ok(json::review(&space.review()).to_string())
+                let start = serde_path_to_error::deserialize(arguments).context("bad arguments", TRY_AGAIN)?;
+                self.start(&session, start, progress)
             }
             "get_review" => Ok(json::review(&*space.refresh()?).to_string()),
             "finalize_review" => Ok(json::verdict(&space.refresh()?.verdict).to_string()),
@@ -192,6 +229,7 @@ impl Server {
                 }
                 // A client's own yes is not a person's.
                 if self.app.publisher().must_ask(&plan) {
+                    progress.send_replace("waiting for the user's answer".to_owned());
                     return space.ask_to_publish(&self.reviewer, options.selection);
                 }
                 let published = self.app.publisher().publish(space, &plan, Consent::NobodyToAsk)?;

@@ -1,23 +1,31 @@
 //! Offers tools over MCP. Each call is handed to whoever holds the other end of a channel.
 
+use std::convert::Infallible;
+use std::time::Duration;
+
 use rmcp::model::{
     CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, Implementation, ListToolsResult,
-    PaginatedRequestParams, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
+    PaginatedRequestParams, ProgressNotificationParam, ServerCapabilities, ServerConfig, Tool, ToolAnnotations,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
 use serde_json::Value;
 use tokio::io::{AsyncRead, AsyncWrite};
-use tokio::sync::{mpsc, oneshot};
+use tokio::sync::{mpsc, oneshot, watch};
 
 use crate::error::{Context, Result};
 use crate::redact::mask_known;
+
+/// Many clients give a call up after a minute without progress.
+const PROGRESS_INTERVAL: Duration = Duration::from_secs(2);
 
 pub struct Request {
     pub name: String,
     pub arguments: Value,
     /// An `Err` is a refusal that the caller can act on.
     pub answer: oneshot::Sender<Result<String, String>>,
+    /// What the call is doing, for a client that has asked for progress.
+    pub progress: watch::Sender<String>,
 }
 
 #[derive(Clone)]
@@ -79,18 +87,38 @@ impl ServerHandler for ToolServer {
     async fn call_tool(
         &self,
         call: CallToolRequestParams,
-        _: RequestContext<RoleServer>,
+        context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
         let (answer, answered) = oneshot::channel();
+        let (progress, status) = watch::channel("working".to_owned());
         _ = self.requests.send(Request {
             name: call.name.into_owned(),
             arguments: call.arguments.unwrap_or_default().into(),
             answer,
+            progress,
         });
-        let result = match answered.await.unwrap_or_else(|_| Err("The conversation is over.".to_owned())) {
+        let answer = tokio::select! {
+            answer = answered => answer,
+            never = report_progress(&context, &status) => match never {},
+        };
+        let result = match answer.unwrap_or_else(|_| Err("The conversation is over.".to_owned())) {
             Ok(text) => CallToolResult::success(vec![ContentBlock::text(mask_known(&text).into_owned())]),
             Err(refusal) => CallToolResult::error(vec![ContentBlock::text(mask_known(&refusal).into_owned())]),
         };
         Ok(result.into())
     }
+}
+
+async fn report_progress(context: &RequestContext<RoleServer>, status: &watch::Receiver<String>) -> Infallible {
+    if let Some(token) = context.meta.get_progress_token() {
+        let mut step = 0.0;
+        while tokio::time::timeout(PROGRESS_INTERVAL, context.ct.cancelled()).await.is_err() {
+            step += 1.0;
+            let message = mask_known(&status.borrow()).into_owned();
+            let progress = ProgressNotificationParam::new(token.clone(), step).with_message(message);
+            // If the client has gone, the session ends by itself.
+            _ = context.peer.notify_progress(progress).await;
+        }
+    }
+    std::future::pending().await
 }

@@ -6,6 +6,7 @@ use std::process::{Child, ChildStdout, Stdio};
 use serde_json::{Value, json};
 
 use crate::support::github::{GitHub, PULL};
+use crate::support::model::{Model, never};
 use crate::support::pty::Terminal;
 use crate::support::*;
 
@@ -29,9 +30,13 @@ impl Client {
 
     fn request(&mut self, method: &str, params: Value) -> Value {
         self.send(json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params }));
+        self.receive()["result"].take()
+    }
+
+    fn receive(&mut self) -> Value {
         let mut line = String::new();
         self.1.read_line(&mut line).unwrap();
-        serde_json::from_str::<Value>(&line).unwrap()["result"].take()
+        serde_json::from_str(&line).unwrap()
     }
 
     fn call(&mut self, name: &str, target: &str, arguments: Value) -> Result<String, String> {
@@ -135,4 +140,44 @@ fn a_folder_outside_the_project_cannot_be_read_as_a_target() {
             .contains("not in this project")
     );
     assert!(client.call("read_file", "verify:.", json!({ "path": "cart.py" })).unwrap().contains("class Cart"));
+}
+
+#[test]
+fn a_long_review_reports_rising_progress_with_the_state_of_each_seat() {
+    let world = World::cart();
+    let _model = Model::start(&world, |_| never());
+    let mut client = Client::start(&world, "agent");
+    let call =
+        json!({ "name": "start_ai_review", "arguments": { "target": CHANGE }, "_meta": { "progressToken": "t" } });
+    client.send(json!({ "jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": call }));
+    let mut last = 0.0;
+    eventually(
+        || "the engineer was reported as running".to_owned(),
+        || {
+            let report = client.receive()["params"].take();
+            assert!(report["progressToken"] == "t" && report["progress"].as_f64().unwrap() > last, "{report}");
+            last = report["progress"].as_f64().unwrap();
+            last > 1.0 && report["message"].as_str().unwrap().contains("engineer: running")
+        },
+    );
+    client.0.kill().unwrap();
+}
+
+#[test]
+fn a_client_that_cannot_wait_gets_the_review_so_far_and_the_seats_run_on() {
+    let world = World::cart();
+    let model = Model::start(&world, |_| never());
+    let mut client = Client::start(&world, "agent");
+    let review = client.call("start_ai_review", CHANGE, json!({ "wait_seconds": 0 })).unwrap();
+    assert_eq!(serde_json::from_str::<Value>(&review).unwrap()["running"], true);
+    eventually(|| "the engineer was asked".to_owned(), || !model.asked_of("engineer").is_empty());
+    client.0.kill().unwrap();
+}
+
+#[test]
+fn a_key_that_the_client_did_not_pass_on_is_named() {
+    let world = World::cart();
+    world.configure(&format!("{}api_key_env = 'MY_KEY'\n", Model::start(&world, |_| never()).settings()));
+    let review = Client::start(&world, "agent").call("start_ai_review", CHANGE, json!({})).unwrap();
+    assert!(review.contains("MY_KEY has not reached this server") && review.contains(r#""running":false"#), "{review}");
 }
