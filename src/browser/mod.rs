@@ -22,11 +22,12 @@ use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::sandbox::{Running, Sandbox};
 
+/// Chrome comes first: where Ubuntu restricts user namespaces, as on GitHub's runners, only its sandbox starts.
 const NAMES: [&str; 6] = [
-    "chromium",
-    "chromium-browser",
     "google-chrome",
     "google-chrome-stable",
+    "chromium",
+    "chromium-browser",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 ];

@@ -1,6 +1,7 @@
 //! End-to-end tests of the real binary, in one test program so that it links once.
 
 mod about;
+mod action;
 mod agents;
 mod api;
 mod asking;
@@ -47,6 +48,7 @@ mod repositories;
 mod rounds;
 mod rules;
 mod sandbox;
+mod services;
 mod sharing;
 mod since;
 mod stored;

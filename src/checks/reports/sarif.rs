@@ -121,8 +121,12 @@ impl<'a> Run<'a> {
         let is_about_security = danger.is_some() || items(&rule["properties"]["tags"]).any(|tag| tag == "security");
 
         let place = &result["locations"][0]["physicalLocation"];
-        let artifact = &place["artifactLocation"];
-        let region = &place["region"];
+        // Quorate's own reports give every result a file and a line, because code scanning needs them.
+        let (artifact, region) = match result["properties"]["quorate/scope"].as_str() {
+            Some("change") => (&Value::Null, &Value::Null),
+            Some("file") => (&place["artifactLocation"], &Value::Null),
+            _ => (&place["artifactLocation"], &place["region"]),
+        };
         let stated = match self.run["columnKind"].as_str() {
             Some("unicodeCodePoints") => Some(Unit::Character),
             Some("utf16CodeUnits") => Some(Unit::Utf16),

@@ -1,4 +1,4 @@
-//! One host's API: reads that wait out a short rate limit, and writes that are sent exactly once.
+//! One host's API: reads that wait out a short rate limit or a gateway's error, and writes that are sent exactly once.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
@@ -21,6 +21,7 @@ const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
 /// A longer pause is reported instead of being waited for.
 const MAX_WAIT: Duration = Duration::from_secs(15);
 const MAX_READ_ATTEMPTS: usize = 3;
+const PAUSE_AFTER_GATEWAY_ERROR: Duration = Duration::from_millis(500);
 
 /// Until when each host has asked us to wait. Sending requests anyway can get a token banned.
 #[derive(Clone, Default)]
@@ -104,8 +105,17 @@ impl Client {
         request: impl Fn() -> F,
     ) -> Result<T, Failure> {
         for _ in 1..MAX_READ_ATTEMPTS {
-            match self.send_once(subject, request()).await {
+            let mut is_gateway_error = false;
+            let attempt = async {
+                let answer = request().await;
+                if let Err(octocrab::Error::GitHub { source, .. }) = &answer {
+                    is_gateway_error = matches!(source.status_code.as_u16(), 502..=504);
+                }
+                answer
+            };
+            match self.send_once(subject, attempt).await {
                 Err(Failure { kind: FailureKind::Throttled(pause), .. }) if pause <= MAX_WAIT => {}
+                Err(_) if is_gateway_error => tokio::time::sleep(PAUSE_AFTER_GATEWAY_ERROR).await,
                 answer => return answer,
             }
         }
@@ -156,7 +166,16 @@ impl Client {
         pointer: &str,
     ) -> Result<T, Failure> {
         let body = json!({ "query": query, "variables": variables });
-        let mut answer: Value = self.read(subject, || self.graphql.post("/graphql", Some(&body))).await?;
+        let request = || async {
+            let response = octocrab::map_github_error(self.graphql._post("/graphql", Some(&body)).await?).await?;
+            let pause = Failure::pause(Some(response.headers()));
+            Ok((<Value as octocrab::FromResponse>::from_response(response).await?, pause))
+        };
+        let (mut answer, pause) = if query.starts_with("mutation") {
+            self.send_once(subject, request()).await?
+        } else {
+            self.read(subject, request).await?
+        };
         let found = answer
             .pointer_mut(&format!("/data{pointer}"))
             .map(Value::take)
@@ -166,7 +185,7 @@ impl Client {
             let cause =
                 format!("GitHub refused {subject}: {}", problem["message"].as_str().unwrap_or("it gave no reason"));
             match problem["type"].as_str() {
-                Some("RATE_LIMITED") => Failure::throttled(cause, Failure::DEFAULT_PAUSE),
+                Some("RATE_LIMIT" | "RATE_LIMITED") => Failure::throttled(cause, pause),
                 _ => Failure {
                     kind: FailureKind::Refused,
                     error: Error::new(cause, "Check what your token may do, and try again."),

@@ -3,11 +3,16 @@
 use std::time::Duration;
 
 use octocrab::GitHubError;
+use reqwest::header::HeaderMap;
 
 use super::access::Access;
 use crate::error::{Error, root_cause};
 use crate::forge::failure::{Failure, FailureKind};
 use crate::text::prefix;
+
+/// What GitHub asks for when it names no time.
+const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
+const MAX_PAUSE: Duration = Duration::from_secs(3600);
 
 /// GitHub's wording has changed over the years, so these match loosely.
 const BAD_ANCHOR_MESSAGES: [&str; 7] = [
@@ -39,14 +44,7 @@ impl Failure {
         let (kind, hint) = match status {
             500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
             _ if is_throttled => {
-                let reset = if header("x-ratelimit-remaining") == Some("0") { source.rate_limit_reset } else { None };
-                let until_reset =
-                    reset.map(|at| at.saturating_sub(jiff::Timestamp::now().as_second().unsigned_abs()) + 1);
-                let seconds = header("retry-after").and_then(|value| value.parse().ok()).or(until_reset);
-                let mut failure = Self::throttled(
-                    cause,
-                    seconds.map_or(Self::DEFAULT_PAUSE, |seconds| Duration::from_secs(seconds.min(3600))),
-                );
+                let mut failure = Self::throttled(cause, Self::pause(source.headers.as_ref()));
                 if access.token.is_none() {
                     failure.error.hint += &format!(" A token has a higher limit. {}", access.how_to_sign_in());
                 }
@@ -56,6 +54,11 @@ impl Failure {
                 (FailureKind::Refused, format!("There is no token for {}. {}", access.host, access.how_to_sign_in()))
             }
             401 => (FailureKind::Refused, format!("The token is wrong or has expired. {}", access.how_to_sign_in())),
+            403 if header("x-github-sso").is_some() => {
+                let link = header("x-github-sso").and_then(|value| value.split_once("url="));
+                let place = link.map_or("in the token's settings".to_owned(), |(_, link)| format!("at {link}"));
+                (FailureKind::Refused, format!("The organization uses single sign-on. Authorize the token {place}"))
+            }
             403 => {
                 let needed = header("x-accepted-github-permissions").unwrap_or("pull_requests=write");
                 (FailureKind::Forbidden, format!("Use a token with the permission {needed}."))
@@ -85,8 +88,13 @@ impl Failure {
         Self { kind: FailureKind::Throttled(pause), error: Error::new(cause, hint) }
     }
 
-    /// What GitHub asks for when it names no time.
-    pub(super) const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
+    /// How long an answer with these headers asks us to wait.
+    pub(super) fn pause(headers: Option<&HeaderMap>) -> Duration {
+        let number = |name: &str| headers?.get(name)?.to_str().ok()?.parse::<u64>().ok();
+        let reset = if number("x-ratelimit-remaining") == Some(0) { number("x-ratelimit-reset") } else { None };
+        let until_reset = reset.map(|at| at.saturating_sub(jiff::Timestamp::now().as_second().unsigned_abs()) + 1);
+        number("retry-after").or(until_reset).map_or(DEFAULT_PAUSE, Duration::from_secs).min(MAX_PAUSE)
+    }
 }
 
 /// `errors` holds strings on some endpoints and objects on others; a gateway's message is a page of HTML.
