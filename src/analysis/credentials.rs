@@ -33,18 +33,23 @@ pub fn learn_credentials(environment: &Environment, store: &Store, snapshot: &Sn
     if searched.contains(&commits) {
         return Ok(());
     }
-    for (name, value) in environment.variables() {
-        redact::learn_variable(name, value);
-    }
     let entries = snapshot.entries(Renames::Skip)?;
     let repository = Repository::of(environment).ok();
-    if let Some(workdir) = repository.as_ref().and_then(|repository| repository.workdir()) {
-        learn_from_disk(workdir, &entries);
-    }
+    learn_private_credentials(environment, repository.as_ref().and_then(Repository::workdir), &entries);
     let project = repository.map(|repository| repository.common_dir().display().to_string()).unwrap_or_default();
     learn_from_commits(store, snapshot, &entries, &cache::key(&["files without credentials", &project]))?;
     searched.insert(commits);
     Ok(())
+}
+
+/// Learns what is on this machine only. That is quick enough to do before the first frame.
+pub fn learn_private_credentials(environment: &Environment, workdir: Option<&Path>, entries: &[Entry]) {
+    for (name, value) in environment.variables() {
+        redact::learn_variable(name, value);
+    }
+    if let Some(workdir) = workdir {
+        learn_from_disk(workdir, entries);
+    }
 }
 
 /// The cache holds only which files have no credential, so no credential is ever stored.

@@ -10,7 +10,7 @@ pub mod navigation;
 mod outline;
 mod project;
 
-pub use credentials::learn_credentials;
+pub use credentials::{learn_credentials, learn_private_credentials};
 pub use lens::Lens;
 pub use masked_file::MaskedFile;
 pub use navigation::{Place, Related, Relation, Scope};

@@ -1,6 +1,6 @@
 //! The one check that every action on the outside world passes.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use crate::error::{Error, ErrorKind, Result};
 use crate::review::parse_leniently;

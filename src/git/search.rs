@@ -35,7 +35,7 @@ impl Snapshot {
         }
         let finder = AhoCorasick::new(&words).context("cannot search for so many names", "Review it in parts.")?;
         let found_in = |(_, blob): &(String, Blob)| {
-            let Content::Text(bytes) = self.content(blob)? else { return Ok(Vec::new()) };
+            let Content::Text(bytes) = self.decoded(blob)? else { return Ok(Vec::new()) };
             let is_in_a_word =
                 |at: usize| bytes.get(at).is_some_and(|byte| byte.is_ascii_alphanumeric() || *byte == b'_');
             let whole = finder
@@ -71,15 +71,26 @@ impl Snapshot {
         self.prefetch_where(|path| within.is_empty() || within.iter().any(|folder| path.starts_with(folder)));
         // In a form that no setting of the user's changes.
         let grep =
-            self.git().args(["grep", "--no-color", "--no-recurse-submodules", "-I", "-l", "-z", "-F", "-f", "-"]);
-        let grep = grep.args([&self.head, "--"]).args(within).input(texts.join("\n").into_bytes());
+            self.git().args(["grep", "--no-color", "--no-recurse-submodules", "-a", "-l", "-z", "-F", "-f", "-"]);
+        // git cannot search UTF-16, so it also lists every file with a byte-order mark.
+        let patterns = [texts.join("\n").as_bytes(), b"\n\xff\xfe\n\xfe\xff"].concat();
+        let grep = grep.args([&self.head, "--"]).args(within).input(patterns);
         let found = grep.accept_no_match().run("search", "Try a simpler search.")?;
+        let finder = AhoCorasick::new(texts.iter().flat_map(|text| text.split('\n')))
+            .context("cannot search", "Try a simpler search.")?;
+        let holds_one = |path: &&str| {
+            let Ok(Some(blob)) = self.find(Side::Right, path) else { return false };
+            match self.decoded(&blob) {
+                Ok(Content::Text(bytes)) => finder.is_match(&bytes),
+                _ => false,
+            }
+        };
         let prefix = format!("{}:", self.head);
-        Ok(String::from_utf8_lossy(&found)
-            .split_terminator('\0')
-            .filter_map(|path| path.strip_prefix(&prefix))
-            .map(str::to_owned)
-            .collect())
+        let listed = String::from_utf8_lossy(&found);
+        let mut paths: Vec<&str> =
+            listed.split_terminator('\0').filter_map(|path| path.strip_prefix(&prefix)).collect();
+        paths.retain(|path| crate::paths::role(path) != FileRole::Image);
+        Ok(paths.into_par_iter().filter(holds_one).map(str::to_owned).collect())
     }
 
     /// The latest commits that touched `path`, one a line.

@@ -100,7 +100,7 @@ fn shown_files(space: &Space, outline: &Outline, graph: &Graph) -> Vec<ShownFile
             let diff = Arc::unwrap_or_clone(outline.diff(outline.entries.get(&step.path)?).ok()?);
             let is_code = file.role == FileRole::Source && !crate::paths::is_test(&file.path);
             Some(ShownFile {
-                diff: Arc::new(if is_code { context::with_enclosing_functions(&file.path, diff) } else { diff }),
+                diff: Arc::new(if is_code { context::with_enclosing_functions(graph, &file.path, diff) } else { diff }),
                 file,
                 cohort: cohort.title.clone(),
                 related: String::new(),

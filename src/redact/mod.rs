@@ -1,7 +1,7 @@
 //! What may be a credential, and masking it. It knows nothing of checks or findings.
 //!
 //! A credential is recognised by its form ([`patterns`]), by the name beside it ([`assignments`]) or above it
-//! ([`tables`]), by the call or the block that it stands in ([`calls`], [`blocks`]), or because it was recognised
+//! ([`tables`], [`sql`]), by the call or the block that it stands in ([`calls`], [`blocks`]), or because it was recognised
 //! somewhere else ([`known`]). Masking keeps every line break, so line numbers hold.
 
 mod assignments;
@@ -13,6 +13,7 @@ mod names;
 pub mod patterns;
 mod records;
 mod span;
+mod sql;
 mod syntax;
 mod tables;
 mod values;
@@ -100,7 +101,7 @@ fn recognise(text: &str, syntax: Syntax, lowest: Bar) -> Vec<Span> {
     let mut spans = patterns::credentials(text, lowest);
     spans.extend(assignments::find(text, syntax, lowest));
     spans.extend(calls::find(text, lowest));
-    spans.extend(tables::sql(text, lowest));
+    spans.extend(sql::find(text, lowest));
     spans.extend(blocks::private_keys(text));
     if syntax == Syntax::Prose {
         spans.extend(tables::markdown(text, lowest));

@@ -1,40 +1,18 @@
-//! The cells under a header that is a credential's name: in CSV, in a Markdown table and in an SQL `INSERT`.
+//! The cells under a header that is a credential's name: in CSV and in a Markdown table.
 
-use std::sync::LazyLock;
-
-use aho_corasick::{AhoCorasick, MatchKind};
-
-use super::lists::{self, QUOTES};
+use super::lists;
 use super::names;
 use super::span::Span;
 use super::values::Bar;
 
 /// A longer header is a sentence.
-const MAX_HEADER: usize = 40;
-/// The most text between `INSERT` and its columns.
-const MAX_TABLE_NAME: usize = 200;
-
-static INSERT: LazyLock<AhoCorasick> = LazyLock::new(|| {
-    // Spelt out, because a search in any case is several times slower.
-    let starts = [
-        "INSERT INTO",
-        "insert into",
-        "Insert into",
-        "Insert Into",
-        "INSERT into",
-        "REPLACE INTO",
-        "replace into",
-        "IGNORE INTO",
-        "ignore into",
-    ];
-    AhoCorasick::builder().match_kind(MatchKind::LeftmostFirst).build(starts).expect("the keywords are valid")
-});
+pub const MAX_HEADER: usize = 40;
 
 /// For each column, the bar that its cells must clear. `None` for a column that holds no credentials.
-struct Columns(Vec<Option<Bar>>);
+pub struct Columns(Vec<Option<Bar>>);
 
 impl Columns {
-    fn under(text: &str, headers: &[Span], lowest: Bar) -> Self {
+    pub fn under(text: &str, headers: &[Span], lowest: Bar) -> Self {
         let bar = |header: &Span| {
             let name = Some(&text[header.clone()]).filter(|name| name.len() <= MAX_HEADER)?;
             // Columns such as `key` and `session_id` are full of random values that are no secret.
@@ -43,11 +21,19 @@ impl Columns {
         Self(headers.iter().map(bar).collect())
     }
 
-    fn hold_credentials(&self) -> bool {
+    /// Where no column is named, any cell of a table of accounts or of credentials may be one.
+    pub fn unnamed(table: &str, count: usize, lowest: Bar) -> Self {
+        const ACCOUNTS: [&str; 5] = ["user", "account", "admin", "login", "member"];
+        let singular = table.trim_end_matches('s');
+        let may_hold_one = ACCOUNTS.iter().any(|word| singular.ends_with(word)) || names::bar(singular).is_some();
+        Self(vec![may_hold_one.then_some(lowest.max(Bar::Unusual)); count])
+    }
+
+    pub fn hold_credentials(&self) -> bool {
         self.0.iter().any(Option::is_some)
     }
 
-    fn take(&self, text: &str, cells: impl Iterator<Item = Option<Span>>, found: &mut Vec<Span>) {
+    pub fn take(&self, text: &str, cells: impl Iterator<Item = Option<Span>>, found: &mut Vec<Span>) {
         for (bar, cell) in self.0.iter().zip(cells) {
             if let (Some(bar), Some(cell)) = (bar, cell)
                 && names::is_credential_in_place(&text[cell.clone()], *bar)
@@ -106,7 +92,7 @@ fn markdown_cells(text: &str, line: &Span) -> Vec<Span> {
 }
 
 /// The cells of the row at `start`, without their quotes, and where the next row starts.
-fn row(text: &str, start: usize, delimiter: u8) -> (Vec<Span>, usize) {
+pub fn row(text: &str, start: usize, delimiter: u8) -> (Vec<Span>, usize) {
     let bytes = text.as_bytes();
     let mut cells = Vec::new();
     let mut cell_start = start;
@@ -126,48 +112,4 @@ fn row(text: &str, start: usize, delimiter: u8) -> (Vec<Span>, usize) {
         }
         cell_start = end + 1;
     }
-}
-
-/// In every `INSERT INTO table (columns) VALUES (row), (row)`, also inside a program's string.
-pub fn sql(text: &str, lowest: Bar) -> Vec<Span> {
-    let mut found = Vec::new();
-    let mut statements = INSERT.find_iter(text).peekable();
-    while let Some(statement) = statements.next() {
-        // No statement is read past the next one, so one that never closes is not read again and again.
-        let end = statements.peek().map_or(text.len(), |next| next.start());
-        read_insert(&text[..end], statement.end(), lowest, &mut found);
-    }
-    found
-}
-
-fn read_insert(text: &str, start: usize, lowest: Bar, found: &mut Vec<Span>) {
-    let Some((headers, mut at)) = next_list(text, start, MAX_TABLE_NAME) else { return };
-    let columns = Columns::under(text, &headers, lowest);
-    if !columns.hold_credentials() {
-        return;
-    }
-    // What stands between two lists, with the quotes of a program that joins the statement from strings.
-    let is_filler = |letter: char| letter.is_whitespace() || QUOTES.contains(&letter) || ",+\\".contains(letter);
-    loop {
-        let rest = text[at..].trim_start_matches(is_filler);
-        let has_keyword = rest.get(..6).is_some_and(|word| word.eq_ignore_ascii_case("values"));
-        let list = if has_keyword { rest[6..].trim_start_matches(is_filler) } else { rest };
-        let Some(row) = list.strip_prefix('(') else { return };
-        let Some((cells, end)) = lists::items(text, text.len() - row.len()) else { return };
-        columns.take(text, cells.iter().map(|cell| sql_string(text, cell)), found);
-        at = end;
-    }
-}
-
-fn next_list(text: &str, start: usize, reach: usize) -> Option<(Vec<Span>, usize)> {
-    let opening = text.as_bytes()[start..].iter().take(reach).position(|byte| *byte == b'(')?;
-    lists::items(text, start + opening + 1)
-}
-
-/// A string, or the first argument of a call such as `crypt('v', salt)`.
-fn sql_string(text: &str, cell: &Span) -> Option<Span> {
-    lists::string_content(text, cell).or_else(|| {
-        let (arguments, _) = next_list(&text[..cell.end], cell.start, MAX_HEADER)?;
-        lists::string_content(text, arguments.first()?)
-    })
 }

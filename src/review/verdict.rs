@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::{
     Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, ReviewItem, Reviewer, SeatState, Space, SpaceStatus,

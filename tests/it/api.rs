@@ -339,3 +339,16 @@ paths:
         ],
     );
 }
+
+#[test]
+fn a_path_that_is_described_elsewhere_cannot_change_unnoticed() {
+    let spec = "openapi: 3.0.3\ninfo: { title: Shop, version: '1' }\npaths:\n  /orders: { $ref: 'https://specs.test/v1.yaml' }\n";
+    check(
+        &[("openapi.yaml", spec)],
+        &[
+            ("v1.yaml", "v2.yaml", "partial", "`/orders` was described outside"),
+            ("/orders", "/sales", "partial", "`/orders` was described outside"),
+            ("Shop", "Store", "pass", ""),
+        ],
+    );
+}

@@ -275,3 +275,38 @@ fn a_key_that_a_patch_removes_reaches_neither_the_judge_nor_the_output() {
     let audit = expect(&world, FIX, "INCOMPLETE", "lacks 1 commit");
     assert!(!format!("{audit}{}", json!(model.bodies())).contains(&line));
 }
+
+#[test]
+fn a_clean_file_is_read_again_when_a_file_that_it_uses_changes() {
+    let world = World::new(&[
+        ("money.py", "def cents():\n    return 100\n"),
+        ("cart.py", "from money import cents\n\nprint(cents())\n"),
+        ("other.py", "print(1)\n"),
+    ]);
+    let model = start(&world, "[commands]\nbuild = 'true'\n", |_| finish());
+    expect(&world, FIX, "READY FOR MERGE", "");
+    let paid = model.asked().len();
+    world.write("money.py", "def cents():\n    return '1.00'\n");
+    expect(&world, FIX, "READY FOR MERGE", "");
+    let read: String = model.asked()[paid..].iter().map(|asked| asked.opening.clone()).collect();
+    assert!(read.contains("=== money.py") && read.contains("=== cart.py") && !read.contains("=== other.py"), "{read}");
+}
+
+#[test]
+fn a_file_in_utf16_is_audited_and_searched() {
+    let world = World::new(&[("a.py", "print(1)\n")]);
+    world.write(
+        "setup.ps1",
+        "\u{feff}Remove-Item $folder\n".encode_utf16().flat_map(u16::to_le_bytes).collect::<Vec<u8>>(),
+    );
+    let search = [("search", json!({ "query": "Remove-Item" }))];
+    let model =
+        start(
+            &world,
+            "[commands]\nbuild = 'true'\n",
+            move |asked| if asked.turn == 0 { model::calls(&search) } else { finish() },
+        );
+    expect(&world, FIX, "READY FOR MERGE", "");
+    assert!(model.asked()[0].opening.contains("   1 Remove-Item $folder"));
+    assert!(model.results("auditor", 1)[0].contains("setup.ps1"));
+}

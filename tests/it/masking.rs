@@ -170,6 +170,7 @@ fn a_value_that_is_recognised_anywhere_is_masked_everywhere() {
     for value in &values {
         terminal.wait_until_gone(value);
     }
+    assert_none_in(&terminal.output(), &[withheld, ignored, own_token].map(String::clone));
 }
 
 #[test]

@@ -3,7 +3,7 @@
 use super::access;
 use super::difference::{Difference, Effect, Flow};
 use super::document::{Part, Unreadable};
-use super::operation::{ANY_MEDIA, Field, Media, Message, Operation, Operations, callbacks, operations};
+use super::operation::{ANY_MEDIA, Field, Media, Message, Operation, Operations, callbacks, foreign_paths, operations};
 use super::schemas::Comparer;
 
 pub struct Changed<'a> {
@@ -27,6 +27,14 @@ pub fn compare<'a>(old: Option<Part<'a>>, new: Option<Part<'a>>) -> Result<Vec<C
     for (section, flow) in [("paths", Flow::Sent), ("webhooks", Flow::Received)] {
         let read = |root: Option<Part<'a>>| root.map_or(Ok(Operations::new()), |root| operations(root, section));
         let after = read(new)?;
+        if let Some(old) = old {
+            let kept = new.map(|new| foreign_paths(new, section)).transpose()?.unwrap_or_default();
+            for (path, reference) in foreign_paths(old, section)? {
+                if kept.get(path) != Some(&reference) {
+                    return Err(format!("`{path}` was described outside the repository, and has changed or is gone"));
+                }
+            }
+        }
         for (key, earlier) in &read(old)? {
             let mut notes = Notes { comparer: &mut comparer, context: String::new(), sentences: Vec::new() };
             let later = after.get(key);

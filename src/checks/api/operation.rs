@@ -62,6 +62,17 @@ pub fn operations<'a>(root: Part<'a>, section: &str) -> Result<Operations<'a>, U
     Ok(found)
 }
 
+/// The paths that are described outside the repository, each with its reference.
+pub fn foreign_paths<'a>(root: Part<'a>, section: &str) -> Result<BTreeMap<&'a str, &'a str>, Unreadable> {
+    let mut found = BTreeMap::new();
+    for (path, item) in root.get(section).entries() {
+        if let Some(reference) = item.resolved()?.value["$ref"].as_str() {
+            found.insert(path, reference);
+        }
+    }
+    Ok(found)
+}
+
 /// By the expression that gives their address, and their method.
 pub fn callbacks<'a>(root: Part<'a>, operation: &Operation<'a>) -> Result<Operations<'a>, Unreadable> {
     let mut found = Operations::new();

@@ -1,7 +1,7 @@
 //! Widens a diff's hunks to the functions that they are in, which a seat would otherwise spend a turn asking for.
 
-use crate::analysis::{Scope, navigation};
 use crate::git::{FileDiff, Hunk, Line};
+use crate::graph::{Definition, DefinitionKind, Graph};
 
 /// A hunk in a longer function gets only this many lines more on either side.
 const MAX_LINES_ADDED: u32 = 30;
@@ -14,7 +14,7 @@ fn extent(hunk: &Hunk) -> Option<(Line, Line)> {
 }
 
 /// The first and the last line of the innermost functions that the hunk edits.
-fn edited_functions(hunk: &Hunk, scopes: &[Scope]) -> Option<(u32, u32)> {
+fn edited_functions(hunk: &Hunk, scopes: &[&Definition]) -> Option<(u32, u32)> {
     let mut span: Option<(u32, u32)> = None;
     let mut position = hunk.lines.iter().find_map(|line| line.new)?;
     for line in &hunk.lines {
@@ -23,9 +23,11 @@ fn edited_functions(hunk: &Hunk, scopes: &[Scope]) -> Option<(u32, u32)> {
             continue;
         }
         let started = scopes.partition_point(|scope| scope.line <= position);
-        if let Some(scope) = scopes[..started].iter().rev().take(50).find(|scope| position <= scope.end) {
+        if let Some(scope) = scopes[..started].iter().rev().take(50).find(|scope| position <= scope.end_line) {
             span =
-                Some(span.map_or((scope.line, scope.end), |(start, end)| (start.min(scope.line), end.max(scope.end))));
+                Some(span.map_or((scope.line, scope.end_line), |(start, end)| {
+                    (start.min(scope.line), end.max(scope.end_line))
+                }));
         }
     }
     span
@@ -38,12 +40,13 @@ fn shifted(from: Line, offset: i64) -> Line {
 }
 
 /// The hunks keep their keys, and never overlap.
-pub fn with_enclosing_functions(path: &str, mut diff: FileDiff) -> FileDiff {
+pub fn with_enclosing_functions(graph: &Graph, path: &str, mut diff: FileDiff) -> FileDiff {
     if diff.hunks.is_empty() || diff.old.line_count() == 0 {
         return diff;
     }
-    let mut scopes = navigation::scopes(path, &diff.new);
-    scopes.retain(|scope| scope.is_function);
+    let Some(file) = graph.find_file(path) else { return diff };
+    let mut scopes: Vec<&Definition> = graph.definitions_in(file).map(|(_, definition)| definition).collect();
+    scopes.retain(|scope| scope.kind == DefinitionKind::Function && scope.end_line > scope.line);
     let starts: Vec<Option<u32>> = diff.hunks.iter().map(|hunk| hunk.lines.iter().find_map(|line| line.new)).collect();
     let mut shown_to = 0;
     for (index, hunk) in diff.hunks.iter_mut().enumerate() {

@@ -4,13 +4,14 @@ use std::collections::{BTreeSet, HashMap, HashSet};
 
 use rayon::prelude::*;
 
+use crate::analysis;
 use crate::error::Result;
 use crate::git::{Blob, Content, LocalTarget, Mode, Renames, Repository, Snapshot};
 use crate::panel::Role;
 use crate::panel::work::Worker;
 use crate::paths;
-use crate::review::{Change, FileRole, Manifest, Side, Version};
-use crate::space::Opened;
+use crate::review::{Audit, Change, FileRole, Manifest, Side, Version};
+use crate::space::{Opened, SpaceHandle};
 use crate::text::digest;
 use crate::workflows::Workflows;
 
@@ -52,7 +53,7 @@ fn weigh(
         (_, FileRole::Lock) => "a lock file",
         (_, FileRole::Image) => "an image",
         (_, role) if role == FileRole::Generated || is_generated => "generated or vendored",
-        _ => match head.content(blob)? {
+        _ => match head.decoded(blob)? {
             Content::Binary { .. } => "binary",
             Content::Text(bytes) if bytes.is_empty() => "empty",
             Content::Text(bytes) if bytes.split(|byte| *byte == b'\n').any(|line| line.len() > window) => {
@@ -93,7 +94,8 @@ impl Inventory {
         for ((path, blob), weight) in files.iter().zip(weights) {
             match weight {
                 Ok(bytes) => {
-                    _ = (manifest.files.insert(path.clone(), key(path, blob)), sizes.insert(path.clone(), bytes))
+                    manifest.files.insert(path.clone(), key(path, blob));
+                    sizes.insert(path.clone(), bytes);
                 }
                 Err(why) => _ = manifest.left_out.insert(path.clone(), why.to_owned()),
             }
@@ -121,13 +123,36 @@ impl Inventory {
             for (index, (path, bytes)) in due.into_iter().enumerate() {
                 let needed = if index == 0 { whole } else { *bytes };
                 match groups.last_mut().filter(|group| group.bytes + needed <= self.window) {
-                    Some(group) => _ = (group.files.push(path.clone()), group.bytes += bytes),
+                    Some(group) => {
+                        group.files.push(path.clone());
+                        group.bytes += bytes;
+                    }
                     None => groups.push(Group { title: title.clone(), files: vec![path.clone()], bytes: *bytes }),
                 }
             }
         }
         groups
     }
+}
+
+/// The keys of the files that were found clean, without those that use a file which has changed since the audit's tip.
+pub fn still_clean(audit: &Audit, folder: &Snapshot, space: &SpaceHandle) -> Result<BTreeSet<String>> {
+    let mut clean = audit.clean.clone();
+    if clean.is_empty() || audit.start == version(folder)? {
+        return Ok(clean);
+    }
+    // Without the earlier commit nothing says what has changed.
+    let Ok(entries) = folder.between(&audit.tip.commit, &folder.head).entries(Renames::Skip) else {
+        return Ok(BTreeSet::new());
+    };
+    let graph = analysis::code_graph(&space.store, folder, &space.review().space.change)?;
+    let changed: HashSet<u32> = entries.iter().filter_map(|entry| graph.find_file(&entry.path)).collect();
+    for link in graph.links().iter().filter(|link| link.file != link.to.file && changed.contains(&link.to.file)) {
+        if let Some(key) = audit.manifest.files.get(&graph.file(link.file).path) {
+            clean.remove(key);
+        }
+    }
+    Ok(clean)
 }
 
 pub(super) fn version(snapshot: &Snapshot) -> Result<Version> {

@@ -10,7 +10,7 @@ use std::collections::{BTreeSet, HashSet};
 use std::sync::Arc;
 
 use self::job::Auditing;
-use self::manifest::{Inventory, version};
+use self::manifest::{Inventory, still_clean, version};
 use super::workers::reviewer;
 use super::{Run, Workflows, fix_loop};
 use crate::analysis;
@@ -45,7 +45,8 @@ impl Workflows<'_> {
         let review = space.review();
         let inventory = Inventory::take(*self, opened, &opened.snapshot, &review.space.change)?;
         let earlier = review.space.audit().filter(|audit| audit.reviewed_by == self.auditor());
-        let groups = inventory.groups(|_, key| !earlier.is_some_and(|audit| audit.clean.contains(key)));
+        let clean = earlier.map(|audit| still_clean(audit, &opened.snapshot, space)).transpose()?.unwrap_or_default();
+        let groups = inventory.groups(|_, key| !clean.contains(key));
         let bytes: usize = groups.iter().map(|group| group.bytes).sum();
         // A cluster takes about two turns, at three bytes a token.
         let tokens = 2 * (bytes as u64 / 3 + groups.len() as u64 * TOKENS_PER_CLUSTER);
@@ -85,7 +86,9 @@ impl Run<'_> {
         let workflows = self.workflows;
         let folder = self.writable()?;
         let review = self.space.review();
-        let mut audit = resume(review.space.audit().cloned().unwrap_or_default(), &folder)?;
+        let mut earlier = review.space.audit().cloned().unwrap_or_default();
+        earlier.clean = still_clean(&earlier, &folder, self.space)?;
+        let mut audit = resume(earlier, &folder)?;
         if review.space.audit().into_iter().all(|before| before.tip.tree != audit.tip.tree) {
             self.store("the audit started anew", |space| Ok(std::mem::take(&mut space.meta.round.tier_usage)))?;
         }
