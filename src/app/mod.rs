@@ -88,7 +88,7 @@ impl App {
     }
 
     pub fn inbox(&self) -> InboxLists<'_> {
-        InboxLists { spaces: &self.spaces, forges: &self.forges, targets: self.targets() }
+        InboxLists { spaces: &self.spaces, forges: &self.forges, targets: self.targets(), settings: &self.config.inbox }
     }
 
     fn working_tree(&self) -> WorkingTree<'_> {

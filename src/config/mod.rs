@@ -2,6 +2,7 @@
 
 mod files;
 mod guard;
+mod inbox;
 mod model;
 mod repository;
 mod running;
@@ -14,6 +15,7 @@ use serde::Deserialize;
 
 pub use files::{parse_toml, read_if_present};
 pub use guard::{ActionClass, Consent, Guard, Policy};
+pub use inbox::InboxConfig;
 pub use model::{ModelConfig, ModelSlot, Provider};
 pub use repository::RepositoryConfig;
 pub use running::{BrowserConfig, Commands, SandboxConfig, Visual};
@@ -37,6 +39,7 @@ pub struct Config {
     pub gates: Gates,
     pub guard: Guard,
     pub budget: Budget,
+    pub inbox: InboxConfig,
     pub publish: Publishing,
     pub github: GitHubConfig,
     pub commands: Commands,

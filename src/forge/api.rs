@@ -1,10 +1,12 @@
 //! What Quorate asks of a forge.
 
 use super::failure::Failure;
-use super::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, PullSummary, ReviewRequest};
+use super::listing::{BranchEnd, PullList, PullSummary};
+use super::marks::ViewedMarks;
+use super::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, ReviewRequest};
 use crate::error::Result;
 use crate::git::{PullRef, RepoRef};
-use crate::review::{CommentId, Conversation, ReviewId, ThreadId, ThreadKey};
+use crate::review::{CommentId, Conversation, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
 
 /// What some forges can do and others cannot.
 #[derive(Debug, Clone, Copy)]
@@ -39,13 +41,25 @@ pub trait Forge {
     /// Whose token this is. `None` for an app's or a workflow's.
     fn current_user(&self) -> Result<Option<String>, Failure>;
 
-    /// Open pull requests: those that request the user's review, the user's own, and those of `repo`. Each list has
-    /// the most recently updated first, and stops at about `max`.
-    fn open_pulls(&self, repo: Option<&RepoRef>, max: usize) -> Result<[Vec<PullSummary>; 3], Failure>;
+    /// One answer for each of `lists`, so that a bad query costs no other list. Each has the most recently updated
+    /// first, and stops at about `max`. No request is made for each row.
+    fn open_pulls(&self, lists: &[PullList], max: usize) -> Vec<Result<Vec<PullSummary>, Failure>>;
+
+    /// The open pull requests at one end of a branch of `repo` itself, and never of a fork's branch of that name.
+    fn pulls_at_branch(&self, repo: &RepoRef, end: BranchEnd) -> Result<Vec<StackedPull>, Failure>;
 
     fn pull_request(&self, pull: &PullRef) -> Result<PullRequest, Failure>;
 
+    /// Without its stack.
     fn conversation(&self, pull: &PullRef) -> Result<Conversation, Failure>;
+
+    /// The end of a check's log, not masked. [`super::logs::LogTail`] says how much of it.
+    fn job_log(&self, repo: &RepoRef, job: JobId) -> Result<String, Failure>;
+
+    /// `None` if the forge lets no program at them.
+    fn viewed_marks(&self) -> Option<&dyn ViewedMarks> {
+        None
+    }
 
     /// The newest file of this name that CI has uploaded for `head`.
     fn artifact(&self, repo: &RepoRef, name: &str, head: &str) -> Result<Option<Artifact>>;

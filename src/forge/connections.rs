@@ -8,12 +8,13 @@ use super::api::Forge;
 use super::github::{Access, Client, GitHub, Installation, Throttle};
 use super::identity::Identity;
 use super::types::Artifact;
+use super::{details, logs, stack};
 use crate::config::AppConfig;
 use crate::environment::Environment;
 use crate::error::{Context, Result};
 use crate::git::{PullRef, RepoRef};
 use crate::locking::locked;
-use crate::review::Conversation;
+use crate::review::{Conversation, JobId};
 
 /// An app's token lasts an hour.
 const APP_TOKEN_LIFETIME: Duration = Duration::from_secs(50 * 60);
@@ -96,7 +97,19 @@ impl Forges {
     }
 
     pub fn conversation(&self, pull: &PullRef) -> Result<Conversation> {
-        Ok(self.reader(&pull.repo)?.conversation(pull)?)
+        let forge = self.reader(&pull.repo)?;
+        let mut conversation = forge.conversation(pull)?;
+        match stack::find(forge.as_ref(), pull, &conversation.details) {
+            Ok(stack) => conversation.details.stack = stack,
+            Err(failure) => _ = conversation.problem.get_or_insert(failure.error.to_string()),
+        }
+        details::mask_details(&mut conversation);
+        Ok(conversation)
+    }
+
+    /// The last lines of a check's log, masked.
+    pub fn job_log(&self, repo: &RepoRef, job: JobId) -> Result<String> {
+        Ok(logs::readable_end(&self.reader(repo)?.job_log(repo, job)?))
     }
 
     /// The review that a workflow has uploaded for this head.

@@ -1,12 +1,11 @@
 //! What is read from a forge and sent to it, in the same form for every forge.
 
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 
 use super::failure::Failure;
 use super::patch::Patch;
-use crate::git::PullRef;
 use crate::redact;
-use crate::review::{CiCheck, CiState, CommentId, CommitId, Event, PostedComment, ReviewId, Side, Thread};
+use crate::review::{CiCheck, CommentId, CommitId, Event, PostedComment, PullDetails, ReviewId, Side, Thread};
 
 #[derive(Debug, Clone)]
 pub struct PullRequest {
@@ -20,21 +19,8 @@ pub struct PullRequest {
     pub head: CommitId,
     /// The ref from which git can fetch the head.
     pub head_ref: String,
-}
-
-/// A pull request in a list.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-pub struct PullSummary {
-    pub pull: PullRef,
-    pub title: String,
-    pub author: String,
-    pub head: CommitId,
-    pub is_draft: bool,
-    pub added: u64,
-    pub removed: u64,
-    pub files: u64,
-    pub ci: Option<CiState>,
-    pub updated: jiff::Timestamp,
+    /// Without its stack, and with only those reviewers who have been asked.
+    pub details: PullDetails,
 }
 
 /// A pull request with everything that decides what a publish sends.

@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Anchor, CommitId, Finding, Kind, Node, NodeId, Priority, ReviewId, Reviewer, Side, SpaceId, ThreadId, ThreadKey,
-    duplicates,
+    Anchor, CommitId, Finding, JobId, Kind, Node, NodeId, Priority, PullDetails, ReviewId, Reviewer, Side, SpaceId,
+    ThreadId, ThreadKey, duplicates,
 };
 
 /// Ordered from the best, so that `max` sums several up.
@@ -25,6 +25,19 @@ pub enum CiState {
 pub struct CiCheck {
     pub name: String,
     pub state: CiState,
+    /// In Markdown. Only a failed check has one.
+    #[serde(default)]
+    pub summary: String,
+    /// Present if the forge has its log.
+    pub job: Option<JobId>,
+    /// Once it has been asked for: the end of its log, or why there is none.
+    pub log: Option<Result<String, String>>,
+}
+
+impl CiCheck {
+    pub fn new(name: String, state: CiState) -> Self {
+        Self { name, state, summary: String::new(), job: None, log: None }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -52,6 +65,9 @@ pub struct Thread {
     /// In the conversation's head. Absent if it is on the whole file, or on lines that have changed since.
     pub lines: Option<(u32, u32)>,
     pub is_outdated: bool,
+    /// For an outdated thread, the rows of the diff on which it was started, each with its `+`, `-` or space.
+    #[serde(default)]
+    pub original_hunk: Vec<String>,
     pub is_resolved: bool,
     /// Never empty.
     #[serde(rename = "remarks")]
@@ -73,6 +89,8 @@ pub struct Conversation {
     /// The commit that the pull request was at. Empty for a local change.
     pub head: CommitId,
     pub author: String,
+    #[serde(default)]
+    pub details: PullDetails,
     pub checks: Vec<CiCheck>,
     /// Those on the pull request as a whole, oldest first.
     #[serde(rename = "remarks")]
@@ -87,6 +105,19 @@ pub struct Conversation {
 impl Conversation {
     pub fn ci(&self) -> Option<CiState> {
         self.checks.iter().map(|check| check.state).max()
+    }
+
+    pub fn failed_checks(&self) -> impl Iterator<Item = &CiCheck> {
+        self.checks.iter().filter(|check| check.state == CiState::Failed)
+    }
+
+    /// A job that has ended keeps its log, so none is downloaded twice.
+    pub fn keep_logs_of(&mut self, earlier: &Self) {
+        for known in earlier.checks.iter().filter(|check| check.log.is_some()) {
+            if let Some(check) = self.checks.iter_mut().find(|check| check.job == known.job) {
+                check.log.clone_from(&known.log);
+            }
+        }
     }
 
     pub fn thread(&self, id: ThreadId) -> Option<&Arc<Thread>> {

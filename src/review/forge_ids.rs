@@ -34,6 +34,11 @@ forge_id! {
     ThreadId
 }
 
+forge_id! {
+    /// One run of a CI job.
+    JobId
+}
+
 impl CommentId {
     /// The thread that this comment starts.
     pub fn thread(self) -> ThreadId {

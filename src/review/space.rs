@@ -7,8 +7,8 @@ use serde::{Deserialize, Serialize};
 
 use super::space_id::SpaceId;
 use super::{
-    Audit, Change, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest, Reply,
-    ReviewId, Reviewer, Round, RoundState, SimilarDismissals, Verification,
+    Audit, Change, ChangedFile, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest,
+    Reply, ReviewId, Reviewer, Round, RoundState, SimilarDismissals, SyncedMarks, Verification,
 };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -43,6 +43,7 @@ pub struct Meta {
     /// Oldest first, this one included.
     pub rounds: Vec<Round>,
     pub publish_request: Option<PublishRequest>,
+    pub synced_marks: SyncedMarks,
     /// A copy in which a patch is tried, and which is removed afterwards.
     pub is_trial: bool,
 }
@@ -134,6 +135,11 @@ impl Space {
         self.meta.round.has_a_new_base =
             self.meta.round.number > 0 && self.meta.round.head == head && self.meta.round.base != base;
         self.meta.round.current_tree = if self.audit().is_some() { tree } else { String::new() };
+    }
+
+    /// The files whose viewed mark the forge may not have as it is here, each with whether it is viewed.
+    pub fn marks_to_send(&self) -> impl Iterator<Item = (&ChangedFile, bool)> {
+        self.meta.synced_marks.unsent(&self.change, &self.viewed)
     }
 
     /// How many of a reviewer's findings have not been fixed.

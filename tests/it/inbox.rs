@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::github::{GitHub, PULL, REQUESTED};
+use crate::support::github::{GitHub, PULL, REQUESTED, authored};
 use crate::support::model::*;
 use crate::support::pty::Terminal;
 use crate::support::*;
@@ -130,4 +130,77 @@ fn without_a_token_it_offers_the_local_changes() {
     let mut terminal = Terminal::open(&world, &[]);
     terminal.wait_for("no token for github.com").wait_for("main..older").press("\r").wait_for("not committed");
     world.run(&["review", "--inbox"]).fails_with(&["no token", "gh auth login"]);
+}
+
+#[test]
+fn a_pull_request_that_i_reviewed_stays_and_says_what_has_happened_since() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    github.state().review_by("reviewer", "CHANGES_REQUESTED", "Reset the cache.");
+    let mut terminal = Terminal::open(&world, &[]);
+    terminal.wait_for("Reviewed by me").wait_for("I requested changes").wait_for("as of");
+    assert!(!terminal.screen().contains("changes ·") && !terminal.screen().contains("Waiting for my review"));
+
+    github.state().remarks.push(authored("author", "Will do."));
+    terminal.press("r").wait_for("I requested changes · author replied").wait_for("as of");
+
+    world.commit("Reset it", &[("more.txt", "reset\n")]);
+    github.push(&world);
+    // A reply of mine neither withdraws the request nor says that I have read the push.
+    github.state().review_by("reviewer", "COMMENTED", "");
+    github.state().reviews.last_mut().unwrap()["submitted_at"] = json!("2026-01-03T00:00:00Z");
+    terminal.press("r").wait_for("I requested changes · pushed since").wait_for("as of");
+
+    github.state().review_by("reviewer", "APPROVED", "");
+    github.state().remarks.clear();
+    terminal.press("r").wait_for("I approved").wait_for("as of");
+    assert!(!terminal.screen().contains("I approved ·"), "its CI has failed:\n{}", terminal.screen());
+    github.state().check_runs = vec![json!({ "name": "tests", "conclusion": "success" })];
+    terminal.press("r").wait_for("I approved · ready to merge").wait_for("as of");
+    github.state().about(7).has_conflicts = true;
+    terminal.press("r").wait_for("I approved · conflicts");
+}
+
+#[test]
+fn only_an_approval_by_somebody_who_can_push_makes_it_ready_to_merge() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    github.state().check_runs = vec![json!({ "name": "tests", "conclusion": "success" })];
+    github.state().review_by("stranger", "APPROVED", "");
+    let mut terminal = Terminal::open(&world, &[]);
+    assert!(!terminal.wait_for(PULL).wait_for("as of").screen().contains("ready to merge"));
+    github.state().review_by("alice", "APPROVED", "");
+    terminal.press("r").wait_for_row(PULL, "ready to merge").wait_for("as of");
+    github.state().review_by("bob", "CHANGES_REQUESTED", "No.");
+    terminal.press("r").wait_for_row(PULL, "changes requested");
+}
+
+#[test]
+fn my_own_queries_get_headings_and_a_bad_one_costs_only_its_own() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    github.state().list_copy(8, "label:urgent", "Stop the fire");
+    let query = |name: &str, query: &str| format!("[[inbox.queries]]\nname = '{name}'\nquery = '{query}'\n");
+    world.configure(&(query("Too long", &"word ".repeat(60)) + &query("Urgent work", "org:acme label:urgent")));
+    Terminal::open(&world, &[])
+        .wait_for("Urgent work  1")
+        .wait_for_row("acme/shop#8", "Stop the fire")
+        .wait_for("Cache the total")
+        .wait_for("the query “Too long” failed");
+}
+
+#[test]
+fn requests_grow_with_the_pages_and_not_with_the_rows() {
+    let requests_for = |rows: u64| {
+        let mut world = World::cart();
+        let github = GitHub::host(&mut world);
+        github.state().pulls.has_full_pages = true;
+        for number in 1..rows {
+            github.state().list_copy(100 + number, REQUESTED, "One of many");
+        }
+        Terminal::open(&world, &[]).wait_for(&format!("Waiting for my review  {rows} ")).wait_for("as of");
+        github.state().requests
+    };
+    // One for each of the three lists, and one more for each further forty rows.
+    assert_eq!([1, 39, 199].map(requests_for), [3, 3, 7]);
 }

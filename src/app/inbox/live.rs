@@ -112,10 +112,13 @@ impl LiveInbox {
         thread::spawn(move || lister.list_stored());
         if !std::mem::replace(&mut locked(&fetcher.state).is_fetching, true) {
             thread::spawn(move || {
-                let problem = fetcher.app.inbox().fetch_pulls().err();
-                if problem.is_none() {
-                    fetcher.list_stored();
-                }
+                let problem = match fetcher.app.inbox().fetch_pulls() {
+                    Ok(pulls) => {
+                        fetcher.list_stored();
+                        pulls.problem
+                    }
+                    Err(error) => Some(error),
+                };
                 fetcher.change(|state| (state.is_fetching, state.problem) = (false, problem));
             });
         }

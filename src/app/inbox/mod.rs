@@ -1,28 +1,36 @@
 //! What waits for the person: pull requests as last fetched, local changes, and how each one's review stands.
 
 mod batch;
+mod fetching;
 mod live;
 
 use std::collections::HashSet;
 
 pub use batch::Batch;
+pub use fetching::Pulls;
 pub use live::{LiveInbox, Progress, Snapshot as InboxSnapshot};
 use serde::{Deserialize, Serialize};
 
+use crate::config::InboxConfig;
 use crate::error::Result;
 use crate::forge::{Forges, PullSummary};
-use crate::git::{LocalTarget, Renames, RepoRef, Target};
+use crate::git::{LocalTarget, Renames, Target};
 use crate::review::{CiState, Outcome, SpaceId, SpaceStatus};
 use crate::space::{Spaces, Targets, pull_space};
 
-/// For each list. Past this it is a backlog, which the web page serves better.
-const MAX_PULLS: usize = 200;
 const MAX_BRANCHES: usize = 10;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+/// In the order in which they are shown.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum Shelf {
     Requested,
+    Reviewed,
     Mine,
+    /// One of the person's own, with its position in their settings.
+    Query {
+        position: usize,
+        name: String,
+    },
     Repository,
     Local,
 }
@@ -56,13 +64,10 @@ impl Row {
     pub fn ci(&self) -> Option<CiState> {
         self.listed.as_ref()?.ci
     }
-}
 
-#[derive(Clone, Default, Serialize, Deserialize)]
-pub struct Pulls {
-    pub fetched: Option<jiff::Timestamp>,
-    /// The requested ones, the person's own, and the repository's.
-    lists: [Vec<PullSummary>; 3],
+    pub fn reviewed_by_me(&self) -> Option<&PullSummary> {
+        self.listed.as_ref().filter(|listed| listed.activity.my_review.is_some())
+    }
 }
 
 /// Fetches and keeps the lists.
@@ -70,51 +75,23 @@ pub struct InboxLists<'a> {
     pub(super) spaces: &'a Spaces,
     pub(super) forges: &'a Forges,
     pub(super) targets: Targets<'a>,
+    pub(super) settings: &'a InboxConfig,
 }
 
 impl InboxLists<'_> {
-    /// The host to ask, and the repository of the clone at hand.
-    fn inbox_place(&self) -> (String, Option<RepoRef>) {
-        let host = self.forges.default_host();
-        let remotes = self.targets.repository().map(|clone| clone.remotes());
-        let mut repos = remotes.into_iter().flatten().map(|remote| remote.repo);
-        let own = repos
-            .clone()
-            .find(|repo| repo.host == host)
-            .or_else(|| repos.find(|repo| self.forges.has_login_at(&repo.host)));
-        (own.as_ref().map_or(host, |repo| repo.host.clone()), own)
-    }
-
-    fn inbox_key(&self) -> String {
-        let (host, repo) = self.inbox_place();
-        format!("inbox/{}", repo.map_or(host, |repo| repo.full_name()))
-    }
-
-    pub fn stored_pulls(&self) -> Result<Pulls> {
-        let stored = self.spaces.store()?.cache_reader()?.get(&self.inbox_key());
-        Ok(stored.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default())
-    }
-
-    pub fn fetch_pulls(&self) -> Result<Pulls> {
-        let (host, repo) = self.inbox_place();
-        let forge = self.forges.at_host(&host)?;
-        forge.require_token()?;
-        let lists = forge.open_pulls(repo.as_ref(), MAX_PULLS)?;
-        let pulls = Pulls { fetched: Some(jiff::Timestamp::now()), lists };
-        self.spaces.store()?.cache(&self.inbox_key(), &serde_json::to_vec(&pulls).expect("a list serializes"))?;
-        Ok(pulls)
-    }
-
     /// Each pull request once, on the first shelf that has it.
     pub fn pull_rows(&self, pulls: &Pulls) -> Result<Vec<Row>> {
-        let shelves = [Shelf::Requested, Shelf::Mine, Shelf::Repository].into_iter().zip(&pulls.lists);
+        let mut lists: Vec<_> = pulls.lists.iter().collect();
+        lists.sort_by_key(|(shelf, _)| shelf);
         let mut seen = HashSet::new();
         let mut rows = Vec::new();
-        for (shelf, listed) in shelves.flat_map(|(shelf, list)| list.iter().map(move |listed| (shelf, listed))) {
+        for (shelf, listed) in
+            lists.into_iter().flat_map(|(shelf, list)| list.iter().map(move |listed| (shelf, listed)))
+        {
             let id = pull_space(&listed.pull);
             if seen.insert(id.clone()) {
                 rows.push(Row {
-                    shelf,
+                    shelf: shelf.clone(),
                     standing: self.standing(&id, &listed.head)?,
                     id,
                     target: Target::Url(listed.pull.clone()),

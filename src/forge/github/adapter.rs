@@ -1,5 +1,6 @@
 //! The blocking [`Forge`] trait over the async client. Requests that do not depend on each other are sent together.
 
+use futures_util::future::join_all;
 use tokio::runtime::Runtime;
 
 use super::client::Client;
@@ -7,9 +8,11 @@ use super::conversation::threads;
 use crate::error::Result;
 use crate::forge::api::{Abilities, Forge};
 use crate::forge::failure::Failure;
-use crate::forge::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, PullSummary, ReviewRequest};
+use crate::forge::listing::{BranchEnd, PullList, PullSummary};
+use crate::forge::marks::{PullMarks, ViewedMarks};
+use crate::forge::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, ReviewRequest};
 use crate::git::{PullRef, RepoRef};
-use crate::review::{CommentId, Conversation, ReviewId, ThreadId, ThreadKey};
+use crate::review::{CommentId, CommitId, Conversation, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
 
 pub struct GitHub {
     pub client: Client,
@@ -33,17 +36,20 @@ impl Forge for GitHub {
         self.client.access().token_for(clone_url)
     }
 
-    fn open_pulls(&self, repo: Option<&RepoRef>, max: usize) -> Result<[Vec<PullSummary>; 3], Failure> {
-        let requested = self.client.open_pulls("review-requested:@me", max);
-        let own = self.client.open_pulls("author:@me", max);
-        let of_repository = async {
-            match repo {
-                Some(repo) => self.client.open_pulls(&format!("repo:{repo}"), max).await,
-                None => Ok(Vec::new()),
-            }
-        };
-        let lists = self.runtime.block_on(async { tokio::try_join!(requested, own, of_repository) })?;
-        Ok(lists.into())
+    fn open_pulls(&self, lists: &[PullList], max: usize) -> Vec<Result<Vec<PullSummary>, Failure>> {
+        self.runtime.block_on(join_all(lists.iter().map(|list| self.client.open_pulls(list, max))))
+    }
+
+    fn pulls_at_branch(&self, repo: &RepoRef, end: BranchEnd) -> Result<Vec<StackedPull>, Failure> {
+        self.runtime.block_on(self.client.pulls_at_branch(repo, end))
+    }
+
+    fn job_log(&self, repo: &RepoRef, job: JobId) -> Result<String, Failure> {
+        self.runtime.block_on(self.client.job_log(repo, job))
+    }
+
+    fn viewed_marks(&self) -> Option<&dyn ViewedMarks> {
+        Some(self)
     }
 
     fn pull_state(&self, pull: &PullRef, reviewed_head: &str) -> Result<PullState, Failure> {
@@ -108,5 +114,15 @@ impl Forge for GitHub {
 
     fn set_resolved(&self, thread: &ThreadKey, is_resolved: bool) -> Result<(), Failure> {
         self.runtime.block_on(self.client.set_resolved(thread, is_resolved))
+    }
+}
+
+impl ViewedMarks for GitHub {
+    fn read(&self, pull: &PullRef) -> Result<PullMarks, Failure> {
+        self.runtime.block_on(self.client.viewed_marks(pull))
+    }
+
+    fn set(&self, pull: &PullMarks, path: &str, is_viewed: bool) -> Result<CommitId, Failure> {
+        self.runtime.block_on(self.client.set_viewed(pull, path, is_viewed))
     }
 }

@@ -10,10 +10,11 @@ use super::client::Client;
 use super::pulls::route;
 use super::wire::{Content, Created, ReviewComment};
 use crate::error::Error;
+use crate::forge::details::{original_hunk, reviewers};
 use crate::forge::failure::{Failure, FailureKind};
 use crate::forge::types::{PostedReply, PostedReview};
 use crate::git::PullRef;
-use crate::review::{CiCheck, CiState, CommentId, Conversation, PostedComment, Thread, ThreadId, ThreadKey};
+use crate::review::{CiCheck, CiState, CommentId, Conversation, JobId, PostedComment, Thread, ThreadId, ThreadKey};
 
 /// Only GraphQL knows whether a thread is resolved.
 const THREAD_STATES: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -35,12 +36,51 @@ struct CheckRuns {
 struct CheckRun {
     name: String,
     conclusion: Option<String>,
+    id: Option<JobId>,
+    #[serde(default)]
+    app: Value,
+    #[serde(default)]
+    output: Value,
 }
 
 #[derive(Deserialize)]
 struct CommitStatus {
     context: String,
     state: String,
+    description: Option<String>,
+}
+
+fn ci_state(word: Option<&str>) -> CiState {
+    match word {
+        None | Some("pending") => CiState::Pending,
+        Some("success" | "neutral" | "skipped") => CiState::Passed,
+        Some(_) => CiState::Failed,
+    }
+}
+
+impl From<CheckRun> for CiCheck {
+    fn from(run: CheckRun) -> Self {
+        let mut check = Self::new(run.name, ci_state(run.conclusion.as_deref()));
+        if check.state == CiState::Failed {
+            let texts: Vec<&str> = ["title", "summary"].iter().filter_map(|key| run.output[key].as_str()).collect();
+            check.summary = texts.join("\n\n");
+        }
+        // A job of Actions has the id of its check run. Other apps keep their logs elsewhere.
+        if run.app["slug"] == "github-actions" {
+            check.job = run.id;
+        }
+        check
+    }
+}
+
+impl From<CommitStatus> for CiCheck {
+    fn from(status: CommitStatus) -> Self {
+        let mut check = Self::new(status.context, ci_state(Some(&status.state)));
+        if check.state == CiState::Failed {
+            check.summary = status.description.unwrap_or_default();
+        }
+        check
+    }
 }
 
 /// Comments, oldest first, as threads that are all taken to be unresolved.
@@ -53,6 +93,7 @@ pub fn threads(comments: &[ReviewComment]) -> Vec<Thread> {
             let is_on_lines = comment.subject_type.as_deref() != Some("file");
             // A range can start among the old lines and end among the new.
             let start = if comment.start_side == comment.side { comment.start_line } else { None };
+            let is_outdated = is_on_lines && comment.line.is_none();
             threads.push(Thread {
                 id: comment.id.thread(),
                 review: comment.pull_request_review_id,
@@ -60,7 +101,8 @@ pub fn threads(comments: &[ReviewComment]) -> Vec<Thread> {
                 path: comment.path.clone(),
                 side: comment.side.unwrap_or_default(),
                 lines: if is_on_lines { comment.line.map(|end| (start.unwrap_or(end).min(end), end)) } else { None },
-                is_outdated: is_on_lines && comment.line.is_none(),
+                is_outdated,
+                original_hunk: if is_outdated { original_hunk(&comment.path, &comment.diff_hunk) } else { Vec::new() },
                 is_resolved: false,
                 comments: Vec::new(),
             });
@@ -91,7 +133,11 @@ impl Client {
         general_comments.sort_by(|one, other| one.at.cmp(&other.at));
         let mut threads = threads(&comments);
         let states = self.read_thread_states(pull, &comments, &mut threads).await;
+        let mut details = pull_request.details;
+        let requested = details.reviewers.into_iter().map(|reviewer| reviewer.name);
+        details.reviewers = reviewers(requested, &reviews, &pull_request.author);
         Ok(Conversation {
+            details,
             head: pull_request.head,
             author: pull_request.author,
             problem: states.err().or(checks.clone().err()).map(|failure| failure.error.to_string()),
@@ -152,17 +198,11 @@ impl Client {
         let statuses = format!("/repos/{}/commits/{head}/statuses", pull.repo);
         let (runs, statuses) =
             tokio::try_join!(self.check_runs(&runs), self.all_pages::<CommitStatus>("CI", &statuses))?;
-        let state = |word: Option<&str>| match word {
-            None | Some("pending") => CiState::Pending,
-            Some("success" | "neutral" | "skipped") => CiState::Passed,
-            Some(_) => CiState::Failed,
-        };
-        let mut checks: Vec<CiCheck> =
-            runs.into_iter().map(|run| CiCheck { state: state(run.conclusion.as_deref()), name: run.name }).collect();
+        let mut checks: Vec<CiCheck> = runs.into_iter().map(CiCheck::from).collect();
         // Newest first, and only the newest of each name stands.
         let mut seen = std::collections::HashSet::new();
         let latest = statuses.into_iter().filter(|status| seen.insert(status.context.clone()));
-        checks.extend(latest.map(|status| CiCheck { state: state(Some(&status.state)), name: status.context }));
+        checks.extend(latest.map(CiCheck::from));
         checks.sort_by_key(|check| std::cmp::Reverse(check.state));
         Ok(checks)
     }

@@ -7,6 +7,8 @@ mod artifacts;
 mod client;
 mod conversation;
 mod failure;
+mod logs;
+mod marks;
 mod pulls;
 mod search;
 mod wire;

@@ -2,10 +2,13 @@
 
 use serde::Deserialize;
 
+use crate::forge::details::reviewers;
 use crate::forge::patch::Patch;
 use crate::forge::types::{self, FilePatch, PostedReview, ReviewState};
 use crate::redact;
-use crate::review::{CommentId, CommitId, Event, PostedComment, ReviewId, Side};
+use crate::review::{
+    CommentId, CommitId, Event, Mergeability, PostedComment, PullDetails, PullStatus, ReviewId, Side, StackedPull,
+};
 
 /// What GitHub calls the author of anything whose account is gone.
 pub const DELETED_ACCOUNT: &str = "ghost";
@@ -25,11 +28,53 @@ pub struct PullRequest {
     pub user: Option<User>,
     pub base: Base,
     pub head: Head,
+    #[serde(default)]
+    pub draft: bool,
+    #[serde(default)]
+    pub merged: bool,
+    /// Absent while GitHub works it out.
+    pub mergeable: Option<bool>,
+    #[serde(default)]
+    pub labels: Vec<Named>,
+    pub requested_reviewers: Option<Vec<User>>,
+    pub requested_teams: Option<Vec<Named>>,
+}
+
+/// A label or a team.
+#[derive(Debug, Clone, Deserialize)]
+pub struct Named {
+    pub name: String,
 }
 
 impl PullRequest {
+    fn details(&self) -> PullDetails {
+        let people = self.requested_reviewers.iter().flatten().map(|user| user.login.clone());
+        let teams = self.requested_teams.iter().flatten().map(|team| format!("team {}", team.name));
+        PullDetails {
+            status: match self.state.as_str() {
+                _ if self.merged => PullStatus::Merged,
+                "open" if self.draft => PullStatus::Draft,
+                "open" => PullStatus::Open,
+                _ => PullStatus::Closed,
+            },
+            base_branch: self.base.branch.clone(),
+            head_branch: self.head.branch.clone(),
+            default_branch: self.base.repo.default_branch.clone(),
+            is_from_a_fork: !self.head.is_in(&self.base.repo),
+            labels: self.labels.iter().map(|label| label.name.clone()).collect(),
+            reviewers: reviewers(people.chain(teams), &[], ""),
+            mergeability: match self.mergeable {
+                Some(true) => Mergeability::Clean,
+                Some(false) => Mergeability::Conflicts,
+                None => Mergeability::Unknown,
+            },
+            ..PullDetails::default()
+        }
+    }
+
     pub fn with_number(self, number: u64) -> types::PullRequest {
         types::PullRequest {
+            details: self.details(),
             title: self.title,
             description: self.body.unwrap_or_default(),
             author: self.user.map_or_else(|| DELETED_ACCOUNT.to_owned(), |user| user.login),
@@ -54,11 +99,38 @@ pub struct Base {
 #[derive(Debug, Clone, Deserialize)]
 pub struct Head {
     pub sha: CommitId,
+    #[serde(default, rename = "ref")]
+    pub branch: String,
+    /// Absent if it was a fork that has been deleted.
+    pub repo: Option<Repo>,
+}
+
+impl Head {
+    fn is_in(&self, repo: &Repo) -> bool {
+        self.repo.as_ref().is_some_and(|own| own.clone_url == repo.clone_url)
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
 pub struct Repo {
     pub clone_url: String,
+    #[serde(default)]
+    pub default_branch: String,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct ListedPull {
+    pub number: u64,
+    pub title: String,
+    pub base: Base,
+    pub head: Head,
+}
+
+impl From<ListedPull> for StackedPull {
+    fn from(pull: ListedPull) -> Self {
+        let head_branch = pull.head.is_in(&pull.base.repo).then_some(pull.head.branch);
+        Self { number: pull.number, title: pull.title, base_branch: pull.base.branch, head_branch }
+    }
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -125,6 +197,9 @@ pub struct ReviewComment {
     pub side: Option<Side>,
     pub start_line: Option<u32>,
     pub start_side: Option<Side>,
+    /// As it was when the thread was started, up to its last line.
+    #[serde(default)]
+    pub diff_hunk: String,
     #[serde(flatten)]
     pub content: Content,
 }

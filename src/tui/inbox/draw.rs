@@ -6,7 +6,7 @@ use ratatui::layout::{Constraint, Layout, Margin, Rect};
 use ratatui::style::Style;
 use ratatui::text::{Line, Span};
 
-use super::Inbox;
+use super::{Inbox, news};
 use crate::app::inbox::{Progress, Row, Shelf};
 use crate::review::Usage;
 use crate::text::{count, terminal};
@@ -17,11 +17,15 @@ use crate::tui::{footer, pages, threads};
 
 /// From this width on there is room for the author and the age.
 const WIDE_SCREEN: u16 = 100;
+/// The marks, the verdict and CI, which stand before a row's name.
+const MARKS_WIDTH: usize = 13;
 
 enum Entry<'a> {
     Blank,
-    Heading(Shelf, usize),
+    Heading(&'a Shelf, usize),
     Row(&'a Row),
+    /// The second line of a row that the person has reviewed.
+    Review(&'a Row),
 }
 
 fn ago(then: Timestamp) -> String {
@@ -39,8 +43,13 @@ impl Inbox {
         let mut entries = Vec::new();
         for shelf in rows.chunk_by(|one, next| one.shelf == next.shelf) {
             entries.extend((!entries.is_empty()).then_some(Entry::Blank));
-            entries.push(Entry::Heading(shelf[0].shelf, shelf.len()));
-            entries.extend(shelf.iter().map(|row| Entry::Row(row)));
+            entries.push(Entry::Heading(&shelf[0].shelf, shelf.len()));
+            for row in shelf {
+                entries.push(Entry::Row(row));
+                if row.reviewed_by_me().is_some() {
+                    entries.push(Entry::Review(row));
+                }
+            }
         }
         let selected = rows.get(self.position(&rows)).map(|row| &row.id);
         let cursor = entries.iter().position(|entry| matches!(entry, Entry::Row(row) if Some(&row.id) == selected));
@@ -70,7 +79,7 @@ impl Inbox {
     pub(super) fn row_at(&self, y: u16) -> Option<&Row> {
         let (entries, cursor) = self.entries();
         match entries[widgets::row_at(widgets::inside(self.areas()[1]), y, cursor, entries.len())?] {
-            Entry::Row(row) => Some(row),
+            Entry::Row(row) | Entry::Review(row) => Some(row),
             _ => None,
         }
     }
@@ -149,6 +158,8 @@ impl Inbox {
             Entry::Heading(shelf, number) => {
                 let name = match shelf {
                     Shelf::Requested => "Waiting for my review",
+                    Shelf::Reviewed => "Reviewed by me",
+                    Shelf::Query { name, .. } => &terminal::line(name),
                     Shelf::Mine => "My pull requests",
                     Shelf::Repository => "Others in this repository",
                     Shelf::Local => "Local changes",
@@ -159,6 +170,12 @@ impl Inbox {
                 ])
             }
             Entry::Row(row) => self.row_line(row, index == cursor, label_width, list.width),
+            Entry::Review(row) => {
+                let news = row.listed.iter().flat_map(|listed| news::since_my_review(listed, colors));
+                let indented = [Span::raw(" ".repeat(MARKS_WIDTH))].into_iter().chain(news).collect();
+                let style = if index == cursor + 1 { colors.selection.bg() } else { Style::new() };
+                spread(indented, Vec::new(), list.width).style(style)
+            }
         };
         draw_lines(
             buffer,
@@ -208,18 +225,10 @@ impl Inbox {
             ),
             Span::styled(row.title.clone(), colors.text.fg()),
         ];
-        let news = match row.standing {
-            Some(standing) if standing.is_pushed_since_seen => Span::styled(
-                if width >= WIDE_SCREEN { " pushed since I looked" } else { " pushed" },
-                colors.warning.fg().bold(),
-            ),
-            Some(standing) if standing.is_published => Span::styled(" published", colors.good.fg()),
-            Some(standing) if standing.verdict.is_some() && standing.open_findings > 0 && width >= WIDE_SCREEN => {
-                Span::styled(format!(" {}", count(standing.open_findings, "finding")), colors.muted.fg())
-            }
-            _ => Span::raw(""),
-        };
-        let mut right = vec![news];
+        let mut right = Vec::new();
+        if let Some(news) = news::beside_title(row, width >= WIDE_SCREEN, colors) {
+            right.extend([Span::raw(" "), news]);
+        }
         match &row.listed {
             Some(listed) => right.extend([
                 Span::styled(format!(" {:>6}", format!("+{}", listed.added)), colors.good.fg()),

@@ -1,6 +1,7 @@
 //! The inbox: every change that waits for the person, one to a line.
 
 mod draw;
+mod news;
 
 use std::collections::HashSet;
 use std::time::{Duration, Instant};
@@ -113,6 +114,9 @@ impl Inbox {
 
     fn rows(&self) -> Vec<&Row> {
         let filter = self.filter.text().to_lowercase();
+        if filter.is_empty() {
+            return self.all_rows().collect();
+        }
         let matches = |row: &&Row| {
             let author = row.listed.as_ref().map_or("", |listed| &listed.author);
             let text = format!("{} {} {author}", row.label, row.title).to_lowercase();

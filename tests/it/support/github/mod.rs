@@ -2,6 +2,7 @@
 //!
 //! With `QUORATE_TEST_TRAFFIC` set, it appends every exchange to that file, for `tests/github_contract.py` to check.
 
+mod pulls;
 mod reviews;
 mod routes;
 
@@ -67,6 +68,7 @@ pub struct State {
     storage: String,
     pub author: &'static str,
     pub description: &'static str,
+    pub pulls: pulls::Pulls,
     pub reviews: Vec<Value>,
     pub comments: Vec<Value>,
     pub resolved: HashSet<u64>,
@@ -227,7 +229,7 @@ impl GitHub {
         let hang_up = |_: &Request| std::io::Error::from(std::io::ErrorKind::ConnectionReset);
         let shared = Arc::clone(&state);
         let download = move |request: &Request| {
-            let archive = shared.lock().unwrap().archive(request);
+            let archive = shared.lock().unwrap().download(request);
             archive.map_or(ResponseTemplate::new(400), |bytes| ResponseTemplate::new(200).set_body_bytes(bytes))
         };
         RUNTIME.block_on(async {

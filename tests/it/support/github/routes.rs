@@ -36,15 +36,8 @@ fn page(items: &[Value], request: &Request) -> Reply {
     if items.len() > size * page { reply.with_header("link", &next) } else { reply }
 }
 
-/// Two at a time, whatever is asked for, so that every list has pages.
-fn connection(nodes: Vec<Value>, variables: &Value) -> Value {
-    let start: usize = variables["after"].as_str().map_or(0, |cursor| cursor.parse().unwrap());
-    let info = json!({ "hasNextPage": start + 2 < nodes.len(), "endCursor": (start + 2).to_string() });
-    json!({ "pageInfo": info, "nodes": nodes.into_iter().skip(start).take(2).collect::<Value>() })
-}
-
 impl State {
-    fn git(&self, args: &[&str]) -> String {
+    pub(super) fn git(&self, args: &[&str]) -> String {
         let mut git = Command::new("git");
         git.env("GIT_CONFIG_GLOBAL", "/dev/null").arg("--git-dir").arg(&self.git_dir).args(args);
         String::from_utf8_lossy(&git.output().unwrap().stdout).into_owned()
@@ -118,6 +111,12 @@ impl State {
             ("GET", ["user"], _) if login == VIEWER => Reply::new(200, json!({ "login": VIEWER })),
             ("GET", ["user"], _) => error(403, "Resource not accessible by integration"),
             ("POST", ["graphql"], _) => Reply::new(200, self.graphql(&request.body_json().unwrap())),
+            ("GET", ["pulls"], _) => {
+                page(&self.pulls_at(parameter(request, "head"), parameter(request, "base")), request)
+            }
+            ("GET", ["actions", "jobs", id, "logs"], _) if self.pulls.logs.contains_key(&id.parse().unwrap()) => {
+                Reply::new(302, Value::Null).with_header("location", &format!("{}/logs/{id}", self.storage))
+            }
             ("GET", ["pulls", _], Some(number)) => Reply::new(200, self.pull(number)),
             ("GET", ["pulls", _, "files"], Some(number)) => page(&self.files(self.head(number)), request),
             ("GET", ["pulls", _, "reviews"], Some(_)) => {
@@ -164,24 +163,18 @@ impl State {
     }
 
     /// The storage service, which is another host and takes no token of GitHub's.
-    pub(super) fn archive(&self, request: &Request) -> Option<Vec<u8>> {
-        let (_, content) = self
-            .artifacts
-            .get(request.url.path()[1..].parse::<usize>().ok()?)
-            .filter(|_| !request.headers.contains_key("authorization"))?;
+    pub(super) fn download(&self, request: &Request) -> Option<Vec<u8>> {
+        if request.headers.contains_key("authorization") {
+            return None;
+        }
+        if let Some(job) = request.url.path().strip_prefix("/logs/") {
+            return Some(self.pulls.logs.get(&job.parse().ok()?)?.clone().into_bytes());
+        }
+        let (_, content) = self.artifacts.get(request.url.path()[1..].parse::<usize>().ok()?)?;
         let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
         archive.start_file("review.json", zip::write::SimpleFileOptions::default()).unwrap();
         archive.write_all(content).unwrap();
         Some(archive.finish().unwrap().into_inner())
-    }
-
-    fn pull(&self, number: u64) -> Value {
-        json!({
-            "title": self.listed[&number].1, "body": self.description, "state": "open", "user": { "login": self.author },
-            // The fork is gone, so the commits can only come from the base repository.
-            "head": { "sha": self.head(number), "repo": null },
-            "base": { "sha": self.git(&["rev-parse", "main"]).trim(), "ref": "main", "repo": { "clone_url": self.git_dir } },
-        })
     }
 
     fn reply(&mut self, id: &str, body: &Value, login: &str) -> Reply {
@@ -222,23 +215,8 @@ impl State {
             };
             let threads =
                 self.comments.iter().filter(|comment| comment.get("in_reply_to_id").is_none()).map(thread).collect();
-            return json!({ "data": { "repository": { "pullRequest": { "reviewThreads": connection(threads, variables) } } } });
+            return json!({ "data": { "repository": { "pullRequest": { "reviewThreads": self.connection(threads, query, variables) } } } });
         }
-        let words: Vec<&str> = variables["query"].as_str().unwrap().split(' ').collect();
-        assert!(words.contains(&"is:pr") && words.contains(&"is:open"));
-        let found = self
-            .listed
-            .iter()
-            .filter(|(_, (qualifier, _))| words.contains(qualifier) || words.contains(&"repo:acme/shop"));
-        let node = |(number, (_, title)): (&u64, &(&str, &str))| {
-            json!({
-                "number": number, "title": title, "isDraft": title.starts_with("WIP"), "additions": number, "deletions": 1, "changedFiles": 1,
-                "updatedAt": jiff::Timestamp::now().to_string(), "headRefOid": self.head(*number), "author": { "login": self.author },
-                "repository": { "nameWithOwner": "Acme/Shop" },
-                "commits": { "nodes": [{ "commit": { "statusCheckRollup": { "state": if *number == NUMBER { "FAILURE" } else { "SUCCESS" } } } }] },
-            })
-        };
-        // A result in an organization that the token may not see is null.
-        json!({ "data": { "search": connection(found.map(node).chain([Value::Null]).collect(), variables) } })
+        self.marks(query, variables).unwrap_or_else(|| self.search(query, variables))
     }
 }
