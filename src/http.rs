@@ -21,3 +21,9 @@ pub fn is_loopback(url: &Url) -> bool {
         None => false,
     }
 }
+
+/// With its port, unless that is the scheme's usual one.
+pub fn host_of(url: &Url) -> Option<String> {
+    let name = url.host_str()?;
+    Some(url.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")))
+}

@@ -51,7 +51,12 @@ pub fn examine(environment: Environment, check_screen_settings: impl Fn(&App) ->
     let mut found = vec![diagnosis("git", git_version(), Fail), diagnosis("configuration", configuration, Fail)];
     let spaces = Store::examine(&app.environment.home.data);
     let store = spaces.map(|spaces| format!("{} in {}", count(spaces, "review"), app.environment.home.data.display()));
-    found.extend([diagnosis("store", store, Fail), diagnosis("token", doctor.try_token(), Warn)]);
+    found.push(diagnosis("store", store, Fail));
+    let mut hosts = app.forges.hosts().in_use();
+    if hosts.is_empty() {
+        hosts.push(app.forges.hosts().default_host());
+    }
+    found.extend(hosts.iter().map(|host| diagnosis("token", doctor.try_token(host), Warn)));
     let none = Error::new("there is none, so only the built-in checks run", "`quorate setup` adds one.");
     found.extend(app.config.models.is_empty().then(|| diagnosis("models", Err(none), Warn)));
     found.extend(
@@ -77,9 +82,8 @@ struct Doctor<'a> {
 }
 
 impl Doctor<'_> {
-    fn try_token(&self) -> Result<String> {
-        let host = self.forges.default_host();
-        let forge = self.forges.at_host(&host)?;
+    fn try_token(&self, host: &str) -> Result<String> {
+        let forge = self.forges.at_host(host)?;
         forge.require_token()?;
         let login = forge.current_user()?;
         Ok(format!("{} on {host}", login.as_deref().unwrap_or("an app or a workflow")))

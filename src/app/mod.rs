@@ -45,7 +45,7 @@ impl App {
         redact::learn(key_names.filter_map(|name| environment.variable(name)));
         Self {
             spaces: Spaces::new(environment.home.data.clone()),
-            forges: Forges::new(environment.clone(), config.github.app.clone()),
+            forges: Forges::new(environment.clone(), &config),
             environment,
             config,
             is_demo: false,

@@ -10,7 +10,11 @@ use crate::text::{count, terminal};
 
 /// Reviews each requested pull request that is not a draft, and returns the most severe verdict. One failure stops no other.
 pub fn review(app: &App, level: Option<Level>, budget: Option<u64>, as_json: bool) -> Result<Outcome> {
-    let mut rows = app.inbox().pull_rows(&app.inbox().fetch_pulls()?)?;
+    let pulls = app.inbox().fetch_pulls()?;
+    if let Some(problem) = &pulls.problem {
+        console::note(&problem.to_string());
+    }
+    let mut rows = app.inbox().pull_rows(&pulls)?;
     rows.retain(|row| row.shelf == Shelf::Requested && row.listed.as_ref().is_some_and(|listed| !listed.is_draft));
     // The smallest first, so that one huge change cannot spend the budget of all the others.
     rows.sort_by_key(|row| row.listed.as_ref().map(|listed| listed.added + listed.removed));

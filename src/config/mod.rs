@@ -2,6 +2,7 @@
 
 mod files;
 mod guard;
+mod hosts;
 mod inbox;
 mod model;
 mod repository;
@@ -15,6 +16,7 @@ use serde::Deserialize;
 
 pub use files::{parse_toml, read_if_present};
 pub use guard::{ActionClass, Consent, Guard, Policy};
+pub use hosts::{FORGE_VARIABLE_PREFIXES, HostConfig, HostName};
 pub use inbox::InboxConfig;
 pub use model::{ModelConfig, ModelSlot, Provider};
 pub use repository::RepositoryConfig;
@@ -41,6 +43,7 @@ pub struct Config {
     pub budget: Budget,
     pub inbox: InboxConfig,
     pub publish: Publishing,
+    pub hosts: BTreeMap<HostName, HostConfig>,
     pub github: GitHubConfig,
     pub commands: Commands,
     pub sandbox: SandboxConfig,
@@ -69,7 +72,7 @@ impl Default for Budget {
 #[serde(default, deny_unknown_fields)]
 pub struct Publishing {
     pub approve_on_ship: bool,
-    /// The GitHub logins that may publish. Empty means anyone.
+    /// The logins that may publish. Empty means anyone.
     pub allowed: Vec<String>,
 }
 

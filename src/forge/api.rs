@@ -6,13 +6,17 @@ use super::marks::ViewedMarks;
 use super::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, ReviewRequest};
 use crate::error::Result;
 use crate::git::{PullRef, RepoRef};
-use crate::review::{CommentId, Conversation, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
+use crate::review::{CommentId, Conversation, ForgeKind, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
 
 /// What some forges can do and others cannot.
 #[derive(Debug, Clone, Copy)]
 pub struct Abilities {
     /// Submitting a review makes all of it public, or none of it.
     pub submits_atomically: bool,
+    /// A review is created as pending and then submitted. Otherwise it is sent with [`Forge::post_review`].
+    pub stages_reviews: bool,
+    /// A comment's line is counted in the reviewed commit, even after a push. Otherwise it is counted in the head.
+    pub comments_on_older_heads: bool,
     /// A comment can cover several lines.
     pub has_ranges: bool,
     /// A comment can hold a replacement that the author applies with a click.
@@ -21,8 +25,14 @@ pub struct Abilities {
 }
 
 impl Abilities {
-    pub const ALL: Self =
-        Self { submits_atomically: true, has_ranges: true, has_suggestions: true, can_resolve_threads: true };
+    pub const ALL: Self = Self {
+        submits_atomically: true,
+        stages_reviews: true,
+        comments_on_older_heads: true,
+        has_ranges: true,
+        has_suggestions: true,
+        can_resolve_threads: true,
+    };
 }
 
 /// One host, with one login or none.
@@ -30,6 +40,8 @@ impl Abilities {
 /// Methods block until the host answers. A write is sent once and never retried here: after a failure of the kind
 /// `Unknown`, the caller must look whether it took effect.
 pub trait Forge {
+    fn kind(&self) -> ForgeKind;
+
     fn abilities(&self) -> Abilities;
 
     /// Without a token, an error that says how to sign in.
@@ -79,6 +91,17 @@ pub trait Forge {
 
     /// Makes a pending review public. Asking twice must not post it twice.
     fn submit_review(&self, pull: &PullRef, id: ReviewId, request: &ReviewRequest) -> Result<PostedReview, Failure>;
+
+    /// Only without [`Abilities::stages_reviews`]. Makes `request` public together with any pending review of the
+    /// user's. If it fails, some of its comments may be left in a pending review that has no body.
+    fn post_review(&self, pull: &PullRef, _request: &ReviewRequest) -> Result<PostedReview, Failure> {
+        Err(Failure::unsupported(&pull.repo.host, "post a review in one step"))
+    }
+
+    /// Only without [`Abilities::stages_reviews`]. Deletes a review that has just been posted, with its comments.
+    fn retract_review(&self, pull: &PullRef, _id: ReviewId) -> Result<(), Failure> {
+        Err(Failure::unsupported(&pull.repo.host, "delete a review"))
+    }
 
     /// Must refuse to delete a review that has been submitted.
     fn delete_pending_review(&self, pull: &PullRef, id: ReviewId) -> Result<(), Failure>;

@@ -4,17 +4,20 @@ use std::collections::HashMap;
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
+use super::access::Access;
 use super::api::Forge;
-use super::github::{Access, Client, GitHub, Installation, Throttle};
+use super::github::{Client, GitHub, Installation};
+use super::hosts::Hosts;
 use super::identity::Identity;
+use super::throttle::Throttle;
 use super::types::Artifact;
 use super::{details, logs, stack};
-use crate::config::AppConfig;
+use crate::config::{AppConfig, Config};
 use crate::environment::Environment;
 use crate::error::{Context, Result};
 use crate::git::{PullRef, RepoRef};
 use crate::locking::locked;
-use crate::review::{Conversation, JobId};
+use crate::review::{Conversation, ForgeKind, JobId};
 
 /// An app's token lasts an hour.
 const APP_TOKEN_LIFETIME: Duration = Duration::from_secs(50 * 60);
@@ -23,8 +26,6 @@ const APP_TOKEN_LIFETIME: Duration = Duration::from_secs(50 * 60);
 #[derive(Default)]
 struct Logins {
     throttle: Throttle,
-    /// By host. Asking `gh` starts a process.
-    tokens: Mutex<HashMap<String, String>>,
     /// By repository.
     installations: Mutex<HashMap<String, (Instant, Installation)>>,
 }
@@ -32,47 +33,44 @@ struct Logins {
 /// Gives the [`Forge`] for a host or a repository.
 pub struct Forges {
     environment: Environment,
+    hosts: Hosts,
     app: Option<AppConfig>,
     logins: Logins,
 }
 
 impl Forges {
-    pub fn new(environment: Environment, app: Option<AppConfig>) -> Self {
-        Self { environment, app, logins: Logins::default() }
+    pub fn new(environment: Environment, config: &Config) -> Self {
+        let hosts = Hosts::new(environment.clone(), config.hosts.clone());
+        Self { environment, hosts, app: config.github.app.clone(), logins: Logins::default() }
     }
 
-    fn access(&self, host: &str) -> Access {
-        let cached = locked(&self.logins.tokens).get(host).cloned();
-        let access = Access::find(&self.environment, host, cached);
-        crate::redact::learn(access.token.as_deref());
-        locked(&self.logins.tokens).extend(access.token.clone().map(|token| (host.to_owned(), token)));
-        access
-    }
-
-    pub fn has_login_at(&self, host: &str) -> bool {
-        self.access(host).token.is_some()
-    }
-
-    /// The host that `owner/repo#123` means when no clone says otherwise.
-    pub fn default_host(&self) -> String {
-        Access::default_host(&self.environment)
+    pub fn hosts(&self) -> &Hosts {
+        &self.hosts
     }
 
     fn connect(&self, access: Access) -> Result<Box<dyn Forge>> {
-        let runtime = crate::runtime::get()?;
-        let _entered = runtime.enter();
-        let client = Client::new(access, self.logins.throttle.clone())?;
-        Ok(Box::new(GitHub { client, runtime }))
+        let throttle = self.logins.throttle.clone();
+        Ok(match access.kind {
+            ForgeKind::GitHub => {
+                let runtime = crate::runtime::get()?;
+                let _entered = runtime.enter();
+                Box::new(GitHub { client: Client::new(access, throttle)?, runtime })
+            }
+            ForgeKind::GitLab => return Err(super::failure::Failure::unsupported(&access.host, "connect").into()),
+            ForgeKind::Gitea | ForgeKind::Forgejo => {
+                return Err(super::failure::Failure::unsupported(&access.host, "connect").into());
+            }
+        })
     }
 
     /// With the person's own token, if they have one.
     pub fn at_host(&self, host: &str) -> Result<Box<dyn Forge>> {
-        self.connect(self.access(host))
+        self.connect(self.hosts.access(host)?)
     }
 
     /// As the person, or as the app if they have no token.
     pub fn reader(&self, repo: &RepoRef) -> Result<Box<dyn Forge>> {
-        let mut access = self.access(&repo.host);
+        let mut access = self.hosts.access(&repo.host)?;
         if access.token.is_none() {
             access.token = self.installation(repo)?.map(|installation| installation.token);
         }
@@ -81,7 +79,7 @@ impl Forges {
 
     /// A forge that may write, and who it writes as. `prefers_app` is for reviews; a reply is the person's own.
     pub fn writer(&self, repo: &RepoRef, prefers_app: bool) -> Result<(Box<dyn Forge>, Identity)> {
-        let access = self.access(&repo.host);
+        let access = self.hosts.access(&repo.host)?;
         let has_token = access.token.is_some();
         let as_person = self.connect(access.clone())?;
         let person = if has_token { as_person.current_user()? } else { None };
@@ -128,7 +126,7 @@ impl Forges {
         }
         let key = self.private_key(app)?;
         let sign_in =
-            Installation::sign_in(self.access(&repo.host), self.logins.throttle.clone(), (app.id, &key), repo);
+            Installation::sign_in(self.hosts.access(&repo.host)?, self.logins.throttle.clone(), (app.id, &key), repo);
         let installation = crate::runtime::get()?.block_on(sign_in)?;
         crate::redact::learn([installation.token.as_str()]);
         locked(&self.logins.installations).insert(repo.full_name(), (Instant::now(), installation.clone()));

@@ -32,7 +32,21 @@ impl From<Failure> for Error {
 }
 
 impl Failure {
+    pub fn new(kind: FailureKind, cause: impl Into<String>, hint: impl Into<String>) -> Self {
+        Self { kind, error: Error::new(cause, hint) }
+    }
+
+    /// For something that a forge offers to no program, such as "resolve threads".
+    pub fn unsupported(host: &str, what: &str) -> Self {
+        Self::new(FailureKind::Refused, format!("{host} does not let programs {what}"), "Use its web page.")
+    }
+
+    pub fn throttled(cause: String, pause: Duration) -> Self {
+        let hint = format!("Wait {} seconds and try again.", pause.as_secs_f32().ceil());
+        Self::new(FailureKind::Throttled(pause), cause, hint)
+    }
+
     /// The next step when the person has a pending review of their own.
     pub const FINISH_PENDING_REVIEW: &str =
-        "Submit or discard it on GitHub, then publish again. Neither it nor this review has been touched.";
+        "Submit or discard it in the browser, then publish again. Neither it nor this review has been touched.";
 }

@@ -73,6 +73,28 @@ impl Patch {
         })
     }
 
+    /// Where the line with which `excerpt` ends is now. One that has moved must be told from its like by the line before
+    /// it, or by being the only one.
+    pub fn follow(&self, excerpt: &Self, side: Side) -> Option<u32> {
+        fn rows(hunk: &[(Line, String)], side: Side) -> Vec<(u32, &str)> {
+            hunk.iter().filter_map(|(line, text)| Some((line.number(side)?, text.as_str()))).collect()
+        }
+        let then = rows(excerpt.hunks.last()?, side);
+        let (number, text) = *then.last()?;
+        let mut candidates = Vec::new();
+        for hunk in &self.hunks {
+            let now = rows(hunk, side);
+            for (index, row) in now.iter().enumerate().filter(|(_, row)| row.1 == text) {
+                let pairs = now[..=index].iter().rev().zip(then.iter().rev());
+                candidates.push((pairs.take_while(|(one, other)| one.1 == other.1).count(), row.0));
+            }
+        }
+        let is_distinctive = candidates.len() == 1 && text.contains(char::is_alphanumeric);
+        candidates.retain(|(alike, now)| *alike > 1 || *now == number || is_distinctive);
+        let best = candidates.into_iter().max_by_key(|(alike, now)| (*alike, std::cmp::Reverse(now.abs_diff(number))));
+        best.map(|(_, now)| now)
+    }
+
     /// The hunk that holds most of the anchor, and the part of the anchor that is inside it.
     pub fn place(&self, anchor: &Anchor) -> Option<Placement> {
         let in_hunk = |hunk: &Vec<(Line, String)>| {
@@ -110,6 +132,14 @@ impl From<&FileDiff> for Patch {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_line_is_followed_by_its_text_and_the_line_before() {
+        let excerpt = Patch::parse("@@ -0,0 +1,2 @@\n+two()\n+}");
+        let follow = |now| Patch::parse(now).follow(&excerpt, Side::Right);
+        assert_eq!(follow("@@ -0,0 +1,4 @@\n+one()\n+}\n+two()\n+}"), Some(4));
+        assert_eq!(follow("@@ -0,0 +7,2 @@\n+one()\n+}"), None);
+    }
 
     #[test]
     fn a_range_narrowed_to_its_last_line_takes_no_suggestion() {

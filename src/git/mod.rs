@@ -44,5 +44,5 @@ pub use sample::{SampleCommit, write_sample};
 pub use scratch::own_objects;
 pub use snapshot::{Content, Snapshot};
 pub use splice::{line_in, splice};
-pub use target::{LocalTarget, PullRef, RepoRef, Target};
+pub use target::{LocalTarget, PullLink, PullRef, RepoRef, Target};
 pub use work::{Head, Work};

@@ -1,4 +1,4 @@
-//! A clone's GitHub remotes, and fetching a pull request's commits.
+//! A clone's remotes, and fetching a pull request's commits.
 
 use std::path::Path;
 use std::process::{Command, Stdio};
@@ -15,6 +15,8 @@ use crate::text::short_sha;
 pub struct Remote {
     pub name: String,
     pub repo: RepoRef,
+    /// Its scheme, host and port, if it is a web address.
+    pub web_origin: Option<String>,
 }
 
 /// Where a pull request's commits are, and which they must be.
@@ -49,7 +51,7 @@ impl Repository {
     pub fn chosen_repo(&self) -> Option<RepoRef> {
         let remote = self.remote_names().into_iter().next()?;
         let chosen = self.gh_default(&remote)?;
-        let own = self.hosted_repo(&remote)?;
+        let own = self.hosted_remote(&remote)?.repo;
         match chosen.split('/').collect::<Vec<_>>()[..] {
             [.., owner, name] => RepoRef::new(&own.host, &format!("{owner}/{name}")),
             _ => Some(own),
@@ -69,13 +71,12 @@ impl Repository {
 
     /// The remotes that look like hosted repositories, the likeliest home of pull requests first.
     pub fn remotes(&self) -> Vec<Remote> {
-        let hosted = |name: String| Some(Remote { repo: self.hosted_repo(&name)?, name });
-        self.remote_names().into_iter().filter_map(hosted).collect()
+        self.remote_names().iter().filter_map(|name| self.hosted_remote(name)).collect()
     }
 
     /// Where git would go for a remote. If `insteadOf` leads to a local mirror, the URL as written names the repository.
-    fn hosted_repo(&self, remote: &str) -> Option<RepoRef> {
-        let parse = |url: &str| parse_url(url, |alias| self.ssh_host(alias));
+    fn hosted_remote(&self, remote: &str) -> Option<Remote> {
+        let parse = |url: &str| parse_remote(remote, url, |alias| self.ssh_host(alias));
         let rewritten = self.git.find_remote(remote).ok().and_then(|found| parse(found.url().ok()?));
         rewritten.or_else(|| parse(&self.git.config().ok()?.get_string(&format!("remote.{remote}.url")).ok()?))
     }
@@ -114,6 +115,8 @@ impl Repository {
                 let login = base64::engine::general_purpose::STANDARD.encode(format!("x-access-token:{token}"));
                 let setting = format!("--config-env=http.{}.extraHeader=QUORATE_GIT_HEADER", fetch.source);
                 git = git.env("QUORATE_GIT_HEADER", format!("Authorization: Basic {login}")).args([setting]);
+                // After a redirect, git would send the header to the new address too.
+                git = git.args(["-c", &format!("http.{}.followRedirects=false", fetch.source)]);
             }
             // Refs in our own cache let later fetches skip what is already here.
             let keep = |name: &String| {
@@ -126,9 +129,15 @@ impl Repository {
         };
         let pull = fetch.head_ref.to_owned();
         // The base branch may since have been deleted or rewritten; its commit can then be asked for by id.
-        if run(&[pull.clone(), format!("refs/heads/{}", fetch.base_branch)]).is_err() || !self.has_commit(fetch.base) {
-            run(&[pull, fetch.base.to_owned()])?;
+        let mut outcome = run(&[pull.clone(), format!("refs/heads/{}", fetch.base_branch)]);
+        if outcome.is_err() || !self.has_commit(fetch.base) {
+            outcome = run(&[pull, fetch.base.to_owned()]);
         }
+        // Gitea moves the ref some time after a push, and GitLab deletes it two weeks after a merge.
+        if !self.has_commit(fetch.head) && run(&[fetch.head.to_owned(), fetch.base.to_owned()]).is_ok() {
+            return Ok(());
+        }
+        outcome?;
         if self.has_commit(fetch.head) {
             return Ok(());
         }
@@ -139,7 +148,7 @@ impl Repository {
     }
 }
 
-fn parse_url(text: &str, ssh_host: impl Fn(&str) -> Option<String>) -> Option<RepoRef> {
+fn parse_remote(name: &str, text: &str, ssh_host: impl Fn(&str) -> Option<String>) -> Option<Remote> {
     let url = match text.split_once(':') {
         Some((host, path)) if !path.starts_with("//") => {
             Url::parse(&format!("ssh://{host}/{}", path.trim_start_matches('/')))
@@ -147,18 +156,16 @@ fn parse_url(text: &str, ssh_host: impl Fn(&str) -> Option<String>) -> Option<Re
         _ => Url::parse(text),
     };
     let url = url.ok()?;
-    let mut host = url.host_str()?.to_owned();
-    if let Some(port) = url.port()
-        && url.scheme().starts_with("http")
-    {
-        host = format!("{host}:{port}");
-    }
+    let is_web = url.scheme().starts_with("http");
+    let mut host = if is_web { crate::http::host_of(&url)? } else { url.host_str()?.to_owned() };
     if url.scheme().contains("ssh") {
         // `github.com-work` is the usual name for a second account, even where ssh cannot be asked.
         let usual = || host.starts_with("github.com-").then(|| "github.com".to_owned());
         host = ssh_host(&host).or_else(usual).unwrap_or(host);
     }
-    RepoRef::without_nesting(&host, url.path().trim_matches('/'))
+    let repo = RepoRef::new(&host, url.path().trim_matches('/'))?;
+    let web_origin = is_web.then(|| format!("{}://{}", url.scheme(), repo.host));
+    Some(Remote { name: name.to_owned(), repo, web_origin })
 }
 
 #[cfg(test)]
@@ -167,6 +174,7 @@ mod tests {
 
     #[test]
     fn remote_urls_name_their_repository() {
+        let repo = |url| parse_remote("origin", url, |_| None).map(|remote| remote.repo);
         for url in [
             "https://github.com/acme/shop",
             "https://user:pass@github.com/Acme/shop.git/",
@@ -174,8 +182,10 @@ mod tests {
             "git@github.com-work:acme/shop.git",
             "ssh://git@ssh.github.com:443/acme/shop.git",
         ] {
-            assert_eq!(parse_url(url, |_| None), RepoRef::new("github.com", "acme/shop"), "{url}");
+            assert_eq!(repo(url), RepoRef::new("github.com", "acme/shop"), "{url}");
         }
-        assert_eq!(parse_url("/srv/acme/shop.git", |_| None), None);
+        assert_eq!(repo("ssh://git@lab.test:2222/acme/web/shop.git"), RepoRef::new("lab.test", "acme/web/shop"));
+        assert_eq!(repo("http://tea.test:3000/acme/shop.git"), RepoRef::new("tea.test:3000", "acme/shop"));
+        assert_eq!(repo("/srv/acme/shop.git"), None);
     }
 }

@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use url::Url;
 
 use crate::error::{Error, Result};
+use crate::http::host_of;
+use crate::review::ForgeKind;
 
 const FORMS: &str = "Give a pull request (123, owner/repo#123 or its URL), a branch, a commit or BASE..HEAD.";
 
@@ -50,11 +52,6 @@ impl RepoRef {
         (path.contains('/') && path.split('/').all(is_name)).then(|| Self { host, path: path.to_lowercase() })
     }
 
-    /// Like [`Self::new`], for text in which only `owner/name` means a repository.
-    pub(super) fn without_nesting(host: &str, path: &str) -> Option<Self> {
-        Self::new(host, path).filter(|repo| !repo.namespace().contains('/'))
-    }
-
     pub fn full_name(&self) -> String {
         format!("{}/{self}", self.host)
     }
@@ -88,6 +85,16 @@ impl fmt::Display for PullRef {
     }
 }
 
+/// A pull request's web address, with what its form shows of the server.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct PullLink {
+    /// On GitLab, its path still starts with any path below which the server is installed.
+    pub pull: PullRef,
+    pub kind: ForgeKind,
+    /// Of the server, without a slash at its end.
+    pub web_url: String,
+}
+
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum LocalTarget {
     /// The current branch, with uncommitted work.
@@ -111,6 +118,8 @@ pub enum Target {
     Number(u64),
     /// `owner/repo#123`, whose host is not yet known.
     Short(PullRef),
+    Link(PullLink),
+    /// A pull request whose host is known.
     Url(PullRef),
 }
 
@@ -132,7 +141,7 @@ impl FromStr for Target {
             _ => {}
         }
         if text.contains("://") {
-            return pull_url(text).map(Self::Url).ok_or_else(unknown);
+            return pull_link(text).map(Self::Link).ok_or_else(unknown);
         }
         // Seven digits or more are far likelier an abbreviated commit than a pull request; `#` says otherwise.
         if let Some(number) = text.strip_prefix('#').or((text.len() < 7).then_some(text)).and_then(number) {
@@ -158,18 +167,30 @@ fn number(text: &str) -> Option<u64> {
 
 fn short_pull(text: &str) -> Option<PullRef> {
     let (repo, digits) = text.split_once('#')?;
-    Some(PullRef { repo: RepoRef::without_nesting("github.com", repo)?, number: number(digits)? })
+    Some(PullRef { repo: RepoRef::new("github.com", repo)?, number: number(digits)? })
 }
 
-fn pull_url(text: &str) -> Option<PullRef> {
-    let url = Url::parse(text).ok()?;
-    let host = url.port().map_or(url.host_str()?.to_owned(), |port| format!("{}:{port}", url.host_str().unwrap_or("")));
-    match url.path_segments()?.collect::<Vec<_>>()[..] {
-        [owner, name, "pull", digits, ..] => {
-            Some(PullRef { repo: RepoRef::new(&host, &format!("{owner}/{name}"))?, number: number(digits)? })
-        }
-        _ => None,
-    }
+fn pull_link(text: &str) -> Option<PullLink> {
+    let url = Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+    let parts: Vec<&str> = url.path_segments()?.collect();
+    let (at, kind, number) = (2..parts.len()).find_map(|at| {
+        let kind = match parts[at] {
+            "pull" if at == 2 => ForgeKind::GitHub,
+            "pulls" => ForgeKind::Gitea,
+            "merge_requests" => ForgeKind::GitLab,
+            _ => return None,
+        };
+        Some((at, kind, number(parts.get(at + 1)?)?))
+    })?;
+    let before = &parts[..at];
+    let (sub_path, path) = match kind {
+        ForgeKind::GitLab => (&[][..], before.strip_suffix(&["-"]).unwrap_or(before)),
+        _ => before.split_at(at - 2),
+    };
+    let repo = RepoRef::new(&host_of(&url)?, &path.join("/"))?;
+    let sub_path: String = sub_path.iter().map(|part| format!("/{part}")).collect();
+    let web_url = format!("{}://{}{sub_path}", url.scheme(), repo.host);
+    Some(PullLink { pull: PullRef { repo, number }, kind, web_url })
 }
 
 #[cfg(test)]
@@ -199,8 +220,22 @@ mod tests {
         let range = |base: &str, head: &str| Target::Local(LocalTarget::Range { base: base.into(), head: head.into() });
         assert_eq!([parse("12"), parse("#12")], [Target::Number(12), Target::Number(12)]);
         assert_eq!(parse("Acme/Shop#12"), Target::Short(pull("github.com")));
-        assert_eq!(parse("https://www.github.com/acme/shop/pull/12/files?w=1#r3"), Target::Url(pull("github.com")));
-        assert_eq!(parse("https://git.corp.test:8443/acme/shop/pull/12"), Target::Url(pull("git.corp.test:8443")));
+        let link =
+            |host, kind, web_url: &str| Target::Link(PullLink { pull: pull(host), kind, web_url: web_url.into() });
+        let links = [
+            (
+                "https://www.github.com/acme/shop/pull/12/files?w=1#r3",
+                "github.com",
+                ForgeKind::GitHub,
+                "https://github.com",
+            ),
+            ("https://a.test:8443/acme/shop/pull/12", "a.test:8443", ForgeKind::GitHub, "https://a.test:8443"),
+            ("http://a.test/git/acme/shop/pulls/12/files", "a.test", ForgeKind::Gitea, "http://a.test/git"),
+            ("https://a.test/acme/shop/-/merge_requests/12#note_1", "a.test", ForgeKind::GitLab, "https://a.test"),
+        ];
+        for (url, host, kind, web_url) in links {
+            assert_eq!(parse(url), link(host, kind, web_url));
+        }
         assert_eq!(
             [parse("a..b"), parse("a...b"), parse("a..")],
             [range("a", "b"), range("a", "b"), range("a", "HEAD")]

@@ -7,9 +7,15 @@ use serde::{Deserialize, Serialize};
 macro_rules! forge_id {
     ($(#[$doc:meta])* $name:ident) => {
         $(#[$doc])*
-        #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+        #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
         #[serde(transparent)]
         pub struct $name(u64);
+
+        impl From<u64> for $name {
+            fn from(id: u64) -> Self {
+                Self(id)
+            }
+        }
 
         impl fmt::Display for $name {
             fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
@@ -50,3 +56,15 @@ impl CommentId {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(transparent)]
 pub struct ThreadKey(String);
+
+impl From<String> for ThreadKey {
+    fn from(key: String) -> Self {
+        Self(key)
+    }
+}
+
+impl ThreadKey {
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+}

@@ -31,7 +31,7 @@ fn an_empty_diff_shows_both_commits_and_gives_no_verdict() {
 fn a_folder_that_is_no_repository_and_a_review_that_was_never_run() {
     let mut world = World::cart();
     world.run(&["show"]).fails_with(&["has not been reviewed yet", "quorate review"]);
-    world.run(&["review", "7"]).fails_with(&["no GitHub remote", "owner/repo#7"]);
+    world.run(&["review", "7"]).fails_with(&["no remote on a forge", "owner/repo#7"]);
     world.run(&["node", "dismiss", "abcdef"]).fails_with(&["no finding `abcdef`", "quorate show"]);
     world.folder = world.path("");
     world.run(&["review"]).fails_with(&["not in a git repository", "owner/repo#123"]);

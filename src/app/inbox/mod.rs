@@ -13,9 +13,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::config::InboxConfig;
 use crate::error::Result;
-use crate::forge::{Forges, PullSummary};
+use crate::forge::{Forges, MyReview, PullSummary};
 use crate::git::{LocalTarget, Renames, Target};
-use crate::review::{CiState, Outcome, SpaceId, SpaceStatus};
+use crate::review::{CiState, Event, Outcome, SpaceId, SpaceStatus};
 use crate::space::{Spaces, Targets, pull_space};
 
 const MAX_BRANCHES: usize = 10;
@@ -90,6 +90,10 @@ impl InboxLists<'_> {
         {
             let id = pull_space(&listed.pull);
             if seen.insert(id.clone()) {
+                let mut listed = listed.clone();
+                if *shelf == Shelf::Reviewed && listed.activity.my_review.is_none() {
+                    listed.activity.my_review = self.last_published(&id)?;
+                }
                 rows.push(Row {
                     shelf: shelf.clone(),
                     standing: self.standing(&id, &listed.head)?,
@@ -98,11 +102,20 @@ impl InboxLists<'_> {
                     label: listed.pull.to_string(),
                     title: listed.title.clone(),
                     files: listed.files,
-                    listed: Some(listed.clone()),
+                    listed: Some(listed),
                 });
             }
         }
         Ok(rows)
+    }
+
+    /// For a forge whose lists do not say how the person's review stands.
+    fn last_published(&self, id: &SpaceId) -> Result<Option<MyReview>> {
+        let review = self.spaces.space(id)?.review();
+        let mut sent = review.space.meta.publications.iter().filter(|intent| intent.url.is_some());
+        let Some(last) = sent.clone().next_back() else { return Ok(None) };
+        let decisive = sent.rfind(|intent| intent.event != Event::Comment).unwrap_or(last);
+        Ok(Some(MyReview { event: decisive.event, head: Some(last.head.clone()) }))
     }
 
     /// The current branch with its uncommitted work, and the latest other branches, where they differ from the default.

@@ -12,7 +12,7 @@ use crate::forge::listing::{BranchEnd, PullList, PullSummary};
 use crate::forge::marks::{PullMarks, ViewedMarks};
 use crate::forge::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, ReviewRequest};
 use crate::git::{PullRef, RepoRef};
-use crate::review::{CommentId, CommitId, Conversation, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
+use crate::review::{CommentId, CommitId, Conversation, ForgeKind, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
 
 pub struct GitHub {
     pub client: Client,
@@ -20,16 +20,16 @@ pub struct GitHub {
 }
 
 impl Forge for GitHub {
+    fn kind(&self) -> ForgeKind {
+        ForgeKind::GitHub
+    }
+
     fn abilities(&self) -> Abilities {
         Abilities::ALL
     }
 
     fn require_token(&self) -> Result<()> {
-        let access = self.client.access();
-        if access.token.is_none() {
-            return Err(access.missing_token());
-        }
-        Ok(())
+        self.client.access().require_token()
     }
 
     fn token_for_clone(&self, clone_url: &str) -> Option<&str> {

@@ -2,10 +2,11 @@
 
 use serde_json::{Value, json};
 
-use super::access::Access;
-use super::client::{Client, Throttle};
+use super::client::Client;
 use crate::error::{Context, Error, Result};
+use crate::forge::access::Access;
 use crate::forge::failure::{Failure, FailureKind};
+use crate::forge::throttle::Throttle;
 use crate::git::RepoRef;
 
 const CHECK_THE_APP: &str = "Check `[github.app]` in config.toml, and that the app is installed on this repository with \

@@ -1,8 +1,6 @@
 //! One host's API: reads that wait out a short rate limit or a gateway's error, and writes that are sent exactly once.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use octocrab::service::middleware::retry::RetryConfig;
 use octocrab::{Octocrab, Page};
@@ -10,22 +8,15 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use super::access::Access;
 use crate::error::{Context, Error, Result};
+use crate::forge::access::Access;
 use crate::forge::failure::{Failure, FailureKind};
-use crate::locking::locked;
+use crate::forge::rest::mask_texts;
+use crate::forge::throttle::{MAX_READ_ATTEMPTS, MAX_WAIT, PAUSE_AFTER_GATEWAY_ERROR, Throttle, pause_asked_for};
 
 /// GitHub gives up on a request after ten seconds, so a longer silence is a lost connection.
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
-/// A longer pause is reported instead of being waited for.
-const MAX_WAIT: Duration = Duration::from_secs(15);
-const MAX_READ_ATTEMPTS: usize = 3;
-const PAUSE_AFTER_GATEWAY_ERROR: Duration = Duration::from_millis(500);
-
-/// Until when each host has asked us to wait. Sending requests anyway can get a token banned.
-#[derive(Clone, Default)]
-pub struct Throttle(Arc<Mutex<HashMap<String, Instant>>>);
 
 pub struct Client {
     pub(super) rest: Octocrab,
@@ -80,22 +71,12 @@ impl Client {
         subject: &str,
         request: impl Future<Output = octocrab::Result<T>>,
     ) -> Result<T, Failure> {
-        let pauses = || locked(&self.throttle.0);
-        let pause = pauses().get(&self.access.host).map(|end| end.saturating_duration_since(Instant::now()));
-        match pause.unwrap_or_default() {
-            Duration::ZERO => {}
-            pause if pause > MAX_WAIT => {
-                return Err(Failure::throttled("GitHub's rate limit has been reached".to_owned(), pause));
-            }
-            pause => tokio::time::sleep(pause).await,
-        }
+        self.throttle.wait(&self.access).await?;
         let failure = match request.await {
             Ok(answer) => return Ok(answer),
             Err(error) => Failure::from_github(&error, &self.access, subject),
         };
-        if let FailureKind::Throttled(pause) = failure.kind {
-            pauses().insert(self.access.host.clone(), Instant::now() + pause);
-        }
+        self.throttle.note(&self.access, &failure);
         Err(failure)
     }
 
@@ -148,7 +129,7 @@ impl Client {
         body: &impl Serialize,
     ) -> Result<T, Failure> {
         let mut body = json!(body);
-        mask_bodies(&mut body);
+        mask_texts(&mut body);
         self.send_once(subject, self.rest.post(route, Some(&body))).await
     }
 
@@ -168,7 +149,7 @@ impl Client {
         let body = json!({ "query": query, "variables": variables });
         let request = || async {
             let response = octocrab::map_github_error(self.graphql._post("/graphql", Some(&body)).await?).await?;
-            let pause = Failure::pause(Some(response.headers()));
+            let pause = pause_asked_for(Some(response.headers()));
             Ok((<Value as octocrab::FromResponse>::from_response(response).await?, pause))
         };
         let (mut answer, pause) = if query.starts_with("mutation") {
@@ -192,16 +173,6 @@ impl Client {
                 },
             }
         })
-    }
-}
-
-/// The last pass before the forge, over every text of a request that people will read.
-fn mask_bodies(request: &mut Value) {
-    if let Some(Value::String(text)) = request.get_mut("body") {
-        *text = crate::redact::mask_known(text).into_owned();
-    }
-    if let Some(Value::Array(comments)) = request.get_mut("comments") {
-        comments.iter_mut().for_each(mask_bodies);
     }
 }
 

@@ -1,18 +1,12 @@
 //! Turns GitHub's refusals into a cause, a next step, and whether the request may have taken effect.
 
-use std::time::Duration;
-
 use octocrab::GitHubError;
-use reqwest::header::HeaderMap;
 
-use super::access::Access;
 use crate::error::{Error, root_cause};
+use crate::forge::access::Access;
 use crate::forge::failure::{Failure, FailureKind};
+use crate::forge::throttle::pause_asked_for;
 use crate::text::prefix;
-
-/// What GitHub asks for when it names no time.
-const DEFAULT_PAUSE: Duration = Duration::from_secs(60);
-const MAX_PAUSE: Duration = Duration::from_secs(3600);
 
 /// GitHub's wording has changed over the years, so these match loosely.
 const BAD_ANCHOR_MESSAGES: [&str; 7] = [
@@ -44,7 +38,7 @@ impl Failure {
         let (kind, hint) = match status {
             500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
             _ if is_throttled => {
-                let mut failure = Self::throttled(cause, Self::pause(source.headers.as_ref()));
+                let mut failure = Self::throttled(cause, pause_asked_for(source.headers.as_ref()));
                 if access.token.is_none() {
                     failure.error.hint += &format!(" A token has a higher limit. {}", access.how_to_sign_in());
                 }
@@ -81,19 +75,6 @@ impl Failure {
             _ => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
         };
         Self { kind, error: Error::new(cause, hint) }
-    }
-
-    pub(super) fn throttled(cause: String, pause: Duration) -> Self {
-        let hint = format!("Wait {} seconds and try again.", pause.as_secs_f32().ceil());
-        Self { kind: FailureKind::Throttled(pause), error: Error::new(cause, hint) }
-    }
-
-    /// How long an answer with these headers asks us to wait.
-    pub(super) fn pause(headers: Option<&HeaderMap>) -> Duration {
-        let number = |name: &str| headers?.get(name)?.to_str().ok()?.parse::<u64>().ok();
-        let reset = if number("x-ratelimit-remaining") == Some(0) { number("x-ratelimit-reset") } else { None };
-        let until_reset = reset.map(|at| at.saturating_sub(jiff::Timestamp::now().as_second().unsigned_abs()) + 1);
-        number("retry-after").or(until_reset).map_or(DEFAULT_PAUSE, Duration::from_secs).min(MAX_PAUSE)
     }
 }
 

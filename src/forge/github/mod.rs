@@ -1,6 +1,5 @@
 //! GitHub as a forge. Its requests and the shapes of its answers stay in this module.
 
-mod access;
 mod adapter;
 mod app;
 mod artifacts;
@@ -13,7 +12,6 @@ mod pulls;
 mod search;
 mod wire;
 
-pub use access::Access;
 pub use adapter::GitHub;
 pub use app::Installation;
-pub use client::{Client, Throttle};
+pub use client::Client;

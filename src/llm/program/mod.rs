@@ -1,6 +1,6 @@
 //! Agent programs on the user's machine. The program runs the loop, and calls our tools over MCP.
 //!
-//! Each runs in an empty folder, with its own tools, settings, hooks and instruction files off, and without GitHub's
+//! Each runs in an empty folder, with its own tools, settings, hooks and instruction files off, and without the forges'
 //! tokens. Quorate only starts the user's own program: it never sees the login.
 
 pub mod bridge;
@@ -22,7 +22,7 @@ use tokio::sync::mpsc::UnboundedReceiver;
 use self::launch::Launch;
 use super::serving::Request;
 use super::{Tokens, ToolServer, Transcript};
-use crate::config::{ModelConfig, Provider};
+use crate::config::{FORGE_VARIABLE_PREFIXES, ModelConfig, Provider};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::text::prefix;
@@ -116,7 +116,7 @@ fn command(launch: &Launch) -> Command {
     let mut command = Command::new(launch.config.program());
     command.current_dir(launch.folder).kill_on_drop(true);
     for (name, _) in std::env::vars_os() {
-        if name.to_str().is_some_and(|name| name.starts_with("GH_") || name.starts_with("GITHUB_")) {
+        if name.to_str().is_some_and(|name| FORGE_VARIABLE_PREFIXES.iter().any(|prefix| name.starts_with(prefix))) {
             command.env_remove(name);
         }
     }

@@ -38,7 +38,7 @@ pub struct Opened {
     pub source: Source,
     /// Where edits would make this snapshot stale.
     pub workdir: Option<PathBuf>,
-    /// It is the stored round, and GitHub has not said whether that is still the head.
+    /// It is the stored round, and the forge has not said whether that is still the head.
     pub is_stored: bool,
     /// What lets a local review follow its work. It is kept when the review starts.
     pub sightings: Vec<Sighting>,
@@ -85,19 +85,22 @@ impl Targets<'_> {
 
     /// A clone goes by its remote's name, so that its branches and its pull requests share one memory.
     pub fn repository_name(&self, repository: &Repository) -> String {
-        repository
-            .remotes()
+        self.forges
+            .hosts()
+            .remotes(repository)
             .first()
             .map_or_else(|| repository.common_dir().display().to_string(), |remote| remote.repo.full_name())
     }
 
     pub fn source(&self, target: &Target) -> Result<Source> {
-        let default_host = self.forges.default_host();
+        let hosts = self.forges.hosts();
         Ok(match target {
             Target::Local(local) => Source::Local(local.clone()),
             Target::Url(pull) => Source::Pull(pull.clone()),
+            Target::Link(link) => Source::Pull(hosts.follow(link)),
             Target::Short(pull) => {
-                let remotes = self.repository().map(|clone| clone.remotes()).unwrap_or_default();
+                let default_host = hosts.default_host_of(&pull.repo);
+                let remotes = self.repository().map(|clone| hosts.remotes(&clone)).unwrap_or_default();
                 let is_it = |repo: &RepoRef| repo.path == pull.repo.path;
                 let own: Vec<RepoRef> = remotes.into_iter().map(|remote| remote.repo).filter(is_it).collect();
                 let chosen = self.repository().ok().and_then(|clone| clone.chosen_repo()).filter(is_it);
@@ -111,10 +114,13 @@ impl Targets<'_> {
                 if let Some(repo) = clone.chosen_repo() {
                     return Ok(Source::Pull(PullRef { repo, number: *number }));
                 }
-                let remotes = clone.remotes();
-                let remote = remotes.iter().find(|remote| remote.repo.host == default_host).or(remotes.first());
+                let remotes = hosts.remotes(&clone);
+                let remote = hosts.main_remote(&remotes);
                 let none = || {
-                    Error::new("this clone has no GitHub remote", format!("Name the repository: owner/repo#{number}."))
+                    Error::new(
+                        "this clone has no remote on a forge",
+                        format!("Give the pull request's URL, or owner/repo#{number}."),
+                    )
                 };
                 Source::Pull(PullRef { repo: remote.ok_or_else(none)?.repo.clone(), number: *number })
             }
@@ -231,7 +237,7 @@ impl Targets<'_> {
     /// The clone at hand and its remote's name, if it is a clone of the pull request's repository.
     fn clone_of(&self, pull: &PullRef) -> Option<(String, Repository)> {
         let clone = self.repository().ok()?;
-        Some((clone.remotes().into_iter().find(|remote| remote.repo == pull.repo)?.name, clone))
+        Some((self.forges.hosts().remotes(&clone).into_iter().find(|remote| remote.repo == pull.repo)?.name, clone))
     }
 
     fn cache_folder(&self, pull: &PullRef) -> PathBuf {
