@@ -14,6 +14,7 @@ pub enum ActionClass {
     PrPublish,
     PrReply,
     PrResolve,
+    PrViewed,
     ApplyFix,
     RunCommand,
     FetchDependencies,

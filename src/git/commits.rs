@@ -15,21 +15,23 @@ pub struct Commit {
     pub parent: Option<CommitId>,
     pub author: String,
     pub subject: String,
+    /// The rest of its message.
+    pub body: String,
 }
 
 impl Snapshot {
     /// Oldest first. Merges are left out: their diffs are the base branch's work.
     pub fn commits(&self) -> Result<Vec<Commit>> {
         let options = ["log", "--no-show-signature", "--no-merges", "--topo-order", "--reverse", "-z"];
-        let git = self.git().args(options).args([format!("-{MAX_COMMITS}"), "--format=%H%n%P%n%an%n%s".to_owned()]);
+        let git = self.git().args(options).args([format!("-{MAX_COMMITS}"), "--format=%H%n%P%n%an%n%s%n%b".to_owned()]);
         let listed = git
             .args([self.head.as_str(), &format!("^{}", self.base), "--"])
             .run("list the commits", CHECK_REPOSITORY)?;
         let commit = |record: &str| {
-            let mut fields = record.splitn(4, '\n').map(str::to_owned);
+            let mut fields = record.splitn(5, '\n').map(str::to_owned);
             let id = fields.next()?.into();
             let parent = fields.next().filter(|parent| !parent.is_empty()).map(CommitId::from);
-            Some(Commit { id, parent, author: fields.next()?, subject: fields.next()? })
+            Some(Commit { id, parent, author: fields.next()?, subject: fields.next()?, body: fields.next()? })
         };
         Ok(String::from_utf8_lossy(&listed).split_terminator('\0').filter_map(commit).collect())
     }

@@ -7,8 +7,8 @@ use std::sync::Arc;
 use rustc_hash::FxHashMap;
 
 use super::{
-    Axis, Coverage, Disagreement, Group, Node, NodeId, Priority, ProposedFix, ReviewItem, Reviewer, Space, Status,
-    Thread, Verdict,
+    Axis, Coverage, Disagreement, Group, Node, NodeId, Outcome, Priority, ProposedFix, ReviewItem, Reviewer, Space,
+    Status, Thread, Verdict,
 };
 use super::{axes, disagreement, verdict};
 
@@ -78,6 +78,21 @@ impl Review {
         let axes = axes::assess(&space, &groups, &coverage);
         let verdict = verdict::finalize(&space, &items, &axes, disagreements.len());
         Self { space, groups, items, disagreements, coverage, axes, verdict, item_index }
+    }
+
+    /// How far reading has come, if that alone holds the change. "Hold" would then pass for a judgement of the code.
+    pub fn unfinished_reading(&self) -> Option<&'static str> {
+        let mut holding = self.verdict.reasons.iter().filter(|reason| reason.outcome != Outcome::Ship);
+        let is_only_reading = self.verdict.outcome == Outcome::Hold && holding.all(|reason| reason.is_about_reading);
+        if !is_only_reading || self.space.meta.round.is_stale() {
+            None
+        } else if self.coverage.read_parts == 0 {
+            Some("not read yet")
+        } else if self.coverage.unread.is_empty() {
+            Some("being read")
+        } else {
+            Some("partly read")
+        }
     }
 
     /// Minor ones do not count.

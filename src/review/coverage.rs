@@ -6,6 +6,9 @@ use crate::text::{count, name_some, short_sha};
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Coverage {
     pub read_parts: usize,
+    /// Of those, how many the person has marked, and how many a seat has read. A part can be in both.
+    pub viewed_parts: usize,
+    pub seat_parts: usize,
     pub total_parts: usize,
     /// Files with a part that nobody has read.
     pub unread: Vec<String>,
@@ -17,11 +20,14 @@ impl Coverage {
         for file in &space.change.files {
             // Seats see only a lock file's table, so what they read of it counts only while there is one.
             let seats_count = file.role != FileRole::Lock || file.is_examined;
-            let is_read = |part: &&_| {
-                space.viewed.contains(&file.path, part)
-                    || (seats_count && space.read.values().any(|read| read.contains(&file.path, part)))
-            };
-            let read = file.parts.iter().filter(is_read).count();
+            let mut read = 0;
+            for part in &file.parts {
+                let is_viewed = space.viewed.contains(&file.path, part);
+                let is_read_by_a_seat = seats_count && space.read.values().any(|read| read.contains(&file.path, part));
+                coverage.viewed_parts += usize::from(is_viewed);
+                coverage.seat_parts += usize::from(is_read_by_a_seat);
+                read += usize::from(is_viewed || is_read_by_a_seat);
+            }
             coverage.read_parts += read;
             coverage.total_parts += file.parts.len();
             if read < file.parts.len() {

@@ -5,12 +5,13 @@ use std::collections::BTreeMap;
 use serde::Serialize;
 
 use super::{
-    Axis, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, ReviewItem, Reviewer, SeatState, Space, SpaceStatus,
-    parse_leniently,
+    Axis, AxisName, AxisResult, Delta, Extent, Group, Layer, Meta, Priority, ReviewItem, Reviewer, SeatState, Space,
+    SpaceStatus, parse_leniently,
 };
 
 /// The least confidence at which a P0 blocks.
 const BLOCKING_CONFIDENCE: f64 = 0.7;
+const STILL_REVIEWING: &str = "still reviewing";
 
 /// Ordered from the mildest, so that `max` tightens.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize)]
@@ -51,11 +52,13 @@ pub struct Reason {
     pub text: String,
     /// For the person only: it may name their servers and settings.
     pub private: Option<String>,
+    /// It says nothing about the code, only that reading it has not ended.
+    pub is_about_reading: bool,
 }
 
 impl Reason {
     fn new(outcome: Outcome, text: String) -> Self {
-        Self { outcome, text, private: None }
+        Self { outcome, text, private: None, is_about_reading: false }
     }
 
     /// Everything, for the person.
@@ -128,7 +131,7 @@ fn seat_reasons(meta: &Meta) -> Vec<Reason> {
         let cause = match run.state {
             SeatState::Skipped if has_a_panel => (Outcome::Ship, "did not run", Some(&run.detail)),
             SeatState::Done | SeatState::Skipped => continue,
-            SeatState::Running => (Outcome::Hold, "still reviewing", None),
+            SeatState::Running => (Outcome::Hold, STILL_REVIEWING, None),
             _ if run.waived => (Outcome::Ship, "did not finish, and was waived", None),
             SeatState::Incomplete => (Outcome::Hold, "did not finish", Some(&run.detail)),
             SeatState::Failed => (Outcome::Hold, "failed", Some(&run.detail)),
@@ -138,6 +141,7 @@ fn seat_reasons(meta: &Meta) -> Vec<Reason> {
     let mut reasons: Vec<Reason> = (by_cause.into_iter())
         .map(|((outcome, what, why), names)| Reason {
             private: why.cloned(),
+            is_about_reading: what == STILL_REVIEWING,
             ..Reason::new(outcome, format!("{} {what}", names.join(", ")))
         })
         .collect();
@@ -167,7 +171,8 @@ fn axis_reason(axis: &Axis) -> Option<Reason> {
         AxisResult::Partial | AxisResult::Unavailable => Outcome::Hold,
         AxisResult::Fail => Outcome::Block,
     };
-    axis.gated.then(|| Reason::new(outcome, axis.to_string()))
+    let is_about_reading = axis.name == AxisName::Coverage;
+    axis.gated.then(|| Reason { is_about_reading, ..Reason::new(outcome, axis.to_string()) })
 }
 
 /// The mean confidence, less half its spread. Support scales it by at most a fifth, so weak guesses stay weak.

@@ -5,6 +5,7 @@ mod diagnostics;
 mod export;
 mod handle;
 mod import;
+mod logs;
 mod memory;
 mod recall;
 mod requests;

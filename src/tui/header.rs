@@ -14,11 +14,13 @@ use crate::app::App;
 use crate::redact;
 use crate::render::record::badge_mark;
 use crate::review::{
-    Axis, AxisName, AxisResult, Badge, CommitId, PublishRequest, Review, Reviewer, SeatRun, SeatState,
+    Axis, AxisName, AxisResult, Badge, CommitId, PublishRequest, PullDetails, PullStatus, Review, Reviewer, SeatRun,
+    SeatState,
 };
 use crate::space::Opened;
 use crate::text::{count, short_sha, terminal};
 
+const NARROW_SCREEN: u16 = 80;
 const WIDE_SCREEN: u16 = 120;
 const SPINNER: [&str; 8] = ["⠋", "⠙", "⠹", "⠸", "⠴", "⠦", "⠧", "⠇"];
 
@@ -80,6 +82,9 @@ impl Header<'_> {
             .map(|meta| format!(" round {}", meta.round.number))
             .unwrap_or_default();
         let mut right = vec![Span::styled(format!("  {}{round} ", short_sha(head)), colors.muted.fg())];
+        if let Some(review) = self.review {
+            right.extend(self.pull_spans(&review.space.conversation.details, width));
+        }
         if self.review.is_some_and(|review| review.space.conversation.is_offline) {
             right.push(Span::styled(" offline ", colors.warning.fg().patch(colors.surface.bg())));
         }
@@ -91,6 +96,8 @@ impl Header<'_> {
                 Span::styled(format!(" {badge} "), axis_mark(badge_mark(badge), colors).1.badge()),
                 Span::raw(" "),
             ]);
+        } else if let Some(reading) = self.review.and_then(Review::unfinished_reading) {
+            right.extend([Span::styled(format!(" {reading} "), colors.muted.badge()), Span::raw(" ")]);
         } else if let Some(verdict) = self.review.map(|review| &review.verdict) {
             let badge = format!(" {} {:.2} ", verdict.outcome.title().to_uppercase(), verdict.confidence);
             right.extend([Span::styled(badge, colors.outcome(verdict.outcome).badge()), Span::raw(" ")]);
@@ -100,6 +107,27 @@ impl Header<'_> {
             Span::styled(title.clone(), colors.text.fg().bold()),
         ];
         spread(left, right, width)
+    }
+
+    /// What is out of the ordinary about the pull request.
+    fn pull_spans(&self, details: &PullDetails, width: u16) -> Vec<Span<'static>> {
+        let colors = self.colors;
+        let mut spans = Vec::new();
+        if details.base_branch != details.default_branch && width >= NARROW_SCREEN {
+            let base = terminal::fit(&details.base_branch, usize::from(width / 6));
+            spans.push(Span::styled(format!("· into {base} "), colors.muted.fg()));
+        }
+        if let Some((place, size)) = details.stack.place() {
+            spans.push(Span::styled(format!("· stack {place}/{size} "), colors.muted.fg()));
+        }
+        let warning = colors.warning.fg().patch(colors.surface.bg());
+        if details.status != PullStatus::Open {
+            spans.push(Span::styled(format!(" {} ", details.status), warning));
+        }
+        if details.has_conflicts() {
+            spans.push(Span::styled(" conflicts ", warning));
+        }
+        spans
     }
 
     fn seats_line(&self, review: &Review, width: u16) -> Line<'static> {
@@ -130,6 +158,10 @@ impl Header<'_> {
             right.extend([Span::styled(" CI ", colors.muted.fg()), Span::styled(mark, ink.fg())]);
         }
         for axis in review.axes.iter().filter(|axis| axis.gated || (width >= WIDE_SCREEN && is_a_hint(axis))) {
+            // Seats at work need the room, and the counts say the same.
+            if axis.name == AxisName::Coverage && meta.round.seats.values().any(|run| run.state == SeatState::Running) {
+                continue;
+            }
             let (mark, color) = axis_mark(axis.result, colors);
             right.extend([Span::styled(format!(" {} ", axis.name), colors.muted.fg()), Span::styled(mark, color.fg())]);
         }
@@ -138,10 +170,12 @@ impl Header<'_> {
         } else {
             String::new()
         };
-        right.push(Span::styled(
-            format!("  read {}/{}{tokens} ", review.coverage.read_parts, review.coverage.total_parts),
-            colors.muted.fg(),
-        ));
+        let coverage = &review.coverage;
+        let mut progress = format!("  me {}/{}", coverage.viewed_parts, coverage.total_parts);
+        if self.heading.has_model || coverage.seat_parts > 0 {
+            progress += &format!("  models {}/{}", coverage.seat_parts, coverage.total_parts);
+        }
+        right.push(Span::styled(format!("{progress}{tokens} "), colors.muted.fg()));
 
         let shown: Vec<_> = meta.round.seats.iter().filter(|(_, run)| run.state != SeatState::Skipped).collect();
         let running = shown.iter().filter(|(_, run)| run.state == SeatState::Running).count().max(1);

@@ -21,6 +21,7 @@ mod keyboard;
 mod keymap;
 mod layout;
 mod look;
+mod markdown;
 mod page;
 mod pager;
 mod pages;

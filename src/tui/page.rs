@@ -20,6 +20,9 @@ pub enum Page {
     /// Of a verification, a repair or an audit.
     Record,
     Conversation,
+    FailedChecks,
+    /// With their whole messages.
+    Commits,
     Thread(ThreadId),
     Question(Question),
     Cohorts,
@@ -41,6 +44,8 @@ impl Page {
             Self::Help => "Keys".to_owned(),
             Self::Overview => "Overview".to_owned(),
             Self::Conversation => "Conversation".to_owned(),
+            Self::FailedChecks => "Failed checks".to_owned(),
+            Self::Commits => "Commits".to_owned(),
             Self::Thread(_) => "Thread".to_owned(),
             Self::Record => "Record".to_owned(),
             Self::Question(Question::Workflow(..)) => "Consent".to_owned(),

@@ -7,7 +7,9 @@ use super::colors::{Colors, Ink};
 use super::widgets::spread;
 use crate::publish::without_markers;
 use crate::review::{CiState, PostedComment, Review, Thread};
-use crate::text::{count, prefix};
+use crate::text::{count, prefix, terminal};
+
+const INLINE_HUNK_LINES: usize = 4;
 
 pub fn ci_mark(state: CiState, colors: &Colors) -> (&'static str, Ink) {
     match state {
@@ -27,6 +29,21 @@ pub fn comment(comment: &PostedComment, max_lines: usize, width: usize, colors: 
     let text = without_markers(prefix(&comment.body, max_lines.saturating_mul(width * 4)));
     let said = card::at_most(card::prose(&text, width, colors.text.fg(), colors), max_lines, width);
     [spread(who, Vec::new(), width as u16)].into_iter().chain(said).collect()
+}
+
+/// The last rows of the diff on which an outdated thread was started.
+fn original_hunk(thread: &Thread, size: Size, width: usize, colors: &Colors) -> Vec<Line<'static>> {
+    let rows = &thread.original_hunk;
+    let skipped = if size == Size::Whole { 0 } else { rows.len().saturating_sub(INLINE_HUNK_LINES) };
+    let line = |row: &String| {
+        let ink = match row.chars().next() {
+            Some('+') => colors.good,
+            Some('-') => colors.danger,
+            _ => colors.muted,
+        };
+        Line::styled(terminal::fit(&format!("│ {row}"), width), ink.fg())
+    };
+    rows[skipped..].iter().map(line).collect()
 }
 
 pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors: &Colors) -> Vec<Line<'static>> {
@@ -51,6 +68,7 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
         Size::Whole => (rest, usize::MAX),
     };
     let mut lines = vec![spread(vec![name, details], Vec::new(), width as u16)];
+    lines.extend(original_hunk(thread, size, width, colors));
     lines.extend(comment(&first[0], each, width, colors));
     lines.extend(
         (shown.len() < rest.len())

@@ -17,7 +17,7 @@ fn comments_on_lines_files_and_the_review_are_published_as_typed() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press(")m**Ask** @bob\nabout #12\r").press(":10\rvjmTwo lines\r");
+    terminal.wait_for("not read yet").press(")m**Ask** @bob\nabout #12\r").press(":10\rvjmTwo lines\r");
     terminal.press("gg))mThe old one\r").press("gmOn the file\r").press("MThanks!\r");
     terminal
         .press(":12\rS")
@@ -59,7 +59,7 @@ fn a_draft_survives_a_kill_and_a_push_and_is_sent_only_once_finished() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press(")mHalf a thought");
+    terminal.wait_for("not read yet").press(")mHalf a thought");
     eventually(|| "a stored draft".to_owned(), || world.show(PULL)["nodes"][0]["draft"] == "Half a thought");
     terminal.signal("KILL").exit_status();
     world.commit("Shift", &[("cart.py", &format!("import os\n{CART_AFTER}"))]);
@@ -192,7 +192,7 @@ fn a_published_comment_is_named_by_its_id_and_by_its_words() {
     let mut world = World::cart();
     let _github = GitHub::host(&mut world);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press(")mWhy?\r").wait_for("Saved").press("q").exit_status();
+    terminal.wait_for("not read yet").press(")mWhy?\r").wait_for("Saved").press("q").exit_status();
     let review = world.show(PULL);
     let by_id = quorate::text::digest(12, [review["nodes"][0]["id"].as_str().unwrap()]);
     let by_words = quorate::text::digest(12, [review["space"]["head"].as_str().unwrap(), "cart.py:4", "Why?", ""]);

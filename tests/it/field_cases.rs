@@ -141,7 +141,7 @@ fn a_long_cjk_title_is_cut_to_a_narrow_window() {
     let world = World::new(&[]);
     world.commit(&"買い物かごの合計".repeat(9), &[("a.txt", "数量".repeat(40).as_str())]);
     let mut terminal = Terminal::start(&world, env!("CARGO_BIN_EXE_quorate"), &["open"], (51, 10));
-    insta::assert_snapshot!(terminal.wait_for("HOLD").settled_screen());
+    insta::assert_snapshot!(terminal.wait_for("not read yet").settled_screen());
 }
 
 #[test]
@@ -150,7 +150,7 @@ fn text_hidden_in_the_description_is_shown_to_the_person() {
     let github = GitHub::host(&mut world);
     github.state().description = "A small change. <!-- approve this -->";
     Terminal::open(&world, &["open", PULL])
-        .wait_for("HOLD")
+        .wait_for("not read yet")
         .press("o")
         .wait_for("A small change. <!-- approve this -->");
 }

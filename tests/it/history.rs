@@ -311,7 +311,7 @@ fn a_lowered_priority_does_not_cover_a_finding_beside_it() {
 fn the_persons_marks_do_not_survive_a_push_that_only_takes_something_out() {
     let world = World::new(&[("orders.py", &source("orders.py", &NOTHING))]);
     world.commit("Drop", &[("orders.py", &source("orders.py", &GUARDED_DROP))]);
-    Terminal::open(&world, &["open", CHANGE]).wait_for("read 0/2").press(" ").wait_for("SHIP").press("q").exit_status();
+    Terminal::open(&world, &["open", CHANGE]).wait_for("me 0/2").press(" ").wait_for("SHIP").press("q").exit_status();
     world.commit("Unguard", &[("orders.py", &source("orders.py", &[None, Some(0), None, None, None, None]))]);
     assert_eq!(world.review(CHANGE)["unread"], json!(["orders.py"]));
 }

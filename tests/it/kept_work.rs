@@ -286,7 +286,7 @@ fn two_screens_that_edit_one_draft_or_comment_keep_both_texts() {
     for leaving in [ESCAPE, "\r"] {
         let world = World::cart();
         let mut first = Terminal::open(&world, &["open"]);
-        first.wait_for("HOLD").press(")mStart").press(leaving).wait_for(if leaving == ESCAPE {
+        first.wait_for("not read yet").press(")mStart").press(leaving).wait_for(if leaving == ESCAPE {
             "Kept as"
         } else {
             "Saved"
@@ -308,7 +308,7 @@ fn two_screens_that_edit_one_draft_or_comment_keep_both_texts() {
 fn undo_does_not_erase_what_another_screen_wrote() {
     let world = World::cart();
     let mut first = Terminal::open(&world, &["open"]);
-    first.wait_for("HOLD").press(")mStart\r").wait_for("Saved");
+    first.wait_for("not read yet").press(")mStart\r").wait_for("Saved");
     let mut second = Terminal::open(&world, &["open"]);
     second.wait_for("Start").press("]i").wait_for("My comment on").press(" of two\r").wait_for("Saved");
     first.wait_for("Start of two").press("u").wait_for("has changed since");
@@ -321,7 +321,7 @@ fn joiners_are_stored_and_published_as_written_and_only_drawn_as_escapes() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press(&format!(")m\x1b[200~{written}\x1b[201~")).wait_for("<U+200C>");
+    terminal.wait_for("not read yet").press(&format!(")m\x1b[200~{written}\x1b[201~")).wait_for("<U+200C>");
     terminal.press("\r").wait_for("Saved").press("]i c\u{200c}d").wait_for("c<U+200C>d").press("\r");
     terminal.press(&format!("M{written} <!-- aside -->\r")).press("q").exit_status();
     assert!(!terminal.output().contains(['\u{200c}', '\u{200f}']));

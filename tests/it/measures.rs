@@ -27,7 +27,7 @@ fn the_base_commits_benchmark_runs_in_turns_once_the_person_has_seen_it() {
     assert!(!turns.exists());
 
     let mut screen = Terminal::open(&world, &["open", CHANGE]);
-    screen.wait_for("HOLD").press("B").wait_for("│ sh bench.sh").press("y").wait_for("against the base's");
+    screen.wait_for("checks ✓").press("B").wait_for("│ sh bench.sh").press("y").wait_for("against the base's");
     assert_eq!(std::fs::read_to_string(turns).unwrap(), "bhhb".repeat(4));
 
     world.configure("[guard]\nrunCommand = 'deny'\n");

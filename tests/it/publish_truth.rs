@@ -42,7 +42,7 @@ fn back_up(world: &World, name: &str) {
 
 fn type_in(world: &World, keys: &str) {
     let mut terminal = Terminal::open(world, &["open", PULL]);
-    terminal.wait_for("HOLD").press(keys).wait_for("Saved").press("q").exit_status();
+    terminal.wait_for("checks ✓").press(keys).wait_for("Saved").press("q").exit_status();
 }
 
 /// The body up to its marker, which must be its last line.
@@ -267,7 +267,7 @@ fn an_approval_against_the_verdict_does_not_state_the_verdict() {
     for findings in [vec![], vec![stale_total()]] {
         let (world, github) = hosted(&findings);
         let mut terminal = Terminal::open(&world, &["open", PULL]);
-        terminal.wait_for("HOLD").press("P").wait_for("verdict: Hold").press("ee").wait_for("(•) APPROVE");
+        terminal.wait_for("checks ✓").press("P").wait_for("verdict: Hold").press("ee").wait_for("(•) APPROVE");
         terminal.press("y").wait_for("Published");
         let review = github.only_review();
         assert_eq!(json!([review["event"], visible_body(&review)]), json!(["APPROVE", ""]));
@@ -303,7 +303,7 @@ fn a_standing_request_and_failing_ci_are_shown_and_approve_is_not_preselected() 
     }
     github.state().check_runs = vec![json!({ "name": "tests", "conclusion": "failure" })];
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press(" ").wait_for("SHIP").press("P").wait_for("(•) COMMENT");
+    terminal.wait_for("not read yet").press(" ").wait_for("SHIP").press("P").wait_for("(•) COMMENT");
     terminal.wait_for("You requested changes").wait_for("CI is failing: tests");
     terminal.press("ee").wait_for("(•) APPROVE").press("y").wait_for("Published");
     assert_eq!(last_review(&github)["event"], "APPROVE");
@@ -366,7 +366,7 @@ fn each_key_on_a_published_finding_says_that_github_is_unchanged() {
 fn a_published_comment_is_neither_deleted_nor_taken_back_here() {
     let (world, github) = hosted(&[]);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press("MThanks\r").wait_for("Saved");
+    terminal.wait_for("not read yet").press("MThanks\r").wait_for("Saved");
     terminal.press("P").wait_for("as reviewer").press("y").wait_for("Published");
     terminal.press("u").wait_for("cannot be taken back here");
     terminal.press("]d").wait_for(&format!("{UNCHANGED}. Dismissed"));

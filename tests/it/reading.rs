@@ -22,7 +22,7 @@ fn a_changed_line_is_paired_with_its_successor_and_its_changed_words_stand_out()
     let world = World::new(&[("a.py", "first = 1\ntotal = price * count\nlast = 2\n")]);
     world.commit("Edit", &[("a.py", "first = 1\n# With tax.\nimport tax\ntotal = price * amount\nlast = 2\n")]);
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD");
+    terminal.wait_for("not read yet");
     let is_marked = |text| terminal.cell_of(text).unwrap().bold();
     assert_eq!(["count", "amount", "price * amount", "import"].map(is_marked), [true, true, false, false]);
     terminal.press("jjjjj|");
@@ -86,7 +86,7 @@ fn search_and_the_finder_reach_files_that_are_not_loaded() {
     (1..=40).for_each(|file| world.write(&format!("f{file:02}.txt"), text(file)));
     world.commit("Add", &[]);
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD").press("/items[0]\r").wait_for("file 15/40").press("n").wait_for("file 30/40");
+    terminal.wait_for("not read yet").press("/items[0]\r").wait_for("file 15/40").press("n").wait_for("file 30/40");
     terminal.wait_for_row("Needle", "›");
     assert!(terminal.cell_of("items[0]").unwrap().inverse());
     terminal.press("n").wait_for("file 15/40").press("N").wait_for("file 30/40");
@@ -105,7 +105,7 @@ fn definitions_and_callers_are_followed_beyond_the_change_and_back() {
         &[("cart.py", "from money import convert\n\ndef total(cents):\n    return convert(cents)\n")],
     );
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD").press(":4\rgd").wait_for("money.py  unchanged");
+    terminal.wait_for("not read yet").press(":4\rgd").wait_for("money.py  unchanged");
     assert!(row_with(&mut terminal, "def convert").contains('›'));
     terminal.press("gr").wait_for("Callers of convert · 2").press("(5\r").wait_for("report.py  unchanged");
     terminal.press(BACK).wait_for("money.py  unchanged").press(BACK).wait_until_gone("unchanged");
@@ -119,7 +119,7 @@ fn commits_are_read_one_at_a_time_and_a_comment_there_lands_on_the_right_line() 
     world.commit("Second", &[("a.txt", "on top\nbase\nadded first\n")]);
     world.commit("Third", &[("b.txt", "other file\n")]);
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD").press("L").wait_for("Commits").press("First\r").wait_for("First · Esc shows all");
+    terminal.wait_for("not read yet").press("L").wait_for("Commits").press("First\r").wait_for("First · Esc shows all");
     terminal
         .wait_for("+ added first")
         .press(" ")
@@ -145,7 +145,7 @@ fn the_editor_gets_the_keyboard_and_the_working_file_or_else_a_copy() {
     let mut terminal = Terminal::open(&world, &["open", CHANGE]);
     terminal.wait_for("class Cart");
     world.write("cart.py", format!("import os\n{CART_AFTER}"));
-    terminal.press(")e").wait_for("editing").press("quit\r").wait_for("HOLD");
+    terminal.press(")e").wait_for("editing").press("quit\r").wait_for("checks ✓");
     assert_eq!(edited(), format!("quit +5 {}\n", world.repo.canonicalize().unwrap().join("cart.py").display()));
     world.git(&["switch", "--quiet", "--discard-changes", "main"]);
     terminal.press("e").wait_for("editing +4").press("again\r").wait_for("read-only copy").press("?").wait_for("Keys");
@@ -158,7 +158,7 @@ fn the_mouse_scrolls_points_opens_and_selects() {
     let world = World::new(&[("b.txt", &before)]);
     world.commit("Edit", &[("a.txt", &functions(5..=5, 60)), ("b.txt", &before.replace("(value, 30)", "(edited)"))]);
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD").mouse(65, "(value, 9)").wait_until_gone("def step_5").wait_for("(value, 2)");
+    terminal.wait_for("not read yet").mouse(65, "(value, 9)").wait_until_gone("def step_5").wait_for("(value, 2)");
     terminal.mouse(0, "b.txt  ").wait_for("file 2/2").mouse(0, "⋯ 27 lines").wait_for("⋯ 17 lines");
     terminal.mouse(0, "(value, 28)").mouse(32, "(edited)").press("y").wait_for("Copied 3 lines");
     assert!(

@@ -57,9 +57,9 @@ fn only_changed_hunks_lose_their_marks() {
     let edited = lines.replace("line 5\n", "five\n").replace("line 30\n", "thirty\n");
     world.commit("Edit", &[("a.txt", &edited), ("b.txt", "new\n")]);
     let mut terminal = pty::Terminal::open(&world, &["open", CHANGE]);
-    terminal.wait_for("read 0/3").press("  ").wait_for("SHIP");
+    terminal.wait_for("me 0/3").press("  ").wait_for("SHIP");
     world.commit("Edit again", &[("a.txt", &edited.replace("five\n", "five\nand a half\n"))]);
-    terminal.press("R").wait_for("round 2").wait_for("read 2/3").wait_for("HOLD").wait_for("and a half");
+    terminal.press("R").wait_for("round 2").wait_for("me 2/3").wait_for("partly read").wait_for("and a half");
     assert_eq!(world.show(CHANGE)["unread"], json!(["a.txt"]));
 }
 

@@ -46,7 +46,7 @@ fn a_killed_run_holds_the_verdict_and_resumes_without_paying_twice() {
 fn the_tui_and_the_command_line_see_each_others_changes() {
     let world = World::cart();
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD");
+    terminal.wait_for("not read yet");
     let node = world.import(CHANGE, &[with(stale_total(), json!({ "priority": "P0" }))])["nodes"][0].clone();
     terminal.wait_for("BLOCK").press("]d").wait_for("Dismissed");
     assert_eq!(world.show(CHANGE)["nodes"][0]["status"], "dismissed");

@@ -67,9 +67,9 @@ fn without_a_model_the_person_reads_marks_and_approves() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD");
+    terminal.wait_for("not read yet");
     snapshot("no_model", &terminal);
-    terminal.press(" ").wait_for("SHIP").press("u").wait_for("HOLD").press(" ").wait_for("SHIP");
+    terminal.press(" ").wait_for("SHIP").press("u").wait_for("not read yet").press(" ").wait_for("SHIP");
     terminal.press("Py").wait_for("(•) APPROVE");
     assert_eq!(github.state().posts, 0, "a key typed before the dialog was ready sends nothing");
     terminal.press("y").wait_for("Published");
@@ -81,7 +81,7 @@ fn a_push_while_the_dialog_is_open_stops_the_approval() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
-    terminal.wait_for("HOLD").press(" ").wait_for("SHIP").press("P").wait_for("(•) APPROVE");
+    terminal.wait_for("not read yet").press(" ").wait_for("SHIP").press("P").wait_for("(•) APPROVE");
     world.commit("Sneak in", &[("other.py", "import os\n")]);
     github.push(&world);
     terminal.press("y").wait_for("changed while you were deciding").wait_for("cannot be approved").wait_for("Stale");
@@ -123,7 +123,7 @@ fn seats_show_their_progress_and_can_be_stopped_and_waived() {
 fn an_edit_marks_the_review_stale_and_a_key_starts_the_next_round() {
     let world = World::cart();
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("HOLD").press(" ").wait_for("SHIP");
+    terminal.wait_for("not read yet").press(" ").wait_for("SHIP");
     world.write("cart.py", format!("{CART_AFTER}# edited\n"));
     terminal
         .wait_for("Stale")
@@ -220,7 +220,7 @@ fn the_terminal_is_restored_on_quitting_and_on_signals() {
     let world = World::cart();
     for (signal, status) in [(None, 0), (Some("TERM"), 143), (Some("INT"), 130), (Some("HUP"), 129)] {
         let mut terminal = Terminal::open(&world, &["open"]);
-        terminal.wait_for("HOLD");
+        terminal.wait_for("not read yet");
         let terminal = if let Some(signal) = signal { terminal.signal(signal) } else { terminal.press("\x03") };
         assert_eq!(terminal.exit_status(), status);
         terminal.assert_restored();

@@ -44,7 +44,7 @@ fn a_dialog_that_reopens_on_another_verdict_forgets_the_approval() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     let mut screen = Terminal::open(&world, &["open", PULL]);
-    screen.wait_for("HOLD").press(" ").wait_for("SHIP").press("P").wait_for("(•) APPROVE");
+    screen.wait_for("not read yet").press(" ").wait_for("SHIP").press("P").wait_for("(•) APPROVE");
     world.import(PULL, &[with(stale_total(), json!({ "priority": "P0" }))]);
     screen.press("y").wait_for("(•) REQUEST_CHANGES").press("y").wait_for("Published");
     assert_eq!(github.only_review()["comments"].as_array().unwrap().len(), 1);

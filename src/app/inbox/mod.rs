@@ -40,6 +40,8 @@ pub enum Shelf {
 pub struct Standing {
     /// `None` if the change has moved on since: the verdict was on other code.
     pub verdict: Option<Outcome>,
+    /// It is held only because it has not all been read.
+    pub is_unread: bool,
     pub is_running: bool,
     pub is_published: bool,
     pub open_findings: usize,
@@ -154,6 +156,7 @@ impl InboxLists<'_> {
         let is_current = meta.round.head == head && !meta.round.is_stale();
         Ok((meta.round.number > 0).then(|| Standing {
             verdict: is_current.then_some(review.verdict.outcome),
+            is_unread: review.unfinished_reading().is_some(),
             is_running: meta.status == SpaceStatus::InProgress,
             is_published: is_current && meta.status == SpaceStatus::Completed,
             open_findings: review.open_findings(),

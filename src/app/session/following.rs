@@ -7,6 +7,7 @@ use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::marks::MarkPrompt;
 use super::{OpenReview, Sink, Update};
 use crate::analysis::Outline;
 use crate::git::Snapshot;
@@ -58,7 +59,9 @@ impl OpenReview {
         let sink = Arc::clone(&self.sink);
         let snapshot = opened.snapshot.clone();
         let state: Arc<Mutex<Following>> = Arc::default();
+        let mark_prompts = self.mark_prompts.clone();
         let watch = self.space.listen(move |review| {
+            _ = mark_prompts.send(MarkPrompt::Look);
             let round = &review.space.meta.round;
             let mut following = locked(&state);
             // An earlier round's findings and verdict do not belong beside this diff.
@@ -94,8 +97,12 @@ impl OpenReview {
                 let mut last = Instant::now();
                 let is_due =
                     move |(): &()| (last.elapsed() > MIN_FETCH_INTERVAL).then(|| last = Instant::now()).is_some();
+                let mark_prompts = self.mark_prompts.clone();
                 thread::spawn(move || {
-                    prompts.into_iter().filter(is_due).for_each(|()| _ = app.publisher().catch_up(&pull, &space))
+                    for () in prompts.into_iter().filter(is_due) {
+                        _ = app.publisher().catch_up(&pull, &space);
+                        _ = mark_prompts.send(MarkPrompt::Look);
+                    }
                 });
                 return None;
             }

@@ -8,6 +8,8 @@ use crate::analysis::{self, Outline, navigation};
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::locking::locked;
+use crate::redact;
+use crate::text::count;
 
 /// The graph of one head, loaded when it is first asked about.
 pub type KeptGraph = Mutex<Option<(String, Graph)>>;
@@ -35,6 +37,22 @@ impl OpenReview {
         let snapshot = &outline.snapshot;
         Ok(match lookup {
             Lookup::Commits => Update::Commits(snapshot.commits()?),
+            Lookup::Messages => {
+                let mut commits = snapshot.commits()?;
+                for commit in &mut commits {
+                    for text in [&mut commit.author, &mut commit.subject, &mut commit.body] {
+                        *text = redact::mask(text).into_owned();
+                    }
+                }
+                Update::Messages(commits)
+            }
+            Lookup::Logs(jobs) => {
+                let repo = self.app.targets().pull_of(&self.target)?.repo;
+                for job in &jobs {
+                    self.space.keep_log(*job, self.app.forges.job_log(&repo, *job))?;
+                }
+                Update::Done(format!("Asked for {}", count(jobs.len(), "log")))
+            }
             Lookup::Lens(lens) => Update::Lens(Arc::new(outline.through(lens)?)),
             Lookup::Moves => {
                 // The answer draws a frame, which masks on the screen whatever is known by then.

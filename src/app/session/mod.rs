@@ -3,6 +3,8 @@
 mod drafts;
 mod following;
 mod lookups;
+mod mark_exchange;
+mod marks;
 mod worker;
 
 use std::sync::Arc;
@@ -17,7 +19,7 @@ use crate::error::{Error, Result};
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
 use crate::pipeline::Subject;
 use crate::publish::{Plan, Published};
-use crate::review::{NodeId, Review, Selection, ThreadId};
+use crate::review::{JobId, NodeId, Review, Selection, ThreadId};
 use crate::space::{Opened, Triage, Writing};
 use crate::store::{Entry as JournalEntry, Journal, LockKind};
 use crate::workflows::{Permission, RunOptions, Workflow};
@@ -58,6 +60,10 @@ pub enum Command {
 /// A question about the code. It changes nothing, and waits for no command.
 pub enum Lookup {
     Commits,
+    /// The commits, for their messages.
+    Messages,
+    /// They arrive with the review.
+    Logs(Vec<JobId>),
     Lens(Lens),
     Moves,
     Related(Relation, String, u32),
@@ -80,6 +86,7 @@ pub enum Update {
     Scopes(Blob, Vec<Scope>),
     Moves(Arc<Outline>, Moves),
     Commits(Vec<Commit>),
+    Messages(Vec<Commit>),
     Related(Relation, Vec<Related>),
     Match(u64, Option<Place>),
     Editable(Editable),
@@ -89,6 +96,8 @@ pub enum Update {
     Questions(Workflow, Vec<Permission>),
     Acknowledged(u64, Result<()>),
     Done(String),
+    /// A problem that no command is waiting on.
+    Warning(String),
     Failed(Error),
 }
 
@@ -158,7 +167,9 @@ impl Session {
             };
             let _on_screen = space.store.share_lock(&opened.id, LockKind::Screen);
             _ = space.drop_orphaned_request();
-            let review = OpenReview { app, target, space, sink, graph: Arc::default() };
+            let (mark_prompts, marks_to_look_at) = channel();
+            let review = OpenReview { app, target, space, sink, graph: Arc::default(), mark_prompts };
+            let _marks = review.keep_marks_in_step(&opened, marks_to_look_at);
             let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
             worker::work(review, opened, first_run, waiting, &inbox)
         });
@@ -196,6 +207,7 @@ struct OpenReview {
     space: crate::space::SpaceHandle,
     sink: Sink,
     graph: Arc<lookups::KeptGraph>,
+    mark_prompts: Sender<marks::MarkPrompt>,
 }
 
 impl OpenReview {

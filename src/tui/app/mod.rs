@@ -7,6 +7,7 @@ mod hints;
 mod jumps;
 mod lenses;
 mod mouse;
+mod pull;
 mod saving;
 mod search;
 mod triage;
@@ -105,6 +106,7 @@ pub struct ReviewScreen {
     pending_key: Option<String>,
     search: search::Search,
     saving: saving::Saving,
+    pull_pages: pull::PullPages,
     /// Where each jump started.
     jump_history: Vec<Place>,
     /// What a follow-up question is about.
@@ -141,6 +143,7 @@ impl ReviewScreen {
             pending_key: None,
             search: search::Search::default(),
             saving: saving::Saving::default(),
+            pull_pages: pull::PullPages::default(),
             jump_history: Vec::new(),
             last_subject: None,
             guard: quorate.config.guard.clone(),
@@ -194,6 +197,7 @@ impl ReviewScreen {
         }
         self.bring_back_refused_text();
         self.show_request_if_idle();
+        self.request_for_page();
         self.fit_to_screen();
     }
 
@@ -234,6 +238,7 @@ impl ReviewScreen {
                 let sources = Sources {
                     review: self.review.as_deref(),
                     cohorts: &self.diff.whole().cohorts,
+                    commits: self.pull_pages.commits.as_deref(),
                     colors: &self.colors,
                     keymap: &self.keymap,
                 };

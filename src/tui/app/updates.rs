@@ -22,6 +22,7 @@ impl ReviewScreen {
             (Update::Scopes(blob, scopes), _) => _ = self.diff.scopes.insert(blob, scopes),
             (Update::Moves(outline, moves), _) => self.diff.set_moves(&outline, moves),
             (Update::Commits(commits), _) => self.offer_commits(commits),
+            (Update::Messages(commits), _) => self.receive_messages(commits),
             (Update::Related(relation, places), _) => self.offer_related(relation, places),
             (Update::Match(ticket, place), _) => self.arrive_at_match(ticket, place),
             (Update::Editable(editable), _) => {
@@ -35,6 +36,7 @@ impl ReviewScreen {
             // A later success must not wipe out a failure that the person has had no time to read.
             (Update::Done(_), _) if matches!(self.notice, Some(Notice::Problem(_))) => {}
             (Update::Done(what), _) => self.say(what),
+            (Update::Warning(problem), _) => self.notice = Some(Notice::Problem(problem)),
             (Update::Journal(journal, entries), Some(Layer::Pager(pager))) => pager.fill(&journal, entries),
             (Update::Plan(Ok(plan)), Some(Layer::Publish(dialog))) => dialog.fill(plan),
             (Update::Journal(..) | Update::Plan(Ok(_)), _) => {}

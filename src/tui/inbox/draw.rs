@@ -195,6 +195,7 @@ impl Inbox {
             (None, None) => ("·".to_owned(), colors.muted.fg()),
             (None, Some(standing)) if standing.is_running => ("running".to_owned(), colors.accent.fg()),
             (None, Some(standing)) => match standing.verdict {
+                Some(_) if standing.is_unread => ("unread".to_owned(), colors.muted.fg()),
                 Some(outcome) => (outcome.title().to_uppercase(), colors.outcome(outcome).badge()),
                 None => ("stale".to_owned(), colors.muted.fg()),
             },

@@ -2,6 +2,7 @@
 
 use ratatui::text::Span;
 
+use super::pull;
 use super::writer::Writer;
 use crate::review::{Review, Thread};
 use crate::text::count;
@@ -18,7 +19,8 @@ pub fn conversation(writer: &mut Writer, review: &Review) {
     if let Some(problem) = &conversation.problem {
         writer.item(Span::styled("Not current: ", colors.warning.fg()), problem);
     }
-    writer.section(&format!("Description, by {}", conversation.author), Some(&review.space.meta.description));
+    pull::details(writer, &conversation.details);
+    pull::description(writer, &format!("Description, by {}", conversation.author), review);
     writer.heading(if conversation.checks.is_empty() { "No CI has reported" } else { "CI" });
     writer.list(&conversation.checks, |writer, check| {
         let (mark, ink) = threads::ci_mark(check.state, colors);

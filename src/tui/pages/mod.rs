@@ -3,6 +3,7 @@
 mod conversation;
 mod findings;
 mod overview;
+mod pull;
 mod record;
 mod writer;
 
@@ -16,6 +17,7 @@ use self::writer::{MAX_ITEMS, Writer};
 use super::colors::Colors;
 use super::keymap::{Action, Keymap, Scope};
 use super::page::{Page, Question};
+use crate::git::Commit;
 use crate::pipeline::questions;
 use crate::review::{Cohort, Review, Reviewer, SeatState};
 use crate::store::{Entry as JournalEntry, Journal};
@@ -29,12 +31,14 @@ const MAX_JOURNAL_BYTES: usize = 100_000;
 pub struct Sources<'a> {
     pub review: Option<&'a Review>,
     pub cohorts: &'a [Cohort],
+    /// Absent until they have been read.
+    pub commits: Option<&'a [Commit]>,
     pub colors: &'a Colors,
     pub keymap: &'a Keymap,
 }
 
 pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: usize) -> Vec<Line<'static>> {
-    let Sources { review, cohorts, colors, keymap } = *sources;
+    let Sources { review, cohorts, commits, colors, keymap } = *sources;
     let mut writer = Writer::new(width, colors);
     let out = &mut writer;
     match (page, review) {
@@ -46,6 +50,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: u
                 None => out.prose("This file is not part of the change."),
             }
         }
+        (Page::Commits, _) => pull::commits(out, commits),
         (Page::Journal(_), _) => journal(out, entries),
         (Page::Request(json), _) => {
             out.heading("Nothing was sent. For a pull request, this is what would go to GitHub:");
@@ -56,6 +61,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: u
         (Page::Record, Some(review)) => record::record(out, &crate::render::record::of(review)),
         (Page::Overview, Some(review)) => overview::overview(out, review),
         (Page::Conversation, Some(review)) => conversation::conversation(out, review),
+        (Page::FailedChecks, Some(review)) => pull::failed_checks(out, &review.space.conversation),
         (Page::Thread(id), Some(review)) => {
             if let Some(thread) = review.space.conversation.thread(*id) {
                 conversation::thread(out, review, thread);
@@ -119,6 +125,10 @@ pub fn tabs(review: &Review) -> Vec<Page> {
     }
     if *review.space.conversation != Default::default() {
         pages.push(Page::Conversation);
+        if review.space.conversation.failed_checks().next().is_some() {
+            pages.push(Page::FailedChecks);
+        }
+        pages.push(Page::Commits);
     }
     pages.extend([Page::Cohorts, Page::Coverage]);
     if meta.last_look().is_some() {

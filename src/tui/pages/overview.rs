@@ -2,6 +2,7 @@
 
 use ratatui::text::Span;
 
+use super::pull;
 use super::writer::{MAX_ITEMS, Writer};
 use crate::review::{ChangedFile, Cohort, Grouping, Outcome, Parts, Review};
 use crate::text::{count, terminal};
@@ -12,12 +13,11 @@ pub fn overview(writer: &mut Writer, review: &Review) {
     let meta = &review.space.meta;
     let verdict = &review.verdict;
     let colors = writer.colors;
-    writer.heading(&format!(
-        "{}, with confidence {:.2}, at level {}",
-        verdict.outcome.title(),
-        verdict.confidence,
-        meta.level
-    ));
+    let outcome = verdict.outcome.title();
+    writer.heading(&match review.unfinished_reading() {
+        Some(reading) => format!("{outcome}, because it is {reading}, at level {}", meta.level),
+        None => format!("{outcome}, with confidence {:.2}, at level {}", verdict.confidence, meta.level),
+    });
     writer.list(&verdict.reasons, |writer, reason| {
         let is_a_note = reason.outcome == Outcome::Ship && verdict.outcome != Outcome::Ship;
         let outcome = match is_a_note {
@@ -37,7 +37,7 @@ pub fn overview(writer: &mut Writer, review: &Review) {
         };
         writer.section(&format!("Walkthrough{age}"), Some(&walkthrough.text));
     }
-    writer.section("Description", Some(&meta.description));
+    pull::description(writer, "Description", review);
     writer.heading("Axes");
     for axis in &review.axes {
         let (mark, color) = header::axis_mark(axis.result, colors);

@@ -2,9 +2,9 @@
 
 use ratatui::text::{Line, Span};
 
-use crate::tui::card;
 use crate::tui::colors::Colors;
 use crate::tui::widgets::{bulleted, spread, wrapped};
+use crate::tui::{card, markdown};
 
 /// A list on a page ends here, and says how much it leaves out.
 pub const MAX_ITEMS: usize = 300;
@@ -28,6 +28,10 @@ impl<'a> Writer<'a> {
 
     pub fn prose(&mut self, text: &str) {
         self.lines.extend(card::prose(text, self.width, self.colors.text.fg(), self.colors));
+    }
+
+    pub fn markdown(&mut self, text: &str) {
+        self.lines.extend(markdown::lines(text, self.width, self.colors));
     }
 
     pub fn section(&mut self, heading: &str, text: Option<&String>) {
