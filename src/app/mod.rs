@@ -1,5 +1,6 @@
 //! Wires the parts together for a front end. Each part is handed only what it needs, and none knows of this module.
 
+pub mod agent_setup;
 pub mod demo;
 pub mod doctor;
 pub mod inbox;

@@ -50,9 +50,13 @@ pub struct WorkingTree<'a> {
 impl WorkingTree<'_> {
     /// The folder that is verified or audited, or else the working tree here if it is on this change.
     fn working_folder(&self, target: &Target, space: &SpaceHandle, head: &str) -> Result<PathBuf> {
+        let is_this_one = |local: &LocalTarget| {
+            self.targets.resolve_local(local).is_ok_and(|now| now.is_live() && now.id == space.review().space.id)
+        };
         let is_on_it = |repository: &git::Repository| {
             repository.has_checked_out(head)
-                || self.targets.resolve_local(&LocalTarget::Current).is_ok_and(|now| now.id == space.review().space.id)
+                || matches!(target, Target::Local(local) if is_this_one(local))
+                || is_this_one(&LocalTarget::Current)
         };
         let folder = match target {
             Target::Local(whole @ (LocalTarget::Project(_) | LocalTarget::Whole(_))) => {

@@ -4,11 +4,10 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
+use super::change::{Change, WholeChange};
 use crate::config::Provider;
-use crate::git::Target;
 use crate::review::{Layer, Level, Selection};
 
-const TARGET: &str = "A pull request, a range, a branch or a commit; without it, your branch and its uncommitted work";
 const TARGETS: &str = "\
 TARGET is one of:
   (none)             the current branch against the default branch, uncommitted work included
@@ -16,6 +15,10 @@ TARGET is one of:
   owner/repo#123     a pull request, from any folder; its URL works too
   BASE..HEAD         from the merge base of the two to HEAD
   BRANCH, COMMIT     the branch against the default branch; that one commit
+  --staged           the index against HEAD; --uncommitted is the working tree against it
+  FILE.patch, -      that patch, from a file or standard input
+  REVSET             in a Jujutsu repository: a change, a bookmark or a stack
+  TARGET -- PATH...  only those paths
   verify:DIR         the record of `quorate verify DIR`; audit:DIR likewise";
 
 /// Code review in the terminal: a panel files findings, fixed rules give a verdict, and you decide what is published.
@@ -32,8 +35,11 @@ pub enum Command {
     /// Read and triage a change while its review runs in the background
     #[command(after_help = TARGETS)]
     Open {
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: Change,
+        /// Run only the checks; R runs the seats
+        #[arg(long)]
+        no_model: bool,
         /// light, balanced or thorough
         #[arg(long)]
         level: Option<Level>,
@@ -50,8 +56,11 @@ pub enum Command {
     /// Review a change and print the result
     #[command(after_help = TARGETS)]
     Review {
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: Change,
+        /// Run only the checks
+        #[arg(long)]
+        no_model: bool,
         /// light, balanced or thorough
         #[arg(long)]
         level: Option<Level>,
@@ -61,7 +70,7 @@ pub enum Command {
         #[arg(long)]
         fail_on: Option<FailOn>,
         /// Review every pull request that waits for your review, within one budget
-        #[arg(long, conflicts_with_all = ["target", "format"])]
+        #[arg(long, conflicts_with_all = ["target", "staged", "uncommitted", "paths", "no_model", "format"])]
         inbox: bool,
         /// Tokens for all of them, in place of `budget.inbox_tokens`
         #[arg(long, requires = "inbox", value_name = "TOKENS")]
@@ -76,8 +85,8 @@ pub enum Command {
     Audit(Audit),
     /// Hand the confirmed findings of a change to a fixer, and get a patch
     Repair {
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: Change,
         /// Run the `build` command without asking
         #[arg(long)]
         yes: bool,
@@ -86,24 +95,33 @@ pub enum Command {
     Prove {
         /// The finding's id, or its first four characters
         id: String,
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: Change,
         /// Run the test without asking
         #[arg(long)]
         yes: bool,
     },
     /// Print the stored review; runs no reviewer
     Show {
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: Change,
         #[command(flatten)]
         output: Output,
+    },
+    /// For a coding agent: block until the review is handed over, then print the comments and findings
+    #[command(after_help = TARGETS)]
+    Wait {
+        #[command(flatten)]
+        change: Change,
+        /// Give up after this long, with exit status 2
+        #[arg(long, value_name = "SECONDS")]
+        timeout: Option<u64>,
     },
     /// Add another tool's findings: JSON Lines, SARIF, rdjson or an exported review
     #[command(allow_missing_positional = true)]
     Import {
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: WholeChange,
         /// The file, or - for standard input
         file: PathBuf,
         /// The name for rows that give none, or for a report's tool
@@ -116,8 +134,8 @@ pub enum Command {
     /// Write the stored review's findings to a file that `import` reads
     #[command(allow_missing_positional = true)]
     Export {
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: WholeChange,
         /// The file, or - for standard output
         file: PathBuf,
     },
@@ -135,20 +153,20 @@ pub enum Command {
     Waive {
         /// Such as engineer, or checks
         seat: String,
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: Change,
     },
     /// Send the review to GitHub
     Publish(Publish),
     /// Print who changed what and why, or one reviewer's stream
     Log {
-        #[arg(help = TARGET)]
-        target: Option<Target>,
+        #[command(flatten)]
+        change: Change,
         /// A seat, `lead`, `checks` or an imported reviewer
         #[arg(long, value_name = "REVIEWER")]
         stream: Option<String>,
         /// Every publish, reply, applied fix and command, of all changes
-        #[arg(long, conflicts_with_all = ["target", "stream"])]
+        #[arg(long, conflicts_with_all = ["target", "staged", "uncommitted", "paths", "stream"])]
         all: bool,
     },
     /// Serve the review tools to your own coding agent, over MCP on standard input and output
@@ -169,7 +187,7 @@ pub enum Command {
         #[arg(long)]
         json: bool,
     },
-    /// Choose the model that the panel runs on
+    /// Choose the model that the panel runs on, or connect a coding agent
     Setup(Setup),
     /// Check git, the configuration, the store, the token, the models, the browser and the sandbox
     Doctor {
@@ -209,6 +227,8 @@ pub enum Format {
     Text,
     Md,
     Sarif,
+    /// For a coding agent
+    Prompt,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -299,8 +319,8 @@ pub enum AuditStatus {
 
 #[derive(Args)]
 pub struct Publish {
-    #[arg(help = TARGET)]
-    pub target: Option<Target>,
+    #[command(flatten)]
+    pub change: Change,
     /// consensus (findings that a peer has confirmed) or all-open
     #[arg(long, default_value = "consensus")]
     pub selection: Selection,
@@ -329,4 +349,19 @@ pub struct Setup {
     /// The environment variable that holds the key
     #[arg(long)]
     pub api_key_env: Option<String>,
+    /// All of --mcp, --skill and --hook
+    #[arg(long)]
+    pub agent: bool,
+    /// Add Quorate to this repository's .mcp.json
+    #[arg(long)]
+    pub mcp: bool,
+    /// Add a skill that tells an agent how to wait for a review and answer it
+    #[arg(long)]
+    pub skill: bool,
+    /// Add a pre-push hook that stops a blocked branch
+    #[arg(long)]
+    pub hook: bool,
+    /// Write those without asking
+    #[arg(long)]
+    pub yes: bool,
 }

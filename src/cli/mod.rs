@@ -1,7 +1,9 @@
 //! The command line: parses, calls the parts of the app and prints. Results go to stdout; progress and errors to stderr.
 
 mod about;
+mod agents;
 mod args;
+mod change;
 mod console;
 mod exit_codes;
 mod inbox;
@@ -29,7 +31,7 @@ use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::git::Target;
 use crate::render::json;
-use crate::review::{Decision, Level, Outcome, Retry, Review, Reviewer, Ruling};
+use crate::review::{Decision, Outcome, Retry, Review, Reviewer, Ruling};
 use crate::space::{Export, ImportOptions, Triage};
 use crate::store::Journal;
 use crate::text::{count, terminal};
@@ -88,27 +90,31 @@ fn run(command: Option<Command>) -> Result<u8> {
 
 fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
     match command {
-        Command::Open { target, level } => return open(app, target.unwrap_or_default(), level),
+        Command::Open { change, level, no_model } => {
+            return open(app, change.target()?, RunOptions { level, no_model, ..RunOptions::default() });
+        }
+        Command::Wait { change, timeout } => agents::wait(app, &change.target()?, timeout)?,
         Command::Demo { json: false, .. } if std::io::stdout().is_terminal() => {
-            return open(app, Demo::target(), None);
+            return open(app, Demo::target(), RunOptions::default());
         }
-        Command::Demo { json, .. } => {
-            print_review(&*review(app, &Demo::target(), None, false)?, Output { json, format: Format::Text })?
-        }
+        Command::Demo { json, .. } => print_review(
+            &*review(app, &Demo::target(), RunOptions::default(), false)?,
+            Output { json, format: Format::Text },
+        )?,
         Command::Review { inbox: true, level, output, fail_on, budget, .. } => {
             return inbox::review(app, level, budget, output.json).map(|most_severe| status_of(most_severe, fail_on));
         }
-        Command::Review { target, level, output, fail_on, yes, .. } => {
-            let review = review(app, &target.unwrap_or_default(), level, yes)?;
+        Command::Review { change, level, no_model, output, fail_on, yes, .. } => {
+            let review = review(app, &change.target()?, RunOptions { level, no_model, ..RunOptions::default() }, yes)?;
             print_review(&review, output)?;
             return Ok(status_of(review.verdict.outcome, fail_on));
         }
         Command::Verify(arguments) => return workflows::verify(app, arguments),
         Command::Audit(arguments) => return workflows::audit(app, arguments),
-        Command::Repair { target, yes } => return workflows::repair(app, &target.unwrap_or_default(), yes),
-        Command::Prove { id, target, yes } => return workflows::prove(app, &id, &target.unwrap_or_default(), yes),
-        Command::Export { target, file } => {
-            let export = terminal::json(&Export::of(&app.targets().stored(&target.unwrap_or_default())?.review()));
+        Command::Repair { change, yes } => return workflows::repair(app, &change.target()?, yes),
+        Command::Prove { id, change, yes } => return workflows::prove(app, &id, &change.target()?, yes),
+        Command::Export { change, file } => {
+            let export = terminal::json(&Export::of(&app.targets().stored(&change.target()?)?.review()));
             if file == Path::new("-") {
                 console::print(&export)
             } else {
@@ -116,22 +122,20 @@ fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
             }?
         }
         Command::Log { all: true, .. } => console::print(&report::audit_trail(&app.spaces().audit_trail()?))?,
-        Command::Show { target, output } => {
-            print_review(&app.targets().stored(&target.unwrap_or_default())?.review(), output)?
-        }
-        Command::Import { target, file, reviewer, folder } => {
-            return import(app, &target.unwrap_or_default(), &file, reviewer.as_deref(), folder.as_deref());
+        Command::Show { change, output } => print_review(&app.targets().stored(&change.target()?)?.review(), output)?,
+        Command::Import { change, file, reviewer, folder } => {
+            return import(app, &change.target()?, &file, reviewer.as_deref(), folder.as_deref());
         }
         Command::Node { ruling, id, reason } => rule(app, ruling, &id, reason)?,
-        Command::Waive { seat, target } => {
-            let space = app.targets().stored(&target.unwrap_or_default())?;
+        Command::Waive { seat, change } => {
+            let space = app.targets().stored(&change.target()?)?;
             space.triage(Triage::Waive(Some(seat.into())))?;
             console::print(&report::verdict(&space.review()))?;
         }
         Command::Publish(arguments) => publish::run(app, &arguments)?,
-        Command::Log { target, stream, .. } => {
+        Command::Log { change, stream, .. } => {
             let journal = stream.map_or(Journal::Log, Journal::Stream);
-            console::print(&report::journal(&app.targets().stored(&target.unwrap_or_default())?.journal(&journal)?))?;
+            console::print(&report::journal(&app.targets().stored(&change.target()?)?.journal(&journal)?))?;
         }
         Command::Memory { forget: Some(Forget::Forget { id, .. }), .. } => {
             console::print(&format!(
@@ -169,27 +173,24 @@ fn open_inbox(app: &Arc<App>) -> Result<u8> {
     on_screen(|| tui::run_inbox(app, &look))
 }
 
-fn open(app: &Arc<App>, target: Target, level: Option<Level>) -> Result<u8> {
+fn open(app: &Arc<App>, target: Target, options: RunOptions) -> Result<u8> {
     let look = tui::Look::of(app)?;
     let opened = app.targets().open_to_read(announce(&target))?;
-    on_screen(|| tui::run(app, target, opened, RunOptions { level, ..RunOptions::default() }, &look))
+    on_screen(|| tui::run(app, target, opened, options, &look))
 }
 
-fn review(app: &App, target: &Target, level: Option<Level>, yes: bool) -> Result<Arc<Review>> {
+fn review(app: &App, target: &Target, options: RunOptions, yes: bool) -> Result<Arc<Review>> {
     let opened = app.targets().open(announce(target))?;
     let space = app.spaces().space(&opened.id)?;
-    if app.models().is_recorded() {
+    if options.no_model {
+        console::note("Only the built-in checks run.");
+    } else if app.models().is_recorded() {
         console::note("The checks run live; the seats replay a recorded conversation.");
     } else if !app.models().has_model() {
         console::note("No model is set up, so only the built-in checks run. `quorate setup` adds the panel.");
     }
     let granted = workflows::ask_consent(app, &opened, &space, &Workflow::Review, yes)?;
-    workflows::run(
-        app,
-        &opened,
-        &space,
-        &RunOptions { level, retry: Retry::Unfinished, granted, ..RunOptions::default() },
-    )
+    workflows::run(app, &opened, &space, &RunOptions { retry: Retry::Unfinished, granted, ..options })
 }
 
 fn outside_reviewer(name: &str) -> Result<Reviewer> {

@@ -40,6 +40,7 @@ pub(super) fn print_review(review: &Review, output: Output) -> Result<()> {
         }
         Output { format: Format::Text, .. } => console::print(&report::review(review)),
         Output { format: Format::Md, .. } => console::print(&markdown::review(review)),
+        Output { format: Format::Prompt, .. } => console::print(&crate::render::prompt::feedback(review)),
         Output { format: Format::Sarif, .. } => console::print(&terminal::json(&sarif::review(review))),
     }
 }

@@ -11,7 +11,7 @@ use crate::publish::{Plan, PlanOptions};
 use crate::text::{count, terminal};
 
 pub fn run(app: &App, arguments: &Publish) -> Result<()> {
-    let target = arguments.target.clone().unwrap_or_default();
+    let target = arguments.change.target()?;
     let space = app.targets().stored(&target)?;
     let approve_on_ship = arguments.approve_on_ship || app.config.publish.approve_on_ship;
     let plan =

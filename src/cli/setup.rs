@@ -12,6 +12,19 @@ use crate::text::name_some;
 const MAX_LISTED_MODELS: usize = 200;
 
 pub fn run(environment: &Environment, arguments: &Setup) -> Result<()> {
+    let connects_an_agent = arguments.agent || arguments.mcp || arguments.skill || arguments.hook;
+    let model_options = [&arguments.model, &arguments.base_url, &arguments.api_key_env];
+    if !connects_an_agent || arguments.provider.is_some() || model_options.iter().any(|option| option.is_some()) {
+        choose_model(environment, arguments)?;
+    }
+    if connects_an_agent {
+        return super::agents::install(environment, arguments);
+    }
+    console::note("In a clone, `quorate setup --agent` connects your coding agent.");
+    Ok(())
+}
+
+fn choose_model(environment: &Environment, arguments: &Setup) -> Result<()> {
     let provider = arguments.provider.map_or_else(|| ask_provider(environment), Ok)?;
     let is_own_server = provider == Provider::OpenAiCompatible;
     let given_or_asked = |given: &Option<String>, is_asked: bool, question: &str| match given {

@@ -32,6 +32,8 @@ pub const PUBLIC_HOST: &str = "github.com";
 #[serde(default, deny_unknown_fields)]
 pub struct Config {
     pub level: Level,
+    /// Opening a change runs only the checks, and the seats wait for a key.
+    pub open_without_model: bool,
     /// Without one, the terminal's background chooses between the two in `view`.
     pub theme: Option<String>,
     pub view: View,

@@ -1,5 +1,6 @@
 //! Tells whether work that was reviewed earlier is the work at hand, after commits, amends and changes of name.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use git2::Oid;
@@ -7,7 +8,7 @@ use git2::Oid;
 use super::likeness::Edits;
 use super::reflog;
 use super::work::{Head, Work};
-use super::{Repository, Snapshot, worktree};
+use super::{Renames, Repository, Snapshot, worktree};
 use crate::review::CommitId;
 
 impl Repository {
@@ -30,7 +31,7 @@ impl Repository {
         Some(self.git.revparse_single(name).ok()?.id())
     }
 
-    fn contains(&self, commit: &str, ancestor: &str) -> bool {
+    pub(super) fn contains(&self, commit: &str, ancestor: &str) -> bool {
         let Some(commit) = self.tip(commit) else { return false };
         let Some(ancestor) = self.tip(ancestor) else { return false };
         commit == ancestor || self.git.graph_descendant_of(commit, ancestor).unwrap_or(false)
@@ -104,6 +105,20 @@ impl Lineage<'_> {
         (was_made_again || (earlier.has_uncommitted() && was_committed_elsewhere()))
             && !self.has_its_commits(earlier, self.now)
             && !self.has_its_lines(earlier, self.now)
+    }
+
+    /// Whether every file of `earlier`, which was uncommitted, has been committed since.
+    pub fn has_been_committed(&self, earlier: &Work) -> bool {
+        if earlier.commit == self.now.commit {
+            return false;
+        }
+        let paths = |head: &str| -> Option<HashSet<String>> {
+            let entries = self.snapshot.between(&earlier.commit, head).entries(Renames::Skip).ok()?;
+            Some(entries.into_iter().map(|entry| entry.path).collect())
+        };
+        paths(&earlier.snapshot)
+            .zip(paths(&self.now.commit))
+            .is_some_and(|(then, committed)| then.is_subset(&committed))
     }
 
     /// Whether `earlier` work has left the place where it was, and is now here.

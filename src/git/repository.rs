@@ -25,6 +25,8 @@ pub struct LocalChange {
     pub title: String,
     pub description: String,
     pub snapshot: Snapshot,
+    /// Its head is what the working tree or the index holds, so an edit moves it.
+    pub follows_files: bool,
 }
 
 /// One end of a change.
@@ -52,7 +54,10 @@ impl Repository {
     }
 
     pub fn discover(folder: &Path) -> Result<Self> {
-        Self::opened(git2::Repository::discover(folder), folder)
+        match super::jujutsu::open_without_dot_git(folder) {
+            Some(git) => Ok(Self { git: git? }),
+            None => Self::opened(git2::Repository::discover(folder), folder),
+        }
     }
 
     /// The repository that git would use in `folder`, given the values of `GIT_DIR` and `GIT_WORK_TREE`.
@@ -94,7 +99,7 @@ impl Repository {
         self.git.commondir().canonicalize().unwrap_or_else(|_| self.git.commondir().to_owned())
     }
 
-    /// Uncommitted work is written below `snapshots`, never into the repository.
+    /// For a target that names commits of git's. Uncommitted work is written below `snapshots`, never into the repository.
     pub fn resolve(&self, target: &LocalTarget, snapshots: &Path) -> Result<LocalChange> {
         if let Some(branch) = worktree::unborn_branch(&self.git)
             && *target == LocalTarget::Current
@@ -139,6 +144,7 @@ impl Repository {
             label: base.map_or_else(|| head.label(), |base| format!("{}..{}", base.label(), head.label())),
             title,
             description,
+            follows_files: matches!(target, LocalTarget::Current | LocalTarget::Whole(_)),
             snapshot: Snapshot::new(common_dir, Some(objects), work.merge_base.clone(), work.snapshot.clone()),
             work,
         })
@@ -163,6 +169,7 @@ impl Repository {
             label: branch.trim_start_matches("refs/heads/").to_owned(),
             title: "Uncommitted work".to_owned(),
             description: String::new(),
+            follows_files: true,
             snapshot: Snapshot::new(common_dir, Some(objects), work.merge_base.clone(), work.snapshot.clone()),
             work,
         })
@@ -183,7 +190,7 @@ impl Repository {
     }
 
     /// This worktree's git directory, below the common one.
-    fn worktree_name(&self) -> String {
+    pub(super) fn worktree_name(&self) -> String {
         match self.git.path().file_name() {
             Some(name) if self.git.is_worktree() => format!("worktrees/{}", name.display()),
             _ => String::new(),
@@ -213,7 +220,6 @@ impl Repository {
                 head.branch = head.branch.take().or_else(|| worktree::rebased_branch(&self.git));
                 (Some(self.default_branch()?), head)
             }
-            LocalTarget::Whole(_) | LocalTarget::Project(_) => (None, self.end("HEAD")?),
             LocalTarget::Revision(name) => match self.end(name)? {
                 head if head.branch.is_some() && !is_head(name) => (Some(self.default_branch()?), head),
                 head => (self.first_parent(&head.commit)?, End { branch: None, ..head }),
@@ -223,6 +229,7 @@ impl Repository {
                 (base, head) if base.branch.is_none() && is_head(name) => (Some(base), self.end(&as_commit(head))?),
                 (base, head) => (Some(base), head),
             },
+            _ => (None, self.end("HEAD")?),
         })
     }
 
@@ -309,7 +316,7 @@ impl Repository {
     }
 
     /// A title from the first commit, which usually names the topic, and the messages as the description.
-    fn describe(&self, merge_base: Oid, head: &Commit, has_uncommitted: bool) -> (String, String) {
+    pub(super) fn describe(&self, merge_base: Oid, head: &Commit, has_uncommitted: bool) -> (String, String) {
         const MAX_COMMITS: usize = 100;
         let own_commits = || {
             let mut walk = self.git.revwalk().ok()?;
@@ -320,7 +327,8 @@ impl Repository {
             Some(commits.filter(|commit| commit.parent_count() < 2).take(MAX_COMMITS).collect::<Vec<_>>())
         };
         let message = |commit: &Commit| String::from_utf8_lossy(commit.message_bytes()).trim().to_owned();
-        let messages: Vec<String> = own_commits().unwrap_or_default().iter().rev().map(message).collect();
+        let mut messages: Vec<String> = own_commits().unwrap_or_default().iter().rev().map(message).collect();
+        messages.retain(|message| !message.is_empty());
         let later = (messages.len() > 1).then_some("later commits");
         let extras: Vec<&str> = later.into_iter().chain(has_uncommitted.then_some("uncommitted work")).collect();
         let title = match messages.first().and_then(|message| message.lines().next()) {

@@ -33,7 +33,8 @@ impl Snapshot {
     pub fn writable(&self, snapshots: &Path) -> Result<Self> {
         let objects = super::scratch::own_objects(snapshots, &self.git_dir);
         crate::home::create_private_folder(&objects)?;
-        Ok(Self::new(self.git_dir.clone(), Some(objects), self.base.clone(), self.head.clone()))
+        let writable = Self::new(self.git_dir.clone(), Some(objects), self.base.clone(), self.head.clone());
+        Ok(writable.only(self.pathspecs.to_vec()))
     }
 
     pub fn at(&self, head: &str) -> Self {
@@ -42,7 +43,7 @@ impl Snapshot {
 
     /// From `earlier`'s head to this one's.
     pub fn after(&self, earlier: &Self) -> Self {
-        self.between(&earlier.head, &self.head)
+        self.between(&earlier.head, &self.head).unnarrowed()
     }
 
     pub fn tree(&self) -> Result<String> {

@@ -38,6 +38,8 @@ pub struct Snapshot {
     merged: Arc<HashMap<git2::Oid, Vec<u8>>>,
     /// A libgit2 handle serves one thread at a time.
     idle_handles: Arc<Mutex<Vec<git2::Repository>>>,
+    /// If there are any, only the changed files that match them are listed.
+    pub pathspecs: Arc<[String]>,
     /// The merge base.
     pub base: CommitId,
     pub head: CommitId,
@@ -46,7 +48,15 @@ pub struct Snapshot {
 impl Snapshot {
     pub(super) fn new(git_dir: PathBuf, extra_objects: Option<PathBuf>, base: CommitId, head: CommitId) -> Self {
         let extra_objects = extra_objects.filter(|folder| folder.is_dir());
-        Self { git_dir, extra_objects, merged: Arc::default(), idle_handles: Arc::default(), base, head }
+        Self {
+            git_dir,
+            extra_objects,
+            merged: Arc::default(),
+            idle_handles: Arc::default(),
+            pathspecs: Arc::default(),
+            base,
+            head,
+        }
     }
 
     /// Two other commits of the same repository.
@@ -101,7 +111,8 @@ impl Snapshot {
             "-l1000",
             renames,
         ]);
-        let raw = git.args([self.base.as_str(), &self.head]).run("list the changed files", CHECK_REPOSITORY)?;
+        let git = git.args([self.base.as_str(), &self.head, "--"]).args(self.pathspecs.iter());
+        let raw = git.run("list the changed files", CHECK_REPOSITORY)?;
         let unknown = || Error::new("git listed the changed files in an unknown form", "Update git.");
         let entries = entries::parse(&raw).ok_or_else(unknown)?;
         match entries.windows(2).find(|pair| pair[0].path == pair[1].path) {

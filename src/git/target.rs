@@ -3,6 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use url::Url;
@@ -11,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::http::host_of;
 use crate::review::ForgeKind;
 
-const FORMS: &str = "Give a pull request (123, owner/repo#123 or its URL), a branch, a commit or BASE..HEAD.";
+const FORMS: &str = "Give a pull request (123, owner/repo#123 or its URL), a branch, a commit, BASE..HEAD or a patch.";
 
 /// A repository on a forge. Lowercase, because forges ignore case and one repository must have one name.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -99,7 +100,18 @@ pub struct PullLink {
 pub enum LocalTarget {
     /// The current branch, with uncommitted work.
     Current,
-    /// A branch or a commit.
+    /// The index against `HEAD`.
+    Staged,
+    /// The working tree against `HEAD`.
+    Uncommitted,
+    PatchFile(PathBuf),
+    PatchText(Arc<[u8]>),
+    /// Only some paths of a change, as they were typed.
+    Part {
+        whole: Box<Target>,
+        paths: Vec<String>,
+    },
+    /// A branch, a commit or a Jujutsu revset.
     Revision(String),
     Range {
         base: String,
@@ -123,6 +135,35 @@ pub enum Target {
     Url(PullRef),
 }
 
+impl LocalTarget {
+    /// A patch or a part of a pull request may be anybody's code.
+    pub fn is_users_own(&self) -> bool {
+        match self {
+            Self::PatchFile(_) | Self::PatchText(_) => false,
+            Self::Part { whole, .. } => matches!(&**whole, Target::Local(local) if local.is_users_own()),
+            _ => true,
+        }
+    }
+}
+
+impl Target {
+    /// With no paths, it stays whole.
+    pub fn only(self, paths: Vec<String>) -> Self {
+        if paths.is_empty() { self } else { Self::Local(LocalTarget::Part { whole: Box::new(self), paths }) }
+    }
+
+    /// The file or folder that it names, if it names one.
+    pub fn path(&self) -> Option<&PathBuf> {
+        match self {
+            Self::Local(LocalTarget::Project(path) | LocalTarget::Whole(path) | LocalTarget::PatchFile(path)) => {
+                Some(path)
+            }
+            Self::Local(LocalTarget::Part { whole, .. }) => whole.path(),
+            _ => None,
+        }
+    }
+}
+
 impl Default for Target {
     fn default() -> Self {
         Self::Local(LocalTarget::Current)
@@ -138,6 +179,18 @@ impl FromStr for Target {
         match text.split_once(':') {
             Some(("verify", folder)) => return Ok(Self::Local(LocalTarget::Project(folder.into()))),
             Some(("audit", folder)) => return Ok(Self::Local(LocalTarget::Whole(folder.into()))),
+            _ => {}
+        }
+        if let Some((whole, paths)) = format!(" {text}").split_once(" -- ") {
+            let whole = if whole.trim().is_empty() { Self::default() } else { whole.parse()? };
+            return Ok(whole.only(shell_words::split(paths).map_err(|_| unknown())?));
+        }
+        match text {
+            "--staged" => return Ok(Self::Local(LocalTarget::Staged)),
+            "--uncommitted" => return Ok(Self::Local(LocalTarget::Uncommitted)),
+            _ if !text.contains("://") && (text == "-" || crate::paths::has_extension(text, &["patch", "diff"])) => {
+                return Ok(Self::Local(LocalTarget::PatchFile(text.into())));
+            }
             _ => {}
         }
         if text.contains("://") {

@@ -5,6 +5,10 @@ use serde::{Deserialize, Serialize};
 use super::reflog::LogMark;
 use crate::review::CommitId;
 
+/// The bases of work that is compared with `HEAD`, wherever that is. No branch can have such a name.
+pub(super) const STAGED: &str = ":staged";
+pub(super) const UNCOMMITTED: &str = ":uncommitted";
+
 /// What a local change goes by.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub enum Head {
@@ -34,6 +38,10 @@ pub struct Work {
 }
 
 impl Work {
+    pub fn is_against_head(&self) -> bool {
+        self.base.ends_with(STAGED) || self.base.ends_with(UNCOMMITTED)
+    }
+
     pub(super) fn has_uncommitted(&self) -> bool {
         self.snapshot != self.commit
     }

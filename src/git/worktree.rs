@@ -43,21 +43,20 @@ pub fn snapshot_on(
     head: Option<&git2::Commit>,
     objects: &Path,
 ) -> Result<Option<String>> {
-    let Some(workdir) = repository.workdir() else { return Ok(None) };
-    fs::create_dir_all(objects).at_path("create", objects)?;
-    let scratch = tempfile::tempdir_in(objects).at_path("write in", objects)?;
-    let index = scratch.path().join("index");
-    let own_index = repository.path().join("index");
-    if own_index.exists() {
-        copy_with_time(&own_index, &index).at_path("copy", &own_index)?;
-    }
-    let git = || {
-        Git::new(repository.path(), workdir)
-            .env("GIT_WORK_TREE", workdir)
-            .env("GIT_INDEX_FILE", &index)
-            .env("GIT_OBJECT_DIRECTORY", objects)
-            .alternate(&repository.commondir().join("objects"))
-    };
+    commit_index(repository, head, &repository.path().join("index"), objects, add_everything)
+}
+
+/// Like [`snapshot_on`], for only what is staged, in `index` or else in the repository's own.
+pub fn snapshot_index(
+    repository: &git2::Repository,
+    head: Option<&git2::Commit>,
+    index: Option<&Path>,
+    objects: &Path,
+) -> Result<Option<String>> {
+    commit_index(repository, head, index.unwrap_or(&repository.path().join("index")), objects, |_, _| Ok(()))
+}
+
+fn add_everything(git: &dyn Fn() -> Git, workdir: &Path) -> Result<()> {
     let add = |pathspecs: Vec<u8>| {
         let add = git().args(["-c", "core.safecrlf=false", "add", "--all"]);
         add.args(["--pathspec-from-file=-", "--pathspec-file-nul"]).input(pathspecs).run(WHAT, NEXT_STEP)
@@ -67,6 +66,32 @@ pub fn snapshot_on(
         let untracked = git().args(["ls-files", "-z", "--others", "--exclude-standard"]).run(WHAT, NEXT_STEP)?;
         add(without_empty_repositories(workdir, &untracked))?;
     }
+    Ok(())
+}
+
+/// Commits a copy of `own_index`, after `edit` has had its turn on the copy.
+fn commit_index(
+    repository: &git2::Repository,
+    head: Option<&git2::Commit>,
+    own_index: &Path,
+    objects: &Path,
+    edit: impl FnOnce(&dyn Fn() -> Git, &Path) -> Result<()>,
+) -> Result<Option<String>> {
+    let Some(workdir) = repository.workdir() else { return Ok(None) };
+    fs::create_dir_all(objects).at_path("create", objects)?;
+    let scratch = tempfile::tempdir_in(objects).at_path("write in", objects)?;
+    let index = scratch.path().join("index");
+    if own_index.exists() {
+        copy_with_time(own_index, &index).at_path("copy", own_index)?;
+    }
+    let git = || {
+        Git::new(repository.path(), workdir)
+            .env("GIT_WORK_TREE", workdir)
+            .env("GIT_INDEX_FILE", &index)
+            .env("GIT_OBJECT_DIRECTORY", objects)
+            .alternate(&repository.commondir().join("objects"))
+    };
+    edit(&git, workdir)?;
     let tree = git().args(["write-tree"]).text(WHAT, NEXT_STEP)?;
     let merged = merge_heads(repository);
     if merged.is_empty() && head.is_some_and(|head| tree == head.tree_id().to_string()) {
@@ -88,7 +113,7 @@ fn without_empty_repositories(workdir: &Path, untracked: &[u8]) -> Vec<u8> {
 }
 
 /// Git compares the index's own time with each file's to notice edits made within one tick of the clock.
-fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
+pub fn copy_with_time(from: &Path, to: &Path) -> std::io::Result<()> {
     let modified = fs::metadata(from)?.modified()?;
     fs::copy(from, to)?;
     File::options().write(true).open(to)?.set_modified(modified)

@@ -36,6 +36,10 @@ pub struct PipelineOptions {
     /// Tokens that this run may spend, if fewer than the round's budget.
     pub allowance: Option<u64>,
     pub cancel: CancellationToken,
+    /// The person has asked that no seat runs.
+    pub no_model: bool,
+    /// A new head is an edit of the working tree, which nobody has asked to have reviewed.
+    pub follows_an_edit: bool,
 }
 
 impl Pipeline<'_> {

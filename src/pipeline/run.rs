@@ -56,10 +56,19 @@ impl Pipeline<'_> {
         if is_at(&space.refresh()?.space, opened) {
             return if opened.is_stored { Ok(()) } else { space.note_current(&opened.snapshot) };
         }
-        let options = PipelineOptions::default();
+        let options = PipelineOptions { follows_an_edit: opened.is_live(), ..PipelineOptions::default() };
         let (lock, _) = wait_for_run(space, &options.cancel)?;
         self.analyse(opened, space, &options, None)?;
         space.end_run(&lock)
+    }
+
+    /// Brings the diff and the checks to an edit of the working tree. It asks no model.
+    pub fn follow_edit(&self, opened: &Opened, space: &SpaceHandle, run: &Lock) -> Result<()> {
+        // The seats of a run that has died must go on holding the verdict.
+        space.end_run(run)?;
+        self.analyse(opened, space, &PipelineOptions { follows_an_edit: true, ..PipelineOptions::default() }, None)?;
+        space.recall()?;
+        self.targets.remember(opened)
     }
 
     /// Starts a round if the head is new, and settles the level, the gates and, given `retry`, who is to run.
@@ -91,11 +100,16 @@ impl Pipeline<'_> {
                 space.note_current(&opened.snapshot.base, &opened.snapshot.head, tree.clone());
             }
             if let Some(analysis) = analysis.clone() {
-                rounds::begin(space, opened, analysis)?;
-                extras.entries.push(rounds::checks_stream_entry(space));
+                let number = space.meta.round.number;
+                rounds::begin(space, opened, analysis, options.follows_an_edit)?;
+                if space.meta.round.number != number {
+                    extras.entries.push(rounds::checks_stream_entry(space));
+                }
             }
             // Merely looking at a review again does not change the level at which it was run.
-            let kept_level = (!is_new && options.retry == Retry::Interrupted).then_some(space.meta.level);
+            let is_an_edit = is_new && space.meta.round.follows_an_edit;
+            let kept_level =
+                (is_an_edit || (!is_new && options.retry == Retry::Interrupted)).then_some(space.meta.level);
             self.apply_settings(space, options.level.or(kept_level), &repository);
             let wanted = space.meta.level.seats();
             space
@@ -104,7 +118,15 @@ impl Pipeline<'_> {
                 .seats
                 .retain(|seat, _| !is_new || !matches!(seat, Reviewer::Seat(seat) if !wanted.contains(seat)));
             self.seat_panel(space, retry);
-            if is_new || space.meta.round.seats.values().any(|run| run.state == SeatState::Running) {
+            let round = &mut space.meta.round;
+            if retry.is_some() {
+                round.awaits_seats = false;
+            } else if options.no_model || (is_an_edit && self.models.has_model()) {
+                round.awaits_seats = !round.has_had_a_panel();
+            }
+            if is_an_edit {
+                space.meta.status = SpaceStatus::AwaitingApproval;
+            } else if is_new || space.meta.round.seats.values().any(|run| run.state == SeatState::Running) {
                 space.meta.status = SpaceStatus::InProgress;
             }
             Ok(())

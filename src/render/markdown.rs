@@ -10,7 +10,7 @@ pub fn review(review: &Review) -> String {
     let bullets = |items: Vec<String>| items.iter().map(|item| format!("- {item}")).collect::<Vec<_>>().join("\n");
     let files = count(review.space.change.files.len(), "file");
     let mut blocks = vec![
-        format!("# {}: {}", verdict.outcome.title(), line(&meta.title)),
+        format!("# {}: {}", meta.verdict_title(verdict.outcome), line(&meta.title)),
         format!(
             "{} at {}, {files}, round {}, confidence {:.2}",
             code(&meta.label),

@@ -17,6 +17,7 @@ pub fn assess(space: &Space, groups: &[Arc<Group>], coverage: &Coverage) -> Vec<
             .round
             .measured
             .iter()
+            .chain(&space.meta.round.earlier_failures)
             .chain(&space.change.measured)
             .find(|axis| axis.name == name)
             .cloned()
@@ -39,6 +40,8 @@ pub fn assess(space: &Space, groups: &[Arc<Group>], coverage: &Coverage) -> Vec<
             AxisName::Performance => measured(*name),
         };
         axis.gated = space.meta.gates.get(name).copied().unwrap_or(axis.gated);
+        // Whoever switches that gate off counts on the seats, and here they were left out.
+        axis.gated |= *name == AxisName::Coverage && space.meta.round.awaits_seats;
         axis
     };
     AxisName::ALL.iter().map(axis).collect()

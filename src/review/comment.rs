@@ -56,6 +56,9 @@ pub struct Comment {
     pub lines: Option<CommentedLines>,
     /// A later round changed those lines.
     pub outdated: bool,
+    /// The lines that it was on until then, in case they come back.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub lost_lines: Option<CommentedLines>,
     /// What the person last finished. The title is the first line, and is only for lists.
     pub wording: Wording,
     /// Words for it that the person has not finished.
@@ -77,6 +80,7 @@ impl Comment {
             path: path.map(str::to_owned),
             lines,
             outdated: false,
+            lost_lines: None,
             wording: Wording { priority: Priority::P3, title: String::new(), body: String::new(), replacement: None },
             draft: None,
             state: CommentState::Open,

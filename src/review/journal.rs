@@ -84,6 +84,10 @@ pub enum Act {
     Imported,
     #[strum(to_string = "no review was taken from a workflow")]
     NoWorkflowReview,
+    #[strum(to_string = "handed the review over")]
+    HandedOver,
+    #[strum(to_string = "answered")]
+    Answered,
     #[strum(to_string = "said")]
     Said,
     #[strum(to_string = "refused")]
@@ -96,7 +100,10 @@ impl Act {
     /// Whether it reaches, or tries to reach, the forge, a file of the user's or a command.
     pub fn reaches_outside(self) -> bool {
         use Act::*;
-        !matches!(self, Waived | SetPriority | Imported | NoWorkflowReview | Said | Refused | Stopped)
+        !matches!(
+            self,
+            Waived | SetPriority | Imported | NoWorkflowReview | HandedOver | Answered | Said | Refused | Stopped
+        )
     }
 }
 

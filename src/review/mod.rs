@@ -5,6 +5,7 @@
 
 mod actions;
 mod anchor_index;
+mod answer;
 mod assessment;
 mod audit;
 mod axes;
@@ -20,12 +21,14 @@ mod coverage;
 mod disagreement;
 mod dismissal_search;
 mod duplicates;
+mod edits;
 mod faults;
 mod finding;
 mod fixing;
 mod forge_ids;
 mod forge_kind;
 mod grouping;
+mod handover;
 mod inheritance;
 mod item;
 mod journal;
@@ -54,6 +57,7 @@ mod writable;
 mod tests;
 
 pub use actions::Undo;
+pub use answer::{AgentAnswer, Handover};
 pub use assessment::{Review, StatusChange};
 pub use audit::{Audit, Badge, Cluster, ClusterState, Manifest, Stage, Tier, Version};
 pub use axis::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates, VISUAL_CHANGE};

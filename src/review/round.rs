@@ -55,6 +55,12 @@ pub struct RoundState {
     pub shortfalls: BTreeMap<Reviewer, u32>,
     /// For an audit, the tree that the user's folder held when it was last looked at.
     pub current_tree: String,
+    /// An edit of the working tree started it, and not a request for a review.
+    pub follows_an_edit: bool,
+    /// Its seats have been left out until somebody asks for them.
+    pub awaits_seats: bool,
+    /// Measured axes that failed before that edit.
+    pub earlier_failures: Vec<Axis>,
 }
 
 impl RoundState {

@@ -5,10 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::answer::{AgentAnswer, Handover};
 use super::space_id::SpaceId;
 use super::{
-    Audit, Change, ChangedFile, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest,
-    Reply, ReviewId, Reviewer, Round, RoundState, SimilarDismissals, SyncedMarks, Verification,
+    Audit, Change, ChangedFile, Comment, Conversation, Gates, Level, Node, NodeId, Outcome, Parts, Publication,
+    PublishRequest, Reply, ReviewId, Reviewer, Round, RoundState, SimilarDismissals, SyncedMarks, Verification,
 };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -46,6 +47,9 @@ pub struct Meta {
     pub synced_marks: SyncedMarks,
     /// A copy in which a patch is tried, and which is removed afterwards.
     pub is_trial: bool,
+    /// If there are any, only the paths that match them are reviewed.
+    pub part: Vec<String>,
+    pub handover: Handover,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -72,6 +76,11 @@ impl Meta {
     pub fn current_walkthrough(&self) -> Option<&str> {
         let current = self.walkthrough.as_ref().filter(|walkthrough| walkthrough.round == self.round.number);
         current.map(|walkthrough| walkthrough.text.as_str())
+    }
+
+    /// A verdict on some paths must not pass for one on the change.
+    pub fn verdict_title(&self, outcome: Outcome) -> String {
+        format!("{}{}", outcome.title(), if self.part.is_empty() { "" } else { ", for a part" })
     }
 
     /// Whether this review on the forge was sent from this space.
@@ -105,6 +114,8 @@ pub struct Space {
     pub groups: Arc<Vec<Vec<NodeId>>>,
     pub comments: BTreeMap<NodeId, Arc<Comment>>,
     pub replies: BTreeMap<NodeId, Arc<Reply>>,
+    /// What coding agents have said to comments and findings.
+    pub answers: Arc<BTreeMap<NodeId, Vec<AgentAnswer>>>,
     /// For each lead that resembles something dismissed before.
     pub recalled: Arc<BTreeMap<NodeId, SimilarDismissals>>,
     /// What the person has marked viewed.

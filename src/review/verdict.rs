@@ -80,6 +80,14 @@ pub fn finalize(space: &Space, items: &[ReviewItem], axes: &[Axis], disagreement
     if outcome == Outcome::Ship {
         reasons.insert(0, Reason::new(outcome, "no open P0 or P1, and every gate is clear".to_owned()));
     }
+    if meta.round.awaits_seats {
+        reasons.push(Reason::new(Outcome::Ship, "no model has reviewed this version".to_owned()));
+    }
+    if !meta.part.is_empty() {
+        let text = format!("only a part of the change was reviewed: {}", meta.part.join(", "));
+        reasons
+            .insert(reasons.partition_point(|reason| reason.outcome > Outcome::Ship), Reason::new(Outcome::Ship, text));
+    }
     let deciding: Vec<&ReviewItem> = live.iter().copied().filter(|item| demands(item) == outcome).collect();
     let basis = match outcome {
         Outcome::Ship => confidence_in_ship(meta, &live),

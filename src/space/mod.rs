@@ -4,6 +4,7 @@ mod comments;
 mod diagnostics;
 mod export;
 mod handle;
+mod handover;
 mod import;
 mod logs;
 mod memory;

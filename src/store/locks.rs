@@ -17,6 +17,8 @@ pub enum LockKind {
     Screen,
     /// Held by an agent while it waits for the person to publish.
     Request,
+    /// Shared by the agents that wait for the review to be handed over.
+    Waiting,
 }
 
 /// Held until dropped.

@@ -5,6 +5,7 @@ mod dismissals;
 mod file;
 mod journal;
 mod locks;
+mod metas;
 mod migration;
 mod records;
 mod signals;

@@ -43,6 +43,7 @@ pub fn refresh(
             "viewed" => space.viewed = Arc::new(serde_json::from_slice(json)?),
             "read" => space.read = Arc::new(serde_json::from_slice(json)?),
             "conversation" => space.conversation = Arc::new(serde_json::from_slice(json)?),
+            "answers" => space.answers = Arc::new(serde_json::from_slice(json)?),
             "kind" => space.kind = Arc::new(serde_json::from_slice(json)?),
             name if name.starts_with(COMMENT) => {
                 let comment: Comment = serde_json::from_slice(json)?;
@@ -77,6 +78,7 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
         ("viewed".to_owned(), json_if_replaced(Some(&before.viewed), &after.viewed)),
         ("read".to_owned(), json_if_replaced(Some(&before.read), &after.read)),
         ("conversation".to_owned(), json_if_replaced(Some(&before.conversation), &after.conversation)),
+        ("answers".to_owned(), json_if_replaced(Some(&before.answers), &after.answers)),
         ("kind".to_owned(), json_if_replaced(Some(&before.kind), &after.kind)),
     ];
     let mut replaced = Vec::new();

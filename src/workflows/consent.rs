@@ -82,7 +82,7 @@ impl Workflows<'_> {
 
     /// Consent is not enough to run someone else's code unconfined.
     fn check_confinement(&self, opened: &Opened, permission: &Permission) -> Result<()> {
-        let is_own = matches!(opened.source, Source::Local(_));
+        let is_own = matches!(&opened.source, Source::Local(local) if local.is_users_own());
         if permission.class != ActionClass::RunCommand || is_own || self.config.sandbox.allow_unconfined {
             return Ok(());
         }

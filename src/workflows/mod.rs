@@ -90,6 +90,8 @@ pub struct RunOptions {
     /// Tokens that this run may spend, if fewer than the round's budget.
     pub allowance: Option<u64>,
     pub cancel: CancellationToken,
+    /// Only the checks run.
+    pub no_model: bool,
     pub workflow: Workflow,
     /// What the person has agreed to.
     pub granted: Vec<Permission>,
@@ -97,7 +99,14 @@ pub struct RunOptions {
 
 impl RunOptions {
     fn for_pipeline(&self) -> PipelineOptions {
-        PipelineOptions { level: self.level, retry: self.retry, allowance: self.allowance, cancel: self.cancel.clone() }
+        PipelineOptions {
+            level: self.level,
+            retry: self.retry,
+            allowance: self.allowance,
+            cancel: self.cancel.clone(),
+            no_model: self.no_model,
+            follows_an_edit: false,
+        }
     }
 }
 
@@ -119,7 +128,9 @@ impl Workflows<'_> {
         self.targets.remember(opened)?;
         let (lock, was_attached) = wait_for_run(space, &options.cancel)?;
         let retry = if was_attached { Retry::Nothing } else { options.retry };
-        let has_seats = options.allowance != Some(0) && !matches!(opened.source, Source::Local(LocalTarget::Whole(_)));
+        let has_seats = !options.no_model
+            && options.allowance != Some(0)
+            && !matches!(opened.source, Source::Local(LocalTarget::Whole(_)));
         let retry = has_seats.then_some(retry);
         let result = self
             .pipeline

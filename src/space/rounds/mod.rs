@@ -1,6 +1,7 @@
 //! Starts a round: what was known about the old head is carried over to the new one.
 
 mod anchors;
+mod comments;
 mod premises;
 mod rereading;
 
@@ -21,12 +22,17 @@ use crate::review::{
 };
 use crate::store::{Entry, Journal};
 
-pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<()> {
+pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis, follows_an_edit: bool) -> Result<()> {
     let earlier = space.clone();
     let snapshot = &opened.snapshot;
     let meta = &mut space.meta;
     meta.round = earlier.meta.round.next(snapshot.base.clone(), snapshot.head.clone());
+    if follows_an_edit && earlier.meta.round.number > 0 {
+        let has_new_commit = snapshot.at(&earlier.meta.round.head).committed_head() != snapshot.committed_head();
+        earlier.continue_into(&mut meta.round, has_new_commit);
+    }
     let RoundState { number, base, head, .. } = meta.round.clone();
+    meta.rounds.retain(|round| round.number != number);
     meta.rounds.push(Round { number, base, head, was_seen: false });
     if earlier.audit().is_some() {
         // An audit's tokens add up until it starts anew.
@@ -59,7 +65,7 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis) -> Result<(
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
     // After a force push the old head may be gone; the stored excerpts then stand in for it.
-    let heads = snapshot.between(&earlier.meta.round.head, &snapshot.head);
+    let heads = snapshot.between(&earlier.meta.round.head, &snapshot.head).unnarrowed();
     let between_heads = heads.entries(Renames::Find).ok();
     let touched: Option<HashSet<&str>> = between_heads
         .as_ref()
@@ -102,7 +108,7 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
         for id in ids {
             if let Some(comment) = space.comments.get_mut(id).map(Arc::make_mut) {
                 comment.path = Some(path.to_owned());
-                update.move_comment(comment);
+                comments::carry_over(comment, &update, new.as_ref().map(|file| &file.text));
             }
             if let Some(node) = space.nodes.get_mut(id).map(Arc::make_mut) {
                 node.finding.path = Some(path.to_owned());
@@ -173,6 +179,7 @@ pub fn describe(space: &mut Space, opened: &Opened) {
         _ => {}
     }
     space.meta.label.clone_from(&opened.label);
+    space.meta.part = opened.snapshot.pathspecs.to_vec();
     space.meta.repository.clone_from(&opened.repository);
     space.meta.title = redact::mask(&opened.title).into_owned();
     space.meta.description = redact::mask(&opened.description).into_owned();

@@ -3,9 +3,8 @@
 use std::path::{Path, PathBuf};
 
 use crate::error::{Error, Result};
-use crate::git::{LocalTarget, Repository, snapshot_folder};
-use crate::home::create_private_folder;
-use crate::space::{Opened, Source, Targets, space_id};
+use crate::git::{LocalTarget, Repository};
+use crate::space::{Opened, Source, Targets};
 
 impl Targets<'_> {
     fn folder(&self, written: &Path) -> Result<PathBuf> {
@@ -15,12 +14,9 @@ impl Targets<'_> {
 
     pub fn resolve_project(&self, written: &Path) -> Result<Opened> {
         let folder = self.folder(written)?;
-        let home = &self.environment.home;
-        let id = space_id(&format!("verify\n{}", folder.display()));
-        let repository = home.data.join("projects").join(&id.0);
-        create_private_folder(&repository)?;
+        let (id, snapshot) = self.identify_project(&folder)?;
         Ok(Opened {
-            snapshot: snapshot_folder(&folder, &repository, &[&home.config, &home.data, &home.cache])?,
+            snapshot,
             id,
             label: format!("verify:{}", folder.file_name().unwrap_or_default().display()),
             repository: folder.display().to_string(),

@@ -2,6 +2,8 @@
 
 mod folders;
 mod local_spaces;
+mod moved_projects;
+mod parts;
 
 use std::path::PathBuf;
 
@@ -48,6 +50,11 @@ impl Opened {
     /// Whether it is every file of a folder, with no base to compare with.
     pub fn is_whole(&self) -> bool {
         matches!(self.source, Source::Local(LocalTarget::Project(_) | LocalTarget::Whole(_)))
+    }
+
+    /// Whether an open screen follows edits to it as they are made.
+    pub fn is_live(&self) -> bool {
+        self.workdir.is_some() && !self.is_whole()
     }
 
     /// A snapshot whose base holds the settings that count. A whole folder is the user's own, so its settings do.
@@ -164,22 +171,31 @@ impl Targets<'_> {
         match target {
             LocalTarget::Project(folder) => self.resolve_project(folder),
             LocalTarget::Whole(folder) => self.resolve_whole(folder),
+            LocalTarget::Part { whole, paths } => self.resolve_part(whole, paths),
             _ => self.resolve_in(&self.repository()?, target),
         }
     }
 
     pub fn resolve_in(&self, repository: &Repository, target: &LocalTarget) -> Result<Opened> {
-        let snapshots = self.environment.home.snapshots();
-        let has_uncommitted = matches!(target, LocalTarget::Current | LocalTarget::Whole(_));
-        if has_uncommitted {
-            create_private_folder(&snapshots)?;
+        let (whole, paths) = match target {
+            LocalTarget::Part { whole, paths } if let Target::Local(whole) = &**whole => (whole, &paths[..]),
+            _ => (target, &[][..]),
+        };
+        if matches!(
+            whole,
+            LocalTarget::Current | LocalTarget::Staged | LocalTarget::Uncommitted | LocalTarget::Whole(_)
+        ) {
+            create_private_folder(&self.environment.home.snapshots())?;
         }
         self.follow_moved_clone(repository)?;
-        let mut change = repository.resolve(target, &snapshots)?;
+        let mut change = repository.resolve_any(whole, self.environment)?;
+        if !paths.is_empty() {
+            repository.narrow(&mut change, paths, &self.environment.folder)?;
+        }
         if let LocalTarget::Whole(folder) = target {
             // Each worktree has one audit, whatever it has checked out.
             change.key = format!("audit\n{}", folder.display());
-            change.work.base = "audit".to_owned();
+            change.work.base = local_spaces::AUDIT.to_owned();
             change.work.head = Head::Fixed(change.work.worktree.clone());
         }
         // The demo's folder differs from run to run, but its recording names findings by id.
@@ -195,7 +211,7 @@ impl Targets<'_> {
             snapshot: change.snapshot,
             entries: Vec::new(),
             source: Source::Local(target.clone()),
-            workdir: if has_uncommitted { repository.workdir().map(PathBuf::from) } else { None },
+            workdir: if change.follows_files { repository.workdir().map(PathBuf::from) } else { None },
             is_stored: false,
         })
     }

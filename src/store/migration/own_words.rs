@@ -60,6 +60,7 @@ pub fn migrate(txn: &WriteTransaction, space: &str) -> Result<(), Failure> {
 fn comment(node: &Node, position: usize) -> Comment {
     let lines = node.finding.anchor().zip(node.excerpt.clone());
     Comment {
+        lost_lines: None,
         id: node.id.clone(),
         round: node.round,
         position,
