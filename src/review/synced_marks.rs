@@ -22,8 +22,8 @@ pub enum ForgeMark {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 enum SyncedMark {
-    /// With the file's [`version`] at the time.
-    Viewed(String),
+    /// With the file's [`version`] at the time, and the commit that it was compared with.
+    Viewed { version: String, base: CommitId },
     /// A mark was sent or taken back, and no answer came.
     Unsure,
 }
@@ -31,7 +31,6 @@ enum SyncedMark {
 /// What the forge was last known to have.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct SyncedMarks {
-    head: CommitId,
     /// Unviewed files are left out.
     files: BTreeMap<String, SyncedMark>,
 }
@@ -40,35 +39,45 @@ fn version(file: &ChangedFile) -> String {
     digest(12, file.parts.iter().map(|part| &part.0))
 }
 
+impl SyncedMark {
+    fn is_of_another_version(&self, file: &ChangedFile) -> bool {
+        matches!(self, Self::Viewed { version: earlier, .. } if *earlier != version(file))
+    }
+}
+
 impl SyncedMarks {
-    /// Brings into `viewed` what the person has marked and unmarked on the forge. `change` and `marks` are of `head`.
+    /// Brings into `viewed` what the person has marked and unmarked on the forge. `marks` must be of the same head as
+    /// `change`, which starts at `base`.
     pub fn adopt(
         &mut self,
-        head: &CommitId,
         marks: &HashMap<String, ForgeMark>,
         change: &Change,
+        base: &CommitId,
         viewed: &mut Arc<Parts>,
     ) {
-        let before = std::mem::replace(self, Self { head: head.clone(), files: BTreeMap::new() });
+        let mut before = std::mem::take(&mut self.files);
         for file in &change.files {
-            let Some(mark) = marks.get(&file.path) else { continue };
-            let version = version(file);
-            // At the same head, a mark that the forge still has is the old one, even if a new base has changed the diff.
-            let known = match before.files.get(&file.path) {
-                Some(SyncedMark::Viewed(earlier)) if *earlier != version && before.head != *head => None,
-                known => known,
-            };
-            match (mark, known) {
-                (ForgeMark::Viewed, None) if !viewed.covers(file) => {
-                    Arc::make_mut(viewed).add(&file.path, file.parts.iter().cloned());
+            let known = before.remove(&file.path);
+            let is_viewed_here = viewed.covers(file);
+            let is_outdated = known.as_ref().is_some_and(|known| known.is_of_another_version(file));
+            match (marks.get(&file.path), known) {
+                (Some(ForgeMark::Viewed), _) if is_viewed_here => self.note_known(file, base, true),
+                (Some(ForgeMark::Viewed), Some(SyncedMark::Viewed { version, base: earlier }))
+                    if is_outdated && earlier != *base =>
+                {
+                    // A new base changes the diff but not the file, so this may still be the mark of the old diff.
+                    self.files.insert(file.path.clone(), SyncedMark::Viewed { version, base: earlier });
                 }
-                (ForgeMark::Unviewed, Some(SyncedMark::Viewed(_))) if viewed.covers(file) => {
+                (Some(ForgeMark::Viewed), known) => {
+                    if known.is_none() || is_outdated {
+                        Arc::make_mut(viewed).add(&file.path, file.parts.iter().cloned());
+                    }
+                    self.note_known(file, base, true);
+                }
+                (Some(ForgeMark::Unviewed), Some(SyncedMark::Viewed { .. })) if is_viewed_here && !is_outdated => {
                     Arc::make_mut(viewed).remove(&file.path);
                 }
                 _ => {}
-            }
-            if *mark == ForgeMark::Viewed {
-                self.files.insert(file.path.clone(), SyncedMark::Viewed(version));
             }
         }
     }
@@ -78,7 +87,7 @@ impl SyncedMarks {
         change.files.iter().filter_map(|file| {
             let is_viewed = viewed.covers(file);
             let is_in_step = match self.files.get(&file.path) {
-                Some(SyncedMark::Viewed(_)) => is_viewed,
+                Some(mark @ SyncedMark::Viewed { .. }) => is_viewed || mark.is_of_another_version(file),
                 Some(SyncedMark::Unsure) => false,
                 None => !is_viewed,
             };
@@ -91,9 +100,10 @@ impl SyncedMarks {
         self.files.insert(file.path.clone(), SyncedMark::Unsure);
     }
 
-    pub fn note_sent(&mut self, file: &ChangedFile, is_viewed: bool) {
+    /// The forge is known to have this mark, or to have none.
+    pub fn note_known(&mut self, file: &ChangedFile, base: &CommitId, is_viewed: bool) {
         if is_viewed {
-            self.files.insert(file.path.clone(), SyncedMark::Viewed(version(file)));
+            self.files.insert(file.path.clone(), SyncedMark::Viewed { version: version(file), base: base.clone() });
         } else {
             self.files.remove(&file.path);
         }

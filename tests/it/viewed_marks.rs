@@ -85,6 +85,36 @@ fn a_mark_on_an_older_version_counts_on_neither_side() {
 }
 
 #[test]
+fn a_file_viewed_again_in_the_browser_after_a_push_counts() {
+    let (world, github) = hosted();
+    github.state().mark_viewed("notes.txt");
+    open(&world).wait_for("me 1/2").press("q").exit_status();
+    world.commit("More", &[("notes.txt", "second\n")]);
+    github.push(&world);
+    github.state().mark_viewed("notes.txt");
+    open(&world).wait_for("round 2").wait_for("me 1/2");
+}
+
+#[test]
+fn a_mark_that_github_keeps_although_a_new_base_has_changed_the_diff_does_not_count() {
+    let (world, github) = hosted();
+    github.state().mark_viewed("notes.txt");
+    open(&world).wait_for("me 1/2").press("q").exit_status();
+    // The file at the head stays as it is, but now overwrites what the base branch has gained.
+    world.git(&["switch", "--quiet", "main"]);
+    world.commit("Theirs", &[("notes.txt", "important\n")]);
+    world.git(&["switch", "--quiet", "topic"]);
+    world.git(&["merge", "--quiet", "--no-edit", "--strategy=ours", "main"]);
+    github.push(&world);
+    let mut terminal = open(&world);
+    terminal.wait_for("round 2").press(" ");
+    // The marks are read before any is sent.
+    wait_on_github(&github, "cart.py", "VIEWED");
+    assert_eq!(each(&world.show(PULL)["files"], "viewed"), json!([true, false]));
+    assert_eq!(github.state().viewed_state("notes.txt"), "VIEWED");
+}
+
+#[test]
 fn a_token_that_may_not_mark_is_reported_and_the_mark_stays() {
     let (world, github) = hosted();
     github.state().pulls.refuses_marks = true;

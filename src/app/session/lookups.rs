@@ -48,10 +48,13 @@ impl OpenReview {
             }
             Lookup::Logs(jobs) => {
                 let repo = self.app.targets().pull_of(&self.target)?.repo;
+                let mut fetched = 0;
                 for job in &jobs {
-                    self.space.keep_log(*job, self.app.forges.job_log(&repo, *job))?;
+                    let log = self.app.forges.job_log(&repo, *job);
+                    fetched += usize::from(log.is_ok());
+                    self.space.keep_log(*job, log)?;
                 }
-                Update::Done(format!("Asked for {}", count(jobs.len(), "log")))
+                Update::Done(format!("Fetched {fetched} of {}", count(jobs.len(), "log")))
             }
             Lookup::Lens(lens) => Update::Lens(Arc::new(outline.through(lens)?)),
             Lookup::Moves => {

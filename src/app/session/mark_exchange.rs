@@ -54,7 +54,7 @@ impl MarkExchange {
             let marks = forge.read(&self.pull).map_err(MarkError::Forge)?;
             let adopted = self.space.change(Actor::Quorate, "viewed marks were fetched", |space, _| {
                 if space.meta.round.number == round.number && is_at(&space.meta.round, &marks.head) {
-                    space.meta.synced_marks.adopt(&marks.head, &marks.files, &space.change, &mut space.viewed);
+                    space.meta.synced_marks.adopt(&marks.files, &space.change, &round.base, &mut space.viewed);
                 }
                 Ok(())
             });
@@ -71,7 +71,7 @@ impl MarkExchange {
             }
             let next = review.space.marks_to_send().find(|(file, _)| marks.files.contains_key(&file.path));
             let Some((file, is_viewed)) = next else { return Ok(()) };
-            self.send(forge, marks, file, is_viewed)?;
+            self.send(forge, marks, file, &now.base, is_viewed)?;
         }
     }
 
@@ -80,12 +80,13 @@ impl MarkExchange {
         forge: &dyn ViewedMarks,
         marks: &PullMarks,
         file: &ChangedFile,
+        base: &CommitId,
         is_viewed: bool,
     ) -> Result<(), MarkError> {
         self.note(|synced| synced.note_sending(file))?;
         let head = forge.set(marks, &file.path, is_viewed).map_err(MarkError::Forge)?;
         if head == marks.head {
-            return self.note(|synced| synced.note_sent(file, is_viewed));
+            return self.note(|synced| synced.note_known(file, base, is_viewed));
         }
         // The author has just pushed, so the mark is now on a version that the person has not seen.
         self.space.note_current_head(&head).map_err(|_| MarkError::Store)?;

@@ -166,10 +166,11 @@ impl Renderer<'_> {
     /// The first word after a fence names the language. A browser hides any others.
     fn skip_language(&mut self, info: &str, block: Range<usize>) {
         let language = info.split_whitespace().next().unwrap_or_default();
-        if let Some(offset) = self.source[block.clone()].find(language) {
+        let fence = self.source[block.clone()].lines().next().unwrap_or_default();
+        if let Some(offset) = fence.find(language) {
             self.done = self.done.max(block.start + offset + language.len());
             self.layout.push(language, self.colors.muted.fg());
-            self.show_skipped(self.source[self.done..].find('\n').map_or(block.end, |length| self.done + length));
+            self.show_skipped(block.start + fence.len());
             self.layout.end_block();
         }
     }
@@ -216,5 +217,33 @@ impl Renderer<'_> {
         self.layout.push(text, self.colors.warning.fg());
         self.layout.separate();
         self.layout.push("← hidden", self.colors.warning.badge());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+    use crate::config::ColorDepth;
+    use crate::tui::theme::Theme;
+
+    proptest! {
+        #![proptest_config(ProptestConfig::with_cases(2000))]
+
+        #[test]
+        fn no_word_is_lost_and_no_control_character_gets_through(
+            pieces in prop::collection::vec(prop::sample::select(vec![
+                "Ж", "Ж", "Ж", "\n", "\n\n", "\r\n", " ", "    ", "\t", "- ", "1. ", "> ", "# ", "`", "```", "~~", "*", "|", "\n|-|\n",
+                "<!--", "-->", "<a ", ">", "[", "]", "](", ")", "![", "]: ", " \"", "\"", "\\", "\x1b", "&#27;", "[ ] ", "---",
+            ]), 0..16),
+            width in 0..30_usize,
+        ) {
+            let source = pieces.concat();
+            let colors = Colors::new(&Theme::bundled("dark").unwrap(), ColorDepth::None);
+            let shown: String = lines(&source, width, &colors).iter().map(ToString::to_string).collect();
+            prop_assert!(shown.matches('Ж').count() >= source.matches('Ж').count(), "{source:?} became {shown:?}");
+            prop_assert!(!shown.contains(char::is_control), "{shown:?}");
+        }
     }
 }
