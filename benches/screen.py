@@ -24,6 +24,8 @@ PROGRAMS = {"quorate": [QUORATE, "open", CHANGE], "tuicr": ["tuicr", "--no-updat
 SIZE, RUNS, FINDINGS = (200, 50), 7, 5000
 ESCAPE, ENTER = "\x1b", "\r"
 RESIZES = {"narrower": (120, 40), "wider": SIZE}
+# For each action and each of its keys, the milliseconds until the screen first changed, and until it last did.
+KeyTimes = dict[str, list[tuple[float, float]]]
 
 # Each ends where the next can start.
 ACTIONS = {
@@ -98,26 +100,29 @@ def import_findings(repository: Path, home: str, count: int) -> None:
     subprocess.run(command, cwd=repository, input=text, text=True, check=True, stdout=subprocess.DEVNULL)
 
 
-def time_actions(repository: Path, findings: int = FINDINGS) -> dict[str, list[tuple[float, float]]]:
-    """For each action, the slowest key's milliseconds until the screen first changed, and until it last did."""
-    times = {}
+def time_keys(terminal: Terminal, actions: dict[str, list[str]]) -> KeyTimes:
+    times: KeyTimes = {}
+    for action, steps in actions.items():
+        times[action] = []
+        for keys in steps:
+            pressed = time.perf_counter()
+            set_size(terminal.fd, RESIZES[keys]) if keys in RESIZES else terminal.press(keys)
+            if not terminal.read(5):
+                sys.exit(f"{keys!r} in “{action}” drew nothing")
+            first = time.perf_counter() - pressed
+            times[action].append((first * 1000, (terminal.settle(0.3) - pressed) * 1000))
+    return times
+
+
+def time_actions(repository: Path, findings: int = FINDINGS) -> KeyTimes:
     with tempfile.TemporaryDirectory() as home:
         import_findings(repository, home, findings)
         with Terminal(PROGRAMS["quorate"], repository, {"QUORATE_HOME": home}, SIZE) as terminal:
             terminal.wait_until_idle()
-            for action, steps in ACTIONS.items():
-                times[action] = []
-                for keys in steps:
-                    pressed = time.perf_counter()
-                    set_size(terminal.fd, RESIZES[keys]) if keys in RESIZES else terminal.press(keys)
-                    if not terminal.read(5):
-                        sys.exit(f"{keys!r} in “{action}” drew nothing")
-                    first = time.perf_counter() - pressed
-                    times[action].append((first * 1000, (terminal.settle(0.3) - pressed) * 1000))
-    return times
+            return time_keys(terminal, ACTIONS)
 
 
-def slowest(runs: list[dict[str, list[tuple[float, float]]]], action: str) -> str:
+def slowest(runs: list[KeyTimes], action: str) -> str:
     keys = list(zip(*(run[action] for run in runs)))
     first, last = (max(statistics.median(sample[part] for sample in key) for key in keys) for part in (0, 1))
     return f"{first:.1f} ({last:.0f})"
