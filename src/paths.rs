@@ -1,5 +1,7 @@
 //! What a file is, by well-known names alone. Nothing that a change says about itself counts.
 
+use std::collections::HashMap;
+
 use crate::review::FileRole;
 
 const LOCK_FILES: [&str; 24] = [
@@ -86,6 +88,8 @@ const SUPPORT_FOLDERS: [&str; 12] = [
     "benchmarks",
     "migrations",
 ];
+/// Names that say nothing without their folder.
+const VAGUE_NAMES: [&str; 9] = ["index", "mod", "__init__", "main", "lib", "package", "page", "+page", "route"];
 pub const MARKDOWN: &[&str] = &["md", "mdx"];
 pub const YAML: &[&str] = &["yml", "yaml"];
 
@@ -228,13 +232,64 @@ pub fn is_vendored(path: &str) -> bool {
     is_below_any(path, &VENDOR_FOLDERS)
 }
 
-/// Source code in a language that the code graph does not know.
-pub fn is_code_without_graph(path: &str) -> bool {
-    const ENDINGS: [&str; 20] = [
-        ".kt", ".swift", ".scala", ".dart", ".ex", ".erl", ".hs", ".ml", ".clj", ".lua", ".pl", ".r", ".jl", ".zig",
-        ".m", ".mm", ".fs", ".vue", ".svelte", ".groovy",
+/// The name of the file's language, if it is source code that the code graph does not know.
+pub fn language_without_graph(path: &str) -> Option<&'static str> {
+    const LANGUAGES: [(&str, &[&str]); 22] = [
+        ("Astro", &["astro"]),
+        ("Clojure", &["clj", "cljs", "cljc"]),
+        ("Crystal", &["cr"]),
+        ("Dart", &["dart"]),
+        ("Elixir", &["ex", "exs"]),
+        ("Elm", &["elm"]),
+        ("Erlang", &["erl"]),
+        ("F#", &["fs"]),
+        ("Fortran", &["f90"]),
+        ("Groovy", &["groovy"]),
+        ("Haskell", &["hs"]),
+        ("Julia", &["jl"]),
+        ("Lua", &["lua"]),
+        ("Nim", &["nim"]),
+        ("OCaml", &["ml"]),
+        ("Objective-C", &["m", "mm"]),
+        ("Perl", &["pl", "pm"]),
+        ("R", &["r"]),
+        ("Scala", &["scala"]),
+        ("Solidity", &["sol"]),
+        ("Visual Basic", &["vb"]),
+        ("Zig", &["zig"]),
     ];
-    ends_with_any(path, &ENDINGS)
+    LANGUAGES.iter().find(|(_, extensions)| has_extension(path, extensions)).map(|(name, _)| *name)
+}
+
+/// For each path, its file's name, with as much of its folders as tells it from the others of that name.
+pub fn short_names<'a>(paths: impl Iterator<Item = &'a str>) -> HashMap<&'a str, String> {
+    let mut sorted: Vec<(Vec<&str>, &str)> = paths.map(|path| (path.rsplit('/').collect(), path)).collect();
+    sorted.sort_unstable();
+    let mut by_label: HashMap<String, Vec<(&str, &[&str])>> = HashMap::new();
+    for (index, (parts, path)) in sorted.iter().enumerate() {
+        let neighbours = [index.wrapping_sub(1), index + 1].into_iter().filter_map(|other| sorted.get(other));
+        let shared =
+            neighbours.map(|(other, _)| parts.iter().zip(other).take_while(|(own, other)| own == other).count());
+        let is_vague = VAGUE_NAMES.contains(&without_extension(parts[0]));
+        let telling = &parts[..(shared.max().unwrap_or(0).max(is_vague.into()) + 1).min(parts.len())];
+        let label = match telling {
+            [name, _, .., folder] => format!("{folder}/…/{name}"),
+            _ => join_reversed(telling),
+        };
+        by_label.entry(label).or_default().push((path, telling));
+    }
+    let mut names = HashMap::new();
+    for (label, files) in by_label {
+        match files[..] {
+            [(path, _)] => _ = names.insert(path, label),
+            _ => names.extend(files.iter().map(|(path, telling)| (*path, join_reversed(telling)))),
+        }
+    }
+    names
+}
+
+fn join_reversed(parts: &[&str]) -> String {
+    parts.iter().rev().copied().collect::<Vec<_>>().join("/")
 }
 
 /// Files that tell a coding agent what to do, or what to run.

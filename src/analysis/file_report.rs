@@ -9,13 +9,14 @@ use crate::checks::dependencies::Comparison;
 use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result};
 use crate::git::{Blob, Content, Entry, FileDiff, LineKind, Mode};
-use crate::graph::{self, ChangedLines, Language};
+use crate::graph::{self, ChangedLines, Edit, Language, Pattern};
 use crate::review::{ChangedFile, FileRole, PartKey, Word};
 
 #[derive(Serialize, Deserialize)]
 pub struct FileReport {
     pub file: ChangedFile,
     pub lines: ChangedLines,
+    pub edit: Edit,
     /// By [`checks::line_hash`].
     pub removed_lines: Vec<u32>,
     pub api: Relevance,
@@ -36,6 +37,7 @@ impl AnalysisContext<'_> {
         let unreadable = |error: Error| FileReport {
             file: changed_file(entry, role, (0, 0), vec![error.cause], vec![PartKey("unreadable".to_owned())]),
             lines: ChangedLines::default(),
+            edit: Edit::default(),
             removed_lines: Vec::new(),
             api: Relevance::None,
             diagnostics: Vec::new(),
@@ -44,8 +46,6 @@ impl AnalysisContext<'_> {
     }
 
     fn read_report(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<FileReport> {
-        let version =
-            |blob: Option<Blob>| blob.map(|blob| format!("{} {:?}", blob.id(), blob.mode)).unwrap_or_default();
         let old = version(entry.old);
         let new = version(entry.new);
         self.cache.get_or(
@@ -72,9 +72,12 @@ impl AnalysisContext<'_> {
                 let counts = (diff.count(LineKind::Added), diff.count(LineKind::Removed));
                 let mut file = changed_file(entry, role, counts, diff.notes.clone(), diff.parts());
                 diagnostics.extend(self.examine(entry, &diff, &mut file)?);
+                let is_source = role == FileRole::Source;
+                let lines = if is_source { ChangedLines::of(&entry.path, &diff) } else { ChangedLines::default() };
                 Ok(FileReport {
                     file,
-                    lines: language.map(|_| ChangedLines::of(&diff)).unwrap_or_default(),
+                    edit: if is_source { Edit::of(&entry.path, &diff, &lines) } else { Edit::default() },
+                    lines,
                     removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
                     api: checks::api::relevance(&entry.path, &diff),
                     diagnostics: diagnostics
@@ -84,6 +87,13 @@ impl AnalysisContext<'_> {
                 })
             },
         )
+    }
+
+    /// The mechanical edit that is all of a file's change, if there is one.
+    pub(super) fn pattern(&self, entry: &Entry) -> Option<Pattern> {
+        self.check_cancelled().ok()?;
+        let name = ["pattern", &entry.path, &version(entry.old), &version(entry.new)];
+        self.cache.get_or(&name, || Ok(Pattern::of(&entry.path, &self.snapshot.diff(entry)?))).ok()?
     }
 
     /// Finds out whether a lock file or an image is what its name says.
@@ -108,6 +118,10 @@ impl AnalysisContext<'_> {
         }
         Ok(diagnostics)
     }
+}
+
+fn version(blob: Option<Blob>) -> String {
+    blob.map(|blob| format!("{} {:?}", blob.id(), blob.mode)).unwrap_or_default()
 }
 
 fn changed_file(

@@ -1,18 +1,18 @@
 //! Builds the code graph of a commit, parsing only the blobs that have not been seen before.
 
 use std::collections::{BTreeSet, HashMap};
-use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::AnalysisContext;
 use crate::error::Result;
 use crate::git::{Blob, Content, Mode};
-use crate::graph::{self, Family, Graph, Language, Package, Parsed, PassedOver, SourceFile};
+use crate::graph::{self, Family, Graph, Language, Manifest, Parsed, PassedOver, SourceFile};
 use crate::paths;
+use crate::review::Side;
 
 fn cache_name(language: &Language, blob: &Blob) -> String {
-    format!("symbols {} {}", language.grammar, blob.id())
+    format!("symbols {} {}", language.id(), blob.id())
 }
 
 impl AnalysisContext<'_> {
@@ -37,11 +37,7 @@ impl AnalysisContext<'_> {
                 Content::Binary { .. } => Err(PassedOver::Unparsable),
             })
         });
-        Ok(Some(symbols.unwrap_or(Err(PassedOver::Unreadable)).map(|symbols| SourceFile {
-            path: path.to_owned(),
-            language,
-            symbols: Arc::new(symbols),
-        })))
+        Ok(Some(symbols.unwrap_or(Err(PassedOver::Unreadable)).map(|symbols| SourceFile::new(path, language, symbols))))
     }
 
     /// The graph of `tree`, and the files left out of it. No link crosses languages, so only those of the changed
@@ -65,9 +61,8 @@ impl AnalysisContext<'_> {
         let read: Vec<_> =
             sources.map(|(path, blob)| Ok((path, self.source_file(path, blob)?))).collect::<Result<_>>()?;
         let manifests = own().filter(|(path, _)| is_manifest(path));
-        let packages = manifests
-            .filter_map(|(path, blob)| Package::read(path, self.snapshot.blob_text(blob).ok()??.as_str()))
-            .collect();
+        let read_text = |path: &str| Some(self.snapshot.text(Side::Right, path).ok()??.as_str().to_owned());
+        let manifests = manifests.filter_map(|(path, _)| Manifest::read(path, &read_text)).collect();
 
         let mut files = Vec::new();
         let mut passed_over = HashMap::new();
@@ -78,6 +73,6 @@ impl AnalysisContext<'_> {
                 None => {}
             }
         }
-        Ok((Graph::new(files, packages), passed_over))
+        Ok((Graph::new(files, manifests), passed_over))
     }
 }

@@ -28,7 +28,7 @@ use crate::checks::links::{Document, Links};
 use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result, cancelled};
 use crate::git::{Blob, Entry, Renames, Snapshot};
-use crate::graph::{self, ChangedSource, Graph, Impact, Language, PassedOver};
+use crate::graph::{self, ChangedSource, Edit, Graph, Impact, Language, PassedOver};
 use crate::paths;
 use crate::review::{Change, ChangedFile, FileRole, Side};
 use crate::store::Store;
@@ -105,9 +105,16 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
         .filter(|diagnostic| diagnostic.unless_moved.is_none_or(|line| !removed_lines.contains(&line)))
         .collect();
     let relevant: Vec<_> = entries.iter().zip(reports.iter().map(|report| report.api)).collect();
-    let files: Vec<ChangedFile> = reports.into_iter().map(|report| report.file).collect();
+    let (files, edits): (Vec<ChangedFile>, Vec<Edit>) =
+        reports.into_iter().map(|report| (report.file, report.edit)).unzip();
+    let cohorts = || {
+        let commits = snapshot.commits().unwrap_or_default();
+        let subjects: Vec<&str> = commits.iter().map(|commit| commit.subject.as_str()).collect();
+        let pattern = |path: &str| context.pattern(entry_at(&entries, path)?);
+        graph::cohorts(&impact, &files, &edits, &subjects.join("\n"), pattern)
+    };
     let ((by_symbols, cohorts), (descriptions, by_links)) = rayon::join(
-        || (checks::symbols::check(&impact, snapshot), graph::cohorts(&impact, &files)),
+        || (checks::symbols::check(&impact, snapshot), cohorts()),
         || (checks::api::compare_descriptions(snapshot, &relevant), context.broken_links(&tree, &entries)),
     );
     let descriptions = descriptions?;
@@ -115,7 +122,8 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
     let code = || files.iter().filter(|file| file.role == FileRole::Source).map(|file| file.path.as_str());
     let unseen: Vec<&str> = code()
         .filter(|path| {
-            (passed_over.contains_key(*path) || paths::is_code_without_graph(path)) && !paths::is_support(path)
+            (passed_over.contains_key(*path) || paths::language_without_graph(path).is_some())
+                && !paths::is_support(path)
         })
         .collect();
     let measured = vec![descriptions.axis(&impact, &unseen), checks::test_gap::axis(&impact, &unseen)];
@@ -127,7 +135,12 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
     };
     let notice =
         |what: &str, names: Vec<String>| (!names.is_empty()).then(|| format!("{what} {}", name_some(&names, 8)));
+    let without_graph: BTreeSet<&str> = code().filter_map(paths::language_without_graph).collect();
     let notices = [
+        notice(
+            "files are grouped by path and their callers are not checked, since there is no code graph for",
+            without_graph.into_iter().map(str::to_owned).collect(),
+        ),
         notice("the code graph and its checks passed over", code().filter_map(named).collect()),
         notice("no parser is built in for the project's rules", project.rules.unsupported.clone()),
         notice(
@@ -137,6 +150,11 @@ pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -
     ];
     let change = Change { cohorts, measured, notices: notices.into_iter().flatten().collect(), files };
     Ok(Analysis { change, diagnostics, unchecked: project.problem, cached: context.cache.into_fresh() })
+}
+
+/// `entries` are sorted by path.
+fn entry_at<'a>(entries: &'a [Entry], path: &str) -> Option<&'a Entry> {
+    entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
 }
 
 fn role(entry: &Entry, is_marked_generated: bool) -> FileRole {
@@ -158,9 +176,7 @@ impl AnalysisContext<'_> {
                 .get_or(&["links", &blob.id()], || Ok(Links::of(&self.snapshot.blob_text(blob)?.unwrap_or_default())))
         };
         let takes_a_path = entries.iter().any(|entry| entry.new.is_none() || entry.old_path.is_some());
-        let entry_of = |path: &str| {
-            entries.binary_search_by(|entry| entry.path.as_str().cmp(path)).ok().map(|index| &entries[index])
-        };
+        let entry_of = |path: &str| entry_at(entries, path);
         let is_wanted = |path: &str| checks::links::is_checked(path) && (takes_a_path || entry_of(path).is_some());
         self.snapshot.prefetch_where(is_wanted);
         let wanted = tree.par_iter().filter(|(path, _)| is_wanted(path));

@@ -52,7 +52,6 @@ pub struct Scope {
     /// The line of its name.
     pub line: u32,
     pub end: u32,
-    pub is_function: bool,
 }
 
 /// In order of position. Empty for a language that the graph does not know.
@@ -60,14 +59,7 @@ pub fn scopes(path: &str, text: &Text) -> Vec<Scope> {
     let symbols = Language::of_path(path).and_then(|language| graph::symbols_only(language, text.as_str()).ok());
     let definitions = symbols.into_iter().flat_map(|symbols| symbols.definitions);
     let spans = definitions.filter(|found| found.kind != DefinitionKind::Value && found.end_line > found.line);
-    spans
-        .map(|found| Scope {
-            name: found.name,
-            line: found.line,
-            end: found.end_line,
-            is_function: found.kind == DefinitionKind::Function,
-        })
-        .collect()
+    spans.map(|found| Scope { name: found.name, line: found.line, end: found.end_line }).collect()
 }
 
 impl Outline {

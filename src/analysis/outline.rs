@@ -7,7 +7,7 @@ use super::Lens;
 use crate::checks::dependencies::Comparison;
 use crate::error::{Error, Result};
 use crate::git::{Entry, FileDiff, Renames, Snapshot};
-use crate::review::Cohort;
+use crate::review::{Cohort, Step};
 use crate::text::short_sha;
 use crate::{graph, paths};
 
@@ -83,8 +83,10 @@ impl Outline {
         let others =
             graph::cohorts_by_path(others.map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded())));
         let entries: HashMap<String, Entry> = entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect();
+        // What is mechanical in the whole change need not be so in a part of it.
+        let narrow = |step: &Step| Step { is_mechanical: step.is_mechanical && lens == Lens::Whole, ..step.clone() };
         let narrowed = |cohort: &Cohort| Cohort {
-            steps: cohort.steps.iter().filter(|step| entries.contains_key(&step.path)).cloned().collect(),
+            steps: cohort.steps.iter().filter(|step| entries.contains_key(&step.path)).map(narrow).collect(),
             ..cohort.clone()
         };
         let cohorts =

@@ -38,43 +38,6 @@ const ENTRY_POINTS: [&str; 17] = [
 /// Signs that a file calls functions by names that it puts together.
 const REFLECTION: [&str; 10] =
     ["getattr(", "globals()", "locals()", "this[", "window[", "->{", "->$", "[$this", "##", "paste!"];
-/// What a bare name falls back to when a definition that shadowed it is removed.
-const BUILT_IN: [&str; 34] = [
-    "min",
-    "max",
-    "clear",
-    "any",
-    "all",
-    "print",
-    "range",
-    "input",
-    "open",
-    "filter",
-    "map",
-    "next",
-    "sum",
-    "format",
-    "zip",
-    "id",
-    "type",
-    "str",
-    "fetch",
-    "structuredClone",
-    "URL",
-    "crypto",
-    "process",
-    "Buffer",
-    "Request",
-    "Response",
-    "Error",
-    "Result",
-    "Option",
-    "Record",
-    "Optional",
-    "require",
-    "__dirname",
-    "__filename",
-];
 /// More say nothing new, and would bury everything else.
 const MAX_UNUSED: usize = 100;
 const MAX_FILES_PER_NAME: usize = 5;
@@ -198,8 +161,9 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Diagnostic> {
         let family = home.language.family;
         let namesakes: Vec<DefinitionId> = head.named(name).map(|(id, _)| id).collect();
         // A method may still be inherited, and where names are global or packages span libraries, so may anything.
-        let is_resolved_reliably =
-            matches!(family, Family::Python | Family::Script | Family::Go | Family::Rust) && definition.owner.is_none();
+        let is_resolved_reliably = matches!(family, Family::Python | Family::Script | Family::Go | Family::Rust) && definition.owner.is_none()
+            // Frameworks import names into components unasked.
+            && !home.language.is_component();
         let is_own_member =
             definition.visibility == Visibility::Private || matches!(family, Family::Python | Family::Rust);
         if (!is_resolved_reliably && !namesakes.is_empty())
@@ -212,7 +176,13 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Diagnostic> {
                 |other: &Link| other.line == link.line && head.file(other.file).path == graph.file(link.file).path;
             namesakes.iter().flat_map(|id| head.uses_of(*id)).any(is_same_use)
         };
-        let may_be_built_in = |link: &Link| BUILT_IN.contains(&name) && (link.file == id.file || family == Family::Go);
+        let importers: BTreeSet<u32> =
+            graph.uses_of(id).iter().filter(|link| link.is_import).map(|link| link.file).collect();
+        let is_polyfill = LazyCell::new(|| family.has_built_in(name) || was_guarded(snapshot, &home.path, name));
+        // Swift's frameworks have too many types to list.
+        let is_swift_type = family == Family::Swift && definition.kind == DefinitionKind::Type;
+        let may_be_built_in =
+            |link: &Link| is_swift_type || (link.is_bare && !importers.contains(&link.file) && *is_polyfill);
         let is_sure = |link: &&Link| {
             link.is_exact
                 && !graph.file(link.file).symbols.has_errors
@@ -243,6 +213,15 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Diagnostic> {
         }
     }
     diagnostics
+}
+
+/// Whether the base defined it only where the language or the platform lacked it.
+fn was_guarded(snapshot: &Snapshot, path: &str, name: &str) -> bool {
+    let text = snapshot.text(Side::Left, path).ok().flatten().unwrap_or_default();
+    let name = regex::escape(name);
+    let guard =
+        format!(r#"(?:(?:function|class|interface)_exists\(\s*['"]\\*|HAVE_(?:DECL_)?|defined\?\(?:*)(?i:{name})\b"#);
+    regex::Regex::new(&guard).is_ok_and(|guard| guard.is_match(text.as_str()))
 }
 
 /// What the change writes in a file that lost definitions.
@@ -302,7 +281,8 @@ fn callers_left_behind(impact: &Impact) -> Vec<Diagnostic> {
             continue;
         }
         // JavaScript runs any call, and its authors leave trailing arguments out on purpose.
-        let is_legal = home.language.grammar == ast_grep_language::SupportLang::JavaScript;
+        let is_legal =
+            home.language.grammar == ast_grep_language::SupportLang::JavaScript || home.language.is_component();
         let new = if is_legal { Arity { least: 0, ..new } } else { new };
         let is_left_behind = |link: &&Link| {
             let is_known = link.is_exact || (twins == 1 && !impact.is_on_added_line(link));

@@ -1,18 +1,20 @@
 //! What a change does to the graph: which definitions it adds, alters and removes, and who is affected.
 
+use std::cell::LazyCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
+use super::line_kinds::comment_lines;
 use super::{Definition, DefinitionId, DefinitionKind, Graph, Link, SourceFile, Symbols};
-use crate::git::FileDiff;
+use crate::git::{FileDiff, LineKind};
 
 /// How far a test may be from the code that it exercises.
 const TEST_REACH: usize = 3;
 
-/// Line numbers, ascending, leaving out blank lines.
+/// Line numbers, ascending, leaving out blank lines and comments.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct ChangedLines {
     pub added: Vec<u32>,
@@ -20,13 +22,14 @@ pub struct ChangedLines {
 }
 
 impl ChangedLines {
-    pub fn of(diff: &FileDiff) -> Self {
+    pub fn of(path: &str, diff: &FileDiff) -> Self {
+        let comments = [&diff.old, &diff.new].map(|text| LazyCell::new(move || comment_lines(path, text)));
         let mut lines = Self::default();
-        for line in diff.lines().filter(|line| !diff.content(*line).trim().is_empty()) {
-            match (line.old, line.new) {
-                (None, Some(number)) => lines.added.push(number),
-                (Some(number), None) => lines.removed.push(number),
-                _ => {}
+        for line in diff.lines().filter(|line| line.kind() != LineKind::Context) {
+            let (side, number) = line.source();
+            let is_comment = comments[side as usize].get(number as usize - 1) == Some(&true);
+            if !is_comment && !diff.content(line).trim().is_empty() {
+                if line.old.is_none() { &mut lines.added } else { &mut lines.removed }.push(number);
             }
         }
         lines
@@ -201,7 +204,7 @@ impl<'a> Impact<'a> {
             let imported = file.symbols.imports.iter().filter_map(|import| import.member.as_ref());
             file.symbols.names.iter().chain(imported).any(|name| names.contains(name.as_str()))
         };
-        let graph = Graph::of_users(files, self.graph.packages.clone(), mentions_one);
+        let graph = Graph::of_users(files, self.graph.manifests.clone(), mentions_one);
         let ids = restored
             .into_iter()
             .filter_map(|(path, first)| Some(graph.definitions_in(graph.find_file(path)?).skip(first)));

@@ -51,15 +51,18 @@ impl Index<'_> {
     }
 
     fn script_module(&self, folder: &str, source: &str) -> Option<ModuleId> {
-        let has_extension = super::Language::of_path(source).is_some_and(|language| language.family == Family::Script);
-        let source = if has_extension { stem(source) } else { source };
-        let find = |root: &str, path: &str| {
-            let key = join(root, path)?;
-            self.module(Family::Script, key.strip_suffix("/index").unwrap_or(if key == "index" { "" } else { &key }))
-                .filter(|module| self.has_files(*module))
-        };
+        let find = |root: &str, path: &str| self.script_at(&join(root, path)?);
         if source.starts_with('.') {
             return find(folder, source);
+        }
+        let configs = ancestors(folder).find_map(|folder| self.tsconfigs.get(folder));
+        let mut aliased = configs.into_iter().flatten().flat_map(|config| config.candidates(source));
+        if let Some(module) = aliased.find_map(|path| self.script_at(&path)) {
+            return Some(module);
+        }
+        // SvelteKit declares this alias in a file that is not committed.
+        if let Some(rest) = source.strip_prefix("$lib") {
+            return ancestors(folder).find_map(|root| find(root, &format!("src/lib{rest}")));
         }
         if let Some(path) = self.package_path(Family::Script, source) {
             return find(&path, "src").or_else(|| find(&path, ""));
@@ -70,6 +73,16 @@ impl Index<'_> {
             .find_map(|alias| source.strip_prefix(alias))
             .or(source.starts_with("src/").then_some(source))?;
         ancestors(folder).find_map(|root| find(root, aliased).or_else(|| find(root, &format!("src/{aliased}"))))
+    }
+
+    /// The script at a path, which may leave out its extension or its `index`.
+    fn script_at(&self, path: &str) -> Option<ModuleId> {
+        let find = |key: &str| {
+            let key = if key == "index" { "" } else { key.strip_suffix("/index").unwrap_or(key) };
+            self.module(Family::Script, key).filter(|module| self.has_files(*module))
+        };
+        let has_extension = super::Language::of_path(path).is_some_and(|language| language.family == Family::Script);
+        find(path).or_else(|| if has_extension { find(stem(path)) } else { None })
     }
 
     /// The module at the root of a Rust file's crate.

@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::language::Family;
-use super::modules::{self, Package, ancestors};
+use super::modules::{self, Manifest, Package, ancestors};
+use super::tsconfig::TsConfig;
 use super::{Definition, DefinitionId, DefinitionKind, SourceFile};
 use crate::paths;
 
@@ -20,7 +21,9 @@ struct Module<'a> {
 
 pub struct Index<'a> {
     pub files: &'a [SourceFile],
-    pub packages: &'a [Package],
+    pub packages: Vec<&'a Package>,
+    /// By folder.
+    pub tsconfigs: FxHashMap<&'a str, Vec<&'a TsConfig>>,
     modules: Vec<Module<'a>>,
     module_ids: FxHashMap<(Family, &'a str), ModuleId>,
     module_of: Vec<ModuleId>,
@@ -41,7 +44,7 @@ fn listed<T>(list: Option<&Vec<T>>) -> &[T] {
 }
 
 impl<'a> Index<'a> {
-    pub fn new(files: &'a [SourceFile], packages: &'a [Package]) -> Self {
+    pub fn new(files: &'a [SourceFile], manifests: &'a [Manifest]) -> Self {
         let folders_with = |names: &[&str]| -> FxHashSet<&'a str> {
             files
                 .iter()
@@ -57,7 +60,8 @@ impl<'a> Index<'a> {
             .map(|folder| paths::split(folder).0);
         let mut index = Self {
             files,
-            packages,
+            packages: Vec::new(),
+            tsconfigs: FxHashMap::default(),
             modules: Vec::new(),
             module_ids: FxHashMap::default(),
             module_of: Vec::new(),
@@ -70,6 +74,12 @@ impl<'a> Index<'a> {
             python_packages,
             crate_roots: folders_with(&["lib.rs", "main.rs"]),
         };
+        for manifest in manifests {
+            match manifest {
+                Manifest::Package(package) => index.packages.push(package),
+                Manifest::TsConfig(config) => index.tsconfigs.entry(&config.folder).or_default().push(config),
+            }
+        }
         for (file, number) in files.iter().zip(0..) {
             index.add(file, number);
         }

@@ -15,23 +15,25 @@ pub enum Family {
     /// JavaScript and TypeScript.
     Script,
     Go,
+    /// Java and Kotlin.
     Java,
     CSharp,
     Php,
     /// C and C++.
     C,
     Ruby,
+    Swift,
 }
 
 impl Family {
     /// Whether a method can be called by its bare name from inside its class.
     pub(super) fn has_implicit_self(self) -> bool {
-        matches!(self, Self::Java | Self::CSharp | Self::C | Self::Ruby)
+        matches!(self, Self::Java | Self::CSharp | Self::C | Self::Ruby | Self::Swift)
     }
 
     /// Whether every file shares one space of names.
     pub(super) fn is_global(self) -> bool {
-        matches!(self, Self::C | Self::Ruby)
+        matches!(self, Self::C | Self::Ruby | Self::Swift)
     }
 
     /// What stands between a receiver, or a module, and a name. The longest come first.
@@ -76,7 +78,7 @@ macro_rules! languages {
     };
 }
 
-static LANGUAGES: [Language; 12] = languages! {
+static LANGUAGES: [Language; 15] = languages! {
     Rust, Rust, ["rs"], ["rust"];
     Python, Python, ["py", "pyi"], ["python"];
     JavaScript, Script, ["js", "jsx", "mjs", "cjs"], ["javascript", "javascript-only"];
@@ -89,6 +91,9 @@ static LANGUAGES: [Language; 12] = languages! {
     CSharp, CSharp, ["cs"], ["csharp"];
     Ruby, Ruby, ["rb", "rake"], ["ruby"];
     Php, Php, ["php"], ["php"];
+    Kotlin, Java, ["kt", "kts"], ["kotlin"];
+    Swift, Swift, ["swift"], ["swift"];
+    TypeScript, Script, ["vue", "svelte"], ["javascript", "typescript"];
 };
 
 impl Language {
@@ -98,6 +103,21 @@ impl Language {
 
     pub fn of_path(path: &str) -> Option<&'static Self> {
         LANGUAGES.iter().find(|language| crate::paths::has_extension(path, language.extensions))
+    }
+
+    /// Unlike its grammar, this is its own.
+    pub fn id(&self) -> &'static str {
+        self.extensions[0]
+    }
+
+    /// Whether its files are Vue or Svelte components, whose code is in `<script>` blocks.
+    pub fn is_component(&self) -> bool {
+        self.id() == "vue"
+    }
+
+    /// Trailing closures, labels and overloads make the number of a call's arguments say little.
+    pub fn is_kotlin_or_swift(&self) -> bool {
+        matches!(self.grammar, SupportLang::Kotlin | SupportLang::Swift)
     }
 
     pub(super) fn query(&self) -> &Query {

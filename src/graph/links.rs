@@ -8,7 +8,7 @@ use rustc_hash::FxHashSet;
 use super::index::Index;
 use super::resolve::{Link, Resolver};
 use super::source_file::{DefinitionId, SourceFile};
-use super::{Definition, Package};
+use super::{Definition, Manifest};
 use crate::paths;
 
 /// Files that share one resolver's memory. Fixed, so that the result does not depend on the number of cores.
@@ -18,7 +18,7 @@ const FILES_PER_RESOLVER: usize = 128;
 pub struct Graph {
     /// Sorted by path.
     pub files: Vec<SourceFile>,
-    pub(super) packages: Vec<Package>,
+    pub(super) manifests: Vec<Manifest>,
     is_test_file: Vec<bool>,
     /// Sorted by what they lead to.
     links: Vec<Link>,
@@ -27,18 +27,18 @@ pub struct Graph {
 }
 
 impl Graph {
-    pub fn new(files: Vec<SourceFile>, packages: Vec<Package>) -> Self {
-        Self::of_users(files, packages, |_| true)
+    pub fn new(files: Vec<SourceFile>, manifests: Vec<Manifest>) -> Self {
+        Self::of_users(files, manifests, |_| true)
     }
 
     /// A graph with the links of some files only.
     pub(super) fn of_users(
         mut files: Vec<SourceFile>,
-        packages: Vec<Package>,
+        manifests: Vec<Manifest>,
         is_user: impl Fn(&SourceFile) -> bool,
     ) -> Self {
         files.sort_by(|one, other| one.path.cmp(&other.path));
-        let index = Index::new(&files, &packages);
+        let index = Index::new(&files, &manifests);
         let users: Vec<u32> = (0..).zip(&files).filter(|(_, file)| is_user(file)).map(|(number, _)| number).collect();
         let resolve = |numbers: &[u32]| {
             let mut resolver = Resolver::new(&index);
@@ -47,7 +47,7 @@ impl Graph {
         let mut links: Vec<Link> = users.par_chunks(FILES_PER_RESOLVER).flat_map_iter(resolve).collect();
         links.par_sort_by_key(|link| (link.to, link.file, link.line));
         let is_test_file = files.iter().map(|file| paths::is_test(&file.path)).collect();
-        Self { files, packages, is_test_file, links, by_name: OnceLock::new() }
+        Self { files, manifests, is_test_file, links, by_name: OnceLock::new() }
     }
 
     pub fn find_file(&self, path: &str) -> Option<u32> {

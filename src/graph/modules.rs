@@ -6,7 +6,25 @@ use regex::Regex;
 
 use super::SourceFile;
 use super::language::Family;
+use super::tsconfig::{TsConfig, is_tsconfig};
 use crate::paths;
+
+/// A file that says where imports lead.
+#[derive(Debug, Clone)]
+pub enum Manifest {
+    Package(Package),
+    TsConfig(TsConfig),
+}
+
+impl Manifest {
+    /// `read` gives the text of any file of the repository.
+    pub fn read(path: &str, read: &impl Fn(&str) -> Option<String>) -> Option<Self> {
+        if is_tsconfig(path) {
+            return TsConfig::read(path, read).map(Self::TsConfig);
+        }
+        Package::read(path, &read(path)?).map(Self::Package)
+    }
+}
 
 /// A manifest's name for the code in its folder.
 #[derive(Debug, Clone, PartialEq)]
@@ -21,7 +39,7 @@ fn manifest_family(path: &str) -> Option<Family> {
         "Cargo.toml" => Some(Family::Rust),
         "go.mod" => Some(Family::Go),
         "package.json" => Some(Family::Script),
-        _ => None,
+        name => is_tsconfig(name).then_some(Family::Script),
     }
 }
 
@@ -31,7 +49,7 @@ pub fn is_manifest(path: &str, is_wanted: impl Fn(Family) -> bool) -> bool {
 }
 
 impl Package {
-    pub fn read(path: &str, manifest: &str) -> Option<Self> {
+    fn read(path: &str, manifest: &str) -> Option<Self> {
         static NAME: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(r#"(?m-u)(?:^module\s+"?|^name\s*=\s*"|"name"\s*:\s*")([\w@./-]+)"#).expect("a valid pattern")
         });
@@ -52,7 +70,7 @@ pub fn key_of(file: &SourceFile) -> &str {
         Family::Script => or_folder(&["index"]),
         Family::Go => folder,
         Family::Java | Family::CSharp | Family::Php => file.symbols.namespace.as_deref().unwrap_or_default(),
-        Family::C | Family::Ruby => "",
+        Family::C | Family::Ruby | Family::Swift => "",
     }
 }
 

@@ -60,6 +60,7 @@ fn parse_unchecked<'a>(language: &'static Language, source: &'a str) -> Result<P
         {
             blank_html(source)
         }
+        Family::Script if language.is_component() => super::components::blank_markup(source),
         Family::C => blank_export_macros(source),
         _ => source.as_bytes().into(),
     };

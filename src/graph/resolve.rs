@@ -94,9 +94,10 @@ impl<'a> Resolver<'a> {
         types.dedup();
         let mut guessed = FxHashMap::default();
         for reference in on_values {
+            let name = &symbols.names[reference.name as usize];
             let ids = guessed
                 .entry(reference.name)
-                .or_insert_with(|| self.guess(number, &symbols.names[reference.name as usize], &types));
+                .or_insert_with(|| self.extension(number, name).unwrap_or_else(|| self.guess(number, name, &types)));
             links.extend(self.link(number, reference, ids, false));
         }
         links
@@ -107,17 +108,19 @@ impl<'a> Resolver<'a> {
         let is_built = |id: &&DefinitionId| {
             reference.arguments.is_some() && self.index.definition(**id).kind == DefinitionKind::Type
         };
+        let is_swift = self.file(file).language.family == Family::Swift;
         let constructors = ids.iter().filter(is_built).flat_map(|id| {
             CONSTRUCTORS
                 .into_iter()
-                .chain([self.index.definition(*id).name.as_str()])
+                .chain([if is_swift { "init" } else { self.index.definition(*id).name.as_str() }])
                 .flat_map(|name| self.members(*id, name))
         });
         let Reference { within, line, arguments, is_import, .. } = *reference;
+        let is_bare = reference.qualifier == Qualifier::None;
         ids.iter()
             .copied()
             .chain(constructors)
-            .map(|to| Link { file, within, line, to, arguments, is_exact, is_import })
+            .map(|to| Link { file, within, line, to, arguments, is_exact, is_import, is_bare })
             .collect()
     }
 
@@ -312,7 +315,7 @@ impl<'a> Resolver<'a> {
         target
     }
 
-    /// In C and Ruby any file can name anything, so a link needs an include, or a name that is one of a kind.
+    /// In C, Ruby and Swift any file can name anything, so a link needs an include, or a name that is one of a kind.
     fn global(&self, file: u32, name: &'a str) -> Option<Target> {
         let index = self.index;
         let all = index.top_level(index.module_of(file), name).iter().copied();
@@ -335,8 +338,12 @@ impl<'a> Resolver<'a> {
                 all.filter(|id| index.definition(*id).visibility != Visibility::Private || is_in_header(id)).collect();
             let mut bodies = visible.iter().filter(|id| !index.definition(**id).is_declaration).map(|id| id.file);
             let is_one_of_a_kind = bodies.next().is_none_or(|first| bodies.all(|other| other == first));
-            let is_meant =
-                is_distinctive(name) || name.starts_with(char::is_uppercase) || visible.iter().any(is_included);
+            let is_swift = self.file(file).language.family == Family::Swift;
+            let is_function = |id: &DefinitionId| index.definition(*id).kind == DefinitionKind::Function;
+            let is_meant = (is_swift && visible.iter().all(is_function))
+                || is_distinctive(name)
+                || name.starts_with(char::is_uppercase)
+                || visible.iter().any(is_included);
             found(visible.iter().copied().filter(|id| (is_one_of_a_kind && is_meant) || is_included(id)))
         })
     }
@@ -358,10 +365,21 @@ impl<'a> Resolver<'a> {
         };
         match family {
             Family::C => all.collect(),
+            // An extension may be in any file.
+            Family::Swift if in_file.is_empty() => all.collect(),
             Family::Go | Family::CSharp | Family::Ruby if in_file.is_empty() => all.filter(is_beside).collect(),
             Family::Rust if in_file.is_empty() => all.filter(|id| is_beside(id) && !defines_its_own(id)).collect(),
             _ => in_file,
         }
+    }
+
+    /// In Kotlin, `something.name` can be a top-level function that is in scope.
+    fn extension(&mut self, file: u32, name: &'a str) -> Option<Vec<DefinitionId>> {
+        if self.file(file).language.grammar != ast_grep_language::SupportLang::Kotlin {
+            return None;
+        }
+        let Target::Definitions(ids) = self.in_scope(file, name, Place::Last)? else { return None };
+        ids.iter().all(|id| self.index.definition(*id).kind == DefinitionKind::Function).then_some(ids)
     }
 
     /// The method that `something.name` probably means.
@@ -407,6 +425,8 @@ pub struct Link {
     /// Resolved through scope and imports, not guessed from a method's name.
     pub is_exact: bool,
     pub is_import: bool,
+    /// No module, type or value stands before the name.
+    pub is_bare: bool,
 }
 
 impl Link {

@@ -281,6 +281,159 @@ function pay($cart) { Basket::make(); $cart->get(); }
 }
 
 #[test]
+fn kotlin_with_java() {
+    check(
+        "--- shop/Cart.kt
+package shop
+class Cart {
+    fun get() {}
+    companion object {
+        fun make() {}
+    }
+}
+fun tax() {}
+fun Cart.clear() {}
+--- other/Cart.kt
+package other
+class Cart {
+    fun get() {}
+}
+fun tax() {}
+--- shop/Till.java
+package shop;
+class Till { Cart cart; }
+--- pay/Pay.kt
+package pay
+import shop.tax as vat
+import shop.*
+fun pay(cart: Cart, till: Till) {
+    Cart.make()
+    cart.get()
+    cart.clear()
+    vat()
+}
+",
+        &[
+            "pay/Pay.kt → shop/Cart.kt:Cart",
+            "pay/Pay.kt → shop/Cart.kt:Cart.get?",
+            "pay/Pay.kt → shop/Cart.kt:Cart.make",
+            "pay/Pay.kt → shop/Cart.kt:clear?",
+            "pay/Pay.kt → shop/Cart.kt:tax",
+            "pay/Pay.kt → shop/Till.java:Till",
+            "shop/Till.java → shop/Cart.kt:Cart",
+        ],
+    );
+}
+
+#[test]
+fn swift() {
+    check(
+        "--- Cart.swift
+struct Cart {
+    init(size: Int) {}
+    func get() {}
+}
+func tax() {}
+--- Making.swift
+extension Cart {
+    static func make() {}
+}
+--- Other.swift
+struct Cache {
+    func get() {}
+}
+private func tax() {}
+func size() {}
+--- Pay.swift
+func pay() {
+    let cart = Cart(size: 1)
+    cart.get()
+    Cart.make()
+    tax()
+}
+",
+        &[
+            "Making.swift → Cart.swift:Cart",
+            "Pay.swift → Cart.swift:Cart",
+            "Pay.swift → Cart.swift:Cart.get?",
+            "Pay.swift → Cart.swift:Cart.init",
+            "Pay.swift → Cart.swift:tax",
+            "Pay.swift → Making.swift:Cart.make",
+        ],
+    );
+}
+
+#[test]
+fn vue_and_svelte() {
+    check(
+        r#"--- src/lib/money.ts
+export function format(cents: number) {}
+export function round() {}
+--- src/PriceTag.vue
+<template><b>{{ format(price) }} round</b></template>
+<!-- <script>import { round } from './lib/money'; round()</script> -->
+<script setup lang="ts" generic="T extends Array<string>">
+import { format } from './lib/money'
+</script>
+--- src/Cart.vue
+<script>
+import PriceTag from './PriceTag.vue'
+</script>
+<template><price-tag /></template>
+--- src/routes/Page.svelte
+<script>
+  import { round } from '$lib/money'
+  $: total = round()
+</script>
+<p>{total}</p>
+"#,
+        &[
+            "src/Cart.vue → src/PriceTag.vue:PriceTag.vue",
+            "src/PriceTag.vue → src/lib/money.ts:format",
+            "src/routes/Page.svelte → src/lib/money.ts:round",
+        ],
+    );
+}
+
+#[test]
+fn path_aliases_come_from_the_nearest_tsconfig_and_what_it_extends() {
+    check(
+        r#"--- config/base.json
+{ "extends": "../web/tsconfig.json", "compilerOptions": { "baseUrl": "..", /* all */ "paths": {
+  "@shop/*": ["missing/*", "libs/*/src"], // "quoted"
+  "@shop/tax": ["tax.ts"], }, }, }
+--- web/tsconfig.json
+{ "extends": ["../config/base"] }
+--- admin/jsconfig.json
+{ "compilerOptions": { "paths": { "@shop/*": ["./own/*"] } } }
+--- libs/cart/src/index.ts
+export function total() {}
+--- libs/tax/src/index.ts
+export function tax() {}
+--- tax.ts
+export function tax() {}
+export function rate() {}
+--- admin/own/cart.js
+export function total() {}
+--- web/pay.ts
+import { total } from '@shop/cart'
+import { tax } from '@shop/tax'
+import { rate } from 'tax'
+total(tax(rate()))
+--- admin/pay.js
+import { total } from '@shop/cart'
+total()
+"#,
+        &[
+            "admin/pay.js → admin/own/cart.js:total",
+            "web/pay.ts → libs/cart/src/index.ts:total",
+            "web/pay.ts → tax.ts:rate",
+            "web/pay.ts → tax.ts:tax",
+        ],
+    );
+}
+
+#[test]
 fn arity_counts_what_a_caller_must_pass() {
     for (path, source, expected) in [
         ("a.py", "class A:\n  def f(self, a, *, b: int = 1): pass", "1 to 2"),

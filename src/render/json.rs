@@ -39,6 +39,7 @@ pub fn review(review: &Review) -> Value {
             "key": cohort.key, "title": cohort.title, "grouping": cohort.grouping, "blast_radius": cohort.blast_radius,
             "files": list(&cohort.steps, |step| json!(step.path)), "folded": cohort.folded,
             "reasons": list(&cohort.steps, |step| json!(step.reason)), "insights": cohort.insights,
+            "mechanical": cohort.mechanical_paths().collect::<Vec<_>>(),
         })),
         "reviewers": list(&meta.round.seats, |(name, run)| json!({
             "name": name, "state": run.state, "detail": run.detail, "waived": run.waived, "usage": usage(run.usage),

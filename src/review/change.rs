@@ -127,6 +127,21 @@ pub struct Cohort {
     pub insights: Vec<String>,
 }
 
+impl Cohort {
+    /// Whether a step only repeats the mechanical edit that the first one shows.
+    pub fn is_repeat(&self, step: usize) -> bool {
+        step > 0 && self.steps[step].is_mechanical
+    }
+
+    pub fn is_mechanical(&self) -> bool {
+        self.steps.first().is_some_and(|step| step.is_mechanical)
+    }
+
+    pub fn mechanical_paths(&self) -> impl Iterator<Item = &str> {
+        self.steps.iter().filter(|step| step.is_mechanical).map(|step| step.path.as_str())
+    }
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Step {
     pub path: String,
@@ -134,6 +149,9 @@ pub struct Step {
     pub reason: String,
     /// The edges of the cohort's diagram, the strongest first.
     pub uses: Vec<Use>,
+    /// The file holds nothing but its cohort's mechanical edit.
+    #[serde(default)]
+    pub is_mechanical: bool,
 }
 
 /// One file's use of another in its cohort.

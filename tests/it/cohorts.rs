@@ -1,5 +1,8 @@
 //! Cohorts from the code graph, the axes that rest on it, and what seats get from it.
 
+mod mechanical;
+mod reading_order;
+
 use serde_json::{Value, json};
 
 use crate::support::model::{Model, calls, finish};
@@ -122,12 +125,13 @@ fn files_that_the_graph_cannot_read_are_named_and_stop_nothing() {
     let notice = "the code graph and its checks passed over broken.py (part of it does not parse), bundle.js (minified), table.rs (too large)";
     assert_eq!((&review["notices"], axis(&review, "testGap").0), (&json!([notice]), json!("partial")));
 
-    world.commit("Another language", &[("App.kt", "fun main() {}\n")]);
+    world.commit("Another language", &[("App.scala", "def main() = {}\n")]);
     let review = world.review("HEAD");
     assert_eq!(
         json!([review["cohorts"][0]["grouping"], axis(&review, "testGap").0, axis(&review, "apiContract").0]),
         json!(["paths", "unavailable", "unavailable"])
     );
+    assert!(review["notices"][0].as_str().unwrap().ends_with("there is no code graph for Scala"), "{review}");
 }
 
 #[test]

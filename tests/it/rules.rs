@@ -63,3 +63,13 @@ fn a_project_rule_that_cannot_be_used_holds_the_verdict_and_is_named() {
         "{verdict}"
     );
 }
+
+#[test]
+fn a_removed_polyfill_is_missed_only_by_those_who_import_it() {
+    check(include_str!("cases/polyfills.txt"));
+}
+
+#[test]
+fn removed_symbols_are_followed_through_aliases_components_kotlin_and_swift() {
+    check(include_str!("cases/languages.txt"));
+}

@@ -25,7 +25,8 @@ fn identity(source: &str, flaw: &Flaw) -> (&'static str, String, String) {
 
 pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
     let topics = topics::with_flow(path, parsed.source);
-    if topics.is_empty() {
+    // The flow of strings is not modelled for these two.
+    if topics.is_empty() || parsed.language.is_kotlin_or_swift() {
         return Vec::new();
     }
     let mut flaws = flow::flaws(parsed, &topics);

@@ -131,7 +131,7 @@ pub fn for_file(
 ) -> impl Iterator<Item = (&'static Topic, &'static Config)> {
     let applies = move |loaded: &&Loaded| !loaded.topic.rules.is_empty() && loaded.applies_to(path, text);
     LOADED.iter().filter(applies).flat_map(move |loaded| {
-        let slots = loaded.compiled.iter().filter(move |(known, _)| *known == grammar);
+        let slots = loaded.compiled.iter().find(move |(known, _)| *known == grammar).into_iter();
         slots
             .flat_map(move |(_, slot)| slot.get_or_init(|| loaded.topic.compile(grammar)))
             .map(|config| (&loaded.topic, config))

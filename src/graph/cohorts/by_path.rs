@@ -2,46 +2,13 @@
 
 use std::collections::BTreeMap;
 
+use super::purpose::Purpose;
 use crate::paths;
 use crate::review::{Cohort, Grouping, Step};
 use crate::text::digest;
 
 /// More tests or documents than this are easier to find by folder.
 const MAX_GATHERED: usize = 30;
-
-/// What a file is for. Also the order of reading, within a cohort and between cohorts.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Purpose {
-    Code,
-    Settings,
-    Documentation,
-    Test,
-    Folded,
-}
-
-impl Purpose {
-    fn of(path: &str, is_folded: bool) -> Self {
-        let name = paths::split(path).1;
-        let is_settings = paths::has_extension(name, &["toml", "json", "yaml", "yml", "ini", "cfg", "mod"]);
-        match () {
-            () if is_folded => Self::Folded,
-            () if paths::is_test(path) => Self::Test,
-            () if paths::is_documentation(path) => Self::Documentation,
-            () if is_settings || name.starts_with('.') => Self::Settings,
-            () => Self::Code,
-        }
-    }
-
-    fn reason(self) -> &'static str {
-        match self {
-            Self::Code => "code",
-            Self::Settings => "settings",
-            Self::Documentation => "docs",
-            Self::Test => "tests",
-            Self::Folded => "folded",
-        }
-    }
-}
 
 type Files<'a> = Vec<(Purpose, &'a str)>;
 /// Files by folder; the folded ones are under `None`.
@@ -104,6 +71,7 @@ pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<
         path: (*path).to_owned(),
         reason: purpose.reason().to_owned(),
         uses: Vec::new(),
+        is_mechanical: false,
     };
     let cohort = |(title, files): (&str, Files)| Cohort {
         key: digest(12, [title, files[0].0.reason()]),

@@ -8,19 +8,24 @@ use std::collections::{BTreeMap, BinaryHeap};
 use super::ties::Ties;
 
 /// Up to this many files can be read as one topic, whatever the size of the change.
-const SMALL: usize = 12;
-const MAX_GROUP_BYTES: usize = 40;
+pub const SMALL: usize = 12;
+const MAX_GROUP_FILES: usize = 40;
+
+/// A change that can be read at one sitting may be all one topic. No group holds over a quarter of a larger one.
+pub fn max_group_files(files: usize) -> usize {
+    if files <= MAX_GROUP_FILES { files } else { (files / 4).clamp(SMALL, MAX_GROUP_FILES) }
+}
 
 /// Every file in exactly one group.
 pub fn groups(files: usize, ties: &Ties) -> Vec<Vec<usize>> {
-    let largest = (files / 4).clamp(SMALL, MAX_GROUP_BYTES);
+    let largest = max_group_files(files);
     // In a small change any real tie is worth following; in a large one, nearly everything is tied somehow.
     let weakest = if files <= SMALL { 0.05 } else { 0.25 };
     let mut members: Vec<Vec<usize>> = (0..files).map(|file| vec![file]).collect();
     let mut weights: Vec<BTreeMap<usize, f64>> = vec![BTreeMap::new(); files];
     for (&(user, definer), tie) in ties {
-        *weights[user].entry(definer).or_default() += tie.weight;
-        *weights[definer].entry(user).or_default() += tie.weight;
+        *weights[user].entry(definer).or_default() += tie.strength();
+        *weights[definer].entry(user).or_default() += tie.strength();
     }
     // The bits of a positive float sort as it does.
     let score =

@@ -1,9 +1,15 @@
-//! A group of files as a cohort: its order, title, diagram, blast radius and insights.
+//! A group of files as a cohort: its title, reasons, diagram, blast radius and insights.
 
 use std::cmp::Reverse;
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 
-use super::ties::{Tie, Ties};
+use super::by_path::cohorts_by_path;
+use super::mechanical::Mechanical;
+use super::member::Member;
+use super::order::reading_order;
+use super::purpose::Purpose;
+use super::ranking::lead_with_weightiest;
+use super::ties::{Ties, strength_between};
 use crate::graph::{DefinitionId, FileImpact, Impact, Visibility};
 use crate::paths;
 use crate::review::{Cohort, Grouping, Step, Use};
@@ -12,110 +18,152 @@ use crate::text::{count, digest, name_some};
 /// Further than this, a dependency says little about what can break.
 const BLAST_STEPS: usize = 3;
 const MAX_NAMED: usize = 4;
+const MAX_EDGES: usize = 3;
+const TELLING_TIE: f64 = 1.0;
+/// Up to this many files of code that the graph ties to nothing are listed together, whatever their folders.
+const MAX_GATHERED: usize = 12;
 
-pub fn cohort(impact: &Impact, members: &[&FileImpact], group: &[usize], ties: &Ties) -> Cohort {
-    let uses_of = |user: usize| {
-        ties.range((user, 0)..=(user, usize::MAX))
-            .map(|((_, definer), tie)| (*definer, tie))
-            .filter(|(definer, _)| group.contains(definer))
+pub fn cohort(impact: &Impact, members: &[Member], group: &[usize], ties: &Ties) -> Cohort {
+    let order = reading_order(members, group, ties);
+    let files: Vec<&Member> = order.iter().map(|member| &members[*member]).collect();
+    let step = |position: usize| {
+        let uses = edges(&order, position, ties);
+        // That old code uses old code is no reason for a file to be in the change.
+        let is_telling = |used: &&Use| {
+            let strength = strength_between(ties, order[position], order[used.step]);
+            used.step < position && (strength >= TELLING_TIE || files[position].purpose == Purpose::Test)
+        };
+        let earlier = uses.iter().find(is_telling).map(|used| (files[used.step], &used.names[..]));
+        let reason = reason(impact, files[position], earlier);
+        Step { path: files[position].path().to_owned(), reason, uses, is_mechanical: false }
     };
-    let order = reading_order(members, group, &uses_of);
-    let files: Vec<&FileImpact> = order.iter().map(|member| members[*member]).collect();
-    let step = |(position, member): (usize, &usize)| {
-        let mut used: Vec<(usize, &Tie)> = uses_of(*member)
-            .filter_map(|(definer, tie)| Some((order.iter().position(|other| *other == definer)?, tie)))
-            .collect();
-        used.sort_by(|one, other| other.1.weight.total_cmp(&one.1.weight));
-        let earlier = used.iter().find(|(step, _)| *step < position).map(|(step, tie)| (files[*step], *tie));
-        let uses = used
-            .iter()
-            .take(3)
-            .map(|(step, tie)| Use { step: *step, names: tie.names.iter().take(2).cloned().collect() });
-        Step {
-            path: files[position].source.path.clone(),
-            reason: reason(impact, files[position], earlier),
-            uses: uses.collect(),
-        }
-    };
+    let is_in_graph = files.iter().any(|file| file.impact.is_some());
+    let grouping = if is_in_graph { Grouping::Graph } else { Grouping::Paths };
+    measured(impact, &files, files[0].path(), title(impact, &files), grouping, (0..files.len()).map(step).collect())
+}
+
+fn measured(
+    impact: &Impact,
+    files: &[&Member],
+    name: &str,
+    title: String,
+    grouping: Grouping,
+    steps: Vec<Step>,
+) -> Cohort {
+    let sources: Vec<&FileImpact> = files.iter().filter_map(|file| file.impact).collect();
     Cohort {
-        key: digest(12, ["graph", &files[0].source.path]),
-        title: title(impact, &files),
-        grouping: Grouping::Graph,
-        blast_radius: blast_radius(impact, &files),
+        key: digest(12, ["graph", name]),
+        title,
+        grouping,
+        blast_radius: blast_radius(impact, &sources),
         folded: false,
-        steps: order.iter().enumerate().map(step).collect(),
-        insights: insights(impact, &files),
+        steps,
+        insights: insights(impact, &sources),
     }
 }
 
-/// Definitions before their users, and tests last. In a cycle, the file that needs least of the rest goes first.
-fn reading_order<'t, Uses: Iterator<Item = (usize, &'t Tie)>>(
-    members: &[&FileImpact],
-    group: &[usize],
-    uses_of: &impl Fn(usize) -> Uses,
-) -> Vec<usize> {
-    let mut left: Vec<usize> = group.to_vec();
-    let mut order: Vec<usize> = Vec::new();
-    let rank = |member: usize, left: &[usize], last: Option<&usize>| {
-        let needs: f64 = uses_of(member)
-            .filter(|(definer, _)| left.contains(definer))
-            .map(|(_, tie)| tie.weight)
-            .fold(0.0, |sum, weight| sum + weight);
-        let follows_on = uses_of(member).any(|(definer, _)| Some(&definer) == last);
-        (paths::is_test(&members[member].source.path), members[member].file.is_none(), needs.to_bits(), !follows_on)
+/// One file that shows the pattern, then the exceptions, then the files that repeat the pattern.
+pub fn mechanical(impact: &Impact, members: &[Member], mut found: Mechanical) -> Cohort {
+    found.exceptions.sort_by(|one, other| members[*other].weight.total_cmp(&members[*one].weight));
+    let mut order: Vec<(usize, bool)> = found.plain.iter().map(|index| (*index, true)).collect();
+    order.splice(1..1, found.exceptions.iter().map(|index| (*index, false)));
+    let step = |(index, is_mechanical): &(usize, bool)| Step {
+        path: members[*index].path().to_owned(),
+        reason: if *is_mechanical { found.reason } else { "exception" }.to_owned(),
+        uses: Vec::new(),
+        is_mechanical: *is_mechanical,
     };
-    while let Some(next) = (0..left.len()).min_by_key(|index| rank(left[*index], &left, order.last())) {
-        order.push(left.remove(next));
-    }
-    order
+    let steps = order.iter().map(step).collect();
+    // A mechanical edit changes no behaviour, so only the exceptions reach anything.
+    let exceptions: Vec<&Member> = found.exceptions.iter().map(|index| &members[*index]).collect();
+    let mut cohort = measured(impact, &exceptions, &found.title, found.title.clone(), Grouping::Graph, steps);
+    cohort.insights.splice(..0, found.insights);
+    cohort
 }
 
-fn reason(impact: &Impact, file: &FileImpact, earlier: Option<(&FileImpact, &Tie)>) -> String {
-    let is_test = paths::is_test(&file.source.path);
-    let main_change = file
-        .changed
-        .iter()
-        .max_by_key(|(id, lines)| (!impact.graph.is_test(**id), **lines, Reverse(**id)))
-        .map(|(id, _)| *id);
-    match (earlier, main_change) {
-        _ if file.file.is_none() => "deleted".to_owned(),
-        (Some((definer, tie)), _) => {
-            let what = tie.names.first().map_or(paths::split(&definer.source.path).1, String::as_str);
-            format!(
-                "{} {what}",
-                if is_test {
-                    "tests"
-                } else if tie.names.is_empty() {
-                    "goes with"
-                } else {
-                    "uses"
-                }
-            )
+/// The files that are in no topic.
+pub fn by_path(impact: &Impact, files: &[&Member]) -> Vec<Cohort> {
+    let members: HashMap<&str, &Member> = files.iter().map(|member| (member.path(), *member)).collect();
+    let mut cohorts = cohorts_by_path(files.iter().map(|member| (member.path(), member.file.role.is_folded())));
+    let is_in_graph = |cohort: &Cohort| {
+        let first = members[cohort.steps[0].path.as_str()];
+        first.purpose == Purpose::Code && first.impact.is_some()
+    };
+    let sizes: Vec<usize> =
+        cohorts.iter().filter(|cohort| is_in_graph(cohort)).map(|cohort| cohort.steps.len()).collect();
+    if sizes.len() > 2 && sizes.iter().sum::<usize>() <= MAX_GATHERED {
+        let mut gathered = cohorts.extract_if(.., |cohort| is_in_graph(cohort)).reduce(|mut all, next| {
+            all.steps.extend(next.steps);
+            Cohort { key: digest(12, ["other edits"]), title: "Other edits".to_owned(), ..all }
+        });
+        if let Some(cohort) = &mut gathered {
+            cohort.steps.sort_by_key(|step| members[step.path.as_str()].purpose);
         }
-        _ if is_test => "tests".to_owned(),
-        (None, Some(id)) => format!(
-            "{} {}",
-            if file.added.contains(&id) { "adds" } else { "changes" },
-            impact.graph.definition(id).full_name()
-        ),
-        (None, None) => file
-            .removed
-            .first()
-            .map_or("imports and comments".to_owned(), |gone| format!("removes {}", gone.full_name())),
+        cohorts.extend(gathered);
     }
+    for cohort in &mut cohorts {
+        lead_with_weightiest(&mut cohort.steps, |step| members[step.path.as_str()].weight);
+        let sources: Vec<&FileImpact> =
+            cohort.steps.iter().filter_map(|step| members[step.path.as_str()].impact).collect();
+        cohort.blast_radius = blast_radius(impact, &sources);
+        cohort.insights = insights(impact, &sources);
+    }
+    cohorts
+}
+
+/// What the file at `position` uses, the strongest first, and then the earlier files that it goes with.
+fn edges(order: &[usize], position: usize, ties: &Ties) -> Vec<Use> {
+    let member = order[position];
+    let mut edges = Vec::new();
+    for (step, other) in order.iter().enumerate() {
+        let tie = ties.get(&(member, *other)).filter(|tie| tie.reliance > 0.0);
+        let has_likeness =
+            [(member, *other), (*other, member)].iter().filter_map(|pair| ties.get(pair)).any(|tie| tie.likeness > 0.0);
+        if let Some(tie) = tie {
+            edges.push((true, tie.reliance, Use { step, names: tie.names.iter().take(2).cloned().collect() }));
+        } else if step < position && has_likeness {
+            edges.push((false, strength_between(ties, member, *other), Use { step, names: Vec::new() }));
+        }
+    }
+    edges.sort_by(|one, other| other.0.cmp(&one.0).then(other.1.total_cmp(&one.1)));
+    edges.into_iter().take(MAX_EDGES).map(|(.., edge)| edge).collect()
+}
+
+/// `earlier` is the file before it that it most depends on, with what it uses from there.
+fn reason(impact: &Impact, member: &Member, earlier: Option<(&Member, &[String])>) -> String {
+    let is_test = member.purpose == Purpose::Test;
+    let own_change = member.impact.and_then(|file| main_change(impact, file));
+    match (earlier, own_change) {
+        _ if member.is_deleted() => "deleted".to_owned(),
+        _ if member.purpose == Purpose::Schema => "schema".to_owned(),
+        _ if member.impact.is_some() && member.edit.code_lines() == 0 => "imports, comments or layout".to_owned(),
+        (Some((_, [name, ..])), _) => format!("{} {name}", if is_test { "tests" } else { "uses" }),
+        (Some((other, [])), _) if is_test => format!("tests {}", paths::split(other.path()).1),
+        (_, Some(change)) if !is_test => change,
+        (Some((other, [])), _) => format!("goes with {}", paths::split(other.path()).1),
+        (None, _) => member.purpose.reason().to_owned(),
+    }
+}
+
+fn main_change(impact: &Impact, file: &FileImpact) -> Option<String> {
+    let largest = file.changed.iter().max_by_key(|(id, lines)| (!impact.graph.is_test(**id), **lines, Reverse(**id)));
+    let Some((id, _)) = largest else {
+        return file.removed.first().map(|gone| format!("removes {}", gone.full_name()));
+    };
+    let verb = if file.added.contains(id) { "adds" } else { "changes" };
+    Some(format!("{verb} {}", impact.graph.definition(*id).full_name()))
 }
 
 /// The one or two names that the change is most about, and where they are.
-fn title(impact: &Impact, files: &[&FileImpact]) -> String {
+fn title(impact: &Impact, files: &[&Member]) -> String {
     let graph = impact.graph;
-    let is_code = |file: &&&FileImpact| !paths::is_test(&file.source.path);
-    let main: Vec<&FileImpact> = if files.iter().any(|file| is_code(&file)) {
-        files.iter().filter(is_code).copied().collect()
-    } else {
-        files.to_vec()
-    };
+    let mut main: Vec<&Member> = files.iter().copied().filter(|file| file.purpose == Purpose::Code).collect();
+    if main.is_empty() {
+        main = files.to_vec();
+    }
     let mut subjects: BTreeMap<&str, (f64, Vec<DefinitionId>)> = BTreeMap::new();
-    for (id, lines) in main.iter().flat_map(|file| &file.changed) {
+    let opening = main[0].impact.and_then(|file| file.file);
+    for (id, lines) in main.iter().filter_map(|file| file.impact).flat_map(|file| &file.changed) {
         let new_users: HashSet<u32> = graph
             .uses_of(*id)
             .iter()
@@ -124,8 +172,12 @@ fn title(impact: &Impact, files: &[&FileImpact]) -> String {
             .collect();
         let definition = graph.definition(*id);
         let (weight, ids) = subjects.entry(definition.owner.as_ref().unwrap_or(&definition.name)).or_default();
-        *weight +=
-            (f64::from(*lines).sqrt() + 2.0 * new_users.len() as f64) * if definition.is_test { 0.01 } else { 1.0 };
+        let share = match () {
+            () if definition.is_test => 0.01,
+            () if Some(id.file) == opening => 1.4,
+            () => 1.0,
+        };
+        *weight += (f64::from(*lines).sqrt() + 2.0 * new_users.len() as f64) * share;
         ids.push(*id);
     }
     let mut subjects: Vec<(&str, (f64, Vec<DefinitionId>))> = subjects.into_iter().collect();
@@ -137,7 +189,7 @@ fn title(impact: &Impact, files: &[&FileImpact]) -> String {
     let names: Vec<String> =
         subjects.iter().take(2).filter(|(_, (weight, _))| *weight * 2.0 >= strongest).map(name).collect();
 
-    let home = subjects.first().map_or(main[0].source.path.as_str(), |(_, (_, ids))| &graph.file(ids[0].file).path);
+    let home = subjects.first().map_or(main[0].path(), |(_, (_, ids))| &graph.file(ids[0].file).path);
     let (folder, file_name) = paths::split(home);
     let is_in_one_file = folder.is_empty()
         || (main.len() == 1
@@ -148,7 +200,10 @@ fn title(impact: &Impact, files: &[&FileImpact]) -> String {
         folder.rsplit('/').find(|part| !matches!(*part, "src" | "lib")).unwrap_or(folder)
     };
     match &names[..] {
-        [] => name_some(&main.iter().map(|file| paths::split(&file.source.path).1).collect::<Vec<_>>(), 2),
+        [] => {
+            let names = paths::short_names(main.iter().map(|file| file.path()));
+            name_some(&main.iter().map(|file| &names[file.path()]).collect::<Vec<_>>(), 2)
+        }
         [first, ..] if first.split('.').next() == Some(paths::without_extension(place)) => names.join(", "),
         [only] if only.eq_ignore_ascii_case(place) => only.to_string(),
         _ => format!("{} in {place}", names.join(", ")),
@@ -156,7 +211,7 @@ fn title(impact: &Impact, files: &[&FileImpact]) -> String {
 }
 
 /// How many definitions, tests aside, depend on what changed.
-pub fn blast_radius(impact: &Impact, files: &[&FileImpact]) -> u32 {
+fn blast_radius(impact: &Impact, files: &[&FileImpact]) -> u32 {
     let changed = files.iter().flat_map(|file| file.changed.keys().copied());
     let uses = impact
         .graph
@@ -165,7 +220,7 @@ pub fn blast_radius(impact: &Impact, files: &[&FileImpact]) -> u32 {
     uses.map(|link| (link.file, link.within)).collect::<rustc_hash::FxHashSet<_>>().len() as u32
 }
 
-pub fn insights(impact: &Impact, files: &[&FileImpact]) -> Vec<String> {
+fn insights(impact: &Impact, files: &[&FileImpact]) -> Vec<String> {
     let graph = impact.graph;
     let code = || files.iter().filter(|file| !paths::is_test(&file.source.path));
     let name = |id: DefinitionId| graph.definition(id).full_name();

@@ -3,49 +3,81 @@
 mod by_path;
 mod cluster;
 mod describe;
+mod mechanical;
+mod member;
+mod order;
+mod purpose;
+mod ranking;
+mod strays;
 mod ties;
+mod word_ties;
 
-use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 pub use by_path::cohorts_by_path;
 
-use super::{FileImpact, Impact};
-use crate::paths;
+use self::member::Member;
+use self::purpose::Purpose;
+use super::{Edit, FileImpact, Impact, Pattern};
 use crate::review::{ChangedFile, Cohort};
 
 /// With more files that stand alone than this, a cohort for each would be no guide at all.
-const MAX_LONE_FILES: usize = 6;
+const MAX_LONE_FILES: usize = 4;
 
-/// Cohorts from the graph by blast radius, then by path for the files that the graph says nothing about.
-pub fn cohorts(impact: &Impact, files: &[ChangedFile]) -> Vec<Cohort> {
-    let folded: HashSet<&str> =
-        files.iter().filter(|file| file.role.is_folded()).map(|file| file.path.as_str()).collect();
-    let members: Vec<&FileImpact> =
-        impact.files.iter().filter(|file| !folded.contains(file.source.path.as_str())).collect();
-    let ties = ties::between(impact, &members);
-    let mut groups = cluster::groups(members.len(), &ties);
-    let is_crowded = groups.iter().filter(|group| group.len() == 1).count() > MAX_LONE_FILES;
-    let is_a_topic = |file: &FileImpact| !is_crowded && !file.changed.is_empty() && !paths::is_test(&file.source.path);
-    groups.retain(|group| group.len() > 1 || is_a_topic(members[group[0]]));
+/// Cohorts from the graph, from mechanical edits, and by path for the files that are left.
+///
+/// `edits` has one for each of `files`. `message` is what the author calls the change. `examine` gives the pattern of
+/// the file at a path.
+pub fn cohorts(
+    impact: &Impact,
+    files: &[ChangedFile],
+    edits: &[Edit],
+    message: &str,
+    examine: impl Fn(&str) -> Option<Pattern> + Sync,
+) -> Vec<Cohort> {
+    let in_graph: HashMap<&str, &FileImpact> = impact.files.iter().map(|file| (&*file.source.path, file)).collect();
+    let mut members: Vec<Member> = files
+        .iter()
+        .zip(edits)
+        .map(|(file, edit)| Member::new(file, edit, in_graph.get(&*file.path).copied()))
+        .collect();
+    member::weigh_by_message(impact, &mut members, message);
 
+    let mechanical = mechanical::find(impact, &members, &examine);
     let mut cohorts: Vec<Cohort> =
-        groups.iter().map(|group| describe::cohort(impact, &members, group, &ties)).collect();
-    let placed: HashSet<&str> = groups.iter().flatten().map(|member| members[*member].source.path.as_str()).collect();
-    let others = files.iter().filter(|file| !placed.contains(file.path.as_str()));
-    for mut cohort in cohorts_by_path(others.map(|file| (file.path.as_str(), file.role.is_folded()))) {
-        let sources: Vec<&FileImpact> = members
-            .iter()
-            .copied()
-            .filter(|member| cohort.steps.iter().any(|step| step.path == member.source.path))
-            .collect();
-        cohort.blast_radius = describe::blast_radius(impact, &sources);
-        cohort.insights = describe::insights(impact, &sources);
-        cohorts.push(cohort);
+        mechanical.into_iter().map(|found| describe::mechanical(impact, &members, found)).collect();
+    let placed = paths_in(&cohorts);
+    let (repeating, mut members): (Vec<_>, Vec<_>) =
+        members.into_iter().partition(|member| placed.contains(member.path()));
+
+    let mut ties = ties::between(impact, &members);
+    word_ties::add(impact, &members, &mut ties);
+    ties::weigh_by_users(&mut members, &ties);
+    let mut groups = cluster::groups(members.len(), &ties);
+    strays::adopt(&members, &ties, &mut groups);
+    keep_topics(&members, &mut groups);
+    cohorts.extend(groups.iter().map(|group| describe::cohort(impact, &members, group, &ties)));
+
+    let placed = paths_in(&cohorts);
+    let others: Vec<&Member> = members.iter().filter(|member| !placed.contains(member.path())).collect();
+    cohorts.extend(describe::by_path(impact, &others));
+    ranking::rank(cohorts, members.iter().chain(&repeating))
+}
+
+fn paths_in(cohorts: &[Cohort]) -> HashSet<String> {
+    cohorts.iter().flat_map(|cohort| &cohort.steps).map(|step| step.path.clone()).collect()
+}
+
+/// Drops the groups that are better listed by path.
+fn keep_topics(members: &[Member], groups: &mut Vec<Vec<usize>>) {
+    let is_known = |member: &usize| members[*member].impact.is_some() || members[*member].purpose == Purpose::Schema;
+    let stands_alone =
+        |member: &Member| member.purpose == Purpose::Code && member.impact.is_some_and(|file| !file.changed.is_empty());
+    groups.retain(|group| match group[..] {
+        [only] => stands_alone(&members[only]),
+        _ => group.iter().any(is_known),
+    });
+    if groups.iter().filter(|group| group.len() == 1).count() > MAX_LONE_FILES {
+        groups.retain(|group| group.len() > 1);
     }
-    let is_support = |cohort: &Cohort| {
-        cohort.steps.iter().all(|step| paths::is_test(&step.path) || paths::is_documentation(&step.path))
-    };
-    cohorts.sort_by_cached_key(|cohort| (cohort.folded, is_support(cohort), Reverse(cohort.blast_radius)));
-    cohorts
 }

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use crate::graph::{DefinitionId, FileImpact, Impact, Link};
+use super::member::Member;
+use super::purpose::Purpose;
+use crate::graph::{DefinitionId, Impact, Link};
 use crate::paths;
 
 /// A file and its test, or a header and its body.
@@ -14,7 +16,10 @@ const WIDELY_USED: f64 = 6.0;
 
 #[derive(Debug, Default)]
 pub struct Tie {
-    pub weight: f64,
+    /// How much the one file needs the other.
+    pub reliance: f64,
+    /// How much their edits have in common. It has no direction.
+    pub likeness: f64,
     /// What the one file uses from the other, the most telling first.
     pub names: Vec<String>,
 }
@@ -22,7 +27,23 @@ pub struct Tie {
 /// By (user, definer), as positions in the list of members.
 pub type Ties = BTreeMap<(usize, usize), Tie>;
 
-pub fn between(impact: &Impact, members: &[&FileImpact]) -> Ties {
+impl Tie {
+    pub fn strength(&self) -> f64 {
+        self.reliance + self.likeness
+    }
+}
+
+/// In both directions together.
+pub fn strength_between(ties: &Ties, one: usize, other: usize) -> f64 {
+    [(one, other), (other, one)].iter().filter_map(|pair| ties.get(pair)).map(Tie::strength).sum()
+}
+
+/// Each further one counts for less, so that many weak signs do not outweigh a strong one. The strongest come first.
+pub fn diminishing_sum(strengths: impl IntoIterator<Item = f64>) -> f64 {
+    strengths.into_iter().zip(1..).map(|(strength, rank)| strength / f64::from(rank)).sum()
+}
+
+pub fn between(impact: &Impact, members: &[Member]) -> Ties {
     let mut ties = Ties::new();
     by_use(impact, members, &mut ties);
     by_name(members, &mut ties);
@@ -43,12 +64,13 @@ fn strength(impact: &Impact, link: &Link) -> f64 {
     if link.is_exact { strength } else { strength * 0.6 }
 }
 
-fn by_use(impact: &Impact, members: &[&FileImpact], ties: &mut Ties) {
+fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
     let graph = impact.graph;
     let position: HashMap<u32, usize> =
-        members.iter().enumerate().filter_map(|(index, member)| Some((member.file?, index))).collect();
+        members.iter().enumerate().filter_map(|(index, member)| Some((member.impact?.file?, index))).collect();
     let mut uses: BTreeMap<(usize, usize), Vec<(f64, DefinitionId)>> = BTreeMap::new();
-    for (definer, file) in members.iter().enumerate().filter_map(|(index, member)| Some((index, member.file?))) {
+    for (definer, file) in members.iter().enumerate().filter_map(|(index, member)| Some((index, member.impact?.file?)))
+    {
         for (id, _) in graph.definitions_in(file) {
             let by_file: Vec<&[Link]> = graph
                 .uses_of(id)
@@ -64,20 +86,19 @@ fn by_use(impact: &Impact, members: &[&FileImpact], ties: &mut Ties) {
     }
     for (pair, mut used) in uses {
         used.sort_by(|one, other| other.0.total_cmp(&one.0));
-        // Each further name counts for less, so that many weak uses do not outweigh one strong one.
-        let weight = used.iter().zip(1..).map(|((strength, _), rank)| strength / f64::from(rank)).sum();
+        let reliance = diminishing_sum(used.iter().map(|(strength, _)| *strength));
         let mut names: Vec<String> = used.iter().take(4).map(|(_, id)| graph.definition(*id).full_name()).collect();
         names.dedup();
-        ties.insert(pair, Tie { weight, names });
+        ties.insert(pair, Tie { reliance, likeness: 0.0, names });
     }
 }
 
-fn by_name(members: &[&FileImpact], ties: &mut Ties) {
+fn by_name(members: &[Member], ties: &mut Ties) {
     let mut by_subject: BTreeMap<String, Vec<usize>> = BTreeMap::new();
-    for (index, member) in members.iter().enumerate() {
-        by_subject.entry(paths::subject(&member.source.path)).or_default().push(index);
+    for (index, member) in members.iter().enumerate().filter(|(_, member)| member.impact.is_some()) {
+        by_subject.entry(paths::subject(member.path())).or_default().push(index);
     }
-    let path = |index: usize| members[index].source.path.as_str();
+    let path = |index: usize| members[index].path();
     let is_header = |index| paths::is_header(path(index));
     for namesakes in by_subject.values() {
         for user in namesakes.iter().copied().filter(|user| !is_header(*user)) {
@@ -92,26 +113,39 @@ fn by_name(members: &[&FileImpact], ties: &mut Ties) {
             let is_sure =
                 |other: &usize| namesakes.len() <= 3 || paths::split(path(*other)).0 == paths::split(path(user)).0;
             if let Some(definer) = nearest.filter(is_sure) {
-                ties.entry((user, definer)).or_default().weight += NAMESAKES;
+                ties.entry((user, definer)).or_default().reliance += NAMESAKES;
             }
         }
     }
 }
 
-fn by_move(impact: &Impact, members: &[&FileImpact], ties: &mut Ties) {
+fn by_move(impact: &Impact, members: &[Member], ties: &mut Ties) {
     let mut arrivals: HashMap<_, Vec<usize>> = HashMap::new();
-    for (index, member) in members.iter().enumerate() {
+    let in_graph = || members.iter().enumerate().filter_map(|(index, member)| Some((index, member.impact?)));
+    for (index, member) in in_graph() {
         let added = member.added.iter().map(|id| impact.graph.definition(*id));
         for definition in added {
             arrivals.entry((definition.identity(), definition.signature)).or_default().push(index)
         }
     }
-    for (index, member) in members.iter().enumerate() {
+    for (index, member) in in_graph() {
         let moved =
             member.removed.iter().filter_map(|definition| arrivals.get(&(definition.identity(), definition.signature)));
         for arrival in moved.filter(|arrivals| arrivals.len() == 1).map(|arrivals| arrivals[0]) {
             let tie = ties.entry((index, arrival)).or_default();
-            tie.weight = tie.weight.max(MOVED);
+            tie.reliance = tie.reliance.max(MOVED);
         }
+    }
+}
+
+/// Favours the files whose changed code the other files use.
+pub fn weigh_by_users(members: &mut [Member], ties: &Ties) {
+    let mut used = vec![0.0; members.len()];
+    for ((user, definer), tie) in ties {
+        let share = if members[*user].purpose == Purpose::Test { 0.5 } else { 1.0 };
+        used[*definer] += (tie.reliance / 3.0).min(1.0) * share;
+    }
+    for (member, used) in members.iter_mut().zip(used) {
+        member.weight *= 1.0 + 0.6 * f64::ln_1p(used);
     }
 }

@@ -55,6 +55,7 @@ pub struct Captures<'a> {
     pub modules: Ranges,
     pub ignored: Ranges,
     pub exported: Ranges,
+    pub internal: Ranges,
     pub private: Ranges,
     pub wired: Ranges,
     pub annotated: Ranges,
@@ -71,9 +72,10 @@ impl<'a> Captures<'a> {
         while let Some(found) = matches.next() {
             captures.add(parsed, found, query.capture_names());
         }
-        let Self { scopes, modules, ignored, exported, private, wired, annotated, tests, declarations, .. } =
-            &mut captures;
-        for ranges in [scopes, modules, ignored, exported, private, wired, annotated, tests, declarations] {
+        let Self {
+            scopes, modules, ignored, exported, internal, private, wired, annotated, tests, declarations, ..
+        } = &mut captures;
+        for ranges in [scopes, modules, ignored, exported, internal, private, wired, annotated, tests, declarations] {
             *ranges = Ranges::new(std::mem::take(&mut ranges.0));
         }
         captures.import_groups.sort_by_key(|(group, _)| group.start);
@@ -119,6 +121,7 @@ impl<'a> Captures<'a> {
                 "private" => self.private.0.push(node.byte_range()),
                 "exported.modifier" => self.exported.0.extend(name_beside(node)),
                 "private.modifier" => self.private.0.extend(name_beside(node)),
+                "internal.modifier" => self.internal.0.extend(name_beside(node)),
                 "wired" => self.wired.0.push(node.byte_range()),
                 "declaration" => self.declarations.0.push(node.byte_range()),
                 "export.name" => _ = self.exported_names.insert(parsed.text(node)),
@@ -159,5 +162,10 @@ impl<'a> Captures<'a> {
 }
 
 fn name_beside(modifier: Node) -> Option<Range<usize>> {
-    Some(modifier.parent()?.child_by_field_name("name")?.byte_range())
+    let definition = modifier.parent()?;
+    // Kotlin's grammar has no fields.
+    let is_name =
+        |child: &Node| matches!(child.kind(), "simple_identifier" | "type_identifier" | "variable_declaration");
+    let unnamed = || definition.named_children(&mut definition.walk()).find(is_name);
+    Some(definition.child_by_field_name("name").or_else(unnamed)?.byte_range())
 }

@@ -76,12 +76,14 @@ fn definition(
         captures.exported.contains(position) || (owner.is_none() && captures.exported_names.contains(name));
     let visibility = match (captures.private.contains(position), is_exported) {
         (true, _) => Visibility::Private,
+        _ if captures.internal.contains(position) => Visibility::Internal,
         (_, true) => Visibility::Exported,
         _ => family.visibility(name, is_declaration),
     };
     let is_annotated = captures.annotated.contains(position);
     let no_parameters =
         (family == Family::Ruby && kind == DefinitionKind::Function).then_some(Arity { least: 0, most: 0 });
+    let counted = if parsed.language.is_kotlin_or_swift() { None } else { found.parameters };
     Definition {
         name: name.to_owned(),
         owner: owner.map(str::to_owned),
@@ -91,7 +93,7 @@ fn definition(
         end_line: found.node.end_position().row as u32 + u32::from(found.node.end_position().column > 0),
         line: line_of(found.name),
         signature: found.parameters.map_or(0, |parameters| signature(parsed, found.node, parameters)),
-        arity: found.parameters.map(|parameters| arity(captures, parameters)).or(no_parameters),
+        arity: counted.map(|parameters| arity(captures, parameters)).or(no_parameters),
         visibility,
         is_wired: is_annotated || captures.wired.contains(position),
         is_annotated,
@@ -102,13 +104,14 @@ fn definition(
 
 /// Blind to layout and comments, so that reformatting is not a change of signature.
 fn signature(parsed: &Parsed, function: Node, parameters: Node) -> u32 {
-    let holder = parameters.parent().unwrap_or(function);
+    let has_a_list = parameters != function;
+    let holder = if has_a_list { parameters.parent().unwrap_or(function) } else { function };
     let results = ["return_type", "result", "type", "returns"]
         .map(|field| holder.child_by_field_name(field).or(function.child_by_field_name(field)));
     let mut hasher = FxHasher::default();
     for node in parameters
         .named_children(&mut parameters.walk())
-        .filter(|node| !node.is_extra())
+        .filter(|node| !node.is_extra() && (has_a_list || node.kind() == "parameter"))
         .chain(results.into_iter().flatten())
     {
         for c in

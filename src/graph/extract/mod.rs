@@ -27,7 +27,7 @@ pub fn symbols(parsed: &Parsed) -> Symbols {
         captures.imports.iter().filter_map(|found| import(parsed, &captures, &groups, found)).collect();
     let (names, references) = references::collect(parsed, &captures, &Nesting::new(spans), &imports);
     let namespace = captures.namespace.map(|node| parsed.text(node)).filter(|path| path.len() <= MAX_PATH_BYTES);
-    Symbols {
+    let mut symbols = Symbols {
         definitions,
         has_errors: parsed.tree.root_node().has_error(),
         names,
@@ -35,7 +35,11 @@ pub fn symbols(parsed: &Parsed) -> Symbols {
         imports: imports.into_iter().map(|(import, _)| import).collect(),
         namespace: namespace.map(|path| segments(path).collect::<Vec<_>>().join("/")),
         default_export: captures.default_export.map(|node| parsed.text(node).to_owned()),
+    };
+    if parsed.language.is_component() {
+        super::components::add_markup(&mut symbols, parsed.source);
     }
+    symbols
 }
 
 impl Parsed<'_> {

@@ -58,7 +58,7 @@ pub fn related_code(
     diffs: &[(&str, &FileDiff)],
 ) -> HashMap<String, String> {
     let source = |(path, diff): &(&str, &FileDiff)| {
-        let mut lines = ChangedLines::of(diff);
+        let mut lines = ChangedLines::of(path, diff);
         // With no old version at hand, a deletion counts as a change to the line that follows it.
         let rows: Vec<_> = diff.lines().collect();
         lines.added.extend(rows.windows(2).filter(|pair| pair[0].new.is_none()).filter_map(|pair| pair[1].new));

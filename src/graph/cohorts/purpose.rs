@@ -1,0 +1,65 @@
+//! What a file is for, by its name.
+
+use crate::paths;
+
+const SCHEMA_EXTENSIONS: [&str; 8] = ["sql", "prisma", "proto", "graphql", "gql", "avsc", "thrift", "xsd"];
+const MIGRATION_FOLDERS: [&str; 5] = ["migrations", "migration", "migrate", "alembic", "knex_migrations"];
+const SETTINGS_EXTENSIONS: [&str; 11] =
+    ["toml", "json", "yaml", "yml", "ini", "cfg", "mod", "po", "properties", "csproj", "pbxproj"];
+
+/// Also the order of reading, within a cohort and between cohorts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Purpose {
+    Code,
+    /// A schema or a migration.
+    Schema,
+    Settings,
+    Documentation,
+    Test,
+    Folded,
+}
+
+fn is_schema(path: &str) -> bool {
+    let (folder, name) = paths::split(path);
+    let is_in_migrations =
+        folder.split('/').any(|folder| MIGRATION_FOLDERS.iter().any(|known| known.eq_ignore_ascii_case(folder)));
+    let is_numbered = || name.contains(|character: char| character.is_ascii_digit());
+    let describes_data = ["schema.", "openapi.", "swagger."].iter().any(|word| name.contains(word))
+        && paths::has_extension(name, &["json", "yaml", "yml", "rb"]);
+    paths::has_extension(name, &SCHEMA_EXTENSIONS)
+        || (is_in_migrations && is_numbered())
+        || paths::without_extension(name) == "migrations"
+        || describes_data
+}
+
+impl Purpose {
+    pub fn of(path: &str, is_folded: bool) -> Self {
+        let name = paths::split(path).1;
+        let is_settings = paths::has_extension(name, &SETTINGS_EXTENSIONS) || name.starts_with('.');
+        // A page or a workflow may be called `tests` without being one.
+        let is_test = if is_settings || paths::is_documentation(path) {
+            paths::is_test(&format!("{}/", paths::split(path).0))
+        } else {
+            paths::is_test(path)
+        };
+        match () {
+            () if is_folded => Self::Folded,
+            () if is_test => Self::Test,
+            () if paths::is_documentation(path) => Self::Documentation,
+            () if is_schema(path) => Self::Schema,
+            () if is_settings => Self::Settings,
+            () => Self::Code,
+        }
+    }
+
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Code => "code",
+            Self::Schema => "schema",
+            Self::Settings => "settings",
+            Self::Documentation => "docs",
+            Self::Test => "tests",
+            Self::Folded => "folded",
+        }
+    }
+}

@@ -1,0 +1,109 @@
+//! Small edits that belong to a larger topic, although no strong tie says so.
+
+use std::collections::BTreeMap;
+
+use super::cluster::{SMALL, max_group_files};
+use super::member::{Member, joint_weight};
+use super::purpose::Purpose;
+use super::ties::Ties;
+use crate::paths;
+
+/// A group with more files of code is a topic of its own.
+const MAX_STRAY_CODE_FILES: usize = 3;
+const WEAKEST_TIE: f64 = 0.1;
+/// What a shared folder is worth, beside the ties.
+const SAME_FOLDER: f64 = 0.5;
+const FOLDER_ABOVE: f64 = 0.15;
+
+/// Moves each small group into the weightier one that it has most to do with.
+pub fn adopt(members: &[Member], ties: &Ties, groups: &mut Vec<Vec<usize>>) {
+    let weight_of = |group: &[usize]| joint_weight(group.iter().map(|member| &members[*member]));
+    groups.sort_by(|one, other| weight_of(other).total_cmp(&weight_of(one)));
+    let weights: Vec<f64> = groups.iter().map(|group| weight_of(group)).collect();
+    let count_code = |group: &[usize]| group.iter().filter(|member| members[**member].purpose == Purpose::Code).count();
+    let mut home = vec![0; members.len()];
+    // For each folder, a file of its weightiest group.
+    let mut by_folder: BTreeMap<&str, usize> = BTreeMap::new();
+    for (index, group) in groups.iter().enumerate() {
+        for member in group {
+            home[*member] = index;
+            if members[*member].purpose == Purpose::Code && members[*member].impact.is_some() {
+                by_folder.entry(paths::split(members[*member].path()).0).or_insert(*member);
+            }
+        }
+    }
+    let mut neighbours: Vec<Vec<(usize, f64)>> = vec![Vec::new(); members.len()];
+    for (&(one, other), tie) in ties {
+        neighbours[one].push((other, tie.strength()));
+        neighbours[other].push((one, tie.strength()));
+    }
+
+    for stray in 0..groups.len() {
+        let code_files = count_code(&groups[stray]);
+        if code_files > MAX_STRAY_CODE_FILES {
+            continue;
+        }
+        let mut pulls: BTreeMap<usize, f64> = BTreeMap::new();
+        for index in &groups[stray] {
+            for (neighbour, strength) in &neighbours[*index] {
+                *pulls.entry(home[*neighbour]).or_default() += strength;
+            }
+            // In a small change, two edits in one folder are often two topics. In Go a folder is one package.
+            let member = &members[*index];
+            let follows_folder =
+                members.len() > SMALL || member.edit.code_lines() == 0 || member.path().ends_with(".go");
+            let folder = paths::split(member.path()).0;
+            let is_asset = member.impact.is_none()
+                && member.purpose == Purpose::Code
+                && !folder.is_empty()
+                && paths::language_without_graph(member.path()).is_none();
+            if (is_asset || (follows_folder && member.impact.is_some()))
+                && let Some(neighbour) = by_folder.get(folder)
+            {
+                *pulls.entry(home[*neighbour]).or_default() += SAME_FOLDER;
+            }
+            if members.len() > SMALL
+                && member.purpose == Purpose::Code
+                && !paths::split(folder).0.is_empty()
+                && let Some(neighbour) = by_folder.get(paths::split(folder).0)
+            {
+                *pulls.entry(home[*neighbour]).or_default() += FOLDER_ABOVE;
+            }
+        }
+        // A schema follows its code into any group, however full.
+        let is_schema =
+            code_files == 0 && groups[stray].iter().any(|member| members[*member].purpose == Purpose::Schema);
+        let can_take = |group: usize| {
+            let has_room = groups[group].len() + groups[stray].len() <= max_group_files(members.len());
+            let is_larger = code_files == 0 || weights[group] > 1.5 * weights[stray];
+            group != stray && count_code(&groups[group]) > 0 && (is_schema || (has_room && is_larger))
+        };
+        let candidates = pulls.into_iter().filter(|(group, pull)| *pull >= WEAKEST_TIE && can_take(*group));
+        if let Some((group, _)) = candidates.max_by(|one, other| one.1.total_cmp(&other.1)) {
+            for member in std::mem::take(&mut groups[stray]) {
+                home[member] = group;
+                groups[group].push(member);
+            }
+        }
+    }
+    give_tests_to_the_only_topic(members, groups);
+    groups.retain(|group| !group.is_empty());
+    for group in groups.iter_mut() {
+        group.sort_unstable();
+    }
+    groups.sort_unstable();
+}
+
+/// Tests often reach code in ways that the graph cannot see. With one topic, there is nothing else for them to test.
+fn give_tests_to_the_only_topic(members: &[Member], groups: &mut [Vec<usize>]) {
+    let is_code = |member: &usize| members[*member].purpose == Purpose::Code && members[*member].impact.is_some();
+    let topics: Vec<usize> = (0..groups.len()).filter(|group| groups[*group].iter().any(is_code)).collect();
+    let [topic] = topics[..] else { return };
+    for stray in 0..groups.len() {
+        let has_room = groups[topic].len() + groups[stray].len() <= max_group_files(members.len());
+        if has_room && groups[stray].iter().all(|member| members[*member].purpose == Purpose::Test) {
+            let tests = std::mem::take(&mut groups[stray]);
+            groups[topic].extend(tests);
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! Ties that the graph cannot see: files that gain or lose the same unusual word.
+//!
+//! This is what joins a field to its users, a template to its view, and a migration to its model.
+
+use std::collections::BTreeMap;
+
+use rayon::prelude::*;
+use rustc_hash::{FxHashMap, FxHashSet};
+
+use super::member::Member;
+use super::purpose::Purpose;
+use super::ties::{Ties, diminishing_sum};
+use crate::graph::Impact;
+use crate::graph::edit::loose_hash;
+use crate::paths;
+use crate::review::FileStatus;
+
+/// A word that more changed files share is no sign of one topic.
+const MAX_SHARING: usize = 12;
+/// Nor is one that more of the unchanged files use.
+const MAX_OTHER_USERS: usize = 3;
+/// Words that any schema has, whatever it is about.
+const SCHEMA_WORDS: &str = "a add alter and as async auto await bigint bool boolean by cascade change char class column \
+    const constraint create date datetime db def default delete down drop end enum error exists exports false field \
+    float for foreign from func function id if import in index insert int integer into is key let message migration \
+    model module name new nil none not null number object of on op optional or primary references return select self \
+    set string table text the this time timestamp to true type unique up update use value var varchar where with 0 1 2";
+
+/// The name by which other files would mention it.
+fn subject(member: &Member) -> Option<u32> {
+    let (folder, _) = paths::split(member.path());
+    let own = paths::subject(member.path());
+    let is_folder = ["index", "mod", "init"].contains(&own.as_str());
+    let name = if is_folder { paths::split(folder).1 } else { &own };
+    (name.len() >= 4).then(|| loose_hash(name))
+}
+
+/// Those of `words` that the unchanged code uses freely.
+fn everyday_words(impact: &Impact, words: &FxHashSet<u32>) -> FxHashSet<u32> {
+    if words.is_empty() {
+        return FxHashSet::default();
+    }
+    let unchanged =
+        impact.graph.files.par_iter().enumerate().filter(|(file, _)| impact.of_file(*file as u32).is_none());
+    let uses: Vec<u32> = unchanged
+        .flat_map_iter(|(_, file)| file.symbols.mentioned().map(loose_hash).filter(|word| words.contains(word)))
+        .collect();
+    let mut users: FxHashMap<u32, usize> = FxHashMap::default();
+    for word in uses {
+        *users.entry(word).or_default() += 1;
+    }
+    users.into_iter().filter(|(_, users)| *users > MAX_OTHER_USERS).map(|(word, _)| word).collect()
+}
+
+#[derive(Default)]
+struct Holders {
+    members: Vec<usize>,
+    is_compound: bool,
+    /// The new or deleted files that go by this word.
+    namesakes: Vec<usize>,
+}
+
+pub fn add(impact: &Impact, members: &[Member], ties: &mut Ties) {
+    let mut by_word: FxHashMap<u32, Holders> = FxHashMap::default();
+    for (index, member) in members.iter().enumerate() {
+        if matches!(member.purpose, Purpose::Documentation | Purpose::Folded) {
+            continue;
+        }
+        let subject = subject(member);
+        for word in member.edit.words.iter().map(|word| word.loose).chain(subject) {
+            let holders = by_word.entry(word).or_default();
+            if holders.members.last() != Some(&index) {
+                holders.members.push(index);
+            }
+        }
+        for word in member.edit.words.iter().filter(|word| word.is_compound) {
+            by_word.entry(word.loose).or_default().is_compound = true;
+        }
+        if let Some(subject) = subject
+            && member.file.status != FileStatus::Modified
+        {
+            by_word.entry(subject).or_default().namesakes.push(index);
+        }
+    }
+    by_word.retain(|_, holders| (2..=MAX_SHARING).contains(&holders.members.len()));
+    let unusual = by_word.iter().filter(|(_, holders)| holders.is_compound || !holders.namesakes.is_empty());
+    let everyday = everyday_words(impact, &unusual.map(|(word, _)| *word).collect());
+    let schema_words: FxHashSet<u32> = SCHEMA_WORDS.split_whitespace().map(loose_hash).collect();
+
+    let mut shared: BTreeMap<(usize, usize), Vec<f64>> = BTreeMap::new();
+    for (word, holders) in &by_word {
+        let strength = 1.5 / ((holders.members.len() - 1) as f64).sqrt();
+        for (position, one) in holders.members.iter().enumerate() {
+            for other in &holders.members[..position] {
+                let pair = [*one, *other];
+                let purposes = pair.map(|member| members[member].purpose);
+                let names_one = holders.namesakes.len() <= 2 && pair.iter().any(|one| holders.namesakes.contains(one));
+                // Two tests share their tools, whatever they test.
+                let is_unusual =
+                    (holders.is_compound || names_one) && !everyday.contains(word) && purposes != [Purpose::Test; 2];
+                if is_unusual {
+                    shared.entry((*one, *other)).or_default().push(strength);
+                } else if purposes.contains(&Purpose::Schema)
+                    && !purposes.contains(&Purpose::Test)
+                    && !schema_words.contains(word)
+                {
+                    shared.entry((*one, *other)).or_default().push(strength / 3.0);
+                }
+            }
+        }
+    }
+    for (pair, mut strengths) in shared {
+        strengths.sort_by(|one, other| other.total_cmp(one));
+        ties.entry(pair).or_default().likeness += diminishing_sum(strengths);
+    }
+}

@@ -1,0 +1,129 @@
+//! A file's edit in brief: how much of it is code, and which words come and go.
+//!
+//! Words are kept as hashes, since this is cached and a word could be a credential.
+
+use std::hash::{Hash, Hasher};
+
+use heck::ToSnakeCase;
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use serde::{Deserialize, Serialize};
+
+use super::ChangedLines;
+use super::line_kinds::is_import;
+use crate::git::{FileDiff, LineKind, Text};
+use crate::text::{prefix, words};
+
+/// The start of a very large edit says enough about its topic.
+const MAX_WORDS: usize = 600;
+const MAX_WORD_BYTES: usize = 80;
+/// Words that start alike for this long are taken as forms of one word.
+const STEM_BYTES: usize = 5;
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub(super) struct EditedWord {
+    /// By [`exact_hash`].
+    pub exact: u32,
+    /// By [`loose_hash`].
+    pub loose: u32,
+    /// How many more times the new lines have it than the old ones. Never 0.
+    pub gain: i32,
+    /// It has several parts, as `unit_price` has, so two files seldom share it by chance.
+    pub is_compound: bool,
+}
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Edit {
+    /// Lines that are not blank, comments, imports, or only moved or laid out anew.
+    pub(super) added_code: u32,
+    pub(super) removed_code: u32,
+    /// Removed lines that come back with nothing but another layout or position.
+    pub(super) relaid: u32,
+    pub(super) words: Vec<EditedWord>,
+    /// The [`stems`] of the changed lines, sorted.
+    pub(super) stems: Vec<u32>,
+}
+
+pub(super) fn exact_hash(word: &str) -> u32 {
+    let mut hasher = FxHasher::default();
+    word.hash(&mut hasher);
+    hasher.finish() as u32
+}
+
+/// The same for `unit_prices`, `UnitPrice` and `unit-price`.
+pub(super) fn loose_hash(word: &str) -> u32 {
+    let mut hasher = FxHasher::default();
+    for byte in word.strip_suffix('s').unwrap_or(word).bytes().filter(|byte| !matches!(byte, b'_' | b'-')) {
+        hasher.write_u8(byte.to_ascii_lowercase());
+    }
+    hasher.finish() as u32
+}
+
+/// A hash for each part of each word, the same for `cache`, `cached` and `CacheKey`.
+pub(super) fn stems(text: &str) -> Vec<u32> {
+    let parts = text.to_snake_case();
+    parts.split('_').filter(|part| part.len() > 2).map(|part| loose_hash(prefix(part, STEM_BYTES))).collect()
+}
+
+pub(super) fn is_compound(word: &str) -> bool {
+    let has_a_hump =
+        word.as_bytes().windows(2).any(|pair| pair[0].is_ascii_lowercase() && pair[1].is_ascii_uppercase());
+    has_a_hump || word.trim_matches('_').contains('_')
+}
+
+/// Without what formatters add and take away.
+fn without_layout(line: &str) -> String {
+    line.chars().filter(|character| !character.is_whitespace() && !",;'\"".contains(*character)).collect()
+}
+
+impl Edit {
+    pub fn of(path: &str, diff: &FileDiff, code: &ChangedLines) -> Self {
+        let mut gains: FxHashMap<&str, i32> = FxHashMap::default();
+        let mut in_order = Vec::new();
+        let mut laid_out = [FxHashSet::default(), FxHashSet::default()];
+        for line in diff.lines().filter(|line| line.kind() != LineKind::Context) {
+            let is_added = line.kind() == LineKind::Added;
+            let text = diff.content(line);
+            laid_out[usize::from(is_added)].insert(without_layout(text));
+            for word in words(text) {
+                let gain = gains.entry(word).or_insert_with(|| {
+                    in_order.push(word);
+                    0
+                });
+                *gain += if is_added { 1 } else { -1 };
+            }
+        }
+        let [old_lines, new_lines] = laid_out;
+        let count_code = |text: &Text, numbers: &[u32], other_side: &FxHashSet<String>| {
+            let lines = numbers.iter().map(|number| text.line(*number));
+            lines.filter(|line| !is_import(path, line) && !other_side.contains(&without_layout(line))).count() as u32
+        };
+        let removed = diff.lines().filter(|line| line.kind() == LineKind::Removed);
+        let edited = in_order.iter().filter(|word| gains[*word] != 0).take(MAX_WORDS);
+        let named = in_order.iter().filter(|word| word.len() <= MAX_WORD_BYTES).take(MAX_WORDS);
+        let mut stems: Vec<u32> = named.flat_map(|word| stems(word)).collect();
+        stems.sort_unstable();
+        stems.dedup();
+        Self {
+            added_code: count_code(&diff.new, &code.added, &old_lines),
+            removed_code: count_code(&diff.old, &code.removed, &new_lines),
+            relaid: removed.filter(|line| new_lines.contains(&without_layout(diff.content(*line)))).count() as u32,
+            words: edited
+                .map(|word| EditedWord {
+                    exact: exact_hash(word),
+                    loose: loose_hash(word),
+                    gain: gains[word],
+                    is_compound: is_compound(word),
+                })
+                .collect(),
+            stems,
+        }
+    }
+
+    pub(super) fn gain_of(&self, exact: u32) -> i32 {
+        self.words.iter().find(|word| word.exact == exact).map_or(0, |word| word.gain)
+    }
+
+    pub(super) fn code_lines(&self) -> u32 {
+        self.added_code + self.removed_code
+    }
+}

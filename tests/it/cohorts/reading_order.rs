@@ -1,0 +1,76 @@
+//! What a change opens on, and which files are read together.
+
+use serde_json::{Value, json};
+
+use crate::support::*;
+
+/// The files of each cohort, for the change from one text of files to another.
+fn order(message: &str, base: &str, head: &str) -> Value {
+    let world = World::new(&files_in(base));
+    world.commit(message, &files_in(head));
+    each(&world.review(CHANGE)["cohorts"], "files")
+}
+
+fn steps(name: &str, lines: u32) -> String {
+    (0..lines).map(|line| format!("    value = value * {line} + len('{name}')\n")).collect()
+}
+
+#[test]
+fn a_cohort_opens_on_the_rewritten_code_and_not_on_a_docstring_that_it_uses() {
+    let files = |summary: &str, body: &str| {
+        format!(
+            "--- app/base.py\ndef start():\n    \"\"\"Starts.\n\n{summary}    \"\"\"\n    return 1\n\
+             --- app/context.py\nfrom app.base import start\ndef push(value):\n{body}    return start()\n"
+        )
+    };
+    let prose = "    It is explained at length.\n".repeat(40);
+    assert_eq!(
+        order("Work", &files("", ""), &files(&prose, &steps("push", 6))),
+        json!([["app/context.py", "app/base.py"]])
+    );
+}
+
+#[test]
+fn the_point_of_a_change_goes_ahead_of_a_slight_edit_with_more_reach() {
+    let base =
+        "--- core/log.py\ndef log():\n    return 1\n--- jobs.py\nfrom core.log import log\ndef job():\n    log()\n";
+    let head = format!("--- core/log.py\ndef log():\n    return 2\n--- export.py\ndef run(value):\n{}", steps("a", 30));
+    assert_eq!(order("Work", base, &head), json!([["export.py"], ["core/log.py"]]));
+}
+
+#[test]
+fn between_like_edits_the_message_decides() {
+    let head =
+        format!("--- mail.py\ndef send(value):\n{}--- refunds.py\ndef pay(value):\n{}", steps("a", 5), steps("b", 5));
+    assert_eq!(order("Fix refunds", "", &head), json!([["refunds.py"], ["mail.py"]]));
+    assert_eq!(order("Fix the mail", "", &head), json!([["mail.py"], ["refunds.py"]]));
+}
+
+#[test]
+fn one_option_in_several_packages_is_one_cohort() {
+    let files = |field: &str, body: &str| {
+        let package = |name| format!("--- {name}/options.go\npackage {name}\ntype Options struct {{\n{field}}}\n");
+        format!("{}{}--- views/form.html\n<p>{body}</p>\n", package("css"), package("sass"))
+    };
+    assert_eq!(
+        order("Work", &files("", ""), &files("\tImportContext any\n", "{{ .import_context }}")),
+        json!([["css/options.go", "sass/options.go", "views/form.html"]])
+    );
+}
+
+#[test]
+fn a_migration_is_read_just_before_the_code_that_uses_it() {
+    let base =
+        "--- app/orders.py\ndef total(order):\n    return order.net\n--- app/mail.py\ndef send():\n    return 1\n";
+    let head = "--- app/orders.py\ndef total(order):\n    return order.net - order.discount\n\
+                --- app/mail.py\ndef send():\n    return None\n\
+                --- db/0002_up.sql\nALTER TABLE orders ADD COLUMN discount integer DEFAULT NULL;\n";
+    assert_eq!(order("Work", base, head), json!([["app/mail.py"], ["db/0002_up.sql", "app/orders.py"]]));
+}
+
+#[test]
+fn a_schema_joins_its_code_also_where_there_is_no_graph() {
+    let head =
+        "--- lib/user.ex\nfield :nickname, :string\n--- priv/migrations/20240101_add.exs\nadd :nickname, :string\n";
+    assert_eq!(order("Work", "", head), json!([["priv/migrations/20240101_add.exs", "lib/user.ex"]]));
+}
