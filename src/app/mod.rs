@@ -7,11 +7,13 @@ pub mod inbox;
 pub mod session;
 pub mod setup;
 mod tidying;
+mod web;
 mod working_tree;
 
 use std::sync::Arc;
 
 use inbox::InboxLists;
+pub use web::open_in_browser;
 pub use working_tree::Editable;
 use working_tree::WorkingTree;
 
@@ -92,7 +94,7 @@ impl App {
         InboxLists { spaces: &self.spaces, forges: &self.forges, targets: self.targets(), settings: &self.config.inbox }
     }
 
-    fn working_tree(&self) -> WorkingTree<'_> {
+    pub fn working_tree(&self) -> WorkingTree<'_> {
         WorkingTree { targets: self.targets(), guard: &self.config.guard }
     }
 

@@ -1,4 +1,4 @@
-//! The person's own files: applying a fix to one, taking that back, and finding one for their editor.
+//! The person's own files: checking a change out, applying a fix, taking that back, and finding a file for their editor.
 
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -7,7 +7,7 @@ use tempfile::TempDir;
 
 use crate::config::{ActionClass, Consent, Guard};
 use crate::error::{Context, Error, Result};
-use crate::git::{self, Blob, Content, LocalTarget, Snapshot, Target};
+use crate::git::{self, Blob, Content, LocalTarget, PullRef, Snapshot, Target};
 use crate::home::replace_file;
 use crate::paths;
 use crate::review::{Act, NodeId, Reviewer, Side};
@@ -111,6 +111,21 @@ impl WorkingTree<'_> {
         let log = || space.log(Reviewer::Person, Act::AppliedFix, &format!("{id} at {anchor}"));
         replace_and_log(&file, &before, &after, log)?;
         Ok(Applied { file, before, after })
+    }
+
+    /// Puts the clone at hand on a branch named after the pull request, at `head`. Says which.
+    pub fn check_out(&self, pull: &PullRef, space: &SpaceHandle, head: &str, consent: Consent) -> Result<String> {
+        self.guard.check(ActionClass::CheckOut, consent)?;
+        let Some((_, clone)) = self.targets.clone_of(pull) else {
+            return Err(Error::new(format!("this folder is not a clone of {}", pull.repo), "Run it in one."));
+        };
+        let branch = format!("pr/{}", pull.number);
+        let review = space.review();
+        let earlier_heads: Vec<&str> = review.space.meta.rounds.iter().map(|round| round.head.as_str()).collect();
+        clone.switch_to(&branch, head, &earlier_heads)?;
+        let what = format!("{} on the branch {branch}", short_sha(head));
+        space.log(Reviewer::Person, Act::CheckedOut, &what)?;
+        Ok(format!("Checked out {what}"))
     }
 
     pub fn take_back(&self, space: &SpaceHandle, applied: &Applied) -> Result<()> {

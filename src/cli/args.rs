@@ -5,7 +5,9 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 use super::change::{Change, WholeChange};
+use super::finishing::{Browse, Merge, OnPull};
 use crate::config::Provider;
+use crate::git::Target;
 use crate::review::{Layer, Level, Selection};
 
 const TARGETS: &str = "\
@@ -158,6 +160,20 @@ pub enum Command {
     },
     /// Send the review to GitHub
     Publish(Publish),
+    /// Approve a pull request, in your own words only
+    Approve(OwnReview),
+    /// Send a review that only comments, in your own words only
+    Comment(OwnReview),
+    /// Request changes, in your own words only
+    RequestChanges(OwnReview),
+    /// Merge exactly the head that you reviewed
+    Merge(Merge),
+    /// Put this clone on a pull request's head, on the branch pr/NUMBER
+    Checkout(OnPull),
+    /// Run a pull request's failed checks again
+    RerunChecks(OnPull),
+    /// Open a pull request in your browser
+    Browse(Browse),
     /// Print who changed what and why, or one reviewer's stream
     Log {
         #[command(flatten)]
@@ -327,6 +343,32 @@ pub struct Publish {
     /// Approve if the verdict is Ship, instead of commenting
     #[arg(long)]
     pub approve_on_ship: bool,
+    /// Leave the verdict out of the body
+    #[arg(long)]
+    pub no_verdict: bool,
+    /// Leave the walkthrough out of the body
+    #[arg(long)]
+    pub no_walkthrough: bool,
+    #[command(flatten)]
+    pub sending: Sending,
+}
+
+#[derive(Args)]
+pub struct OwnReview {
+    /// A pull request: 123, owner/repo#123 or its URL
+    pub target: Target,
+    #[command(flatten)]
+    pub sending: Sending,
+}
+
+#[derive(Args)]
+pub struct Sending {
+    /// Markdown of your own, with which the body opens
+    #[arg(long, short)]
+    pub message: Option<String>,
+    /// Also send a pending review that you began in the browser
+    #[arg(long)]
+    pub include_pending: bool,
     /// Print the request and send nothing
     #[arg(long)]
     pub dry_run: bool,

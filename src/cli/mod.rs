@@ -6,6 +6,7 @@ mod args;
 mod change;
 mod console;
 mod exit_codes;
+mod finishing;
 mod inbox;
 mod output;
 mod progress;
@@ -31,7 +32,7 @@ use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 use crate::git::Target;
 use crate::render::json;
-use crate::review::{Decision, Outcome, Retry, Review, Reviewer, Ruling};
+use crate::review::{Decision, Event, Outcome, Retry, Review, Reviewer, Ruling};
 use crate::space::{Export, ImportOptions, Triage};
 use crate::store::Journal;
 use crate::text::{count, terminal};
@@ -133,6 +134,13 @@ fn dispatch(app: &Arc<App>, command: Command) -> Result<u8> {
             console::print(&report::verdict(&space.review()))?;
         }
         Command::Publish(arguments) => publish::run(app, &arguments)?,
+        Command::Approve(arguments) => publish::own_review(app, &arguments, Event::Approve)?,
+        Command::Comment(arguments) => publish::own_review(app, &arguments, Event::Comment)?,
+        Command::RequestChanges(arguments) => publish::own_review(app, &arguments, Event::RequestChanges)?,
+        Command::Merge(arguments) => finishing::merge(app, &arguments)?,
+        Command::Checkout(arguments) => finishing::check_out(app, &arguments)?,
+        Command::RerunChecks(arguments) => finishing::rerun_checks(app, &arguments)?,
+        Command::Browse(arguments) => finishing::browse(app, &arguments)?,
         Command::Log { change, stream, .. } => {
             let journal = stream.map_or(Journal::Log, Journal::Stream);
             console::print(&report::journal(&app.targets().stored(&change.target()?)?.journal(&journal)?))?;

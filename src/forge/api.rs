@@ -3,10 +3,15 @@
 use super::failure::Failure;
 use super::listing::{BranchEnd, PullList, PullSummary};
 use super::marks::ViewedMarks;
-use super::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, ReviewRequest};
+use super::types::{
+    Artifact, CodeLink, MergeRules, PostedReply, PostedReview, PullRequest, PullState, ReviewComment, ReviewRequest,
+};
 use crate::error::Result;
 use crate::git::{PullRef, RepoRef};
-use crate::review::{CommentId, Conversation, ForgeKind, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
+use crate::review::{
+    CommentId, CommitId, Conversation, ForgeKind, JobId, MergeMethod, PostId, ReviewId, StackedPull, ThreadId,
+    ThreadKey,
+};
 
 /// What some forges can do and others cannot.
 #[derive(Debug, Clone, Copy)]
@@ -22,6 +27,10 @@ pub struct Abilities {
     /// A comment can hold a replacement that the author applies with a click.
     pub has_suggestions: bool,
     pub can_resolve_threads: bool,
+    /// A comment can be on a whole file.
+    pub has_file_comments: bool,
+    /// A reply can wait in a pending review, which is then the lock against a second machine.
+    pub has_pending_replies: bool,
 }
 
 impl Abilities {
@@ -32,6 +41,8 @@ impl Abilities {
         has_ranges: true,
         has_suggestions: true,
         can_resolve_threads: true,
+        has_file_comments: true,
+        has_pending_replies: true,
     };
 }
 
@@ -86,10 +97,16 @@ pub trait Forge {
     /// fail with `PendingReviewExists` if the user already has one.
     fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<ReviewId, Failure>;
 
-    /// The texts of a review's inline comments.
-    fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<String>, Failure>;
+    /// A review's comments, oldest first, without its summary.
+    fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<ReviewComment>, Failure>;
 
-    /// Makes a pending review public. Asking twice must not post it twice.
+    /// Adds the comments of `request`, but not its body, to a pending review that the person has begun. It may fail
+    /// part of the way.
+    fn add_to_pending_review(&self, pull: &PullRef, id: ReviewId, request: &ReviewRequest) -> Result<(), Failure>;
+
+    fn delete_pending_comment(&self, pull: &PullRef, review: ReviewId, id: CommentId) -> Result<(), Failure>;
+
+    /// Makes a pending review public, with the body of `request`. Asking twice must not post it twice.
     fn submit_review(&self, pull: &PullRef, id: ReviewId, request: &ReviewRequest) -> Result<PostedReview, Failure>;
 
     /// Only without [`Abilities::stages_reviews`]. Makes `request` public together with any pending review of the
@@ -106,12 +123,29 @@ pub trait Forge {
     /// Must refuse to delete a review that has been submitted.
     fn delete_pending_review(&self, pull: &PullRef, id: ReviewId) -> Result<(), Failure>;
 
-    /// The comments of a thread after its first, oldest first.
+    /// The comments of a thread after its first, oldest first. Pending ones are left out.
     fn replies(&self, pull: &PullRef, thread: ThreadId) -> Result<Vec<PostedReply>, Failure>;
 
     fn reply(&self, pull: &PullRef, thread: ThreadId, body: &str) -> Result<CommentId, Failure>;
 
-    fn delete_comment(&self, pull: &PullRef, id: CommentId) -> Result<(), Failure>;
+    /// Replaces the text of something that the user has published.
+    fn edit_post(&self, pull: &PullRef, id: PostId, body: &str) -> Result<(), Failure>;
+
+    /// Never called for a review.
+    fn delete_post(&self, pull: &PullRef, id: PostId) -> Result<(), Failure>;
+
+    fn merge_rules(&self, pull: &PullRef) -> Result<MergeRules, Failure>;
+
+    /// The forge itself must refuse if the head is not `head`. It never forces, queues or deletes the branch.
+    fn merge(&self, pull: &PullRef, head: &CommitId, method: MergeMethod) -> Result<(), Failure>;
+
+    /// Starts the failed jobs for `head` again, and names what was started.
+    fn rerun_failed_checks(&self, pull: &PullRef, head: &CommitId) -> Result<Vec<String>, Failure>;
+
+    /// The address of its web page. No request is sent.
+    fn pull_url(&self, pull: &PullRef) -> String;
+
+    fn code_url(&self, repo: &RepoRef, link: &CodeLink) -> String;
 
     fn set_resolved(&self, thread: &ThreadKey, is_resolved: bool) -> Result<(), Failure>;
 }

@@ -26,6 +26,8 @@ const APP_TOKEN_LIFETIME: Duration = Duration::from_secs(50 * 60);
 #[derive(Default)]
 struct Logins {
     throttle: Throttle,
+    /// Whose each host's token is.
+    viewers: Mutex<HashMap<String, Option<String>>>,
     /// By repository.
     installations: Mutex<HashMap<String, (Instant, Installation)>>,
 }
@@ -101,6 +103,7 @@ impl Forges {
             Ok(stack) => conversation.details.stack = stack,
             Err(failure) => _ = conversation.problem.get_or_insert(failure.error.to_string()),
         }
+        conversation.viewer = self.viewer(&pull.repo.host);
         details::mask_details(&mut conversation);
         Ok(conversation)
     }
@@ -108,6 +111,18 @@ impl Forges {
     /// The last lines of a check's log, masked.
     pub fn job_log(&self, repo: &RepoRef, job: JobId) -> Result<String> {
         Ok(logs::readable_end(&self.reader(repo)?.job_log(repo, job)?))
+    }
+
+    /// The person's login at a host, if they have a token for it and the host says whose that is.
+    fn viewer(&self, host: &str) -> Option<String> {
+        if let Some(known) = locked(&self.logins.viewers).get(host) {
+            return known.clone();
+        }
+        let forge = self.at_host(host).ok()?;
+        forge.require_token().ok()?;
+        let viewer = forge.current_user().ok()?;
+        locked(&self.logins.viewers).insert(host.to_owned(), viewer.clone());
+        viewer
     }
 
     /// The review that a workflow has uploaded for this head.

@@ -33,5 +33,6 @@ pub use patch::{Patch, Placement};
 pub use rest_error::RestError;
 pub use throttle::Throttle;
 pub use types::{
-    Artifact, FilePatch, InlineComment, PostedReply, PostedReview, PullRequest, PullState, ReviewRequest, ReviewState,
+    Artifact, CodeLink, FileComment, FilePatch, InlineComment, MergeRules, PendingReply, PostedReply, PostedReview,
+    PullRequest, PullState, ReviewComment, ReviewRequest, ReviewState,
 };

@@ -1,11 +1,15 @@
 //! What is read from a forge and sent to it, in the same form for every forge.
 
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Serialize;
 
 use super::failure::Failure;
 use super::patch::Patch;
 use crate::redact;
-use crate::review::{CiCheck, CommentId, CommitId, Event, PostedComment, PullDetails, ReviewId, Side, Thread};
+use crate::review::{
+    CiCheck, CommentId, CommitId, Event, MergeMethod, PostId, PostedComment, PullDetails, ReviewId, Side, Thread,
+    ThreadKey,
+};
 
 #[derive(Debug, Clone)]
 pub struct PullRequest {
@@ -90,6 +94,7 @@ impl PostedReview {
             _ => None,
         };
         Some(PostedComment {
+            id: self.id.map(PostId::Review),
             author: self.author.clone(),
             is_insider: self.is_insider,
             at: self.submitted_at.clone(),
@@ -122,6 +127,69 @@ pub struct ReviewRequest {
     pub event: Event,
     pub body: String,
     pub comments: Vec<InlineComment>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub file_comments: Vec<FileComment>,
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub replies: Vec<PendingReply>,
+}
+
+impl ReviewRequest {
+    /// With no comments yet.
+    pub fn new(commit_id: CommitId, event: Event, body: String) -> Self {
+        Self { commit_id, event, body, comments: Vec::new(), file_comments: Vec::new(), replies: Vec::new() }
+    }
+
+    /// The text of every comment, of whatever kind.
+    pub fn comment_texts(&self) -> impl Iterator<Item = &str> {
+        let on_lines = self.comments.iter().map(|comment| comment.body.as_str());
+        let on_files = self.file_comments.iter().map(|comment| comment.body.as_str());
+        on_lines.chain(on_files).chain(self.replies.iter().map(|reply| reply.body.as_str()))
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct FileComment {
+    pub path: String,
+    pub body: String,
+}
+
+/// A reply that becomes public with its review.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct PendingReply {
+    pub thread: ThreadKey,
+    pub body: String,
+}
+
+/// One comment of a review, as the forge has it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct ReviewComment {
+    pub id: CommentId,
+    pub path: String,
+    /// Not masked, because it is compared with what was sent.
+    pub body: String,
+}
+
+pub struct MergeRules {
+    /// Those that the repository and the base branch allow, the forge's default first.
+    pub methods: Vec<MergeMethod>,
+    /// Why the forge would refuse, or would need an administrator's override, such as "it has conflicts".
+    pub obstacle: Option<String>,
+}
+
+/// A file at a commit, or lines of it.
+#[derive(Debug, Clone, PartialEq)]
+pub struct CodeLink {
+    pub commit: CommitId,
+    pub path: String,
+    pub lines: Option<(u32, u32)>,
+}
+
+impl CodeLink {
+    /// As part of a URL.
+    pub fn encoded_path(&self) -> String {
+        const RESERVED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'.').remove(b'-').remove(b'_');
+        utf8_percent_encode(&self.path, RESERVED).to_string()
+    }
 }
 
 /// Unused keys are left out of the JSON.

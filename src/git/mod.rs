@@ -27,6 +27,7 @@ mod scratch;
 mod search;
 mod snapshot;
 mod splice;
+mod switching;
 mod target;
 mod uncommitted;
 mod views;

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use super::marker::{ReviewMarker, markers, names_of, posted_name, split_review, stated_verdict};
+use super::marker::{ReviewMarker, markers, names_of, posted_name, seal_of, split_review, stated_verdict};
 use crate::forge::{Identity, PostedReview};
 use crate::review::{
     self, Anchor, CommitId, Event, Node, NodeId, Outcome, PostedComment, Publication, Review, ReviewId, ReviewItem,
@@ -39,6 +39,10 @@ pub fn marker_of<'a>(review: &'a PostedReview, identity: &Identity) -> Option<&'
 pub struct AlreadyPosted {
     /// The names of the findings and comments that Quorate has posted.
     posted: HashSet<String>,
+    /// The names in all of Quorate's reviews under this name, from here or elsewhere.
+    pub named: HashSet<String>,
+    /// Of the sealed comments that went out from elsewhere, or with a review that was submitted in the browser.
+    pub seals: HashSet<String>,
     /// The findings that repeat somebody's comment, with that somebody.
     pub said_by: HashMap<NodeId, String>,
     /// Oldest first.
@@ -85,9 +89,19 @@ impl AlreadyPosted {
             review::already_said(&open, &placed).into_iter().map(|(id, author)| (id, author.to_owned())).collect();
 
         let mut already_posted = Self { posted, said_by, ..Self::default() };
+        for thread in threads.iter().filter(|thread| !space.meta.has_sent(thread.review)) {
+            if identity.posts_as(&thread.comments[0].author) {
+                already_posted.seals.extend(seal_of(&thread.comments[0].body).map(str::to_owned));
+            }
+        }
+        // The forge may not list the very latest yet.
+        for sent in space.meta.publications.iter().filter(|sent| sent.url.is_some()) {
+            already_posted.named.extend(ReviewMarker::parse(&sent.marker).into_iter().flat_map(|marker| marker.names));
+        }
         for sent in submitted {
             let Some(name) = marker_of(sent, identity) else { continue };
             let marker = ReviewMarker::parse(name);
+            already_posted.named.extend(marker.iter().flat_map(|marker| marker.names.clone()));
             let stated = stated_verdict(&sent.body);
             already_posted.stated_verdict = stated.or(already_posted.stated_verdict);
             already_posted.reviews.push(EarlierReview {

@@ -1,11 +1,12 @@
 //! A plan as Markdown, within GitHub's limits.
 
+use super::own_words::{part_key, text_key};
 use std::fmt::Write;
 
 use super::finding_text::{MAX_PROSE_BYTES, MAX_TITLE_BYTES, SIGNATURE, render_within};
-use super::marker::{ReviewMarker, digest_of_words, headline, marker_comment, names_of};
-use super::plan::Plan;
-use crate::forge::{InlineComment, ReviewRequest};
+use super::marker::{ReviewMarker, digest_of_words, headline, marker_comment, names_of, without_markers};
+use super::plan::{Item, Plan};
+use crate::forge::{FileComment, InlineComment, ReviewRequest};
 use crate::review::{NodeId, Word};
 use crate::text::{count, digest, markdown, short_sha};
 
@@ -22,6 +23,8 @@ pub struct Draft {
     pub deferred: usize,
     pub(super) marker: String,
     pub(super) nodes: Vec<NodeId>,
+    /// The keys of what the body holds, for a text that takes its place.
+    pub(super) body_parts: Vec<String>,
 }
 
 fn verdict(plan: &Plan) -> String {
@@ -52,46 +55,85 @@ impl Plan {
     }
 }
 
+/// All that comes before the findings and comments: the person's own text, then the verdict and the walkthrough.
+fn opening(plan: &Plan, parts: &mut Vec<String>) -> String {
+    let mut body = String::new();
+    if let Some(message) = &plan.message {
+        append(&mut body, "\n", message);
+    }
+    if let Some(rewritten) = plan.rewritten_body() {
+        append(&mut body, "\n", &rewritten.text);
+        parts.push(part_key(&rewritten.subject));
+        parts.extend_from_slice(plan.replaced());
+    }
+    if let Some(begun) = plan.begun()
+        && !begun.text.is_empty()
+        && !parts.contains(&text_key(&begun.text))
+    {
+        append(&mut body, "\n", &markdown::own(&begun.text));
+        parts.push(text_key(&begun.text));
+    }
+    if plan.states_verdict() {
+        append(&mut body, "\n", verdict(plan).trim_end());
+    }
+    if let Some(walkthrough) = &plan.review.space.meta.walkthrough
+        && plan.sends_walkthrough == Some(true)
+        && !plan.has_own_body()
+    {
+        let text = render_within(&walkthrough.text, MAX_PROSE_BYTES / 4, markdown::block);
+        append(&mut body, "\n", &format!("{text}\n\n{SIGNATURE}"));
+    }
+    body
+}
+
+fn add_comment(request: &mut ReviewRequest, item: &Item, path: String, body: String) {
+    let Some(placement) = &item.placement else { return request.file_comments.push(FileComment { path, body }) };
+    let start_line = Some(placement.start).filter(|start| *start < placement.end);
+    let side = placement.side;
+    let start_side = start_line.and(Some(side));
+    request.comments.push(InlineComment { path, start_line, start_side, line: placement.end, side, body });
+}
+
 fn draft(plan: &Plan) -> Draft {
     let space = &plan.review.space;
-    let mut body = if plan.states_verdict() { verdict(plan) } else { String::new() };
-    if let Some(walkthrough) = space.meta.walkthrough.as_ref()
-        && plan.sends_walkthrough == Some(true)
-    {
-        append(
-            &mut body,
-            "\n",
-            &format!("{}\n\n{SIGNATURE}", render_within(&walkthrough.text, MAX_PROSE_BYTES / 4, markdown::block)),
-        );
-    }
-    let mut comments = Vec::new();
+    let head = &space.meta.round.head;
+    let mut body_parts = Vec::new();
+    let mut body = opening(plan, &mut body_parts);
+    let in_opening = body_parts.clone();
+    // If the person has edited a body of Quorate's in the browser, it may hold some items already.
+    let edited_body = plan.begun().filter(|begun| begun.marker.is_some()).map_or("", |begun| &begun.text);
+    let needs_seals = plan.needs_seals();
+    let mut request = ReviewRequest::new(head.clone(), plan.event, String::new());
     let mut nodes = Vec::new();
-    let mut names = Vec::new();
+    let mut names = Vec::from_iter(plan.message_name());
     let mut marker_bytes = 0;
     let mut deferred = 0;
-    for item in plan.items.iter().filter(|item| item.is_on) {
-        let inline = item.placement.as_ref().zip(item.subject.path().map(str::to_owned));
-        let item_names = names_of(&item.subject, &space.meta.round.head);
+    for item in &plan.items {
+        let is_there = item.is_in_pending_review
+            || item.is_replaced(&in_opening)
+            || (!edited_body.is_empty()
+                && item.inline_place().is_none()
+                && edited_body.contains(&without_markers(&item.text)));
+        if !item.is_on && !is_there {
+            continue;
+        }
+        let sealed = item.sealed_text();
+        let item_names = names_of(&item.subject, head);
         let name_bytes: usize = item_names.iter().map(|name| name.len() + 1).sum();
-        let text_bytes = if inline.is_some() { 0 } else { item.text.len() };
-        if body.len() + text_bytes + marker_bytes + name_bytes > MAX_BODY_BYTES {
+        let text_bytes = if is_there || sealed.is_some() { 0 } else { item.text.len() };
+        if !is_there && body.len() + text_bytes + marker_bytes + name_bytes > MAX_BODY_BYTES {
             deferred += 1;
             continue;
         }
-        if let Some((placement, path)) = inline {
-            let start_line = Some(placement.start).filter(|start| *start < placement.end);
-            let side = placement.side;
-            let start_side = start_line.and(Some(side));
-            comments.push(InlineComment {
-                path,
-                start_line,
-                start_side,
-                line: placement.end,
-                side,
-                body: item.text.clone(),
-            });
-        } else {
-            append(&mut body, SEPARATOR, &item.text);
+        match (sealed, item.subject.path()) {
+            _ if is_there => {}
+            (Some(sealed), Some(path)) => {
+                add_comment(&mut request, item, path.to_owned(), if needs_seals { sealed } else { item.text.clone() });
+            }
+            _ => {
+                append(&mut body, SEPARATOR, &item.text);
+                body_parts.push(part_key(&item.subject));
+            }
         }
         marker_bytes += name_bytes;
         names.extend(item_names);
@@ -102,12 +144,11 @@ fn draft(plan: &Plan) -> Draft {
         append(&mut body, SEPARATOR, &format!("*Shortened to fit: {rest} more will be continued in the next review.*"));
     }
     let reviews_before = plan.reviews_before().to_string();
-    let context =
-        [space.id.0.as_str(), &space.meta.round.head, plan.event.as_str(), &reviews_before, plan.identity().poster()];
+    let context = [space.id.0.as_str(), head, plan.event.as_str(), &reviews_before, plan.identity().poster()];
     let marker = ReviewMarker {
         context: digest(12, context),
         body: digest_of_words([body.as_str()]),
-        comments: digest_of_words(comments.iter().map(|comment| comment.body.as_str())),
+        comments: digest_of_words(request.comment_texts()),
         verdict: plan.review.verdict.outcome,
         names,
     }
@@ -115,7 +156,6 @@ fn draft(plan: &Plan) -> Draft {
     if !body.is_empty() {
         body.push('\n');
     }
-    body.push_str(&marker_comment("review", &marker));
-    let request = ReviewRequest { commit_id: space.meta.round.head.clone(), event: plan.event, body, comments };
-    Draft { request, deferred, marker, nodes }
+    request.body = body + &marker_comment("review", &marker);
+    Draft { request, deferred, marker, nodes, body_parts }
 }

@@ -27,6 +27,15 @@ pub fn render_within(text: &str, bytes: usize, render: fn(&str) -> String) -> St
 /// One finding or comment: inline if it has a placement and otherwise as a section of the body.
 pub fn render(item: &ReviewItem, placement: Option<&Placement>) -> String {
     let place = if placement.is_none_or(|placement| placement.is_narrowed) { item.place() } else { None };
+    render_naming(item, placement, place)
+}
+
+/// A comment that is attached to its file, and so need not name it.
+pub fn render_on_file(item: &ReviewItem) -> String {
+    render_naming(item, None, None)
+}
+
+fn render_naming(item: &ReviewItem, placement: Option<&Placement>, place: Option<String>) -> String {
     let place = place.map(|place| markdown::code(prefix(&place, MAX_TITLE_BYTES)));
     let (heading, prose, signature) = match item {
         ReviewItem::Comment(_) => {

@@ -2,7 +2,7 @@
 
 use super::already_posted::marker_of;
 use super::body::Draft;
-use super::marker::split_review;
+use super::marker::{seal_of, split_review};
 use super::plan::Plan;
 use super::polling::{poll, time_in_flight};
 use crate::error::Result;
@@ -53,6 +53,7 @@ pub fn record(space: &SpaceHandle, plan: &Plan, draft: &Draft) -> Result<()> {
         sent_at: Some(jiff::Timestamp::now().as_second()),
         url: None,
         id: None,
+        seals: draft.request.comment_texts().filter_map(seal_of).map(str::to_owned).collect(),
     };
     space.change(Actor::account(plan.identity().person()), "publishing", |space, _| {
         space.meta.publications.retain(|earlier| earlier.marker != intent.marker);

@@ -3,18 +3,25 @@
 mod already_posted;
 mod body;
 mod finding_text;
+mod finishing;
 mod intents;
 mod local_only;
 mod marker;
 mod objections;
+mod own_words;
 mod pending;
 mod plan;
 mod polling;
+mod posts;
 mod publisher;
+mod replying;
 mod sending;
+mod taking_up;
 mod threads;
 
+pub use finishing::MergePlan;
 pub use local_only::{describe_step, is_any_published};
 pub use marker::without_markers;
 pub use plan::{Item, Plan, PlanOptions};
+pub use posts::OwnPost;
 pub use publisher::{Published, Publisher};

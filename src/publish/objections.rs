@@ -1,5 +1,7 @@
 //! What speaks against approving a pull request, although the verdict does not count it.
 
+use std::collections::BTreeSet;
+
 use crate::forge::{Failure, FailureKind, Identity, PostedReview};
 use crate::review::{CiCheck, CiState, Event};
 use crate::text::{count, terminal};
@@ -36,6 +38,14 @@ impl Objection {
             Err(_) => objections.push(Self::CiUnknown),
         }
         objections
+    }
+
+    /// One for each other person whose request for changes stands.
+    pub fn notes_on_others(identity: &Identity, reviews: &[PostedReview]) -> Vec<String> {
+        let others: BTreeSet<&str> =
+            reviews.iter().map(|review| review.author.as_str()).filter(|login| !identity.is(login)).collect();
+        let objecting = others.into_iter().filter(|login| requests_changes(login, reviews));
+        objecting.map(|login| format!("{login} has requested changes.")).collect()
     }
 
     pub fn note(&self) -> String {

@@ -5,15 +5,18 @@ use std::sync::Arc;
 
 use super::already_posted::{AlreadyPosted, EarlierReview, marker_of};
 use super::finding_text;
+use super::marker::{markers, names_of, seal_of, sealed};
 use super::objections::Objection;
-use super::pending::Leftover;
-use crate::forge::{Abilities, Identity, Patch, Placement, PostedReview};
+use super::own_words::{gives_old_verdict, part_key};
+use super::pending::{BegunReview, Leftover};
+use crate::forge::{Abilities, Identity, Patch, Placement, PostedReview, ReviewComment};
 use crate::git::PullRef;
-use crate::review::{Anchor, Event, Group, Outcome, Review, ReviewItem, Selection, Status, Word};
+use crate::review::{Anchor, Comment, Event, Group, Outcome, Review, ReviewItem, Selection, Status, Word};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
 const MAX_INLINE_COMMENTS: usize = 30;
+pub const CHOOSE_APPROVE: &str = "The verdict is Ship, but it approves only if you choose APPROVE in the dialog.";
 
 #[derive(Debug, Clone, Copy)]
 pub struct PlanOptions {
@@ -32,6 +35,10 @@ pub struct Destination {
     pub is_closed: bool,
     pub objections: Vec<Objection>,
     pub leftover: Option<Leftover>,
+    /// Without the comments in `added_earlier`.
+    pub begun: Option<BegunReview>,
+    /// What an unfinished publish from this store has added to that review.
+    pub added_earlier: Vec<ReviewComment>,
 }
 
 impl Destination {
@@ -46,6 +53,8 @@ impl Destination {
             is_closed: false,
             objections: Vec::new(),
             leftover: None,
+            begun: None,
+            added_earlier: Vec::new(),
         }
     }
 }
@@ -62,8 +71,11 @@ pub struct Patches {
 pub struct Item {
     pub subject: ReviewItem,
     pub is_on: bool,
-    /// `None` puts it in the review's body.
+    /// `None` puts it in the review's body, unless it `is_on_file`.
     pub placement: Option<Placement>,
+    pub is_on_file: bool,
+    /// The person's pending review has it already, so it goes with that whatever its switch says.
+    pub is_in_pending_review: bool,
     /// Why it is not where, or not as, one would expect.
     pub note: Option<&'static str>,
     /// Who has made the same point on the pull request.
@@ -75,9 +87,34 @@ pub struct Item {
 impl Item {
     /// The file and lines that it will be attached to.
     pub fn inline_place(&self) -> Option<String> {
-        let placement = self.placement.as_ref()?;
         let path = self.subject.path()?;
+        if self.is_on_file {
+            return Some(path.to_owned());
+        }
+        let placement = self.placement.as_ref()?;
         Some(Anchor { path, side: placement.side, start: placement.start, end: placement.end }.to_string())
+    }
+
+    /// Its text with a seal, if it is not in the body.
+    pub(super) fn sealed_text(&self) -> Option<String> {
+        Some(sealed(&self.text, &self.inline_place()?))
+    }
+
+    /// Whether a rewritten body with these parts stands for it.
+    pub fn is_replaced(&self, replaced: &[String]) -> bool {
+        !replaced.is_empty() && replaced.contains(&part_key(&self.subject))
+    }
+
+    fn is_among(&self, begun: &BegunReview, head: &str) -> bool {
+        let Some(sealed) = self.sealed_text() else { return false };
+        let names = names_of(&self.subject, head);
+        // The same words alone could be the person's, about other lines.
+        let was_put_there = begun.marker.as_ref().is_some_and(|marker| marker.names.contains(&names[0]));
+        begun.comments.iter().any(|comment| {
+            seal_of(&comment.body).is_some_and(|seal| Some(seal) == seal_of(&sealed))
+                || markers("finding", &comment.body).any(|name| name == names[0])
+                || (was_put_there && comment.body.trim() == self.text.trim())
+        })
     }
 }
 
@@ -92,6 +129,12 @@ pub struct Plan {
     pub items: Vec<Item>,
     /// `None` if there is no walkthrough to offer.
     pub sends_walkthrough: Option<bool>,
+    /// `None` until the person has said whether the body gives the verdict.
+    pub sends_verdict: Option<bool>,
+    /// The person has been shown their pending review, or has asked for it to be included.
+    pub includes_pending_review: bool,
+    /// Markdown that opens the body, and is not stored.
+    pub(super) message: Option<String>,
     pub notes: Vec<String>,
 }
 
@@ -118,6 +161,17 @@ impl Plan {
             events = vec![Event::Comment];
             notes.push("This is your own pull request, so GitHub takes only a comment.".to_owned());
         }
+        let begun_on_other_head = destination.begun.as_ref().and_then(|begun| begun.head.as_ref());
+        let begun_on_other_head = begun_on_other_head.filter(|head| **head != meta.round.head);
+        if let Some(head) = begun_on_other_head {
+            events.retain(|event| *event != Event::Approve);
+            notes.push(format!(
+                "Your pending review is on {}, so it goes first. Publish again to approve, or for comments on lines.",
+                short_sha(head)
+            ));
+        } else if destination.begun.is_some() {
+            notes.push("You have begun a review in the browser. Sending this one sends that too.".to_owned());
+        }
         if destination.is_closed {
             notes.push("The pull request is closed.".to_owned());
         }
@@ -127,7 +181,7 @@ impl Plan {
         }
         let would_approve = review.verdict.outcome == Outcome::Ship && options.approve_on_ship;
         if would_approve && events.contains(&Event::Approve) && !destination.objections.is_empty() {
-            notes.push("The verdict is Ship, but it approves only if you choose APPROVE in the dialog.".to_owned());
+            notes.push(CHOOSE_APPROVE.to_owned());
         }
         let wanted = match review.verdict.outcome {
             Outcome::Block => Event::RequestChanges,
@@ -151,10 +205,18 @@ impl Plan {
         }
         // The person's own comments are the first to get what room there is.
         remaining.sort_by_key(|item| item.comment().is_none());
-        let items = remaining
+        let mut items: Vec<Item> = remaining
             .into_iter()
-            .map(|subject| item(subject, &destination, patches, options.selection, &mut inline_left))
+            .map(|subject| item(subject, &review, &destination, patches, options.selection, &mut inline_left))
             .collect();
+        items.retain(|item| {
+            let Some(sealed) = item.sealed_text() else { return true };
+            let is_posted = seal_of(&sealed).is_some_and(|seal| destination.already_posted.seals.contains(seal));
+            !is_posted && (begun_on_other_head.is_none() || item.is_in_pending_review)
+        });
+        if items.iter().any(|item| gives_old_verdict(&item.subject, &review)) {
+            notes.push("The body that you wrote gives an older verdict, so it is switched off.".to_owned());
+        }
         // It was written before triage, so it may speak of what the person has since thrown out.
         let is_current = review.groups.iter().all(|group| group.status.is_live() && !group.refuted);
         let is_first =
@@ -162,7 +224,19 @@ impl Plan {
                 && !destination.already_posted.reviews.iter().any(|earlier| earlier.head == meta.round.head);
         let sends_walkthrough = (meta.current_walkthrough().is_some() && is_first).then_some(is_current);
         let event = if events.contains(&wanted) { wanted } else { Event::Comment };
-        Self { review, options, destination, event, events, items, sends_walkthrough, notes }
+        Self {
+            review,
+            options,
+            destination,
+            event,
+            events,
+            items,
+            sends_walkthrough,
+            sends_verdict: None,
+            includes_pending_review: false,
+            message: None,
+            notes,
+        }
     }
 
     /// `None` for a preview, which is sent nowhere.
@@ -178,6 +252,28 @@ impl Plan {
         self.destination.leftover.as_ref()
     }
 
+    /// The person's own pending review, which this one finishes.
+    pub fn begun(&self) -> Option<&BegunReview> {
+        self.destination.begun.as_ref()
+    }
+
+    pub(super) fn added_earlier(&self) -> &[ReviewComment] {
+        &self.destination.added_earlier
+    }
+
+    /// Whether the review is put together in several requests, and so can be found with only some of its comments.
+    pub(super) fn needs_seals(&self) -> bool {
+        !self.destination.abilities.submits_atomically
+            || self.begun().is_some()
+            || self.items.iter().any(|item| item.is_on && item.is_on_file)
+    }
+
+    /// Whether the person's text takes the place of the verdict and the walkthrough.
+    pub fn has_own_body(&self) -> bool {
+        self.rewritten_body().is_some()
+            || self.begun().is_some_and(|begun| begun.marker.is_some() && !begun.text.is_empty())
+    }
+
     /// Whether Quorate has submitted `review` under the same name since this plan was made.
     pub(super) fn is_newer_review(&self, review: &PostedReview) -> bool {
         !review.is_pending()
@@ -191,22 +287,29 @@ impl Plan {
             || self.items.iter().any(|item| item.is_on && item.subject.group().is_some())
     }
 
-    /// Whether the body gives the verdict and its reasons.
-    pub(super) fn states_verdict(&self) -> bool {
-        let outcome = self.review.verdict.outcome;
-        let contradicts_event = match self.event {
-            Event::Approve => outcome != Outcome::Ship,
-            Event::RequestChanges => outcome == Outcome::Ship,
+    pub fn verdict_contradicts_event(&self) -> bool {
+        let is_ship = self.review.verdict.outcome == Outcome::Ship;
+        match self.event {
+            Event::Approve => !is_ship,
+            Event::RequestChanges => is_ship,
             Event::Comment => false,
-        };
-        if contradicts_event {
+        }
+    }
+
+    /// Whether the body gives the verdict and its reasons.
+    pub fn states_verdict(&self) -> bool {
+        let outcome = self.review.verdict.outcome;
+        if self.verdict_contradicts_event() || self.has_own_body() {
             return false;
+        }
+        if let Some(choice) = self.sends_verdict {
+            return choice;
         }
         let corrects_earlier = self.destination.already_posted.stated_verdict.is_some_and(|stated| stated != outcome);
         if self.has_generated_text() || corrects_earlier {
             return true;
         }
-        if self.items.iter().any(|item| item.is_on) {
+        if self.items.iter().any(|item| item.is_on) || self.begun().is_some() {
             // Only the person's comments are on. A finding that the selection left out, and not they, is still named.
             let decides = |item: &Item| item.subject.group().is_some() && item.subject.priority().is_severe();
             return self.options.selection == Selection::Consensus && self.items.iter().any(decides);
@@ -224,8 +327,11 @@ impl Plan {
 
     /// What the selection leaves out, and why, for whoever cannot see the switches.
     pub fn omissions(&self) -> Vec<String> {
-        let (said, others): (Vec<&Item>, Vec<&Item>) =
-            self.items.iter().filter(|item| !item.is_on).partition(|item| item.said_by.is_some());
+        let (said, others): (Vec<&Item>, Vec<&Item>) = self
+            .items
+            .iter()
+            .filter(|item| !item.is_on && item.subject.group().is_some())
+            .partition(|item| item.said_by.is_some());
         let why = match self.options.selection {
             Selection::Consensus => "that no peer has confirmed; the selection all-open includes them",
             Selection::AllOpen => "that a peer refuted or found fixed",
@@ -255,7 +361,16 @@ impl Plan {
                 // An approval is of one commit, so that of a new head is news.
                 && (last.head == meta.round.head || self.event != Event::Approve)
         });
-        !repeats || self.items.iter().any(|item| item.is_on)
+        // A request for changes from the browser is not among those reviews.
+        let lifts_request = self.event == Event::Approve
+            && is_listed
+            && self.destination.objections.contains(&Objection::ChangesRequested);
+        let has_new_message =
+            self.message_name().is_some_and(|name| !self.destination.already_posted.named.contains(&name));
+        let has_new_words = has_new_message || self.begun().is_some() || self.items.iter().any(|item| item.is_on);
+        let says_nothing =
+            self.event == Event::Comment && !self.states_verdict() && self.sends_walkthrough != Some(true);
+        has_new_words || lifts_request || !(repeats || says_nothing)
     }
 
     /// Whether sending would change anything on GitHub.
@@ -270,6 +385,8 @@ impl Plan {
             item.is_on = chosen.contains(item.subject.id());
         }
         self.sends_walkthrough = self.sends_walkthrough.and(shown.sends_walkthrough);
+        self.sends_verdict = shown.sends_verdict;
+        self.message.clone_from(&shown.message);
         let is_unseen = |objection| !shown.destination.objections.contains(objection);
         let has_new_objection = shown.event == Event::Approve && self.destination.objections.iter().any(is_unseen);
         if self.events.contains(&shown.event) && !has_new_objection {
@@ -284,7 +401,7 @@ impl Plan {
         let seen: HashSet<_> = earlier.items.iter().map(|item| item.subject.id()).collect();
         self.adopt_choices(earlier);
         for (item, was_on) in self.items.iter_mut().zip(were_on) {
-            if !seen.contains(item.subject.id()) {
+            if !seen.contains(item.subject.id()) || gives_old_verdict(&item.subject, &self.review) {
                 item.is_on = was_on;
             }
         }
@@ -294,8 +411,9 @@ impl Plan {
     }
 
     pub(super) fn move_all_to_body(&mut self) {
-        for item in &mut self.items {
+        for item in self.items.iter_mut().filter(|item| !item.is_in_pending_review) {
             item.placement = None;
+            item.is_on_file = false;
             item.text = finding_text::render(&item.subject, None);
         }
     }
@@ -303,6 +421,7 @@ impl Plan {
 
 fn item(
     subject: &ReviewItem,
+    review: &Review,
     destination: &Destination,
     patches: &Patches,
     selection: Selection,
@@ -310,8 +429,14 @@ fn item(
 ) -> Item {
     let is_wanted = subject.group().is_none_or(|group| is_selected(group, selection));
     let said_by = destination.already_posted.said_by.get(subject.id()).cloned();
-    let is_on = is_wanted && said_by.is_none();
+    let is_on = is_wanted && said_by.is_none() && !gives_old_verdict(subject, review);
+    let is_on_file =
+        destination.abilities.has_file_comments && *inline_left > 0 && is_file_comment(subject, review, patches);
     let (placement, note) = match place(subject, patches, destination.abilities) {
+        _ if is_on_file => {
+            *inline_left -= usize::from(is_on);
+            (None, None)
+        }
         Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),
         Ok(placement) => {
             *inline_left -= usize::from(is_on);
@@ -322,14 +447,31 @@ fn item(
     };
     let note = if subject.is_refuted() { Some("refuted by a peer") } else { note };
 
-    Item {
-        text: finding_text::render(subject, placement.as_ref()),
+    let text = if is_on_file {
+        finding_text::render_on_file(subject)
+    } else {
+        finding_text::render(subject, placement.as_ref())
+    };
+    let mut item = Item {
+        text,
         subject: subject.clone(),
         is_on,
         placement,
+        is_on_file,
+        is_in_pending_review: false,
         note,
         said_by,
-    }
+    };
+    item.is_in_pending_review =
+        destination.begun.as_ref().is_some_and(|begun| item.is_among(begun, &review.space.meta.round.head));
+    item
+}
+
+/// Whether it is the person's comment on a whole file that the pull request still changes.
+fn is_file_comment(subject: &ReviewItem, review: &Review, patches: &Patches) -> bool {
+    let Some(Comment { path: Some(path), lines: None, .. }) = subject.comment() else { return false };
+    review.space.change.file(path).is_some()
+        && patches.current.as_ref().is_none_or(|current| current.contains_key(path))
 }
 
 fn is_selected(group: &Group, selection: Selection) -> bool {

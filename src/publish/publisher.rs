@@ -1,5 +1,6 @@
 //! Plans a review from the pull request as it is now, and sends it if it is still what the person saw.
 
+use super::pending::Pending;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -96,8 +97,13 @@ impl Publisher<'_> {
         } else {
             space.note_current_head(&pull_request.head)?;
         }
-        let leftover = pending::find_leftover(forge, pull, &reviews)?;
+        let (leftover, mut begun) = match pending::find_pending(forge, pull, &reviews)? {
+            Some(Pending::Leftover(leftover)) => (Some(leftover), None),
+            Some(Pending::Begun(begun)) => (None, Some(begun)),
+            None => (None, None),
+        };
         let review = finished_review(space)?;
+        let added_earlier = begun.as_mut().map(|begun| begun.take_added(&review.space.meta)).unwrap_or_default();
         let patches = self.patches(pull, &review, files)?;
         let destination = Destination {
             pull: Some(pull.clone()),
@@ -106,6 +112,8 @@ impl Publisher<'_> {
             already_posted: AlreadyPosted::of(&review, &identity, &pull_request.author, &reviews, threads),
             objections: Objection::all(&identity, &reviews, checks),
             leftover,
+            begun,
+            added_earlier,
             abilities: forge.abilities(),
             identity,
         };
@@ -176,6 +184,13 @@ impl Publisher<'_> {
         for _ in 0..MAX_ATTEMPTS {
             let mut plan = self.plan_for_pull(forge.as_ref(), identity.clone(), pull, space, shown.options)?;
             plan.adopt_choices(shown);
+            if plan.begun().is_some() && !shown.includes_pending_review {
+                return Err(Error::new(
+                    format!("you have a pending review on {pull}, which you began in the browser"),
+                    "Nothing was sent. Submit or discard it there, or send it too: the publish dialog does, and so \
+                     does --include-pending.",
+                ));
+            }
             if !plan.has_news() {
                 let Some(leftover) = plan.leftover() else { return Ok(Published::NothingNew) };
                 let was_cleared = pending::delete_leftover(
@@ -186,7 +201,7 @@ impl Publisher<'_> {
                 )?;
                 return Ok(if was_cleared { Published::Cleared } else { Published::NothingNew });
             }
-            if !shown.has_news() || plan.draft().request != shown.draft().request {
+            if !shown.has_news() || plan.draft().request != shown.draft().request || plan.begun() != shown.begun() {
                 return Err(Error::new(
                     "the review or the pull request changed while you were deciding",
                     "Nothing was sent. Publish again to see it as it is now.",
@@ -196,7 +211,11 @@ impl Publisher<'_> {
                 plan.move_all_to_body();
             }
             let attempt = Attempt { forge: forge.as_ref(), pull, plan: &plan, draft: plan.draft() };
-            match attempt.send(space)? {
+            let delivery = match plan.begun() {
+                Some(begun) => attempt.take_up(begun, space)?,
+                None => attempt.send(space)?,
+            };
+            match delivery {
                 Delivery::Submitted(posted) if is_all_in_body => {
                     return Ok(Published::SentInTheBody { url: posted.url, deferred: attempt.draft.deferred });
                 }

@@ -1,48 +1,16 @@
 //! A pull request's conversation: keeping it current, replying, and resolving threads.
 
+use super::replying::{Outgoing, marker};
 use std::sync::Arc;
 
-use super::marker::{marker_comment, without_markers};
-use super::polling::{TIMEOUT_AFTER_ERROR, poll, time_in_flight};
 use super::publisher::Publisher;
 use crate::config::{ActionClass, Consent};
 use crate::error::{Error, Result};
-use crate::forge::{FailureKind, Forge, Identity};
+use crate::forge::Forge;
 use crate::git::PullRef;
-use crate::review::{Act, Actor, CommentId, Conversation, NodeId, Reply, ReplyState, ThreadId};
+use crate::review::{Act, Actor, Conversation, NodeId, Reply, ReplyState, ThreadId};
 use crate::space::SpaceHandle;
 use crate::store::LockKind;
-use crate::text::{digest, markdown};
-
-/// Names one reply with one text, so that it can be found on GitHub after a lost answer.
-fn marker(reply: &Reply) -> String {
-    marker_comment("reply", &digest(20, [&reply.id.0, &reply.text]))
-}
-
-/// A reply on its way to a thread.
-struct Outgoing<'a> {
-    forge: &'a dyn Forge,
-    pull: &'a PullRef,
-    identity: &'a Identity,
-    thread: ThreadId,
-    /// How many replies the thread had on the person's screen.
-    replies_seen: usize,
-    text: String,
-    marker: String,
-}
-
-impl Outgoing<'_> {
-    /// The oldest comment that is this reply: by its marker, or as the same words sent meanwhile from elsewhere.
-    fn first_copy(&self) -> Result<Option<CommentId>> {
-        let replies = self.forge.replies(self.pull, self.thread)?;
-        let mut own = replies.iter().enumerate().filter(|(_, reply)| self.identity.posts_as(&reply.author));
-        let copy = own.find(|(index, reply)| {
-            reply.body.trim_end().ends_with(&self.marker)
-                || (*index >= self.replies_seen && without_markers(&reply.body) == self.text.trim())
-        });
-        Ok(copy.map(|(_, reply)| reply.id))
-    }
-}
 
 impl Publisher<'_> {
     /// Fetches the head, the threads and CI.
@@ -68,12 +36,11 @@ impl Publisher<'_> {
                 forge: forge.as_ref(),
                 pull,
                 identity: &identity,
-                thread,
+                space,
+                reply,
                 replies_seen: known.map_or(0, |thread| thread.comments.len() - 1),
-                text: markdown::own(reply.text.trim()),
-                marker: marker(reply),
             };
-            self.deliver_reply(&outgoing, space, reply)?;
+            outgoing.deliver()?;
             space.change(Actor::account(identity.person()), "replied", |space, _| {
                 if let Some(reply) = space.reply_mut(id) {
                     reply.state = ReplyState::Sent;
@@ -87,39 +54,6 @@ impl Publisher<'_> {
             )
         })?;
         self.catch_up(pull, space)
-    }
-
-    fn deliver_reply(&self, outgoing: &Outgoing, space: &SpaceHandle, reply: &Reply) -> Result<()> {
-        let Outgoing { forge, pull, thread, text, marker, .. } = outgoing;
-        let first_copy = || outgoing.first_copy();
-        if poll(time_in_flight(reply.sent_at), first_copy)?.is_some() {
-            return Ok(());
-        }
-        space.note_reply_attempt(&reply.id, Some(jiff::Timestamp::now().as_second()))?;
-        let failure = match forge.reply(pull, *thread, &format!("{text}\n\n{marker}")) {
-            Ok(id) => {
-                // Replies have no lock, so the later of two machines takes its copy back. Either way it has arrived.
-                if first_copy().is_ok_and(|first| first.is_some_and(|first| first != id))
-                    && let Err(failure) = forge.delete_comment(pull, id)
-                {
-                    space.log(
-                        Actor::account(outgoing.identity.person()),
-                        Act::LeftSecondReply,
-                        &failure.error.cause,
-                    )?;
-                }
-                return Ok(());
-            }
-            Err(failure) => failure,
-        };
-        if failure.kind != FailureKind::Unknown {
-            space.note_reply_attempt(&reply.id, None)?;
-            return Err(failure.into());
-        }
-        match poll(TIMEOUT_AFTER_ERROR, first_copy) {
-            Ok(Some(_)) => Ok(()),
-            _ => Err(Error::new(failure.error.cause, "It may have arrived. Send it again: it is looked for first.")),
-        }
     }
 
     pub fn set_resolved(
@@ -160,11 +94,12 @@ impl SpaceHandle {
             if let Ok(Conversation { head, .. }) = &fetched {
                 space.meta.round.note_current_head(head);
             }
-            let now = fetched.unwrap_or_else(|error| Conversation {
+            let mut now = fetched.unwrap_or_else(|error| Conversation {
                 problem: Some(error.to_string()),
                 is_offline: true,
                 ..Conversation::clone(&space.conversation)
             });
+            now.keep_logs_of(&space.conversation);
             for reply in space.replies.values_mut().filter(|reply| reply.is_waiting() && reply.sent_at.is_some()) {
                 let marker = marker(reply);
                 let mut comments = now.threads.iter().flat_map(|thread| &thread.comments);
@@ -174,15 +109,6 @@ impl SpaceHandle {
             }
             if *space.conversation != now {
                 space.conversation = Arc::new(now);
-            }
-            Ok(())
-        })
-    }
-
-    fn note_reply_attempt(&self, id: &NodeId, at: Option<i64>) -> Result<()> {
-        self.change(Actor::Quorate, "replying", |space, _| {
-            if let Some(reply) = space.reply_mut(id) {
-                reply.sent_at = at;
             }
             Ok(())
         })

@@ -21,6 +21,20 @@ pub enum Undo {
     Many(Vec<Undo>),
 }
 
+impl Undo {
+    /// The finding or comment that the step was about, or the first of them.
+    pub fn subject(&self) -> Option<&NodeId> {
+        match self {
+            Self::Rulings(rulings) => rulings.first().map(|(id, _)| id),
+            Self::FixedBy(id, _) | Self::Wording { id, .. } | Self::Priority(id, _) | Self::CommentState(id, _) => {
+                Some(id)
+            }
+            Self::Many(steps) => steps.iter().find_map(Self::subject),
+            Self::Viewed(..) | Self::Waivers(_) => None,
+        }
+    }
+}
+
 impl Space {
     /// Adds the nodes that are not here yet, and says how many those were.
     pub fn file(&mut self, nodes: impl IntoIterator<Item = Node>) -> usize {

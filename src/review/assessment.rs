@@ -115,9 +115,11 @@ impl Review {
         all
     }
 
-    /// The threads to show. One that only repeats a comment sent from here is not, until somebody answers it.
+    /// The threads to show. One that only repeats a comment sent from here is not, until it is answered or resolved.
     pub fn threads(&self) -> impl Iterator<Item = &Arc<Thread>> {
-        let is_echo = |thread: &Thread| thread.comments.len() == 1 && self.space.meta.has_sent(thread.review);
+        let is_echo = |thread: &Thread| {
+            thread.comments.len() == 1 && !thread.is_resolved && self.space.meta.has_sent(thread.review)
+        };
         self.space.conversation.threads.iter().filter(move |thread| !is_echo(thread))
     }
 

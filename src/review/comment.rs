@@ -3,7 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use super::wording::{NO_TEXT, as_draft, join_for_editing, read_text};
-use super::{Anchor, Decision, Excerpt, NodeId, Priority, Side, Status, Wording};
+use super::{Anchor, Decision, Excerpt, NodeId, PostId, Priority, Side, Status, Wording};
 use crate::text::{markdown, prefix};
 
 const MAX_TITLE: usize = 200;
@@ -25,6 +25,18 @@ impl From<Option<Decision>> for CommentState {
             Some(Decision::Dismiss) => Self::Deleted,
         }
     }
+}
+
+/// What the person is writing a comment for.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum CommentPurpose {
+    #[default]
+    Remark,
+    /// It takes the place of a review's body, which held the parts with these keys.
+    Body { replaces: Vec<String> },
+    /// It is a draft of new words for something published. If that is gone, it can be finished as a remark.
+    Edit { post: PostId },
 }
 
 /// The lines that a comment is on. `end` is inclusive.
@@ -64,6 +76,8 @@ pub struct Comment {
     /// Words for it that the person has not finished.
     pub draft: Option<String>,
     pub state: CommentState,
+    #[serde(default)]
+    pub purpose: CommentPurpose,
 }
 
 fn first_line(text: &str) -> String {
@@ -84,6 +98,7 @@ impl Comment {
             wording: Wording { priority: Priority::P3, title: String::new(), body: String::new(), replacement: None },
             draft: None,
             state: CommentState::Open,
+            purpose: CommentPurpose::Remark,
         }
     }
 

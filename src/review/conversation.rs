@@ -6,8 +6,8 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Anchor, CommitId, Finding, JobId, Kind, Node, NodeId, Priority, PullDetails, ReviewId, Reviewer, Side, SpaceId,
-    ThreadId, ThreadKey, duplicates,
+    Anchor, CommitId, Finding, JobId, Kind, Node, NodeId, PostId, Priority, PullDetails, ReviewId, Reviewer, Side,
+    SpaceId, ThreadId, ThreadKey, duplicates,
 };
 
 /// Ordered from the best, so that `max` sums several up.
@@ -42,6 +42,8 @@ impl CiCheck {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct PostedComment {
+    #[serde(default)]
+    pub id: Option<PostId>,
     pub author: String,
     /// A member of the project, or an app that it has installed.
     pub is_insider: bool,
@@ -100,6 +102,9 @@ pub struct Conversation {
     pub problem: Option<String>,
     /// The last fetch failed altogether.
     pub is_offline: bool,
+    /// The login that it was fetched with, if that is a person's.
+    #[serde(default)]
+    pub viewer: Option<String>,
 }
 
 impl Conversation {

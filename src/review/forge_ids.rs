@@ -68,3 +68,14 @@ impl ThreadKey {
         &self.0
     }
 }
+
+/// A published text that its author can change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum PostId {
+    InThread(CommentId),
+    /// A comment on the pull request as a whole.
+    General(CommentId),
+    /// A review's body.
+    Review(ReviewId),
+}

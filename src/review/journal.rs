@@ -68,6 +68,24 @@ pub enum Act {
     ReopenedThread,
     #[strum(to_string = "not reopened a thread")]
     NotReopenedThread,
+    #[strum(to_string = "edited a published text")]
+    EditedPost,
+    #[strum(to_string = "not edited a published text")]
+    NotEditedPost,
+    #[strum(to_string = "deleted a published text")]
+    DeletedPost,
+    #[strum(to_string = "not deleted a published text")]
+    NotDeletedPost,
+    #[strum(to_string = "merged")]
+    Merged,
+    #[strum(to_string = "not merged")]
+    NotMerged,
+    #[strum(to_string = "ran checks again")]
+    ReranChecks,
+    #[strum(to_string = "not run checks again")]
+    NotReranChecks,
+    #[strum(to_string = "checked out")]
+    CheckedOut,
     #[strum(to_string = "ran a command")]
     RanCommand,
     #[strum(to_string = "fetched dependencies")]

@@ -62,7 +62,7 @@ pub use assessment::{Review, StatusChange};
 pub use audit::{Audit, Badge, Cluster, ClusterState, Manifest, Stage, Tier, Version};
 pub use axis::{API_BREAK, API_UNREADABLE, Axis, AxisName, AxisResult, Gates, VISUAL_CHANGE};
 pub use change::{Change, ChangedFile, Cohort, FileRole, FileStatus, Grouping, PartKey, Parts, Step, Use};
-pub use comment::{Comment, CommentState, CommentedLines};
+pub use comment::{Comment, CommentPurpose, CommentState, CommentedLines};
 pub use commit_id::CommitId;
 pub use consensus::{Group, Standing};
 pub use contribution::Contribution;
@@ -72,7 +72,7 @@ pub use disagreement::Disagreement;
 pub use dismissal_search::recall;
 pub use finding::{Anchor, Category, Effort, Finding, Kind, Location, Priority, Severity, Side, line_number};
 pub use fixing::{Attempt, Repair};
-pub use forge_ids::{CommentId, JobId, ReviewId, ThreadId, ThreadKey};
+pub use forge_ids::{CommentId, JobId, PostId, ReviewId, ThreadId, ThreadKey};
 pub use forge_kind::ForgeKind;
 pub use item::{ListedComment, ProposedFix, ReviewItem};
 pub use journal::{Act, Actor, JournalEvent};
@@ -83,7 +83,7 @@ pub use plan::{
     is_seat_due,
 };
 pub use proof::{Edits, Proof, Ran};
-pub use publication::{Event, Publication, PublishRequest, Selection};
+pub use publication::{Event, MergeMethod, Publication, PublishRequest, Selection};
 pub use pull_details::{Mergeability, PullDetails, PullReviewer, PullStatus, Stack, StackedPull};
 pub use reply::{Reply, ReplyState};
 pub use reviewer::{Level, Reviewer, Seat};

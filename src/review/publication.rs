@@ -15,6 +15,18 @@ pub enum Event {
     RequestChanges,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+#[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
+#[strum(serialize_all = "snake_case")]
+pub enum MergeMethod {
+    Merge,
+    Squash,
+    Rebase,
+}
+
+parse_leniently!(MergeMethod, "method");
+
 /// One review sent to GitHub, recorded before it is sent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Publication {
@@ -31,6 +43,9 @@ pub struct Publication {
     /// These two are absent until GitHub is known to have it.
     pub url: Option<String>,
     pub id: Option<ReviewId>,
+    /// Of its comments, where they were sealed. They tell what this attempt has added to the person's pending review.
+    #[serde(default)]
+    pub seals: Vec<String>,
 }
 
 /// Which findings a publish offers.

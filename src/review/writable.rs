@@ -101,7 +101,7 @@ impl Space {
     /// Makes `text` the finished wording of a comment or a finding.
     pub fn write(&mut self, id: &NodeId, text: &str) -> Result<Undo, String> {
         if self.meta.publications.iter().any(|sent| sent.url.is_some() && sent.nodes.contains(id)) {
-            return Err("it has been published, and can be edited on GitHub only".to_owned());
+            return Err("it has been published meanwhile; open it again to edit what was sent".to_owned());
         }
         let before;
         if let Some(comment) = self.comment_mut(id) {

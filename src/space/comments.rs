@@ -2,12 +2,15 @@
 
 use std::sync::Arc;
 
+use super::validate::listed_path;
 use super::{SpaceHandle, rounds, stored_path};
 use crate::analysis::MaskedFile;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::redact;
-use crate::review::{CommentState, NodeId, ReplyState, Reviewer, Undo, Wording, Writable};
+use crate::review::{
+    Anchor, Comment, CommentState, NodeId, ReplyState, Reviewer, Side, Space, Undo, Wording, Writable,
+};
 use crate::text::digest;
 
 /// A comment, a reply, or new words for a finding.
@@ -56,6 +59,20 @@ impl Seen {
     }
 }
 
+/// Gives a new comment its place in the whole change. The person may have seen its lines in one commit, or before
+/// renames were found.
+fn place(comment: &mut Comment, space: &Space, snapshot: &Snapshot) {
+    let Some(Anchor { path, side, .. }) = comment.anchor() else { return };
+    let is_listed = space.change.file(path).is_some();
+    let path = if side == Side::Left && !is_listed { listed_path(space, path) } else { path }.to_owned();
+    match MaskedFile::read(snapshot, side, stored_path(space, side, &path)) {
+        // The base has no such file, so it has no such lines.
+        Ok(None) if side == Side::Left => comment.lines = None,
+        file => rounds::place_comment(comment, file.ok().flatten().map(|file| file.text).as_ref()),
+    }
+    comment.path = Some(path);
+}
+
 impl SpaceHandle {
     /// Stores the text as a draft, and says what the store now holds. If it `is_finished` it also becomes the target's
     /// wording, and the inner result is about that. Words that were not `seen` are never overwritten: the text then
@@ -65,10 +82,8 @@ impl SpaceHandle {
         let known = &self.review().space;
         if let Writable::Comment(comment) = &mut target
             && !known.comments.contains_key(&comment.id)
-            && let Some(anchor) = comment.anchor()
         {
-            let file = MaskedFile::read(&snapshot, anchor.side, stored_path(known, anchor.side, anchor.path));
-            rounds::place_comment(Arc::make_mut(comment), file.ok().flatten().map(|file| file.text).as_ref());
+            place(Arc::make_mut(comment), known, &snapshot);
         }
         let text = redact::mask_certain(&text);
         self.change(Reviewer::Person, "wrote", |space, _| {

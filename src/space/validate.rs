@@ -91,3 +91,9 @@ pub fn stored_path<'a>(space: &'a Space, side: Side, path: &'a str) -> &'a str {
     let old_path = space.change.file(path).and_then(|file| file.old_path.as_deref());
     if side == Side::Left { old_path.unwrap_or(path) } else { path }
 }
+
+/// The reverse, for the old side: the path that the change gives to the base's file `base_path`.
+pub fn listed_path<'a>(space: &'a Space, base_path: &'a str) -> &'a str {
+    let renamed = space.change.files.iter().find(|file| file.old_path.as_deref() == Some(base_path));
+    renamed.map_or(base_path, |file| &file.path)
+}

@@ -52,16 +52,19 @@ fn is_suggestion(language: &str) -> bool {
 /// The person's own Markdown, as they typed it. If it leaves a block or a tag open, which would change the meaning of
 /// what follows, or holds a suggestion that was not checked against its lines, it is made literal like any other.
 pub fn own(text: &str) -> String {
-    let followed = format!("{text}\n\nEND");
-    let events: Vec<Event> = Parser::new(&followed).collect();
-    let is_closed =
-        matches!(&events[..], [.., Event::Start(Tag::Paragraph), Event::Text(last), Event::End(_)] if &**last == "END");
-    let is_unsafe = |event: &Event| match event {
-        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => is_suggestion(info),
+    let is_unsafe = |event: Event| match event {
+        Event::Start(Tag::CodeBlock(CodeBlockKind::Fenced(info))) => is_suggestion(&info),
         Event::Html(html) | Event::InlineHtml(html) => html.contains("<!--"),
         _ => false,
     };
-    if is_closed && !events.iter().any(is_unsafe) { text.to_owned() } else { block(text) }
+    if is_closed(text) && !Parser::new(text).any(is_unsafe) { text.to_owned() } else { block(text) }
+}
+
+/// Whether it leaves no block or tag open, so that what follows it keeps its meaning.
+pub fn is_closed(text: &str) -> bool {
+    let followed = format!("{text}\n\nEND");
+    let events: Vec<Event> = Parser::new(&followed).collect();
+    matches!(&events[..], [.., Event::Start(Tag::Paragraph), Event::Text(last), Event::End(_)] if &**last == "END")
 }
 
 /// Prose that must stay on one line, such as a title.

@@ -43,6 +43,13 @@ impl Field {
         self.area.clear();
     }
 
+    /// Puts another text in its place, as an edit that can be undone.
+    pub fn replace(&mut self, text: &str) {
+        self.area.select_all();
+        self.area.cut();
+        self.area.insert_str(text.replace("\r\n", "\n"));
+    }
+
     pub fn line_count(&self) -> usize {
         self.area.lines().len()
     }

@@ -166,10 +166,26 @@ fn serve(shell: &mut Shell, app: &mut ReviewScreen, session: &Session, quorate: 
                 Effect::CheckForEdits { .. } => {}
                 Effect::Copy(text) => clipboard::copy(text),
                 Effect::OpenPicture(file) => _ = std::thread::spawn(|| open::that_detached(file)),
+                Effect::Browse(url) => {
+                    let environment = quorate.environment.clone();
+                    let events = shell.sender.clone();
+                    std::thread::spawn(move || {
+                        if let Err(error) = crate::app::open_in_browser(&environment, &url) {
+                            _ = events.send(Event::App(Update::Failed(error)));
+                        }
+                    });
+                }
+                Effect::Compose(text) => shell.lend_terminal(|| {
+                    // Taken at once, since the terminal may have gone meanwhile.
+                    let (text, ending) = editor::compose(&quorate.environment, &text);
+                    app.take_edited_text(text, ending);
+                })?,
                 Effect::Redraw => shell.redraw_all().and_then(|()| draw(shell, app))?,
                 Effect::Suspend => shell.lend_terminal(terminal::suspend)?,
                 Effect::Edit(editable) => {
-                    if let Err(error) = shell.lend_terminal(|| editor::run(&quorate.environment, &editable))? {
+                    if let Err(error) =
+                        shell.lend_terminal(|| editor::run(&quorate.environment, &editable.file, editable.line))?
+                    {
                         app.update(Event::App(Update::Failed(error)));
                     }
                     // An editor in a window of its own returns at once, and reads the file later.

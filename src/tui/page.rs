@@ -1,5 +1,6 @@
 //! The pages that the pager can show.
 
+use crate::app::session::Task;
 use crate::review::{Disagreement, NodeId, ThreadId};
 use crate::store::Journal;
 use crate::workflows::{Permission, Workflow};
@@ -10,6 +11,7 @@ pub enum Question {
     /// The draft, and its text.
     Reply(ThreadId, NodeId, String),
     SetResolved(ThreadId, bool),
+    Task(Task),
     Workflow(Workflow, Vec<Permission>),
 }
 
@@ -48,7 +50,7 @@ impl Page {
             Self::Commits => "Commits".to_owned(),
             Self::Thread(_) => "Thread".to_owned(),
             Self::Record => "Record".to_owned(),
-            Self::Question(Question::Workflow(..)) => "Consent".to_owned(),
+            Self::Question(Question::Workflow(..) | Question::Task(Task::CheckOut(_))) => "Consent".to_owned(),
             Self::Question(_) => "To GitHub".to_owned(),
             Self::Cohorts => "Cohorts".to_owned(),
             Self::Coverage => "Read by".to_owned(),

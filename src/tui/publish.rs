@@ -11,7 +11,7 @@ use super::colors::Colors;
 use super::keymap::{Action, Keymap};
 use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
 use crate::publish::{Item, Plan, without_markers};
-use crate::review::PublishRequest;
+use crate::review::{Event, PublishRequest};
 use crate::text::{count, terminal};
 
 /// A dialog that opened by itself cannot have been read sooner than this.
@@ -20,6 +20,7 @@ const TIME_TO_NOTICE: Duration = Duration::from_millis(300);
 pub enum Outcome {
     Stay,
     Cancel,
+    Rewrite,
     Send(Box<Plan>),
 }
 
@@ -36,10 +37,12 @@ enum Stage {
 pub struct Dialog {
     /// The agent's request that it answers.
     pub request: Option<PublishRequest>,
+    /// It was opened for a review of only the person's words, with this event.
+    own_event: Option<Event>,
     shown_at: Option<Instant>,
     stage: Stage,
     plan: Option<Box<Plan>>,
-    /// The switch under the cursor: an item, or after those the walkthrough.
+    /// The switch under the cursor: an item, or after those the walkthrough and the verdict.
     selected: usize,
     top: usize,
     heading: Vec<Line<'static>>,
@@ -59,6 +62,26 @@ impl Dialog {
         Self { request, ..Self::default() }
     }
 
+    pub fn for_own_words(event: Event) -> Self {
+        Self { own_event: Some(event), ..Self::default() }
+    }
+
+    pub fn plan(&self) -> Option<&Plan> {
+        self.plan.as_deref()
+    }
+
+    pub fn empty_body(&mut self) {
+        if let Some(plan) = &mut self.plan {
+            plan.empty_body();
+        }
+    }
+
+    /// Whether it has just been filled for one key, and has nothing to say about that review.
+    pub fn take_is_plain_own_review(&mut self) -> bool {
+        let event = self.own_event.take();
+        self.plan().is_some_and(|plan| Some(plan.event) == event && plan.notes.is_empty() && plan.pull().is_some())
+    }
+
     pub fn is_preparing(&self) -> bool {
         self.stage == Stage::Preparing
     }
@@ -73,11 +96,19 @@ impl Dialog {
             if let Some(earlier) = &self.plan {
                 plan.keep_choices(earlier);
             }
+            if let Some(event) = self.own_event
+                && let Err(refusal) = plan.keep_only_own_words(event)
+            {
+                plan.notes.push(format!("{}.", refusal.cause));
+            }
+            // The list below shows all of it.
+            plan.includes_pending_review = true;
             if let Some(request) = &self.request {
                 plan.notes.push(format!("The agent “{}” asks you to publish this.", request.by));
             }
             *self = Self {
                 stage: Stage::Asking,
+                own_event: self.own_event,
                 plan: Some(plan),
                 shown_at: Some(Instant::now()),
                 ..Self::new(self.request.take())
@@ -120,13 +151,10 @@ impl Dialog {
             }
             Action::End => self.top = self.lines.len(),
             Action::Mark if self.switches.get(self.selected).is_some_and(is_in_view) => {
-                let switch =
-                    plan.items.get_mut(self.selected).map(|item| &mut item.is_on).or(plan.sends_walkthrough.as_mut());
-                if let Some(is_on) = switch {
-                    *is_on = !*is_on;
-                }
+                toggle(plan, self.selected);
                 self.laid_out_for = None;
             }
+            Action::Reword => return Outcome::Rewrite,
             Action::NextEvent => {
                 let next = plan.events.iter().position(|event| *event == plan.event).map_or(0, |index| index + 1);
                 plan.event = plan.events[next % plan.events.len()];
@@ -212,13 +240,55 @@ fn heading(plan: &Plan, width: usize, colors: &Colors) -> Vec<Line<'static>> {
     lines
 }
 
+/// The switch at `index`, which counts the items, then any walkthrough, then the verdict.
+enum Switch<'a> {
+    Item(&'a Item),
+    Walkthrough,
+    Verdict,
+}
+
+impl<'a> Switch<'a> {
+    fn at(plan: &'a Plan, index: usize) -> Self {
+        match plan.items.get(index) {
+            Some(item) => Self::Item(item),
+            None if index == plan.items.len() && plan.sends_walkthrough.is_some() => Self::Walkthrough,
+            None => Self::Verdict,
+        }
+    }
+
+    /// How it stands and why, if the person cannot change that here.
+    fn fixed(&self, plan: &Plan) -> Option<(bool, &'static str)> {
+        match self {
+            Self::Item(item) if item.is_in_pending_review => Some((true, "in my pending review")),
+            Self::Item(item) if item.is_replaced(plan.replaced()) => Some((true, "in the body that I wrote")),
+            Self::Walkthrough | Self::Verdict if plan.has_own_body() => Some((false, "I wrote the body")),
+            Self::Verdict if plan.verdict_contradicts_event() => Some((false, "it contradicts the event")),
+            _ => None,
+        }
+    }
+}
+
+fn toggle(plan: &mut Plan, index: usize) {
+    match Switch::at(plan, index) {
+        switch if switch.fixed(plan).is_some() => {}
+        Switch::Item(_) => plan.items[index].is_on ^= true,
+        Switch::Walkthrough => plan.sends_walkthrough = plan.sends_walkthrough.map(|is_on| !is_on),
+        Switch::Verdict => plan.sends_verdict = Some(!plan.states_verdict()),
+    }
+}
+
 fn switch_line(plan: &Plan, index: usize, is_selected: bool, width: u16, colors: &Colors) -> Line<'static> {
-    let (is_on, title, place) = match plan.items.get(index) {
-        Some(item) => {
+    let switch = Switch::at(plan, index);
+    let (is_on, title, place) = match switch {
+        Switch::Item(item) => {
             (item.is_on, format!("{} {}", card::badge(&item.subject), item.subject.title()), placement_label(item))
         }
-        None => (plan.sends_walkthrough == Some(true), "Walkthrough".to_owned(), "in the body".to_owned()),
+        Switch::Walkthrough => {
+            (plan.sends_walkthrough == Some(true), "Walkthrough".to_owned(), "in the body".to_owned())
+        }
+        Switch::Verdict => (plan.states_verdict(), "Verdict".to_owned(), "in the body".to_owned()),
     };
+    let (is_on, place) = switch.fixed(plan).map_or((is_on, place), |(is_on, why)| (is_on, why.to_owned()));
     let (mark, style) = if is_on { ("[x] ", colors.text.fg().bold()) } else { ("[ ] ", colors.muted.fg()) };
     let place = Span::styled(format!(" {}", terminal::fit_end(&place, usize::from(width) * 3 / 5)), colors.accent.fg());
     let cursor = Span::styled(if is_selected { "›" } else { " " }, colors.accent.fg());
@@ -237,10 +307,15 @@ fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>
     };
     let mut lines = Vec::new();
     let mut switches = Vec::new();
+    for comment in plan.begun().iter().flat_map(|begun| &begun.comments) {
+        let title = format!(" From my pending review, on {}", comment.path);
+        lines.extend(wrapped(&title, usize::from(width), colors.text.fg().bold()).map(Some));
+        lines.extend(quoted(&crate::redact::mask(&comment.body)));
+    }
     for item in &plan.items {
         switches.push(lines.len());
         lines.push(None);
-        if item.is_on && item.placement.is_some() {
+        if item.is_on && item.inline_place().is_some() && !item.is_in_pending_review {
             lines.extend(quoted(&item.text));
         }
     }
@@ -248,6 +323,8 @@ fn list(plan: &Plan, width: u16, colors: &Colors) -> (Vec<Option<Line<'static>>>
         switches.push(lines.len());
         lines.push(None);
     }
+    switches.push(lines.len());
+    lines.push(None);
     let draft = plan.draft();
     lines.extend([Line::default(), Line::styled(" The review's body", colors.text.fg().bold())].map(Some));
     if draft.deferred > 0 {

@@ -37,8 +37,10 @@ fn comments_on_lines_files_and_the_review_are_published_as_typed() {
     world.run(&["publish", PULL, "--yes"]).ok();
     let review = github.only_review();
     let comments = &review["comments"];
-    let place = |body| {
-        let comment = find(comments, "body", body);
+    let place = |body: &str| {
+        let is_it =
+            |comment: &&Value| comment["body"].as_str().unwrap().starts_with(&format!("{body}\n\n<!-- quorate:seal "));
+        let comment = comments.as_array().unwrap().iter().find(is_it).unwrap();
         json!([comment["side"], comment["start_line"], comment["line"]])
     };
     assert_eq!(place("**Ask** @bob\nabout #12"), json!(["RIGHT", null, 4]));
@@ -46,10 +48,8 @@ fn comments_on_lines_files_and_the_review_are_published_as_typed() {
     assert_eq!(place("The old one"), json!(["LEFT", null, 9]));
     assert_eq!(place("```suggestion\n        return self.cached or 0\n```"), json!(["RIGHT", null, 12]));
     let body = review["body"].as_str().unwrap();
-    assert!(
-        body.contains("On `cart.py`:\n\nOn the file") && body.contains("Thanks!") && !body.contains("Never mind"),
-        "{body}"
-    );
+    assert!(body.starts_with("Thanks!\n") && !body.contains("Never mind"), "{body}");
+    assert!(find(comments, "subject_type", "file")["body"].as_str().unwrap().starts_with("On the file\n"));
     assert!(!review.to_string().contains("Quorate AI review"));
     assert_eq!(world.run(&["memory", "--json"]).json(), json!([]));
 }

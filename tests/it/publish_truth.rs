@@ -233,11 +233,11 @@ fn a_review_begun_in_the_browser_at_the_last_moment_is_left_alone() {
 }
 
 #[test]
-fn a_reply_arrives_once_after_an_odd_answer_or_beside_another_machines() {
-    for fault in [Fault::StoreThenAnswer(422, "An internal error occurred"), Fault::Twin] {
+fn a_reply_arrives_once_after_an_odd_answer() {
+    for status in [422, 503] {
         let (world, github) = hosted(&[]);
         github.state().thread("alice", Some(4), "Who clears this?");
-        github.state().faults.push_back(fault);
+        github.state().submit_faults.push_back(Fault::StoreThenAnswer(status, "An internal error occurred"));
         let mut terminal = Terminal::open(&world, &["open", PULL]);
         terminal.wait_for("Who clears").press("]mNobody\r").wait_for("Reply to").press("y").wait_for("Replied");
         assert_eq!(each(&github.state().comments.clone().into(), "id"), json!([100, 101]));

@@ -50,7 +50,8 @@ fn a_reply_is_shown_first_kept_if_it_fails_and_arrives_once() {
     terminal.press(ESCAPE).wait_until_gone("To GitHub").wait_for("My reply, not sent");
     assert!(!world.run(&["publish", PULL, "--dry-run"]).ok().stdout.contains("Nobody") && github.state().posts == 0);
 
-    github.state().faults.extend([Fault::Throttle(1), Fault::StoreThenGoDown]);
+    github.state().faults.push_back(Fault::Throttle(1));
+    github.state().submit_faults.push_back(Fault::StoreThenGoDown);
     terminal
         .press("m\ry")
         .wait_for("Wait 1 seconds")

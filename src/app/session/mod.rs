@@ -5,6 +5,7 @@ mod following;
 mod lookups;
 mod mark_exchange;
 mod marks;
+mod tasks;
 mod worker;
 
 use std::sync::Arc;
@@ -13,13 +14,15 @@ use std::thread::{self, JoinHandle};
 
 use regex::Regex;
 
+pub use self::tasks::{LinkUse, Task};
 use super::{App, Editable};
 use crate::analysis::{Lens, Outline, Place, Related, Relation, Scope};
 use crate::error::{Error, Result};
+pub use crate::forge::CodeLink;
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
 use crate::pipeline::Subject;
-use crate::publish::{Plan, Published};
-use crate::review::{JobId, NodeId, Review, Selection, ThreadId};
+use crate::publish::{MergePlan, Plan, Published};
+use crate::review::{CommitId, JobId, NodeId, Review, Selection, ThreadId};
 use crate::space::{Opened, Triage, Writing};
 use crate::store::{Entry as JournalEntry, Journal, LockKind};
 use crate::workflows::{Permission, RunOptions, Workflow};
@@ -32,6 +35,8 @@ pub enum Command {
     ViewSince(Arc<Outline>, String),
     KeepDraft(Box<Writing>, Option<String>),
     Write(Box<Writing>, String),
+    /// The person has emptied this draft and left it. Undoing brings this text back.
+    DiscardDraft(Box<Writing>),
     /// The person has seen this fix and asked for it.
     ApplyFix(NodeId, String),
     Undo,
@@ -52,6 +57,11 @@ pub enum Command {
     /// The person has seen this text of their reply, and asked for it to be sent.
     Reply(NodeId, String),
     SetResolved(ThreadId, bool),
+    Task(Task),
+    /// With the head that is on screen.
+    PlanMerge(CommitId),
+    /// To some code, or else to the pull request.
+    Link(Option<CodeLink>, LinkUse),
     ReadJournal(Journal),
     Ask(Subject, String),
     LookUp(Arc<Outline>, Lookup),
@@ -92,6 +102,10 @@ pub enum Update {
     Editable(Editable),
     Plan(Result<Box<Plan>>),
     Published(Result<Published>),
+    MergePlan(Box<MergePlan>),
+    Link(String, LinkUse),
+    /// The finding or comment that an undone step was about.
+    Undone(NodeId),
     Journal(Journal, Vec<JournalEntry>),
     Questions(Workflow, Vec<Permission>),
     Acknowledged(u64, Result<()>),

@@ -16,7 +16,7 @@ use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::publish::{PlanOptions, describe_step, is_any_published};
 use crate::review::{Retry, Review, Reviewer, Selection, Undo};
-use crate::space::{Opened, SpaceHandle, Triage};
+use crate::space::{Opened, SpaceHandle, Triage, Writing};
 use crate::workflows::{RunOptions, Workflow};
 
 /// How long leaving waits for a cancelled run to say so. If it has not, the next process to open the space will.
@@ -25,6 +25,8 @@ const TIMEOUT_AT_EXIT: Duration = Duration::from_millis(500);
 enum Step {
     Stored(Undo),
     Fix(Applied),
+    /// With the text that the draft had.
+    Discarded(Box<Writing>),
 }
 
 struct Worker {
@@ -235,6 +237,44 @@ impl Worker {
         Some(Update::Done(message))
     }
 
+    /// A step that can no longer be taken back is dropped, so that the one before it can be.
+    fn undo(&mut self, before: &Review) -> Result<Option<Update>> {
+        let OpenReview { app, space, sink, .. } = &self.review.clone();
+        let Some((step, what)) = self.steps.pop() else { return Ok(self.done(None, "Nothing to undo".to_owned())) };
+        let subject = match step {
+            // Taking it back would show a sent comment as an unsent draft.
+            Step::Stored(Undo::Wording { id, .. }) if is_any_published(before, [&id]) => {
+                return Err(Error::new(
+                    "those words are published, and cannot be taken back here",
+                    "Edit or delete the comment instead.",
+                ));
+            }
+            Step::Stored(undo) => {
+                let refusal = |why| Error::new(why, "That step stays; the next undo takes back the one before it.");
+                before.space.clone().undo(undo.clone()).map_err(refusal)?;
+                if let Err(error) = space.triage(Triage::Undo(undo.clone())) {
+                    // The store failed, so the same step is tried again.
+                    self.steps.push((Step::Stored(undo), what));
+                    return Err(error);
+                }
+                undo.subject().cloned()
+            }
+            Step::Discarded(writing) => {
+                let id = writing.target.id().clone();
+                self.drafts.write(space, *writing, false)?;
+                Some(self.drafts.holder_of(id))
+            }
+            Step::Fix(applied) => {
+                app.working_tree().take_back(space, &applied)?;
+                None
+            }
+        };
+        if let Some(id) = subject {
+            sink(Update::Undone(id));
+        }
+        Ok(self.done_here(before, None, format!("Undone: {what}")))
+    }
+
     /// `None` if there is nothing to report yet.
     fn handle(&mut self, command: Command) -> Result<Option<Update>> {
         let OpenReview { app, space, .. } = &self.review.clone();
@@ -255,32 +295,21 @@ impl Worker {
                     app.working_tree().apply_fix(&self.review.target, space, &self.snapshot, &id, Consent::Given)?;
                 return Ok(self.done(Some(Step::Fix(applied)), what));
             }
-            Command::Undo => {
-                let Some((step, what)) = self.steps.pop() else {
-                    return Ok(self.done(None, "Nothing to undo".to_owned()));
-                };
-                match step {
-                    // Taking it back would show a sent comment as an unsent draft.
-                    Step::Stored(Undo::Wording { id, .. }) if is_any_published(&before, [&id]) => {
-                        return Err(Error::new(
-                            "GitHub is unchanged: those words are published, and cannot be taken back here",
-                            "Edit or delete them on GitHub.",
-                        ));
-                    }
-                    Step::Stored(undo) => {
-                        if let Err(error) = space.triage(Triage::Undo(undo.clone())) {
-                            // Or the next try would undo the step before this one.
-                            self.steps.push((Step::Stored(undo), what));
-                            return Err(error);
-                        }
-                    }
-                    Step::Fix(applied) => app.working_tree().take_back(space, &applied)?,
-                }
-                return Ok(self.done_here(&before, None, format!("Undone: {what}")));
+            Command::Undo => return self.undo(&before),
+            Command::DiscardDraft(writing) => {
+                return Ok(self.done(Some(Step::Discarded(writing)), "Discarded the draft".to_owned()));
             }
             Command::Publish(plan) => self.send(move |OpenReview { app, space, .. }| {
-                Ok(Update::Published(app.publisher().publish(space, &plan, Consent::Given)))
+                let published = app.publisher().publish(space, &plan, Consent::Given);
+                if let (Ok(_), Some(pull)) = (&published, plan.pull()) {
+                    // So that what was sent can be edited at once. The review stands whether or not this works.
+                    _ = app.publisher().catch_up(pull, space);
+                }
+                Ok(Update::Published(published))
             }),
+            Command::Task(task) => self.send(move |review| review.carry_out(task)),
+            Command::PlanMerge(head) => self.review.in_background(move |review| review.plan_merge(&head)),
+            Command::Link(code, purpose) => self.review.in_background(move |review| review.link(code, purpose)),
             Command::ReadJournal(journal) => {
                 return space.journal(&journal).map(|entries| Some(Update::Journal(journal, entries)));
             }

@@ -10,9 +10,14 @@ use crate::forge::api::{Abilities, Forge};
 use crate::forge::failure::Failure;
 use crate::forge::listing::{BranchEnd, PullList, PullSummary};
 use crate::forge::marks::{PullMarks, ViewedMarks};
-use crate::forge::types::{Artifact, PostedReply, PostedReview, PullRequest, PullState, ReviewRequest};
+use crate::forge::types::{
+    Artifact, CodeLink, MergeRules, PostedReply, PostedReview, PullRequest, PullState, ReviewComment, ReviewRequest,
+};
 use crate::git::{PullRef, RepoRef};
-use crate::review::{CommentId, CommitId, Conversation, ForgeKind, JobId, ReviewId, StackedPull, ThreadId, ThreadKey};
+use crate::review::{
+    CommentId, CommitId, Conversation, ForgeKind, JobId, MergeMethod, PostId, ReviewId, StackedPull, ThreadId,
+    ThreadKey,
+};
 
 pub struct GitHub {
     pub client: Client,
@@ -88,7 +93,7 @@ impl Forge for GitHub {
         self.runtime.block_on(self.client.create_pending_review(pull, request))
     }
 
-    fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<String>, Failure> {
+    fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<ReviewComment>, Failure> {
         self.runtime.block_on(self.client.review_comments(pull, id))
     }
 
@@ -108,8 +113,40 @@ impl Forge for GitHub {
         self.runtime.block_on(self.client.reply(pull, thread, body))
     }
 
-    fn delete_comment(&self, pull: &PullRef, id: CommentId) -> Result<(), Failure> {
-        self.runtime.block_on(self.client.delete_comment(pull, id))
+    fn add_to_pending_review(&self, pull: &PullRef, id: ReviewId, request: &ReviewRequest) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.add_to_pending_review(pull, id, request))
+    }
+
+    fn delete_pending_comment(&self, pull: &PullRef, _: ReviewId, id: CommentId) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.delete_post(pull, PostId::InThread(id)))
+    }
+
+    fn edit_post(&self, pull: &PullRef, id: PostId, body: &str) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.edit_post(pull, id, body))
+    }
+
+    fn delete_post(&self, pull: &PullRef, id: PostId) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.delete_post(pull, id))
+    }
+
+    fn merge_rules(&self, pull: &PullRef) -> Result<MergeRules, Failure> {
+        self.runtime.block_on(self.client.merge_rules(pull))
+    }
+
+    fn merge(&self, pull: &PullRef, head: &CommitId, method: MergeMethod) -> Result<(), Failure> {
+        self.runtime.block_on(self.client.merge(pull, head, method))
+    }
+
+    fn rerun_failed_checks(&self, pull: &PullRef, head: &CommitId) -> Result<Vec<String>, Failure> {
+        self.runtime.block_on(self.client.rerun_failed_checks(pull, head))
+    }
+
+    fn pull_url(&self, pull: &PullRef) -> String {
+        super::links::pull_url(&self.client.access().web_url, pull)
+    }
+
+    fn code_url(&self, repo: &RepoRef, link: &CodeLink) -> String {
+        super::links::code_url(&self.client.access().web_url, repo, link)
     }
 
     fn set_resolved(&self, thread: &ThreadKey, is_resolved: bool) -> Result<(), Failure> {

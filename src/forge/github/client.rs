@@ -138,6 +138,12 @@ impl Client {
         self.send_once(subject, request).await.map(drop)
     }
 
+    /// The whole answer to a GraphQL request that must not be repeated.
+    pub(super) async fn mutate(&self, subject: &str, mutation: &str, variables: Value) -> Result<Value, Failure> {
+        let body = json!({ "query": mutation, "variables": variables });
+        self.send_once(subject, self.graphql.post("/graphql", Some(&body))).await
+    }
+
     /// What is at `pointer` in the answer. GraphQL reports failure with status 200, and may give a part all the same.
     pub(super) async fn graphql<T: DeserializeOwned>(
         &self,

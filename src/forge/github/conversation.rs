@@ -8,13 +8,15 @@ use serde_json::{Value, json};
 
 use super::client::Client;
 use super::pulls::route;
-use super::wire::{Content, Created, ReviewComment};
+use super::wire::{Created, GeneralComment, ReviewComment};
 use crate::error::Error;
 use crate::forge::details::{original_hunk, reviewers};
 use crate::forge::failure::{Failure, FailureKind};
 use crate::forge::types::{PostedReply, PostedReview};
 use crate::git::PullRef;
-use crate::review::{CiCheck, CiState, CommentId, Conversation, JobId, PostedComment, Thread, ThreadId, ThreadKey};
+use crate::review::{
+    CiCheck, CiState, CommentId, Conversation, JobId, PostId, PostedComment, Thread, ThreadId, ThreadKey,
+};
 
 /// Only GraphQL knows whether a thread is resolved.
 const THREAD_STATES: &str = "query($owner: String!, $name: String!, $number: Int!, $after: String) {
@@ -109,9 +111,21 @@ pub fn threads(comments: &[ReviewComment]) -> Vec<Thread> {
             threads.len() - 1
         });
         thread_indexes.insert(comment.id, index);
-        threads[index].comments.push(comment.content.to_comment());
+        threads[index].comments.push(comment.content.to_comment(Some(PostId::InThread(comment.id))));
     }
     threads
+}
+
+/// GitHub also lists the comments of the user's own pending review, which nobody else can see.
+fn without_pending(mut comments: Vec<ReviewComment>, reviews: &[PostedReview]) -> Vec<ReviewComment> {
+    let by_id: HashMap<_, _> = reviews.iter().map(|review| (review.id, review)).collect();
+    comments.retain(|comment| match by_id.get(&comment.pull_request_review_id) {
+        _ if comment.pull_request_review_id.is_none() => true,
+        Some(review) => !review.is_pending(),
+        // A reply's review may have been withdrawn between the two requests.
+        None => comment.in_reply_to_id.is_none(),
+    });
+    comments
 }
 
 impl Client {
@@ -124,12 +138,14 @@ impl Client {
         let pull_request = self.pull_request(pull).await?;
         let subject = pull.to_string();
         let general_route = format!("/repos/{}/issues/{}/comments", pull.repo, pull.number);
-        let general = self.all_pages::<Content>(&subject, &general_route);
+        let general = self.all_pages::<GeneralComment>(&subject, &general_route);
         let lists = async { tokio::try_join!(self.comments(pull), self.reviews(pull), general) };
         let (lists, checks) = tokio::join!(lists, self.checks(pull, &pull_request.head));
         let (comments, reviews, general) = lists?;
+        let comments = without_pending(comments, &reviews);
         let mut general_comments: Vec<PostedComment> = reviews.iter().filter_map(PostedReview::as_comment).collect();
-        general_comments.extend(general.iter().map(Content::to_comment));
+        general_comments
+            .extend(general.iter().map(|comment| comment.content.to_comment(comment.id.map(PostId::General))));
         general_comments.sort_by(|one, other| one.at.cmp(&other.at));
         let mut threads = threads(&comments);
         let states = self.read_thread_states(pull, &comments, &mut threads).await;
@@ -142,6 +158,7 @@ impl Client {
             author: pull_request.author,
             problem: states.err().or(checks.clone().err()).map(|failure| failure.error.to_string()),
             is_offline: false,
+            viewer: None,
             checks: checks.unwrap_or_default(),
             comments: general_comments,
             threads: threads.into_iter().map(Arc::new).collect(),
@@ -209,7 +226,8 @@ impl Client {
 
     pub async fn replies(&self, pull: &PullRef, thread: ThreadId) -> Result<Vec<PostedReply>, Failure> {
         let mut replies = Vec::new();
-        for comment in self.comments(pull).await? {
+        let comments = self.comments(pull).await?;
+        for comment in without_pending(comments, &self.reviews(pull).await?) {
             if comment.in_reply_to_id.map(CommentId::thread) == Some(thread) {
                 let author = comment.content.login().to_owned();
                 replies.push(PostedReply { id: comment.id, author, body: comment.content.body.unwrap_or_default() });
@@ -222,10 +240,6 @@ impl Client {
         let route = route(pull, &format!("/comments/{thread}/replies"));
         let created: Created<CommentId> = self.post(&pull.to_string(), &route, &json!({ "body": body })).await?;
         Ok(created.id)
-    }
-
-    pub async fn delete_comment(&self, pull: &PullRef, id: CommentId) -> Result<(), Failure> {
-        self.delete(&pull.to_string(), &format!("/repos/{}/pulls/comments/{id}", pull.repo)).await
     }
 
     pub async fn set_resolved(&self, key: &ThreadKey, is_resolved: bool) -> Result<(), Failure> {

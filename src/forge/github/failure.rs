@@ -60,6 +60,8 @@ impl Failure {
             404 => {
                 (FailureKind::NotFound, "Check the number, and that your token may read this repository.".to_owned())
             }
+            405 => (FailureKind::Refused, "Look at the pull request's web page.".to_owned()),
+            409 if mentions("was modified") => (FailureKind::Refused, "Review the pull request again.".to_owned()),
             422 if BAD_ANCHOR_MESSAGES.iter().any(|text| mentions(text)) => {
                 (FailureKind::BadAnchor, "Try again.".to_owned())
             }

@@ -6,9 +6,14 @@ mod artifacts;
 mod client;
 mod conversation;
 mod failure;
+mod links;
 mod logs;
 mod marks;
+mod merging;
+mod pending;
+mod posts;
 mod pulls;
+mod reruns;
 mod search;
 mod wire;
 

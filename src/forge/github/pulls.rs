@@ -3,10 +3,11 @@
 use serde_json::json;
 
 use super::client::Client;
-use super::wire::{self, Content, Created, PullFile, User};
+use super::pending::ReviewNames;
+use super::wire::{self, PullFile, User};
 use crate::error::Error;
 use crate::forge::failure::{Failure, FailureKind};
-use crate::forge::types::{FilePatch, PostedReview, PullRequest, ReviewRequest};
+use crate::forge::types::{FilePatch, PostedReview, PullRequest, ReviewComment, ReviewRequest};
 use crate::git::PullRef;
 use crate::review::ReviewId;
 
@@ -43,7 +44,8 @@ impl Client {
     pub async fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<ReviewId, Failure> {
         // An inline comment's JSON already has GitHub's names, and no nulls, which GitHub refuses.
         let body = json!({ "commit_id": request.commit_id, "body": request.body, "comments": request.comments });
-        let created: Created<ReviewId> = self.post(&pull.to_string(), &route(pull, "/reviews"), &body).await?;
+        let created: ReviewNames = self.post(&pull.to_string(), &route(pull, "/reviews"), &body).await?;
+        self.add_file_comments_and_replies(&created, request).await?;
         Ok(created.id)
     }
 
@@ -70,9 +72,15 @@ impl Client {
         self.delete(&pull.to_string(), &route(pull, &format!("/reviews/{id}"))).await
     }
 
-    pub async fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<String>, Failure> {
+    pub async fn review_comments(&self, pull: &PullRef, id: ReviewId) -> Result<Vec<ReviewComment>, Failure> {
         let route = route(pull, &format!("/reviews/{id}/comments"));
-        let comments: Vec<Content> = self.all_pages(&pull.to_string(), &route).await?;
-        Ok(comments.into_iter().map(|comment| comment.body.unwrap_or_default()).collect())
+        let mut comments: Vec<wire::ReviewComment> = self.all_pages(&pull.to_string(), &route).await?;
+        comments.sort_by_key(|comment| comment.id);
+        let convert = |comment: wire::ReviewComment| ReviewComment {
+            id: comment.id,
+            path: comment.path,
+            body: comment.content.body.unwrap_or_default(),
+        };
+        Ok(comments.into_iter().map(convert).collect())
     }
 }

@@ -7,7 +7,8 @@ use crate::forge::patch::Patch;
 use crate::forge::types::{self, FilePatch, PostedReview, ReviewState};
 use crate::redact;
 use crate::review::{
-    CommentId, CommitId, Event, Mergeability, PostedComment, PullDetails, PullStatus, ReviewId, Side, StackedPull,
+    CommentId, CommitId, Event, Mergeability, PostId, PostedComment, PullDetails, PullStatus, ReviewId, Side,
+    StackedPull,
 };
 
 /// What GitHub calls the author of anything whose account is gone.
@@ -172,8 +173,9 @@ impl Content {
             || matches!(self.author_association.as_str(), "OWNER" | "MEMBER" | "COLLABORATOR")
     }
 
-    pub fn to_comment(&self) -> PostedComment {
+    pub fn to_comment(&self, id: Option<PostId>) -> PostedComment {
         PostedComment {
+            id,
             author: self.login().to_owned(),
             is_insider: self.is_by_insider(),
             at: self.created_at.clone().unwrap_or_default(),
@@ -181,6 +183,14 @@ impl Content {
             body: redact::mask(self.text()).into_owned(),
         }
     }
+}
+
+/// One on the pull request as a whole.
+#[derive(Debug, Clone, Deserialize)]
+pub struct GeneralComment {
+    pub id: Option<CommentId>,
+    #[serde(flatten)]
+    pub content: Content,
 }
 
 #[derive(Debug, Clone, Deserialize)]

@@ -11,6 +11,7 @@ use std::sync::Arc;
 use self::anchors::FileUpdate;
 use self::premises::Premises;
 use self::rereading::Push;
+use super::validate::listed_path;
 use super::{Opened, Replaced, Source, file_diagnostics, stored_path};
 use crate::analysis::{Analysis, MaskedFile};
 use crate::error::Result;
@@ -101,7 +102,12 @@ fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result
         }
     }
     for ((side, old_path), ids) in by_file {
-        let path = renames.get(old_path).map_or(old_path, String::as_str);
+        let mut path = renames.get(old_path).map_or(old_path, String::as_str);
+        // Old lines stay with the base's file. A push that renames and rewrites it makes that a deleted one.
+        let in_base = listed_path(space, stored_path(earlier, side, old_path)).to_owned();
+        if side == Side::Left && space.change.file(&in_base).is_some() {
+            path = &in_base;
+        }
         let old = MaskedFile::read(&old_snapshot, side, stored_path(earlier, side, old_path)).ok().flatten();
         let new = MaskedFile::read(snapshot, side, stored_path(space, side, path))?;
         let update = FileUpdate::new(path, old.as_ref().map(|file| &file.text), new.as_ref().map(|file| &file.text));

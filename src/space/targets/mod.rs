@@ -11,7 +11,7 @@ use self::local_spaces::Sighting;
 use super::{SpaceHandle, Spaces};
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::forge::{Forge, Forges, PullRequest};
+use crate::forge::{CodeLink, Forge, Forges, PullRequest};
 use crate::git::{Entry, Fetch, Head, LocalTarget, PullRef, Renames, RepoRef, Repository, Snapshot, Target};
 use crate::home::create_private_folder;
 use crate::review::SpaceId;
@@ -137,8 +137,15 @@ impl Targets<'_> {
     pub fn pull_of(&self, target: &Target) -> Result<PullRef> {
         match self.source(target)? {
             Source::Pull(pull) => Ok(pull),
-            Source::Local(_) => Err(Error::new("a local change has no threads", "Open its pull request.")),
+            Source::Local(_) => Err(Error::new("this change is not a pull request", "Name one by its number.")),
         }
+    }
+
+    /// The web page of a pull request, or of code in its repository.
+    pub fn web_address(&self, target: &Target, code: Option<&CodeLink>) -> Result<String> {
+        let pull = self.pull_of(target)?;
+        let forge = self.forges.at_host(&pull.repo.host)?;
+        Ok(code.map_or_else(|| forge.pull_url(&pull), |code| forge.code_url(&pull.repo, code)))
     }
 
     /// Resolves a target, fetching a pull request if need be.
@@ -251,7 +258,7 @@ impl Targets<'_> {
     }
 
     /// The clone at hand and its remote's name, if it is a clone of the pull request's repository.
-    fn clone_of(&self, pull: &PullRef) -> Option<(String, Repository)> {
+    pub fn clone_of(&self, pull: &PullRef) -> Option<(String, Repository)> {
         let clone = self.repository().ok()?;
         Some((self.forges.hosts().remotes(&clone).into_iter().find(|remote| remote.repo == pull.repo)?.name, clone))
     }

@@ -6,7 +6,8 @@ use redb::{ReadableTable, WriteTransaction};
 use serde::Deserialize;
 
 use crate::review::{
-    Anchor, Comment, CommentedLines, Decision, Node, NodeId, Priority, Reply, ReplyState, Reviewer, ThreadId,
+    Anchor, Comment, CommentPurpose, CommentedLines, Decision, Node, NodeId, Priority, Reply, ReplyState, Reviewer,
+    ThreadId,
 };
 use crate::store::Failure;
 use crate::store::records::{COMMENT, NODE, RECORDS, REPLY};
@@ -70,6 +71,7 @@ fn comment(node: &Node, position: usize) -> Comment {
         wording: node.wording(),
         draft: node.draft.clone(),
         state: node.decision().into(),
+        purpose: CommentPurpose::Remark,
     }
 }
 

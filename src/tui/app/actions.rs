@@ -1,16 +1,17 @@
 //! Which part of the screen each key is for.
 
+use super::posts::PostChange;
 use super::typing::Purpose;
 use super::writing::About;
 use super::{Effect, Layer, Pane, ReviewScreen};
 use crate::analysis::{Lens, Relation};
-use crate::app::session::{Command, Lookup};
+use crate::app::session::{Command, Lookup, Task};
 use crate::pipeline::questions;
-use crate::review::{Decision, Group, ReviewItem};
+use crate::review::{Decision, Event, Group, ReviewItem};
 use crate::tui::diff::Direction::{self, Backward, Forward};
 use crate::tui::filter::Filter;
 use crate::tui::keymap::Action;
-use crate::tui::page::Page;
+use crate::tui::page::{Page, Question};
 
 impl ReviewScreen {
     pub(super) fn act(&mut self, action: Action) {
@@ -40,12 +41,24 @@ impl ReviewScreen {
                 self.begin_question(self.last_subject.clone().or_else(|| self.subject_at_cursor()));
             }
             (FirstIsRight | SecondIsRight | KeepBoth, Page::Dispute(dispute)) => self.settle(&dispute, action),
+            (NextEvent, Page::Question(Question::Task(Task::Merge(mut plan)))) => {
+                plan.choose_next_method();
+                self.show(Page::Question(Question::Task(Task::Merge(plan))));
+            }
             (Send, Page::Question(question)) => self.carry_out(question),
             (_, Page::Thread(id)) if self.act_on_thread(id, action) => {}
             (NextDisagreement, Page::Dispute(dispute)) => self.show_dispute(Some(&dispute)),
             (Rerun | Repair | CancelRun, Page::Record)
             | (Prove | Picture, Page::Finding(_))
             | (Measure, Page::Overview) => self.act_on_panes(action),
+            (
+                Approve | SendComment | RequestChanges | Merge | CheckOut | RerunChecks | Browse | EditPost
+                | DeletePost,
+                page,
+            ) if !matches!(page, Page::Question(_)) => {
+                self.layer = None;
+                self.act_on_panes(action);
+            }
             (Copy, Page::Finding(_)) => self.copy(),
             (ApplyFix, Page::Finding(_)) => self.apply_fix(),
             (Confirm | Dismiss | DismissWithReason | Resolve | Accept | Ask | Reword | Comment, Page::Finding(_)) => {
@@ -136,9 +149,10 @@ impl ReviewScreen {
             }
 
             (Confirm, _) => self.rule(Some(Decision::Confirm), "Confirmed"),
+            (Dismiss, _) if self.delete_published_comment() => {}
             (Dismiss, _) => self.rule(Some(Decision::Dismiss), "Dismissed"),
             (DismissWithReason, _) => self.ask_for_reason(),
-            (Resolve, _) => self.rule(Some(Decision::Resolve), "Resolved"),
+            (Resolve, _) => self.set_resolved(true),
             (Accept, _)
                 if self.findings.picked.is_empty()
                     && self.diff.selected().and_then(ReviewItem::group).is_some_and(Group::is_acceptable) =>
@@ -146,7 +160,7 @@ impl ReviewScreen {
                 self.rule(Some(Decision::Dismiss), "Accepted")
             }
             (Accept, _) => self.say("There is no break of the API or visual difference here to accept"),
-            (Reopen, _) => self.rule(None, "Reopened"),
+            (Reopen, _) => self.set_resolved(false),
             (Raise, _) => self.shift_priority(Backward),
             (Lower, _) => self.shift_priority(Forward),
             (NextDisagreement, _) => self.show_dispute(None),
@@ -158,6 +172,7 @@ impl ReviewScreen {
 
             (Select, _) => self.diff.toggle_marking(),
             (Comment, _) => self.begin_writing(About::Cursor),
+            (CommentOnOldSide, _) => self.begin_writing(About::OldSide),
             (CommentOnFile, _) => self.begin_writing(About::File),
             (CommentOnReview, _) => self.begin_writing(About::Review),
             (Suggest, _) => self.begin_writing(About::Replacement),
@@ -176,11 +191,21 @@ impl ReviewScreen {
             (CancelRun, _) => self.send(Command::CancelRun),
             (Waive, _) => self.waive(),
             (Publish, _) => self.open_dialog(),
+            (Approve, _) => self.begin_own_review(Event::Approve),
+            (SendComment, _) => self.begin_own_review(Event::Comment),
+            (RequestChanges, _) => self.begin_own_review(Event::RequestChanges),
+            (EditPost, _) => self.change_a_post(PostChange::Edit),
+            (DeletePost, _) => self.change_a_post(PostChange::Delete),
+            (Merge, _) => self.propose_merge(),
+            (CheckOut, _) => self.ask_about_head(Task::CheckOut),
+            (RerunChecks, _) => self.ask_about_head(Task::RerunChecks),
+            (Browse, _) => self.open_in_browser(),
+            (CopyLink, _) => self.copy_link(),
             (Help, _) => self.show(Page::Help),
             (Back, _) => self.step_back(),
             (Quit, _) => self.quit(None),
             (Redraw | Suspend | Queue | Refresh | NextEvent | Send | FirstIsRight | SecondIsRight | KeepBoth, _) => {}
-            (Enter | Save | NewLine | Cancel | NextChoice | PreviousChoice | MarkChoice, _) => {}
+            (Enter | Save | NewLine | WriteInEditor | Cancel | NextChoice | PreviousChoice | MarkChoice, _) => {}
         }
     }
 

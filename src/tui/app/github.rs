@@ -2,6 +2,7 @@
 
 use std::time::Duration;
 
+use super::posts::PostChange;
 use super::{Layer, ReviewScreen};
 use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
@@ -47,6 +48,7 @@ impl ReviewScreen {
     pub(super) fn after_dialog_key(&mut self, outcome: Outcome) {
         match outcome {
             Outcome::Stay => {}
+            Outcome::Rewrite => self.begin_rewriting_body(),
             Outcome::Cancel => self.close_dialog(Err("the user cancelled it".to_owned())),
             Outcome::Send(plan) if plan.pull().is_none() => {
                 self.show(Page::Request(terminal::json(&plan.draft().request)))
@@ -56,7 +58,12 @@ impl ReviewScreen {
     }
 
     pub(super) fn ask(&mut self, question: Question) {
-        let class = if matches!(question, Question::Reply(..)) { ActionClass::PrReply } else { ActionClass::PrResolve };
+        let class = match &question {
+            Question::Reply(..) => ActionClass::PrReply,
+            Question::SetResolved(..) => ActionClass::PrResolve,
+            Question::Task(task) => task.class(),
+            Question::Workflow(..) => ActionClass::RunCommand,
+        };
         if self.policy(class) == Policy::Prompt {
             self.show(Page::Question(question))
         } else {
@@ -70,6 +77,7 @@ impl ReviewScreen {
         self.send(match question {
             Question::Reply(_, id, text) => Command::Reply(id, text),
             Question::SetResolved(thread, is_resolved) => Command::SetResolved(thread, is_resolved),
+            Question::Task(task) => Command::Task(task),
             Question::Workflow(workflow, permissions) => Command::Run(workflow, permissions),
         });
     }
@@ -81,6 +89,12 @@ impl ReviewScreen {
             (Action::Open, _) if self.layer.is_none() => self.show(Page::Thread(id)),
             (Action::Comment, draft) | (Action::Reword, draft @ Some(_)) => self.begin_reply(id, draft),
             (Action::Dismiss, Some(draft)) => self.delete_reply(&draft),
+            (Action::Reword | Action::Dismiss, None)
+                if let posts = self.own_posts_in(id)
+                    && !posts.is_empty() =>
+            {
+                self.change_one_of(posts, if action == Action::Reword { PostChange::Edit } else { PostChange::Delete });
+            }
             (Action::Resolve | Action::Reopen, _) => self.ask(Question::SetResolved(id, action == Action::Resolve)),
             _ => return false,
         }

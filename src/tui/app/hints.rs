@@ -2,6 +2,7 @@
 
 use super::jumps::Choice;
 use super::{Layer, ReviewScreen};
+use crate::app::session::Task;
 use crate::pipeline::questions;
 use crate::review::{Disagreement, ReviewItem};
 use crate::tui::keymap::Action;
@@ -12,14 +13,20 @@ impl ReviewScreen {
         use Action::*;
         match &self.layer {
             _ if self.typing.is_some() => {
-                vec![(Enter, "done"), (NewLine, "new line"), (Save, "done, anywhere"), (Cancel, "keep as a draft")]
+                vec![
+                    (Enter, "done"),
+                    (NewLine, "new line"),
+                    (Save, "done, anywhere"),
+                    (Cancel, "keep as a draft"),
+                    (WriteInEditor, "editor"),
+                ]
             }
             Some(Layer::Publish(dialog)) => {
                 vec![
                     (Down, "next"),
                     (Mark, "switch"),
                     (NextEvent, "event"),
-                    (PageDown, "page"),
+                    (Reword, "edit the body"),
                     (Send, if dialog.is_preview() { "show" } else { "send" }),
                     (Back, "cancel"),
                 ]
@@ -153,6 +160,8 @@ fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
         Page::Thread(_) => &[(Comment, "reply"), (Resolve, "resolve"), (Reopen, "reopen"), (Down, "scroll")],
         Page::Record => &[(Down, "scroll"), (Rerun, "run again"), (Repair, "fix"), (NextPane, "next page")],
         Page::Question(Question::Workflow(..)) => &[(Send, "go ahead"), (Down, "scroll")],
+        Page::Question(Question::Task(Task::Merge(_))) => &[(Send, "merge"), (NextEvent, "method")],
+        Page::Question(Question::Task(_)) => &[(Send, "go ahead")],
         Page::Question(_) => &[(Send, "send")],
         Page::Help | Page::Cohort(_) | Page::Request(_) => &[(Down, "scroll"), (PageDown, "page")],
     }

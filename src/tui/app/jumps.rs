@@ -1,9 +1,11 @@
 //! Jumping: by the finder, by the code graph, and back.
 
+use crate::publish::OwnPost;
 use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
+use super::posts::PostChange;
 use super::{Layer, Pane, ReviewScreen};
 use crate::analysis::{Lens, Place, Related, Relation};
 use crate::app::session::{Command, Lookup};
@@ -23,6 +25,7 @@ pub enum Choice {
     Theme(&'static str),
     Lens(Lens),
     Commit(Commit),
+    Post(OwnPost, PostChange),
 }
 
 impl ReviewScreen {
@@ -37,6 +40,7 @@ impl ReviewScreen {
             Choice::Action(action) => self.keymap.key(*action),
             Choice::Lens(Lens::Since(round)) if round.was_seen => "you looked at it".to_owned(),
             Choice::Commit(commit) => commit.author.clone(),
+            Choice::Post(post, _) => post.thread.as_ref().map(|thread| thread.place()).unwrap_or_default(),
             Choice::Place(_) | Choice::Lens(_) | Choice::Theme(_) => String::new(),
         }
     }
@@ -124,6 +128,7 @@ impl ReviewScreen {
                 self.jump_history.extend(self.diff.here());
                 self.diff.go_to_finding(&id);
             }
+            (Some(Choice::Post(post, change)), _) => self.change_post(post, change),
             (Some(Choice::Action(action)), _) => self.act(action),
             (Some(Choice::Lens(lens)), _) => self.choose_lens(lens),
             (Some(Choice::Commit(_)), _) => self.choose_lens(Lens::Commits(commits)),

@@ -2,11 +2,14 @@
 
 mod actions;
 mod draw;
+mod finishing;
 mod github;
 mod hints;
 mod jumps;
 mod lenses;
 mod mouse;
+mod own_review;
+mod posts;
 mod pull;
 mod saving;
 mod search;
@@ -47,7 +50,7 @@ use crate::app::{App, Editable};
 use crate::config::{ActionClass, Policy};
 use crate::pipeline::Subject;
 use crate::review::{Review, SpaceStatus};
-use crate::space::Opened;
+use crate::space::{Opened, Source};
 
 pub enum Effect {
     Command(Command),
@@ -59,6 +62,9 @@ pub enum Effect {
     /// The text can take a while to put together.
     Copy(Box<dyn FnOnce() -> String + Send>),
     Edit(Editable),
+    /// Has the text that is being typed edited in the person's editor.
+    Compose(String),
+    Browse(String),
     OpenPicture(std::path::PathBuf),
     Redraw,
     Suspend,
@@ -113,7 +119,10 @@ pub struct ReviewScreen {
     last_subject: Option<Subject>,
     guard: crate::config::Guard,
     last_key: Option<Instant>,
-    /// The time of the key that proposed a workflow.
+    is_pull: bool,
+    /// The time of the last key that asked for an undo.
+    undone_at: Option<Instant>,
+    /// The time of the key that proposed a workflow or a merge.
     asked_at: Option<Instant>,
     /// The id of the agent's request that was last put to the person.
     last_request: Option<String>,
@@ -148,6 +157,8 @@ impl ReviewScreen {
             last_subject: None,
             guard: quorate.config.guard.clone(),
             last_key: None,
+            is_pull: matches!(opened.source, Source::Pull(_)),
+            undone_at: None,
             asked_at: None,
             last_request: None,
             effects: Vec::new(),
@@ -261,6 +272,9 @@ impl ReviewScreen {
     fn send(&mut self, command: Command) {
         if matches!(command, Command::Triage(..) | Command::ViewSince(..) | Command::ApplyFix(..) | Command::Undo) {
             self.say(saving::SAVING);
+        }
+        if matches!(command, Command::Undo) {
+            self.undone_at = self.last_key;
         }
         if matches!(command, Command::Propose(_)) {
             self.asked_at = self.last_key;

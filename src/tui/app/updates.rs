@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use super::{Effect, Layer, ReviewScreen};
 use crate::app::session::{Command, Lookup, Update};
-use crate::review::{Review, SeatRun};
+use crate::review::{NodeId, Review, SeatRun};
 use crate::tui::footer::Notice;
 use crate::tui::keymap::Action;
 use crate::tui::page::Page;
@@ -38,7 +38,13 @@ impl ReviewScreen {
             (Update::Done(what), _) => self.say(what),
             (Update::Warning(problem), _) => self.notice = Some(Notice::Problem(problem)),
             (Update::Journal(journal, entries), Some(Layer::Pager(pager))) => pager.fill(&journal, entries),
-            (Update::Plan(Ok(plan)), Some(Layer::Publish(dialog))) => dialog.fill(plan),
+            (Update::Plan(Ok(plan)), Some(Layer::Publish(dialog))) => {
+                dialog.fill(plan);
+                self.send_own_review_if_allowed();
+            }
+            (Update::MergePlan(plan), _) => self.show_merge(plan),
+            (Update::Link(url, purpose), _) => self.use_link(url, purpose),
+            (Update::Undone(id), _) => self.return_to(&id),
             (Update::Journal(..) | Update::Plan(Ok(_)), _) => {}
             (Update::Published(Err(error)), Some(Layer::Publish(dialog))) => {
                 dialog.reopen();
@@ -60,6 +66,15 @@ impl ReviewScreen {
                 self.notice = Some(Notice::Problem(problem));
                 self.has_failed = true;
             }
+        }
+    }
+
+    /// Not after a later key, which may have been aimed at where the cursor is now.
+    fn return_to(&mut self, id: &NodeId) {
+        let Some(review) = &self.review else { return };
+        let lead = review.group_of(id).map_or(id, |group| &group.lead().id).clone();
+        if self.undone_at == self.last_key {
+            self.diff.go_to_finding(&lead);
         }
     }
 

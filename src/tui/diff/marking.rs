@@ -19,6 +19,10 @@ impl DiffPane {
 
     /// Without a mark, the cursor's line. It is in the new file unless all of it was removed.
     pub fn marked_lines(&self) -> Option<Anchor<'_>> {
+        self.marked_lines_on(Side::Right).or_else(|| self.marked_lines_on(Side::Left))
+    }
+
+    fn marked_lines_on(&self, side: Side) -> Option<Anchor<'_>> {
         let path = self.path()?;
         let section = self.section();
         let from = match &self.mark {
@@ -27,17 +31,23 @@ impl DiffPane {
         };
         let from = from.unwrap_or(self.cursor.row);
         let to = self.cursor.row;
-        [Side::Right, Side::Left].into_iter().find_map(|side| {
-            let mut numbers = section.rows()[from.min(to)..=from.max(to)].iter().filter_map(|row| row.number(side));
-            let start = numbers.next()?;
-            Some(Anchor { path, side, start, end: numbers.next_back().unwrap_or(start) })
-        })
+        let mut numbers = section.rows()[from.min(to)..=from.max(to)].iter().filter_map(|row| row.number(side));
+        let start = numbers.next()?;
+        Some(Anchor { path, side, start, end: numbers.next_back().unwrap_or(start) })
     }
 
     /// The marked lines with their text, as it is shown.
     pub fn marked_excerpt(&self) -> Option<(Anchor<'_>, Excerpt)> {
-        let lines = self.marked_lines()?;
-        Some((lines, self.section().diff()?.text(lines.side).excerpt(lines.start, lines.end)?))
+        self.marked_excerpt_on(self.marked_lines()?.side)
+    }
+
+    /// Old lines go by the file that has them in the whole change, where one commit's rename may be no rename.
+    pub fn marked_excerpt_on(&self, side: Side) -> Option<(Anchor<'_>, Excerpt)> {
+        let mut lines = self.marked_lines_on(side)?;
+        if side == Side::Left && self.whole.entries.get(lines.path).is_none_or(|entry| entry.old.is_none()) {
+            lines.path = self.section().entry.as_ref()?.base_path();
+        }
+        Some((lines, self.section().diff()?.text(side).excerpt(lines.start, lines.end)?))
     }
 
     pub fn shows_all_of_file(&self) -> bool {

@@ -59,7 +59,7 @@ pub fn question(writer: &mut Writer, review: &Review, question: &Question) {
             writer.heading(&format!("Reply to {which}?"));
             writer.prose(&crate::redact::mask(text));
         }
-        Question::Workflow(..) => {}
+        Question::Task(_) | Question::Workflow(..) => {}
         Question::SetResolved(_, is_resolved) => {
             writer.heading(&format!("{} {which}?", if *is_resolved { "Resolve" } else { "Reopen" }))
         }

@@ -5,6 +5,7 @@ mod findings;
 mod overview;
 mod pull;
 mod record;
+mod tasks;
 mod writer;
 
 use std::collections::BTreeSet;
@@ -67,6 +68,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: u
                 conversation::thread(out, review, thread);
             }
         }
+        (Page::Question(Question::Task(task)), Some(review)) => tasks::question(out, review, task),
         (Page::Question(question), Some(review)) => conversation::question(out, review, question),
         (Page::Coverage, Some(review)) => overview::coverage(out, review),
         (Page::Rounds, Some(review)) => {

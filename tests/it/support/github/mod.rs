@@ -2,6 +2,7 @@
 //!
 //! With `QUORATE_TEST_TRAFFIC` set, it appends every exchange to that file, for `tests/github_contract.py` to check.
 
+mod changes;
 mod pulls;
 mod reviews;
 mod routes;
@@ -43,7 +44,7 @@ pub enum Fault {
     Answer(u16, &'static str),
     /// Another machine submits this review just before, and the lists show that only seconds later.
     Preceded(Value),
-    /// Another machine sends the same reply just before.
+    /// Another machine sends the same reply, or adds the same comment, just before.
     Twin,
     RejectAnchor,
     KeepOnlyTheBody,
@@ -69,6 +70,7 @@ pub struct State {
     pub author: &'static str,
     pub description: &'static str,
     pub pulls: pulls::Pulls,
+    pub changes: changes::Changes,
     pub reviews: Vec<Value>,
     pub comments: Vec<Value>,
     pub resolved: HashSet<u64>,

@@ -73,6 +73,10 @@ impl State {
         if let Err(problem) = self.check_event(&request["event"], login) {
             return unprocessable(problem);
         }
+        let has_no_comment = self.reviews[index]["comments"].as_array().is_none_or(Vec::is_empty);
+        if request["body"] == "" && request["event"] != "APPROVE" && has_no_comment {
+            return unprocessable("You need to leave a comment");
+        }
         let changes =
             json!({ "state": state_after(&request["event"]), "event": request["event"], "body": request["body"] });
         let review = with(self.reviews[index].clone(), changes);
@@ -94,11 +98,14 @@ impl State {
 
     /// GitHub gives no lines here.
     pub(super) fn comments_of_review(&self, id: &str, login: &str) -> Option<Vec<Value>> {
-        let comments = self.reviews[self.position_of(id, login)?]["comments"].as_array()?;
-        let listed = |comment: &Value| {
-            with(authored(login, comment["body"].as_str().unwrap()), json!({ "path": comment["path"], "line": null }))
+        let review = &self.reviews[self.position_of(id, login)?];
+        let all = [self.comments.clone(), self.pending_comments(login)].concat();
+        let own = all.into_iter().filter(|comment| comment["pull_request_review_id"] == review["id"]);
+        let listed = |mut comment: Value| {
+            comment.as_object_mut().unwrap().retain(|key, _| !key.ends_with("side") && !key.ends_with("line"));
+            with(comment, json!({ "line": null }))
         };
-        Some(comments.iter().map(listed).collect())
+        Some(own.map(listed).collect())
     }
 
     pub(super) fn store(&mut self, review: Value) {
@@ -163,7 +170,7 @@ impl State {
 }
 
 /// Goes by the hunk headers alone, and so shares no logic with the product, which counts rows.
-fn hunk_of(patch: &str, line: u64, side: &str) -> Option<usize> {
+pub(super) fn hunk_of(patch: &str, line: u64, side: &str) -> Option<usize> {
     let column = ["LEFT", "RIGHT"].iter().position(|name| *name == side)? + 1;
     patch.lines().filter(|row| row.starts_with("@@ ")).position(|header| {
         let mut numbers =
@@ -181,5 +188,6 @@ pub(super) fn is_visible(review: &Value, login: &str) -> bool {
 pub(super) fn as_listed(review: &Value) -> Value {
     let mut review = review.clone();
     review.as_object_mut().unwrap().retain(|key, _| key != "event" && key != "comments");
-    review
+    let node_id = format!("review-{}", review["id"]);
+    with(review, json!({ "node_id": node_id }))
 }

@@ -105,6 +105,9 @@ impl State {
         let parts: Vec<&str> = path.strip_prefix("/repos/acme/shop").unwrap_or(path).split('/').skip(1).collect();
         let number =
             parts.get(1).and_then(|number| number.parse().ok()).filter(|number| self.heads.contains_key(number));
+        if let Some(reply) = self.change(method, &parts, request.body_json().unwrap_or_default(), login) {
+            return reply;
+        }
         let of_this = |items: &[Value]| page(if number == Some(NUMBER) { items } else { &[] }, request);
         match (method, &parts[..], number) {
             _ if header("accept").is_some_and(|kind| kind.contains("diff")) => error(406, "too_large"),
@@ -124,7 +127,8 @@ impl State {
                 of_this(&reviews.iter().filter(|review| is_visible(review, login)).map(as_listed).collect::<Vec<_>>())
             }
             ("GET", ["pulls", _, "comments"], Some(_)) => {
-                of_this(self.stale_lists.as_ref().map_or(&self.comments, |(.., comments)| comments))
+                let published = self.stale_lists.as_ref().map_or(&self.comments, |(.., comments)| comments);
+                of_this(&[published.clone(), self.pending_comments(login)].concat())
             }
             ("GET", ["pulls", _, "reviews", id, "comments"], Some(NUMBER)) => {
                 self.comments_of_review(id, login).map_or(error(404, "Not Found"), |comments| page(&comments, request))
@@ -133,10 +137,6 @@ impl State {
                 self.submit_review(id, request.body_json().unwrap(), login)
             }
             ("DELETE", ["pulls", _, "reviews", id], Some(NUMBER)) => self.delete_review(id, login),
-            ("DELETE", ["pulls", "comments", id], _) => {
-                self.comments.retain(|comment| comment["id"].as_u64() != id.parse().ok());
-                Reply::new(204, Value::Null)
-            }
             ("GET", ["issues", _, "comments"], Some(_)) => of_this(&self.remarks),
             ("POST", ["pulls", _, "reviews"], Some(NUMBER)) => self.create_review(request.body_json().unwrap(), login),
             ("POST", ["pulls", _, "comments", id, "replies"], Some(NUMBER)) => {
