@@ -123,6 +123,10 @@ impl Lineage<'_> {
 
     /// Whether `earlier` work has left the place where it was, and is now here.
     pub fn inherits(&self, earlier: &Work, objects: &Path) -> bool {
+        // The commits that its branch has kept do not matter to what is compared with `HEAD`.
+        if earlier.is_against_head() && self.was_carried(earlier, self.now) && !self.has_been_committed(earlier) {
+            return true;
+        }
         match &earlier.head {
             Head::Fixed(_) => false,
             Head::Nameless => self.continues(earlier, self.now),

@@ -9,6 +9,14 @@ use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
 
 impl Repository {
+    /// The repository around `folder`, be it git's or the one behind a Jujutsu workspace.
+    pub fn discover(folder: &Path) -> Result<Self> {
+        match super::jujutsu::open_without_dot_git(folder) {
+            Some(git) => Ok(Self { git: git? }),
+            None => Self::opened(git2::Repository::discover(folder), folder),
+        }
+    }
+
     /// Like [`Self::resolve`], for every kind of local target.
     pub fn resolve_any(&self, target: &LocalTarget, environment: &Environment) -> Result<LocalChange> {
         let snapshots = &environment.home.snapshots();

@@ -53,13 +53,6 @@ impl Repository {
         Self::locate(&environment.folder, environment.variable("GIT_DIR"), environment.variable("GIT_WORK_TREE"))
     }
 
-    pub fn discover(folder: &Path) -> Result<Self> {
-        match super::jujutsu::open_without_dot_git(folder) {
-            Some(git) => Ok(Self { git: git? }),
-            None => Self::opened(git2::Repository::discover(folder), folder),
-        }
-    }
-
     /// The repository that git would use in `folder`, given the values of `GIT_DIR` and `GIT_WORK_TREE`.
     pub fn locate(folder: &Path, git_dir: Option<&str>, work_tree: Option<&str>) -> Result<Self> {
         let mut repository = match git_dir.map(|git_dir| folder.join(git_dir)) {
@@ -77,7 +70,7 @@ impl Repository {
         Ok(repository)
     }
 
-    fn opened(attempt: Result<git2::Repository, git2::Error>, folder: &Path) -> Result<Self> {
+    pub(super) fn opened(attempt: Result<git2::Repository, git2::Error>, folder: &Path) -> Result<Self> {
         match attempt {
             Ok(git) => Ok(Self { git }),
             Err(error) if error.code() == ErrorCode::NotFound => Err(Error::new(

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::answer::{AgentAnswer, Handover};
 use super::space_id::SpaceId;
 use super::{
-    Audit, Change, ChangedFile, Comment, Conversation, Gates, Level, Node, NodeId, Outcome, Parts, Publication,
-    PublishRequest, Reply, ReviewId, Reviewer, Round, RoundState, SimilarDismissals, SyncedMarks, Verification,
+    Audit, Change, ChangedFile, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest,
+    Reply, ReviewId, Reviewer, Round, RoundState, SimilarDismissals, SyncedMarks, Verification,
 };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -76,11 +76,6 @@ impl Meta {
     pub fn current_walkthrough(&self) -> Option<&str> {
         let current = self.walkthrough.as_ref().filter(|walkthrough| walkthrough.round == self.round.number);
         current.map(|walkthrough| walkthrough.text.as_str())
-    }
-
-    /// A verdict on some paths must not pass for one on the change.
-    pub fn verdict_title(&self, outcome: Outcome) -> String {
-        format!("{}{}", outcome.title(), if self.part.is_empty() { "" } else { ", for a part" })
     }
 
     /// Whether this review on the forge was sent from this space.

@@ -36,6 +36,13 @@ impl Outcome {
     }
 }
 
+impl Meta {
+    /// A verdict on some paths must not pass for one on the change.
+    pub fn verdict_title(&self, outcome: Outcome) -> String {
+        format!("{}{}", outcome.title(), if self.part.is_empty() { "" } else { ", for a part" })
+    }
+}
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Verdict {
     pub outcome: Outcome,
