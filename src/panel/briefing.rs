@@ -73,13 +73,19 @@ impl Briefing {
     }
 
     pub fn review(&self, seat: Seat, batch: &Batch, filed: &AlreadyFiled, attempt: u32) -> Assignment {
-        let mut own = format!("{}\n{}", brief(seat), include_str!("briefs/review.md"));
+        // What the seats have in common comes first, so that a provider's cache covers it.
+        let mut own = String::new();
         if !filed.to_verify.is_empty() {
-            own += &format!("\n{}", include_str!("briefs/verify.md"));
+            own += concat!(include_str!("briefs/verify.md"), "\n");
         }
-        if !filed.to_verify.is_empty() || !filed.others.is_empty() {
+        let comes_later = !filed.to_verify.is_empty() || !filed.others.is_empty();
+        if comes_later {
+            own += concat!(include_str!("briefs/later.md"), "\n");
+        }
+        own += &format!("{}\n{}", brief(seat), include_str!("briefs/review.md"));
+        if comes_later {
             let to_verify = filed.to_verify.iter().map(|node| describe(node)).collect();
-            own += &format!("\n{}\n{}", include_str!("briefs/later.md"), list_findings(to_verify, &filed.others));
+            own += &format!("\n{}", list_findings(to_verify, &filed.others));
         }
         Assignment {
             role: Role::Reviewer(seat),
@@ -106,11 +112,11 @@ impl Briefing {
                 let is_listed = |group: &Group| groups.iter().any(|own| own.lead().id == group.lead().id);
                 let live = review.groups.iter().filter(|group| group.status.is_live() && !is_listed(group));
                 others.extend(live.map(|group| group.lead()));
-                concat!(include_str!("briefs/verify.md"), include_str!("briefs/peer.md"))
+                concat!(include_str!("briefs/verify.md"), "\n", include_str!("briefs/peer.md"))
             }
         };
         let findings = list_findings(groups.iter().map(|group| describe_for_peer(group, review)).collect(), &others);
-        let own = format!("You hold the {seat} seat.\n\n{instructions}\n{findings}");
+        let own = format!("{instructions}\nYou hold the {seat} seat.\n\n{findings}");
         let role = if task == PeerTask::Recheck { Role::Rechecker(seat) } else { Role::Peer(seat) };
         let shown = shown(groups.iter().map(|group| group.lead()).chain(others));
         Assignment { role, shared, own, shown, attempt }
@@ -132,14 +138,15 @@ impl Briefing {
     }
 
     pub fn walkthrough(&self, review: &Review) -> Assignment {
-        const MAX_FINDINGS: usize = 20;
+        const MAX_FINDINGS: usize = 5;
+        const MAX_NOTES: usize = 8;
         let shown = review.groups.iter().filter(|group| group.status.is_live() && !group.demoted).take(MAX_FINDINGS);
         let line = |group: &Group| {
             let finding = &group.lead().finding;
             let contested = if group.refuted { " (contested)" } else { "" };
             format!("- {} {} ({}){contested}\n", finding.priority, finding.title, finding.place().unwrap_or_default())
         };
-        let notes = review.space.meta.round.seats.values().flat_map(|run| &run.notes).take(MAX_FINDINGS);
+        let notes = review.space.meta.round.seats.values().flat_map(|run| &run.notes).take(MAX_NOTES);
         let notes: String = notes.map(|note| format!("- {}\n", prefix(note, 600))).collect();
         let own = format!(
             "{}\n{}\n{}",

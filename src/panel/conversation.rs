@@ -295,7 +295,7 @@ impl Conversation<'_> {
                     }
                     let role = self.role;
                     self.with_host(move |host| host.call(role, call)).await?.map(|answer| {
-                        progress.contributions.extend(answer.contribution);
+                        progress.contributions.extend(answer.contributions);
                         answer.text
                     })
                 }

@@ -22,13 +22,13 @@ pub struct Progress {
 /// What came of a tool call.
 pub struct Answer {
     pub text: String,
-    /// It is stored with the rest of the turn, before the model reads `text`.
-    pub contribution: Option<Contribution>,
+    /// They are stored with the rest of the turn, before the model reads `text`.
+    pub contributions: Vec<Contribution>,
 }
 
 impl From<String> for Answer {
     fn from(text: String) -> Self {
-        Self { text, contribution: None }
+        Self { text, contributions: Vec::new() }
     }
 }
 

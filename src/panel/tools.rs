@@ -16,7 +16,7 @@ pub const NOT_ALLOWED: &str =
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct GetDiff {
-    /// A changed file. Leave out to list the changed files.
+    /// Without it, lists the changed files.
     pub path: Option<String>,
 }
 
@@ -27,27 +27,26 @@ pub struct ReadFile {
     pub start_line: Option<u32>,
     #[serde(default, deserialize_with = "line_number")]
     pub end_line: Option<u32>,
-    /// LEFT reads the file as it was before the change.
+    /// LEFT is before the change.
     pub side: Option<Side>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct ListFiles {
-    /// A folder. Leave out for the repository's root.
     pub path: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Search {
-    /// Literal text, case-sensitive, on one line.
+    /// Literal, case-sensitive.
     pub query: String,
-    /// Only below this folder, or in files that match this glob.
+    /// A folder or a glob.
     pub path: Option<String>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct FindSymbol {
-    /// A function, type or constant; a method as `name` or `Type.name`.
+    /// `name` or `Type.name`.
     pub name: String,
 }
 
@@ -59,17 +58,24 @@ pub struct History {
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct PeerReview {
     pub id: NodeId,
-    /// What you checked in the code, with files and lines.
     #[serde(default)]
     pub evidence: String,
-    /// The id of a finding about the same fault, if there is one.
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct Confirm {
+    pub id: NodeId,
+    #[serde(default)]
+    pub evidence: String,
+    /// Another id with the same fault.
     pub duplicate_of: Option<NodeId>,
+    /// More findings to confirm.
+    pub also: Option<Vec<PeerReview>>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct Recheck {
     pub id: NodeId,
-    /// What the code does now, with files and lines.
     pub evidence: String,
     /// True only if the failure can no longer happen.
     pub fixed: bool,
@@ -91,11 +97,10 @@ pub struct AddComment {
 
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct FinishReview {
-    /// What you examined, and anything that you could not check.
     pub summary: Option<String>,
-    /// If you review and file no finding: true if you read the change and have no defect to file, else false.
+    /// If you filed nothing: true if you read the change and found no defect.
     pub nothing_to_file: Option<bool>,
-    /// Only when you are asked about something that you said and did not file: why it is no defect.
+    /// Only when asked: why something that you said is no defect.
     pub withdrawn: Option<String>,
 }
 
@@ -127,18 +132,18 @@ macro_rules! tools {
 }
 
 tools! {
-    GetDiff(GetDiff) = "get_diff": "Show what the change does to one file.",
-    ReadFile(ReadFile) = "read_file": "Read a file, or a range of its lines, as it is after the change.",
-    ListFiles(ListFiles) = "list_files": "List one folder of the repository.",
-    Search(Search) = "search": "Find lines in the repository, as it is after the change.",
-    FindSymbol(FindSymbol) = "find_symbol": "Find where a name is defined, and its callers and other users.",
-    History(History) = "get_history": "List the latest commits that touched a file.",
-    AddNode(Box<Finding>) = "add_review_node": "File one finding. This is the only way in which a finding is recorded.",
-    Confirm(PeerReview) = "confirm_review_node": "Confirm another reviewer's finding, having failed to refute it.",
-    Challenge(PeerReview) = "challenge_review_node": "Challenge another reviewer's finding, with evidence from the code.",
-    Recheck(Recheck) = "recheck_review_node": "Say whether a finding from an earlier round is fixed, when asked to.",
+    GetDiff(GetDiff) = "get_diff": "Show one file's diff.",
+    ReadFile(ReadFile) = "read_file": "Read a file, or some of its lines.",
+    ListFiles(ListFiles) = "list_files": "List a folder.",
+    Search(Search) = "search": "Find lines in the repository.",
+    FindSymbol(FindSymbol) = "find_symbol": "Find a name's definition and uses.",
+    History(History) = "get_history": "List a file's latest commits.",
+    AddNode(Box<Finding>) = "add_review_node": "File one finding.",
+    Confirm(Confirm) = "confirm_review_node": "Confirm another reviewer's finding.",
+    Challenge(PeerReview) = "challenge_review_node": "Challenge another reviewer's finding, quoting the code.",
+    Recheck(Recheck) = "recheck_review_node": "When asked, say whether a finding is fixed.",
     Judge(Judge) = "judge_review_node": "Give your confidence in a challenged finding.",
-    AddComment(AddComment) = "add_comment": "Leave a note for the person. It is not a finding and is never published.",
+    AddComment(AddComment) = "add_comment": "Leave a private note. It is not a finding.",
     EditFile(work::EditFile) = "edit_file": "Replace one piece of text in your own copy of a file.",
     WriteFile(work::WriteFile) = "write_file": "Make, overwrite or remove a file in your own copy.",
     SubmitProof(work::SubmitProof) = "submit_proof": "Name the test that you wrote, and the command that runs it.",
@@ -149,7 +154,7 @@ tools! {
     TypeText(work::TypeText) = "type_text": "Put text in a field, or choose an option, and read the page.",
     PressKey(work::PressKey) = "press_key": "Press keys, one after another, and read the page.",
     Wait(work::Wait) = "wait": "Wait, and read the page.",
-    Finish(FinishReview) = "finish_review": "End your work. Call it last, also when you found nothing.",
+    Finish(FinishReview) = "finish_review": "Always call this last.",
 }
 
 /// A finding's `reasoning` is offered as `evidence`, because Anthropic may refuse a request that asks for reasoning.

@@ -15,8 +15,8 @@ use crate::graph::Graph;
 use crate::panel::{self, Batch, Briefing, Host, Model, Progress, Role, ShownFile, Stop};
 use crate::redact;
 use crate::review::{
-    Act, Actor, ChangedFile, FileRole, MAX_FINDINGS_PER_PEER, PeerWork, Review, Seat, SeatState, Space, Walkthrough,
-    Word, already_filed, assign_peers,
+    Act, Actor, ChangedFile, FileRole, MAX_FINDINGS_PER_PEER, PeerWork, Priority, Review, Seat, SeatState, Space,
+    Walkthrough, Word, already_filed, assign_peers,
 };
 use crate::space::{Opened, SpaceHandle};
 
@@ -172,8 +172,11 @@ impl Panel {
             let model = self.model(seat)?;
             let batches = self.batches(model, |file| !read.covers(file));
             let mut assignments = Vec::new();
+            let mut minor = Vec::new();
             for batch in &batches {
                 let filed = already_filed(review, seat, |path| batch.parts.has_file(path));
+                let shown = filed.to_verify.iter().filter(|node| node.finding.priority == Priority::P3);
+                minor.extend(shown.map(|node| node.id.clone()));
                 assignments.push(self.briefing.review(seat, batch, &filed, self.attempt(seat)));
             }
             let conversations: Vec<_> =
@@ -192,6 +195,8 @@ impl Panel {
                 };
                 self.store(seat.as_str(), credit).await.map_err(Stop::Failed)?;
             }
+            // A peer answers a P3 only to refute it, so silence is no reason to ask another.
+            self.store(seat.as_str(), |space| space.meta.round.examined.extend(minor)).await.map_err(Stop::Failed)?;
             Ok((SeatState::Running, "waiting for peers".to_owned()))
         };
         self.set_seat(seat, work.await).await

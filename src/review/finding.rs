@@ -111,7 +111,6 @@ pub struct Finding {
     pub kind: Kind,
     /// P0 is critical, P3 minor.
     pub priority: Priority,
-    /// One line that states the defect and names the code.
     pub title: String,
     /// For a bug: what input or state makes what fail.
     #[serde(default, deserialize_with = "null_as_empty")]
@@ -119,28 +118,26 @@ pub struct Finding {
     pub category: Option<Category>,
     pub severity: Option<Severity>,
     pub effort: Option<Effort>,
-    /// The file, from the repository's root.
     pub path: Option<String>,
     #[serde(default, deserialize_with = "line_number")]
     pub start_line: Option<u32>,
-    /// Inclusive.
     #[serde(default, deserialize_with = "line_number")]
     pub end_line: Option<u32>,
     /// LEFT for deleted lines.
     pub side: Option<Side>,
-    /// Other places, in the new files, with the same fault.
+    /// Other new lines with the same fault.
     #[serde(default, deserialize_with = "null_as_empty", skip_serializing_if = "Vec::is_empty")]
     pub also_at: Vec<Location>,
-    /// The exact lines to put in place of start_line to end_line.
+    /// Exact lines to replace start_line to end_line.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub replacement: Option<String>,
-    /// A unified diff, for a fix that reaches beyond those lines.
+    /// A unified diff, for a wider fix.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub diff: Option<String>,
-    /// Instructions from which a coding agent could make the fix.
+    /// For a coding agent.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub fix_prompt: Option<String>,
-    /// From 0 to 1: how likely it is that the defect is real.
+    /// 0 to 1.
     pub confidence: f64,
 }
 

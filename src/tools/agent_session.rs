@@ -30,7 +30,7 @@ impl AgentSession {
         let only_reads = call.only_reads();
         let mut contributions = Vec::new();
         let answer = self.host.carry_out(Some(self.reviewer.clone()), call).map(|answer| {
-            contributions.extend(answer.contribution);
+            contributions.extend(answer.contributions);
             answer.text
         });
         if only_reads {

@@ -8,11 +8,12 @@ use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::graph::Graph;
-use crate::panel::tools::{Judge, NOT_ALLOWED, PeerReview, ToolCall};
+use crate::panel::tools::{Confirm, Judge, NOT_ALLOWED, PeerReview, ToolCall};
 use crate::panel::{Answer, Host, Progress, Role};
 use crate::redact;
 use crate::review::{
-    Actor, Contribution, Finding, Group, JournalEvent, Judgement, Opinion, Review, Reviewer, SeatState, Space, Stance,
+    Actor, Contribution, Finding, Group, JournalEvent, Judgement, NodeId, Opinion, Review, Reviewer, SeatState, Space,
+    Stance,
 };
 use crate::space::{Evidence, SpaceHandle, Validator};
 use crate::store::{Entry, Extras, Journal};
@@ -126,8 +127,11 @@ impl SpaceHost {
             }
             ToolCall::History(arguments) => reader.history(&arguments.path),
             ToolCall::AddNode(finding) => return self.file(who()?, *finding, &review.space),
-            ToolCall::Confirm(arguments) => return self.give_opinion(who()?, Stance::Confirm, arguments),
-            ToolCall::Challenge(arguments) => return self.give_opinion(who()?, Stance::Challenge, arguments),
+            ToolCall::Confirm(arguments) => return self.confirm(&who()?, arguments),
+            ToolCall::Challenge(arguments) => {
+                let contributions = vec![self.opinion(who()?, Stance::Challenge, arguments, None)?];
+                return Ok(Answer { text: "Recorded.".to_owned(), contributions });
+            }
             ToolCall::Recheck(arguments) => {
                 let by = who()?;
                 let why = format!("re-check: {}", redact::mask(&arguments.evidence));
@@ -154,7 +158,7 @@ impl SpaceHost {
             Some(id) => (id.clone(), Contribution::Repeat(id.clone())),
             None => (node.id.clone(), Contribution::Finding(Box::new(node))),
         };
-        Ok(Answer { text: format!("Filed as {id}."), contribution: Some(contribution) })
+        Ok(Answer { text: format!("Filed as {id}."), contributions: vec![contribution] })
     }
 
     fn judge(&self, arguments: Judge, review: &Review) -> Result<String, String> {
@@ -171,15 +175,31 @@ impl SpaceHost {
         judged.map_err(|error| error.cause)?.map(|()| "Recorded.".to_owned())
     }
 
-    fn give_opinion(&self, by: Reviewer, stance: Stance, arguments: PeerReview) -> Result<Answer, String> {
+    /// One refused id refuses the whole call, so that the model knows what to send again.
+    fn confirm(&self, by: &Reviewer, arguments: Confirm) -> Result<Answer, String> {
+        let duplicate_of = arguments.duplicate_of.filter(|id| !id.0.trim().is_empty());
+        let first = PeerReview { id: arguments.id, evidence: arguments.evidence };
+        let mut contributions = vec![self.opinion(by.clone(), Stance::Confirm, first, duplicate_of)?];
+        for other in arguments.also.unwrap_or_default() {
+            contributions.push(self.opinion(by.clone(), Stance::Confirm, other, None)?);
+        }
+        Ok(Answer { text: "Recorded.".to_owned(), contributions })
+    }
+
+    fn opinion(
+        &self,
+        by: Reviewer,
+        stance: Stance,
+        arguments: PeerReview,
+        duplicate_of: Option<NodeId>,
+    ) -> Result<Contribution, String> {
         let evidence = redact::mask(arguments.evidence.trim()).into_owned();
         if stance == Stance::Challenge && evidence.is_empty() {
             return Err("A challenge needs `evidence` from the code.".to_owned());
         }
-        let duplicate_of = arguments.duplicate_of.filter(|id| stance == Stance::Confirm && !id.0.trim().is_empty());
+
         self.space.review().space.check_opinion(&arguments.id, &by, duplicate_of.as_ref())?;
         let opinion = Opinion { by, stance, evidence };
-        let contribution = Contribution::Opinion { on: arguments.id, opinion, duplicate_of };
-        Ok(Answer { text: "Recorded.".to_owned(), contribution: Some(contribution) })
+        Ok(Contribution::Opinion { on: arguments.id, opinion, duplicate_of })
     }
 }

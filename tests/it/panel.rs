@@ -266,3 +266,35 @@ fn one_fault_in_several_places_is_one_finding_whose_places_exist_and_follow_a_pu
     assert!(request["comments"][0]["body"].as_str().unwrap().contains("Also at `cart.py:13`."), "{request:#}");
     pty::Terminal::open(&world, &["open", CHANGE]).wait_for("also at cart.py:13");
 }
+
+#[test]
+fn one_call_confirms_several_findings_and_silence_on_a_p3_costs_no_further_turn() {
+    let world = World::cart();
+    let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) => calls(&[
+            ("add_review_node", stale_total()),
+            (
+                "add_review_node",
+                with(
+                    stale_total(),
+                    json!({ "priority": "P2", "title": "Negative prices pass", "body": "A price of -1 is stored.", "start_line": 1, "end_line": 1 }),
+                ),
+            ),
+            (
+                "add_review_node",
+                json!({ "kind": "suggestion", "priority": "P3", "title": "The module has no docstring", "confidence": 0.9 }),
+            ),
+        ]),
+        ("qa", 0) => {
+            let ids = asked.ids();
+            calls(&[(
+                "confirm_review_node",
+                json!({ "id": ids[0], "evidence": "Line 7.", "also": [{ "id": ids[1], "evidence": "Line 1." }] }),
+            )])
+        }
+        _ => finish(),
+    });
+    let review = world.run(&["review", "--json"]).json();
+    assert_eq!(each(&review["nodes"], "confirmed_by"), json!([["qa"], ["qa"], []]));
+    assert!(model.asked().iter().all(|asked| asked.role != "peer"));
+}

@@ -4,7 +4,7 @@ use crate::git::{FileDiff, Hunk, Line};
 use crate::graph::{Definition, DefinitionKind, Graph};
 
 /// A hunk in a longer function gets only this many lines more on either side.
-const MAX_LINES_ADDED: u32 = 30;
+const MAX_LINES_ADDED: u32 = 20;
 
 /// The first and the last line of the new file that the hunk shows.
 fn extent(hunk: &Hunk) -> Option<(Line, Line)> {
