@@ -2,6 +2,7 @@
 
 mod cache;
 mod credentials;
+mod edits;
 mod file_report;
 mod indexing;
 mod lens;
@@ -11,6 +12,7 @@ mod outline;
 mod project;
 
 pub use credentials::{learn_credentials, learn_private_credentials};
+pub use edits::{Edited, EditedLines};
 pub use lens::Lens;
 pub use masked_file::MaskedFile;
 pub use navigation::{Place, Related, Relation, Scope};

@@ -79,6 +79,11 @@ impl Outline {
                 (snapshot.clone(), snapshot.entries(Renames::Find)?, HashMap::new())
             }
         };
+        Ok(Self { earlier, ..self.arrange(snapshot, entries, lens) })
+    }
+
+    /// Other files in this one's order, with those that it lacks at the end.
+    pub(super) fn arrange(&self, snapshot: Snapshot, entries: Vec<Entry>, lens: Lens) -> Self {
         let others = entries.iter().filter(|entry| !self.entries.contains_key(&entry.path));
         let others =
             graph::cohorts_by_path(others.map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded())));
@@ -91,6 +96,6 @@ impl Outline {
         };
         let cohorts =
             self.cohorts.iter().map(narrowed).filter(|cohort| !cohort.steps.is_empty()).chain(others).collect();
-        Ok(Self { snapshot, cohorts, entries, lens, earlier })
+        Self { snapshot, cohorts, entries, lens, earlier: HashMap::new() }
     }
 }

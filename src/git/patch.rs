@@ -125,7 +125,8 @@ impl Reading {
 
     /// The tree of `base` with the patch applied.
     fn apply_on(&self, base: &str, git: &dyn Fn() -> Git) -> Result<String> {
-        const NEXT_STEP: &str = "Check out the commit that it was made for, or rebase it.";
+        const NEXT_STEP: &str =
+            "Check out the commit that it was made for, and check that no editor or mailer has changed its whitespace.";
         git().args(["read-tree", base]).run("read the commit", CHECK_REPOSITORY)?;
         let apply = |prefix: &&str| {
             let apply = git().args(["apply", "--cached", "--whitespace=nowarn", "--no-ignore-whitespace", prefix, "-"]);

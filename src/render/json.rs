@@ -29,7 +29,7 @@ pub fn review(review: &Review) -> Value {
         "space": {
             "id": space.id, "status": meta.status, "base": meta.round.base, "head": meta.round.head, "level": meta.level,
             "round": meta.round.number, "label": meta.label, "title": meta.title, "description": meta.description,
-            "stale": meta.round.is_stale(),
+            "stale": meta.round.is_stale(), "paths": meta.part,
         },
         "files": list(&space.change.files, |file| json!({
             "path": file.path, "old_path": file.old_path, "status": file.status, "added": file.added,
@@ -46,6 +46,9 @@ pub fn review(review: &Review) -> Value {
             "notes": run.notes,
         })),
         "nodes": nodes,
+        "answers": list(space.answers.iter().flat_map(|(id, all)| all.iter().map(move |answer| (id, answer))), |(id, answer)| json!({
+            "node": id, "by": answer.by, "text": answer.text, "addressed": answer.is_addressed,
+        })),
         "disagreements": list(&review.disagreements, |disagreement| json!({ "nodes": disagreement.nodes() })),
         "axes": list(&review.axes, |axis| json!({
             "name": axis.name, "result": axis.result, "gated": axis.gated, "detail": axis.detail,

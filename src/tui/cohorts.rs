@@ -73,7 +73,11 @@ impl<'a> CohortsPane<'a> {
         let is_viewed = self.diff.is_viewed(&step.path);
         let left = vec![
             Span::styled(if is_selected { " ›" } else { "  " }, colors.accent.fg()),
-            Span::styled(if is_viewed { "✓ " } else { "  " }, colors.good.fg()),
+            if self.diff.is_edited(&step.path) {
+                Span::styled("• ", colors.accent.fg())
+            } else {
+                Span::styled(if is_viewed { "✓ " } else { "  " }, colors.good.fg())
+            },
             Span::styled(
                 short_name(&step.path).to_owned(),
                 if is_viewed { colors.muted.fg() } else { colors.text.fg() },

@@ -31,6 +31,7 @@ pub struct Heading {
     head: CommitId,
     is_recorded: bool,
     has_model: bool,
+    pub is_live: bool,
 }
 
 impl Heading {
@@ -41,6 +42,7 @@ impl Heading {
             head: opened.snapshot.head.clone(),
             is_recorded: quorate.models().is_recorded(),
             has_model: quorate.models().has_model(),
+            is_live: opened.is_live(),
         }
     }
 }
@@ -51,6 +53,8 @@ pub struct Header<'a> {
     /// An agent's request to publish that the person has not seen yet.
     pub waiting_request: Option<&'a PublishRequest>,
     pub has_failed: bool,
+    /// Why edits of the working tree are not being followed.
+    pub unfollowed: Option<&'a crate::error::Error>,
     pub shows_findings_pane: bool,
     /// When the spinner started.
     pub started: Instant,
@@ -98,8 +102,10 @@ impl Header<'_> {
             ]);
         } else if let Some(reading) = self.review.and_then(Review::unfinished_reading) {
             right.extend([Span::styled(format!(" {reading} "), colors.muted.badge()), Span::raw(" ")]);
-        } else if let Some(verdict) = self.review.map(|review| &review.verdict) {
-            let badge = format!(" {} {:.2} ", verdict.outcome.title().to_uppercase(), verdict.confidence);
+        } else if let Some(review) = self.review {
+            let verdict = &review.verdict;
+            let outcome = review.space.meta.verdict_title(verdict.outcome);
+            let badge = format!(" {} {:.2} ", outcome.to_uppercase(), verdict.confidence);
             right.extend([Span::styled(badge, colors.outcome(verdict.outcome).badge()), Span::raw(" ")]);
         }
         let left = vec![
@@ -190,6 +196,8 @@ impl Header<'_> {
                 format!(" reviewed by a workflow{}", if self.heading.has_model { &own } else { "" }),
                 colors.muted.fg(),
             ));
+        } else if meta.round.awaits_seats && self.heading.has_model {
+            left.push(Span::styled(format!(" {} runs the seats", self.keymap.key(Action::Rerun)), colors.accent.fg()));
         } else if !self.heading.has_model {
             left.push(Span::styled(" no model: `quorate setup` adds the panel", colors.muted.fg()));
         }
@@ -242,6 +250,19 @@ impl Header<'_> {
         }
         if let Some((_, reasons)) = audit_badge(review) {
             return Line::styled(terminal::fit(&format!(" {}", reasons.join("; ")), width.into()), colors.muted.fg());
+        }
+        if let Some(problem) = self.unfollowed {
+            return Line::styled(
+                terminal::fit(&format!(" Not live: {problem}"), width.into()),
+                colors.warning.fg().bold(),
+            );
+        }
+        if meta.round.is_stale() && self.heading.is_live {
+            let is_running = meta.round.seats.values().any(|run| run.state == SeatState::Running);
+            let rerun = self.keymap.key(Action::Rerun);
+            let when =
+                if is_running { format!(" when the seats end. {rerun} starts them anew.") } else { "…".to_owned() };
+            return Line::styled(format!(" Edited; the checks follow{when}"), colors.muted.fg());
         }
         if meta.round.is_stale() {
             let text =

@@ -1,5 +1,6 @@
 //! The terminal interface. Its thread only updates state and draws; it waits on nothing but its queue of events.
 
+mod answers;
 mod app;
 mod card;
 mod clipboard;

@@ -58,7 +58,7 @@ fn a_fix_is_refused_on_changed_lines_on_another_branch_and_by_the_guard() {
 
 #[cfg(unix)]
 #[test]
-fn a_fix_keeps_the_mode_marks_the_review_stale_and_follows_no_link() {
+fn a_fix_keeps_the_mode_starts_the_next_round_and_follows_no_link() {
     use std::os::unix::fs::{PermissionsExt, symlink};
     let world = World::cart();
     world.configure("guard.applyFix = 'allow'");
@@ -67,7 +67,7 @@ fn a_fix_keeps_the_mode_marks_the_review_stale_and_follows_no_link() {
     world.commit("Make it executable", &[]);
     world.import(CHANGE, &[stale_total()]);
     let mut terminal = Terminal::open(&world, &["open"]);
-    terminal.wait_for("P1 bug").press("]F").wait_for("Applied").wait_for("Stale");
+    terminal.wait_for("P1 bug").press("]F").wait_for("Applied").wait_for("round 2");
     assert_eq!(json!([cart(&world), file.metadata().unwrap().permissions().mode() & 0o777]), json!([fixed(), 0o755]));
 
     write(&world.path("outside.py"), CART_AFTER);

@@ -10,10 +10,10 @@ use crate::support::model::{Model, never};
 use crate::support::pty::Terminal;
 use crate::support::*;
 
-struct Client(Child, BufReader<ChildStdout>);
+pub struct Client(Child, BufReader<ChildStdout>);
 
 impl Client {
-    fn start(world: &World, reviewer: &str) -> Self {
+    pub fn start(world: &World, reviewer: &str) -> Self {
         let mut server = world.command(&["mcp", "--reviewer", reviewer]).stdin(Stdio::piped()).spawn().unwrap();
         let output = BufReader::new(server.stdout.take().unwrap());
         let mut client = Self(server, output);
@@ -39,7 +39,7 @@ impl Client {
         serde_json::from_str(&line).unwrap()
     }
 
-    fn call(&mut self, name: &str, target: &str, arguments: Value) -> Result<String, String> {
+    pub fn call(&mut self, name: &str, target: &str, arguments: Value) -> Result<String, String> {
         let arguments = with(arguments, json!({ "target": target }));
         let result = self.request("tools/call", json!({ "name": name, "arguments": arguments }));
         let text = result["content"][0]["text"].as_str().unwrap().to_owned();

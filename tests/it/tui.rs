@@ -120,12 +120,14 @@ fn seats_show_their_progress_and_can_be_stopped_and_waived() {
 }
 
 #[test]
-fn an_edit_marks_the_review_stale_and_a_key_starts_the_next_round() {
+fn a_commit_marks_a_branchs_review_stale_and_a_key_starts_the_next_round() {
     let world = World::cart();
-    let mut terminal = Terminal::open(&world, &["open"]);
+    let mut terminal = Terminal::open(&world, &["open", CHANGE]);
     terminal.wait_for("not read yet").press(" ").wait_for("SHIP");
-    world.write("cart.py", format!("{CART_AFTER}# edited\n"));
+    world.commit("Edit", &[("cart.py", &format!("{CART_AFTER}# edited\n"))]);
+    const FOCUS_GAINED: &str = "\x1b[I";
     terminal
+        .press(FOCUS_GAINED)
         .wait_for("Stale")
         .wait_for("HOLD")
         .press("R")

@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 use std::sync::mpsc::{Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
+use super::live::Live;
 use super::marks::MarkPrompt;
-use super::{OpenReview, Sink, Update};
-use crate::analysis::Outline;
+use super::{OpenReview, Update};
+use crate::analysis::{self, Edited, Outline};
 use crate::git::Snapshot;
 use crate::locking::locked;
 use crate::review::{Change, Review, Space};
@@ -26,6 +27,8 @@ const MAX_WATCHED_FOLDERS: usize = 200;
 struct Following {
     /// The change whose outline the screen has.
     shown: Option<Arc<Change>>,
+    /// That outline, if an edit is to follow on from it.
+    edited: Option<Arc<Outline>>,
     /// The latest review, held back while its outline is loaded.
     waiting: Option<Arc<Review>>,
 }
@@ -37,7 +40,8 @@ impl Following {
 }
 
 /// Runs git, and so has a thread of its own: every writer of the space waits for its listener.
-fn load_outline(state: &Mutex<Following>, sink: &Sink, snapshot: &Snapshot) {
+fn load_outline(state: &Mutex<Following>, open: &OpenReview, snapshot: &Snapshot, is_live: bool) {
+    let sink = &open.sink;
     loop {
         let mut following = locked(state);
         let Some(review) = following.waiting.clone() else { return };
@@ -45,17 +49,30 @@ fn load_outline(state: &Mutex<Following>, sink: &Sink, snapshot: &Snapshot) {
             following.waiting = None;
             return sink(Update::Review(review));
         }
+        let earlier = following.edited.clone();
         drop(following);
         let Space { meta, change, .. } = &review.space;
-        let outline = Outline::load(&snapshot.between(&meta.round.base, &meta.round.head), change.cohorts.clone());
-        sink(outline.map(Arc::new).map_or_else(Update::Failed, Update::Outline));
+        let snapshot = snapshot.between(&meta.round.base, &meta.round.head);
+        let outline = Outline::load(&snapshot, change.cohorts.clone()).map(Arc::new);
+        if is_live {
+            locked(state).edited = outline.clone().ok();
+        }
+        sink(match (outline, earlier) {
+            (Ok(outline), Some(earlier)) => {
+                // Another process may have started this round.
+                _ = analysis::learn_credentials(&open.app.environment, &open.space.store, &snapshot);
+                Update::Edited(Edited::new(outline, &earlier))
+            }
+            (outline, _) => outline.map_or_else(Update::Failed, Update::Outline),
+        });
         locked(state).shown = Some(Arc::clone(change));
     }
 }
 
 impl OpenReview {
     /// Passes on each version of the review, and a new outline whenever its files change.
-    pub(super) fn follow(&self, opened: &Opened) -> Option<Watch> {
+    pub(super) fn follow(&self, opened: &Opened, live: Option<Weak<Live>>) -> Option<Watch> {
+        let open = self.clone();
         let sink = Arc::clone(&self.sink);
         let snapshot = opened.snapshot.clone();
         let state: Arc<Mutex<Following>> = Arc::default();
@@ -69,19 +86,24 @@ impl OpenReview {
             if is_first && (round.base != snapshot.base || round.head != snapshot.head) {
                 return;
             }
+            if let Some(live) = live.as_ref().and_then(Weak::upgrade) {
+                live.notice(round);
+            }
             if following.waiting.is_none() && following.shows(review) {
                 return sink(Update::Review(Arc::clone(review)));
             }
             if following.waiting.replace(Arc::clone(review)).is_none() {
                 let state = Arc::clone(&state);
-                let sink = Arc::clone(&sink);
+                let open = open.clone();
+                let is_live = live.is_some();
                 let snapshot = snapshot.clone();
-                thread::spawn(move || load_outline(&state, &sink, &snapshot));
+                thread::spawn(move || load_outline(&state, &open, &snapshot, is_live));
             }
         });
         watch.map_err(|error| (self.sink)(Update::Failed(error))).ok()
     }
 
+    /// For a change that is not followed as it is edited.
     pub(super) fn watch_for_staleness(
         &self,
         opened: &Opened,
@@ -111,6 +133,7 @@ impl OpenReview {
             while prompts.recv().is_ok() {
                 thread::sleep(QUIET_BEFORE_CHECKING);
                 prompts.try_iter().for_each(drop);
+                _ = space.check_for_agents();
                 // After a checkout the same target means another change, which says nothing about this one.
                 if let Some(now) = app.targets().resolve_local(&local).ok().filter(|now| now.id == id) {
                     _ = space.note_current(&now.snapshot);

@@ -4,7 +4,7 @@ use std::sync::mpsc::Receiver;
 use std::sync::{Arc, Mutex};
 
 use super::{Lookup, Need, OpenReview, Sink, Update};
-use crate::analysis::{self, Outline, navigation};
+use crate::analysis::{self, Edited, Outline, navigation};
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::locking::locked;
@@ -57,6 +57,16 @@ impl OpenReview {
                 Update::Done(format!("Fetched {fetched} of {}", count(jobs.len(), "log")))
             }
             Lookup::Lens(lens) => Update::Lens(Arc::new(outline.through(lens)?)),
+            Lookup::LensAgain(lens, shown) => Update::Later(Edited::new(Arc::new(outline.through(lens)?), &shown)),
+            Lookup::Preview(head, shown) => {
+                let later = outline.at(&head)?;
+                analysis::learn_credentials(&self.app.environment, &self.space.store, &later.snapshot)?;
+                Update::Later(Edited::new(Arc::new(later), &shown))
+            }
+            Lookup::EditedLines(since) => {
+                // That round's files may have been tidied away, and marks are only a help.
+                Update::EditedLines(Arc::clone(&outline), outline.edited_lines(since).unwrap_or_default())
+            }
             Lookup::Moves => {
                 // The answer draws a frame, which masks on the screen whatever is known by then.
                 analysis::learn_credentials(&self.app.environment, &self.space.store, snapshot)?;

@@ -2,6 +2,7 @@
 
 mod drafts;
 mod following;
+mod live;
 mod lookups;
 mod mark_exchange;
 mod marks;
@@ -16,13 +17,13 @@ use regex::Regex;
 
 pub use self::tasks::{LinkUse, Task};
 use super::{App, Editable};
-use crate::analysis::{Lens, Outline, Place, Related, Relation, Scope};
+use crate::analysis::{Edited, EditedLines, Lens, Outline, Place, Related, Relation, Scope};
 use crate::error::{Error, Result};
 pub use crate::forge::CodeLink;
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
 use crate::pipeline::Subject;
 use crate::publish::{MergePlan, Plan, Published};
-use crate::review::{CommitId, JobId, NodeId, Review, Selection, ThreadId};
+use crate::review::{CommitId, JobId, NodeId, Review, Round, Selection, ThreadId};
 use crate::space::{Opened, Triage, Writing};
 use crate::store::{Entry as JournalEntry, Journal, LockKind};
 use crate::workflows::{Permission, RunOptions, Workflow};
@@ -47,6 +48,8 @@ pub enum Command {
     /// The person has seen these, and agreed.
     Run(Workflow, Vec<Permission>),
     CancelRun,
+    /// Gives the review to the coding agent that waits for it, or to the next that does.
+    HandOver,
     /// The person has this round in front of them.
     NoteSeen(u32),
     /// For an agent's request, with its selection.
@@ -75,6 +78,11 @@ pub enum Lookup {
     /// They arrive with the review.
     Logs(Vec<JobId>),
     Lens(Lens),
+    /// The lens that is on, after an edit. The outline is the one on screen.
+    LensAgain(Lens, Arc<Outline>),
+    /// The change at a head that has no round yet. The outline is the one on screen.
+    Preview(CommitId, Arc<Outline>),
+    EditedLines(Round),
     Moves,
     Related(Relation, String, u32),
     /// The ticket comes back with the answer.
@@ -92,6 +100,13 @@ pub enum Update {
     /// The whole change.
     Outline(Arc<Outline>),
     Lens(Arc<Outline>),
+    /// The whole change, after an edit of the working tree.
+    Edited(Edited),
+    /// A later version of a lens or a preview.
+    Later(Edited),
+    EditedLines(Arc<Outline>, EditedLines),
+    /// Why edits are not being followed, or `None` once they are again.
+    Unfollowed(Option<Error>),
     Diff(Entry, Result<Arc<FileDiff>>),
     Scopes(Blob, Vec<Scope>),
     Moves(Arc<Outline>, Moves),
@@ -181,10 +196,18 @@ impl Session {
             };
             let _on_screen = space.store.share_lock(&opened.id, LockKind::Screen);
             _ = space.drop_orphaned_request();
+            _ = space.check_for_agents();
             let (mark_prompts, marks_to_look_at) = channel();
             let review = OpenReview { app, target, space, sink, graph: Arc::default(), mark_prompts };
             let _marks = review.keep_marks_in_step(&opened, marks_to_look_at);
-            let _watches = (review.follow(&opened), review.watch_for_staleness(&opened, prompter, prompts));
+            let mut live = None;
+            let _staleness = if opened.is_live() {
+                live = review.follow_edits(&opened, prompter, prompts);
+                None
+            } else {
+                review.watch_for_staleness(&opened, prompter, prompts)
+            };
+            let _watch = review.follow(&opened, live.as_ref().map(Arc::downgrade));
             worker::work(review, opened, first_run, waiting, &inbox)
         });
         Self { commands, diffs, scopes, stale_checks, worker }

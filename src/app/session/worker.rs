@@ -95,10 +95,11 @@ pub fn wait_for_store(
 pub fn work(
     review: OpenReview,
     opened: Opened,
-    first_run: RunOptions,
+    mut first_run: RunOptions,
     mut waiting: VecDeque<Command>,
     inbox: &Receiver<Command>,
 ) -> Unsaved {
+    first_run.no_model |= review.app.config.open_without_model && !opened.is_whole();
     let mut worker = Worker {
         review,
         snapshot: opened.snapshot.clone(),
@@ -322,7 +323,9 @@ impl Worker {
             Command::Run(workflow, granted) => {
                 let retry =
                     if matches!(workflow, Workflow::Verify { .. }) { Retry::Unfinished } else { Retry::Interrupted };
-                self.start_run(None, RunOptions { workflow, granted, retry, ..as_before })
+                // Measuring is no request for the seats.
+                let no_model = workflow == Workflow::Review && before.space.meta.round.awaits_seats;
+                self.start_run(None, RunOptions { workflow, granted, retry, no_model, ..as_before })
             }
             Command::Propose(workflow) => {
                 self.review.in_background(move |OpenReview { app, target, space, .. }| {
@@ -330,6 +333,7 @@ impl Worker {
                     Ok(Update::Questions(workflow, questions))
                 })
             }
+            Command::HandOver => return self.review.hand_over().map(Some),
             Command::CancelRun => self.stop_run(),
             Command::Answer(id, answer) => space.answer_request(&id, answer)?,
             Command::Reply(id, text) => {

@@ -184,6 +184,7 @@ impl ReviewScreen {
             (CopyReview, _) => self.copy_review(),
 
             (Rerun, _) => self.rerun(),
+            (HandOver, _) => self.hand_over(),
             (Repair, _) => self.repair(),
             (Prove, _) => self.prove(),
             (Measure, _) => self.measure(),
@@ -230,6 +231,9 @@ impl ReviewScreen {
     fn open(&mut self) {
         let other_end = self.diff.other_end();
         match self.diff.selected() {
+            Some(item) if self.review.as_ref().is_some_and(|review| review.answers_to(item).next().is_some()) => {
+                self.show(Page::Finding(item.id().clone()));
+            }
             Some(item) if item.comment().is_some() && !item.is_published() => self.begin_writing(About::Finding),
             Some(item) => self.show(Page::Finding(item.id().clone())),
             None if let Some(place) = other_end => self.jump(place),

@@ -81,6 +81,7 @@ impl ReviewScreen {
             review: self.review.as_deref(),
             waiting_request: self.waiting_request(),
             has_failed: self.has_failed,
+            unfollowed: self.following.problem.as_ref(),
             shows_findings_pane: !areas.findings.is_empty(),
             started: self.started,
             colors: &self.colors,

@@ -48,6 +48,18 @@ impl ReviewScreen {
                 if !self.jump_history.is_empty() {
                     hints.push((GoBack, "back"));
                 }
+                if let Some(review) = &self.review {
+                    if review.space.meta.handover.is_awaited {
+                        hints.push((HandOver, "hand over to the agent"));
+                    }
+                    if self
+                        .diff
+                        .selected()
+                        .is_some_and(|item| item.comment().is_some() && review.answers_to(item).next().is_some())
+                    {
+                        hints.push((Resolve, "close"));
+                    }
+                }
                 hints.extend(self.pane_hints());
                 hints.push((Help, "help"));
                 hints

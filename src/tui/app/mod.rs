@@ -7,6 +7,7 @@ mod github;
 mod hints;
 mod jumps;
 mod lenses;
+mod live;
 mod mouse;
 mod own_review;
 mod posts;
@@ -112,6 +113,7 @@ pub struct ReviewScreen {
     pending_key: Option<String>,
     search: search::Search,
     saving: saving::Saving,
+    following: live::Following,
     pull_pages: pull::PullPages,
     /// Where each jump started.
     jump_history: Vec<Place>,
@@ -152,6 +154,7 @@ impl ReviewScreen {
             pending_key: None,
             search: search::Search::default(),
             saving: saving::Saving::default(),
+            following: live::Following::default(),
             pull_pages: pull::PullPages::default(),
             jump_history: Vec::new(),
             last_subject: None,

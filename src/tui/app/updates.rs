@@ -17,6 +17,10 @@ impl ReviewScreen {
                 self.diff.set_whole(outline);
                 self.look_up(Lookup::Moves);
             }
+            (Update::Edited(edited), _) => self.follow_edit(edited),
+            (Update::Later(edited), _) => self.show_later_version(edited),
+            (Update::EditedLines(outline, lines), _) => self.mark_edited_lines(&outline, lines),
+            (Update::Unfollowed(problem), _) => self.following.problem = problem,
             (Update::Lens(outline), _) => self.look_through(outline),
             (Update::Diff(entry, diff), _) => self.diff.set_diff(&entry, diff),
             (Update::Scopes(blob, scopes), _) => _ = self.diff.scopes.insert(blob, scopes),
@@ -81,8 +85,11 @@ impl ReviewScreen {
     fn adopt(&mut self, review: Arc<Review>) {
         let meta = &review.space.meta;
         let before = self.review.replace(Arc::clone(&review));
+        self.announce_answers(before.as_deref(), &review);
+        self.keep_up_with(&review);
         let before = before.as_ref().map(|before| &before.space.meta);
-        if before.is_none_or(|before| before.round.number != meta.round.number)
+        // An edit that arrives while the screen is open has not been looked at for that.
+        if before.is_none_or(|before| before.round.number != meta.round.number && !meta.round.follows_an_edit)
             && meta.rounds.last().is_some_and(|round| !round.was_seen)
         {
             self.send(Command::NoteSeen(meta.round.number));

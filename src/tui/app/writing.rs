@@ -157,7 +157,7 @@ impl ReviewScreen {
     }
 
     fn writing(&self, composer: &Composer, text: String) -> Box<Writing> {
-        let snapshot = self.diff.whole().snapshot.clone();
+        let snapshot = self.diff.commented_snapshot().clone();
         Box::new(Writing { target: composer.target.clone(), spare_id: composer.spare_id.clone(), text, snapshot })
     }
 

@@ -118,6 +118,10 @@ impl DiffPane {
                 });
                 let rows = self.draw_text(buffer, half, section, code, tint);
                 self.draw_gutter(buffer, half, diff, rows, is_marked, is_moved);
+                if !is_marked && self.is_edited_line(section, half.line.new) {
+                    let place = (half.area.x + half.gutter(diff) - 3, half.area.y);
+                    buffer[place].set_symbol("•").set_style(colors.accent.fg());
+                }
             }
             if is_cursor {
                 buffer.set_style(

@@ -39,6 +39,9 @@ impl DiffPane {
                 if is_open && !is_by_its_code {
                     lines.splice(1..1, card::out_of_view(item.place(), item.excerpt(), width, colors));
                 }
+                if is_open {
+                    lines.extend(crate::tui::answers::lines(review, item, false, width, colors, &self.keymap));
+                }
                 Some((lines, if item.status().is_live() { card::ink(item, colors) } else { colors.border }))
             }
             Row::Thread(id) => {
@@ -198,7 +201,8 @@ impl DiffPane {
             .filter(|diff| !diff.hunks.is_empty())
             .into_iter()
             .flat_map(|diff| diff.notes.iter().cloned());
-        let labels = status.into_iter().chain(notes).collect::<Vec<_>>().join(" · ");
+        let edited = self.is_edited(&entry.path).then(|| "changed since you looked".to_owned());
+        let labels = status.into_iter().chain(edited).chain(notes).collect::<Vec<_>>().join(" · ");
         let mut right =
             vec![Span::styled(if self.is_viewed(&entry.path) { " ✓ viewed " } else { "" }, colors.good.fg())];
         let file = self.review.as_ref().and_then(|review| review.space.change.file(&entry.path));

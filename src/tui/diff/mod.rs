@@ -3,6 +3,7 @@
 mod code;
 mod context;
 mod draw;
+mod live;
 mod marking;
 mod motion;
 mod needs;
@@ -25,7 +26,7 @@ use super::colors::Colors;
 use super::filter::Filter;
 use super::highlight::Highlights;
 use super::keymap::Keymap;
-use crate::analysis::{Outline, Scope};
+use crate::analysis::{EditedLines, Outline, Scope};
 use crate::config::View;
 use crate::error::Result;
 use crate::git::{Blob, Entry, FileDiff, Moves};
@@ -59,6 +60,8 @@ pub struct DiffPane {
     pub highlights: Highlights,
     pub scopes: HashMap<Blob, Vec<Scope>>,
     moves: Moves,
+    /// What has changed since the person looked.
+    edited_lines: EditedLines,
     /// Its matches stand out.
     pub pattern: Option<Regex>,
     cursor: Position,
@@ -94,6 +97,7 @@ impl DiffPane {
             highlights: Highlights::default(),
             scopes: HashMap::new(),
             moves: Moves::new(),
+            edited_lines: EditedLines::new(),
             pattern: None,
             cursor: Position::default(),
             top: Position::default(),

@@ -67,7 +67,7 @@ impl DiffPane {
     }
 
     /// How many screen lines are above the cursor.
-    fn cursor_offset(&self) -> usize {
+    pub(super) fn cursor_offset(&self) -> usize {
         self.on_screen().take_while(|position| *position < self.cursor).map(|position| self.row_height(position)).sum()
     }
 

@@ -73,6 +73,7 @@ pub enum Action {
     Copy,
     CopyReview,
     Rerun,
+    HandOver,
     Repair,
     Prove,
     Measure,

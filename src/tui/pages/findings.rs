@@ -12,6 +12,7 @@ pub fn finding(writer: &mut Writer, review: &Review, item: &ReviewItem, keymap: 
     let colors = writer.colors;
     writer.lines.extend(card::out_of_view(item.place(), item.excerpt(), width, colors));
     writer.lines.extend(card::lines(review, item, card::Size::Whole, width, colors, keymap));
+    writer.lines.extend(crate::tui::answers::lines(review, item, true, width, colors, keymap));
     if let Some(proposed) = item.fix() {
         writer.heading("Fix");
         writer.lines.extend(fix::lines(proposed, 2, width, colors));
