@@ -103,20 +103,38 @@ impl Repository {
         ask(&mut Command::new("ssh")).or_else(|| ask(Command::new("ssh").arg("-F").arg(in_home()?)))
     }
 
+    /// Where git goes for a remote, without any login. `None` unless that is written as a URL.
+    pub fn remote_url(&self, remote: &str) -> Option<String> {
+        let mut url = Url::parse(self.git.find_remote(remote).ok()?.url().ok()?).ok()?;
+        url.set_password(None).ok()?;
+        url.set_username("").ok()?;
+        Some(url.into())
+    }
+
     /// Brings in what is missing. In the user's clone it adds objects only: no ref moves.
     pub fn fetch(&self, fetch: &Fetch) -> Result<()> {
         if self.has_commit(fetch.base) && self.has_commit(fetch.head) {
             return Ok(());
         }
+        let Some(url) = self.remote_url(fetch.source) else { return self.fetch_from(fetch.source, fetch) };
+        // The clone's own login comes first, because a token would replace it and may be allowed less.
+        match self.fetch_from(&url, &Fetch { token: None, ..*fetch }) {
+            Err(_) if fetch.token.is_some() => self.fetch_from(&url, fetch),
+            outcome => outcome,
+        }
+    }
+
+    /// `url` is the address of the source.
+    fn fetch_from(&self, url: &str, fetch: &Fetch) -> Result<()> {
         let is_ours = !self.remote_names().iter().any(|name| name == fetch.source);
         let run = |wanted: &[String]| {
             let mut git = Git::new(self.git.path(), self.git.path());
             if let Some(token) = fetch.token {
                 let login = base64::engine::general_purpose::STANDARD.encode(format!("x-access-token:{token}"));
-                let setting = format!("--config-env=http.{}.extraHeader=QUORATE_GIT_HEADER", fetch.source);
+                let setting = format!("--config-env=http.{url}.extraHeader=QUORATE_GIT_HEADER");
                 git = git.env("QUORATE_GIT_HEADER", format!("Authorization: Basic {login}")).args([setting]);
                 // After a redirect, git would send the header to the new address too.
-                git = git.args(["-c", &format!("http.{}.followRedirects=false", fetch.source)]);
+                git = git.args(["-c", &format!("http.{url}.followRedirects=false")]);
             }
             // Refs in our own cache let later fetches skip what is already here.
             let keep = |name: &String| {

@@ -1,9 +1,11 @@
 //! GitHub's errors, its code scanning and its runners, as they document themselves.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::{Value, json};
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
-use crate::support::github::{PULL, TOKEN};
+use crate::support::github::{GitHub, PULL, TOKEN};
+use crate::support::pty::Terminal;
 use crate::support::*;
 
 /// A GitHub that gives these answers in turn, and then keeps to the last.
@@ -17,6 +19,14 @@ fn answering(world: &mut World, answers: Vec<ResponseTemplate>) -> MockServer {
     world.set("GITHUB_API_URL", &server.uri());
     world.set("GH_TOKEN", TOKEN);
     server
+}
+
+#[cfg(unix)]
+fn write_script(file: &std::path::Path, script: &str) {
+    use std::os::unix::fs::PermissionsExt;
+
+    write(file, format!("#!/bin/sh\n{script}\n"));
+    std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o755)).unwrap();
 }
 
 fn refusal(status: u16, message: &str) -> ResponseTemplate {
@@ -55,13 +65,9 @@ fn graphqls_rate_limit_says_how_long_to_wait() {
 #[test]
 #[cfg(unix)]
 fn chrome_is_preferred_to_a_chromium_whose_sandbox_may_not_start() {
-    use std::os::unix::fs::PermissionsExt;
-
     let mut world = World::cart();
     for name in ["chromium", "google-chrome"] {
-        let file = world.path("bin").join(name);
-        write(&file, format!("#!/bin/sh\necho started as {name} >&2\n"));
-        std::fs::set_permissions(file, std::fs::Permissions::from_mode(0o755)).unwrap();
+        write_script(&world.path("bin").join(name), &format!("echo started as {name} >&2"));
     }
     world.set("PATH", &format!("{}:{}", world.path("bin").display(), std::env::var("PATH").unwrap()));
     let report = world.run(&["doctor"]).stdout;
@@ -108,4 +114,47 @@ fn a_stand_in_location_in_sarif_is_not_read_back_as_the_findings_own() {
         json!([each(nodes, "priority"), each(nodes, "path"), each(nodes, "start_line")]),
         json!([["P0", "P1", "P2", "P3"], ["cart.py", null, "cart.py", "cart.py"], [4, null, null, 12]])
     );
+}
+
+#[test]
+#[cfg(unix)]
+fn a_fetch_in_ones_own_https_clone_gets_the_token_if_it_has_no_other_login() {
+    let mut world = World::cart();
+    let _github = GitHub::host(&mut world);
+    // In place of git's HTTPS transport: a private repository, which notes each login that it is offered.
+    let transport = format!(
+        "login=$(git config --get-urlmatch http.extraHeader \"$2\")\necho \"${{login:-none}}\" >> {logins}\n[ -n \"$login\" ] || exit 1\n\
+         read line; printf 'connect\\n\\n'; read line; echo\nunset GIT_DIR; exec git upload-pack {server}",
+        logins = world.path("logins").display(),
+        server = world.path("server.git").display(),
+    );
+    write_script(&world.path("transports/git-remote-https"), &transport);
+    world.set("GIT_EXEC_PATH", world.path("transports").to_str().unwrap());
+    world.set("GIT_ALLOW_PROTOCOL", "https");
+    world.folder = world.path("clone");
+    let clone = world.folder.to_str().unwrap();
+    world.git(&["init", "--quiet", clone]);
+    world.git(&["-C", clone, "remote", "add", "origin", "https://me@github.com/acme/shop.git"]);
+    assert_eq!(each(&world.review("7")["files"], "path"), json!(["cart.py"]));
+    let logins = std::fs::read_to_string(world.path("logins")).unwrap();
+    let login = BASE64_STANDARD.encode(format!("x-access-token:{TOKEN}"));
+    assert!(logins.starts_with("none\n") && logins.ends_with(&format!("Basic {login}\n")), "{logins}");
+    assert!(!std::fs::read_to_string(world.path("clone/.git/config")).unwrap().contains(&login));
+}
+
+#[test]
+fn a_fine_grained_token_gets_statuses_and_workflow_runs_and_is_told_what_is_missing() {
+    let mut world = World::cart();
+    let github = GitHub::host(&mut world);
+    github.state().statuses.push(json!({ "context": "deploy", "state": "success" }));
+    github
+        .state()
+        .changes
+        .workflow_runs
+        .push(json!({ "id": 5, "name": "tests", "workflow_id": 1, "event": "push", "conclusion": "failure" }));
+    github.state().hides_check_runs = true;
+    let mut terminal = Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("CI ✗").press("o").wait_for(" Conversation ").press("\t").wait_for("check runs");
+    let ci = &world.show(PULL)["ci"];
+    assert_eq!(json!([each(ci, "name"), each(ci, "state")]), json!([["tests", "deploy"], ["failed", "passed"]]));
 }

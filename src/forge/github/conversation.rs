@@ -85,6 +85,27 @@ impl From<CommitStatus> for CiCheck {
     }
 }
 
+/// As much of a commit's CI as the token may read.
+pub struct Ci {
+    pub checks: Vec<CiCheck>,
+    problem: Option<String>,
+}
+
+/// A list that the token may not read is empty, and its `name` is noted.
+fn unless_forbidden<'a, T>(
+    list: Result<Vec<T>, Failure>,
+    name: &'a str,
+    unreadable: &mut Vec<&'a str>,
+) -> Result<Vec<T>, Failure> {
+    match list {
+        Err(failure) if failure.kind == FailureKind::Forbidden => {
+            unreadable.push(name);
+            Ok(Vec::new())
+        }
+        list => list,
+    }
+}
+
 /// Comments, oldest first, as threads that are all taken to be unresolved.
 pub fn threads(comments: &[ReviewComment]) -> Vec<Thread> {
     let mut threads: Vec<Thread> = Vec::new();
@@ -149,6 +170,7 @@ impl Client {
         general_comments.sort_by(|one, other| one.at.cmp(&other.at));
         let mut threads = threads(&comments);
         let states = self.read_thread_states(pull, &comments, &mut threads).await;
+        let ci = checks.unwrap_or_else(|failure| Ci { checks: Vec::new(), problem: Some(failure.error.to_string()) });
         let mut details = pull_request.details;
         let requested = details.reviewers.into_iter().map(|reviewer| reviewer.name);
         details.reviewers = reviewers(requested, &reviews, &pull_request.author);
@@ -156,10 +178,10 @@ impl Client {
             details,
             head: pull_request.head,
             author: pull_request.author,
-            problem: states.err().or(checks.clone().err()).map(|failure| failure.error.to_string()),
+            problem: states.err().map(|failure| failure.error.to_string()).or(ci.problem),
             is_offline: false,
             viewer: None,
-            checks: checks.unwrap_or_default(),
+            checks: ci.checks,
             comments: general_comments,
             threads: threads.into_iter().map(Arc::new).collect(),
         })
@@ -210,18 +232,28 @@ impl Client {
     }
 
     /// Check runs and commit statuses, the failed ones first.
-    pub async fn checks(&self, pull: &PullRef, head: &str) -> Result<Vec<CiCheck>, Failure> {
+    pub async fn checks(&self, pull: &PullRef, head: &str) -> Result<Ci, Failure> {
         let runs = format!("/repos/{}/commits/{head}/check-runs", pull.repo);
         let statuses = format!("/repos/{}/commits/{head}/statuses", pull.repo);
-        let (runs, statuses) =
-            tokio::try_join!(self.check_runs(&runs), self.all_pages::<CommitStatus>("CI", &statuses))?;
-        let mut checks: Vec<CiCheck> = runs.into_iter().map(CiCheck::from).collect();
+        let (runs, statuses) = tokio::join!(self.check_runs(&runs), self.all_pages::<CommitStatus>("CI", &statuses));
+        let mut unreadable = Vec::new();
+        let mut checks: Vec<CiCheck> = match runs {
+            // A fine-grained token cannot be allowed to read check runs. Those of Actions also show as workflow runs.
+            Err(failure) if failure.kind == FailureKind::Forbidden => {
+                unreadable.push("check runs");
+                let runs = unless_forbidden(self.workflow_runs(pull, head).await, "Actions", &mut unreadable)?;
+                runs.iter().map(|run| CiCheck::new(run.name(), ci_state(run.conclusion.as_deref()))).collect()
+            }
+            runs => runs?.into_iter().map(CiCheck::from).collect(),
+        };
+        let statuses = unless_forbidden(statuses, "commit statuses", &mut unreadable)?;
         // Newest first, and only the newest of each name stands.
         let mut seen = std::collections::HashSet::new();
         let latest = statuses.into_iter().filter(|status| seen.insert(status.context.clone()));
         checks.extend(latest.map(CiCheck::from));
         checks.sort_by_key(|check| std::cmp::Reverse(check.state));
-        Ok(checks)
+        let problem = format!("CI may be incomplete: your token may not read {}.", unreadable.join(" or "));
+        Ok(Ci { checks, problem: (!unreadable.is_empty()).then_some(problem) })
     }
 
     pub async fn replies(&self, pull: &PullRef, thread: ThreadId) -> Result<Vec<PostedReply>, Failure> {

@@ -11,29 +11,39 @@ use crate::git::PullRef;
 use crate::review::CommitId;
 
 #[derive(Deserialize)]
-struct WorkflowRun {
+pub(super) struct WorkflowRun {
     id: u64,
     name: Option<String>,
     workflow_id: u64,
     event: String,
-    conclusion: Option<String>,
+    pub conclusion: Option<String>,
+}
+
+impl WorkflowRun {
+    pub fn name(&self) -> String {
+        self.name.clone().unwrap_or_else(|| format!("run {}", self.id))
+    }
 }
 
 impl Client {
-    pub async fn rerun_failed_checks(&self, pull: &PullRef, head: &CommitId) -> Result<Vec<String>, Failure> {
-        let route = format!("/repos/{}/actions/runs", pull.repo);
-        let runs: Vec<WorkflowRun> = self.all_pages("CI", &format!("{route}?head_sha={head}")).await?;
+    /// The newest run of each workflow for `head`.
+    pub(super) async fn workflow_runs(&self, pull: &PullRef, head: &str) -> Result<Vec<WorkflowRun>, Failure> {
+        let route = format!("/repos/{}/actions/runs?head_sha={head}", pull.repo);
+        let mut newest_first: Vec<WorkflowRun> = self.all_pages("CI", &route).await?;
         let mut seen = HashSet::new();
+        newest_first.retain(|run| seen.insert((run.workflow_id, run.event.clone())));
+        Ok(newest_first)
+    }
+
+    pub async fn rerun_failed_checks(&self, pull: &PullRef, head: &CommitId) -> Result<Vec<String>, Failure> {
         let mut restarted: Vec<String> = Vec::new();
-        // Newest first, and only a workflow's newest run counts.
-        for run in runs {
-            let is_newest = seen.insert((run.workflow_id, run.event));
+        for run in self.workflow_runs(pull, head).await? {
             // Not `action_required`: letting a stranger's workflow run is another decision.
-            if !is_newest || !matches!(run.conclusion.as_deref(), Some("failure" | "timed_out" | "cancelled")) {
+            if !matches!(run.conclusion.as_deref(), Some("failure" | "timed_out" | "cancelled")) {
                 continue;
             }
             let request = async {
-                let route = format!("{route}/{}/rerun-failed-jobs", run.id);
+                let route = format!("/repos/{}/actions/runs/{}/rerun-failed-jobs", pull.repo, run.id);
                 octocrab::map_github_error(self.rest._post(route, Some(&json!({}))).await?).await
             };
             if let Err(mut failure) = self.send_once("CI", request).await {
@@ -42,7 +52,7 @@ impl Client {
                 }
                 return Err(failure);
             }
-            restarted.push(run.name.unwrap_or_else(|| format!("run {}", run.id)));
+            restarted.push(run.name());
         }
         Ok(restarted)
     }

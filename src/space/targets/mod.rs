@@ -272,7 +272,10 @@ impl Targets<'_> {
     pub fn snapshot_of(&self, forge: &dyn Forge, pull: &PullRef, request: &PullRequest) -> Result<Snapshot> {
         let clone_url = &request.clone_url;
         let (source, token, repository) = match self.clone_of(pull) {
-            Some((remote, clone)) => (remote, None, clone),
+            Some((remote, clone)) => {
+                let token = clone.remote_url(&remote).and_then(|url| forge.token_for_clone(&url));
+                (remote, token, clone)
+            }
             None => {
                 let folder = self.cache_folder(pull);
                 create_private_folder(&folder)?;

@@ -76,6 +76,8 @@ pub struct State {
     pub resolved: HashSet<u64>,
     pub remarks: Vec<Value>,
     pub check_runs: Vec<Value>,
+    /// As from a fine-grained token.
+    pub hides_check_runs: bool,
     pub statuses: Vec<Value>,
     artifacts: Vec<(Value, Vec<u8>)>,
     pub app_key: Option<Vec<u8>>,

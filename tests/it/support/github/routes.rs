@@ -142,6 +142,9 @@ impl State {
             ("POST", ["pulls", _, "comments", id, "replies"], Some(NUMBER)) => {
                 self.reply(id, &request.body_json().unwrap(), login)
             }
+            ("GET", ["commits", _, "check-runs"], _) if self.hides_check_runs => {
+                error(403, "Resource not accessible by personal access token")
+            }
             ("GET", ["commits", _, "check-runs"], _) => Reply::new(
                 200,
                 json!({ "total_count": self.check_runs.len(), "check_runs": page(&self.check_runs, request).body }),
