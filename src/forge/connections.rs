@@ -7,8 +7,10 @@ use std::time::{Duration, Instant};
 use super::access::Access;
 use super::api::Forge;
 use super::github::{Client, GitHub, Installation};
+use super::gitlab::GitLab;
 use super::hosts::Hosts;
 use super::identity::Identity;
+use super::rest::Rest;
 use super::throttle::Throttle;
 use super::types::Artifact;
 use super::{details, logs, stack};
@@ -58,7 +60,7 @@ impl Forges {
                 let _entered = runtime.enter();
                 Box::new(GitHub { client: Client::new(access, throttle)?, runtime })
             }
-            ForgeKind::GitLab => return Err(super::failure::Failure::unsupported(&access.host, "connect").into()),
+            ForgeKind::GitLab => Box::new(GitLab::new(Rest::new(access, throttle)?)),
             ForgeKind::Gitea | ForgeKind::Forgejo => {
                 return Err(super::failure::Failure::unsupported(&access.host, "connect").into());
             }

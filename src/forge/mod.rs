@@ -6,6 +6,7 @@ mod connections;
 mod details;
 mod failure;
 mod github;
+mod gitlab;
 mod hosts;
 mod identity;
 mod listing;

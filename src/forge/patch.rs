@@ -1,12 +1,20 @@
 //! Where in a file a forge will take a comment: only on the rows of its own hunks.
 
-use crate::git::{FileDiff, Line};
+use crate::git::{FileDiff, Line, LineKind};
 use crate::redact;
 use crate::review::{Anchor, Side};
 
 #[derive(Debug, Clone, Default)]
 pub struct Patch {
     hunks: Vec<Vec<(Line, String)>>,
+}
+
+/// One row of a hunk, and where each side's count of lines stands at it.
+pub struct Row {
+    pub line: Line,
+    /// For an added row, the number of the old line that comes next. In a new file it is 0.
+    pub old_counter: u32,
+    pub new_counter: u32,
 }
 
 /// The rows of one hunk that an anchor covers.
@@ -61,6 +69,37 @@ impl Patch {
             }
         }
         Self { hunks }
+    }
+
+    /// The hunk that has this line, and the line's place in it.
+    fn locate(&self, side: Side, number: u32) -> Option<(&[(Line, String)], usize)> {
+        let is_it = |(line, _): &(Line, String)| line.number(side) == Some(number);
+        self.hunks.iter().find_map(|hunk| Some((hunk.as_slice(), hunk.iter().position(is_it)?)))
+    }
+
+    pub fn row(&self, side: Side, number: u32) -> Option<Row> {
+        let (hunk, index) = self.locate(side, number)?;
+        let counter = |side| {
+            let next = hunk[index..].iter().find_map(|(line, _)| line.number(side));
+            let previous = hunk[..index].iter().rev().find_map(|(line, _)| line.number(side));
+            next.or(previous.map(|number| number.saturating_add(1))).unwrap_or(0)
+        };
+        Some(Row { line: hunk[index].0, old_counter: counter(Side::Left), new_counter: counter(Side::Right) })
+    }
+
+    /// The rows of a hunk as far as this line, each with its sign. Empty if no hunk has the line.
+    pub fn hunk_up_to(&self, side: Side, number: u32) -> String {
+        let Some((hunk, index)) = self.locate(side, number) else { return String::new() };
+        let mut rows = String::new();
+        for (line, text) in &hunk[..=index] {
+            let sign = match line.kind() {
+                LineKind::Added => '+',
+                LineKind::Removed => '-',
+                LineKind::Context => ' ',
+            };
+            rows.push_str(&format!("{sign}{text}\n"));
+        }
+        rows
     }
 
     /// Whether some hunk has lines like these, one after another, on that side.

@@ -39,6 +39,8 @@ pub struct PullState {
     pub threads: Vec<Thread>,
     /// A token may be allowed to read the rest, but not CI.
     pub checks: Result<Vec<CiCheck>, Failure>,
+    /// The events that the forge would not take from this user, each with a sentence that says why.
+    pub refused_events: Vec<(Event, String)>,
 }
 
 pub struct FilePatch {

@@ -34,6 +34,7 @@ pub struct Destination {
     pub is_own: bool,
     pub is_closed: bool,
     pub objections: Vec<Objection>,
+    pub refused_events: Vec<(Event, String)>,
     pub leftover: Option<Leftover>,
     /// Without the comments in `added_earlier`.
     pub begun: Option<BegunReview>,
@@ -52,6 +53,7 @@ impl Destination {
             is_own: false,
             is_closed: false,
             objections: Vec::new(),
+            refused_events: Vec::new(),
             leftover: None,
             begun: None,
             added_earlier: Vec::new(),
@@ -160,6 +162,12 @@ impl Plan {
         if destination.is_own {
             events = vec![Event::Comment];
             notes.push("This is your own pull request, so GitHub takes only a comment.".to_owned());
+        }
+        for (refused, why) in &destination.refused_events {
+            if events.contains(refused) {
+                events.retain(|event| event != refused);
+                notes.push(why.clone());
+            }
         }
         let begun_on_other_head = destination.begun.as_ref().and_then(|begun| begun.head.as_ref());
         let begun_on_other_head = begun_on_other_head.filter(|head| **head != meta.round.head);

@@ -90,7 +90,8 @@ impl Publisher<'_> {
         options: PlanOptions,
     ) -> Result<Plan> {
         let head = space.review().space.meta.round.head.clone();
-        let PullState { pull_request, files, reviews, threads, checks } = forge.pull_state(pull, &head)?;
+        let PullState { pull_request, files, reviews, threads, checks, refused_events } =
+            forge.pull_state(pull, &head)?;
         intents::confirm_earlier_attempts(space, &reviews, &identity)?;
         if pull_request.head == space.review().space.meta.round.head {
             space.note_current(&self.targets.snapshot_of(forge, pull, &pull_request)?)?;
@@ -111,6 +112,7 @@ impl Publisher<'_> {
             is_closed: !pull_request.is_open,
             already_posted: AlreadyPosted::of(&review, &identity, &pull_request.author, &reviews, threads),
             objections: Objection::all(&identity, &reviews, checks),
+            refused_events,
             leftover,
             begun,
             added_earlier,

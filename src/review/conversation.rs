@@ -62,6 +62,7 @@ pub struct Thread {
     pub review: Option<ReviewId>,
     /// Absent if the forge did not say whether it is resolved.
     pub key: Option<ThreadKey>,
+    /// Empty if it is on no file.
     pub path: String,
     pub side: Side,
     /// In the conversation's head. Absent if it is on the whole file, or on lines that have changed since.
@@ -82,7 +83,11 @@ impl Thread {
     }
 
     pub fn place(&self) -> String {
-        self.anchor().map_or_else(|| self.path.clone(), |anchor| anchor.to_string())
+        match self.anchor() {
+            Some(anchor) => anchor.to_string(),
+            None if self.path.is_empty() => "the whole change".to_owned(),
+            None => self.path.clone(),
+        }
     }
 }
 

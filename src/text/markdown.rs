@@ -10,9 +10,10 @@ use regex::Regex;
 
 use super::terminal;
 
-/// What GitHub turns into a mention or a link even when its punctuation is escaped.
+/// What a forge turns into a mention or a link even when its punctuation is escaped.
 static AUTOLINKED: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i-u)(?:[a-z]+://|www\.)[!-~]*[\w/]|[\w./-]*(?:@[\w/.-]*\w|#\d+|\bgh-\d+)").expect("a valid pattern")
+    Regex::new(r"(?i-u)(?:[a-z]+://|www\.)[!-~]*[\w/]|[\w./-]*(?:@[\w/.-]*\w|[#!]\d+|\bgh-\d+)")
+        .expect("a valid pattern")
 });
 
 /// Prose of any number of paragraphs.
@@ -156,6 +157,7 @@ mod tests {
             block("Ask @acme/team about #12, o/r#3 and GH-4."),
             "Ask `@acme/team` about `#12`, `o/r#3` and `GH-4`."
         );
+        assert_eq!(block("See group/app!5!"), "See `group/app!5`!");
         assert_eq!(block("![x](https://a.test/p.png)"), r"!\[x\](`https://a.test/p.png`)");
         assert_eq!(block("<!-- quorate:review 1 -->"), r"\<!-- quorate:review 1 --\>");
     }

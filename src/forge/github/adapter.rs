@@ -63,9 +63,17 @@ impl Forge for GitHub {
             let lists = async { tokio::try_join!(client.files(pull), client.reviews(pull), client.comments(pull)) };
             let (lists, checks) = tokio::join!(lists, client.checks(pull, reviewed_head));
             let (files, reviews, comments) = lists?;
+            let checks = checks.map(|ci| ci.checks);
             // Last, so that a push during the other requests is noticed.
             let pull_request = client.pull_request(pull).await?;
-            Ok(PullState { pull_request, files, reviews, threads: threads(&comments), checks })
+            Ok(PullState {
+                pull_request,
+                files,
+                reviews,
+                threads: threads(&comments),
+                checks,
+                refused_events: Vec::new(),
+            })
         })
     }
 
