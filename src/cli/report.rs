@@ -14,11 +14,9 @@ fn indented(text: &str, indent: usize) -> impl Iterator<Item = String> {
 pub fn verdict(review: &Review) -> String {
     const MAX_REASONS: usize = 20;
     let verdict = &review.verdict;
-    let mut lines = vec![format!(
-        "{} (confidence {:.2})",
-        review.space.meta.verdict_title(verdict.outcome).to_uppercase(),
-        verdict.confidence
-    )];
+    let outcome = review.space.meta.verdict_title(verdict.outcome).to_uppercase();
+    let confidence = format!("confidence {:.2}", verdict.confidence);
+    let mut lines = vec![format!("{outcome} ({})", review.unfinished_reading().unwrap_or(&confidence))];
     lines.extend(verdict.reasons.iter().take(MAX_REASONS).map(|reason| format!("  - {}", line(&reason.full_text()))));
     lines.extend(
         (verdict.reasons.len() > MAX_REASONS).then(|| format!("  - and {} more", verdict.reasons.len() - MAX_REASONS)),

@@ -4,7 +4,8 @@ use serde_json::{Value, json};
 
 use crate::app::doctor::Diagnosis;
 use crate::review::{
-    Audit, Dismissal, Group, Layer, Node, Proof, Review, ReviewItem, Reviewer, Tier, Usage, Verdict, Word,
+    Audit, Dismissal, Group, Layer, Node, Proof, PullDetails, Review, ReviewItem, Reviewer, StackedPull, Tier, Usage,
+    Verdict, Word,
 };
 use crate::workflows::Estimate;
 
@@ -54,7 +55,10 @@ pub fn review(review: &Review) -> Value {
             "name": axis.name, "result": axis.result, "gated": axis.gated, "detail": axis.detail,
         })),
         "verdict": verdict(&review.verdict),
-        "ci": list(&space.conversation.checks, |check| json!({ "name": check.name, "state": check.state })),
+        "pull_request": (!space.conversation.head.is_empty()).then(|| pull_request(&space.conversation.details)),
+        "ci": list(&space.conversation.checks, |check| json!({
+            "name": check.name, "state": check.state, "summary": check.summary,
+        })),
         "threads": list(&space.conversation.threads, |thread| json!({
             "id": thread.id, "path": thread.path, "side": thread.side, "start_line": thread.lines.map(|lines| lines.0),
             "end_line": thread.lines.map(|lines| lines.1), "resolved": thread.is_resolved, "outdated": thread.is_outdated,
@@ -65,6 +69,18 @@ pub fn review(review: &Review) -> Value {
         "walkthrough": meta.walkthrough.as_ref().map(|walkthrough| &walkthrough.text),
         "notices": meta.notices,
         "usage": usage(meta.round.usage),
+    })
+}
+
+fn pull_request(details: &PullDetails) -> Value {
+    let stacked = |pull: &StackedPull| json!({ "number": pull.number, "title": pull.title });
+    json!({
+        "state": details.status, "base_branch": details.base_branch, "head_branch": details.head_branch,
+        "mergeability": details.mergeability, "labels": details.labels,
+        "reviewers": list(&details.reviewers, |reviewer| json!({
+            "name": reviewer.name, "review": reviewer.event, "requested": reviewer.is_requested,
+        })),
+        "stack": { "below": list(&details.stack.below, stacked), "above": list(&details.stack.above, stacked) },
     })
 }
 

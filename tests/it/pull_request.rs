@@ -54,6 +54,7 @@ fn the_page_names_the_branches_the_stack_the_labels_and_the_reviewers() {
     let rows =
         ["#5 Add prices", "#6 Add the cart", "this one", "#8 Use the cache"].map(|text| terminal.position_of(text));
     assert!(rows[0].is_some() && rows.is_sorted() && !terminal.screen().contains("Release"), "{}", terminal.screen());
+    assert_eq!(each(&world.show(PULL)["pull_request"]["stack"]["below"], "number"), json!([5, 6]));
 }
 
 #[test]

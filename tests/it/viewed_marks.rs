@@ -33,6 +33,7 @@ fn an_unread_change_says_so_and_my_progress_stands_apart_from_the_models() {
     terminal.wait_for_row(PULL, "not read yet").wait_for("me 0/2");
     assert!(!terminal.screen().contains("HOLD") && !terminal.screen().contains("models"));
     terminal.press(" ").wait_for_row(PULL, "partly read").wait_for("me 1/2").press("q").exit_status();
+    assert!(world.run(&["show", PULL]).ok().stdout.contains("HOLD (partly read)"));
     Terminal::open(&world, &[]).wait_for_row(PULL, "unread");
 
     let _model = Model::start(&world, |_| finish());
