@@ -124,15 +124,12 @@ impl ModelConfig {
 
     /// Who gets the code.
     pub fn destination(&self) -> String {
-        let model = Some(&self.model)
-            .filter(|model| !model.is_empty())
-            .map(|model| format!("{model} through "))
-            .unwrap_or_default();
-        format!(
-            "{model}{}{}",
-            self.provider,
-            self.base_url.as_ref().map(|url| format!(" at {url}")).unwrap_or_default()
-        )
+        let model = if self.model.is_empty() { String::new() } else { format!("{} through ", self.model) };
+        match &self.base_url {
+            // The rest of the address may hold a key.
+            Some(url) => format!("{model}{} at {}{}", self.provider, url.origin().ascii_serialization(), url.path()),
+            None => format!("{model}{}", self.provider),
+        }
     }
 }
 
@@ -217,6 +214,10 @@ impl TryFrom<Written> for ModelConfig {
 fn parse_base_url(text: &str) -> Result<Url, &'static str> {
     let url = Url::parse(text.trim()).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let mut url = url.ok_or("`base_url` must be an http:// or https:// address")?;
-    url.set_path(&format!("{}/", url.path().trim_end_matches('/')));
+    let path = url.path().trim_end_matches('/');
+    // People paste the address of the endpoint itself.
+    let base =
+        ["/chat/completions", "/messages", "/responses", "/api/chat"].iter().find_map(|end| path.strip_suffix(end));
+    url.set_path(&format!("{}/", base.unwrap_or(path)));
     Ok(url)
 }

@@ -52,7 +52,7 @@ pub enum Turn {
 impl Turn {
     fn bytes(&self) -> usize {
         match self {
-            Self::Reply(reply) => reply.text.len() + reply.calls.iter().map(|call| call.arguments.len()).sum::<usize>(),
+            Self::Reply(reply) => reply.bytes(),
             Self::Assistant(text) | Self::User(text) => text.len(),
             Self::Results(results) => results.iter().map(|result| result.text.len()).sum(),
         }
@@ -70,6 +70,10 @@ pub struct Reply {
 }
 
 impl Reply {
+    pub(super) fn bytes(&self) -> usize {
+        self.text.len() + self.calls.iter().map(|call| call.arguments.len()).sum::<usize>()
+    }
+
     /// The turn that stands for this reply from now on. Providers refuse an unfinished or empty message.
     pub fn into_turn(self) -> Turn {
         let has_text = !self.text.trim().is_empty();

@@ -1,5 +1,6 @@
 //! Each provider's own protocol. The servers in this file answer a streaming request with plain JSON.
 
+mod odd_servers;
 mod real_ollama;
 mod replies;
 mod requests;

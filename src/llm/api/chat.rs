@@ -16,6 +16,24 @@ use crate::review::Word;
 const GROWING: &[&str] =
     &["content", "refusal", "arguments", "reasoning", "reasoning_content", "reasoning_text", "text", "summary"];
 
+/// How servers say that a reply is whole. Any other reason may mean that part of it is missing.
+const WHOLE: &[&str] = &[
+    "",
+    "null",
+    "stop",
+    "stop_sequence",
+    "tool_calls",
+    "tool_call",
+    "tool_use",
+    "function_call",
+    "eos",
+    "eos_token",
+    "end",
+    "end_turn",
+    "complete",
+    "completed",
+];
+
 pub struct ChatCompletions;
 
 /// The conversation as chat messages. Ollama has the same form, apart from its tool results.
@@ -48,6 +66,11 @@ impl Protocol for ChatCompletions {
         // Routers pass these marks on to Anthropic, which caches nothing without them.
         if config.model.starts_with("anthropic/") && dialect.takes(Extra::CacheControl) {
             mark_for_cache(&mut messages, transcript);
+        }
+        if !dialect.takes(Extra::TurnWithoutReasoning) {
+            for message in messages.iter_mut().filter(|message| message["role"] == "assistant") {
+                object(message).entry("reasoning_content").or_insert(json!(" "));
+            }
         }
         let mut request = json!({
             "model": config.model,
@@ -89,12 +112,13 @@ impl Protocol for ChatCompletions {
         let calls = fields.get_mut("tool_calls").map(read_calls).unwrap_or_default();
         let end = match (text(&body["choices"][0]["finish_reason"]), text(&message["refusal"])) {
             ("length" | "model_length" | "max_tokens", _) => End::CutOff,
-            ("content_filter", _) => End::Stopped("was stopped (content_filter)".to_owned()),
-            (reason @ ("error" | "abort" | "insufficient_system_resource"), _) => {
+
+            (reason @ ("error" | "abort" | "network_error" | "insufficient_system_resource"), _) => {
                 return Err(Problem::Broken(format!("the reply ended with `{reason}`")));
             }
             (reason, _) if reason.to_lowercase().contains("malformed") => End::Malformed,
-            (_, "") => End::Complete,
+            (reason, "") if WHOLE.contains(&reason.to_lowercase().as_str()) => End::Complete,
+            (reason, "") => End::Stopped(format!("was stopped ({reason})")),
             (_, refusal) => End::Stopped(format!("was stopped (refusal: {refusal})")),
         };
         let said = match &message["content"] {
@@ -158,7 +182,9 @@ fn add_call(calls: &mut Vec<Value>, piece: Value) {
     let latest = calls.iter_mut().rfind(|call| piece["index"].is_null() || call["index"] == piece["index"]);
     let is_continued = |call: &&mut Value| {
         let is_another = if id.is_empty() {
-            serde_json::from_str::<Value>(text(&call["function"]["arguments"])).is_ok()
+            let arguments = &call["function"]["arguments"];
+            arguments.is_object()
+                || serde_json::from_str::<Value>(text(arguments)).is_ok()
                 || call["function"]["name"] != piece["function"]["name"]
         } else {
             call["id"] != id

@@ -15,10 +15,13 @@ pub enum Extra {
     AdaptiveThinking,
     /// The older name of `max_completion_tokens`, which more servers know.
     MaxTokens,
+    /// The plain turn that stands for a reply which was cut off. DeepSeek wants reasoning in each turn.
+    TurnWithoutReasoning,
 }
 
 /// The words by which a refusal names each, in lower case.
-const NAMES: [(&str, Extra); 10] = [
+const NAMES: [(&str, Extra); 11] = [
+    ("must be passed back", Extra::TurnWithoutReasoning),
     ("stream_options", Extra::StreamOptions),
     ("to stream", Extra::Streaming),
     ("streaming", Extra::Streaming),
@@ -55,8 +58,8 @@ impl Dialect {
             return true;
         }
         let is_about_the_limit = OUTPUT_LIMIT_NAMES.iter().any(|name| complaint.contains(name));
-        if is_about_the_limit && self.max_output_tokens / 2 >= MIN_OUTPUT_TOKENS {
-            self.max_output_tokens /= 2;
+        if is_about_the_limit && self.max_output_tokens > MIN_OUTPUT_TOKENS {
+            self.max_output_tokens = (self.max_output_tokens / 2).max(MIN_OUTPUT_TOKENS);
             return true;
         }
         false

@@ -12,7 +12,7 @@ pub fn items(value: &Value) -> &[Value] {
 
 /// A count of tokens, small enough to add up safely.
 pub fn count(value: &Value) -> u64 {
-    value.as_u64().unwrap_or(0).min(u32::MAX.into())
+    (value.as_f64().unwrap_or(0.0) as u64).min(u32::MAX.into())
 }
 
 /// `value` as an object. Anything else is replaced by an empty one.

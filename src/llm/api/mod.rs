@@ -22,7 +22,7 @@ use url::Url;
 
 use self::protocol::Protocol;
 use self::stream::within;
-use super::{End, Reply, Transcript};
+use super::{End, Reply, Tokens, Transcript};
 use crate::config::{ModelConfig, Provider};
 use crate::environment::Environment;
 use crate::error::{Context, Error, Result};
@@ -33,6 +33,7 @@ use queue::Ticket;
 
 /// A reply that keeps arriving may take this many times `timeout_seconds` in all.
 const MAX_TIMEOUTS_PER_REPLY: u32 = 3;
+const BYTES_PER_TOKEN: u64 = 4;
 const LIST_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub struct Api {
@@ -147,6 +148,16 @@ impl Api {
         if may_truncate && was_truncated(transcript.bytes() as u64, reply.tokens.input) {
             return Err(Problem::Truncated { tokens: reply.tokens.input });
         }
+        // The budget must hold also where a server counts nothing.
+        if reply.tokens == Tokens::default() {
+            reply.tokens.input = transcript.bytes() as u64 / BYTES_PER_TOKEN;
+            reply.tokens.output = reply.bytes() as u64 / BYTES_PER_TOKEN;
+        }
+        // Such a reply is never sent back, and a server's reason may quote the key.
+        if let End::Stopped(reason) = &mut reply.end {
+            *reason = crate::redact::mask_known(reason).into_owned();
+            reply.native = serde_json::Value::Null;
+        }
         Ok(reply)
     }
 
@@ -185,8 +196,7 @@ async fn send(request: RequestBuilder, timeout: Duration) -> Result<Response, Pr
 
 /// Some servers drop what does not fit and say nothing. Only their count of prompt tokens gives it away.
 fn was_truncated(bytes: u64, tokens: u64) -> bool {
-    // The instructions and tools always survive, so a count below theirs is not a count of the prompt at all.
-    let is_a_count = tokens >= 1500;
-    let fills_a_window = tokens.next_power_of_two() - tokens <= 8;
-    is_a_count && (tokens < bytes / 7 || (fills_a_window && tokens < bytes / 4))
+    let fills_a_window = tokens >= 1000 && tokens.next_power_of_two() - tokens <= 8;
+    // Otherwise a count below that of the instructions and tools is not a count of the prompt at all.
+    (fills_a_window && tokens < bytes / 4) || (tokens >= 1500 && tokens < bytes / 7)
 }

@@ -20,6 +20,8 @@ static TOO_LONG: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+static PAGE_TITLE: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?is)<title>(.*?)</title>"));
+
 #[derive(Debug)]
 pub enum Problem {
     Unreachable(String),
@@ -66,7 +68,10 @@ impl Problem {
     pub fn from_response(status: u16, headers: HeaderMap, body: &[u8]) -> Self {
         let parsed: Value = serde_json::from_slice(body).unwrap_or_default();
         let error = error_in(&parsed).unwrap_or(&parsed).clone();
-        let message = message_of(&error).map_or_else(|| String::from_utf8_lossy(body).into_owned(), str::to_owned);
+        let text = String::from_utf8_lossy(body);
+        // A proxy or a firewall answers with a whole page.
+        let title = PAGE_TITLE.captures(&text).map(|found| found.extract::<1>().1[0]);
+        let message = message_of(&error).or(title).unwrap_or(&text).to_owned();
         Self::Refused(Box::new(Refusal { status, headers, message, error }))
     }
 
@@ -130,6 +135,14 @@ impl Problem {
             Self::TimedOut(_) => "Try again, or raise `timeout_seconds`.",
             Self::Refused(refusal) => match (refusal.status, &config.api_key_env) {
                 _ if refusal.is_out_of_credit() => "Add credit to your account with the provider.",
+                (400, Some(name)) if refusal.message.contains("API key") => return format!("Check the key in {name}."),
+                (404 | 405, _) if refusal.error.is_null() => {
+                    let example = config.provider.default_url().unwrap_or("http://127.0.0.1:8080/v1");
+                    return format!("Check the path in `base_url`: for this provider it ends as in {example}");
+                }
+                (400, _) if refusal.message.contains("max_") => {
+                    "Check `max_output_tokens`, `context_tokens` and `model`."
+                }
                 (401 | 403, Some(name)) => return format!("Check the key in {name}."),
                 (401 | 403, None) => "Name the variable that holds your key in `api_key_env`.",
                 (429 | 500.., _) => LATER,

@@ -104,7 +104,10 @@ impl Protocol for Responses {
             (Some(reason), _) => End::Stopped(format!("was stopped ({reason})")),
             (None, Some(refusal)) => End::Stopped(format!("was stopped (refusal: {refusal})")),
             (None, None) if body["status"] == "incomplete" => End::CutOff,
-            (None, None) => End::Complete,
+            (None, None) => match body["status"].as_str() {
+                None | Some("completed") => End::Complete,
+                Some(status) => End::Stopped(format!("was stopped ({status})")),
+            },
         };
         Ok(Reply { text: texts.join("\n"), calls, end, tokens: tokens(&body["usage"]), native: output.into() })
     }
