@@ -36,6 +36,8 @@ pub struct Edit {
     /// Lines that are not blank, comments, imports, or only moved or laid out anew.
     pub(super) added_code: u32,
     pub(super) removed_code: u32,
+    /// Some changed line is neither a comment nor an import.
+    pub(super) has_code: bool,
     /// Removed lines that come back with nothing but another layout or position.
     pub(super) relaid: u32,
     pub(super) words: Vec<EditedWord>,
@@ -103,7 +105,9 @@ impl Edit {
         let mut stems: Vec<u32> = named.flat_map(|word| stems(word)).collect();
         stems.sort_unstable();
         stems.dedup();
+        let has_code = |text: &Text, numbers: &[u32]| numbers.iter().any(|number| !is_import(path, text.line(*number)));
         Self {
+            has_code: has_code(&diff.new, &code.added) || has_code(&diff.old, &code.removed),
             added_code: count_code(&diff.new, &code.added, &old_lines),
             removed_code: count_code(&diff.old, &code.removed, &new_lines),
             relaid: removed.filter(|line| new_lines.contains(&without_layout(diff.content(*line)))).count() as u32,
@@ -121,6 +125,12 @@ impl Edit {
 
     pub(super) fn gain_of(&self, exact: u32) -> i32 {
         self.words.iter().find(|word| word.exact == exact).map_or(0, |word| word.gain)
+    }
+
+    /// The share of their stems that two edits have in common, from 0 to 1.
+    pub(super) fn similarity(&self, other: &Self) -> f64 {
+        let shared = self.stems.iter().filter(|stem| other.stems.binary_search(stem).is_ok()).count();
+        shared as f64 / (self.stems.len() + other.stems.len() - shared).max(1) as f64
     }
 
     pub(super) fn code_lines(&self) -> u32 {

@@ -5,8 +5,8 @@ use crate::paths;
 
 const WITH_HASH_COMMENTS: [&str; 14] =
     ["py", "pyi", "rb", "rake", "sh", "bash", "yml", "yaml", "toml", "ex", "exs", "pl", "r", "tf"];
-const IMPORT_STARTS: [&str; 9] =
-    ["import ", "from ", "use ", "pub use ", "using ", "#include", "require ", "require_relative ", "package "];
+const IMPORT_STARTS: [&str; 7] =
+    ["import ", "use ", "pub use ", "#include", "require ", "require_relative ", "package "];
 
 /// For each line, from the first, whether it holds nothing but a comment or a docstring.
 pub(super) fn comment_lines(path: &str, text: &Text) -> Vec<bool> {
@@ -49,5 +49,7 @@ pub(super) fn is_import(path: &str, line: &str) -> bool {
     let line = line.trim();
     let is_go_import =
         || line.trim_start_matches("_ ").starts_with('"') && line.ends_with('"') && path.ends_with(".go");
-    IMPORT_STARTS.iter().any(|start| line.starts_with(start)) || is_go_import()
+    let is_from = line.starts_with("from ") && line.contains(" import ");
+    let is_using = line.starts_with("using ") && !line.contains(['(', '=']);
+    IMPORT_STARTS.iter().any(|start| line.starts_with(start)) || is_from || is_using || is_go_import()
 }

@@ -5,20 +5,24 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
+use super::member::Member;
+use super::purpose::Purpose;
 use super::ties::Ties;
 
 /// Up to this many files can be read as one topic, whatever the size of the change.
 pub const SMALL: usize = 12;
+const ONE_SITTING: usize = 30;
 const MAX_GROUP_FILES: usize = 40;
 
 /// A change that can be read at one sitting may be all one topic. No group holds over a quarter of a larger one.
-pub fn max_group_files(files: usize) -> usize {
-    if files <= MAX_GROUP_FILES { files } else { (files / 4).clamp(SMALL, MAX_GROUP_FILES) }
+pub fn max_group_files(members: &[Member]) -> usize {
+    let files =
+        members.iter().filter(|member| !matches!(member.purpose, Purpose::Documentation | Purpose::Folded)).count();
+    if files <= ONE_SITTING { files } else { (files / 4).clamp(SMALL, MAX_GROUP_FILES) }
 }
 
 /// Every file in exactly one group.
-pub fn groups(files: usize, ties: &Ties) -> Vec<Vec<usize>> {
-    let largest = max_group_files(files);
+pub fn groups(files: usize, largest: usize, ties: &Ties) -> Vec<Vec<usize>> {
     // In a small change any real tie is worth following; in a large one, nearly everything is tied somehow.
     let weakest = if files <= SMALL { 0.05 } else { 0.25 };
     let mut members: Vec<Vec<usize>> = (0..files).map(|file| vec![file]).collect();

@@ -136,7 +136,7 @@ fn reason(impact: &Impact, member: &Member, earlier: Option<(&Member, &[String])
     match (earlier, own_change) {
         _ if member.is_deleted() => "deleted".to_owned(),
         _ if member.purpose == Purpose::Schema => "schema".to_owned(),
-        _ if member.impact.is_some() && member.edit.code_lines() == 0 => "imports, comments or layout".to_owned(),
+        _ if member.impact.is_some() && !member.edit.has_code => "imports and comments".to_owned(),
         (Some((_, [name, ..])), _) => format!("{} {name}", if is_test { "tests" } else { "uses" }),
         (Some((other, [])), _) if is_test => format!("tests {}", paths::split(other.path()).1),
         (_, Some(change)) if !is_test => change,

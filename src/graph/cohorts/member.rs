@@ -30,9 +30,9 @@ impl<'a> Member<'a> {
         let purpose = Purpose::of(&file.path, file.role.is_folded());
         let code = f64::from(edit.added_code) + f64::from(edit.removed_code) / 3.0;
         let code = if file.status == FileStatus::Deleted { code.min(MAX_LINES) / 3.0 } else { code };
-        let lines = code + f64::from(file.added + file.removed) / 50.0;
+        let lines = code.max(f64::from(u8::from(edit.has_code)) / 3.0) + f64::from(file.added + file.removed) / 50.0;
         let share = match purpose {
-            Purpose::Code if paths::is_support(&file.path) => 0.4,
+            Purpose::Code if paths::is_support(&file.path) || serves_tests(&file.path) => 0.4,
             // Most lines of a component are markup and styles.
             Purpose::Code if Language::of_path(&file.path).is_some_and(Language::is_component) => 0.6,
             Purpose::Code if impact.is_some() || paths::language_without_graph(&file.path).is_some() => 1.0,
@@ -64,6 +64,14 @@ impl<'a> Member<'a> {
         }
         named
     }
+}
+
+fn serves_tests(path: &str) -> bool {
+    let path = path.to_ascii_lowercase();
+    let (folder, name) = paths::split(&path);
+    name.starts_with("fake")
+        || name.starts_with("mock")
+        || folder.split(['/', '-', '_']).any(|word| word.starts_with("test"))
 }
 
 /// The weight of several files. One large edit counts for more than the same lines scattered.

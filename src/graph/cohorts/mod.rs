@@ -53,8 +53,9 @@ pub fn cohorts(
     let mut ties = ties::between(impact, &members);
     word_ties::add(impact, &members, &mut ties);
     ties::weigh_by_users(&mut members, &ties);
-    let mut groups = cluster::groups(members.len(), &ties);
-    strays::adopt(&members, &ties, &mut groups);
+    let largest = cluster::max_group_files(&members);
+    let mut groups = cluster::groups(members.len(), largest, &ties);
+    strays::adopt(&members, &ties, largest, &mut groups);
     keep_topics(&members, &mut groups);
     cohorts.extend(groups.iter().map(|group| describe::cohort(impact, &members, group, &ties)));
 

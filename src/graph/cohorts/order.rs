@@ -14,7 +14,7 @@ enum Stage {
     Code,
     /// Settings, and schemas that no code has brought forward.
     Data,
-    /// Only comments, imports or layout have changed, or the file is gone.
+    /// Only comments or imports have changed, or the file is gone.
     Aftermath,
     Tests,
 }
@@ -22,7 +22,7 @@ enum Stage {
 fn stage(member: &Member) -> Stage {
     match member.purpose {
         Purpose::Test => Stage::Tests,
-        _ if member.edit.code_lines() == 0 || member.is_deleted() => Stage::Aftermath,
+        _ if !member.edit.has_code || member.is_deleted() => Stage::Aftermath,
         Purpose::Code => Stage::Code,
         _ => Stage::Data,
     }

@@ -42,7 +42,7 @@ pub fn rank<'a>(cohorts: Vec<Cohort>, members: impl Iterator<Item = &'a Member<'
         Purpose::Test => Rank::Tests,
         Purpose::Documentation => Rank::Support,
         Purpose::Settings => Rank::Settings,
-        _ if member.impact.is_some() && member.edit.code_lines() == 0 => Rank::Support,
+        _ if member.impact.is_some() && !member.edit.has_code => Rank::Support,
         Purpose::Code | Purpose::Schema => Rank::Code,
     };
     let measure = |cohort: Cohort| {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use super::cluster::{SMALL, max_group_files};
+use super::cluster::SMALL;
 use super::member::{Member, joint_weight};
 use super::purpose::Purpose;
 use super::ties::Ties;
@@ -14,9 +14,15 @@ const WEAKEST_TIE: f64 = 0.1;
 /// What a shared folder is worth, beside the ties.
 const SAME_FOLDER: f64 = 0.5;
 const FOLDER_ABOVE: f64 = 0.15;
+/// Two edits with this share of their words in common do the same thing.
+const ALIKE: f64 = 0.4;
+/// With fewer, they can be alike by chance.
+const MIN_STEMS: usize = 5;
+const VIEWS: [&str; 12] =
+    ["html", "erb", "haml", "jinja", "j2", "twig", "hbs", "tmpl", "cshtml", "css", "scss", "less"];
 
 /// Moves each small group into the weightier one that it has most to do with.
-pub fn adopt(members: &[Member], ties: &Ties, groups: &mut Vec<Vec<usize>>) {
+pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut Vec<Vec<usize>>) {
     let weight_of = |group: &[usize]| joint_weight(group.iter().map(|member| &members[*member]));
     groups.sort_by(|one, other| weight_of(other).total_cmp(&weight_of(one)));
     let weights: Vec<f64> = groups.iter().map(|group| weight_of(group)).collect();
@@ -50,8 +56,7 @@ pub fn adopt(members: &[Member], ties: &Ties, groups: &mut Vec<Vec<usize>>) {
             }
             // In a small change, two edits in one folder are often two topics. In Go a folder is one package.
             let member = &members[*index];
-            let follows_folder =
-                members.len() > SMALL || member.edit.code_lines() == 0 || member.path().ends_with(".go");
+            let follows_folder = members.len() > SMALL || !member.edit.has_code || member.path().ends_with(".go");
             let folder = paths::split(member.path()).0;
             let is_asset = member.impact.is_none()
                 && member.purpose == Purpose::Code
@@ -70,12 +75,15 @@ pub fn adopt(members: &[Member], ties: &Ties, groups: &mut Vec<Vec<usize>>) {
                 *pulls.entry(home[*neighbour]).or_default() += FOLDER_ABOVE;
             }
         }
+        let twin = if code_files == 1 && members.len() <= SMALL { twin_of(members, &groups[stray]) } else { None };
+        let twin = twin.map(|member| home[member]);
+        pulls.extend(twin.map(|group| (group, 1.0)));
         // A schema follows its code into any group, however full.
         let is_schema =
             code_files == 0 && groups[stray].iter().any(|member| members[*member].purpose == Purpose::Schema);
         let can_take = |group: usize| {
-            let has_room = groups[group].len() + groups[stray].len() <= max_group_files(members.len());
-            let is_larger = code_files == 0 || weights[group] > 1.5 * weights[stray];
+            let has_room = groups[group].len() + groups[stray].len() <= largest;
+            let is_larger = code_files == 0 || twin == Some(group) || weights[group] > 1.5 * weights[stray];
             group != stray && count_code(&groups[group]) > 0 && (is_schema || (has_room && is_larger))
         };
         let candidates = pulls.into_iter().filter(|(group, pull)| *pull >= WEAKEST_TIE && can_take(*group));
@@ -86,7 +94,7 @@ pub fn adopt(members: &[Member], ties: &Ties, groups: &mut Vec<Vec<usize>>) {
             }
         }
     }
-    give_tests_to_the_only_topic(members, groups);
+    join_the_only_topic(members, largest, groups);
     groups.retain(|group| !group.is_empty());
     for group in groups.iter_mut() {
         group.sort_unstable();
@@ -94,16 +102,29 @@ pub fn adopt(members: &[Member], ties: &Ties, groups: &mut Vec<Vec<usize>>) {
     groups.sort_unstable();
 }
 
-/// Tests often reach code in ways that the graph cannot see. With one topic, there is nothing else for them to test.
-fn give_tests_to_the_only_topic(members: &[Member], groups: &mut [Vec<usize>]) {
+/// Tests, templates and styles reach code in ways that the graph cannot see. With one topic, they must be about that.
+fn join_the_only_topic(members: &[Member], largest: usize, groups: &mut [Vec<usize>]) {
     let is_code = |member: &usize| members[*member].purpose == Purpose::Code && members[*member].impact.is_some();
     let topics: Vec<usize> = (0..groups.len()).filter(|group| groups[*group].iter().any(is_code)).collect();
+    let is_companion = |member: &usize| {
+        let member = &members[*member];
+        member.purpose == Purpose::Test
+            || (member.purpose == Purpose::Code && paths::has_extension(member.path(), &VIEWS))
+    };
     let [topic] = topics[..] else { return };
     for stray in 0..groups.len() {
-        let has_room = groups[topic].len() + groups[stray].len() <= max_group_files(members.len());
-        if has_room && groups[stray].iter().all(|member| members[*member].purpose == Purpose::Test) {
-            let tests = std::mem::take(&mut groups[stray]);
-            groups[topic].extend(tests);
+        let has_room = groups[topic].len() + groups[stray].len() <= largest;
+        if has_room && groups[stray].iter().all(is_companion) {
+            let companions = std::mem::take(&mut groups[stray]);
+            groups[topic].extend(companions);
         }
     }
+}
+
+/// A file outside `group` that gets much the same edit as the code in it.
+fn twin_of(members: &[Member], group: &[usize]) -> Option<usize> {
+    let is_code = |member: &usize| members[*member].purpose == Purpose::Code && members[*member].impact.is_some();
+    let edit = members[group.iter().copied().find(is_code)?].edit;
+    let mut others = (0..members.len()).filter(|other| !group.contains(other)).filter(is_code);
+    others.find(|other| edit.stems.len() >= MIN_STEMS && edit.similarity(members[*other].edit) >= ALIKE)
 }
