@@ -1,5 +1,6 @@
 //! The person's own files: checking a change out, applying a fix, taking that back, and finding a file for their editor.
 
+use crate::store::Journal;
 use std::fs;
 use std::path::{Path, PathBuf};
 
@@ -121,11 +122,13 @@ impl WorkingTree<'_> {
         };
         let branch = format!("pr/{}", pull.number);
         let review = space.review();
-        let earlier_heads: Vec<&str> = review.space.meta.rounds.iter().map(|round| round.head.as_str()).collect();
+        let log = space.journal(&Journal::Log)?;
+        let checkouts = log.iter().filter(|entry| entry.what == Act::CheckedOut.into());
+        let mut earlier_heads: Vec<&str> = checkouts.filter_map(|entry| entry.detail.split(' ').next()).collect();
+        earlier_heads.extend(review.space.meta.rounds.iter().map(|round| round.head.as_str()));
         clone.switch_to(&branch, head, &earlier_heads)?;
-        let what = format!("{} on the branch {branch}", short_sha(head));
-        space.log(Reviewer::Person, Act::CheckedOut, &what)?;
-        Ok(format!("Checked out {what}"))
+        space.log(Reviewer::Person, Act::CheckedOut, &format!("{head} on the branch {branch}"))?;
+        Ok(format!("Checked out {} on the branch {branch}", short_sha(head)))
     }
 
     pub fn take_back(&self, space: &SpaceHandle, applied: &Applied) -> Result<()> {

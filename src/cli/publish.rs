@@ -69,7 +69,11 @@ fn send(app: &App, space: &SpaceHandle, mut plan: Plan, arguments: &Sending) -> 
 
 fn ask(plan: &Plan) -> Result<Consent> {
     for comment in plan.begun().iter().flat_map(|begun| &begun.comments) {
-        console::note(&format!("\n── {}, from your pending review\n{}", terminal::line(&comment.path), comment.body));
+        console::note(&format!(
+            "\n── {}, from your pending review\n{}",
+            terminal::line(&comment.path),
+            crate::redact::mask(&comment.body)
+        ));
     }
     for (item, place) in plan
         .items

@@ -18,9 +18,15 @@ impl Repository {
         if !status.text("look at the working tree", KEEP_WORK)?.is_empty() {
             return Err(Error::new("the working tree has uncommitted changes", KEEP_WORK));
         }
+        if self.git.head_detached().unwrap_or(false) {
+            let holders = git().args(["for-each-ref", "--count=1", "--contains", "HEAD"]);
+            if holders.text("look at the branches", KEEP_WORK)?.is_empty() {
+                return Err(Error::new("no branch holds the commit that is checked out", KEEP_WORK));
+            }
+        }
         if let Ok(tip) = self.git.refname_to_id(&format!("refs/heads/{branch}")) {
             let holds_tip = |commit: &&str| {
-                let commit = git2::Oid::from_str(commit);
+                let commit = self.git.revparse_single(commit).map(|found| found.id());
                 commit.is_ok_and(|commit| commit == tip || self.git.graph_descendant_of(commit, tip).unwrap_or(false))
             };
             if !earlier_heads.iter().chain([&head]).any(holds_tip) {

@@ -70,7 +70,7 @@ fn opening(plan: &Plan, parts: &mut Vec<String>) -> String {
         && !begun.text.is_empty()
         && !parts.contains(&text_key(&begun.text))
     {
-        append(&mut body, "\n", &markdown::own(&begun.text));
+        append(&mut body, "\n", &markdown::own(&crate::redact::mask_certain(&begun.text)));
         parts.push(text_key(&begun.text));
     }
     if plan.states_verdict() {

@@ -118,10 +118,13 @@ impl Publisher<'_> {
         const READ_IT: &str = "Nothing was merged. Open the pull request, and read what is new.";
         space.note_current_head(&pull_request.head)?;
         let stored = space.review().space.meta.round.head.clone();
-        let read = if stored == pull_request.head { reviewed } else { stored.as_str() };
-        if !pull_request.head.starts_with(read) {
-            let now = short_sha(&pull_request.head);
-            return Err(Error::new(format!("you reviewed {}, and the head is {now}", short_sha(read)), READ_IT));
+        let moved =
+            |read: &str| format!("you reviewed {}, and the head is {}", short_sha(read), short_sha(&pull_request.head));
+        if stored != pull_request.head {
+            return Err(Error::new(moved(&stored), READ_IT));
+        }
+        if !stored.starts_with(reviewed) {
+            return Err(Error::new(moved(reviewed), format!("{READ_IT} If you have read it, name it with --head.")));
         }
         space.note_current(&self.targets.snapshot_of(forge, pull, pull_request)?)?;
         if space.review().space.meta.round.has_a_new_base {

@@ -161,6 +161,11 @@ fn checking_out_asks_first_runs_no_hook_and_follows_a_force_push() {
     github.push(&world);
     world.run(&CHECK_OUT).ok();
     assert_eq!(world.git(&["rev-parse", "pr/7"]), world.git(&["rev-parse", "topic"]));
+    // That head was checked out, but never reviewed.
+    world.git(&["switch", "--quiet", "topic"]);
+    world.git(&["commit", "--quiet", "--amend", "--message", "Reworded again"]);
+    github.push(&world);
+    world.run(&CHECK_OUT).ok();
 }
 
 #[test]
@@ -173,8 +178,10 @@ fn checking_out_never_loses_work() {
     world.write("local.cfg", "mine\n");
     world.run(&CHECK_OUT).fails_with(&["local.cfg"]);
     assert_eq!(world.read("local.cfg"), "mine\n");
-    world.git(&["switch", "--quiet", "--create", "pr/7"]);
+    world.git(&["switch", "--quiet", "--detach"]);
     let mine = world.commit("My own", &[("mine.py", "x = 1\n")]);
+    world.run(&CHECK_OUT).fails_with(&["no branch holds"]);
+    world.git(&["switch", "--quiet", "--create", "pr/7"]);
     world.run(&CHECK_OUT).fails_with(&["commits that the pull request never had"]);
     assert_eq!(world.git(&["rev-parse", "pr/7"]), mine);
 }

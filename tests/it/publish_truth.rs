@@ -363,13 +363,13 @@ fn each_key_on_a_published_finding_says_that_github_is_unchanged() {
 }
 
 #[test]
-fn a_published_comment_is_neither_deleted_nor_taken_back_here() {
+fn a_published_comment_is_not_taken_back_here_and_deleting_it_asks_first() {
     let (world, github) = hosted(&[]);
     let mut terminal = Terminal::open(&world, &["open", PULL]);
     terminal.wait_for("not read yet").press("MThanks\r").wait_for("Saved");
     terminal.press("P").wait_for("as reviewer").press("y").wait_for("Published");
     terminal.press("u").wait_for("cannot be taken back here");
-    terminal.press("]d").wait_for(&format!("{UNCHANGED}. Dismissed"));
+    terminal.press("]d").wait_for("Delete the text of my review");
     assert_eq!(visible_body(&github.only_review()), "Thanks");
 }
 

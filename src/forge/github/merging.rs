@@ -1,5 +1,7 @@
 //! Whether and how a pull request may be merged, and merging it.
 
+use std::time::Duration;
+
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -12,6 +14,8 @@ use crate::forge::failure::{Failure, FailureKind};
 use crate::forge::types::MergeRules;
 use crate::git::PullRef;
 use crate::review::{CommitId, MergeMethod};
+
+const MAX_LOOKS: usize = 5;
 
 #[derive(Deserialize)]
 struct MergeStatus {
@@ -65,9 +69,22 @@ impl BranchRule {
 }
 
 impl Client {
+    /// GitHub works it out in the background, once it is first asked.
+    async fn merge_status(&self, pull: &PullRef) -> Result<MergeStatus, Failure> {
+        let mut looks = 0;
+        loop {
+            let status: MergeStatus = self.get(&pull.to_string(), &route(pull, "")).await?;
+            looks += 1;
+            if status.mergeable_state != "unknown" || looks == MAX_LOOKS {
+                return Ok(status);
+            }
+            tokio::time::sleep(Duration::from_secs(1)).await;
+        }
+    }
+
     pub async fn merge_rules(&self, pull: &PullRef) -> Result<MergeRules, Failure> {
         let subject = pull.to_string();
-        let status: MergeStatus = self.get(&subject, &route(pull, "")).await?;
+        let status = self.merge_status(pull).await?;
         let settings: Settings = self.get(&subject, &format!("/repos/{}", pull.repo)).await?;
         let branch = utf8_percent_encode(&status.base.branch, NON_ALPHANUMERIC);
         let rules_route = format!("/repos/{}/rules/branches/{branch}", pull.repo);
@@ -78,7 +95,7 @@ impl Client {
         };
         let mut methods = vec![MergeMethod::Merge, MergeMethod::Squash, MergeMethod::Rebase];
         methods.retain(|method| settings.allows(*method) && rules.iter().all(|rule| rule.allows(*method)));
-        // An administrator's request would go through despite the last three, with no warning.
+        // An administrator's request would go through despite a branch's rules, with no warning.
         let obstacle = match status.mergeable_state.as_str() {
             _ if status.draft => Some("it is a draft"),
             "dirty" => Some("it has conflicts"),

@@ -1,4 +1,4 @@
-//! The comments of a pending review. Only GraphQL can add one, and only it takes a comment on a whole file or a reply.
+//! Making a pending review. Only GraphQL can add a comment to one, and only it takes a comment on a whole file or a reply.
 
 use crate::forge::throttle::pause_asked_for;
 use serde::Deserialize;
@@ -22,8 +22,8 @@ const ADD_REPLY: &str = "mutation($input: AddPullRequestReviewThreadReplyInput!)
 
 /// A review's two names: GraphQL knows it by the second.
 #[derive(Deserialize)]
-pub(super) struct ReviewNames {
-    pub id: ReviewId,
+struct ReviewNames {
+    id: ReviewId,
     #[serde(default)]
     node_id: String,
 }
@@ -38,6 +38,15 @@ fn thread_on_lines(comment: &InlineComment) -> Value {
 }
 
 impl Client {
+    /// Creates `request` without its event, so that only its author sees it. Returns its id.
+    pub async fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<ReviewId, Failure> {
+        // An inline comment's JSON already has GitHub's names, and no nulls, which GitHub refuses.
+        let body = json!({ "commit_id": request.commit_id, "body": request.body, "comments": request.comments });
+        let created: ReviewNames = self.post(&pull.to_string(), &route(pull, "/reviews"), &body).await?;
+        self.add_file_comments_and_replies(&created, request).await?;
+        Ok(created.id)
+    }
+
     pub async fn add_to_pending_review(
         &self,
         pull: &PullRef,
@@ -51,7 +60,7 @@ impl Client {
         self.add_file_comments_and_replies(&review, request).await
     }
 
-    pub(super) async fn add_file_comments_and_replies(
+    async fn add_file_comments_and_replies(
         &self,
         review: &ReviewNames,
         request: &ReviewRequest,

@@ -3,7 +3,6 @@
 use serde_json::json;
 
 use super::client::Client;
-use super::pending::ReviewNames;
 use super::wire::{self, PullFile, User};
 use crate::error::Error;
 use crate::forge::failure::{Failure, FailureKind};
@@ -38,15 +37,6 @@ impl Client {
             Err(failure) if failure.kind == FailureKind::Forbidden => Ok(None),
             answer => answer.map(|user| Some(user.login)),
         }
-    }
-
-    /// Creates `request` without its event, so that only its author sees it. Returns its id.
-    pub async fn create_pending_review(&self, pull: &PullRef, request: &ReviewRequest) -> Result<ReviewId, Failure> {
-        // An inline comment's JSON already has GitHub's names, and no nulls, which GitHub refuses.
-        let body = json!({ "commit_id": request.commit_id, "body": request.body, "comments": request.comments });
-        let created: ReviewNames = self.post(&pull.to_string(), &route(pull, "/reviews"), &body).await?;
-        self.add_file_comments_and_replies(&created, request).await?;
-        Ok(created.id)
     }
 
     pub async fn submit_review(

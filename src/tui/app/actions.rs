@@ -1,6 +1,6 @@
 //! Which part of the screen each key is for.
 
-use super::posts::PostChange;
+use super::jumps::PostChange;
 use super::typing::Purpose;
 use super::writing::About;
 use super::{Effect, Layer, Pane, ReviewScreen};

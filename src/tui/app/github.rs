@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::posts::PostChange;
+use super::jumps::PostChange;
 use super::{Layer, ReviewScreen};
 use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};

@@ -145,14 +145,13 @@ fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
         Page::Journal(journal) if *journal == questions() => {
             &[(Ask, "ask more"), (Down, "scroll"), (NextPane, "next page")]
         }
-        Page::Journal(_)
-        | Page::Overview
-        | Page::Conversation
-        | Page::FailedChecks
-        | Page::Commits
-        | Page::Cohorts
-        | Page::Coverage
-        | Page::Rounds => &[(Down, "scroll"), (NextPane, "next page")],
+        Page::Conversation => {
+            &[(Down, "scroll"), (NextPane, "next page"), (Approve, "approve"), (Merge, "merge"), (Browse, "browser")]
+        }
+        Page::FailedChecks => &[(Down, "scroll"), (NextPane, "next page"), (RerunChecks, "run them again")],
+        Page::Journal(_) | Page::Overview | Page::Commits | Page::Cohorts | Page::Coverage | Page::Rounds => {
+            &[(Down, "scroll"), (NextPane, "next page")]
+        }
         Page::Dispute(Disagreement::Challenge(_)) => {
             &[(FirstIsRight, "confirm the finding"), (SecondIsRight, "dismiss it"), (NextDisagreement, "next")]
         }

@@ -5,7 +5,6 @@ use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
-use super::posts::PostChange;
 use super::{Layer, Pane, ReviewScreen};
 use crate::analysis::{Lens, Place, Related, Relation};
 use crate::app::session::{Command, Lookup};
@@ -26,6 +25,12 @@ pub enum Choice {
     Lens(Lens),
     Commit(Commit),
     Post(OwnPost, PostChange),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum PostChange {
+    Edit,
+    Delete,
 }
 
 impl ReviewScreen {

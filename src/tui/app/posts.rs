@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::ReviewScreen;
-use super::jumps::Choice;
+use super::jumps::{Choice, PostChange};
 use super::writing::{Composer, new_id};
 use crate::app::session::Task;
 use crate::config::{ActionClass, Policy};
@@ -12,12 +12,6 @@ use crate::review::{Comment, CommentPurpose, Decision, PostId, ReviewItem, Threa
 use crate::tui::field::Field;
 use crate::tui::page::Question;
 use crate::tui::picker::Item;
-
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum PostChange {
-    Edit,
-    Delete,
-}
 
 impl ReviewScreen {
     fn own_posts(&self) -> Vec<OwnPost> {

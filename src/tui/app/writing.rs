@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crossterm::event::Event as Input;
 
-use super::posts::PostChange;
+use super::jumps::PostChange;
 use super::{Effect, ReviewScreen, Typing};
 use crate::app::session::{Command, Task};
 use crate::error::Result;
