@@ -40,6 +40,9 @@ def faults(value: Json, schema: Json, is_request: bool, name: str) -> Iterator[s
             yield f"{name} is null"
     elif choices := schema.get("oneOf") or schema.get("anyOf"):
         yield from min((list(faults(value, choice, is_request, name)) for choice in choices), key=len)
+    elif parts := schema.get("allOf"):
+        known = {key: field for part in parts for key, field in resolved(part).get("properties", {}).items()}
+        yield from faults(value, {"properties": known}, is_request, name)
     elif isinstance(value, dict):
         known = schema.get("properties", {})
         yield from (f"{name} lacks {key}" for key in schema.get("required", []) if is_request and key not in value)
