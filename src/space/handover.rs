@@ -6,9 +6,9 @@ use std::time::{Duration, Instant};
 use super::SpaceHandle;
 use crate::analysis::Outline;
 use crate::error::{Error, Result};
-use crate::git::{Hunk, Renames, Snapshot};
+use crate::git::{FileDiff, Line, LineKind, Renames, Snapshot};
 use crate::redact;
-use crate::review::{Act, Actor, AgentAnswer, NodeId, ReviewItem, Reviewer, Side, Space};
+use crate::review::{Act, Actor, AgentAnswer, FileRole, NodeId, ReviewItem, Reviewer, Side, Space};
 use crate::store::{Entry, Journal, Lock, LockKind};
 use crate::text::prefix;
 
@@ -120,7 +120,7 @@ impl SpaceHandle {
     }
 }
 
-/// The hunk nearest to the item, in its own file if that has changed, and the other files that have.
+/// The edit nearest to the item, in its own file if that has changed, and the other files that have.
 fn edits_since(item: &ReviewItem, space: &Space, now: &Snapshot) -> Result<(Vec<String>, Vec<String>)> {
     let written_in = match item {
         ReviewItem::Finding(group) => group.lead().round,
@@ -136,14 +136,26 @@ fn edits_since(item: &ReviewItem, space: &Space, now: &Snapshot) -> Result<(Vec<
     let diff = Outline::of_files(&since).diff(&entry)?;
     let anchor = item.anchor().filter(|anchor| anchor.path == entry.path && anchor.side == Side::Right);
     let line = anchor.map_or(0, |anchor| anchor.start);
-    let distance = |hunk: &&Hunk| hunk.lines.iter().filter_map(|own| Some(own.new?.abs_diff(line))).min();
     let mut edit = vec![entry.path.clone()];
-    if let Some(hunk) = diff.hunks.iter().min_by_key(distance)
-        && crate::paths::role(&entry.path) != crate::review::FileRole::Credentials
-    {
-        let changed = hunk.lines.iter().filter(|line| line.sign() != ' ');
-        let shown = changed.map(|line| format!("{}{}", line.sign(), prefix(diff.content(*line), MAX_LINE_BYTES)));
-        edit.extend(shown.take(MAX_EDIT_LINES));
+    if crate::paths::role(&entry.path) != FileRole::Credentials {
+        for line in nearest_edit(&diff, line).iter().take(MAX_EDIT_LINES) {
+            edit.push(format!("{}{}", line.sign(), prefix(diff.content(*line), MAX_LINE_BYTES)));
+        }
     }
     Ok((edit, entries.into_iter().take(MAX_OTHER_FILES).map(|entry| entry.path).collect()))
+}
+
+/// The run of changed lines that is nearest to line `number` of the new file.
+fn nearest_edit(diff: &FileDiff, number: u32) -> &[Line] {
+    let is_context = |line: &Line| line.kind() == LineKind::Context;
+    let mut edits = Vec::new();
+    let mut last_number = 0;
+    for run in diff.hunks.iter().flat_map(|hunk| hunk.lines.chunk_by(|one, next| is_context(one) == is_context(next))) {
+        let numbers = || run.iter().filter_map(|line| line.new);
+        last_number = numbers().next_back().unwrap_or(last_number);
+        if !is_context(&run[0]) {
+            edits.push((numbers().chain([last_number]).map(|own| own.abs_diff(number)).min(), run));
+        }
+    }
+    edits.into_iter().min_by_key(|(distance, _)| *distance).map_or(&[], |(_, run)| run)
 }

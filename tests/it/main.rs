@@ -2,6 +2,7 @@
 
 mod about;
 mod action;
+mod agent_setup;
 mod agents;
 mod api;
 mod asking;
@@ -29,10 +30,13 @@ mod identity;
 mod import;
 mod inbox;
 mod judge;
+mod jujutsu;
 mod kept_work;
 mod layers;
 mod limits;
+mod live;
 mod llama;
+mod local_changes;
 mod looks;
 mod masking;
 mod mcp;
