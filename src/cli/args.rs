@@ -13,7 +13,7 @@ use crate::review::{Layer, Level, Selection};
 const TARGETS: &str = "\
 TARGET is one of:
   (none)             the current branch against the default branch, uncommitted work included
-  123, #123          that pull request of this clone's GitHub remote
+  123, #123          that pull request of this clone's remote
   owner/repo#123     a pull request, from any folder; its URL works too
   BASE..HEAD         from the merge base of the two to HEAD
   BRANCH, COMMIT     the branch against the default branch; that one commit
@@ -158,7 +158,7 @@ pub enum Command {
         #[command(flatten)]
         change: Change,
     },
-    /// Send the review to GitHub
+    /// Send the review to the pull request
     Publish(Publish),
     /// Approve a pull request, in your own words only
     Approve(OwnReview),

@@ -6,6 +6,7 @@ use std::time::{Duration, Instant};
 
 use super::access::Access;
 use super::api::Forge;
+use super::gitea::Gitea;
 use super::github::{Client, GitHub, Installation};
 use super::gitlab::GitLab;
 use super::hosts::Hosts;
@@ -61,9 +62,7 @@ impl Forges {
                 Box::new(GitHub { client: Client::new(access, throttle)?, runtime })
             }
             ForgeKind::GitLab => Box::new(GitLab::new(Rest::new(access, throttle)?)),
-            ForgeKind::Gitea | ForgeKind::Forgejo => {
-                return Err(super::failure::Failure::unsupported(&access.host, "connect").into());
-            }
+            ForgeKind::Gitea | ForgeKind::Forgejo => Box::new(Gitea::new(Rest::new(access, throttle)?)),
         })
     }
 

@@ -5,6 +5,7 @@ mod api;
 mod connections;
 mod details;
 mod failure;
+mod gitea;
 mod github;
 mod gitlab;
 mod hosts;

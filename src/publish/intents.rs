@@ -63,7 +63,7 @@ pub fn record(space: &SpaceHandle, plan: &Plan, draft: &Draft) -> Result<()> {
 }
 
 pub fn record_not_sent(space: &SpaceHandle, marker: &str) -> Result<()> {
-    space.change(Actor::Quorate, "GitHub does not have the review", |space, _| {
+    space.change(Actor::Quorate, "the forge does not have the review", |space, _| {
         for intent in space.meta.publications.iter_mut().filter(|intent| intent.marker == marker) {
             intent.sent_at = None;
         }

@@ -1,4 +1,4 @@
-//! Triage changes the store and never GitHub. Where GitHub shows the same finding, the person is told so.
+//! Triage changes the store and never the forge. Where that shows the same finding, the person is told so.
 
 use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::marker::{ReviewMarker, comment_names, markers, posted_name};
 use crate::review::{NodeId, Review, ReviewItem, Writable};
 
-/// Whether GitHub has one of these findings, comments or replies, or may have after a lost answer, from this machine or another.
+/// Whether the forge has one of these findings, comments or replies, or may have after a lost answer, from this machine or another.
 pub fn is_any_published<'a>(review: &Review, ids: impl IntoIterator<Item = &'a NodeId>) -> bool {
     let mut ids = ids.into_iter().peekable();
     if ids.peek().is_none() {
@@ -32,7 +32,7 @@ pub fn is_any_published<'a>(review: &Review, ids: impl IntoIterator<Item = &'a N
     ids.any(|id| sent_ids.contains(id) || review.item(id).is_some_and(ReviewItem::is_published) || is_recognised(id))
 }
 
-/// `what` the person did between `before` and `after`, with a warning if GitHub still shows it as it was.
+/// `what` the person did between `before` and `after`, with a warning if the forge still shows it as it was.
 pub fn describe_step(before: &Review, after: &Review, what: &str) -> String {
     let then = &before.space;
     let now = &after.space;
@@ -43,7 +43,7 @@ pub fn describe_step(before: &Review, after: &Review, what: &str) -> String {
     let replies = changed(&then.replies, &now.replies, |then, now| then.state != now.state);
     // The warning comes first, since a narrow screen cuts off the end.
     if is_any_published(after, findings.chain(comments).chain(replies)) {
-        format!("Only here; GitHub is unchanged. {what}")
+        format!("Only here; {} is unchanged. {what}", now.meta.forge.title())
     } else {
         what.to_owned()
     }

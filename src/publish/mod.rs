@@ -12,6 +12,7 @@ mod own_words;
 mod pending;
 mod plan;
 mod polling;
+mod posting;
 mod posts;
 mod publisher;
 mod replying;

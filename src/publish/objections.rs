@@ -51,7 +51,7 @@ impl Objection {
     pub fn note(&self) -> String {
         match self {
             Self::ChangesRequested => "You requested changes, and that stands until you approve.".to_owned(),
-            Self::CiUnknown => "GitHub did not say how CI stands.".to_owned(),
+            Self::CiUnknown => "How CI stands could not be read.".to_owned(),
             Self::CiFails(names) => {
                 let named = names.iter().take(MAX_NAMED_CHECKS);
                 let mut list: Vec<String> = named.map(|name| terminal::fit(name, MAX_NAME_WIDTH)).collect();

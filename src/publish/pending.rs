@@ -23,6 +23,8 @@ pub struct Leftover {
     pub id: ReviewId,
     pub marker: String,
     pub has_all_comments: bool,
+    /// It grows while a request is still adding to it.
+    comment_count: usize,
 }
 
 /// A pending review that the person has begun, or changed, in the browser.
@@ -59,10 +61,14 @@ pub fn find_pending(forge: &dyn Forge, pull: &PullRef, reviews: &[PostedReview])
         comments => comments?,
     };
     let words = digest_of_words(comments.iter().map(|comment| comment.body.as_str()));
+    let leftover = |marker: &str, has_all_comments: bool| {
+        let leftover = Leftover { id, marker: marker.to_owned(), has_all_comments, comment_count: comments.len() };
+        Ok(Some(Pending::Leftover(leftover)))
+    };
     if let Some(name) = lock_name(&pending.body)
         && (comments.is_empty() || name == words)
     {
-        return Ok(Some(Pending::Leftover(Leftover { id, marker: name.to_owned(), has_all_comments: false })));
+        return leftover(name, false);
     }
     // Where a review is not sent atomically, a broken request can leave comments with no body.
     let is_quorates = |text: &str| seal_of(text).is_some() || markers("reply", text).next().is_some();
@@ -70,7 +76,7 @@ pub fn find_pending(forge: &dyn Forge, pull: &PullRef, reviews: &[PostedReview])
         && pending.body.trim().is_empty()
         && comments.iter().all(|comment| is_quorates(&comment.body))
     {
-        return Ok(Some(Pending::Leftover(Leftover { id, marker: String::new(), has_all_comments: false })));
+        return leftover("", false);
     }
     let mut text = without_markers(&pending.body);
     let mut marker = None;
@@ -80,7 +86,7 @@ pub fn find_pending(forge: &dyn Forge, pull: &PullRef, reviews: &[PostedReview])
         if parsed.body == digest_of_words([body]) {
             let has_all_comments = parsed.comments == words;
             if has_all_comments || comments.iter().all(|comment| seal_of(&comment.body).is_some()) {
-                return Ok(Some(Pending::Leftover(Leftover { id, marker: name.to_owned(), has_all_comments })));
+                return leftover(name, has_all_comments);
             }
             text.clear();
         }

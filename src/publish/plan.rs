@@ -64,7 +64,7 @@ impl Destination {
 /// The lines that can take a comment, by path.
 pub struct Patches {
     pub reviewed: HashMap<String, Patch>,
-    /// GitHub's for the head, if that has moved on.
+    /// The forge's for the head, if that has moved on.
     pub current: Option<HashMap<String, Patch>>,
 }
 
@@ -126,7 +126,7 @@ pub struct Plan {
     pub(super) options: PlanOptions,
     destination: Destination,
     pub event: Event,
-    /// The events that GitHub and the rules allow here.
+    /// The events that the forge and the rules allow here.
     pub events: Vec<Event>,
     pub items: Vec<Item>,
     /// `None` if there is no walkthrough to offer.
@@ -161,7 +161,7 @@ impl Plan {
         }
         if destination.is_own {
             events = vec![Event::Comment];
-            notes.push("This is your own pull request, so GitHub takes only a comment.".to_owned());
+            notes.push(format!("This is your own pull request, so {} takes only a comment.", meta.forge.title()));
         }
         for (refused, why) in &destination.refused_events {
             if events.contains(refused) {
@@ -360,7 +360,7 @@ impl Plan {
         let meta = &self.review.space.meta;
         let from_here = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
         let on_forge = &self.destination.already_posted.reviews;
-        // GitHub knows of other machines and of dismissals, but may not list the very latest review yet.
+        // The forge knows of other machines and of dismissals, but may not list the very latest review yet.
         let is_listed = on_forge.len() >= self.reviews_before();
         let last = if is_listed { on_forge.last().cloned() } else { from_here.map(EarlierReview::from) };
         let repeats = last.is_some_and(|last| {
@@ -381,7 +381,7 @@ impl Plan {
         has_new_words || lifts_request || !(repeats || says_nothing)
     }
 
-    /// Whether sending would change anything on GitHub.
+    /// Whether sending would change anything on the forge.
     pub(super) fn has_work(&self) -> bool {
         self.has_news() || self.leftover().is_some()
     }
@@ -509,6 +509,15 @@ fn place(subject: &ReviewItem, patches: &Patches, abilities: Abilities) -> Resul
     }
     if !abilities.has_ranges {
         placement.narrow_to_last_line();
+    }
+    if !abilities.comments_on_older_heads
+        && let Some(current) = &patches.current
+    {
+        let same_place = Anchor { start: placement.start, end: placement.end, ..anchor };
+        let now = current.get(anchor.path).and_then(|patch| patch.place(&same_place));
+        if now.is_none_or(|now| now.lines != placement.lines) {
+            return Err("its lines have moved since");
+        }
     }
     placement.takes_suggestion &= abilities.has_suggestions;
     Ok(placement)

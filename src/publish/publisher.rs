@@ -26,7 +26,7 @@ pub enum Published {
     Sent {
         url: String,
     },
-    /// After GitHub refused an anchor. `deferred` findings did not fit in the body.
+    /// After the forge refused an anchor. `deferred` findings did not fit in the body.
     SentInTheBody {
         url: String,
         deferred: usize,
@@ -41,13 +41,13 @@ impl std::fmt::Display for Published {
         match self {
             Self::Sent { url } => write!(formatter, "Published {url}"),
             Self::SentInTheBody { url, deferred: 0 } => {
-                write!(formatter, "Published {url} (GitHub refused an anchor, so all is in the body)")
+                write!(formatter, "Published {url} (an anchor was refused, so all is in the body)")
             }
             Self::SentInTheBody { url, deferred } => {
                 let rest = crate::text::count(*deferred, "more finding");
                 write!(
                     formatter,
-                    "Published {url} (GitHub refused an anchor, and the body is full: publish again for {rest})"
+                    "Published {url} (an anchor was refused, and the body is full: publish again for {rest})"
                 )
             }
             Self::NothingNew => formatter.write_str("Nothing new to publish; nothing was sent"),
@@ -213,16 +213,12 @@ impl Publisher<'_> {
                 plan.move_all_to_body();
             }
             let attempt = Attempt { forge: forge.as_ref(), pull, plan: &plan, draft: plan.draft() };
-            let delivery = match plan.begun() {
-                Some(begun) => attempt.take_up(begun, space)?,
-                None => attempt.send(space)?,
-            };
-            match delivery {
+            match attempt.send(space)? {
                 Delivery::Submitted(posted) if is_all_in_body => {
                     return Ok(Published::SentInTheBody { url: posted.url, deferred: attempt.draft.deferred });
                 }
                 Delivery::Submitted(posted) => return Ok(Published::Sent { url: posted.url }),
-                Delivery::Superseded => std::thread::sleep(polling::POLL_INTERVAL),
+                Delivery::Superseded => polling::pause_before_next_attempt(),
                 Delivery::Failed(failure) if failure.kind == FailureKind::BadAnchor && !is_all_in_body => {
                     is_all_in_body = true;
                 }
@@ -231,12 +227,12 @@ impl Publisher<'_> {
         }
         Err(Error::new(
             format!("another pending review of yours on {pull} is in the way"),
-            "Nothing was sent. Let any other publish end, or submit or discard it on GitHub, then publish again.",
+            "Nothing was sent. Let any other publish end, or submit or discard it in the browser, then publish again.",
         ))
     }
 }
 
-/// The reviewed diff of each file that has a finding or a comment. GitHub's hunks hold at least these lines.
+/// The reviewed diff of each file that has a finding or a comment. The forge's hunks hold at least these lines.
 fn local_patches(repository: &Snapshot, review: &Review) -> Result<HashMap<String, Patch>> {
     let outline =
         Outline::load(&repository.between(&review.space.meta.round.base, &review.space.meta.round.head), Vec::new())?;

@@ -159,6 +159,15 @@ impl Outgoing<'_> {
         if poll(time_in_flight(self.reply.sent_at), || self.first_copy())?.is_some() {
             return Ok(());
         }
+        // Where a reply is a review, one that was cut off has left a pending review, which would be in its way.
+        if !self.forge.abilities().stages_reviews
+            && let Some(leftover) = find_leftover(self.forge, self.pull, &self.forge.reviews(self.pull)?)?
+        {
+            delete_leftover(self.forge, self.pull, &leftover, false)?;
+            if self.first_copy()?.is_some() {
+                return Ok(());
+            }
+        }
         self.note_attempt(true)?;
         let failure = match self.forge.reply(self.pull, self.reply.thread, &self.body()) {
             Ok(id) => return self.take_back_if_second(id),

@@ -31,7 +31,7 @@ fn copies(comments: &[ReviewComment]) -> Vec<CommentId> {
 
 impl Attempt<'_> {
     /// An error leaves the stored intent open, for the next publish to settle.
-    pub fn take_up(&self, begun: &BegunReview, space: &SpaceHandle) -> Result<Delivery> {
+    pub(super) fn take_up(&self, begun: &BegunReview, space: &SpaceHandle) -> Result<Delivery> {
         intents::record(space, self.plan, &self.draft)?;
         let added = self.add_what_is_missing(begun);
         let delivery = match (self.pending_as_shown(begun)?, added) {

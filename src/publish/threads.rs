@@ -6,7 +6,6 @@ use std::sync::Arc;
 use super::publisher::Publisher;
 use crate::config::{ActionClass, Consent};
 use crate::error::{Error, Result};
-use crate::forge::Forge;
 use crate::git::PullRef;
 use crate::review::{Act, Actor, Conversation, NodeId, Reply, ReplyState, ThreadId};
 use crate::space::SpaceHandle;
@@ -78,7 +77,10 @@ impl Publisher<'_> {
             }
             let key = space.review().space.conversation.thread(thread).and_then(|thread| thread.key.clone());
             let key = key.ok_or_else(|| {
-                Error::new("GitHub has not said how that thread stands", "Open the review again, with a token.")
+                Error::new(
+                    format!("{} has not said how that thread stands", forge.kind().title()),
+                    "Open the review again, with a token.",
+                )
             })?;
             forge.set_resolved(&key, is_resolved)?;
             space.log(Actor::account(identity.person()), what, &format!("{thread}, as {}", identity.poster()))

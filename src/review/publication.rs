@@ -4,7 +4,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{CommitId, NodeId, ReviewId, Reviewer, parse_leniently};
 
-/// What a published review does on GitHub.
+/// What a published review does on the forge.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "SCREAMING_SNAKE_CASE")]
 #[derive(strum::Display, strum::IntoStaticStr, strum::VariantArray)]
@@ -27,7 +27,7 @@ pub enum MergeMethod {
 
 parse_leniently!(MergeMethod, "method");
 
-/// One review sent to GitHub, recorded before it is sent.
+/// One review sent to the forge, recorded before it is sent.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Publication {
     /// Hidden in the review's body, so that it can be found again after a lost answer.
@@ -38,9 +38,9 @@ pub struct Publication {
     /// Who pressed publish.
     #[serde(default)]
     pub person: String,
-    /// In seconds since 1970. Absent once GitHub is known not to have the review.
+    /// In seconds since 1970. Absent once the forge is known not to have the review.
     pub sent_at: Option<i64>,
-    /// These two are absent until GitHub is known to have it.
+    /// These two are absent until the forge is known to have it.
     pub url: Option<String>,
     pub id: Option<ReviewId>,
     /// Of its comments, where they were sealed. They tell what this attempt has added to the person's pending review.

@@ -8,8 +8,8 @@ use serde::{Deserialize, Serialize};
 use super::answer::{AgentAnswer, Handover};
 use super::space_id::SpaceId;
 use super::{
-    Audit, Change, ChangedFile, Comment, Conversation, Gates, Level, Node, NodeId, Parts, Publication, PublishRequest,
-    Reply, ReviewId, Reviewer, Round, RoundState, SimilarDismissals, SyncedMarks, Verification,
+    Audit, Change, ChangedFile, Comment, Conversation, ForgeKind, Gates, Level, Node, NodeId, Parts, Publication,
+    PublishRequest, Reply, ReviewId, Reviewer, Round, RoundState, SimilarDismissals, SyncedMarks, Verification,
 };
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
@@ -29,6 +29,8 @@ pub enum SpaceStatus {
 pub struct Meta {
     /// The target's name, such as `acme/shop#482`.
     pub label: String,
+    /// Where its pull request is.
+    pub forge: ForgeKind,
     /// Whose memory of dismissals applies.
     pub repository: String,
     pub title: String,

@@ -1,7 +1,7 @@
 //! The pages that the pager can show.
 
 use crate::app::session::Task;
-use crate::review::{Disagreement, NodeId, ThreadId};
+use crate::review::{Disagreement, ForgeKind, NodeId, ThreadId};
 use crate::store::Journal;
 use crate::workflows::{Permission, Workflow};
 
@@ -41,7 +41,7 @@ pub enum Page {
 }
 
 impl Page {
-    pub fn title(&self) -> String {
+    pub fn title(&self, forge: ForgeKind) -> String {
         match self {
             Self::Help => "Keys".to_owned(),
             Self::Overview => "Overview".to_owned(),
@@ -51,7 +51,7 @@ impl Page {
             Self::Thread(_) => "Thread".to_owned(),
             Self::Record => "Record".to_owned(),
             Self::Question(Question::Workflow(..) | Question::Task(Task::CheckOut(_))) => "Consent".to_owned(),
-            Self::Question(_) => "To GitHub".to_owned(),
+            Self::Question(_) => format!("To {}", forge.title()),
             Self::Cohorts => "Cohorts".to_owned(),
             Self::Coverage => "Read by".to_owned(),
             Self::Rounds => "Since I looked".to_owned(),

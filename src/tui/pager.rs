@@ -10,6 +10,7 @@ use super::page::Page;
 use super::pages::Sources;
 use super::{pages, widgets};
 use crate::pipeline::questions;
+use crate::review::ForgeKind;
 
 use crate::store::{Entry as JournalEntry, Journal};
 
@@ -22,11 +23,20 @@ pub struct Pager {
     /// The area for which `lines` were made; `None` when they must be made again.
     laid_out_for: Option<Rect>,
     top: usize,
+    forge: ForgeKind,
 }
 
 impl Pager {
     pub fn new(page: Page) -> Self {
-        Self { page, entries: Vec::new(), tabs: Vec::new(), lines: Vec::new(), laid_out_for: None, top: 0 }
+        Self {
+            page,
+            entries: Vec::new(),
+            tabs: Vec::new(),
+            lines: Vec::new(),
+            laid_out_for: None,
+            top: 0,
+            forge: ForgeKind::default(),
+        }
     }
 
     /// The row of tabs, and the text.
@@ -57,6 +67,7 @@ impl Pager {
 
     pub fn lay_out(&mut self, area: Rect, sources: &Sources) {
         if self.laid_out_for.replace(area) != Some(area) {
+            self.forge = sources.review.map(|review| review.space.meta.forge).unwrap_or_default();
             self.tabs = sources.review.map(pages::tabs).unwrap_or_default();
             if !self.tabs.contains(&self.page) {
                 self.tabs.clear();
@@ -89,7 +100,7 @@ impl Pager {
 
     pub fn draw(&self, buffer: &mut Buffer, area: Rect, colors: &Colors) {
         let [tabs, text] = self.areas(area);
-        let title = self.page.title();
+        let title = self.page.title(self.forge);
         let below = self.lines.len().saturating_sub(self.top + usize::from(text.height));
         widgets::frame(
             buffer,
@@ -99,7 +110,8 @@ impl Pager {
             colors,
         );
         let tab = |page: &Page| {
-            let name = if let Page::Journal(Journal::Stream(name)) = page { name.clone() } else { page.title() };
+            let name =
+                if let Page::Journal(Journal::Stream(name)) = page { name.clone() } else { page.title(self.forge) };
             Span::styled(
                 format!(" {name} "),
                 if *page == self.page { colors.accent.badge() } else { colors.muted.fg() },

@@ -24,6 +24,7 @@ mod file_formats;
 mod finishing;
 mod fixes;
 mod fixing;
+mod forges;
 mod git_states;
 mod history;
 mod identity;

@@ -185,6 +185,9 @@ pub fn describe(space: &mut Space, opened: &Opened) {
         _ => {}
     }
     space.meta.label.clone_from(&opened.label);
+    if let Some(forge) = opened.forge {
+        space.meta.forge = forge;
+    }
     space.meta.part = opened.snapshot.pathspecs.to_vec();
     space.meta.repository.clone_from(&opened.repository);
     space.meta.title = redact::mask(&opened.title).into_owned();

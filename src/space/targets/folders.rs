@@ -26,6 +26,7 @@ impl Targets<'_> {
             source: Source::Local(LocalTarget::Project(folder.clone())),
             workdir: Some(folder),
             is_stored: false,
+            forge: None,
             sightings: Vec::new(),
         })
     }

@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::forge::{CodeLink, Forge, Forges, PullRequest};
 use crate::git::{Entry, Fetch, Head, LocalTarget, PullRef, Renames, RepoRef, Repository, Snapshot, Target};
 use crate::home::create_private_folder;
-use crate::review::SpaceId;
+use crate::review::{ForgeKind, SpaceId};
 use crate::text::{digest, short_sha};
 
 const MAX_FILES: usize = 100_000;
@@ -42,6 +42,8 @@ pub struct Opened {
     pub workdir: Option<PathBuf>,
     /// It is the stored round, and the forge has not said whether that is still the head.
     pub is_stored: bool,
+    /// Present for a pull request that has just been fetched.
+    pub forge: Option<ForgeKind>,
     /// What lets a local review follow its work. It is kept when the review starts.
     pub sightings: Vec<Sighting>,
 }
@@ -220,6 +222,7 @@ impl Targets<'_> {
             source: Source::Local(target.clone()),
             workdir: if change.follows_files { repository.workdir().map(PathBuf::from) } else { None },
             is_stored: false,
+            forge: None,
         })
     }
 
@@ -253,6 +256,7 @@ impl Targets<'_> {
             source: Source::Pull(pull),
             workdir: None,
             is_stored: true,
+            forge: None,
             sightings: Vec::new(),
         })
     }
@@ -309,6 +313,7 @@ impl Targets<'_> {
             source: Source::Pull(pull.clone()),
             workdir: None,
             is_stored: false,
+            forge: Some(forge.kind()),
             sightings: Vec::new(),
         })
     }

@@ -25,6 +25,7 @@ impl Targets<'_> {
                     // Nothing is published from it.
                     source: Source::Local(part),
                     is_stored: false,
+                    forge: None,
                     ..pull
                 })
             }

@@ -134,7 +134,7 @@ impl Inbox {
         let details = [
             (waiting > 0).then(|| format!("{waiting} in the queue")),
             (state.spent > 0).then(|| Usage { input_tokens: state.spent, ..Usage::default() }.to_string()),
-            if state.is_fetching { Some(format!("{} asking GitHub", spinner(self.refreshed))) } else { age },
+            if state.is_fetching { Some(format!("{} refreshing", spinner(self.refreshed))) } else { age },
         ];
         let details = details.into_iter().flatten().collect::<Vec<_>>().join(" · ") + " ";
         spread(
@@ -231,6 +231,8 @@ impl Inbox {
             right.extend([Span::raw(" "), news]);
         }
         match &row.listed {
+            // Not every forge lists sizes.
+            Some(listed) if listed.files == 0 => right.push(Span::raw(" ".repeat(14))),
             Some(listed) => right.extend([
                 Span::styled(format!(" {:>6}", format!("+{}", listed.added)), colors.good.fg()),
                 Span::styled(format!(" {:<6}", format!("-{}", listed.removed)), colors.danger.fg()),

@@ -54,7 +54,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: u
         (Page::Commits, _) => pull::commits(out, commits),
         (Page::Journal(_), _) => journal(out, entries),
         (Page::Request(json), _) => {
-            out.heading("Nothing was sent. For a pull request, this is what would go to GitHub:");
+            out.heading("Nothing was sent. For a pull request, this is what would go out:");
             out.prose(json);
         }
         (Page::Question(Question::Workflow(_, permissions)), _) => record::questions(out, permissions),

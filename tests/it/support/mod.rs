@@ -1,7 +1,11 @@
 //! A scratch world for the real binary: real git, a real store, and fakes on loopback for outside services only.
 
+#[cfg(unix)]
+pub mod gitea;
 pub mod github;
+pub mod hosted;
 pub mod model;
+pub mod proxy;
 pub mod pty;
 
 use std::path::{Path, PathBuf};
