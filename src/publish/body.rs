@@ -1,11 +1,11 @@
 //! A plan as Markdown, within GitHub's limits.
 
-use super::own_words::{part_key, text_key};
+use super::item::{Item, part_key, text_key};
 use std::fmt::Write;
 
 use super::finding_text::{MAX_PROSE_BYTES, MAX_TITLE_BYTES, SIGNATURE, render_within};
-use super::marker::{ReviewMarker, digest_of_words, headline, marker_comment, names_of, without_markers};
-use super::plan::{Item, Plan};
+use super::marker::{ReviewMarker, digest_of_words, headline, marker_comment, names_of};
+use super::plan::Plan;
 use crate::forge::{FileComment, InlineComment, ReviewRequest};
 use crate::review::{NodeId, Word};
 use crate::text::{count, digest, markdown, short_sha};
@@ -100,8 +100,6 @@ fn draft(plan: &Plan) -> Draft {
     let mut body_parts = Vec::new();
     let mut body = opening(plan, &mut body_parts);
     let in_opening = body_parts.clone();
-    // If the person has edited a body of Quorate's in the browser, it may hold some items already.
-    let edited_body = plan.begun().filter(|begun| begun.marker.is_some()).map_or("", |begun| &begun.text);
     let needs_seals = plan.needs_seals();
     let mut request = ReviewRequest::new(head.clone(), plan.event, String::new());
     let mut nodes = Vec::new();
@@ -109,11 +107,7 @@ fn draft(plan: &Plan) -> Draft {
     let mut marker_bytes = 0;
     let mut deferred = 0;
     for item in &plan.items {
-        let is_there = item.is_in_pending_review
-            || item.is_replaced(&in_opening)
-            || (!edited_body.is_empty()
-                && item.inline_place().is_none()
-                && edited_body.contains(&without_markers(&item.text)));
+        let is_there = item.is_in_pending_review || item.is_replaced(&in_opening);
         if !item.is_on && !is_there {
             continue;
         }

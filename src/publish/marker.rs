@@ -9,7 +9,7 @@ use crate::review::{Comment, Node, Outcome, ReviewItem, Word};
 use crate::text::digest;
 
 const OPENING: &str = "<!-- quorate:";
-const DIGEST_LENGTH: usize = 12;
+pub const DIGEST_LENGTH: usize = 12;
 
 /// `kind` is a short word, such as `review`, `finding` or `reply`.
 pub fn marker_comment(kind: &str, name: &str) -> String {

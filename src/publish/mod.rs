@@ -2,9 +2,11 @@
 
 mod already_posted;
 mod body;
+mod destination;
 mod finding_text;
 mod finishing;
 mod intents;
+mod item;
 mod local_only;
 mod marker;
 mod objections;
@@ -21,8 +23,9 @@ mod taking_up;
 mod threads;
 
 pub use finishing::MergePlan;
+pub use item::Item;
 pub use local_only::{describe_step, is_any_published};
 pub use marker::without_markers;
-pub use plan::{Item, Plan, PlanOptions};
+pub use plan::{Plan, PlanOptions};
 pub use posts::OwnPost;
 pub use publisher::{Published, Publisher};

@@ -2,37 +2,12 @@
 
 use std::sync::Arc;
 
-use super::marker::{headline, without_markers};
-use super::plan::{Item, Plan};
+use super::item::{Item, replaced_parts};
+use super::marker::{DIGEST_LENGTH, without_markers};
+use super::plan::{CHOOSE_APPROVE, Plan};
 use crate::error::{Error, Result};
-use crate::review::{Comment, CommentPurpose, Event, NodeId, Outcome, Review, ReviewItem, Word};
-use crate::text::{digest, markdown, short_sha};
-
-const KEY_LENGTH: usize = 12;
-
-/// Names a finding or a comment with its present words, so that a rewritten body stops standing for it once they change.
-pub fn part_key(item: &ReviewItem) -> String {
-    digest(KEY_LENGTH, [&item.id().0, item.title(), item.body()])
-}
-
-pub fn text_key(text: &str) -> String {
-    digest(KEY_LENGTH, [text])
-}
-
-/// The parts that a rewritten body stands for. `None` for anything else.
-pub fn replaced_parts(item: &ReviewItem) -> Option<&[String]> {
-    match &item.comment()?.purpose {
-        CommentPurpose::Body { replaces } => Some(replaces),
-        CommentPurpose::Remark | CommentPurpose::Edit { .. } => None,
-    }
-}
-
-/// Whether it is a rewritten body that still gives a verdict which no longer holds.
-pub fn gives_old_verdict(item: &ReviewItem, review: &Review) -> bool {
-    let current = format!("{} for {}", headline(review.verdict.outcome), short_sha(&review.space.meta.round.head));
-    let rest = item.body().replace(&current, "");
-    replaced_parts(item).is_some() && Outcome::ALL.iter().any(|outcome| rest.contains(&headline(*outcome)))
-}
+use crate::review::{Comment, CommentPurpose, Event, NodeId, ReviewItem, Word};
+use crate::text::{digest, markdown};
 
 impl Plan {
     /// The text that the person has written in place of the body.
@@ -83,7 +58,7 @@ impl Plan {
         for item in self.items.iter_mut().filter(|item| item.subject.group().is_some()) {
             item.is_on = false;
         }
-        self.notes.retain(|note| note != super::plan::CHOOSE_APPROVE);
+        self.notes.retain(|note| note != CHOOSE_APPROVE);
         if !self.events.contains(&event) {
             self.event = Event::Comment;
             return Err(Error::new(format!("{event} is not possible here"), self.notes.join(" ")));
@@ -103,6 +78,6 @@ impl Plan {
 
     /// What the review's marker calls the message. The same command, run again, gives the same name.
     pub(super) fn message_name(&self) -> Option<String> {
-        Some(digest(KEY_LENGTH, [self.review.space.meta.round.head.as_str(), self.message.as_ref()?]))
+        Some(digest(DIGEST_LENGTH, [self.review.space.meta.round.head.as_str(), self.message.as_ref()?]))
     }
 }

@@ -1,17 +1,18 @@
 //! What a publish would send, and the switches that the person has over it.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashSet;
 use std::sync::Arc;
 
-use super::already_posted::{AlreadyPosted, EarlierReview, marker_of};
+use super::already_posted::{EarlierReview, marker_of};
+use super::destination::{Destination, Patches};
 use super::finding_text;
-use super::marker::{markers, names_of, seal_of, sealed};
+use super::item::{Item, gives_old_verdict, plan_item};
+use super::marker::seal_of;
 use super::objections::Objection;
-use super::own_words::{gives_old_verdict, part_key};
 use super::pending::{BegunReview, Leftover};
-use crate::forge::{Abilities, Identity, Patch, Placement, PostedReview, ReviewComment};
+use crate::forge::{Identity, PostedReview, ReviewComment};
 use crate::git::PullRef;
-use crate::review::{Anchor, Comment, Event, Group, Outcome, Review, ReviewItem, Selection, Status, Word};
+use crate::review::{Event, Outcome, Review, ReviewItem, Selection, Word};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
@@ -22,102 +23,6 @@ pub const CHOOSE_APPROVE: &str = "The verdict is Ship, but it approves only if y
 pub struct PlanOptions {
     pub selection: Selection,
     pub approve_on_ship: bool,
-}
-
-/// The pull request that a plan is for, as it was when the plan was made.
-#[derive(Debug, Clone)]
-pub struct Destination {
-    pub abilities: Abilities,
-    pub pull: Option<PullRef>,
-    pub identity: Identity,
-    pub already_posted: AlreadyPosted,
-    pub is_own: bool,
-    pub is_closed: bool,
-    pub objections: Vec<Objection>,
-    pub refused_events: Vec<(Event, String)>,
-    pub leftover: Option<Leftover>,
-    /// Without the comments in `added_earlier`.
-    pub begun: Option<BegunReview>,
-    /// What an unfinished publish from this store has added to that review.
-    pub added_earlier: Vec<ReviewComment>,
-}
-
-impl Destination {
-    /// For a local change, which has no pull request.
-    pub fn preview() -> Self {
-        Self {
-            abilities: Abilities::ALL,
-            pull: None,
-            identity: Identity::default(),
-            already_posted: AlreadyPosted::default(),
-            is_own: false,
-            is_closed: false,
-            objections: Vec::new(),
-            refused_events: Vec::new(),
-            leftover: None,
-            begun: None,
-            added_earlier: Vec::new(),
-        }
-    }
-}
-
-/// The lines that can take a comment, by path.
-pub struct Patches {
-    pub reviewed: HashMap<String, Patch>,
-    /// The forge's for the head, if that has moved on.
-    pub current: Option<HashMap<String, Patch>>,
-}
-
-/// One finding or comment that could be sent.
-#[derive(Debug, Clone)]
-pub struct Item {
-    pub subject: ReviewItem,
-    pub is_on: bool,
-    /// `None` puts it in the review's body, unless it `is_on_file`.
-    pub placement: Option<Placement>,
-    pub is_on_file: bool,
-    /// The person's pending review has it already, so it goes with that whatever its switch says.
-    pub is_in_pending_review: bool,
-    /// Why it is not where, or not as, one would expect.
-    pub note: Option<&'static str>,
-    /// Who has made the same point on the pull request.
-    pub said_by: Option<String>,
-    /// Markdown, exactly as it will be sent.
-    pub text: String,
-}
-
-impl Item {
-    /// The file and lines that it will be attached to.
-    pub fn inline_place(&self) -> Option<String> {
-        let path = self.subject.path()?;
-        if self.is_on_file {
-            return Some(path.to_owned());
-        }
-        let placement = self.placement.as_ref()?;
-        Some(Anchor { path, side: placement.side, start: placement.start, end: placement.end }.to_string())
-    }
-
-    /// Its text with a seal, if it is not in the body.
-    pub(super) fn sealed_text(&self) -> Option<String> {
-        Some(sealed(&self.text, &self.inline_place()?))
-    }
-
-    /// Whether a rewritten body with these parts stands for it.
-    pub fn is_replaced(&self, replaced: &[String]) -> bool {
-        !replaced.is_empty() && replaced.contains(&part_key(&self.subject))
-    }
-
-    fn is_among(&self, begun: &BegunReview, head: &str) -> bool {
-        let Some(sealed) = self.sealed_text() else { return false };
-        let names = names_of(&self.subject, head);
-        // The same words alone could be the person's, about other lines.
-        let was_put_there = begun.marker.as_ref().is_some_and(|marker| marker.names.contains(&names[0]));
-        begun.comments.iter().any(|comment| {
-            seal_of(&comment.body).is_some_and(|seal| Some(seal) == seal_of(&sealed))
-                || markers("finding", &comment.body).any(|name| name == names[0])
-                || (was_put_there && comment.body.trim() == self.text.trim())
-        })
-    }
 }
 
 #[derive(Debug, Clone)]
@@ -215,7 +120,7 @@ impl Plan {
         remaining.sort_by_key(|item| item.comment().is_none());
         let mut items: Vec<Item> = remaining
             .into_iter()
-            .map(|subject| item(subject, &review, &destination, patches, options.selection, &mut inline_left))
+            .map(|subject| plan_item(subject, &review, &destination, patches, options.selection, &mut inline_left))
             .collect();
         items.retain(|item| {
             let Some(sealed) = item.sealed_text() else { return true };
@@ -369,9 +274,10 @@ impl Plan {
                 // An approval is of one commit, so that of a new head is news.
                 && (last.head == meta.round.head || self.event != Event::Approve)
         });
-        // A request for changes from the browser is not among those reviews.
+        // A request for changes from the browser is not among those reviews. An app's approval does not lift it.
         let lifts_request = self.event == Event::Approve
             && is_listed
+            && self.identity().person == self.identity().poster
             && self.destination.objections.contains(&Objection::ChangesRequested);
         let has_new_message =
             self.message_name().is_some_and(|name| !self.destination.already_posted.named.contains(&name));
@@ -425,100 +331,4 @@ impl Plan {
             item.text = finding_text::render(&item.subject, None);
         }
     }
-}
-
-fn item(
-    subject: &ReviewItem,
-    review: &Review,
-    destination: &Destination,
-    patches: &Patches,
-    selection: Selection,
-    inline_left: &mut usize,
-) -> Item {
-    let is_wanted = subject.group().is_none_or(|group| is_selected(group, selection));
-    let said_by = destination.already_posted.said_by.get(subject.id()).cloned();
-    let is_on = is_wanted && said_by.is_none() && !gives_old_verdict(subject, review);
-    let is_on_file =
-        destination.abilities.has_file_comments && *inline_left > 0 && is_file_comment(subject, review, patches);
-    let (placement, note) = match place(subject, patches, destination.abilities) {
-        _ if is_on_file => {
-            *inline_left -= usize::from(is_on);
-            (None, None)
-        }
-        Ok(_) if *inline_left == 0 => (None, Some("past the limit on inline comments")),
-        Ok(placement) => {
-            *inline_left -= usize::from(is_on);
-            let note = placement.is_narrowed.then_some("narrowed to the lines in the diff");
-            (Some(placement), note)
-        }
-        Err(why) => (None, Some(why)),
-    };
-    let note = if subject.is_refuted() { Some("refuted by a peer") } else { note };
-
-    let text = if is_on_file {
-        finding_text::render_on_file(subject)
-    } else {
-        finding_text::render(subject, placement.as_ref())
-    };
-    let mut item = Item {
-        text,
-        subject: subject.clone(),
-        is_on,
-        placement,
-        is_on_file,
-        is_in_pending_review: false,
-        note,
-        said_by,
-    };
-    item.is_in_pending_review =
-        destination.begun.as_ref().is_some_and(|begun| item.is_among(begun, &review.space.meta.round.head));
-    item
-}
-
-/// Whether it is the person's comment on a whole file that the pull request still changes.
-fn is_file_comment(subject: &ReviewItem, review: &Review, patches: &Patches) -> bool {
-    let Some(Comment { path: Some(path), lines: None, .. }) = subject.comment() else { return false };
-    review.space.change.file(path).is_some()
-        && patches.current.as_ref().is_none_or(|current| current.contains_key(path))
-}
-
-fn is_selected(group: &Group, selection: Selection) -> bool {
-    let lead = group.lead();
-    // The publisher's own check of the peer rule, whatever the status says.
-    let has_peer = group.confirmed_by().iter().any(|by| by.is_peer_of(&lead.reviewer));
-    let is_wanted = match selection {
-        Selection::Consensus => group.status == Status::ConsensusReady && has_peer,
-        Selection::AllOpen => !group.refuted,
-    };
-    is_wanted && lead.fixed_by.is_none()
-}
-
-fn place(subject: &ReviewItem, patches: &Patches, abilities: Abilities) -> Result<Placement, &'static str> {
-    let anchor = subject.anchor().ok_or("not on a line")?;
-    if subject.is_minor() {
-        return Err("minor");
-    }
-    let mut placement =
-        patches.reviewed.get(anchor.path).and_then(|patch| patch.place(&anchor)).ok_or("outside the diff")?;
-    // GitHub carries a comment along with its lines, and hides it as outdated if they are gone.
-    let is_gone = |current: &HashMap<String, Patch>| {
-        !current.get(anchor.path).is_some_and(|patch| patch.holds(placement.side, &placement.lines))
-    };
-    if subject.is_outdated() || patches.current.as_ref().is_some_and(is_gone) {
-        return Err("its lines have changed since");
-    }
-    if !abilities.has_ranges {
-        placement.narrow_to_last_line();
-    }
-    if !abilities.comments_on_older_heads
-        && let Some(current) = &patches.current
-    {
-        let same_place = Anchor { start: placement.start, end: placement.end, ..anchor };
-        let now = current.get(anchor.path).and_then(|patch| patch.place(&same_place));
-        if now.is_none_or(|now| now.lines != placement.lines) {
-            return Err("its lines have moved since");
-        }
-    }
-    placement.takes_suggestion &= abilities.has_suggestions;
-    Ok(placement)
 }

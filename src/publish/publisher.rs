@@ -5,8 +5,9 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use super::already_posted::AlreadyPosted;
+use super::destination::{Destination, Patches};
 use super::objections::Objection;
-use super::plan::{Destination, Patches, Plan, PlanOptions};
+use super::plan::{Plan, PlanOptions};
 use super::sending::{Attempt, Delivery};
 use super::{intents, pending, polling};
 use crate::analysis::Outline;

@@ -164,6 +164,20 @@ fn an_old_side_comment_stays_with_the_old_file_when_a_push_renames_a_rewritten_o
     assert_eq!(json!([comment["path"], comment["side"], comment["line"]]), json!(["old.py", "LEFT", 1]));
 }
 
+#[test]
+fn an_old_side_comment_in_one_commit_names_the_file_that_the_whole_change_deletes() {
+    let lines = |word: &str| (1..=20).map(|number| format!("{word}_{number} = {number}\n")).collect::<String>();
+    let world = World::new(&[("old.py", &lines("first"))]);
+    world.git(&["mv", "old.py", "new.py"]);
+    world.commit("Rename", &[("new.py", &lines("first").replace("first_3 ", "third "))]);
+    world.commit("Rewrite", &[("new.py", "nothing_alike = True\n")]);
+    let mut terminal = Terminal::open(&world, &["open", CHANGE]);
+    terminal.wait_for("checks ✓").press("L").wait_for("The whole change").press("Rename\r").wait_for("third = 3");
+    terminal.press(")mWhy?\r").wait_for("Saved");
+    let comment = find(&world.show(CHANGE)["nodes"], "reviewer", "person").clone();
+    assert_eq!(json!([comment["path"], comment["side"], comment["start_line"]]), json!(["old.py", "LEFT", 3]));
+}
+
 /// The screen, on a published comment that says "Typo".
 fn with_a_published_comment(world: &World) -> Terminal {
     let mut terminal = open(world);

@@ -150,6 +150,25 @@ fn a_leftover_that_the_person_has_reworded_is_sent_in_their_words_only() {
 }
 
 #[test]
+fn a_body_that_was_edited_in_the_browser_repeats_nothing_and_swallows_no_later_comment() {
+    let (world, github) = hosted();
+    let type_in = |keys: &str| {
+        let mut terminal = Terminal::open(&world, &["open", PULL]);
+        terminal.wait_for("checks ✓").press(keys).wait_for("Saved").press("q").exit_status();
+    };
+    type_in("MThanks a lot\r");
+    github.state().submit_faults.push_back(Fault::Throttle(1));
+    world.run(&ALL).fails_with(&["it is pending"]);
+    let edited = format!("Hello!\n\n{}", github.state().reviews[0]["body"].as_str().unwrap());
+    github.state().reviews[0]["body"] = json!(edited);
+    type_in("MThanks\r");
+    world.run(&WITH_PENDING).ok();
+    let body = github.only_review()["body"].as_str().unwrap().to_owned();
+    assert_eq!(["Hello!", "verdict", "Thanks"].map(|word| body.matches(word).count()), [1, 1, 2], "{body}");
+    assert_eq!(published_lines(&github), json!([7]));
+}
+
+#[test]
 fn a_file_comment_arrives_once_whatever_github_answers() {
     std::thread::scope(|scope| {
         for fault in [Fault::StoreThenFail, Fault::StoreThenGoDown, Fault::Fail, Fault::Throttle(1)] {

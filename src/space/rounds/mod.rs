@@ -59,9 +59,23 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis, follows_an_
     space.meta.walkthrough.take_if(|_| kept * 4 < files * 3);
     if earlier.meta.round.number > 0 {
         carry_over(&earlier, space, snapshot)?;
+    } else {
+        follow_renames_of_first_comments(space);
     }
     let replaced = Replaced { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
     file_diagnostics(space, snapshot, replaced, analysis.diagnostics)
+}
+
+/// The first screen shows a renamed file as a deleted and an added one, and the person may have commented on the first.
+fn follow_renames_of_first_comments(space: &mut Space) {
+    let listed = space.clone();
+    for comment in space.comments.values_mut() {
+        if let Some(path) = &comment.path
+            && listed.change.file(path).is_none()
+        {
+            Arc::make_mut(comment).path = Some(listed_path(&listed, path).to_owned());
+        }
+    }
 }
 
 fn carry_over(earlier: &Space, space: &mut Space, snapshot: &Snapshot) -> Result<()> {
