@@ -1,6 +1,7 @@
 //! The screen of a change that is still being edited, and handing its review to the agent that edits it.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::ReviewScreen;
 use crate::analysis::{Edited, EditedLines, Lens};
@@ -10,14 +11,24 @@ use crate::review::{CommitId, Review, Round, SpaceStatus};
 use crate::text::count;
 use crate::tui::keymap::Action;
 
+/// Finding moved code reads the whole change, which in a larger one would hold up the next edit.
+const MAX_FILES_FOR_PROMPT_MOVES: usize = 50;
+const MOVES_INTERVAL: Duration = Duration::from_secs(10);
+
 /// What has been asked of the session, so that nothing is asked twice.
 #[derive(Default)]
 pub struct Following {
     /// The head whose edits are marked, and the round since which.
     marked: Option<(CommitId, Round)>,
     previewed: Option<CommitId>,
+    moves_asked_at: Option<Instant>,
     /// Why edits are not being followed.
     pub problem: Option<Error>,
+}
+
+fn is_running(review: &Review) -> bool {
+    let meta = &review.space.meta;
+    meta.status == SpaceStatus::InProgress || meta.round.activity.is_some()
 }
 
 impl ReviewScreen {
@@ -29,16 +40,32 @@ impl ReviewScreen {
                 let again = Lookup::LensAgain(Lens::Since(round), Arc::clone(self.diff.outline()));
                 self.send(Command::LookUp(Arc::clone(self.diff.whole()), again));
             }
-            _ => self.look_up(Lookup::Moves),
+            _ => {
+                let is_large = self.diff.outline().entries.len() > MAX_FILES_FOR_PROMPT_MOVES;
+                if !is_large || self.following.moves_asked_at.is_none_or(|asked| asked.elapsed() > MOVES_INTERVAL) {
+                    self.following.moves_asked_at = Some(Instant::now());
+                    self.look_up(Lookup::Moves);
+                }
+            }
         }
     }
 
     /// Answers can overtake each other, so one is shown only if it is still what is wanted.
     pub(super) fn show_later_version(&mut self, edited: Edited) {
-        let wanted = self.following.previewed.as_ref().filter(|_| edited.outline.lens == Lens::Whole);
-        let wanted = wanted.unwrap_or(&self.diff.whole().snapshot.head);
-        if edited.outline.snapshot.head == *wanted && edited.outline.lens == self.diff.outline().lens {
-            self.diff.follow(edited);
+        let later = &edited.outline;
+        if later.lens != self.diff.outline().lens || later.entries.is_empty() {
+            return;
+        }
+        if later.lens != Lens::Whole {
+            if later.snapshot.head == self.diff.whole().snapshot.head {
+                self.diff.follow(edited);
+            }
+        } else if self.following.previewed.as_ref() == Some(&later.snapshot.head) {
+            if self.review.as_deref().is_some_and(is_running) {
+                self.diff.follow(edited);
+            } else {
+                self.diff.follow_with_cards_in_place(edited);
+            }
         }
     }
 
@@ -57,10 +84,9 @@ impl ReviewScreen {
             }
             self.following.marked = marked;
         }
-        // While a run holds the round at its snapshot, the diff goes ahead alone.
-        let is_running = meta.status == SpaceStatus::InProgress || meta.round.activity.is_some();
+        // The diff does not wait for the checks, nor for seats that hold the round at their snapshot.
         match &meta.round.newer_head {
-            Some(head) if is_running && self.following.previewed.as_ref() != Some(head) => {
+            Some(head) if self.following.previewed.as_ref() != Some(head) => {
                 self.following.previewed = Some(head.clone());
                 self.send(Command::LookUp(whole, Lookup::Preview(head.clone(), Arc::clone(self.diff.outline()))));
             }

@@ -20,7 +20,16 @@ impl DiffPane {
     }
 
     /// Like [`Self::set_outline`], for a later version of what is shown.
-    pub fn follow(&mut self, Edited { outline, diffs }: Edited) {
+    pub fn follow(&mut self, edited: Edited) {
+        self.replace_outline(edited, false);
+    }
+
+    /// For a version whose round is a moment away. Cards that are a few lines off disturb less than ones that jump.
+    pub fn follow_with_cards_in_place(&mut self, edited: Edited) {
+        self.replace_outline(edited, true);
+    }
+
+    fn replace_outline(&mut self, Edited { outline, diffs }: Edited, keeps_cards_in_place: bool) {
         let path = self.path().map(str::to_owned);
         let before = self.section().diff().cloned();
         let line = self.row(self.cursor).number(Side::Right);
@@ -40,6 +49,11 @@ impl DiffPane {
                     }
                 });
                 pane.moves.remove(&entry.path);
+            }
+            if keeps_cards_in_place {
+                for section in pane.sections.iter_mut().filter(|section| section.cohort.is_some()) {
+                    section.edit(|section| section.is_reviewed = [true; 2]);
+                }
             }
         });
         let Some(&index) = path.as_ref().and_then(|path| self.section_of.get(path)) else { return };
@@ -63,7 +77,7 @@ impl DiffPane {
         Some(Look { revealed: section.revealed.clone(), is_folded: section.is_folded })
     }
 
-    /// Whether the files on screen are later than those that the seats are reading.
+    /// Whether the files on screen are later than those of the round.
     pub fn is_ahead(&self) -> bool {
         self.outline.lens == Lens::Whole && !Arc::ptr_eq(&self.outline, &self.whole)
     }
