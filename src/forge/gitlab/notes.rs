@@ -7,6 +7,8 @@ use crate::redact;
 use crate::review::{Anchor, CommitId, Side};
 use crate::text::markdown;
 
+const MARKER_OPENING: &str = "<!-- quorate:";
+
 /// Every text passes here before it is sent. Masking comes first, because escaping could split a known secret.
 pub fn outgoing(text: &str) -> String {
     quick_actions::escape(&redact::mask_known(text))
@@ -19,11 +21,13 @@ pub fn as_given(note: &str) -> String {
 
 /// Whether Quorate wrote it. Anything else in a draft is the person's, and is never deleted unpublished.
 pub fn is_quorates(note: &str) -> bool {
-    note.trim_end().lines().last().is_some_and(|line| line.starts_with("<!-- quorate:"))
+    note.trim_end().lines().last().is_some_and(|line| line.starts_with(MARKER_OPENING))
 }
 
-pub fn words(text: &str) -> String {
-    redact::mask_known(text).split_whitespace().collect()
+/// Without the marker at its end, which can differ from one attempt to the next.
+fn words(text: &str) -> String {
+    let end = if is_quorates(text) { text.rfind(MARKER_OPENING) } else { None };
+    redact::mask_known(&text[..end.unwrap_or(text.len())]).split_whitespace().collect()
 }
 
 /// Where a comment is, or is to go.

@@ -45,13 +45,13 @@ impl Client {
     ) -> Result<PostedReview, Failure> {
         let login = self.login()?;
         let drafts = self.drafts(pull)?;
+        if pending_id(&drafts) != Some(id) {
+            return Err(no_longer_pending(pull));
+        }
         let history = self.history(pull)?;
         let lock = lock_among(&drafts);
         let previous = lock.as_ref().map_or_else(|| history.last_summary_of(login), |(_, summary)| summary.previous);
         let submission = Submission { client: self, pull, request, login, previous };
-        if pending_id(&drafts) != Some(id) {
-            return submission.complete_submitted(&history);
-        }
         submission.check_is_first(&history)?;
         refuse_commands(&drafts, pull)?;
         // Only one caller can delete it, so only one goes on from here.
@@ -78,15 +78,6 @@ fn refuse_commands(drafts: &[Draft], pull: &PullRef) -> Result<(), Failure> {
 }
 
 impl Submission<'_> {
-    /// The summary is public already, as when the person has submitted it in the browser.
-    fn complete_submitted(&self, history: &History) -> Result<PostedReview, Failure> {
-        let words = notes::words(&self.request.body);
-        let found = history.summaries_of(self.login).find(|(_, summary)| notes::words(&summary.body) == words);
-        let (note, summary) = found.ok_or_else(|| no_longer_pending(self.pull))?;
-        self.give_event(history)?;
-        Ok(history.review_of(note, self.request.event, Some(summary)))
-    }
-
     /// Fails if another machine has finished a review meanwhile.
     fn check_is_first(&self, history: &History) -> Result<(), Failure> {
         if history.last_summary_of(self.login) > self.previous { Err(no_longer_pending(self.pull)) } else { Ok(()) }

@@ -1,5 +1,7 @@
 //! One suite for every forge: a fake GitHub, a fake GitLab and a real Gitea. Then what only one of them does.
 
+mod gitlab_publishing;
+mod gitlab_reading;
 mod hosts;
 mod interrupted;
 #[cfg(unix)]
@@ -94,5 +96,6 @@ macro_rules! suite {
 }
 
 suite!(on_fake_github, crate::support::github::GitHub);
+suite!(on_fake_gitlab, crate::support::gitlab::GitLab);
 #[cfg(unix)]
 suite!(on_real_gitea, crate::support::gitea::Gitea, #[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]);

@@ -3,6 +3,7 @@
 #[cfg(unix)]
 pub mod gitea;
 pub mod github;
+pub mod gitlab;
 pub mod hosted;
 pub mod model;
 pub mod proxy;
