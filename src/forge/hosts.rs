@@ -83,10 +83,17 @@ impl Hosts {
         self.named_host(GitHub).unwrap_or_else(|| PUBLIC_HOST.to_owned())
     }
 
-    /// Like [`Self::default_host`], but only GitLab has groups within groups.
+    /// Like [`Self::default_host`], but only GitLab has groups within groups, and somebody who uses a single host
+    /// means that one.
     pub fn default_host_of(&self, repo: &RepoRef) -> String {
         if repo.namespace().contains('/') {
             return self.host_of_variables(GitLab).unwrap_or_else(|| PUBLIC_GITLAB.to_owned());
+        }
+        // Whether GitHub is in use may take a process to tell, so that is asked only if another host is.
+        if !self.named_hosts().is_empty()
+            && let [only] = &self.in_use()[..]
+        {
+            return only.clone();
         }
         self.default_host()
     }
@@ -245,16 +252,26 @@ impl Hosts {
         }
     }
 
-    /// Every host in the settings, and any other for which the environment or `gh` has a token.
-    pub fn in_use(&self) -> Vec<String> {
+    /// Every host in the settings, and those that GITLAB_TOKEN and GITEA_TOKEN are set for.
+    fn named_hosts(&self) -> Vec<String> {
         let mut hosts: Vec<String> = self.configured.keys().map(|host| host.as_str().to_owned()).collect();
-        for host in [Some(self.default_host()), self.host_of_variables(GitLab), self.host_of_variables(Gitea)] {
-            let Some(host) = host.filter(|host| !hosts.contains(host)) else { continue };
-            let names = self.declared_kind(&host).map(|kind| self.token_variables(kind, &host)).unwrap_or_default();
-            let has_variable = names.iter().any(|name| self.environment.variable(name).is_some());
-            if has_variable || (host == self.default_host() && self.has_login_at(&host)) {
+        for kind in [GitLab, Gitea] {
+            if let Some(host) = self.host_of_variables(kind)
+                && !hosts.contains(&host)
+                && self.token_variables(kind, &host).iter().any(|name| self.environment.variable(name).is_some())
+            {
                 hosts.push(host);
             }
+        }
+        hosts
+    }
+
+    /// The named hosts, and GitHub if there is a token for it.
+    pub fn in_use(&self) -> Vec<String> {
+        let mut hosts = self.named_hosts();
+        let github = self.default_host();
+        if !hosts.contains(&github) && self.has_login_at(&github) {
+            hosts.push(github);
         }
         hosts
     }

@@ -2,17 +2,18 @@
 //!
 //! Such a forge adds the comments one by one to the user's pending review, and then submits that. So a request that is
 //! cut off leaves nothing public, only sealed comments that are cleared before the next try. There is no lock across
-//! machines: if two post at once, each looks afterwards, and the later one takes its review back.
+//! machines: if two post at once, each looks afterwards, and one review is taken back.
 
 use std::time::Duration;
 
+use super::already_posted::marker_of;
 use super::marker::{digest_of_words, seal_of};
 use super::pending::{BegunReview, Pending, delete_leftover, find_leftover, find_pending};
 use super::polling::TIMEOUT_AFTER_ERROR;
 use super::sending::{Attempt, Delivery};
 use crate::error::Result;
 use crate::forge::{Failure, FailureKind, PostedReview};
-use crate::review::{PostId, ReviewId};
+use crate::review::{Event, PostId, ReviewId};
 
 impl Attempt<'_> {
     /// A review that the person has begun in the browser becomes part of this one.
@@ -85,9 +86,12 @@ impl Attempt<'_> {
                 None => has_persons_comments = true,
             }
         }
-        let came_first = |review: &PostedReview| review.id < Some(id) && self.plan.is_newer_review(review);
-        let is_second = self.forge.reviews(self.pull)?.iter().any(came_first);
-        if (is_second || !missing.is_empty()) && !has_persons_comments {
+        let mut earlier = self.forge.reviews(self.pull)?;
+        earlier.retain(|review| review.id < Some(id) && self.plan.is_newer_review(review));
+        if missing.is_empty() && self.draft.request.event != Event::Comment {
+            earlier = self.retract_dismissed_copies(earlier)?;
+        }
+        if (!earlier.is_empty() || !missing.is_empty()) && !has_persons_comments {
             self.forge.retract_review(self.pull, id)?;
             return Ok(true);
         }
@@ -95,5 +99,30 @@ impl Attempt<'_> {
             self.forge.delete_post(self.pull, PostId::InThread(comment))?;
         }
         Ok(false)
+    }
+
+    /// An approval or a request for changes dismisses the user's earlier one for good, so of two copies the later must
+    /// stay. Gives the reviews that are no such copies.
+    fn retract_dismissed_copies(&self, reviews: Vec<PostedReview>) -> Result<Vec<PostedReview>> {
+        let mut others = Vec::new();
+        for review in reviews {
+            let is_copy = marker_of(&review, self.plan.identity()) == Some(&self.draft.marker);
+            let retract = |id| -> Result<bool, Failure> {
+                let comments = self.forge.review_comments(self.pull, id)?;
+                if comments.iter().any(|comment| seal_of(&comment.body).is_none()) {
+                    return Ok(false);
+                }
+                self.forge.retract_review(self.pull, id).map(|()| true)
+            };
+            match review.id {
+                Some(id) if is_copy => match retract(id) {
+                    Ok(false) => others.push(review),
+                    Err(failure) if failure.kind != FailureKind::NotFound => return Err(failure.into()),
+                    _ => {}
+                },
+                _ => others.push(review),
+            }
+        }
+        Ok(others)
     }
 }

@@ -34,7 +34,9 @@ impl Gitea {
     /// Without a page's number, the server gives all of it.
     fn timeline(&self, pull: &PullRef) -> Result<Vec<TimelineEntry>, Failure> {
         let route = repo_route(&pull.repo, &format!("/issues/{}/timeline", pull.number));
-        Ok(self.rest.get::<Option<_>>(&pull.to_string(), &route)?.unwrap_or_default())
+        // An entry that the server cannot put together is null.
+        let entries: Option<Vec<Option<TimelineEntry>>> = self.rest.get(&pull.to_string(), &route)?;
+        Ok(entries.into_iter().flatten().flatten().collect())
     }
 
     pub(super) fn read_conversation(&self, pull: &PullRef) -> Result<Conversation, Failure> {

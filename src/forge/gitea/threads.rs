@@ -44,7 +44,8 @@ impl CommentGroup {
     /// Gitea does not move a comment along with its line, so the line is looked for in `patch`, the file's diff now.
     fn line_in(&self, head: &CommitId, patch: Option<&Patch>) -> Option<u32> {
         let first = self.first();
-        if self.is_on(head) {
+        // The old side of a renamed file has no excerpt, and a push seldom changes the old side.
+        if self.is_on(head) || (first.side() == Side::Left && first.diff_hunk.is_empty()) {
             return Some(first.line());
         }
         patch?.follow(&Patch::parse(&first.diff_hunk), first.side())

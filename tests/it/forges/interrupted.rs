@@ -77,3 +77,18 @@ pub fn two_machines_at_once_leave_one_whole_review<F: Hosted>() {
     assert!(runs.iter().any(|run| run.status == 0), "{runs:#?}");
     case.assert_one_whole_review(&format!("{runs:#?}"));
 }
+
+/// The other machine does all of its publish while this one's first write is on its way.
+pub fn a_publish_that_another_machine_overtakes_leaves_one_whole_review<F: Hosted>() {
+    let mut case = Case::<F>::with_findings();
+    let mut slow = case.publish();
+    case.move_to_another_machine("laptop");
+    case.import_findings();
+    case.proxy.plan_for(Exchange::is_write, Mishap::Delay);
+    let slow = slow.spawn().unwrap();
+    eventually(|| "a write".to_owned(), || case.proxy.exchanges().iter().any(Exchange::is_write));
+    case.run_publish().ok();
+    case.proxy.recover();
+    assert!(Run::of(slow.wait_with_output().unwrap()).ok().stdout.contains("Nothing new"));
+    case.assert_one_whole_review("being overtaken");
+}

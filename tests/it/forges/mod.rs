@@ -79,6 +79,7 @@ macro_rules! suite {
                 suite::the_inbox_has_the_request_and_a_refusal_names_the_forge,
                 interrupted::a_kill_at_any_request_leaves_one_whole_review,
                 interrupted::a_dropped_connection_at_any_request_leaves_one_whole_review,
+                interrupted::a_publish_that_another_machine_overtakes_leaves_one_whole_review,
                 interrupted::two_machines_at_once_leave_one_whole_review
             );
         }

@@ -141,10 +141,46 @@ fn an_owner_reads_a_jobs_log_from_a_clone_and_leaves_other_peoples_pending_revie
     world.git(&["remote", "add", "origin", &format!("{}/{}.git", proxy.url(), gitea.repo)]);
     world.folder = world.repo.clone();
     let mut terminal = Terminal::start(&world, env!("CARGO_BIN_EXE_quorate"), &["open", "1"], (110, 60));
-    terminal.wait_for("CI ✗").press("o").wait_for(" Conversation ").press("\t").wait_for("test_total FAILED");
-    terminal.wait_for_row("Reviewers", &gitea.reviewer);
+    terminal.wait_for("CI ✗").press("o").wait_for(" Conversation ").press("\t");
+    terminal.wait_for_row("Reviewers", &gitea.reviewer).press("\t").wait_for("test_total FAILED");
     proxy.plan_for(Exchange::is_write, Mishap::AnswerLost);
     world.run(&["comment", "1", "--yes", "-m", "On it"]).ok();
     let reviews = gitea.get("/pulls/1/reviews");
     assert!(text(&find(&reviews, "state", "COMMENT")["body"]).starts_with("On it") && gitea.seen().has_pending);
+}
+
+#[test]
+#[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]
+fn the_inbox_asks_for_no_row_by_itself_and_a_stack_is_found() {
+    let Case { world, forge: gitea, proxy, .. } = Case::<Gitea>::unreviewed();
+    world.commit("Use the cache", &[("checkout.py", "x = 1\n")]);
+    gitea.push(&world, &["HEAD:refs/heads/checkout"]);
+    let pull = json!({ "base": "topic", "head": "checkout", "title": "Use the cache", "reviewers": [gitea.reviewer] });
+    gitea.call(Method::POST, "/pulls", &pull);
+    Terminal::open(&world, &[]).wait_for("Cache the total").wait_for("Use the cache");
+    let paths: Vec<String> = proxy.exchanges().into_iter().map(|exchange| exchange.path).collect();
+    assert!(paths.len() == 4 && !paths.iter().any(|path| path.contains("/pulls/")), "{paths:#?}");
+    // With no other host in use, the short name means this one.
+    Terminal::open(&world, &["open", &format!("{}#2", gitea.repo)]).wait_for("into topic · stack 2/2");
+}
+
+#[test]
+#[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]
+fn an_approval_that_another_machine_overtakes_stands_once() {
+    let mut case = Case::<Gitea>::unreviewed();
+    let approve = |case: &Case<Gitea>| {
+        case.world.review(&case.url);
+        case.world.command(&["approve", &case.url, "--yes", "-m", "LGTM"])
+    };
+    let mut slow = approve(&case);
+    case.move_to_another_machine("laptop");
+    let mut fast = approve(&case);
+    case.proxy.plan_for(Exchange::is_write, Mishap::Delay);
+    let slow = slow.spawn().unwrap();
+    eventually(|| "a write".to_owned(), || case.proxy.exchanges().iter().any(Exchange::is_write));
+    Run::of(fast.output().unwrap()).ok();
+    case.proxy.recover();
+    Run::of(slow.wait_with_output().unwrap()).ok();
+    let seen = case.forge.seen();
+    assert!(seen.is_approved && seen.summaries.len() == 1, "{seen:#?}");
 }

@@ -2,7 +2,7 @@
 
 use std::io::{BufRead, BufReader, Read, Write};
 use std::net::{Shutdown, SocketAddr, TcpListener, TcpStream};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, mpsc};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Mishap {
@@ -12,6 +12,8 @@ pub enum Mishap {
     AnswerLost,
     /// The server carries it out, and the client is left waiting. Nothing else of that client's gets through.
     Hang,
+    /// It reaches the server only once the proxy recovers. Other requests pass it.
+    Delay,
 }
 
 #[derive(Debug, Clone)]
@@ -40,6 +42,8 @@ struct State {
     exchanges: Vec<Exchange>,
     planned: Option<Plan>,
     is_hanging: bool,
+    /// Dropping it lets the delayed request go on.
+    delayed: Option<mpsc::Sender<()>>,
     /// The connections to the server of writes that it has not answered yet.
     writes_under_way: Vec<TcpStream>,
 }
@@ -97,6 +101,7 @@ impl Proxy {
         let mut state = self.state.lock().unwrap();
         state.planned = None;
         state.is_hanging = false;
+        state.delayed = None;
     }
 
     /// Hangs up on the server while it is at work.
@@ -144,7 +149,14 @@ fn relay(mut client: TcpStream, server: SocketAddr, state: &Mutex<State>) -> Opt
         mishap = locked.planned.take_if(|plan| position >= plan.from && (plan.fits)(&exchange)).map(|plan| plan.mishap);
         locked.exchanges.push(exchange.clone());
     }
-    drop(locked);
+    if mishap.take_if(|mishap| *mishap == Mishap::Delay).is_some() {
+        let (sender, release) = mpsc::channel();
+        locked.delayed = Some(sender);
+        drop(locked);
+        _ = release.recv();
+    } else {
+        drop(locked);
+    }
     if mishap == Some(Mishap::RequestLost) {
         return None;
     }
