@@ -36,6 +36,8 @@ pub struct SandboxConfig {
     pub read: Vec<PathBuf>,
     /// Further environment variables that they get.
     pub variables: Vec<String>,
+    /// Ignored files of the user's own folder, such as `.env`, that are copied into the checkout.
+    pub files: Vec<String>,
     pub timeout_seconds: u64,
     /// Without it, half of the machine's memory, and at most 8 GiB.
     pub memory_mb: Option<u64>,
@@ -52,6 +54,7 @@ impl Default for SandboxConfig {
         Self {
             read: Vec::new(),
             variables: Vec::new(),
+            files: Vec::new(),
             timeout_seconds: 900,
             memory_mb: None,
             processes: 2048,
@@ -70,6 +73,9 @@ pub struct BrowserConfig {
     pub axe: Option<PathBuf>,
     /// Other origins that pages may load from.
     pub origins: Vec<String>,
+    /// A test account for the app's sign-in.
+    pub username: Option<String>,
+    pub password: Option<String>,
 }
 
 #[derive(Debug, Clone, Default, Deserialize)]

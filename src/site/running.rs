@@ -18,7 +18,7 @@ const CHECK_NETWORK: &str = "Check this machine's network settings.";
 
 enum Host {
     Static { server: tokio::task::AbortHandle, files: Files, root: &'static str },
-    App(#[expect(dead_code, reason = "kept only to be dropped")] Running),
+    App(Running),
     Elsewhere,
 }
 
@@ -92,6 +92,11 @@ impl Site {
             "the serve command opened no port in time"
         };
         Ok(Err(format!("{how}. {}{notes}", last_lines(&app.output(), 12))))
+    }
+
+    /// The end of what the app's servers have printed. Empty unless Quorate started them.
+    pub fn output(&self) -> String {
+        if let Host::App(app) = &self.host { app.output() } else { String::new() }
     }
 
     pub fn is_static(&self) -> bool {
