@@ -7,7 +7,7 @@ use super::objections::Objection;
 use super::pending::{BegunReview, Leftover};
 use crate::forge::{Abilities, Identity, Patch, ReviewComment};
 use crate::git::PullRef;
-use crate::review::{Event, Word};
+use crate::review::Event;
 
 /// The pull request that a plan is for, as it was when the plan was made.
 #[derive(Debug, Clone)]

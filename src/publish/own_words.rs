@@ -6,7 +6,7 @@ use super::item::{Item, replaced_parts};
 use super::marker::{DIGEST_LENGTH, without_markers};
 use super::plan::{CHOOSE_APPROVE, Plan};
 use crate::error::{Error, Result};
-use crate::review::{Comment, CommentPurpose, Event, NodeId, ReviewItem, Word};
+use crate::review::{Comment, CommentPurpose, Event, NodeId, ReviewItem};
 use crate::text::{digest, markdown};
 
 impl Plan {
