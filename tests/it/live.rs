@@ -86,7 +86,7 @@ fn an_agents_work_goes_there_and_back_until_it_ships() {
         agent.call("answer_comment", "", json!({ "id": node["id"], "text": text, "addressed": true })).unwrap();
     }
     terminal.wait_for("Rounded to two places.").wait_for("coder says it is addressed");
-    terminal.wait_for("│   +        return round(self.cached, 2)");
+    terminal.wait_for("   +        return round(self.cached, 2)");
     let review = followed(&world);
     assert_eq!(each(&review["nodes"], "status"), json!(["consensus_ready", "open"]), "an agent closes nothing");
     assert_eq!(json!([review["verdict"]["outcome"], model.asked().len()]), json!(["hold", requests]));
