@@ -190,6 +190,10 @@ impl Header<'_> {
             usize::from(width).saturating_sub(names + right.iter().map(Span::width).sum::<usize>()) / running;
         let mut left: Vec<Span> =
             shown.into_iter().flat_map(|(seat, run)| self.seat_spans(review, seat, run, activity_width)).collect();
+        if meta.handover.is_awaited {
+            let text = format!(" an agent waits: {} hands over ", self.keymap.key(Action::HandOver));
+            left.push(Span::styled(text, colors.accent.fg().bold()));
+        }
         if meta.round.workflow_review.as_ref().is_some_and(|review| review.stands_in) && meta.round.usage.total() == 0 {
             let own = format!("; {} runs my own panel", self.keymap.key(Action::Rerun));
             left.push(Span::styled(

@@ -35,6 +35,10 @@ fn followed(world: &World) -> Value {
     review
 }
 
+fn wait_for_the_run(world: &World) {
+    eventually(|| "the end of the run".to_owned(), || stored(world)["space"]["status"] == "awaiting_approval");
+}
+
 /// Saves as editors do, so that no screen sees the file half written.
 fn save(world: &World, path: &str, content: impl AsRef<[u8]>) {
     write(&world.path("saving"), content);
@@ -78,6 +82,7 @@ fn an_agents_work_goes_there_and_back_until_it_ships() {
     }
     assert_eq!(world.run(&["show", "--format", "prompt"]).ok().stdout, feedback);
 
+    wait_for_the_run(&world);
     let requests = model.asked().len();
     let fixed = CART_AFTER.replace("= quantity\n", "= quantity\n        self.cached = None\n");
     save(&world, "cart.py", fixed.replace("return self.cached", "return round(self.cached, 2)"));
@@ -177,7 +182,7 @@ fn edits_ask_no_seat_and_share_one_round_and_one_budget() {
     world.configure(&format!("level = 'light'\ngates.coverage = false\nbudget.tokens = 100\n{}", model.settings()));
     let mut terminal = open(&world, &[]);
     terminal.wait_for("SHIP");
-    eventually(|| "the end of the run".to_owned(), || stored(&world)["space"]["status"] == "awaiting_approval");
+    wait_for_the_run(&world);
     let before = stored(&world);
     let requests = model.asked().len();
     for number in 1..=3 {
@@ -265,4 +270,16 @@ fn an_answer_is_masked_and_shows_when_nothing_has_changed() {
     assert_eq!(json!([review["answers"][0]["addressed"], review["verdict"]["outcome"]]), json!([true, "hold"]));
     assert!(!review.to_string().contains(&planted_token()));
     open(&world, &[]).wait_for("No file had changed when it said so.");
+}
+
+#[test]
+fn the_screen_shows_an_agent_that_waits_and_not_one_that_was_killed() {
+    let world = World::cart();
+    let mut terminal = open(&world, &[]);
+    let mut waiting = wait(&world);
+    terminal.wait_for("an agent waits: H hands over");
+    waiting.kill().unwrap();
+    waiting.wait().unwrap();
+    terminal.press("H").wait_for("No agent waits").wait_until_gone("an agent waits:");
+    assert!(printed(wait(&world)).contains("is Hold"));
 }

@@ -193,6 +193,10 @@ impl Worker {
             if opened.id != space.review().space.id {
                 return Err(Error::new("that name now means another change", "Quit and open it again."));
             }
+            if !is_first && opened.is_live() {
+                // An edit that has not been followed yet must not get a new budget for that.
+                app.pipeline().prepare(&opened, &space)?;
+            }
             app.workflows().review(&opened, &space, &options)?;
             Ok((!is_first).then(|| options.workflow.outcome(&space.review())).flatten().map(Update::Done))
         };
