@@ -28,6 +28,7 @@ mod runtime;
 pub mod sandbox;
 pub mod site;
 pub mod space;
+pub mod startup;
 pub mod store;
 pub mod text;
 pub mod tools;

@@ -13,7 +13,7 @@ use crate::error::{Error, Result};
 use crate::git::{LocalTarget, Target};
 use crate::render::json;
 use crate::render::record::Block;
-use crate::review::{AxisResult, Badge, Retry, Review, VerifyInput};
+use crate::review::{AxisResult, Badge, Layer, Retry, Review, VerifyInput};
 use crate::space::{Opened, SpaceHandle};
 use crate::text::{count, terminal};
 use crate::tui;
@@ -89,7 +89,15 @@ pub fn verify(app: &Arc<App>, arguments: Verify) -> Result<u8> {
     for layer in lacking.iter() {
         console::note(&format!("{layer} is required, and did not run in full."));
     }
-    Ok(if left > 0 || !lacking.is_empty() { NOT_CLEAR } else { 0 })
+    // A patch that makes the app start was verified on the running app.
+    let is_about_starting = |rule: &str| ["start", "build"].iter().any(|name| rule == Layer::Browser.rule(name));
+    let starts_with_patch =
+        review.outcomes().any(|(node, is_fixed)| is_fixed && node.rule.as_deref().is_some_and(is_about_starting));
+    let was_not_tried = review.extent(Layer::Browser).result() == AxisResult::Unavailable && !starts_with_patch;
+    if was_not_tried && left == 0 {
+        console::note("Nothing was found, but the app was not tried in a browser.");
+    }
+    Ok(if left > 0 || was_not_tried || !lacking.is_empty() { NOT_CLEAR } else { 0 })
 }
 
 fn whole(folder: &Path) -> Target {

@@ -29,6 +29,13 @@ impl Snapshot {
 }
 
 impl Checkout {
+    /// Removes the ignored files too, except what only makes a build faster.
+    pub fn remove_leftovers(&self) -> Result<()> {
+        let kept = ["--exclude=node_modules", "--exclude=target"];
+        let git = self.snapshot.git_with(&self.index, &self.folder).args(["clean", "-ffdxq"]).args(kept);
+        git.run("clean the checkout", CHECK_REPOSITORY).map(drop)
+    }
+
     /// The commit's files that no longer hold what it has.
     pub fn edited(&self) -> Result<Vec<String>> {
         let git = self.snapshot.git_with(&self.index, &self.folder).args(["ls-files", "-z", "--modified"]);

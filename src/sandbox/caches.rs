@@ -73,7 +73,12 @@ impl Sandbox {
         let sandbox = self.reading(cache);
         match manager {
             PackageManager::Cargo => sandbox.with_path("CARGO_HOME", cache),
-            PackageManager::Npm => sandbox.with_npm_cache(cache),
+            // Otherwise pnpm and Yarn try to become the exact version that the project names.
+            PackageManager::Npm => sandbox
+                .with_npm_cache(cache)
+                .with_variable("npm_config_manage_package_manager_versions", "false")
+                .with_variable("YARN_IGNORE_PATH", "1")
+                .with_variable("SKIP_YARN_COREPACK_CHECK", "1"),
             PackageManager::Pip => {
                 // As an address, since pip splits this variable at spaces.
                 let wheels = file_url(cache);
@@ -108,7 +113,13 @@ impl Sandbox {
             PackageManager::Go => {
                 self = self.with_variable("GOFLAGS", "-modcacherw").with_variable("GOTOOLCHAIN", "local");
             }
-            PackageManager::Npm | PackageManager::Pip => {}
+            PackageManager::Npm => {
+                let registry = NPM_REGISTRY.iter().find_map(|name| environment.variable(name));
+                self = self.with_variable("YARN_REGISTRY", registry.unwrap_or("https://registry.npmjs.org"));
+                // A dependency from git is built as it is fetched.
+                self = self.with_variable("GIT_ALLOW_PROTOCOL", "none");
+            }
+            PackageManager::Pip => {}
         }
         Ok(self.with_network().writing(cache).with_path(variable, cache))
     }

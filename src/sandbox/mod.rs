@@ -145,6 +145,41 @@ impl Sandbox {
         self.with_variable(name, &path.to_string_lossy())
     }
 
+    /// Puts a folder at the start of a variable that lists folders.
+    fn with_first(self, name: &str, folder: &Path) -> Self {
+        let others = self.variables.get(name).map(std::env::split_paths).into_iter().flatten();
+        let Ok(list) = std::env::join_paths([folder.to_owned()].into_iter().chain(others)) else { return self };
+        self.with_path(name, Path::new(&list))
+    }
+
+    /// Its programs come before any others. It must be readable already.
+    pub fn with_programs(self, folder: &Path) -> Self {
+        self.with_first("PATH", folder)
+    }
+
+    pub fn with_python_modules(self, folder: &Path) -> Self {
+        self.with_first("PYTHONPATH", folder)
+    }
+
+    /// Activates one of the user's, with the Python that it was made from.
+    pub fn with_virtual_environment(self, folder: &Path) -> Self {
+        let settings = std::fs::read_to_string(folder.join("pyvenv.cfg")).unwrap_or_default();
+        let python = settings.lines().find_map(|line| line.strip_prefix("home = ")).map(Path::new);
+        let installation = python.filter(|programs| programs.ends_with("bin")).map(rights::installation);
+        let sandbox = self.granting(|rights| rights.read.extend(installation.unwrap_or_default()));
+        sandbox.reading(folder).with_programs(&folder.join("bin")).with_path("VIRTUAL_ENV", folder)
+    }
+
+    /// Keeps development servers from opening a browser, or from ending because they have no input.
+    pub fn for_web_apps(self) -> Self {
+        self.with_variable("BROWSER", "none").with_variable("CI", "true").with_variable("NEXT_TELEMETRY_DISABLED", "1")
+    }
+
+    /// The `HOME` of its commands.
+    pub fn scratch(&self) -> PathBuf {
+        self.variables.get("HOME").map(PathBuf::from).unwrap_or_default()
+    }
+
     pub fn with_note(mut self, note: String) -> Self {
         self.notes.push(note);
         self

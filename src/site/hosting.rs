@@ -22,6 +22,8 @@ pub struct Files {
     pub snapshot: Snapshot,
     /// The user's folder and its snapshot. What that leaves out, such as built files, is read from the folder.
     pub ignored_in: Option<(PathBuf, Snapshot)>,
+    /// What a build has just made. With it, nothing else is read.
+    pub built_in: Option<PathBuf>,
 }
 
 impl Files {
@@ -34,13 +36,28 @@ impl Files {
             |snapshot: &Snapshot| snapshot.find(Side::Right, path).ok()?.filter(|blob| blob.mode != Mode::Symlink);
         if is_private(path) {
             return None;
-        } else if let Some(blob) = tracked(&self.snapshot) {
+        } else if self.built_in.is_none()
+            && let Some(blob) = tracked(&self.snapshot)
+        {
             return self.snapshot.bytes(&blob).ok();
         }
-        let (folder, _) = self.ignored_in.as_ref().filter(|(_, original)| tracked(original).is_none())?;
+        let ignored_in = self.ignored_in.as_ref().filter(|(_, original)| tracked(original).is_none());
+        let folder = self.built_in.as_ref().or(ignored_in.map(|(folder, _)| folder))?;
         let file = folder.join(path).canonicalize().ok().filter(|file| file.is_file())?;
         file.strip_prefix(folder).ok().filter(|inside| !is_private(&inside.to_string_lossy()))?;
         std::fs::read(file).ok()
+    }
+
+    /// A source that has changed since `root` was made, if that is an ignored folder which Quorate did not build.
+    pub(super) fn newer_than(&self, root: &str) -> Option<String> {
+        let (folder, original) = self.ignored_in.as_ref()?;
+        if self.built_in.is_some() || original.list(root).is_some() {
+            return None;
+        }
+        let modified = |path: &str| folder.join(path).metadata().ok()?.modified().ok();
+        let built = modified(&paths::join(root, "index.html")?)?;
+        let mut sources = original.files(Side::Right, &[]).ok()?.into_iter().map(|(path, _)| path);
+        sources.find(|path| modified(path) > Some(built))
     }
 
     /// The folder that holds a site which needs no build.

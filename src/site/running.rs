@@ -1,11 +1,14 @@
 //! The site under test: static files that Quorate serves, an app that it starts, or an address.
 
+mod port;
+
 use std::net::{Ipv4Addr, SocketAddr, TcpListener};
 use std::time::{Duration, Instant};
 
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
+use self::port::{Answer, Port};
 use super::hosting::{self, Files};
 use crate::error::{Context, Error, Result};
 use crate::paths;
@@ -14,11 +17,18 @@ use crate::sandbox::{Running, Sandbox};
 use crate::text::last_lines;
 
 const MAX_START: Duration = Duration::from_secs(120);
+const MAX_WAIT_FOR_SERVER: Duration = Duration::from_secs(30);
+const MAX_WAIT_FOR_PAGE: Duration = Duration::from_secs(5);
 const CHECK_NETWORK: &str = "Check this machine's network settings.";
 
 enum Host {
-    Static { server: tokio::task::AbortHandle, files: Files, root: &'static str },
-    App(Running),
+    Static {
+        server: tokio::task::AbortHandle,
+        files: Files,
+        root: &'static str,
+    },
+    /// With each of its ports, the site's own first.
+    App(Running, Vec<Port>),
     Elsewhere,
 }
 
@@ -46,8 +56,19 @@ impl Site {
     }
 
     pub fn serve(files: Files) -> Result<Self> {
-        let none = || Error::new("there is no static site here", "Set `commands.serve`, or give --url.");
+        let none = || {
+            Error::new(
+                "there is no static site here, and no app that Quorate knows how to start",
+                "Set `commands.serve`, or give --url.",
+            )
+        };
         let root = files.root().ok_or_else(none)?;
+        if let Some(source) = files.newer_than(root) {
+            return Err(Error::new(
+                format!("{root}/ is older than {source}"),
+                "Build it again, or set `commands.build`.",
+            ));
+        }
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot serve the site", CHECK_NETWORK)?;
         let url = url_of(listener.local_addr().context("cannot serve the site", CHECK_NETWORK)?)?;
         let server = crate::runtime::get()?.spawn(hosting::serve(listener, files.clone(), root)).abort_handle();
@@ -55,35 +76,59 @@ impl Site {
     }
 
     /// The inner error says why the app did not come up. Only a port that the app itself opened is taken for it.
-    pub fn start(sandbox: Sandbox, command: &str, cancel: &CancellationToken) -> Result<Result<Self, String>> {
+    /// `wanted` is how many it is known to open.
+    pub fn start(
+        sandbox: Sandbox,
+        command: &str,
+        wanted: usize,
+        cancel: &CancellationToken,
+    ) -> Result<Result<Self, String>> {
         let free = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).and_then(|listener| listener.local_addr());
         let offered = free.context("cannot find a free port", CHECK_NETWORK)?;
         let deadline = Instant::now() + MAX_START.min(sandbox.timeout);
-        let notes = sandbox.notes();
-        let app = sandbox
-            .with_variable("PORT", &offered.port().to_string())
-            .with_variable("HOST", "127.0.0.1")
-            .start_shell(command)?;
-        let mut first_seen = None;
+        let mut sandbox = sandbox.with_variable("HOST", "127.0.0.1");
+        // Several servers would all take the same one.
+        if wanted == 1 {
+            sandbox = sandbox.with_variable("PORT", &offered.port().to_string());
+        }
+        let app = sandbox.start_shell(command)?;
+        let mut ports: Vec<Port> = Vec::new();
+        let mut last_opened = Instant::now();
         while !app.has_ended_within(Duration::from_millis(50)) && Instant::now() < deadline {
             if cancel.is_cancelled() {
                 return Err(crate::error::cancelled());
             }
-            let output = app.output();
-            let doubt = |address: &SocketAddr| {
-                (address.port() != offered.port(), !output.contains(&format!(":{}", address.port())), *address)
+            let mut listening = app.listening();
+            if cfg!(not(unix)) && listening.is_empty() && std::net::TcpStream::connect(offered).is_ok() {
+                listening.push(offered);
+            }
+            ports.retain(|port| listening.contains(&port.inside));
+            for inside in listening {
+                if ports.iter().all(|port| port.inside.port() != inside.port()) {
+                    let outside = app.expose(inside).context("cannot reach the app", CHECK_NETWORK)?;
+                    ports.push(Port::probe(inside, outside, cancel)?);
+                    last_opened = Instant::now();
+                }
+            }
+            // A port without a page may be an API's or a debugger's, with the site's still to come.
+            let has_page = ports.iter().any(|port| port.answer == Answer::Page);
+            let patience = match ports.len() {
+                0 => continue,
+                open if open < wanted => MAX_WAIT_FOR_SERVER,
+                _ if has_page => Duration::ZERO,
+                _ => MAX_WAIT_FOR_PAGE,
             };
-            let answers = || cfg!(not(unix)) && std::net::TcpStream::connect(offered).is_ok();
-            let Some(address) = app.listening().into_iter().min_by_key(doubt).or_else(|| answers().then_some(offered))
-            else {
-                continue;
-            };
-            // A port that it has not named may be a debugger's, with the site's still to come.
-            if !matches!(doubt(&address), (true, true, _))
-                || first_seen.get_or_insert_with(Instant::now).elapsed().as_secs() >= 1
-            {
-                let address = app.expose(address).context("cannot reach the app", CHECK_NETWORK)?;
-                return Ok(Ok(Self { url: url_of(address)?, host: Host::App(app) }));
+            if last_opened.elapsed() >= patience {
+                let output = app.output();
+                let is_named = |port: &Port| output.contains(&format!(":{}", port.inside.port()));
+                ports.sort_by_key(|port| (port.answer, port.inside.port() != offered.port(), !is_named(port)));
+                // The name decides what an API's CORS rules and a framework's host check allow.
+                let names_localhost = output.contains(&format!("localhost:{}", ports[0].inside.port()));
+                let url = match ports[0].by_name() {
+                    Some(url) if names_localhost => url,
+                    _ => url_of(ports[0].outside)?,
+                };
+                return Ok(Ok(Self { url, host: Host::App(app, ports) }));
             }
         }
         let how = if app.has_ended_within(Duration::ZERO) {
@@ -91,12 +136,28 @@ impl Site {
         } else {
             "the serve command opened no port in time"
         };
-        Ok(Err(format!("{how}. {}{notes}", last_lines(&app.output(), 12))))
+        Ok(Err(format!("{how}. {}", last_lines(&app.output(), 60))))
+    }
+
+    /// The site's own, and those of the app's other servers.
+    pub fn origins(&self) -> Vec<Url> {
+        let mut origins = vec![self.url.clone()];
+        if let Host::App(_, ports) = &self.host {
+            for port in ports {
+                origins.extend(url_of(port.outside).into_iter().chain(port.by_name()));
+            }
+        }
+        origins
+    }
+
+    /// Whether it is an app that says there is nothing at `/`, as an API does.
+    pub fn has_no_first_page(&self) -> bool {
+        matches!(&self.host, Host::App(_, ports) if ports[0].answer == Answer::NotFound)
     }
 
     /// The end of what the app's servers have printed. Empty unless Quorate started them.
     pub fn output(&self) -> String {
-        if let Host::App(app) = &self.host { app.output() } else { String::new() }
+        if let Host::App(app, _) = &self.host { app.output() } else { String::new() }
     }
 
     pub fn is_static(&self) -> bool {

@@ -1,15 +1,22 @@
 //! Checkouts of a space's commits, and the only way to run a command in one.
 
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
-use super::{Permission, Run, Workflows, fetching};
+use super::withheld::Withheld;
+use super::{Permission, Run, Workflows};
 use crate::error::{Context, Result};
-use crate::git::{Checkout, DEPENDENCY_FOLDERS, Snapshot};
-use crate::review::{Act, Actor, FileRole, Ran, Side};
+use crate::git::{Checkout, Snapshot};
+use crate::review::{Act, Actor, FileRole, Ran};
 use crate::sandbox::Sandbox;
-use crate::site::{Files, Site};
 use crate::space::Opened;
-use crate::text::{last_lines, name_some};
+use crate::text::name_some;
+
+/// A checkout with its dependencies, and the sandbox for commands in it.
+pub struct Prepared {
+    pub sandbox: Sandbox,
+    pub checkout: Checkout,
+    pub withheld: Vec<Withheld>,
+}
 
 /// Which of a space's checkouts.
 #[derive(Debug, Clone, Copy)]
@@ -42,6 +49,18 @@ impl Run<'_> {
         head: &Snapshot,
         place: Place,
     ) -> Result<(Sandbox, Checkout)> {
+        let Prepared { sandbox, checkout, withheld } = self.prepare(permission, head, place, false)?;
+        Ok((withheld.iter().fold(sandbox, |sandbox, file| sandbox.with_note(file.note())), checkout))
+    }
+
+    /// If `is_clean`, what earlier commands left is gone, such as a build's output or an app's database.
+    pub(super) fn prepare(
+        &self,
+        permission: &Permission,
+        head: &Snapshot,
+        place: Place,
+        is_clean: bool,
+    ) -> Result<Prepared> {
         self.permit(permission)?;
         self.watched.log(Actor::Quorate, Act::RanCommand, permission.subject.lines().next().unwrap_or_default())?;
         let workflows = self.workflows;
@@ -52,48 +71,15 @@ impl Run<'_> {
             std::fs::remove_dir_all(&folder).at_path("empty", &folder)?;
         }
         let checkout = head.check_out(&folder)?;
+        if is_clean {
+            checkout.remove_leftovers()?;
+        }
         let sandbox =
             Sandbox::new(workflows.environment, &workflows.config.sandbox, &checkout.folder, &home.join("scratch"))?;
-        let mut sandbox = sandbox.with_users_caches(workflows.environment, &home.join("links"))?;
-        let users_folder = self.users_folder();
-        let mut is_installed = false;
-        if !sandbox.has_network() {
-            (sandbox, is_installed) = self.supply_packages(sandbox, head, &home.join("packages"))?;
-        }
-        for name in DEPENDENCY_FOLDERS.into_iter().filter(|name| !(is_installed && *name == "node_modules")) {
-            // A link could lead anywhere in the user's files.
-            if let Some(installed) = users_folder.as_ref().map(|folder| folder.join(name))
-                && installed.symlink_metadata().is_ok_and(|about| about.is_dir())
-            {
-                lend(&installed, &checkout.folder.join(name));
-                sandbox = sandbox.reading(&installed);
-            }
-        }
-        Ok((sandbox, checkout))
-    }
-
-    /// Fetches what the person allows. Also says whether that gave the checkout a `node_modules` of its own.
-    fn supply_packages(&self, mut sandbox: Sandbox, head: &Snapshot, store: &Path) -> Result<(Sandbox, bool)> {
-        let mut install = None;
-        for fetch in fetching::plan(head, self.users_folder().as_deref())? {
-            match self.fetch(&fetch, store) {
-                Ok(cache) => {
-                    sandbox = sandbox.with_fetched(fetch.manager, &cache);
-                    install = install.or(fetch.install_command());
-                }
-                // The user's own cache may still have everything.
-                Err(error) => sandbox = sandbox.with_note(format!("no dependencies were fetched: {}", error.cause)),
-            }
-        }
-        if install.is_some() || head.find(Side::Right, "package.json")?.is_some() {
-            sandbox.link_npm_cache(&self.options.cancel)?;
-        }
-        let Some(install) = install else { return Ok((sandbox, false)) };
-        let (ran, _) = sandbox.run(&install, &self.options.cancel)?;
-        if !ran.passed() {
-            sandbox = sandbox.with_note(format!("`{install}` failed: {}", last_lines(&ran.output, 2)));
-        }
-        Ok((sandbox, ran.passed()))
+        let sandbox = sandbox.with_users_caches(workflows.environment, &home.join("links"))?;
+        let sandbox = self.supply_packages(sandbox, head, &checkout.folder, &home.join("packages"))?;
+        let withheld = self.supply_files(head, &checkout.folder)?;
+        Ok(Prepared { sandbox, checkout, withheld })
     }
 
     /// `None` if there is no build command.
@@ -110,30 +96,4 @@ impl Run<'_> {
         }
         Ok(Some(ran))
     }
-
-    /// The inner error says why the `serve` command did not bring the site up.
-    pub(super) fn raise_site(&self, files: Files, place: Place) -> Result<Result<Site, String>> {
-        let Some(command) = &self.commands.serve else {
-            return Ok(Site::serve(files).map_err(|error| error.to_string()));
-        };
-        let (sandbox, _) = self.sandbox(&self.workflows.for_command(command), &files.snapshot, place)?;
-        self.say(format!("starting: {command}"));
-        Site::start(sandbox, command, &self.options.cancel)
-    }
-}
-
-/// Links each installed package into a real folder, where tools can still keep their caches.
-fn lend(installed: &Path, into: &Path) {
-    #[cfg(unix)]
-    if std::fs::create_dir(into).is_ok() || into.symlink_metadata().is_ok_and(|about| about.is_dir()) {
-        let is_a_cache =
-            |name: &std::ffi::OsStr| [".cache", ".vite", ".vite-temp", ".tmp"].iter().any(|cache| name == *cache);
-        for package in
-            std::fs::read_dir(installed).into_iter().flatten().flatten().filter(|entry| !is_a_cache(&entry.file_name()))
-        {
-            _ = std::os::unix::fs::symlink(package.path(), into.join(package.file_name()));
-        }
-    }
-    #[cfg(not(unix))]
-    let _ = (installed, into);
 }

@@ -1,15 +1,21 @@
 //! Works out which permissions a workflow needs, and checks that it has them.
 
-use super::permission::Permission;
+use super::permission::{Permission, is_users_own};
 use super::{Run, RunOptions, Workflow, Workflows, fetching, measuring};
 use crate::config::{ActionClass, Consent, Policy};
 use crate::error::{Error, Result};
 use crate::review::{AxisName, Proof};
 use crate::sandbox::Isolation;
-use crate::space::{Opened, Source, SpaceHandle};
+use crate::space::{Opened, SpaceHandle};
+use crate::startup::Plan;
 use crate::{analysis, sandbox};
 
 impl Workflows<'_> {
+    pub(super) fn to_start(&self, plan: &Plan) -> Permission {
+        let promise = sandbox::promise(&self.config.sandbox);
+        Permission { question: format!("Start the project like this? {promise}"), ..self.for_command(&plan.shown()) }
+    }
+
     pub(super) fn for_command(&self, command: &str) -> Permission {
         let question = format!("Run this command on the project's code? {}", sandbox::promise(&self.config.sandbox));
         Permission { class: ActionClass::RunCommand, question, subject: command.to_owned() }
@@ -26,17 +32,15 @@ impl Workflows<'_> {
 
     /// Those that the workflow cannot do without, and those whose lack only leaves something unchecked.
     fn needs(&self, opened: &Opened, space: &SpaceHandle, workflow: &Workflow) -> [Vec<Permission>; 2] {
-        let (settings, commands) = self.settings_and_commands(opened);
+        let (commands, plan) = self.commands_for(opened, workflow);
+        let start = if plan.shown().is_empty() { None } else { Some(self.to_start(&plan)) };
         let run = |command: Option<&String>| command.map(|command| self.for_command(command));
         let review = space.review();
         let (needed, wanted) = match workflow {
-            Workflow::Verify { input, fix } => {
-                let serve = if input.url.is_none() { run(commands.serve.as_ref()) } else { None };
-                (
-                    [serve, if *fix { run(commands.build.as_ref()) } else { None }],
-                    [input.url.as_deref().map(Permission::to_press), None],
-                )
-            }
+            Workflow::Verify { input, fix } => (
+                [start, if *fix { run(commands.build.as_ref()) } else { None }],
+                [input.url.as_deref().map(Permission::to_press), None],
+            ),
             Workflow::Audit { fix: true, .. } => (
                 [
                     run(commands.build.as_ref()),
@@ -54,12 +58,8 @@ impl Workflows<'_> {
                 let is_due = |axis| {
                     review.space.meta.round.head != opened.snapshot.head || measuring::is_due(&review.space, axis)
                 };
-                let has_pages = !self.config.visual_pages(&settings).is_empty();
-                let serve = if has_pages && is_due(AxisName::Visual) { commands.serve.as_ref() } else { None };
-                (
-                    [None, None],
-                    [run(serve), if is_due(AxisName::Performance) { run(commands.bench.as_ref()) } else { None }],
-                )
+                let start = if is_due(AxisName::Visual) { start } else { None };
+                ([None, None], [start, if is_due(AxisName::Performance) { run(commands.bench.as_ref()) } else { None }])
             }
             Workflow::Review | Workflow::WriteProof(_) => ([None, None], [None, None]),
         };
@@ -72,9 +72,11 @@ impl Workflows<'_> {
         all.retain(|permission| self.check_confinement(opened, permission).is_ok());
         let may_run = self.config.guard.policy(ActionClass::RunCommand) != Policy::Deny
             && all.iter().any(|permission| permission.class == ActionClass::RunCommand);
-        if may_run && !self.config.sandbox.network && Isolation::of_system().is_ok() {
+        if may_run {
             // If the commit cannot be read, the run itself says so.
-            let fetches = fetching::plan(&opened.snapshot, self.users_folder(opened).as_deref()).unwrap_or_default();
+            let fetches =
+                fetching::plan(&opened.snapshot, self.users_folder(opened).as_deref(), self.commands_have_network())
+                    .unwrap_or_default();
             all.extend(fetches.iter().map(|fetch| Permission::to_fetch(&fetch.command)));
         }
         all.into_iter().filter(|permission| self.config.guard.policy(permission.class) == Policy::Prompt).collect()
@@ -82,8 +84,7 @@ impl Workflows<'_> {
 
     /// Consent is not enough to run someone else's code unconfined.
     fn check_confinement(&self, opened: &Opened, permission: &Permission) -> Result<()> {
-        let is_own = matches!(&opened.source, Source::Local(local) if local.is_users_own());
-        if permission.class != ActionClass::RunCommand || is_own || self.config.sandbox.allow_unconfined {
+        if permission.class != ActionClass::RunCommand || is_users_own(opened) || self.config.sandbox.allow_unconfined {
             return Ok(());
         }
         Isolation::of_system().map(drop).map_err(|error| {

@@ -4,167 +4,180 @@
 //! `setup.py`. So it never sees the checkout, only a folder of manifests, and shares no writable folder with commands.
 
 use std::collections::BTreeMap;
-use std::path::{Component, Path};
-use std::sync::LazyLock;
+use std::path::{Path, PathBuf};
 
-use regex::Regex;
+use serde_json::{Map, Value, json};
 
 use super::{Permission, Run};
 use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::home::create_private_folder;
 use crate::paths;
-use crate::review::{Act, Actor, Side};
+use crate::review::{Act, Actor};
 use crate::sandbox::{PackageManager, Sandbox};
+use crate::startup::node::{self, Installer, Package};
+use crate::startup::{Project, Requirements, in_folder, path_in, python};
 use crate::text::{digest, last_lines};
 
 const MAX_PROJECTS: usize = 8;
-const NPM_LOCK: &str = "package-lock.json";
-/// A name, extras, versions and a marker. A path or an address would have pip run that package's build.
-static PLAIN_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r#"^[A-Za-z0-9][\w.-]*\s*(\[[\w\s,.-]*\])?\s*([(<>=!~][\w\s.,*+()<>=!~-]*)?(;[\w\s.'"()<>=!~]*)?$"#)
-        .expect("the pattern is valid")
-});
+pub const VIRTUAL_ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
+/// Of a `package.json`. Other fields can name a script, or another package manager to download and run.
+const MANIFEST_FIELDS: &str = "name version private bin workspaces dependencies devDependencies optionalDependencies \
+    peerDependencies peerDependenciesMeta overrides resolutions";
+const PNPM_FIELDS: &str = "packages catalog catalogs overrides linkWorkspacePackages nodeLinker shamefullyHoist";
+const PNPM_INSTALL: &str = "pnpm install --ignore-scripts --ignore-pnpmfile --no-frozen-lockfile";
 
 /// What one package manager is asked to download.
 pub struct Fetch {
     pub manager: PackageManager,
     pub command: String,
-    /// The folders that hold a project, from the root.
-    folders: Vec<String>,
     /// All that the package manager gets to see, by path.
-    files: BTreeMap<String, Vec<u8>>,
+    files: BTreeMap<String, String>,
 }
 
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or(("", path))
-}
-
-fn in_each(folders: &[String], command: &str) -> String {
-    let step = |folder: &String| match folder.as_str() {
-        "" => command.to_owned(),
-        _ => format!("(cd {} && {command})", shell_words::quote(&format!("./{folder}"))),
-    };
-    folders.iter().map(step).collect::<Vec<_>>().join(" && ")
+/// What a fetch left, in folders that no command can write.
+pub struct Fetched {
+    pub cache: PathBuf,
+    /// The manifests, with whatever was installed beside them.
+    pub manifests: PathBuf,
+    /// pnpm or Yarn, if one was needed.
+    pub tools: PathBuf,
 }
 
 /// The fetches that a commit calls for, without those that the user's own folder has installed already.
-pub fn plan(head: &Snapshot, users_folder: Option<&Path>) -> Result<Vec<Fetch>> {
-    let mut listed = head.files(Side::Right, &[])?;
-    listed.retain(|(path, _)| {
-        !path.contains("node_modules/") && Path::new(path).components().all(|part| matches!(part, Component::Normal(_)))
-    });
-    let is_a_project =
-        |path: &str| path.matches('/').count() <= 2 && !paths::is_test(path) && !paths::is_vendored(path);
+pub fn plan(head: &Snapshot, users_folder: Option<&Path>, has_network: bool) -> Result<Vec<Fetch>> {
+    let project = Project::of(head)?;
+    let has_installed = |folder: &str, names: &[&str]| {
+        users_folder.is_some_and(|own| names.iter().any(|name| own.join(folder).join(name).is_dir()))
+    };
+    let is_same_for_user = |path: &str| {
+        let own = users_folder.and_then(|own| std::fs::read(own.join(path)).ok());
+        let committed = head.find(crate::review::Side::Right, path).ok().flatten();
+        own.is_some() && own == committed.and_then(|blob| head.bytes(&blob).ok())
+    };
     let mut fetches = Vec::new();
-    for manager in [PackageManager::Cargo, PackageManager::Npm, PackageManager::Pip, PackageManager::Go] {
-        let (manifest, lock, command) = match manager {
-            PackageManager::Cargo => ("Cargo.toml", "Cargo.lock", "cargo fetch"),
-            // npm prepares a dependency from git even when told to ignore scripts.
-            PackageManager::Npm => ("package.json", NPM_LOCK, "npm install --ignore-scripts --git=false --no-audit"),
-            PackageManager::Pip => ("pyproject.toml", "", "python3 -m pip download --only-binary :all: -r wanted.txt"),
-            PackageManager::Go => ("go.mod", "go.sum", "go mod download"),
-        };
-        let mut fetch = Fetch { manager, command: String::new(), folders: Vec::new(), files: BTreeMap::new() };
-        let installed: &[&str] = match manager {
-            PackageManager::Npm => &["node_modules"],
-            PackageManager::Pip => &[".venv", "venv"],
-            PackageManager::Cargo | PackageManager::Go => &[],
-        };
-        let mut installed_in = users_folder.filter(|folder| installed.iter().any(|name| folder.join(name).is_dir()));
-        for (path, blob) in &listed {
-            let (folder, name) = split(path);
-            let is_a_list = manager == PackageManager::Pip
-                && name.ends_with(".txt")
-                && (name.starts_with("requirements") || folder == "requirements");
-            if name != manifest && name != lock && !is_a_list {
-                continue;
-            }
-            let bytes = head.bytes(blob)?;
-            installed_in = installed_in.filter(|own| std::fs::read(own.join(path)).is_ok_and(|own| own == bytes));
-            if manager == PackageManager::Pip {
-                if is_a_project(path) {
-                    fetch.add_requirements(&String::from_utf8_lossy(&bytes), is_a_list);
-                }
-                continue;
-            }
-            if (name == lock && is_a_project(path)) || (path == manifest && names_dependencies(&bytes)) {
-                fetch.folders.push(folder.to_owned());
-            }
-            fetch.files.insert(path.clone(), if name == "package.json" { without_scripts(&bytes) } else { bytes });
-        }
-        if manager == PackageManager::Cargo {
-            // Cargo wants each target's file to exist.
-            let sources = listed.iter().filter(|(path, _)| path.ends_with(".rs"));
-            fetch.files.extend(sources.map(|(path, _)| (path.clone(), Vec::new())));
-        }
-        fetch.folders.sort();
-        fetch.folders.dedup();
-        fetch.folders.truncate(MAX_PROJECTS);
-        if !fetch.folders.is_empty() && installed_in.is_none() {
-            fetch.command = in_each(&fetch.folders, command);
+    // With the network, these two fetch for themselves as they build.
+    if !has_network {
+        fetches.extend(from_manifests(&project, PackageManager::Cargo, ["Cargo.toml", "Cargo.lock"], "cargo fetch"));
+        fetches.extend(from_manifests(&project, PackageManager::Go, ["go.mod", "go.sum"], "go mod download"));
+    }
+    for root in node::install_roots(&project).iter().take(MAX_PROJECTS) {
+        let fetch = for_node(&project, root);
+        let mut sources = fetch.files.keys().filter(|path| project.has("", path));
+        if !(has_installed(root.folder, &["node_modules"]) && sources.all(|path| is_same_for_user(path))) {
             fetches.push(fetch);
         }
+    }
+    let requirements = Requirements::of(&project);
+    let mut folders = python::folders(&project).into_iter().chain([""]);
+    let is_installed = folders.any(|folder| has_installed(folder, &VIRTUAL_ENVIRONMENTS))
+        && requirements.sources.iter().all(|path| is_same_for_user(path));
+    if !requirements.wanted.is_empty() && !is_installed {
+        let files = [("wanted.txt".to_owned(), requirements.wanted), ("locked.txt".to_owned(), requirements.locked)];
+        let command = "python3 -m pip download --only-binary :all: -r wanted.txt -c locked.txt".to_owned();
+        fetches.push(Fetch { manager: PackageManager::Pip, command, files: files.into() });
     }
     Ok(fetches)
 }
 
-fn names_dependencies(manifest: &[u8]) -> bool {
-    String::from_utf8_lossy(manifest).to_lowercase().contains("dependencies")
-}
-
-fn without_scripts(manifest: &[u8]) -> Vec<u8> {
-    let mut fields: serde_json::Map<String, serde_json::Value> = serde_json::from_slice(manifest).unwrap_or_default();
-    // The last two have a version manager download and run another npm.
-    for name in ["scripts", "packageManager", "volta"] {
-        fields.remove(name);
+fn from_manifests(project: &Project, manager: PackageManager, names: [&str; 2], command: &str) -> Option<Fetch> {
+    let [manifest, lock] = names;
+    let mut folders = project.folders_with(|name| name == lock);
+    if !folders.contains(&"") && project.text("", manifest).contains("dependencies") {
+        folders.insert(0, "");
     }
-    serde_json::Value::Object(fields).to_string().into_bytes()
-}
-
-/// What a `pyproject.toml` needs to be built, run and tested.
-fn project_requirements(text: &str) -> Vec<String> {
-    let Ok(settings) = toml::from_str::<serde_json::Value>(text) else { return Vec::new() };
-    let groups = [&settings["project"]["optional-dependencies"], &settings["dependency-groups"]];
-    let groups = groups.into_iter().filter_map(|groups| groups.as_object()).flat_map(|groups| groups.values());
-    let lists = [&settings["project"]["dependencies"], &settings["build-system"]["requires"]].into_iter().chain(groups);
-    let named = lists.filter_map(|list| list.as_array()).flatten().filter_map(|requirement| requirement.as_str());
-    named.map(str::to_owned).collect()
-}
-
-impl Fetch {
-    fn add_requirements(&mut self, text: &str, is_a_list: bool) {
-        let lines = if is_a_list { text.lines().map(str::to_owned).collect() } else { project_requirements(text) };
-        for line in &lines {
-            let requirement = line.split(['#', '\\', '\n', '\r']).next().unwrap_or_default();
-            let requirement = requirement.split(" -").next().unwrap_or_default().trim();
-            // pip also ends a line at some control characters.
-            if requirement.is_ascii()
-                && !requirement.contains(char::is_control)
-                && PLAIN_REQUIREMENT.is_match(requirement)
-            {
-                self.files.entry("wanted.txt".to_owned()).or_default().extend(format!("{requirement}\n").bytes());
-                self.folders = vec![String::new()];
-            }
+    let steps: Vec<String> = folders.iter().take(MAX_PROJECTS).map(|folder| in_folder(folder, command)).collect();
+    if steps.is_empty() {
+        return None;
+    }
+    let mut files = BTreeMap::new();
+    for path in project.paths() {
+        if names.contains(&paths::split(path).1) {
+            files.insert(path.to_owned(), project.text("", path));
+        } else if manager == PackageManager::Cargo && path.ends_with(".rs") {
+            // Cargo wants each target's file to exist.
+            files.insert(path.to_owned(), String::new());
         }
     }
+    Some(Fetch { manager, command: steps.join(" && "), files })
+}
 
-    /// Unpacks the fetched packages in a checkout, for a manager whose projects expect to find them there.
-    pub fn install_command(&self) -> Option<String> {
-        let install = "npm install --offline --ignore-scripts --no-save --no-audit";
-        (self.manager == PackageManager::Npm).then(|| in_each(&self.folders, install))
+fn only_fields(settings: &Value, names: &str) -> Value {
+    let kept = names.split_whitespace().filter_map(|name| Some((name.to_owned(), settings.get(name)?.clone())));
+    Value::Object(kept.collect::<Map<_, _>>())
+}
+
+fn for_node(project: &Project, root: &Package) -> Fetch {
+    let mut files = BTreeMap::new();
+    // The others are a workspace's members, or packages that it names by their path.
+    for path in project.paths().filter(|path| paths::split(path).1 == node::MANIFEST) {
+        let manifest = project.json("", path);
+        let mut kept = only_fields(&manifest, MANIFEST_FIELDS);
+        kept["pnpm"] = only_fields(&manifest["pnpm"], "overrides");
+        // Otherwise npm would take a folder with a lock file of its own for a member, and install in the root.
+        if paths::split(path).0 != root.folder {
+            kept["workspaces"] = json!([]);
+        }
+        files.insert(path.to_owned(), kept.to_string());
     }
+    let mut add = |name: &str, text: String| {
+        if !text.is_empty() {
+            files.insert(path_in(root.folder, name), text);
+        }
+    };
+    let text = |name: &str| project.text(root.folder, name);
+    let with_tools = |tools: &str, install: &str| {
+        format!(
+            "npm install --ignore-scripts --no-audit --prefix ~/tools {tools} && {}",
+            in_folder(root.folder, install)
+        )
+    };
+    let command = match (root.installer(), root.installer_version()) {
+        (Installer::Npm, _) => {
+            add(node::NPM_LOCK, text(node::NPM_LOCK));
+            // npm prepares a dependency from git even when told to ignore scripts.
+            let install = "npm install --ignore-scripts --git=false --no-audit";
+            let is_lenient = text(".npmrc").replace(' ', "").contains("legacy-peer-deps=true");
+            in_folder(root.folder, &format!("{install}{}", if is_lenient { " --legacy-peer-deps" } else { "" }))
+        }
+        (Installer::Pnpm, version) => {
+            add(node::PNPM_LOCK, text(node::PNPM_LOCK));
+            if let Ok(settings @ Value::Object(_)) = serde_saphyr::from_str(&text(node::PNPM_WORKSPACE)) {
+                add(node::PNPM_WORKSPACE, only_fields(&settings, PNPM_FIELDS).to_string());
+            }
+            with_tools(&format!("pnpm@{}", version.max(8)), PNPM_INSTALL)
+        }
+        (Installer::Yarn, 1) => {
+            // The same packages, at the address that a mirror or a proxy is likelier to know.
+            add(node::YARN_LOCK, text(node::YARN_LOCK).replace("//registry.yarnpkg.com/", "//registry.npmjs.org/"));
+            with_tools("yarn@1", "yarn install --ignore-scripts --ignore-engines --no-default-rc")
+        }
+        // Later versions of Yarn can run a dependency's code as they fetch it. pnpm reads their lock file.
+        (Installer::Yarn, _) => {
+            add(node::YARN_LOCK, text(node::YARN_LOCK));
+            let members = &project.json(root.folder, node::MANIFEST)["workspaces"];
+            let members = members.as_array().or(members["packages"].as_array()).cloned().unwrap_or_default();
+            let settings = json!({
+                "packages": members, "linkWorkspacePackages": true, "nodeLinker": "hoisted", "ignoreScripts": true,
+            });
+            add(node::PNPM_WORKSPACE, settings.to_string());
+            let import = if project.has(root.folder, node::YARN_LOCK) { "pnpm import && " } else { "" };
+            with_tools("pnpm@10 yarn@1", &format!("{import}{PNPM_INSTALL}"))
+        }
+    };
+    Fetch { manager: PackageManager::Npm, command, files }
 }
 
 impl Run<'_> {
-    /// Returns the cache that holds the packages. `store` is a folder in which no command can write.
-    pub(super) fn fetch(&self, fetch: &Fetch, store: &Path) -> Result<std::path::PathBuf> {
+    /// `store` is a folder in which no command can write.
+    pub(super) fn fetch(&self, fetch: &Fetch, store: &Path) -> Result<Fetched> {
         let home = store.join(format!("{:?}", fetch.manager).to_lowercase());
-        let cache = home.join("cache");
-        let inputs = fetch.files.iter().flat_map(|(path, content)| [path.as_bytes(), content]);
-        let done = home.join(digest(32, inputs));
-        if done.exists() {
-            return Ok(cache);
+        let inputs = fetch.files.iter().flat_map(|(path, content)| [path, content]);
+        let done = home.join(digest(32, inputs.chain([&fetch.command])));
+        let fetched =
+            Fetched { cache: home.join("cache"), manifests: done.join("manifests"), tools: done.join("tools") };
+        if fetched.manifests.exists() {
+            return Ok(fetched);
         }
         self.permit(&Permission::to_fetch(&fetch.command))?;
         self.watched.log(Actor::Quorate, Act::FetchedDependencies, &fetch.command)?;
@@ -178,14 +191,21 @@ impl Run<'_> {
             std::fs::write(&file, content).at_path("write", &file)?;
         }
         let environment = &self.workflows.environment;
-        let sandbox = Sandbox::new(environment, &self.workflows.config.sandbox, &manifests, &work.path().join("home"))?;
-        let (ran, _) =
-            sandbox.fetching(environment, fetch.manager, &cache)?.run(&fetch.command, &self.options.cancel)?;
+        let scratch = work.path().join("home");
+        let tools = scratch.join("tools");
+        let sandbox = Sandbox::new(environment, &self.workflows.config.sandbox, &manifests, &scratch)?
+            .with_programs(&tools.join("node_modules/.bin"))
+            .fetching(environment, fetch.manager, &fetched.cache)?;
+        let (ran, _) = sandbox.run(&fetch.command, &self.options.cancel)?;
         if !ran.passed() {
-            let cause = format!("`{}` failed: {}", fetch.command, last_lines(&ran.output, 2));
+            let cause = format!("`{}` failed: {}", fetch.command, last_lines(&ran.output, 4));
             return Err(Error::new(cause, "Install them in your own checkout."));
         }
-        std::fs::write(&done, "").at_path("write", &done)?;
-        Ok(cache)
+        create_private_folder(&done)?;
+        if tools.exists() && !fetched.tools.exists() {
+            std::fs::rename(&tools, &fetched.tools).at_path("write", &fetched.tools)?;
+        }
+        std::fs::rename(&manifests, &fetched.manifests).at_path("write", &fetched.manifests)?;
+        Ok(fetched)
     }
 }

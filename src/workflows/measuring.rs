@@ -58,12 +58,14 @@ impl Run<'_> {
 
     /// Each with whether the page is missing.
     fn pictures_of(&self, head: Snapshot, place: Place, pages: &[String]) -> Result<Vec<(Vec<u8>, bool)>> {
-        let site = self.raise_site(Files { snapshot: head, ignored_in: None }, place)?;
-        let site =
-            site.map_err(|why| Error::new(format!("the site did not come up: {why}"), "Check `commands.serve`."))?;
+        let started = self.start(Files { snapshot: head, ignored_in: None, built_in: None }, place)?;
+        let said: String = started.diagnostics.iter().map(|found| format!(". {}", found.finding.body)).collect();
+        let site = started.site;
+        let site = site
+            .map_err(|why| Error::new(format!("the site did not come up: {why}{said}"), "Check `commands.serve`."))?;
         let config = self.workflows.config;
         let environment = self.workflows.environment;
-        let origins = [verifying::origins(config, &[])?, vec![site.url.clone()]].concat();
+        let origins = [verifying::origins(config, &[])?, site.origins()].concat();
         self.say(format!("taking pictures of {}", count(pages.len(), "page")));
         self.block_on(async {
             let browser = Browser::launch(config, environment, &origins).await?;

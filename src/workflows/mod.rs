@@ -8,11 +8,14 @@ mod fetching;
 mod fix_loop;
 mod fixing;
 mod measuring;
+mod packages;
 mod permission;
 mod pictures;
 mod proving;
+mod starting;
 mod testing;
 mod verifying;
+mod withheld;
 mod workbench;
 mod workers;
 
@@ -29,7 +32,9 @@ use crate::error::Result;
 use crate::git::{LocalTarget, Snapshot};
 use crate::pipeline::{Models, Pipeline, PipelineOptions, wait_for_run};
 use crate::review::{Actor, Level, NodeId, Repair, Retry, Review, Space, VerifyInput};
+use crate::sandbox::Isolation;
 use crate::space::{Opened, Source, SpaceHandle, Spaces, Targets};
+use crate::startup::{self, Plan, Project};
 
 #[derive(Debug, Clone, Default, PartialEq)]
 pub enum Workflow {
@@ -81,6 +86,8 @@ pub(super) struct Run<'a> {
     watched: &'a SpaceHandle,
     options: &'a RunOptions,
     commands: Commands,
+    /// How the site is brought up, if the workflow needs one.
+    plan: Plan,
 }
 
 #[derive(Clone, Default)]
@@ -148,16 +155,43 @@ impl Workflows<'_> {
         (settings, commands)
     }
 
+    /// The commands of the settings, completed from the project's files as far as the workflow needs them.
+    fn commands_for(&self, opened: &Opened, workflow: &Workflow) -> (Commands, Plan) {
+        let (settings, mut commands) = self.settings_and_commands(opened);
+        let has_pages = !self.config.visual_pages(&settings).is_empty();
+        // If the commit cannot be read, the run itself says so.
+        let project = || Project::of(&opened.snapshot).ok();
+        let plan_with = |commands: &Commands| project().map(|project| Plan::of(&project, commands));
+        let plan = match workflow {
+            Workflow::Verify { input, .. } if input.url.is_none() => plan_with(&commands),
+            // `commands.build` is often the tests, which a picture does not need.
+            Workflow::Review if has_pages => plan_with(&Commands { build: None, ..commands.clone() }),
+            _ => None,
+        };
+        let mut plan = plan.unwrap_or_default();
+        if !plan.database.is_empty() && self.commands_have_network() {
+            // The database that the app's settings name could then be a real one.
+            plan.database.clear();
+        }
+        // A blank one says that there is none.
+        if settings.commands.build.is_none() && self.config.commands.build.is_none() {
+            if matches!(workflow, Workflow::Verify { .. } | Workflow::Audit { .. } | Workflow::Repair) {
+                commands.build = project().and_then(|project| startup::build_command(&project));
+            }
+        } else if commands.build.is_none() {
+            plan.build = None;
+        }
+        (commands, plan)
+    }
+
+    fn commands_have_network(&self) -> bool {
+        self.config.sandbox.network || Isolation::of_system().is_err()
+    }
+
     /// Runs the panel and the workflow, in the order that the workflow needs.
     pub(super) fn run_workflow(&self, opened: &Opened, space: &SpaceHandle, options: &RunOptions) -> Result<()> {
-        let run = Run {
-            workflows: *self,
-            opened,
-            space,
-            watched: space,
-            options,
-            commands: self.settings_and_commands(opened).1,
-        };
+        let (commands, plan) = self.commands_for(opened, &options.workflow);
+        let run = Run { workflows: *self, opened, space, watched: space, options, commands, plan };
         match &options.workflow {
             Workflow::Audit { fix, budget } => return run.audit(*fix, *budget),
             Workflow::Verify { input, .. } => run.verify(input, &opened.snapshot)?,

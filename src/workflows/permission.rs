@@ -1,6 +1,12 @@
 //! What a workflow would do outside Quorate, in the exact words that the person agrees to.
 
 use crate::config::ActionClass;
+use crate::space::{Opened, Source};
+
+/// Whether the code is the person's, and not a pull request or a patch.
+pub(super) fn is_users_own(opened: &Opened) -> bool {
+    matches!(&opened.source, Source::Local(local) if local.is_users_own())
+}
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Permission {

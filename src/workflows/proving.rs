@@ -10,6 +10,7 @@ use crate::git::Renames;
 use crate::panel::Stop;
 use crate::panel::work::Worker;
 use crate::review::{Group, NodeId, Proof};
+use crate::startup::{self, Project};
 
 impl Run<'_> {
     fn group(&self, id: &NodeId) -> Result<Group> {
@@ -36,7 +37,9 @@ impl Run<'_> {
         self.say(format!("writing a test for {id}"));
         let host = WorkHost::new(&Arc::new(self.host_at(&self.writable()?)?), None);
         let earlier = group.proof().map(ToString::to_string).unwrap_or_default();
-        let material = [("finding", &*describe(group.lead())), ("earlier-attempt", &earlier)];
+        let tests = startup::test_commands(&Project::of(&self.opened.snapshot)?);
+        let material =
+            [("finding", &*describe(group.lead())), ("earlier-attempt", &earlier), ("test-commands", &tests)];
         let assignment = Worker::Prover.assignment(&material, self.attempt(Worker::Prover));
         let no_proof = |why: String| {
             self.note_shortfall(Worker::Prover)?;

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use url::Url;
 
 use super::commands::Place;
+use super::starting::Started;
 use super::workers::reviewer;
 use super::{Permission, Run};
 use crate::browser::Browser;
@@ -13,7 +14,7 @@ use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::panel::work::Worker;
 use crate::review::{Extent, Layer, Reviewer, SpaceKind, VERIFY_RULES, Verification, VerifyInput, Word};
-use crate::site::{self, Examination, Examiner, Files, Site, axe, plan};
+use crate::site::{Examination, Examiner, Files, Site, axe, plan};
 use crate::space::{Replaced, file_diagnostics};
 
 /// As people type one: `localhost:3000` will do.
@@ -62,31 +63,27 @@ impl Run<'_> {
         let head = self.writable()?;
         let folder = self.opened.workdir.clone().unwrap_or_default();
         let mut promises = input.plan.as_deref().map(plan::read).transpose()?.unwrap_or_default();
-        let site = match &input.url {
-            Some(url) => Ok(Site::elsewhere(web_address(url)?)),
-            None => self.raise_site(
-                Files { snapshot: head.clone(), ignored_in: Some((folder.clone(), original.clone())) },
-                Place::Head,
-            )?,
+        let started = match &input.url {
+            Some(url) => Started::with(Ok(Site::elsewhere(web_address(url)?))),
+            None => {
+                let ignored_in = Some((folder.clone(), original.clone()));
+                self.start(Files { snapshot: head.clone(), ignored_in, built_in: None }, Place::Head)?
+            }
         };
+        let site = &started.site;
         let refusal = input.url.as_deref().and_then(|url| self.permit(&Permission::to_press(url)).err());
         let origins =
-            [origins(workflows.config, &input.origins)?, site.iter().map(|site| site.url.clone()).collect()].concat();
+            [origins(workflows.config, &input.origins)?, site.iter().flat_map(Site::origins).collect()].concat();
         let nothing_ran = |why: &str| Examination {
-            diagnostics: Vec::new(),
-            has_missed_a_page: false,
             extents: BTreeMap::from(
                 [Layer::LinksSeo, Layer::Accessibility, Layer::Browser]
                     .map(|layer| (layer, Extent::Unavailable(why.to_owned()))),
             ),
+            ..Examination::default()
         };
         let (mut examination, tested) = self.block_on(async {
             let Ok(site) = &site else {
-                let mut examination =
-                    nothing_ran(site.as_ref().err().map_or("", |why| why.lines().next().unwrap_or_default()));
-                if let Some((command, why)) = self.commands.serve.as_ref().zip(site.as_ref().err()) {
-                    examination.diagnostics = site::did_not_start(&head, command, why)?;
-                }
+                let examination = nothing_ran(site.as_ref().err().map_or("", String::as_str));
                 return Ok((examination, self.test(&head, &mut promises, None).await?));
             };
             let wanted_axe = async {
@@ -105,12 +102,13 @@ impl Run<'_> {
                 hands_off,
                 progress: &|activity| self.say(activity),
             };
-            let examination = match (examiner.examine(&mut promises).await, &self.commands.serve) {
-                (Err(error), Some(command)) if input.url.is_none() => Examination {
-                    diagnostics: site::did_not_start(&head, command, &error.cause)?,
-                    ..nothing_ran(&error.cause)
-                },
-                (examination, _) => examination?,
+            let examination = match examiner.examine(&mut promises).await {
+                Err(error) if !self.plan.servers.is_empty() => {
+                    let (why, diagnostic) =
+                        started.gave_no_page(&head, &self.plan.servers.join(" & "), &error.cause)?;
+                    Examination { diagnostics: diagnostic.into_iter().collect(), ..nothing_ran(&why) }
+                }
+                examination => examination?,
             };
             let hands_on = match browser {
                 Ok(browser) if refusal.is_none() => Some((browser, site)),
@@ -119,6 +117,7 @@ impl Run<'_> {
             Ok::<_, Error>((examination, self.test(&head, &mut promises, hands_on).await?))
         })??;
         examination.extents.insert(Layer::Conformance, tested.extent);
+        started.add_to(&mut examination);
 
         // Only a layer that ran can say that what it found before is gone.
         let has_run = |layer: &Layer| match examination.extents.get(layer) {
@@ -128,7 +127,8 @@ impl Run<'_> {
             _ => *layer != Layer::Browser || refusal.is_none(),
         };
         let settled: Vec<String> = Layer::ALL.iter().copied().filter(has_run).map(|layer| layer.rule("")).collect();
-        let has_started = |rule: &str| rule == Layer::Browser.rule("start") && site.is_ok();
+        let has_started =
+            |rule: &str| site.is_ok() && ["start", "build"].iter().any(|name| rule == Layer::Browser.rule(name));
         let is_own = |rule: &str| rule.starts_with(VERIFY_RULES);
         self.store("the site was tried", |space| {
             let is_settled = |rule: &str| has_started(rule) || settled.iter().any(|layer| rule.starts_with(layer));

@@ -26,7 +26,7 @@ const LAYERS: &[&[&str]] = &[
     &["space"],
     &["analysis", "panel", "site"],
     &["llm", "forge", "store", "checks", "browser"],
-    &["graph", "sandbox"],
+    &["graph", "sandbox", "startup"],
     &["git", "config", "logging"],
     &["redact"],
     &["paths"],

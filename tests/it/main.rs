@@ -60,6 +60,7 @@ mod sandbox;
 mod services;
 mod sharing;
 mod since;
+mod starting;
 mod stored;
 mod stored_comments;
 mod support;

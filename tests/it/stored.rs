@@ -165,7 +165,7 @@ fn write_fixture() {
     world.run(&["audit", "--fix", "--yes"]);
     world.write("index.html", crate::verify::page("<a href=\"gone.html\">a</a>"));
     world.write("plan.md", "- It links\n");
-    world.run(&["verify", "--fix", "--yes", "--plan", "plan.md"]).ok();
+    world.run(&["verify", "--fix", "--yes", "--plan", "plan.md", "--json"]).json_with(1);
 
     let (name, json) = (std::env::var("QUORATE_TEST_FIXTURE").unwrap(), everything(&world.path("home")).to_string());
     for (ending, bytes) in

@@ -60,7 +60,7 @@ fn without_a_browser_or_a_model_those_layers_are_unavailable_and_the_rest_still_
 
     let fixed = shop(false);
     fixed.configure(NO_BROWSER);
-    let record = fixed.run(&["verify", "--plan", "plan.md", "--json"]).json();
+    let record = fixed.run(&["verify", "--plan", "plan.md", "--json"]).json_with(1);
     assert_eq!(
         each(&record["layers"], "result"),
         json!(["unavailable", "unavailable", "pass", "unavailable", "unavailable", "unavailable"])
@@ -136,7 +136,7 @@ fn plans_give_the_same_promises_however_they_were_saved_and_bad_input_is_refused
         );
     }
     write(&world.path("plan.md"), "Reloading the entire page keeps the cart.");
-    world.run(&["verify", "--plan", "../plan.md"]).ok();
+    assert_eq!(world.run(&["verify", "--plan", "../plan.md", "--json"]).json_with(1)["findings"], json!([]));
     write(&world.path("plan.md"), "# Only a heading\n");
     world.run(&["verify", "--plan", "../plan.md"]).fails_with(&["promises nothing"]);
     world.run(&["verify", "--plan", "none.md"]).fails_with(&["none.md"]);
@@ -180,7 +180,7 @@ fn a_tester_that_left_a_promise_unchecked_is_asked_again_and_one_that_did_not_is
             _ => finish(),
         });
         world.configure(&format!("{NO_BROWSER}{}", model.settings()));
-        (0..2).for_each(|_| _ = world.run(&["verify", "--plan", "plan.md"]).ok());
+        (0..2).for_each(|_| _ = world.run(&["verify", "--plan", "plan.md", "--json"]).json_with(1));
         assert_eq!(model.asked_of("tester").len(), expected);
     }
 }
@@ -219,7 +219,7 @@ fn a_round_that_makes_things_worse_is_discarded_and_the_rest_become_a_patch() {
         1 => work(&[edit("index.html", "\"a.html\"", "\"index.html\"")], "One"),
         _ => work(&[("write_file", json!({ "path": "b.html", "content": page("") }))], "Two"),
     });
-    let record = world.run(&["verify", "--fix", "--json"]).json();
+    let record = world.run(&["verify", "--fix", "--json"]).json_with(1);
     assert_eq!(
         (each(&record["attempts"], "kept"), each(&record["findings"], "fixed")),
         (json!([false, true, true]), json!([true, true]))
@@ -231,7 +231,7 @@ fn a_round_that_makes_things_worse_is_discarded_and_the_rest_become_a_patch() {
 
     world.git(&["apply", record["patch"].as_str().unwrap()]);
     assert!(world.read("index.html").contains("<a href=\"index.html\">a</a>\r\n"));
-    assert_eq!(world.run(&["verify", "--json"]).json()["findings"], json!([]));
+    assert_eq!(world.run(&["verify", "--json"]).json_with(1)["findings"], json!([]));
 }
 
 #[test]
@@ -277,7 +277,7 @@ fn a_fixer_can_remove_a_credential_that_it_never_sees_and_cannot_write_outside_i
             move |asked| if (asked.role, asked.turn) == ("fixer", 0) { model::calls(&tries) } else { finish() },
         );
     world.configure(&format!("level = 'light'\n{NO_BROWSER}{}", model.settings()));
-    let record = world.run(&["verify", "--fix", "--json"]).json();
+    let record = world.run(&["verify", "--fix", "--json"]).json_with(1);
     assert_eq!(
         (places(&record), &record["findings"][0]["fixed"]),
         (vec!["security app.js:1".to_owned()], &json!(true))
@@ -296,7 +296,7 @@ fn a_folder_is_read_without_what_its_repository_ignores_and_with_its_nested_clon
     world.git(&["init", "--quiet", "web/lib"]);
     for (folder, files) in [("web", json!(["index.html", "lib/a.js"])), ("dist", json!(["index.html"]))] {
         world.folder = world.repo.join(folder);
-        world.run(&["verify"]).ok();
+        assert_eq!(world.run(&["verify", "--json"]).json_with(1)["findings"], json!([]));
         assert_eq!(each(&world.show("verify:.")["files"], "path"), files);
     }
 }
