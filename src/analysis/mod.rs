@@ -10,6 +10,7 @@ mod masked_file;
 pub mod navigation;
 mod outline;
 mod project;
+mod repository_search;
 
 pub use credentials::{learn_credentials, learn_private_credentials};
 pub use edits::{Edited, EditedLines};
@@ -17,6 +18,7 @@ pub use lens::Lens;
 pub use masked_file::MaskedFile;
 pub use navigation::{Place, Related, Relation, Scope};
 pub use outline::Outline;
+pub use repository_search::{LineHistory, Matches};
 
 use std::collections::{BTreeSet, HashSet};
 

@@ -4,12 +4,13 @@ use rayon::prelude::*;
 use regex::Regex;
 
 use super::{MaskedFile, Outline};
-use crate::git::{Entry, FileDiff, Line, MoveFinder, Moves, Text};
+use crate::git::{Entry, FileDiff, MoveFinder, Moves, Text};
 use crate::graph::{self, DefinitionId, DefinitionKind, Graph, Language};
 use crate::review::Side;
 use crate::text::prefix;
 
-const MAX_PLACES: usize = 500;
+pub(super) const MAX_PLACES: usize = 500;
+pub(super) const MAX_CODE_BYTES: usize = 200;
 
 /// A line to go to.
 #[derive(Debug, Clone, PartialEq)]
@@ -62,7 +63,49 @@ pub fn scopes(path: &str, text: &Text) -> Vec<Scope> {
     spans.map(|found| Scope { name: found.name, line: found.line, end: found.end_line }).collect()
 }
 
+/// The removed lines and the lines of the new file that match, shown or not, in the order of the diff.
+pub fn matching_lines(diff: &FileDiff, pattern: &Regex) -> Vec<(Side, u32)> {
+    let matches = |(side, number): &(Side, u32)| pattern.is_match(diff.text(*side).line(*number));
+    // The lines of a notebook that are in no hunk may be outputs, which are never shown.
+    let mut unchanged = 1..if diff.cells.is_some() { 1 } else { diff.new.line_count() + 1 };
+    let mut lines = Vec::new();
+    for hunk in &diff.hunks {
+        let mut numbers = hunk.lines.iter().filter_map(|line| line.new);
+        if let Some(first) = numbers.next() {
+            lines.extend(
+                (unchanged.start..first.min(unchanged.end)).map(|number| (Side::Right, number)).filter(matches),
+            );
+            unchanged.start = numbers.next_back().unwrap_or(first) + 1;
+        }
+        lines.extend(hunk.lines.iter().map(|line| line.source()).filter(matches));
+    }
+    lines.extend(unchanged.map(|number| (Side::Right, number)).filter(matches));
+    lines
+}
+
+/// Where a line of the old file is in the diff.
+fn old_line_in(diff: &FileDiff, old: u32) -> (Side, u32) {
+    let mut shift = 0;
+    for line in diff.lines().take_while(|line| line.old.is_none_or(|number| number <= old)) {
+        match (line.old, line.new) {
+            (Some(number), _) if number == old => return line.source(),
+            (None, _) => shift += 1,
+            (_, None) => shift -= 1,
+            _ => {}
+        }
+    }
+    (Side::Right, old.saturating_add_signed(shift))
+}
+
 impl Outline {
+    /// What a file of the change is called on one side of it.
+    pub(super) fn path_on<'a>(&'a self, side: Side, path: &'a str) -> &'a str {
+        match self.entries.get(path) {
+            Some(entry) if side == Side::Left => entry.base_path(),
+            _ => path,
+        }
+    }
+
     /// The first match in the first of `entries` that has one, or with `is_backward` its last match.
     pub fn find(&self, pattern: &Regex, entries: &[Entry], is_backward: bool) -> Option<Place> {
         let in_file = |entry: &Entry| {
@@ -74,8 +117,8 @@ impl Outline {
             };
             let diff: &FileDiff =
                 &*[entry.new, entry.old].into_iter().flatten().any(holds_one).then(|| self.diff(entry).ok())??;
-            let mut matches = diff.lines().filter(|line: &Line| pattern.is_match(diff.content(*line)));
-            Some(Place::new(&entry.path, if is_backward { matches.last() } else { matches.next() }?.source()))
+            let mut matches = matching_lines(diff, pattern);
+            Some(Place::new(&entry.path, if is_backward { matches.pop() } else { matches.first().copied() }?))
         };
         entries.par_iter().by_exponential_blocks().find_map_first(in_file)
     }
@@ -90,9 +133,10 @@ impl Outline {
         finder.finish()
     }
 
-    /// What a line of the head uses; or who uses what it defines, else what it is in, else what it uses.
-    pub fn related(&self, graph: &Graph, relation: Relation, path: &str, line: u32) -> Vec<Related> {
-        let Some(file) = graph.find_file(path) else { return Vec::new() };
+    /// What a line uses; or who uses what it defines, else what it is in, else what it uses.
+    /// `graph` is of the commit on that `side`.
+    pub fn related(&self, graph: &Graph, relation: Relation, path: &str, side: Side, line: u32) -> Vec<Related> {
+        let Some(file) = graph.find_file(self.path_on(side, path)) else { return Vec::new() };
         let mut used: Vec<DefinitionId> =
             graph.links().iter().filter(|link| link.file == file && link.line == line).map(|link| link.to).collect();
         used.dedup();
@@ -109,13 +153,20 @@ impl Outline {
         };
         let in_one_file = |places: &[(DefinitionId, u32, u32)]| {
             let path = &graph.file(places[0].1).path;
-            let text = MaskedFile::read(&self.snapshot, Side::Right, path).ok().flatten().map(|file| file.text);
-            let blob = self.snapshot.find(Side::Right, path).ok().flatten();
+            let text = MaskedFile::read(&self.snapshot, side, path).ok().flatten().map(|file| file.text);
+            let changed =
+                if side == Side::Left { self.entries.values().find(|entry| entry.base_path() == path) } else { None };
+            let diff = changed.and_then(|entry| self.snapshot.diff(entry).ok());
+            let blob = self.snapshot.find(side, path).ok().flatten();
             let unchanged = Entry { path: path.clone(), old_path: None, old: blob, new: blob };
+            let place = |line: u32| match changed.zip(diff.as_ref()) {
+                Some((entry, diff)) => Place::new(&entry.path, old_line_in(diff, line)),
+                None => Place { unchanged: Some(unchanged.clone()), ..Place::new(path, (Side::Right, line)) },
+            };
             let related = |(id, _, line): &(DefinitionId, u32, u32)| Related {
-                place: Place { unchanged: Some(unchanged.clone()), ..Place::new(path, (Side::Right, *line)) },
+                place: place(*line),
                 name: graph.definition(*id).full_name(),
-                code: text.as_ref().map_or("", |text| prefix(text.line(*line).trim(), 200)).to_owned(),
+                code: text.as_ref().map_or("", |text| prefix(text.line(*line).trim(), MAX_CODE_BYTES)).to_owned(),
             };
             places.iter().map(related).collect::<Vec<_>>()
         };

@@ -88,8 +88,10 @@ impl Outline {
         let others =
             graph::cohorts_by_path(others.map(|entry| (entry.path.as_str(), paths::role(&entry.path).is_folded())));
         let entries: HashMap<String, Entry> = entries.into_iter().map(|entry| (entry.path.clone(), entry)).collect();
-        // What is mechanical in the whole change need not be so in a part of it.
-        let narrow = |step: &Step| Step { is_mechanical: step.is_mechanical && lens == Lens::Whole, ..step.clone() };
+        // Only the very edit that was analysed is known to be mechanical, not a part of it or a later version.
+        let is_analysed = |path: &str| self.entries.get(path) == entries.get(path);
+        let narrow =
+            |step: &Step| Step { is_mechanical: step.is_mechanical && is_analysed(&step.path), ..step.clone() };
         let narrowed = |cohort: &Cohort| Cohort {
             steps: cohort.steps.iter().filter(|step| entries.contains_key(&step.path)).map(narrow).collect(),
             ..cohort.clone()

@@ -1,6 +1,7 @@
 //! Targets, snapshots and diffs. Objects are read with libgit2; the network and the working tree are left to `git`.
 
 mod anchors;
+mod blame;
 mod checkout;
 mod command;
 mod commits;
@@ -36,6 +37,7 @@ mod work;
 mod worktree;
 
 pub use anchors::{Followed, LineMap, follow};
+pub use blame::Authorship;
 pub use checkout::Checkout;
 pub use command::version;
 pub use commits::Commit;

@@ -12,6 +12,8 @@ use crate::text::digest;
 /// The same content always gives the same commit.
 pub(super) const FIXED_TIME: i64 = 946_684_800;
 
+pub(super) const AUTHOR_EMAIL: &str = "quorate@invalid";
+
 /// `git` must be able to write objects.
 pub(super) fn commit<'a>(
     git: Git,
@@ -20,7 +22,7 @@ pub(super) fn commit<'a>(
     time: i64,
     message: &str,
 ) -> Result<String> {
-    let who = format!("Quorate <quorate@invalid> {time} +0000");
+    let who = format!("Quorate <{AUTHOR_EMAIL}> {time} +0000");
     let parents: String = parents.into_iter().map(|parent| format!("parent {parent}\n")).collect();
     let commit = format!("tree {tree}\n{parents}author {who}\ncommitter {who}\n\n{}\n", message.replace('\0', ""));
     git.args(["hash-object", "-t", "commit", "-w", "--stdin"])

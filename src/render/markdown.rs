@@ -103,9 +103,10 @@ fn diagram(cohort: &Cohort) -> Option<String> {
                 })
                 .collect()
         };
+    let names = crate::paths::short_names(cohort.steps.iter().map(|step| step.path.as_str()));
     let steps = || (1..).zip(&cohort.steps);
-    let nodes = steps()
-        .map(|(number, step): (usize, _)| format!("  f{number}[\"{}\"]\n", label(crate::paths::split(&step.path).1)));
+    let nodes =
+        steps().map(|(number, step): (usize, _)| format!("  f{number}[\"{}\"]\n", label(&names[step.path.as_str()])));
     let edge = |from: usize, used: &crate::review::Use| match &used.names[..] {
         [] => format!("  f{from} -.-> f{}\n", used.step + 1),
         names => format!("  f{from} -->|\"{}\"| f{}\n", label(&names.join(", ")), used.step + 1),

@@ -170,6 +170,14 @@ impl Space {
         Undo::Viewed(path.to_owned(), earlier)
     }
 
+    pub fn set_part_viewed(&mut self, path: &str, part: PartKey, is_viewed: bool) -> Undo {
+        let viewed = Arc::make_mut(&mut self.viewed);
+        let earlier = viewed.remove(path);
+        let others = earlier.iter().filter(|other| **other != part).cloned();
+        viewed.add(path, others.chain(is_viewed.then(|| part.clone())));
+        Undo::Viewed(path.to_owned(), earlier)
+    }
+
     /// Stops unfinished seats from holding the verdict: the named one, or all of them.
     pub fn waive(&mut self, only: Option<&Reviewer>) -> Result<Undo, String> {
         let mut waived = Vec::new();

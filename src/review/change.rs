@@ -130,7 +130,7 @@ pub struct Cohort {
 impl Cohort {
     /// Whether a step only repeats the mechanical edit that the first one shows.
     pub fn is_repeat(&self, step: usize) -> bool {
-        step > 0 && self.steps[step].is_mechanical
+        step > 0 && self.is_mechanical() && self.steps[step].is_mechanical
     }
 
     pub fn is_mechanical(&self) -> bool {

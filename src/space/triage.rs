@@ -12,6 +12,12 @@ pub enum Triage {
     Rule(NodeId, Option<Ruling>),
     /// Marks exactly the parts that the person was shown; none takes the marks off.
     View(String, Vec<PartKey>),
+    /// Marks or unmarks one part and leaves the others, so that quick keys add up.
+    ViewPart {
+        path: String,
+        part: PartKey,
+        is_viewed: bool,
+    },
     /// One unfinished seat, or all of them.
     Waive(Option<Reviewer>),
     Prioritise(NodeId, Priority),
@@ -31,7 +37,7 @@ impl Triage {
             Self::Rule(_, Some(Ruling { decision, reason: Some(reason) })) => format!("{decision}: {reason}"),
             Self::Rule(_, Some(ruling)) => ruling.decision.to_string(),
             Self::Rule(_, None) => "reopen".to_owned(),
-            Self::View(..) => "viewed".to_owned(),
+            Self::View(..) | Self::ViewPart { .. } => "viewed".to_owned(),
             Self::Waive(_) => "waive".to_owned(),
             Self::Prioritise(_, priority) => format!("set to {priority}"),
             Self::Shift { .. } => "priority".to_owned(),
@@ -46,6 +52,7 @@ impl Triage {
         match self {
             Self::Rule(id, ruling) => space.rule(&id, ruling).map(Some),
             Self::View(path, parts) => Ok(Some(space.set_viewed(&path, parts))),
+            Self::ViewPart { path, part, is_viewed } => Ok(Some(space.set_part_viewed(&path, part, is_viewed))),
             Self::Waive(seat) => {
                 log(Act::Waived, seat.as_ref().map_or("every unfinished seat", Reviewer::name));
                 space.waive(seat.as_ref()).map(Some)

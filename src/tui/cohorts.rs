@@ -8,7 +8,6 @@ use ratatui::text::{Line, Span};
 use super::colors::Colors;
 use super::diff::DiffPane;
 use super::widgets::{draw_lines, frame, inside, row_at, spread, window_start};
-use crate::paths;
 use crate::review::{Cohort, Grouping, Step};
 use crate::text::terminal;
 
@@ -75,11 +74,13 @@ impl<'a> CohortsPane<'a> {
             Span::styled(if is_selected { " ›" } else { "  " }, colors.accent.fg()),
             if self.diff.is_edited(&step.path) {
                 Span::styled("• ", colors.accent.fg())
+            } else if self.diff.partly_viewed(&step.path).is_some() {
+                Span::styled("◐ ", colors.good.fg())
             } else {
                 Span::styled(if is_viewed { "✓ " } else { "  " }, colors.good.fg())
             },
             Span::styled(
-                short_name(&step.path).to_owned(),
+                self.diff.short_name(&step.path).to_owned(),
                 if is_viewed { colors.muted.fg() } else { colors.text.fg() },
             ),
         ];
@@ -91,12 +92,4 @@ impl<'a> CohortsPane<'a> {
         };
         spread(left, vec![right], width).style(if is_selected { colors.selection.bg() } else { Style::new() })
     }
-}
-
-/// A file's name, after its folder's if many files go by that name.
-fn short_name(path: &str) -> &str {
-    let (folder, name) = paths::split(path);
-    let is_common = ["index", "mod", "__init__", "main", "lib", "package", "page", "route"]
-        .contains(&paths::without_extension(name));
-    if is_common { &path[folder.rfind('/').map_or(0, |slash| slash + 1)..] } else { name }
 }

@@ -1,5 +1,6 @@
 //! The pages that the pager can show.
 
+use crate::analysis::LineHistory;
 use crate::app::session::Task;
 use crate::review::{Disagreement, ForgeKind, NodeId, ThreadId};
 use crate::store::Journal;
@@ -33,6 +34,8 @@ pub enum Page {
     Rounds,
     /// The cohort that holds this file.
     Cohort(String),
+    /// Who last changed a line.
+    History(LineHistory),
     Finding(NodeId),
     Dispute(Disagreement),
     Journal(Journal),
@@ -56,6 +59,7 @@ impl Page {
             Self::Coverage => "Read by".to_owned(),
             Self::Rounds => "Since I looked".to_owned(),
             Self::Cohort(_) => "Cohort".to_owned(),
+            Self::History(history) => format!("Last change to {}", history.place),
             Self::Finding(id) => format!("Finding {id}"),
             Self::Dispute(_) => "Disagreement".to_owned(),
             Self::Journal(Journal::Stream(name)) => format!("Stream of {name}"),

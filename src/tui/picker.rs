@@ -30,6 +30,8 @@ pub struct Picker<T> {
     title: String,
     pub field: Field,
     items: Vec<Item<T>>,
+    /// Those from here on came later, and lose a tie.
+    first_extra: usize,
     /// Positions in `items`, the best match first.
     shown: Vec<usize>,
     selected: usize,
@@ -44,7 +46,15 @@ fn matcher() -> Matcher {
 impl<T> Picker<T> {
     pub fn new(title: impl Into<String>, items: Vec<Item<T>>, selected: usize, colors: &Colors) -> Self {
         let field = Field::line("", "Type to narrow the list", colors);
-        Self { title: title.into(), field, shown: (0..items.len()).collect(), items, selected, marked: None }
+        Self {
+            title: title.into(),
+            field,
+            first_extra: items.len(),
+            shown: (0..items.len()).collect(),
+            items,
+            selected,
+            marked: None,
+        }
     }
 
     fn pattern(&self) -> Pattern {
@@ -57,12 +67,25 @@ impl<T> Picker<T> {
         let mut scratch = Vec::new();
         let score = |(index, item): (usize, &Item<T>)| {
             let score = pattern.score(Utf32Str::new(prefix(&item.label, 400), &mut scratch), &mut matcher)?;
-            Some((Reverse(score), if score > 0 { item.label.len() } else { 0 }, index))
+            Some((Reverse(score), index >= self.first_extra, if score > 0 { item.label.len() } else { 0 }, index))
         };
         let mut scored: Vec<_> = self.items.iter().enumerate().filter_map(score).collect();
         scored.sort_unstable();
         self.shown = scored.into_iter().map(|(.., index)| index).collect();
         self.selected = 0;
+    }
+
+    pub fn title(&self) -> &str {
+        &self.title
+    }
+
+    /// Adds items that took time to list. A selection that the person has moved stays on its item.
+    pub fn set_extras(&mut self, extras: impl Iterator<Item = Item<T>>) {
+        let chosen = if self.selected > 0 { self.shown.get(self.selected).copied() } else { None };
+        self.items.truncate(self.first_extra);
+        self.items.extend(extras);
+        self.narrow();
+        self.selected = self.shown.iter().position(|index| Some(*index) == chosen).unwrap_or(0);
     }
 
     pub fn step(&mut self, direction: Direction) {

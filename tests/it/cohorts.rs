@@ -1,6 +1,7 @@
 //! Cohorts from the code graph, the axes that rest on it, and what seats get from it.
 
 mod mechanical;
+mod navigation;
 mod reading_order;
 
 use serde_json::{Value, json};

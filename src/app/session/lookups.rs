@@ -9,10 +9,11 @@ use crate::error::Result;
 use crate::graph::Graph;
 use crate::locking::locked;
 use crate::redact;
+use crate::review::Side;
 use crate::text::count;
 
-/// The graph of one head, loaded when it is first asked about.
-pub type KeptGraph = Mutex<Option<(String, Graph)>>;
+/// For each side, the graph of its commit, loaded when it is first asked about.
+pub type KeptGraph = Mutex<[Option<(String, Graph)>; 2]>;
 
 /// A new list takes the place of whatever is left of the one before.
 pub fn meet_needs(requests: &Receiver<(Arc<Outline>, Vec<Need>)>, sink: &Sink) {
@@ -84,8 +85,16 @@ impl OpenReview {
                 &blob,
                 line,
             )?),
-            Lookup::Related(relation, path, line) => {
+            Lookup::History { path, side, line } => Update::History(outline.line_history(&path, side, line)?),
+            Lookup::UnchangedFiles => Update::UnchangedFiles(outline.unchanged_files()?),
+            Lookup::Everywhere { pattern, ticket } => {
+                analysis::learn_credentials(&self.app.environment, &self.space.store, snapshot)?;
+                Update::Matches(ticket, outline.search_everywhere(&pattern)?)
+            }
+            Lookup::Related { relation, path, side, line } => {
+                let snapshot = &snapshot.at(if side == Side::Left { &snapshot.base } else { &snapshot.head });
                 let mut kept = locked(&self.graph);
+                let kept = &mut kept[side as usize];
                 let (_, graph) = match kept.take().filter(|(head, _)| snapshot.head == *head) {
                     Some(current) => kept.insert(current),
                     None => {
@@ -94,7 +103,7 @@ impl OpenReview {
                         kept.insert((snapshot.head.to_string(), graph))
                     }
                 };
-                Update::Related(relation, outline.related(graph, relation, &path, line))
+                Update::Related(relation, outline.related(graph, relation, &path, side, line))
             }
         })
     }

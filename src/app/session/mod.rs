@@ -17,13 +17,13 @@ use regex::Regex;
 
 pub use self::tasks::{LinkUse, Task};
 use super::{App, Editable};
-use crate::analysis::{Edited, EditedLines, Lens, Outline, Place, Related, Relation, Scope};
+use crate::analysis::{Edited, EditedLines, Lens, LineHistory, Matches, Outline, Place, Related, Relation, Scope};
 use crate::error::{Error, Result};
 pub use crate::forge::CodeLink;
 use crate::git::{Blob, Commit, Entry, FileDiff, Moves, Target, Text};
 use crate::pipeline::Subject;
 use crate::publish::{MergePlan, Plan, Published};
-use crate::review::{CommitId, JobId, NodeId, Review, Round, Selection, ThreadId};
+use crate::review::{CommitId, JobId, NodeId, Review, Round, Selection, Side, ThreadId};
 use crate::space::{Opened, Triage, Writing};
 use crate::store::{Entry as JournalEntry, Journal, LockKind};
 use crate::workflows::{Permission, RunOptions, Workflow};
@@ -84,7 +84,23 @@ pub enum Lookup {
     Preview(CommitId, Arc<Outline>),
     EditedLines(Round),
     Moves,
-    Related(Relation, String, u32),
+    Related {
+        relation: Relation,
+        path: String,
+        side: Side,
+        line: u32,
+    },
+    History {
+        path: String,
+        side: Side,
+        line: u32,
+    },
+    UnchangedFiles,
+    /// A search of the whole repository. The ticket comes back with the answer.
+    Everywhere {
+        pattern: Regex,
+        ticket: u64,
+    },
     /// The ticket comes back with the answer.
     Match {
         pattern: Regex,
@@ -114,6 +130,9 @@ pub enum Update {
     Messages(Vec<Commit>),
     Related(Relation, Vec<Related>),
     Match(u64, Option<Place>),
+    Matches(u64, Matches),
+    History(LineHistory),
+    UnchangedFiles(Vec<Place>),
     Editable(Editable),
     Plan(Result<Box<Plan>>),
     Published(Result<Published>),

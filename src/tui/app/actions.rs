@@ -108,12 +108,14 @@ impl ReviewScreen {
 
             (Filter, _) | (Search, Pane::Findings) => self.begin_prompt(Purpose::Filter),
             (Search, _) => self.begin_prompt(Purpose::Search(self.diff.pattern.clone())),
+            (SearchRepository, _) => self.begin_prompt(Purpose::SearchRepository),
             (NextMatch, _) => self.step_match(Forward),
             (PreviousMatch, _) => self.step_match(Backward),
             (Find, _) => self.offer_everything(),
             (Commands, _) => self.offer_commands(),
             (Definition, _) => self.follow(Relation::Definition),
             (Callers, _) => self.follow(Relation::Callers),
+            (Blame, _) => self.ask_who_changed_it(),
             (GoBack, _) => self.go_back(),
             (Editor, _) => match self.diff.file_here() {
                 Some((path, blob, line)) => self.look_up(Lookup::Editable(path, blob, line)),
@@ -168,6 +170,8 @@ impl ReviewScreen {
             (PickAll, _) => self.findings.toggle_all(self.review.as_deref()),
             (Unfold, _) => self.change_filter(|filter| filter.shows_minor = !filter.shows_minor),
             (Mark, _) => self.mark_viewed(),
+            (MarkHunk, _) => self.mark_hunk(),
+            (MarkMechanical, _) => self.mark_mechanical(),
             (Undo, _) => self.send(Command::Undo),
 
             (Select, _) => self.diff.toggle_marking(),

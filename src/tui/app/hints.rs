@@ -174,6 +174,6 @@ fn page_hints(page: &Page) -> &'static [(Action, &'static str)] {
         Page::Question(Question::Task(Task::Merge(_))) => &[(Send, "merge"), (NextEvent, "method")],
         Page::Question(Question::Task(_)) => &[(Send, "go ahead")],
         Page::Question(_) => &[(Send, "send")],
-        Page::Help | Page::Cohort(_) | Page::Request(_) => &[(Down, "scroll"), (PageDown, "page")],
+        Page::Help | Page::Cohort(_) | Page::History(_) | Page::Request(_) => &[(Down, "scroll"), (PageDown, "page")],
     }
 }

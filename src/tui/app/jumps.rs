@@ -16,6 +16,8 @@ use crate::tui::keymap::{Action, Scope};
 use crate::tui::picker::{Item, Picker};
 use crate::tui::theme::Theme;
 
+pub(super) const FINDER: &str = "Files, findings and commands";
+
 #[derive(Clone)]
 pub enum Choice {
     Place(Place),
@@ -39,6 +41,7 @@ impl ReviewScreen {
         match choice {
             Choice::Place(Place { path, line: Some(line), .. }) => format!("{path}:{line}"),
             Choice::Place(place) if self.diff.is_viewed(&place.path) => "✓ viewed".to_owned(),
+            Choice::Place(Place { unchanged: Some(_), .. }) => "unchanged".to_owned(),
             Choice::Finding(id) => {
                 self.review.as_ref().and_then(|review| review.space.writable(id)?.place()).unwrap_or_default()
             }
@@ -103,7 +106,8 @@ impl ReviewScreen {
             },
             choice: Choice::Finding(item.id().clone()),
         });
-        self.offer("Files, findings and commands", files.chain(findings).chain(self.commands()).collect(), 0);
+        self.offer(FINDER, files.chain(findings).chain(self.commands()).collect(), 0);
+        self.look_up(Lookup::UnchangedFiles);
     }
 
     pub(super) fn type_in_picker(&mut self, mut picker: Box<Picker<Choice>>, action: Option<Action>, input: &Input) {
@@ -142,17 +146,6 @@ impl ReviewScreen {
                 self.diff.colors = self.colors;
                 self.say(format!("To keep it, put theme = \"{name}\" in config.toml"));
             }
-        }
-    }
-
-    pub(super) fn follow(&mut self, relation: Relation) {
-        match self.diff.path().zip(self.diff.line_here()) {
-            _ if self.review.is_none() => self.say("The code is still being indexed"),
-            _ if self.diff.outline().snapshot.head != self.diff.whole().snapshot.head => {
-                self.say("The graph is of the last commit; go back to the whole change")
-            }
-            Some((path, (Side::Right, line))) => self.look_up(Lookup::Related(relation, path.to_owned(), line)),
-            _ => self.say("Go to a line of the new file"),
         }
     }
 

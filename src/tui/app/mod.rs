@@ -1,6 +1,7 @@
 //! The state of the whole screen, and how events change it. Nothing here waits.
 
 mod actions;
+mod beyond;
 mod draw;
 mod finishing;
 mod github;
@@ -8,6 +9,7 @@ mod hints;
 mod jumps;
 mod lenses;
 mod live;
+mod marks;
 mod mouse;
 mod own_review;
 mod posts;

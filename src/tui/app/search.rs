@@ -16,6 +16,15 @@ pub struct Search {
     ticket: u64,
     /// Where it started, and where to go if the files that are being searched hold no match.
     waiting: Option<(Option<Place>, Option<Place>)>,
+    /// A search of the repository: its ticket, where it started, and whether the change had no match.
+    pub everywhere: Option<(u64, Option<Place>, bool)>,
+}
+
+impl Search {
+    pub fn next_ticket(&mut self) -> u64 {
+        self.ticket += 1;
+        self.ticket
+    }
 }
 
 /// Matches the text itself, and also what it means as a regular expression. Capitals make case count.
@@ -39,6 +48,7 @@ impl ReviewScreen {
             pattern: Some(pattern.clone()),
             ticket: self.search.ticket + 1,
             waiting: Some((self.diff.here(), loaded)),
+            everywhere: None,
         };
         self.diff.pattern = Some(pattern.clone());
         self.focus = Pane::Diff;
@@ -61,7 +71,11 @@ impl ReviewScreen {
             // The person has gone on reading, and the next key must hit what they see.
             Some(_) if self.diff.here() != start || self.typing.is_some() => {}
             Some(place) => self.diff.go_to(place),
-            None => self.say("No match"),
+            None => {
+                if let Some(pattern) = self.search.pattern.clone() {
+                    self.search_everywhere(pattern, true);
+                }
+            }
         }
     }
 }

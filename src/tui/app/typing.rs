@@ -15,6 +15,7 @@ use crate::tui::page::Page;
 pub enum Purpose {
     /// With the pattern that stood out before.
     Search(Option<Regex>),
+    SearchRepository,
     Filter,
     /// For dismissing these.
     Reason(Vec<ReviewItem>),
@@ -34,6 +35,7 @@ impl Prompt {
     pub fn label(&self) -> String {
         match &self.purpose {
             Purpose::Search(_) => "Search".to_owned(),
+            Purpose::SearchRepository => "Search the repository".to_owned(),
             Purpose::Filter => "Filter".to_owned(),
             Purpose::Reason(_) => "Dismiss because".to_owned(),
             Purpose::Question(_, seat) => format!("Ask {seat}"),
@@ -44,7 +46,7 @@ impl Prompt {
 impl ReviewScreen {
     pub(super) fn begin_prompt(&mut self, purpose: Purpose) {
         let (text, hint) = match purpose {
-            Purpose::Search(_) => (String::new(), "text or a regular expression"),
+            Purpose::Search(_) | Purpose::SearchRepository => (String::new(), "text or a regular expression"),
             Purpose::Filter => {
                 (self.findings.filter.filter(), "words such as P1, bug, qa, open or a path; -word leaves out")
             }
@@ -71,6 +73,12 @@ impl ReviewScreen {
             (Some(Action::Cancel), Purpose::Filter) => self.change_filter(|filter| filter.set_filter("")),
             (Some(Action::Cancel), _) | (Some(Action::Enter | Action::Save), Purpose::Filter) => {}
             (Some(Action::Enter | Action::Save), Purpose::Search(_)) => self.step_match(Direction::Forward),
+            (Some(Action::Enter | Action::Save), Purpose::SearchRepository) => {
+                self.diff.pattern = search::pattern(&text);
+                if let Some(pattern) = self.diff.pattern.clone() {
+                    self.search_everywhere(pattern, false);
+                }
+            }
             (Some(Action::Enter | Action::Save), Purpose::Reason(items)) => {
                 let reason =
                     Some(crate::redact::mask_certain(text.trim()).into_owned()).filter(|reason| !reason.is_empty());

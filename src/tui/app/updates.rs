@@ -28,6 +28,9 @@ impl ReviewScreen {
             (Update::Commits(commits), _) => self.offer_commits(commits),
             (Update::Messages(commits), _) => self.receive_messages(commits),
             (Update::Related(relation, places), _) => self.offer_related(relation, places),
+            (Update::Matches(ticket, matches), _) => self.offer_matches(ticket, matches),
+            (Update::History(history), _) => self.show_history(history),
+            (Update::UnchangedFiles(files), _) => self.add_to_finder(files),
             (Update::Match(ticket, place), _) => self.arrive_at_match(ticket, place),
             (Update::Editable(editable), _) => {
                 if editable.copy.is_some() {

@@ -96,6 +96,13 @@ impl DiffPane {
                     TextLine::styled(note, colors.muted.fg().italic()).render(text, buffer);
                 }
             }
+            if self
+                .row(position)
+                .code()
+                .is_some_and(|code| code.is_changed && self.is_in_viewed_hunk(section, code.line))
+            {
+                buffer.set_string(first.x, first.y, "✓", colors.good.fg());
+            }
             if self.row(position).card().is_some_and(|id| picked.contains(id)) {
                 buffer.set_stringn(text.x, text.y, "●", text.width.into(), colors.accent.fg());
             }
@@ -203,8 +210,12 @@ impl DiffPane {
             .flat_map(|diff| diff.notes.iter().cloned());
         let edited = self.is_edited(&entry.path).then(|| "changed since you looked".to_owned());
         let labels = status.into_iter().chain(edited).chain(notes).collect::<Vec<_>>().join(" · ");
-        let mut right =
-            vec![Span::styled(if self.is_viewed(&entry.path) { " ✓ viewed " } else { "" }, colors.good.fg())];
+        let viewed = match self.partly_viewed(&entry.path) {
+            Some((viewed, all)) => format!(" ◐ {viewed}/{all} viewed "),
+            None if self.is_viewed(&entry.path) => " ✓ viewed ".to_owned(),
+            None => String::new(),
+        };
+        let mut right = vec![Span::styled(viewed, colors.good.fg())];
         let file = self.review.as_ref().and_then(|review| review.space.change.file(&entry.path));
         if let Some(file) = file.filter(|file| file.added + file.removed > 0 && section.is_reviewed == [true; 2]) {
             right.extend([
@@ -247,6 +258,11 @@ impl DiffPane {
         match &section.content {
             Content::Failed(error) => format!(" {error}"),
             Content::Ready(diff) if diff.hunks.is_empty() => format!(" {}", diff.notes.join(" · ")),
+            _ if section.is_folded && section.is_repeat => {
+                let sample = section.cohort.map_or("", |cohort| &self.outline.cohorts[cohort].steps[0].path);
+                let [open, mark] = [Action::Open, Action::MarkMechanical].map(|action| self.keymap.key(action));
+                format!(" Only the same edit as in {}. {open} unfolds; {mark} marks all", self.short_name(sample))
+            }
             _ if section.is_folded => {
                 format!(" Folded, and not sent to models. {} unfolds it.", self.keymap.key(Action::Open))
             }

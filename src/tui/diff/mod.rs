@@ -10,7 +10,9 @@ mod needs;
 mod places;
 mod rows;
 mod section;
+mod viewed;
 
+use std::cell::OnceCell;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -57,6 +59,8 @@ pub struct DiffPane {
     /// Never empty.
     sections: Vec<Section>,
     section_of: FxHashMap<String, usize>,
+    /// Made when the list of files is first drawn.
+    short_names: OnceCell<HashMap<String, String>>,
     pub highlights: Highlights,
     pub scopes: HashMap<Blob, Vec<Scope>>,
     moves: Moves,
@@ -94,6 +98,7 @@ impl DiffPane {
             keymap,
             sections: Vec::new(),
             section_of: FxHashMap::default(),
+            short_names: OnceCell::new(),
             highlights: Highlights::default(),
             scopes: HashMap::new(),
             moves: Moves::new(),
@@ -126,14 +131,28 @@ impl DiffPane {
 
     /// Lays the outline out, keeping the diffs that are already loaded.
     fn build_sections(&mut self) {
+        self.short_names.take();
+        let being_read = if self.is_pinned {
+            self.sections.get(self.cursor.section).and_then(|section| section.entry.clone())
+        } else {
+            None
+        };
         let mut earlier: FxHashMap<Entry, Section> =
             self.sections.drain(..).filter_map(|section| Some((section.entry.clone()?, section))).collect();
         for (index, cohort) in self.outline.cohorts.iter().enumerate() {
-            for entry in cohort.steps.iter().filter_map(|step| self.outline.entries.get(&step.path)) {
+            for (position, step) in cohort.steps.iter().enumerate() {
+                let Some(entry) = self.outline.entries.get(&step.path) else { continue };
+                let is_repeat = cohort.is_repeat(position);
                 let mut section = earlier.remove(entry).unwrap_or_else(|| Section::new(Some(entry.clone()), self.form));
                 let reviewed = self.whole.entries.get(&entry.path);
                 section.edit(|section| {
-                    section.is_folded = cohort.folded && (section.is_folded || section.cohort.is_none());
+                    let is_newly_folded = if is_repeat {
+                        !section.is_repeat && being_read.as_ref() != Some(entry)
+                    } else {
+                        section.cohort.is_none()
+                    };
+                    section.is_folded = (cohort.folded || is_repeat) && (section.is_folded || is_newly_folded);
+                    section.is_repeat = is_repeat;
                     section.cohort = Some(index);
                     section.is_reviewed =
                         reviewed.map_or([false; 2], |whole| [whole.old == entry.old, whole.new == entry.new]);
@@ -282,6 +301,15 @@ impl DiffPane {
         let section = &self.sections[*self.section_of.get(path)?];
         let mut groups = section.cards.iter().filter_map(|card| review.group_of(card.id()));
         groups.find(|group| group.status.is_live() && !group.demoted).map(|group| group.lead().finding.priority)
+    }
+
+    /// A file's name, with as much of its folders as tells it from the change's other files.
+    pub fn short_name<'a>(&'a self, path: &'a str) -> &'a str {
+        let names = self.short_names.get_or_init(|| {
+            let names = crate::paths::short_names(self.outline.entries.keys().map(String::as_str));
+            names.into_iter().map(|(path, name)| (path.to_owned(), name)).collect()
+        });
+        names.get(path).map_or(path, String::as_str)
     }
 
     /// How many rows the list of cohorts and files has.

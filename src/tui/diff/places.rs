@@ -4,7 +4,7 @@ use regex::Regex;
 
 use super::rows::CONTEXT;
 use super::{Arrival, DiffPane, Direction, Position, Row, Section};
-use crate::analysis::Place;
+use crate::analysis::{Place, navigation};
 use crate::git::{Blob, Entry, Move};
 use crate::review::Side;
 
@@ -82,6 +82,24 @@ impl DiffPane {
         })
     }
 
+    /// The nearest of `matches`, which are in the cursor's file and in order, that lies beyond the cursor's row.
+    fn match_from_cursor(&self, matches: &[(Side, u32)], direction: Direction) -> Option<(Side, u32)> {
+        let rows = self.section().rows();
+        let number = |row: &Row, side: Side| match row {
+            Row::Gap(lines) if side == Side::Right => Some(lines.start),
+            row => row.number(side),
+        };
+        // On a gap, the lines that it hides are still ahead.
+        let skipped = usize::from(direction == Direction::Forward && rows[self.cursor.row].code().is_some());
+        let ahead = &rows[self.cursor.row + skipped..];
+        let first = [Side::Left, Side::Right].map(|side| ahead.iter().find_map(|row| number(row, side)));
+        let is_ahead = |(side, line): &(Side, u32)| first[*side as usize].is_some_and(|first| *line >= first);
+        match direction {
+            Direction::Forward => matches.iter().copied().find(is_ahead),
+            Direction::Backward => matches.iter().copied().rfind(|found| !is_ahead(found)),
+        }
+    }
+
     /// The next match in the files that are loaded, round the end if need be, and the files on the way that are not.
     pub fn seek(&self, pattern: &Regex, direction: Direction) -> (Option<Place>, Vec<Entry>) {
         let count = self.sections.len();
@@ -98,22 +116,13 @@ impl DiffPane {
                 }
                 continue;
             };
-            let rows = match (step, is_forward) {
-                (0, true) => &section.rows()[here.row + 1..],
-                (0, false) => &section.rows()[..here.row],
-                _ => section.rows(),
+            let matches = navigation::matching_lines(diff, pattern);
+            let found = match (step, is_forward) {
+                (0, _) => self.match_from_cursor(&matches, direction),
+                (_, true) => matches.first().copied(),
+                (_, false) => matches.last().copied(),
             };
-            let matching = |row: &Row| {
-                let is_shown = |side: &Side| *side == Side::Right || row.code().is_some_and(|code| code.is_changed);
-                let mut lines = [Side::Right, Side::Left]
-                    .into_iter()
-                    .filter(is_shown)
-                    .filter_map(|side| Some((side, row.number(side)?)));
-                lines.find(|(side, number)| pattern.is_match(diff.text(*side).line(*number)))
-            };
-            if let Some(line) =
-                if is_forward { rows.iter().find_map(matching) } else { rows.iter().rev().find_map(matching) }
-            {
+            if let Some(line) = found {
                 let unchanged = section.cohort.is_none().then(|| entry.clone());
                 return (Some(Place { unchanged, ..Place::new(&entry.path, line) }), unloaded);
             }

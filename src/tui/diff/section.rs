@@ -28,6 +28,8 @@ pub struct Section {
     /// For each side, whether it is the text in which findings count their lines. In one commit it may not be.
     pub is_reviewed: [bool; 2],
     pub is_folded: bool,
+    /// It only repeats the mechanical edit of its cohort's first file.
+    pub is_repeat: bool,
     pub content: Content,
     /// The findings and comments here, in order of rank.
     pub cards: Vec<ReviewItem>,
@@ -47,6 +49,7 @@ impl Section {
             cohort: None,
             is_reviewed: [true; 2],
             is_folded: false,
+            is_repeat: false,
             content: Content::Pending,
             cards: Vec::new(),
             threads: Vec::new(),

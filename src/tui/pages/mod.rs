@@ -2,6 +2,7 @@
 
 mod conversation;
 mod findings;
+mod history;
 mod overview;
 mod pull;
 mod record;
@@ -52,6 +53,7 @@ pub fn render(page: &Page, entries: &[JournalEntry], sources: &Sources, width: u
             }
         }
         (Page::Commits, _) => pull::commits(out, commits),
+        (Page::History(line), _) => history::history(out, line),
         (Page::Journal(_), _) => journal(out, entries),
         (Page::Request(json), _) => {
             out.heading("Nothing was sent. For a pull request, this is what would go out:");

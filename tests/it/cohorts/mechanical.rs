@@ -116,3 +116,15 @@ fn formatting_and_sorted_imports_are_told_from_edits_that_look_like_them() {
     let cohort = find(&review["cohorts"], "title", "Formatting and sorted imports");
     assert!(cohort["files"].as_array().unwrap().contains(&json!("operator.ts")), "{cohort}");
 }
+
+#[test]
+fn one_key_marks_the_pattern_viewed_and_leaves_the_exceptions_open_and_unread() {
+    let world = rename(&[("d.py", "    return x < 1\n", "    return x <= 1\n")]);
+    let mut terminal = pty::Terminal::open(&world, &["open"]);
+    terminal.wait_for("checks ✓").wait_for("+     return x <= 1").wait_for("Only the same edit as in money.py");
+    terminal.press("g ").wait_for("Viewed 4 files; 1 exception left to read").wait_for("▸ d.py");
+    assert_eq!(world.show(CHANGE)["unread"], json!(["d.py"]));
+    terminal.press("u").wait_for("Undone");
+    assert_eq!(world.show(CHANGE)["unread"].as_array().unwrap().len(), 5);
+    terminal.press("}\r").wait_for_row("a.py", "›").wait_for("+ from money import sum_lines");
+}
