@@ -3,11 +3,13 @@
 use super::member::Member;
 use super::purpose::Purpose;
 use super::ties::{Ties, strength_between};
+use crate::paths;
 
 /// A schema with more changed lines is a dump, and is read after the code.
 const MAX_LEADING_SCHEMA_LINES: u32 = 80;
 /// A new line that uses changed code relies on it this much, even if the link is a guess.
 const FIRM_RELIANCE: f64 = 1.5;
+const MAX_FOUNDATIONS: usize = 2;
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Stage {
@@ -45,12 +47,13 @@ pub fn reading_order(members: &[Member], group: &[usize], ties: &Ties) -> Vec<us
     let mut order = Vec::new();
     let may_open = |member: &usize| matches!(members[*member].purpose, Purpose::Code | Purpose::Settings);
     let weight = |member: usize| members[member].weight;
-    let mut next = best(left.iter().copied().filter(may_open), weight).map(|weightiest| {
+    let lead = best(left.iter().copied().filter(may_open), weight).map(|weightiest| {
         // What it is built on explains more, unless that is much the smaller edit.
         let is_its_base = |other: &usize| needs(ties, weightiest, *other) && weight(*other) >= 0.7 * weight(weightiest);
         best(left.iter().copied().filter(may_open).filter(is_its_base), weight).unwrap_or(weightiest)
     });
-    while let Some(member) = next.or_else(|| next_file(members, &left, &order, ties)) {
+    let mut opening = lead.map_or_else(Vec::new, |lead| with_foundations(members, lead, group, ties)).into_iter();
+    while let Some(member) = opening.next().or_else(|| next_file(members, &left, &order, ties)) {
         left.retain(|other| *other != member);
         let is_its_schema = |other: &mut usize| {
             let schema = &members[*other];
@@ -60,9 +63,35 @@ pub fn reading_order(members: &[Member], group: &[usize], ties: &Ties) -> Vec<us
         };
         order.extend(left.extract_if(.., is_its_schema));
         order.push(member);
-        next = None;
     }
     order
+}
+
+fn are_neighbours(one: &Member, other: &Member) -> bool {
+    paths::split(one.path()).0 == paths::split(other.path()).0
+}
+
+/// `lead`, after the few files beside it that define the new names which it is written in.
+fn with_foundations(members: &[Member], lead: usize, group: &[usize], ties: &Ties) -> Vec<usize> {
+    let is_built_on = |user: usize, definer: usize| ties.get(&(user, definer)).is_some_and(|tie| tie.is_built_on);
+    let is_foundation = |other: &usize| {
+        is_built_on(lead, *other)
+            && !is_built_on(*other, lead)
+            && members[*other].purpose == Purpose::Code
+            && are_neighbours(&members[lead], &members[*other])
+    };
+    let mut files: Vec<usize> = group.iter().copied().filter(is_foundation).collect();
+    // So many would bury it.
+    if files.len() > MAX_FOUNDATIONS {
+        files.clear();
+    }
+    if let [one, other] = files[..]
+        && is_built_on(one, other)
+    {
+        files.reverse();
+    }
+    files.push(lead);
+    files
 }
 
 fn next_file(members: &[Member], left: &[usize], read: &[usize], ties: &Ties) -> Option<usize> {
@@ -77,7 +106,9 @@ fn next_file(members: &[Member], left: &[usize], read: &[usize], ties: &Ties) ->
         let is_needed_first =
             |other: &&usize| needs(ties, member, **other) && members[**other].weight * 4.0 >= members[member].weight;
         let waits = candidates.iter().filter(is_needed_first).count() as f64;
-        members[member].weight * (1.0 + to_last + to_first + to_any) / (1.0 + 4.0 * waits)
+        let stays_in_folder = read.last().is_some_and(|last| are_neighbours(&members[member], &members[*last]));
+        let nearness = (1.0 + to_last + to_first + to_any) * if stays_in_folder { 2.0 } else { 1.0 };
+        members[member].weight * nearness / (1.0 + 4.0 * waits)
     };
     best(candidates.iter().copied(), score)
 }

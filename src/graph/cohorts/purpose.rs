@@ -1,7 +1,23 @@
 //! What a file is for, by its name.
 
+use crate::graph::Language;
 use crate::paths;
 
+const BUILD_FILES: [&str; 12] = [
+    "Cargo.toml",
+    "Gemfile",
+    "build.gradle",
+    "composer.json",
+    "go.mod",
+    "package.json",
+    "pom.xml",
+    "pyproject.toml",
+    "setup.cfg",
+    "tox.ini",
+    "tsconfig.json",
+    "Makefile",
+];
+const RELEASE_NOTES: [&str; 5] = ["CHANGES", "CHANGELOG", "NEWS", "HISTORY", "README"];
 const SCHEMA_EXTENSIONS: [&str; 8] = ["sql", "prisma", "proto", "graphql", "gql", "avsc", "thrift", "xsd"];
 const MIGRATION_FOLDERS: [&str; 5] = ["migrations", "migration", "migrate", "alembic", "knex_migrations"];
 const SETTINGS_EXTENSIONS: [&str; 11] =
@@ -32,20 +48,38 @@ fn is_schema(path: &str) -> bool {
         || describes_data
 }
 
+/// A file about building or checking the project. Its words are those of tools, not of the change's topic.
+pub fn is_tooling(path: &str) -> bool {
+    let name = paths::split(path).1;
+    let is_requirements = path.contains("requirements") && paths::has_extension(name, &["txt", "in"]);
+    BUILD_FILES.contains(&name) || is_requirements || name.starts_with('.') || path.starts_with(".github/")
+}
+
+/// Input or expected output, in a folder that is named for testing.
+fn is_test_data(path: &str) -> bool {
+    let is_code = Language::of_path(path).is_some() || paths::language_without_graph(path).is_some();
+    let is_for_tests = |folder: &str| folder != "latest" && (folder.starts_with("test") || folder.ends_with("test"));
+    !is_code && paths::split(path).0.split('/').any(is_for_tests)
+}
+
 impl Purpose {
     pub fn of(path: &str, is_folded: bool) -> Self {
         let name = paths::split(path).1;
-        let is_settings = paths::has_extension(name, &SETTINGS_EXTENSIONS) || name.starts_with('.');
+        let is_settings = paths::has_extension(name, &SETTINGS_EXTENSIONS)
+            || (is_tooling(path) && Language::of_path(path).is_none())
+            || name.starts_with('.');
         // A page or a workflow may be called `tests` without being one.
         let is_test = if is_settings || paths::is_documentation(path) {
             paths::is_test(&format!("{}/", paths::split(path).0))
         } else {
-            paths::is_test(path)
+            paths::is_test(path) || is_test_data(path)
         };
         match () {
             () if is_folded => Self::Folded,
             () if is_test => Self::Test,
-            () if paths::is_documentation(path) => Self::Documentation,
+            () if paths::is_documentation(path) || RELEASE_NOTES.contains(&paths::without_extension(name)) => {
+                Self::Documentation
+            }
             () if is_schema(path) => Self::Schema,
             () if is_settings => Self::Settings,
             () => Self::Code,

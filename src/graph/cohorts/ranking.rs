@@ -17,6 +17,7 @@ enum Rank {
     Code,
     Tests,
     Settings,
+    TestsOfSettings,
     /// Documents, and edits of comments and imports.
     Support,
     Mechanical,
@@ -55,6 +56,13 @@ pub fn rank<'a>(cohorts: Vec<Cohort>, members: impl Iterator<Item = &'a Member<'
     let mut measured: Vec<_> = cohorts.into_iter().map(measure).collect();
     // Cohorts of much the same weight stay in the order of their paths.
     let magnitude = |weight: f64| weight.max(2.0).log2() as u32;
+    // With no code for them to test, tests have changed because the settings have.
+    if measured.iter().all(|(rank, ..)| *rank != Some(Rank::Code)) {
+        for (rank, weight, _) in measured.iter_mut().filter(|(rank, ..)| *rank == Some(Rank::Tests)) {
+            *rank = Some(Rank::TestsOfSettings);
+            *weight /= 2.0;
+        }
+    }
     measured.sort_by_key(|(rank, weight, cohort)| (*rank, Reverse(cohort.blast_radius), Reverse(magnitude(*weight))));
     lead_with_weightiest(&mut measured, |(_, weight, _)| *weight);
     measured.into_iter().map(|(.., cohort)| cohort).collect()

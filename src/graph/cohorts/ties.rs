@@ -1,6 +1,6 @@
 //! How strongly each pair of changed files belongs together.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use super::member::Member;
 use super::purpose::Purpose;
@@ -18,6 +18,8 @@ const WIDELY_USED: f64 = 6.0;
 pub struct Tie {
     /// How much the one file needs the other.
     pub reliance: f64,
+    /// A new line uses a definition that is new, or has a new signature.
+    pub is_built_on: bool,
     /// How much their edits have in common. It has no direction.
     pub likeness: f64,
     /// What the one file uses from the other, the most telling first.
@@ -69,8 +71,12 @@ fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
     let position: HashMap<u32, usize> =
         members.iter().enumerate().filter_map(|(index, member)| Some((member.impact?.file?, index))).collect();
     let mut uses: BTreeMap<(usize, usize), Vec<(f64, DefinitionId)>> = BTreeMap::new();
-    for (definer, file) in members.iter().enumerate().filter_map(|(index, member)| Some((index, member.impact?.file?)))
-    {
+    let mut built_on: BTreeSet<(usize, usize)> = BTreeSet::new();
+    for (definer, member) in members.iter().enumerate() {
+        let Some(changed) = member.impact else { continue };
+        let Some(file) = changed.file else { continue };
+        let new: BTreeSet<&DefinitionId> =
+            changed.added.iter().chain(changed.resigned.iter().map(|(id, _)| id)).collect();
         for (id, _) in graph.definitions_in(file) {
             let by_file: Vec<&[Link]> = graph
                 .uses_of(id)
@@ -80,6 +86,9 @@ fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
             let discount = (WIDELY_USED / by_file.len() as f64).min(1.0);
             for (user, links) in by_file.into_iter().filter_map(|links| Some((*position.get(&links[0].file)?, links))) {
                 let strongest = links.iter().map(|link| strength(impact, link)).fold(0.0, f64::max);
+                if new.contains(&id) && links.iter().any(|link| impact.is_on_added_line(link)) {
+                    built_on.insert((user, definer));
+                }
                 uses.entry((user, definer)).or_default().push((strongest * discount, id));
             }
         }
@@ -89,7 +98,7 @@ fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
         let reliance = diminishing_sum(used.iter().map(|(strength, _)| *strength));
         let mut names: Vec<String> = used.iter().take(4).map(|(_, id)| graph.definition(*id).full_name()).collect();
         names.dedup();
-        ties.insert(pair, Tie { reliance, likeness: 0.0, names });
+        ties.insert(pair, Tie { reliance, is_built_on: built_on.contains(&pair), likeness: 0.0, names });
     }
 }
 

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::member::Member;
-use super::purpose::Purpose;
+use super::purpose::{Purpose, is_tooling};
 use super::ties::{Ties, diminishing_sum};
 use crate::graph::Impact;
 use crate::graph::edit::loose_hash;
@@ -63,7 +63,7 @@ struct Holders {
 pub fn add(impact: &Impact, members: &[Member], ties: &mut Ties) {
     let mut by_word: FxHashMap<u32, Holders> = FxHashMap::default();
     for (index, member) in members.iter().enumerate() {
-        if matches!(member.purpose, Purpose::Documentation | Purpose::Folded) {
+        if matches!(member.purpose, Purpose::Documentation | Purpose::Folded) || is_tooling(member.path()) {
             continue;
         }
         let subject = subject(member);

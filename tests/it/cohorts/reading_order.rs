@@ -74,3 +74,18 @@ fn a_schema_joins_its_code_also_where_there_is_no_graph() {
         "--- lib/user.ex\nfield :nickname, :string\n--- priv/migrations/20240101_add.exs\nadd :nickname, :string\n";
     assert_eq!(order("Work", "", head), json!([["priv/migrations/20240101_add.exs", "lib/user.ex"]]));
 }
+
+#[test]
+fn a_new_name_is_read_before_the_file_beside_it_that_is_written_in_it() {
+    let head = format!(
+        "--- app/rates.py\ndef rate():\n    return 2\n--- app/bill.py\nfrom app.rates import rate\ndef bill(value):\n{}    return rate()\n",
+        steps("a", 30)
+    );
+    assert_eq!(order("Work", "", &head), json!([["app/rates.py", "app/bill.py"]]));
+}
+
+#[test]
+fn with_no_code_the_settings_come_before_the_tests_that_follow_from_them() {
+    let head = "--- package.json\n{}\n--- app/a.test.js\ncheck(1)\n";
+    assert_eq!(order("Work", "", head), json!([["package.json"], ["a.test.js"]]));
+}
