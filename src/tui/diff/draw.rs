@@ -125,7 +125,11 @@ impl DiffPane {
         let Some(border) = area.inner(Margin::new(2, 0)).rows().next_back() else { return };
         let file =
             self.section().cohort.map(|_| format!(" file {}/{} ", self.cursor.section + 1, self.outline.entries.len()));
-        TextLine::from_iter(file.map(|text| Span::styled(text, colors.muted.fg())))
+        let hunks = self
+            .path()
+            .and_then(|path| self.partly_viewed(path))
+            .map(|(viewed, all)| format!(" {viewed}/{all} viewed ·"));
+        TextLine::from_iter(hunks.into_iter().chain(file).map(|text| Span::styled(text, colors.muted.fg())))
             .right_aligned()
             .render(border, buffer);
         let lens = (*lens != Lens::Whole).then(|| format!("{lens} · {} shows all", self.keymap.key(Action::Back)));

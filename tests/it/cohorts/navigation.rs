@@ -33,11 +33,11 @@ fn hunks_are_marked_one_by_one_and_keep_their_marks_when_another_changes() {
     let world = World::new(&[("a.txt", &numbered(&[]))]);
     world.commit("Edit", &[("a.txt", &numbered(&[5, 20, 35]))]);
     let mut terminal = open(&world);
-    terminal.press("..").wait_for("2/3 viewed").wait_for_row("edited 20", "✓").wait_for_row("line 35", "›");
+    terminal.press("..").wait_for("2/3 viewed").wait_for_row("line 35", "›").press("gg").wait_for("✓   20 + edited 20");
     assert_eq!(world.show(CHANGE)["unread"], json!(["a.txt"]));
-    terminal.press("u").wait_for("1/3 viewed").press(":20\r.").wait_for("2/3 viewed").press(".").wait_for("✓ viewed");
+    terminal.press("u").wait_for("1/3 viewed").press(":20\r.").wait_for("2/3 viewed").press(".").wait_for("me 3/3");
     assert_eq!(world.show(CHANGE)["unread"], json!([]));
-    terminal.press(":5\r.").wait_for("2/3 viewed").press(".").wait_for("✓ viewed").press("q").exit_status();
+    terminal.press(":5\r.").wait_for("2/3 viewed").press(".").wait_for("me 3/3").press("q").exit_status();
 
     world.commit("Edit again", &[("a.txt", &numbered(&[5, 20, 35, 36]))]);
     open(&world).wait_for("2/3 viewed");
