@@ -87,5 +87,5 @@ fn a_new_name_is_read_before_the_file_beside_it_that_is_written_in_it() {
 #[test]
 fn with_no_code_the_settings_come_before_the_tests_that_follow_from_them() {
     let head = "--- package.json\n{}\n--- app/a.test.js\ncheck(1)\n";
-    assert_eq!(order("Work", "", head), json!([["package.json"], ["a.test.js"]]));
+    assert_eq!(order("Work", "", head), json!([["package.json"], ["app/a.test.js"]]));
 }
