@@ -13,6 +13,7 @@ mod identity;
 mod listing;
 mod logins;
 pub mod logs;
+pub mod markers;
 mod marks;
 mod patch;
 mod probe;

@@ -2,12 +2,11 @@
 
 use super::wire::{Discussion, Draft, Note, Position};
 use super::{quick_actions, suggestions};
+use crate::forge::markers::{digest_of_words, seal_of, without_markers};
 use crate::forge::types::ReviewRequest;
 use crate::redact;
 use crate::review::{Anchor, CommitId, Side};
 use crate::text::markdown;
-
-const MARKER_OPENING: &str = "<!-- quorate:";
 
 /// Every text passes here before it is sent. Masking comes first, because escaping could split a known secret.
 pub fn outgoing(text: &str) -> String {
@@ -19,15 +18,14 @@ pub fn as_given(note: &str) -> String {
     suggestions::without_range(&quick_actions::unescape(note))
 }
 
-/// Whether Quorate wrote it. Anything else in a draft is the person's, and is never deleted unpublished.
+/// Whether it is still as Quorate wrote it. Any other draft is the person's, and is never deleted unpublished.
 pub fn is_quorates(note: &str) -> bool {
-    note.trim_end().lines().last().is_some_and(|line| line.starts_with(MARKER_OPENING))
+    seal_of(&as_given(note)).is_some()
 }
 
-/// Without the marker at its end, which can differ from one attempt to the next.
+/// Without markers: a seal names the comment's line, which a push can change between two attempts.
 fn words(text: &str) -> String {
-    let end = if is_quorates(text) { text.rfind(MARKER_OPENING) } else { None };
-    redact::mask_known(&text[..end.unwrap_or(text.len())]).split_whitespace().collect()
+    digest_of_words([without_markers(text).as_str()])
 }
 
 /// Where a comment is, or is to go.

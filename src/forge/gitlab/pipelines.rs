@@ -71,7 +71,7 @@ impl Client {
     fn pipeline(&self, pull: &PullRef, request: &MergeRequest, head: &str) -> Result<Option<Pipeline>, Failure> {
         let is_current = request.sha.as_ref().is_some_and(|sha| *sha == head);
         if !is_current {
-            let newest_first: Vec<Pipeline> = self.list(pull, "/pipelines")?;
+            let newest_first: Vec<Pipeline> = self.get(pull, "/pipelines")?;
             return Ok(newest_first.into_iter().find(|pipeline| pipeline.sha == head));
         }
         // A pipeline for the merged result has a commit of its own. Any other's is of an earlier push.

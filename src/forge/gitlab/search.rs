@@ -16,7 +16,7 @@ use crate::redact;
 use crate::review::{Event, Mergeability, StackedPull};
 
 const SUBJECT: &str = "the list of merge requests";
-/// A larger page would pass GitLab's limit on a query's complexity.
+/// GitLab asks git for each row's size, so a larger page could run out of time.
 const PAGE: &str = "(state: opened, sort: UPDATED_DESC, first: 40, after: $after) {
   pageInfo { hasNextPage endCursor }
   nodes {

@@ -6,11 +6,11 @@ use regex::Regex;
 
 use super::notes;
 use super::quick_actions::unescape;
+use crate::forge::markers::{marker_comment, without_markers};
 use crate::review::{CommitId, Event, Word};
 use crate::text::{pattern, short_sha};
 
 static MARKER: LazyLock<Regex> = LazyLock::new(|| pattern(r"\n<!-- quorate:gitlab ([0-9a-f]+)-(\d)-(\d+) -->\s*\z"));
-static ONLY_MARKERS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\A(?:\s*<!-- quorate:[^>]*-->)*\s*\z"));
 
 #[derive(Debug, Clone)]
 pub struct Summary {
@@ -22,6 +22,10 @@ pub struct Summary {
     pub body: String,
 }
 
+fn is_blank(body: &str) -> bool {
+    without_markers(body).is_empty()
+}
+
 impl Summary {
     pub fn read(note: &str) -> Option<Self> {
         let marker = MARKER.captures(note)?;
@@ -31,15 +35,15 @@ impl Summary {
             previous: marker[3].parse().ok()?,
             body: unescape(&note[..note.len() - marker[0].len()]),
         };
-        if let Some(rest) = summary.body.strip_prefix(&summary.stand_in()).filter(|rest| ONLY_MARKERS.is_match(rest)) {
+        if let Some(rest) = summary.body.strip_prefix(&summary.stand_in()).filter(|rest| is_blank(rest)) {
             summary.body = rest.trim_start().to_owned();
         }
         Some(summary)
     }
 
     pub fn to_note(&self) -> String {
-        let stand_in = if ONLY_MARKERS.is_match(&self.body) { self.stand_in() + "\n\n" } else { String::new() };
-        let marker = format!("<!-- quorate:gitlab {}-{}-{} -->", self.head, self.event as usize, self.previous);
+        let stand_in = if is_blank(&self.body) { self.stand_in() + "\n\n" } else { String::new() };
+        let marker = marker_comment("gitlab", &format!("{}-{}-{}", self.head, self.event as usize, self.previous));
         format!("{stand_in}{}\n{marker}", notes::outgoing(&self.body))
     }
 

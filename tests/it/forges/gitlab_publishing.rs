@@ -232,3 +232,29 @@ fn a_comment_on_a_whole_file_is_a_thread_on_that_file() {
     let position = note_with(&case, "Split this file")["position"].take();
     assert_eq!(json!([position["position_type"], position["new_path"]]), json!(["file", "cart.py"]));
 }
+
+#[test]
+fn a_leftover_draft_that_the_person_has_reworded_is_theirs_and_goes_out_once() {
+    let case = Case::<GitLab>::with_findings();
+    case.proxy.plan_for(|exchange| exchange.method == "DELETE", Mishap::RequestLost);
+    case.run_publish().fails_with(&["Publish again"]);
+    for draft in &mut case.forge.state().drafts[1..] {
+        draft["note"] = text(&draft["note"]).replace("Not thread safe", "Needs a lock").into();
+    }
+    case.forge.state().bulk_faults.push_back(BulkFault::StopAfter(0));
+    Run::of(case.publish().arg("--include-pending").output().unwrap()).ok();
+    note_with(&case, "Needs a lock");
+    case.assert_one_whole_review("rewording in the browser");
+}
+
+#[test]
+fn a_comment_that_the_person_deletes_is_not_sent_again() {
+    let case = Case::<GitLab>::unreviewed();
+    let mut terminal = Terminal::open(&case.world, &["open", URL]);
+    terminal.wait_for("checks ✓").press(":4\rmOne nit\r").wait_for("Saved");
+    terminal.press("KLGTM\r").wait_for("[ ] Verdict").press("y").wait_for("Published");
+    terminal.wait_for("Thread").press("gg]gD").wait_for("To GitLab").press("y").wait_for("Deleted");
+    let seen = case.forge.seen();
+    assert!(seen.comments.is_empty() && seen.summaries.len() == 1 && seen.is_approved, "{seen:#?}");
+    assert!(case.world.run(&["approve", URL, "--yes"]).ok().stdout.contains("Nothing new"));
+}

@@ -58,12 +58,26 @@ impl State {
         String::from_utf8(git.output().unwrap().stdout).unwrap()
     }
 
+    pub(super) fn add_version(&mut self, head: String) {
+        let base = self.git(&["merge-base", "main", &head]);
+        let start = self.git(&["rev-parse", "main"]);
+        let refs = json!({ "base_sha": base.trim(), "start_sha": start.trim(), "head_sha": head });
+        self.versions.insert(head.clone(), (refs, self.read_diffs(&head)));
+        self.heads.push(head);
+        for index in 0..self.notes.len() {
+            self.notes[index]["position"] = self.moved(&self.notes[index]["position"]);
+        }
+    }
+
     pub(super) fn refs(&self, head: &str) -> Value {
-        let base = self.git(&["merge-base", "main", head]);
-        json!({ "base_sha": base.trim(), "start_sha": self.git(&["rev-parse", "main"]).trim(), "head_sha": head })
+        self.versions[head].0.clone()
     }
 
     pub(super) fn diffs(&self, head: &str) -> Vec<Value> {
+        self.versions[head].1.clone()
+    }
+
+    fn read_diffs(&self, head: &str) -> Vec<Value> {
         let range = format!("main...{head}");
         let names = self.git(&["diff", "--name-status", &range]);
         let diff = format!("\n{}", self.git(&["diff", &range]));
@@ -136,11 +150,5 @@ impl State {
             Some(with(in_head, same.iter().min_by_key(|row| row.new.abs_diff(before.new))?.numbers()))
         };
         follow().unwrap_or_else(|| position.clone())
-    }
-
-    pub(super) fn move_positions(&mut self) {
-        for index in 0..self.notes.len() {
-            self.notes[index]["position"] = self.moved(&self.notes[index]["position"]);
-        }
     }
 }

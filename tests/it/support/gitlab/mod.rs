@@ -8,7 +8,7 @@ mod lists;
 mod notes;
 mod routes;
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::io::Write;
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex, MutexGuard};
@@ -33,6 +33,8 @@ pub struct State {
     git_dir: PathBuf,
     /// Every commit that has been the head.
     heads: Vec<String>,
+    /// For each, its three commits and its files.
+    versions: HashMap<String, (Value, Vec<Value>)>,
     last_note_id: u64,
     last_draft_id: u64,
     running_bulk: Option<drafts::RunningBulk>,
@@ -173,8 +175,7 @@ impl Hosted for GitLab {
         let mut state = self.state();
         let server = state.git_dir.to_str().unwrap();
         world.git(&["push", "--quiet", "--force", server, "main", "HEAD:refs/merge-requests/7/head"]);
-        state.heads.push(world.git(&["rev-parse", "HEAD"]));
-        state.move_positions();
+        state.add_version(world.git(&["rev-parse", "HEAD"]));
     }
 
     fn start_thread(&self, line: u32, body: &str) {
