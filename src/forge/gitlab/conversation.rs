@@ -22,13 +22,15 @@ use crate::review::{CommitId, Conversation, Event, PostId, PostedComment, Thread
 const MAX_OLD_VERSIONS: usize = 8;
 
 fn to_comment(note: &Note, id: PostId, history: &History) -> PostedComment {
+    // A summary that somebody has answered starts a thread.
+    let body = summary_in(note).map_or_else(|| unescape(&note.body), |summary| summary.body);
     PostedComment {
         id: Some(id),
         author: note.author().to_owned(),
         is_insider: history.insiders.contains(note.author()),
         at: note.created_at.clone(),
         action: None,
-        body: redact::mask(&unescape(&note.body)).into_owned(),
+        body: redact::mask(&body).into_owned(),
     }
 }
 

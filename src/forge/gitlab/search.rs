@@ -9,7 +9,7 @@ use super::history::recorded_event;
 use super::pipelines::ci_state;
 use super::summary::Summary;
 use super::wire::{DELETED_ACCOUNT, MergeRequest};
-use crate::forge::failure::Failure;
+use crate::forge::failure::{Failure, FailureKind};
 use crate::forge::listing::{Activity, BranchEnd, MyReview, PullList, PullSummary};
 use crate::git::{PullRef, RepoRef};
 use crate::redact;
@@ -185,6 +185,18 @@ impl Client {
     }
 
     pub fn open_pulls(&self, list: &PullList, max: usize) -> Result<Vec<PullSummary>, Failure> {
+        match self.detailed_list(list, max) {
+            // An older GitLab refuses the whole query for one field that it lacks.
+            Err(Failure { kind: FailureKind::Refused | FailureKind::Forbidden | FailureKind::NotFound, .. })
+                if !matches!(list, PullList::Query(_)) =>
+            {
+                self.plain_list(list, max)
+            }
+            answer => answer,
+        }
+    }
+
+    fn detailed_list(&self, list: &PullList, max: usize) -> Result<Vec<PullSummary>, Failure> {
         let rows = match list {
             // A reviewer stays assigned after reviewing, so these are two parts of one list.
             PullList::Requested | PullList::Reviewed => self.users_rows("reviewRequestedMergeRequests", max)?,
@@ -194,7 +206,7 @@ impl Client {
                 let query = format!("query($path: ID!, $after: String) {{ {owner} {{ list: mergeRequests{PAGE} }} }}");
                 self.rows(&query, json!({ "path": repo.path }), max)?
             }
-            PullList::Query(query) => return self.matching(query, max),
+            PullList::Query(_) => return self.plain_list(list, max),
         };
         let login = self.login()?;
         let is_wanted = |row: &Row| match list {
@@ -206,14 +218,22 @@ impl Client {
         Ok(wanted.filter_map(|row| row.summary(&self.rest.access().host)).collect())
     }
 
-    /// `query` holds parameters of GitLab's list. Of two with one name, GitLab takes the later.
-    fn matching(&self, query: &str, max: usize) -> Result<Vec<PullSummary>, Failure> {
-        let parameters = form_urlencoded::Serializer::new(String::new())
-            .append_pair("scope", "all")
-            .extend_pairs(form_urlencoded::parse(query.as_bytes()))
-            .extend_pairs([("state", "opened"), ("order_by", "updated_at")])
-            .finish();
-        let found = self.rest.pages(SUBJECT, &format!("/merge_requests?{parameters}"), |all| all.len() >= max)?;
+    fn plain_list(&self, list: &PullList, max: usize) -> Result<Vec<PullSummary>, Failure> {
+        // Of two parameters with one name, GitLab takes the later.
+        let mut parameters = form_urlencoded::Serializer::new(String::new());
+        parameters.append_pair("scope", "all");
+        let mut owner = String::new();
+        match list {
+            PullList::Requested => _ = parameters.append_pair("reviewer_username", self.login()?),
+            // They are among the requested ones, and this list cannot tell them apart.
+            PullList::Reviewed => return Ok(Vec::new()),
+            PullList::Own => _ = parameters.append_pair("author_username", self.login()?),
+            PullList::Repository(repo) => owner = project_route(repo),
+            PullList::Query(query) => _ = parameters.extend_pairs(form_urlencoded::parse(query.as_bytes())),
+        }
+        let parameters = parameters.extend_pairs([("state", "opened"), ("order_by", "updated_at")]).finish();
+        let found =
+            self.rest.pages(SUBJECT, &format!("{owner}/merge_requests?{parameters}"), |all| all.len() >= max)?;
         Ok(found.into_iter().filter_map(|request| plain_summary(&self.rest.access().host, request)).collect())
     }
 

@@ -253,7 +253,7 @@ fn a_comment_that_the_person_deletes_is_not_sent_again() {
     let mut terminal = Terminal::open(&case.world, &["open", URL]);
     terminal.wait_for("checks ✓").press(":4\rmOne nit\r").wait_for("Saved");
     terminal.press("KLGTM\r").wait_for("[ ] Verdict").press("y").wait_for("Published");
-    terminal.wait_for("Thread").press("gg]gD").wait_for("To GitLab").press("y").wait_for("Deleted");
+    terminal.wait_for("My comment · published").press("gD").wait_for("Delete").press("y").wait_for("Deleted");
     let seen = case.forge.seen();
     assert!(seen.comments.is_empty() && seen.summaries.len() == 1 && seen.is_approved, "{seen:#?}");
     assert!(case.world.run(&["approve", URL, "--yes"]).ok().stdout.contains("Nothing new"));

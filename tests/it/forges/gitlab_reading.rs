@@ -10,6 +10,12 @@ use crate::support::*;
 
 const NAME: &str = "acme/web/shop#7";
 
+/// The inbox ignores a refresh while an earlier one is under way.
+fn refresh_until(terminal: &mut Terminal, news: &str) {
+    let has_news = |row: &str| row.contains("I requested changes") && row.contains(news);
+    eventually(|| news.to_owned(), || terminal.press("r").settled_screen().lines().any(has_news));
+}
+
 #[test]
 fn a_whole_day_goes_from_the_inbox_to_the_merge() {
     let Case { world, forge: gitlab, proxy: _proxy, .. } = Case::<GitLab>::unreviewed();
@@ -40,11 +46,12 @@ fn a_whole_day_goes_from_the_inbox_to_the_merge() {
     terminal.press("q").wait_for("Inbox").wait_for("as of");
 
     gitlab.start_thread(4, "The next push does.");
-    terminal.press("r").wait_for_row("I requested changes", "replied");
+    refresh_until(&mut terminal, "replied");
     let head = world.commit("Shift", &[("cart.py", &format!("# The cart.\n{CART_AFTER}"))]);
     gitlab.push_head(&world);
     gitlab.set_check("tests", true);
-    terminal.press("r").wait_for_row("I requested changes", "pushed since").press("\r");
+    refresh_until(&mut terminal, "pushed since");
+    terminal.press("\r");
     terminal.wait_for("round 2").wait_for("CI ✓").wait_for("The next push does.");
     assert_eq!(each(&world.show(URL)["threads"], "end_line"), json!([12, 5, 5]));
     terminal.press("KLGTM\r").wait_for("[ ] Verdict").press("y").wait_for("Published");
@@ -86,6 +93,21 @@ fn threads_come_from_every_page_with_those_on_no_file_and_without_gitlabs_own_no
     let mut terminal = Terminal::open(&world, &["open", URL]);
     terminal.wait_for("checks ✓").press("]").wait_for("Who clears this?").wait_for("self.cached = None");
     terminal.press("]").wait_for("the whole change").wait_for("Question 0");
+}
+
+#[test]
+fn a_review_that_has_been_answered_is_a_thread_and_still_known_as_published() {
+    let mut case = Case::<GitLab>::with_findings();
+    Run::of(case.publish().args(["--no-verdict", "-m", "See below"]).output().unwrap()).ok();
+    let summary = case.forge.state().notes.last().unwrap().clone();
+    case.forge.state().notes.last_mut().unwrap()["type"] = json!("DiscussionNote");
+    case.forge.state().add_note("author", "Thanks", &Value::Null, summary["discussion"].as_str()).unwrap();
+    let threads = case.world.review(URL)["threads"].take();
+    let body = threads[2]["comments"][0]["body"].as_str().unwrap();
+    assert!(body.starts_with("See below") && !body.contains("quorate:gitlab"), "{threads:#}");
+    case.move_to_another_machine("laptop");
+    case.import_findings();
+    assert!(case.run_publish().ok().stdout.contains("Nothing new"));
 }
 
 #[test]
@@ -142,4 +164,11 @@ fn an_outsiders_copy_of_a_finding_does_not_keep_it_from_being_posted_but_a_membe
         case.run_publish().ok();
         assert_eq!(case.forge.seen().comments.len(), expected, "{login}");
     }
+}
+
+#[test]
+fn the_inbox_of_a_gitlab_that_refuses_the_detailed_query_has_plain_rows() {
+    let Case { world, forge: gitlab, proxy: _proxy, .. } = Case::<GitLab>::unreviewed();
+    gitlab.state().is_old = true;
+    Terminal::open(&world, &[]).wait_for("Waiting for my review").wait_for_row(NAME, "Cache the total");
 }

@@ -31,6 +31,9 @@ impl State {
     pub(super) fn graphql(&mut self, body: &Value) -> Value {
         let query = body["query"].as_str().unwrap();
         let variables = &body["variables"];
+        if self.is_old && query.contains("detailedMergeStatus") {
+            return json!({ "errors": [{ "message": "Field 'detailedMergeStatus' doesn't exist on type 'MergeRequest'" }] });
+        }
         if variables.get("path").is_some_and(|path| path != PROJECT) {
             return json!({ "data": { "owner": null } });
         }

@@ -55,6 +55,8 @@ pub struct State {
     /// In place of the one that the jobs add up to.
     pub pipeline_status: Option<&'static str>,
     pub log: &'static str,
+    /// Its GraphQL lacks a field that the lists ask for.
+    pub is_old: bool,
     /// How many more merge requests the lists have.
     pub others: u64,
     pub bulk_faults: VecDeque<BulkFault>,

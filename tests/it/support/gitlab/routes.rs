@@ -56,7 +56,10 @@ impl State {
         // Without a scope, the list of all projects has only the user's own.
         let is_in_scope =
             request.url.path().contains("/projects/") || parameter(request, "scope").as_deref() == Some("all");
-        let is_found = is_in_scope && has_label && ["state", "source_branch", "target_branch"].into_iter().all(fits);
+        let is_by = |role: &str, name: &str| parameter(request, role).is_none_or(|wanted| wanted == name);
+        let has_people = is_by("author_username", "author") && is_by("reviewer_username", VIEWER);
+        let is_found =
+            is_in_scope && has_people && has_label && ["state", "source_branch", "target_branch"].into_iter().all(fits);
         (200, if is_found { json!([listed]) } else { json!([]) })
     }
 
