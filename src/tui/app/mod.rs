@@ -83,7 +83,7 @@ pub enum Pane {
 
 /// Covers the panes and takes every key.
 pub enum Layer {
-    Pager(Pager),
+    Pager(Box<Pager>),
     Publish(Box<Dialog>),
     Picker(Box<Picker<Choice>>),
 }
@@ -223,8 +223,9 @@ impl ReviewScreen {
         let scope = match &self.layer {
             _ if self.typing.is_some() => Scope::Typing,
             Some(Layer::Picker(_)) => Scope::Typing,
-            Some(Layer::Publish(_) | Layer::Pager(Pager { page: Page::Question(_), .. })) => Scope::Publish,
-            Some(Layer::Pager(Pager { page: Page::Dispute(_), .. })) => Scope::Dispute,
+            Some(Layer::Publish(_)) => Scope::Publish,
+            Some(Layer::Pager(pager)) if matches!(pager.page, Page::Question(_)) => Scope::Publish,
+            Some(Layer::Pager(pager)) if matches!(pager.page, Page::Dispute(_)) => Scope::Dispute,
             _ => Scope::Everywhere,
         };
         let action = input.as_key_event().and_then(|key| self.keymap.press(scope, &mut self.pending_key, key));
@@ -295,6 +296,6 @@ impl ReviewScreen {
         if let Page::Journal(journal) = &page {
             self.send(Command::ReadJournal(journal.clone()));
         }
-        self.layer = Some(Layer::Pager(Pager::new(page)));
+        self.layer = Some(Layer::Pager(Box::new(Pager::new(page))));
     }
 }
