@@ -77,6 +77,8 @@ impl Sandbox {
             PackageManager::Npm => sandbox
                 .with_npm_cache(cache)
                 .with_variable("npm_config_manage_package_manager_versions", "false")
+                // npm would warn of pnpm's setting.
+                .with_variable("npm_config_loglevel", "error")
                 .with_variable("YARN_IGNORE_PATH", "1")
                 .with_variable("SKIP_YARN_COREPACK_CHECK", "1"),
             PackageManager::Pip => {

@@ -24,7 +24,7 @@ const CHECK_NETWORK: &str = "Check this machine's network settings.";
 enum Host {
     Static {
         server: tokio::task::AbortHandle,
-        files: Files,
+        files: Box<Files>,
         root: &'static str,
     },
     /// With each of its ports, the site's own first.
@@ -72,7 +72,7 @@ impl Site {
         let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0)).context("cannot serve the site", CHECK_NETWORK)?;
         let url = url_of(listener.local_addr().context("cannot serve the site", CHECK_NETWORK)?)?;
         let server = crate::runtime::get()?.spawn(hosting::serve(listener, files.clone(), root)).abort_handle();
-        Ok(Self { url, host: Host::Static { server, files, root } })
+        Ok(Self { url, host: Host::Static { server, files: Box::new(files), root } })
     }
 
     /// The inner error says why the app did not come up. Only a port that the app itself opened is taken for it.

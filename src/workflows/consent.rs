@@ -11,7 +11,7 @@ use crate::startup::Plan;
 use crate::{analysis, sandbox};
 
 impl Workflows<'_> {
-    pub(super) fn to_start(&self, plan: &Plan) -> Permission {
+    pub(super) fn for_plan(&self, plan: &Plan) -> Permission {
         let promise = sandbox::promise(&self.config.sandbox);
         Permission { question: format!("Start the project like this? {promise}"), ..self.for_command(&plan.shown()) }
     }
@@ -33,7 +33,7 @@ impl Workflows<'_> {
     /// Those that the workflow cannot do without, and those whose lack only leaves something unchecked.
     fn needs(&self, opened: &Opened, space: &SpaceHandle, workflow: &Workflow) -> [Vec<Permission>; 2] {
         let (commands, plan) = self.commands_for(opened, workflow);
-        let start = if plan.shown().is_empty() { None } else { Some(self.to_start(&plan)) };
+        let start = if plan.shown().is_empty() { None } else { Some(self.for_plan(&plan)) };
         let run = |command: Option<&String>| command.map(|command| self.for_command(command));
         let review = space.review();
         let (needed, wanted) = match workflow {

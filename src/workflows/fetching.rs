@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+use std::time::{Duration, SystemTime};
 
 use serde_json::{Map, Value, json};
 
@@ -13,13 +14,14 @@ use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::home::create_private_folder;
 use crate::paths;
-use crate::review::{Act, Actor};
+use crate::review::{Act, Actor, Side};
 use crate::sandbox::{PackageManager, Sandbox};
 use crate::startup::node::{self, Installer, Package};
 use crate::startup::{Project, Requirements, in_folder, path_in, python};
 use crate::text::{digest, last_lines};
 
 const MAX_PROJECTS: usize = 8;
+const MAX_UNUSED: Duration = Duration::from_secs(24 * 60 * 60);
 pub const VIRTUAL_ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
 /// Of a `package.json`. Other fields can name a script, or another package manager to download and run.
 const MANIFEST_FIELDS: &str = "name version private bin workspaces dependencies devDependencies optionalDependencies \
@@ -52,7 +54,7 @@ pub fn plan(head: &Snapshot, users_folder: Option<&Path>, has_network: bool) -> 
     };
     let is_same_for_user = |path: &str| {
         let own = users_folder.and_then(|own| std::fs::read(own.join(path)).ok());
-        let committed = head.find(crate::review::Side::Right, path).ok().flatten();
+        let committed = head.find(Side::Right, path).ok().flatten();
         own.is_some() && own == committed.and_then(|blob| head.bytes(&blob).ok())
     };
     let mut fetches = Vec::new();
@@ -168,6 +170,16 @@ fn for_node(project: &Project, root: &Package) -> Fetch {
     Fetch { manager: PackageManager::Npm, command, files }
 }
 
+/// Each change to a lock file leaves a whole `node_modules` behind.
+fn remove_unused(home: &Path, cache: &Path) {
+    for entry in std::fs::read_dir(home).into_iter().flatten().flatten() {
+        let unused = entry.metadata().and_then(|about| about.modified()).ok().and_then(|time| time.elapsed().ok());
+        if entry.path() != cache && unused > Some(MAX_UNUSED) {
+            _ = std::fs::remove_dir_all(entry.path());
+        }
+    }
+}
+
 impl Run<'_> {
     /// `store` is a folder in which no command can write.
     pub(super) fn fetch(&self, fetch: &Fetch, store: &Path) -> Result<Fetched> {
@@ -177,12 +189,14 @@ impl Run<'_> {
         let fetched =
             Fetched { cache: home.join("cache"), manifests: done.join("manifests"), tools: done.join("tools") };
         if fetched.manifests.exists() {
+            _ = std::fs::File::open(&done).and_then(|folder| folder.set_modified(SystemTime::now()));
             return Ok(fetched);
         }
         self.permit(&Permission::to_fetch(&fetch.command))?;
         self.watched.log(Actor::Quorate, Act::FetchedDependencies, &fetch.command)?;
         self.say(format!("fetching dependencies: {}", fetch.command));
         create_private_folder(&home)?;
+        remove_unused(&home, &fetched.cache);
         let work = tempfile::tempdir_in(&home).at_path("write in", &home)?;
         let manifests = work.path().join("manifests");
         for (path, content) in &fetch.files {

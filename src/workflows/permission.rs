@@ -19,7 +19,8 @@ pub struct Permission {
 impl Permission {
     pub(super) fn to_fetch(command: &str) -> Self {
         let question =
-            "Fetch the project's dependencies first? This uses the network, and runs none of its scripts.".to_owned();
+            "Fetch and install the project's dependencies first? This uses the network, and runs none of its scripts."
+                .to_owned();
         Self { class: ActionClass::FetchDependencies, question, subject: command.to_owned() }
     }
 

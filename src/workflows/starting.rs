@@ -21,6 +21,7 @@ use crate::text::{last_lines, pattern};
 
 const OUTPUT_FOLDERS: [&str; 8] = ["dist", "build", "_site", "out", "site", "www", "docs", "public"];
 const SHOWN_LINES: usize = 20;
+const BRIEF_LINES: usize = 6;
 
 static NO_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
@@ -58,94 +59,98 @@ enum Step {
     Start,
 }
 
+/// Why a step failed.
+struct Failure {
+    why: String,
+    /// Absent if the project may not be at fault.
+    diagnostic: Option<Diagnostic>,
+}
+
 impl Run<'_> {
     pub(super) fn start(&self, mut files: Files, place: Place) -> Result<Started> {
         let plan = &self.plan;
         if plan.shown().is_empty() {
             return Ok(Started::with(Site::serve(files).map_err(|error| error.to_string())));
         }
-        let mut started = Started::with(Err(String::new()));
         let head = files.snapshot.clone();
-        let cancel = &self.options.cancel;
-        let prepared = self.prepare(&self.workflows.to_start(plan), &head, place, true)?;
-        let sandbox = prepared.sandbox.clone().for_web_apps();
-        for command in &plan.addons {
+        let mut prepared = self.prepare(&self.workflows.for_plan(plan), &head, place, true)?;
+        prepared.sandbox = prepared.sandbox.for_web_apps();
+        let outputs = output_folders(&head, &prepared.checkout.folder)?;
+        let failed_build = self.build_site(&head, &prepared)?;
+        let site = match (&failed_build, plan.serve_command()) {
+            // A development server needs no build. Anything else would show what an earlier one left.
+            (Some(build), _) if !plan.has_development_server => {
+                Err(Failure { why: build.why.clone(), diagnostic: None })
+            }
+            (_, Some(command)) => self.start_servers(&head, &prepared, &command)?,
+            (_, None) => {
+                files.built_in = Some(new_output(&outputs, &prepared.checkout.folder));
+                Site::serve(files).map_err(|error| Failure { why: error.to_string(), diagnostic: None })
+            }
+        };
+        let mut gap = None;
+        let mut diagnostic = site.as_ref().err().and_then(|failure| failure.diagnostic.clone());
+        // What breaks the build is likely to be what keeps the app from starting, and is one fault.
+        match failed_build {
+            Some(Failure { diagnostic: Some(of_build), .. }) => diagnostic = Some(of_build),
+            Some(Failure { why, diagnostic: None }) => gap = Some(why),
+            None => {}
+        }
+        let diagnostics = Vec::from_iter(diagnostic);
+        Ok(Started { site: site.map_err(|failure| failure.why), diagnostics, gap, withheld: prepared.withheld })
+    }
+
+    fn build_site(&self, head: &Snapshot, prepared: &Prepared) -> Result<Option<Failure>> {
+        for command in &self.plan.addons {
             self.say(format!("compiling: {command}"));
             // If it fails, the app says so when it loads the package.
-            sandbox.run(command, cancel)?;
+            prepared.sandbox.run(command, &self.options.cancel)?;
         }
-        let outputs = output_folders(&head, &prepared.checkout.folder)?;
-        let mut has_failed_to_build = false;
-        if let Some(command) = &plan.build {
-            self.say(format!("building: {command}"));
-            let (ran, _) = sandbox.run(command, cancel)?;
-            has_failed_to_build = !ran.passed();
-            if has_failed_to_build {
-                let said = last_lines(&ran.output, SHOWN_LINES);
-                let unfinished = ran.status.is_none().then(|| "it did not run to its end".to_owned());
-                let mut why = format!("`{command}` fails");
-                match excuse(&prepared, Step::Build, &ran.output).or(unfinished) {
-                    Some(excuse) => {
-                        why = format!("`{command}` could not be tried: {excuse}. {}", last_lines(&ran.output, 3));
-                        started.gap = Some(why.clone());
-                    }
-                    None => {
-                        let place = place_in(&head, &ran.output)?;
-                        let place = place.map_or_else(|| place_of_command(&head, command), Ok)?;
-                        started.diagnostics.push(finding("build", "The build fails", format!("{why}: {said}"), place));
-                    }
-                }
-                started.site = Err(why);
+        let Some(command) = &self.plan.build else { return Ok(None) };
+        self.say(format!("building: {command}"));
+        let (ran, _) = prepared.sandbox.run(command, &self.options.cancel)?;
+        if ran.passed() {
+            return Ok(None);
+        }
+        let unfinished = ran.status.is_none().then(|| "it did not run to its end".to_owned());
+        if let Some(excuse) = excuse(prepared, Step::Build, &ran.output).or(unfinished) {
+            let said = complaint(&ran.output, BRIEF_LINES).replace('\n', " ");
+            let why = format!("`{command}` could not be tried here: {excuse}. {said}");
+            return Ok(Some(Failure { why, diagnostic: None }));
+        }
+        let why = format!("`{command}` fails");
+        let body = format!("{why}: {}", complaint(&ran.output, SHOWN_LINES));
+        let place = place_of(head, command, &ran.output)?;
+        Ok(Some(Failure { why, diagnostic: Some(finding("build", "The build fails", body, place)) }))
+    }
+
+    fn start_servers(&self, head: &Snapshot, prepared: &Prepared, command: &str) -> Result<Result<Site, Failure>> {
+        let failure = |command: &str, output: &str| {
+            let Some(excuse) = excuse(prepared, Step::Start, output) else {
+                let why = format!("`{command}` does not bring the site up");
+                return Ok(Err(Failure { why, diagnostic: Some(did_not_start(head, command, output)?) }));
+            };
+            let said = complaint(output, BRIEF_LINES).replace('\n', " ");
+            let why = format!("the app could not be started here: {excuse}. `{command}`: {said}");
+            Ok(Err(Failure { why, diagnostic: None }))
+        };
+        for step in &self.plan.database {
+            self.say(format!("making tables: {step}"));
+            let (ran, _) = prepared.sandbox.run(step, &self.options.cancel)?;
+            if !ran.passed() {
+                return failure(step, &ran.output);
             }
         }
-        match plan.serve_command() {
-            // A development server needs no build. Anything else would show what an earlier one left.
-            _ if has_failed_to_build && !plan.has_development_server => {}
-            None => {
-                let is_new = |(folder, before): &&(PathBuf, Option<SystemTime>)| written(folder) > *before;
-                let output = outputs.iter().find(is_new).map_or(&prepared.checkout.folder, |(folder, _)| folder);
-                let checkout = prepared.checkout.folder.canonicalize().unwrap_or_default();
-                let inside = output.canonicalize().ok().filter(|output| output.starts_with(&checkout));
-                files.built_in = inside.or(Some(checkout));
-                started.site = Site::serve(files).map_err(|error| error.to_string());
+        let shown = self.plan.servers.join(" & ");
+        self.say(format!("starting: {shown}"));
+        match Site::start(prepared.sandbox.clone(), command, self.plan.ports, &self.options.cancel)? {
+            Ok(site) if site.has_no_first_page() => {
+                let why = "the app is up, but has no page at `/`. Start it yourself, and give a page as --url";
+                Ok(Err(Failure { why: why.to_owned(), diagnostic: None }))
             }
-            Some(command) => {
-                let mut failure = None;
-                for step in &plan.database {
-                    self.say(format!("making tables: {step}"));
-                    let (ran, _) = sandbox.run(step, cancel)?;
-                    if !ran.passed() {
-                        failure = Some((step.clone(), format!("it failed. {}", last_lines(&ran.output, SHOWN_LINES))));
-                        break;
-                    }
-                }
-                if failure.is_none() {
-                    self.say(format!("starting: {}", plan.servers.join(" & ")));
-                    match Site::start(sandbox, &command, plan.ports, cancel)? {
-                        Ok(site) if site.has_no_first_page() => {
-                            let why =
-                                "the app is up, but has no page at `/`. Start it yourself, and give a page as --url";
-                            started.site = Err(why.to_owned());
-                        }
-                        Ok(site) => started.site = Ok(site),
-                        Err(why) => failure = Some((plan.servers.join(" & "), why)),
-                    }
-                }
-                if let Some((command, why)) = failure
-                    && !has_failed_to_build
-                {
-                    if let Some(excuse) = excuse(&prepared, Step::Start, &why) {
-                        let said = last_lines(&why, 8).replace('\n', " ");
-                        started.site = Err(format!("the app could not be started here: {excuse}. `{command}`: {said}"));
-                    } else {
-                        started.diagnostics.push(did_not_start(&head, &command, &why)?);
-                        started.site = Err(format!("`{command}` does not bring the site up"));
-                    }
-                }
-            }
+            Ok(site) => Ok(Ok(site)),
+            Err(output) => failure(&shown, &output),
         }
-        started.withheld = prepared.withheld;
-        Ok(started)
     }
 }
 
@@ -156,7 +161,12 @@ impl Started {
 
     /// Adds its findings, and says in the browser's layer what the app had to do without.
     pub fn add_to(&self, examination: &mut Examination) {
-        examination.diagnostics.extend(self.diagnostics.iter().cloned());
+        for own in &self.diagnostics {
+            // A development server cannot give a file that does not compile either.
+            let file = format!("/{} ", paths::split(own.finding.path.as_deref().unwrap_or_default()).1);
+            examination.diagnostics.retain(|other| !other.finding.title.contains(&file));
+            examination.diagnostics.push(own.clone());
+        }
         let Some(extent) = examination.extents.get_mut(&Layer::Browser) else { return };
         let notes = self.gap.iter().cloned().chain(self.withheld.iter().map(Withheld::note));
         let (Extent::Whole(detail) | Extent::Partial(detail) | Extent::Unavailable(detail)) = extent;
@@ -210,10 +220,15 @@ fn outside_cause(withheld: &[Withheld], step: Step, output: &str) -> Option<Stri
     if causes.is_empty() { None } else { Some(causes.join("; ")) }
 }
 
-fn did_not_start(head: &Snapshot, command: &str, why: &str) -> Result<Diagnostic> {
-    let place = place_in(head, why)?.map_or_else(|| place_of_command(head, command), Ok)?;
-    let body = format!("`{command}` does not bring the site up: {}", last_lines(why, SHOWN_LINES + 1));
-    Ok(finding("start", "The app does not start", body, place))
+/// The end of a command's output, without the stack frames that would push the message out of it.
+fn complaint(output: &str, lines: usize) -> String {
+    let messages: Vec<&str> = output.lines().filter(|line| !line.trim_start().starts_with("at ")).collect();
+    last_lines(&messages.join("\n"), lines)
+}
+
+fn did_not_start(head: &Snapshot, command: &str, output: &str) -> Result<Diagnostic> {
+    let body = format!("`{command}` does not bring the site up: {}", complaint(output, SHOWN_LINES));
+    Ok(finding("start", "The app does not start", body, place_of(head, command, output)?))
 }
 
 fn finding(rule: &str, title: &str, body: String, (path, line): (String, u32)) -> Diagnostic {
@@ -222,9 +237,13 @@ fn finding(rule: &str, title: &str, body: String, (path, line): (String, u32)) -
     Diagnostic::new(&Layer::Browser.rule(rule), title, finding.at(&path, line, line))
 }
 
-/// The project's own line that the output blames: the last of a Python traceback, and otherwise the first.
-fn place_in(head: &Snapshot, output: &str) -> Result<Option<(String, u32)>> {
+fn place_of(head: &Snapshot, command: &str, output: &str) -> Result<(String, u32)> {
     let project = Project::of(head)?;
+    Ok(blamed_line(&project, output).unwrap_or_else(|| (file_of_command(&project, command), 1)))
+}
+
+/// The project's own line that the output blames: the last of a Python traceback, and otherwise the first.
+fn blamed_line(project: &Project, output: &str) -> Option<(String, u32)> {
     let mut blamed = None;
     for found in PLACE.captures_iter(output) {
         let (_, [name, line]) = found.extract();
@@ -243,12 +262,11 @@ fn place_in(head: &Snapshot, output: &str) -> Result<Option<(String, u32)>> {
             break;
         }
     }
-    Ok(blamed)
+    blamed
 }
 
 /// The script that the command names, or else the file that says what it is.
-fn place_of_command(head: &Snapshot, command: &str) -> Result<(String, u32)> {
-    let project = Project::of(head)?;
+fn file_of_command(project: &Project, command: &str) -> String {
     let words = || command.split([' ', '(', ')']).rev().map(|word| word.trim_start_matches("./"));
     let manifests = words().map(|folder| path_in(folder, node::MANIFEST));
     let usual = [RepositoryConfig::FILE, node::MANIFEST].into_iter().chain(project.paths());
@@ -256,7 +274,7 @@ fn place_of_command(head: &Snapshot, command: &str) -> Result<(String, u32)> {
     let is_shown = |path: &String| {
         project.has("", path) && paths::role(path) != FileRole::Credentials && !project.text("", path).is_empty()
     };
-    Ok((candidates.find(is_shown).unwrap_or_default(), 1))
+    candidates.find(is_shown).unwrap_or_default()
 }
 
 /// Where a build may put a site, each with when its first page was last written.
@@ -269,6 +287,15 @@ fn output_folders(head: &Snapshot, checkout: &Path) -> Result<Vec<(PathBuf, Opti
         }
     }
     Ok(outputs)
+}
+
+/// The folder in which the build has just put a site, or else the whole checkout.
+fn new_output(outputs: &[(PathBuf, Option<SystemTime>)], checkout: &Path) -> PathBuf {
+    let checkout = checkout.canonicalize().unwrap_or_else(|_| checkout.to_owned());
+    let mut new = outputs.iter().filter(|(folder, before)| written(folder) > *before);
+    let output = new.find_map(|(folder, _)| folder.canonicalize().ok());
+    // The build could have made it a link to the user's files.
+    output.filter(|output| output.starts_with(&checkout)).unwrap_or(checkout)
 }
 
 fn written(site: &Path) -> Option<SystemTime> {

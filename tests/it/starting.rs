@@ -206,3 +206,19 @@ fn a_flask_app_gets_its_packages_and_its_tables_and_a_crash_is_placed_at_its_lin
     let record = verify(&world);
     assert_eq!(find(&record["findings"], "title", "The app does not start")["line"], 9, "{record:#}");
 }
+
+#[test]
+fn a_subfolders_installed_packages_are_real_files_and_its_workspace_links_stay_in_the_checkout() {
+    let build =
+        "cd web; test ! -L node_modules/left && cat node_modules/left/index.js node_modules/kit/index.js; exit 1";
+    let world = project(&[
+        (".quorate.toml", &format!("[commands]\nbuild = '{build}'\n")),
+        (".gitignore", "node_modules\n"),
+        ("web/package.json", r#"{"dependencies": {"left": "1"}}"#),
+        ("kit/index.js", "and its own"),
+    ]);
+    world.write("web/node_modules/left/index.js", "installed ");
+    std::os::unix::fs::symlink("../../kit", world.repo.join("web/node_modules/kit")).unwrap();
+    let record = verify(&world);
+    assert!(record["findings"][0]["body"].as_str().unwrap().contains("installed and its own"), "{record:#}");
+}
