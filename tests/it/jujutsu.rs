@@ -144,3 +144,20 @@ fn a_committed_jj_folder_is_not_taken_for_a_workspace() {
     world.folder = world.repo.join("lib");
     assert_eq!(current(&world)["space"]["label"], "main..topic");
 }
+
+#[test]
+#[ignore = "needs jj"]
+fn a_sparse_workspace_deletes_only_what_it_had_on_disk() {
+    for world in both() {
+        for path in ["lib/gone.py", "library/absent.py"] {
+            world.write(path, "one = 1\n");
+        }
+        jj(&world, "commit -m More; sparse set --clear --add lib --add .gitignore");
+        std::fs::remove_file(world.repo.join("lib/gone.py")).unwrap();
+        assert_eq!(paths(&world.run(&["review", "@", "--json"]).json()), json!(["lib/gone.py"]));
+
+        jj(&world, "sparse reset");
+        world.write("library/absent.py", "two = 2\n");
+        assert_eq!(paths(&world.run(&["review", "@", "--json"]).json()), json!(["lib/gone.py", "library/absent.py"]));
+    }
+}

@@ -1,6 +1,6 @@
 //! The working copy's files as a commit of Quorate's own. Having `jj` snapshot them would write to the repository.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use super::Workspace;
 use crate::error::{Context, Result};
@@ -29,7 +29,16 @@ impl Workspace<'_> {
         }
         let git = || writable.git_with(&index, self.root).args(["-c", "core.safecrlf=false"]);
         git().args(["read-tree", "--reset", "-i", &recorded]).run(WHAT, NEXT_STEP)?;
+        let left_out = match self.sparse_paths()? {
+            Some(present) => {
+                entries_outside(&git().args(["ls-files", "-z", "--stage"]).run(WHAT, NEXT_STEP)?, &present)
+            }
+            None => Vec::new(),
+        };
         git().args(["add", "--update"]).run(WHAT, NEXT_STEP)?;
+        if !left_out.is_empty() {
+            git().args(["update-index", "-z", "--index-info"]).input(left_out).run(WHAT, NEXT_STEP)?;
+        }
         let untracked = git().args(["ls-files", "-z", "--others", "--exclude-standard", "--exclude=.jj"]);
         let add = git().args(["update-index", "--add", "--remove", "--replace", "-z", "--stdin"]);
         add.input(untracked.run(WHAT, NEXT_STEP)?).run(WHAT, NEXT_STEP)?;
@@ -39,4 +48,18 @@ impl Workspace<'_> {
         let parents: Vec<String> = working_copy.parent_ids().map(|parent| parent.to_string()).collect();
         scratch::commit(git(), &tree, parents.iter().map(String::as_str), FIXED_TIME, "The working copy")
     }
+}
+
+/// The entries of an index whose files are missing only because the workspace is sparse.
+fn entries_outside(listed: &[u8], present: &[PathBuf]) -> Vec<u8> {
+    let mut outside = Vec::new();
+    for entry in listed.split_inclusive(|byte| *byte == 0) {
+        let text = String::from_utf8_lossy(entry);
+        if let Some((_, path)) = text.trim_end_matches('\0').split_once('\t')
+            && !present.iter().any(|prefix| Path::new(path).starts_with(prefix))
+        {
+            outside.extend(entry);
+        }
+    }
+    outside
 }

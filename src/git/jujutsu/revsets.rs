@@ -1,7 +1,8 @@
 //! Asks `jj` which commits a revset means, and finds the two ends of their diff.
 
 use std::collections::HashSet;
-use std::process::{Command, Stdio};
+use std::path::PathBuf;
+use std::process::{Command, Output, Stdio};
 
 use super::Workspace;
 use crate::error::{Context, Error, Result};
@@ -47,15 +48,32 @@ impl Revision {
 }
 
 impl Workspace<'_> {
-    /// Children before their parents. It leaves the working copy and the operation log as they are.
-    pub(super) fn list(&self, revset: &str) -> Result<Vec<Revision>> {
-        let output = Command::new("jj")
+    /// It leaves the working copy and the operation log as they are.
+    fn jj(&self, arguments: &[&str]) -> Result<Output> {
+        Command::new("jj")
             .current_dir(self.root)
-            .args(["--ignore-working-copy", "--no-pager", "--color=never", "--quiet", "log", "--no-graph"])
-            .args([format!("--revisions={revset}"), format!("--template={TEMPLATE}")])
+            .args(["--ignore-working-copy", "--no-pager", "--color=never", "--quiet"])
+            .args(arguments)
             .stdin(Stdio::null())
             .output()
-            .context("cannot run jj", "This is a Jujutsu repository: install jj and put it on PATH.")?;
+            .context("cannot run jj", "This is a Jujutsu repository: install jj and put it on PATH.")
+    }
+
+    /// The files and folders that a sparse workspace has on disk. `None` if it has everything.
+    pub(super) fn sparse_paths(&self) -> Result<Option<Vec<PathBuf>>> {
+        let output = self.jj(&["sparse", "list"])?;
+        if !output.status.success() {
+            return Err(Error::new("jj cannot list the workspace's paths", "Try `jj sparse list`."));
+        }
+        let listed = String::from_utf8_lossy(&output.stdout);
+        let is_sparse = listed.lines().all(|path| path != ".");
+        Ok(is_sparse.then(|| listed.lines().map(PathBuf::from).collect()))
+    }
+
+    /// Children before their parents.
+    pub(super) fn list(&self, revset: &str) -> Result<Vec<Revision>> {
+        let output =
+            self.jj(&["log", "--no-graph", &format!("--revisions={revset}"), &format!("--template={TEMPLATE}")])?;
         if !output.status.success() {
             let complaint = String::from_utf8_lossy(&output.stderr);
             let cause = complaint.lines().next().unwrap_or_default().trim_start_matches("Error: ");
