@@ -26,13 +26,15 @@ fn root(repository: &Repository) -> Result<&Path> {
     repository.workdir().ok_or_else(|| Error::new("this repository has no working tree", "Run this in a clone."))
 }
 
+fn left_alone(cause: String, addition: &str) -> Error {
+    Error::new(cause, format!("It was left alone. Add this by hand:\n\n{addition}"))
+}
+
 /// A change can make a link of any folder in the working tree.
-fn inside(root: &Path, path: &str) -> Result<PathBuf> {
+fn inside(root: &Path, path: &str, addition: &str) -> Result<PathBuf> {
     let file = root.join(path);
     match file.ancestors().take_while(|above| *above != root).find(|above| above.is_symlink()) {
-        Some(link) => {
-            Err(Error::new(format!("{} is a link", link.display()), "Add it by hand, as docs/agents.md shows."))
-        }
+        Some(link) => Err(left_alone(format!("{} is a link", link.display()), addition)),
         None => Ok(file),
     }
 }
@@ -41,7 +43,9 @@ impl Installation {
     /// Other servers in the file stay, and so does an entry for Quorate that the user has written.
     pub fn mcp_entry(repository: &Repository) -> Result<Self> {
         const BY_HAND: &str = "Correct it, or add the entry by hand.";
-        let file = inside(root(repository)?, ".mcp.json")?;
+        let entry = json!({ "command": "quorate", "args": ["mcp"] });
+        let shown = format!("{:#}", json!({ "mcpServers": { "quorate": entry } }));
+        let file = inside(root(repository)?, ".mcp.json", &shown)?;
         let written = read_if_present(&file)?;
         let mut all: Value = match written.trim() {
             "" => json!({}),
@@ -49,25 +53,30 @@ impl Installation {
         };
         let servers = all.as_object_mut().and_then(|all| all.entry("mcpServers").or_insert(json!({})).as_object_mut());
         let servers = servers.ok_or_else(|| Error::new(format!("{} lists no servers", file.display()), BY_HAND))?;
-        let entry = json!({ "command": "quorate", "args": ["mcp"] });
-        let is_there = servers.insert("quorate".to_owned(), entry.clone()).is_some();
-        let shown = format!("{:#}", json!({ "mcpServers": { "quorate": entry } }));
+        let is_there = servers.insert("quorate".to_owned(), entry).is_some();
         Ok(Self { file, shown, is_there, content: format!("{all:#}\n"), mode: 0o644 })
     }
 
     pub fn skill(repository: &Repository) -> Result<Self> {
-        Self::whole_file(inside(root(repository)?, ".claude/skills/quorate/SKILL.md")?, SKILL, 0o644)
+        Self::whole_file(inside(root(repository)?, ".claude/skills/quorate/SKILL.md", SKILL)?, SKILL, 0o644)
     }
 
     pub fn hook(repository: &Repository) -> Result<Self> {
-        Self::whole_file(repository.hooks_folder().join("pre-push"), HOOK, 0o755)
+        let folder = repository.hooks_folder();
+        let is_own = folder.starts_with(repository.common_dir())
+            || repository.workdir().is_some_and(|root| folder.starts_with(root));
+        if !is_own {
+            let cause =
+                format!("`core.hooksPath` is {}, whose hooks may run for other repositories too", folder.display());
+            return Err(left_alone(cause, HOOK));
+        }
+        Self::whole_file(folder.join("pre-push"), HOOK, 0o755)
     }
 
     fn whole_file(file: PathBuf, content: &str, mode: u32) -> Result<Self> {
         let is_there = read_if_present(&file)? == content;
         if !is_there && file.symlink_metadata().is_ok() {
-            let hint = format!("It was left alone. Move it aside, or add this to it by hand:\n\n{content}");
-            return Err(Error::new(format!("{} holds something else", file.display()), hint));
+            return Err(left_alone(format!("{} holds something else", file.display()), content));
         }
         Ok(Self { file, shown: content.to_owned(), is_there, content: content.to_owned(), mode })
     }

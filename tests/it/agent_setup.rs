@@ -30,7 +30,7 @@ fn the_users_own_hook_is_left_alone_and_the_rest_is_installed_once() {
 
 #[cfg(unix)]
 #[test]
-fn the_hook_stops_a_blocked_branch_and_no_other_push() {
+fn the_hook_stops_blocked_commits_by_any_name_and_no_other_push() {
     let mut world = World::cart();
     let folder = std::path::Path::new(env!("CARGO_BIN_EXE_quorate")).parent().unwrap();
     world.set("PATH", &format!("{}:{}", folder.display(), std::env::var("PATH").unwrap()));
@@ -41,5 +41,24 @@ fn the_hook_stops_a_blocked_branch_and_no_other_push() {
     world.commit("Leak", &[("key.py", &format!("TOKEN = \"{}\"\n", planted_token()))]);
     let push = Run::of(world.program("git", &world.repo, &["push", "origin", "HEAD"]).output().unwrap());
     assert!(push.status != 0 && push.stderr.contains("BLOCK") && !push.stderr.contains(&planted_token()), "{push:?}");
+    world.git(&["tag", "--message", "One", "v1"]);
+    let assert_stopped = |pushed: &str| {
+        let push = Run::of(world.program("git", &world.repo, &["push", "origin", pushed]).output().unwrap());
+        assert!(push.status != 0 && push.stderr.contains("BLOCK"), "{pushed}: {push:?}");
+    };
+    assert_stopped("v1");
+    world.git(&["switch", "--quiet", "--detach"]);
+    world.git(&["branch", "--delete", "--force", "topic"]);
+    assert_stopped("v1");
+    assert_stopped("HEAD:refs/heads/other");
     world.git(&["push", "origin", ":topic"]);
+}
+
+#[test]
+fn no_hook_is_written_into_a_folder_that_other_repositories_share() {
+    let world = World::cart();
+    let shared = world.path("all-hooks");
+    world.git(&["config", "core.hooksPath", shared.to_str().unwrap()]);
+    world.run(&["setup", "--hook", "--yes"]).fails_with(&["other repositories", "#!/bin/sh"]);
+    assert!(!shared.exists());
 }
