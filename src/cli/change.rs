@@ -25,7 +25,7 @@ pub struct Change {
     #[command(flatten)]
     whole: WholeChange,
     /// Only these paths
-    #[arg(last = true, value_name = "PATH")]
+    #[arg(last = true, value_name = "PATH", value_parser = path)]
     paths: Vec<String>,
 }
 
@@ -48,6 +48,14 @@ impl Change {
     pub fn target(&self) -> Result<Target> {
         Ok(self.whole.target()?.only(self.paths.clone()))
     }
+}
+
+/// Taken for a path, a misplaced `--fail-on` or `--no-model` would be lost without a word.
+fn path(word: &str) -> Result<String, String> {
+    if word.starts_with("--") {
+        return Err(format!("options go before `--`; for a file of that name, write ./{word}"));
+    }
+    Ok(word.to_owned())
 }
 
 fn read_patch() -> Result<Vec<u8>> {
