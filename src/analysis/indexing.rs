@@ -40,6 +40,19 @@ impl AnalysisContext<'_> {
         Ok(Some(symbols.unwrap_or(Err(PassedOver::Unreadable)).map(|symbols| SourceFile::new(path, language, symbols))))
     }
 
+    fn remembered_source_file(&self, path: &str, blob: &Blob) -> Result<Option<Result<SourceFile, PassedOver>>> {
+        let Some(memory) = self.memory else { return self.source_file(path, blob) };
+        let content_id = format!("{} {:?}", blob.id(), blob.mode);
+        if let Some(file) = memory.source(path, &content_id) {
+            return Ok(Some(Ok(file)));
+        }
+        let read = self.source_file(path, blob)?;
+        if let Some(Ok(file)) = &read {
+            memory.keep_source(content_id, file);
+        }
+        Ok(read)
+    }
+
     /// The graph of `tree`, and the files left out of it. No link crosses languages, so only those of the changed
     /// files are indexed.
     pub(super) fn index<'p>(
@@ -59,7 +72,7 @@ impl AnalysisContext<'_> {
         let own = || tree.par_iter().filter(|(path, _)| !paths::is_vendored(path));
         let sources = own().filter(|(path, _)| is_source(path));
         let read: Vec<_> =
-            sources.map(|(path, blob)| Ok((path, self.source_file(path, blob)?))).collect::<Result<_>>()?;
+            sources.map(|(path, blob)| Ok((path, self.remembered_source_file(path, blob)?))).collect::<Result<_>>()?;
         let manifests = own().filter(|(path, _)| is_manifest(path));
         let read_text = |path: &str| Some(self.snapshot.text(Side::Right, path).ok()??.as_str().to_owned());
         let manifests = manifests.filter_map(|(path, _)| Manifest::read(path, &read_text)).collect();
@@ -73,6 +86,6 @@ impl AnalysisContext<'_> {
                 None => {}
             }
         }
-        Ok((Graph::new(files, manifests), passed_over))
+        Ok((Graph::remembering(files, manifests, self.memory), passed_over))
     }
 }

@@ -21,6 +21,7 @@ pub use outline::Outline;
 pub use repository_search::{LineHistory, Matches};
 
 use std::collections::{BTreeSet, HashSet};
+use std::sync::Arc;
 
 pub use project::repository_config;
 use rayon::prelude::*;
@@ -32,7 +33,7 @@ use crate::checks::links::{Document, Links};
 use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result, cancelled};
 use crate::git::{Blob, Entry, Renames, Snapshot};
-use crate::graph::{self, ChangedSource, Edit, Graph, Impact, Language, PassedOver};
+use crate::graph::{self, ChangedSource, Edit, Graph, GraphMemory, Impact, Language, PassedOver};
 use crate::paths;
 use crate::review::{Change, ChangedFile, FileRole, Side};
 use crate::store::Store;
@@ -53,6 +54,7 @@ struct AnalysisContext<'a> {
     snapshot: &'a Snapshot,
     cache: Cache,
     cancel: &'a CancellationToken,
+    memory: Option<&'a Arc<GraphMemory>>,
 }
 
 impl AnalysisContext<'_> {
@@ -63,7 +65,8 @@ impl AnalysisContext<'_> {
 
 /// The head's graph, in the languages of the changed files.
 pub fn code_graph(store: &Store, snapshot: &Snapshot, change: &Change) -> Result<Graph> {
-    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel: &CancellationToken::new() };
+    let context =
+        AnalysisContext { snapshot, cache: Cache::open(store)?, cancel: &CancellationToken::new(), memory: None };
     let (graph, _) =
         context.index(&snapshot.files(Side::Right, &[])?, change.files.iter().map(|file| file.path.as_str()))?;
     // If this fails, the next caller is only slower.
@@ -72,7 +75,17 @@ pub fn code_graph(store: &Store, snapshot: &Snapshot, change: &Change) -> Result
 }
 
 pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<Analysis> {
-    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel };
+    analyse_remembering(store, snapshot, cancel, None)
+}
+
+/// For one version after another: `memory` spares each the work on the graph that it shares with the last.
+pub fn analyse_remembering(
+    store: &Store,
+    snapshot: &Snapshot,
+    cancel: &CancellationToken,
+    memory: Option<&Arc<GraphMemory>>,
+) -> Result<Analysis> {
+    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel, memory };
     let (entries, (tree, project)) = rayon::join(
         || snapshot.entries(Renames::Find),
         || (snapshot.files(Side::Right, &[]), project::rules(snapshot)),

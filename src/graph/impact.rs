@@ -204,7 +204,8 @@ impl<'a> Impact<'a> {
             let imported = file.symbols.imports.iter().filter_map(|import| import.member.as_ref());
             file.symbols.names.iter().chain(imported).any(|name| names.contains(name.as_str()))
         };
-        let graph = Graph::of_users(files, self.graph.manifests.clone(), mentions_one);
+        let memory = self.graph.memory.as_ref().map(|memory| &memory.with_removed);
+        let graph = Graph::of_users(files, self.graph.manifests.clone(), memory, mentions_one);
         let ids = restored
             .into_iter()
             .filter_map(|(path, first)| Some(graph.definitions_in(graph.find_file(path)?).skip(first)));

@@ -1,24 +1,22 @@
 //! The graph itself: every resolved use of a definition.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, Mutex, OnceLock};
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::index::Index;
-use super::resolve::{Link, Resolver};
+use super::memory::{self, GraphMemory, Resolution};
+use super::resolve::Link;
 use super::source_file::{DefinitionId, SourceFile};
 use super::{Definition, Manifest};
 use crate::paths;
-
-/// Files that share one resolver's memory. Fixed, so that the result does not depend on the number of cores.
-const FILES_PER_RESOLVER: usize = 128;
 
 #[derive(Default)]
 pub struct Graph {
     /// Sorted by path.
     pub files: Vec<SourceFile>,
     pub(super) manifests: Vec<Manifest>,
+    pub(super) memory: Option<Arc<GraphMemory>>,
     is_test_file: Vec<bool>,
     /// Sorted by what they lead to.
     links: Vec<Link>,
@@ -28,26 +26,28 @@ pub struct Graph {
 
 impl Graph {
     pub fn new(files: Vec<SourceFile>, manifests: Vec<Manifest>) -> Self {
-        Self::of_users(files, manifests, |_| true)
+        Self::remembering(files, manifests, None)
+    }
+
+    /// The same graph, made sooner if `memory` holds a similar one.
+    pub fn remembering(files: Vec<SourceFile>, manifests: Vec<Manifest>, memory: Option<&Arc<GraphMemory>>) -> Self {
+        let graph = Self::of_users(files, manifests, memory.map(|memory| &memory.head), |_| true);
+        Self { memory: memory.cloned(), ..graph }
     }
 
     /// A graph with the links of some files only.
     pub(super) fn of_users(
         mut files: Vec<SourceFile>,
         manifests: Vec<Manifest>,
+        memory: Option<&Mutex<Resolution>>,
         is_user: impl Fn(&SourceFile) -> bool,
     ) -> Self {
         files.sort_by(|one, other| one.path.cmp(&other.path));
-        let index = Index::new(&files, &manifests);
         let users: Vec<u32> = (0..).zip(&files).filter(|(_, file)| is_user(file)).map(|(number, _)| number).collect();
-        let resolve = |numbers: &[u32]| {
-            let mut resolver = Resolver::new(&index);
-            numbers.iter().flat_map(|number| resolver.links(*number)).collect::<Vec<_>>()
-        };
-        let mut links: Vec<Link> = users.par_chunks(FILES_PER_RESOLVER).flat_map_iter(resolve).collect();
+        let mut links = memory::links(&files, &manifests, &users, memory);
         links.par_sort_by_key(|link| (link.to, link.file, link.line));
         let is_test_file = files.iter().map(|file| paths::is_test(&file.path)).collect();
-        Self { files, manifests, is_test_file, links, by_name: OnceLock::new() }
+        Self { files, manifests, memory: None, is_test_file, links, by_name: OnceLock::new() }
     }
 
     pub fn find_file(&self, path: &str) -> Option<u32> {

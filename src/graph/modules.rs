@@ -10,7 +10,7 @@ use super::tsconfig::{TsConfig, is_tsconfig};
 use crate::paths;
 
 /// A file that says where imports lead.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq)]
 pub enum Manifest {
     Package(Package),
     TsConfig(TsConfig),

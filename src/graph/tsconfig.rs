@@ -11,7 +11,7 @@ use crate::text::pattern;
 /// How many files one configuration may extend in all. It also ends a circle.
 const MAX_EXTENDED: usize = 16;
 
-#[derive(Debug, Clone, Default)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct TsConfig {
     pub(super) folder: String,
     /// From the root of the repository.

@@ -112,7 +112,7 @@ impl RunOptions {
             allowance: self.allowance,
             cancel: self.cancel.clone(),
             no_model: self.no_model,
-            follows_an_edit: false,
+            ..PipelineOptions::default()
         }
     }
 }
