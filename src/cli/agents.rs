@@ -9,23 +9,41 @@ use crate::app::App;
 use crate::app::agent_setup::Installation;
 use crate::environment::Environment;
 use crate::error::{Error, Result};
-use crate::git::{Repository, Target};
+use crate::git::{LocalTarget, Repository, Target};
 use crate::render::prompt;
+use crate::space::Waiting;
+
+/// An agent cannot know which of these the person opens, so with no target it waits for them too.
+const OTHER_VIEWS: [(&str, LocalTarget); 2] =
+    [("--uncommitted", LocalTarget::Uncommitted), ("--staged", LocalTarget::Staged)];
 
 pub fn wait(app: &App, target: &Target, timeout_seconds: Option<u64>) -> Result<()> {
     let opened = app.targets().open_to_read(announce(target))?;
     app.targets().remember(&opened)?;
-    let space = app.spaces().space(&opened.id)?;
-    let waiting = space.begin_waiting()?;
-    console::note(&format!("Waiting until the review of {} is handed over…", opened.label));
-    if !waiting.until_handed_over(timeout_seconds.map(Duration::from_secs))? {
-        return Err(Error::new("the review has not been handed over yet", "Run this again to go on waiting."));
+    let mut views = vec![(None, target.clone(), app.spaces().space(&opened.id)?)];
+    if *target == Target::default() {
+        for (word, local) in OTHER_VIEWS {
+            // Jujutsu may have no index.
+            if let Ok(other) = app.targets().resolve_local(&local) {
+                app.targets().remember(&other)?;
+                views.push((Some(word), Target::Local(local), app.spaces().space(&other.id)?));
+            }
+        }
     }
+    let waiting: Vec<Waiting> = views.iter().map(|(_, _, space)| space.begin_waiting()).collect::<Result<_>>()?;
+    console::note(&format!("Waiting until the review of {} is handed over…", opened.label));
+    let Some(position) = Waiting::first_handed_over(&waiting, timeout_seconds.map(Duration::from_secs))? else {
+        return Err(Error::new("the review has not been handed over yet", "Run this again to go on waiting."));
+    };
+    let (word, target, space) = &views[position];
     // This notes an edit that no screen has followed, so that the verdict is not of older files.
     _ = app.targets().stored(target);
     let review = space.refresh()?;
+    if let Some(word) = word {
+        console::print(&format!("Give `{word}` as the `target` of the MCP tools.\n"))?;
+    }
     console::print(&prompt::feedback(&review))?;
-    waiting.note_taken(review.space.meta.handover.given)
+    waiting[position].note_taken(review.space.meta.handover.given)
 }
 
 /// Shows each file, and writes it if the person agrees. One that cannot be written does not stop the others.

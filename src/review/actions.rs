@@ -167,6 +167,9 @@ impl Space {
         let viewed = Arc::make_mut(&mut self.viewed);
         let earlier = viewed.remove(path);
         viewed.add(path, parts);
+        if !earlier.is_empty() {
+            self.meta.earlier_marks.forget(path);
+        }
         Undo::Viewed(path.to_owned(), earlier)
     }
 
@@ -175,6 +178,9 @@ impl Space {
         let earlier = viewed.remove(path);
         let others = earlier.iter().filter(|other| **other != part).cloned();
         viewed.add(path, others.chain(is_viewed.then(|| part.clone())));
+        if !is_viewed {
+            self.meta.earlier_marks.forget(path);
+        }
         Undo::Viewed(path.to_owned(), earlier)
     }
 

@@ -21,6 +21,7 @@ mod coverage;
 mod disagreement;
 mod dismissal_search;
 mod duplicates;
+mod earlier_marks;
 mod edits;
 mod faults;
 mod finding;

@@ -6,6 +6,7 @@ use std::sync::Arc;
 use serde::{Deserialize, Serialize};
 
 use super::answer::{AgentAnswer, Handover};
+use super::earlier_marks::EarlierMarks;
 use super::space_id::SpaceId;
 use super::{
     Audit, Change, ChangedFile, Comment, Conversation, ForgeKind, Gates, Level, Node, NodeId, Parts, Publication,
@@ -52,6 +53,7 @@ pub struct Meta {
     /// If there are any, only the paths that match them are reviewed.
     pub part: Vec<String>,
     pub handover: Handover,
+    pub earlier_marks: EarlierMarks,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -1,7 +1,7 @@
 //! Hands a review to a coding agent that waits for it, and takes the agent's answers.
 
 use std::sync::mpsc::channel;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use super::SpaceHandle;
 use crate::analysis::Outline;
@@ -31,23 +31,21 @@ impl Drop for Waiting<'_> {
 }
 
 impl Waiting<'_> {
-    /// Blocks until the person hands the review over, unless they have done so already. False if time runs out.
-    pub fn until_handed_over(&self, timeout: Option<Duration>) -> Result<bool> {
-        let deadline = timeout.and_then(|timeout| Instant::now().checked_add(timeout));
-        let taken = self.space.review().space.meta.handover.taken;
-        let (sender, counts) = channel();
-        let _watch = self.space.listen(move |review| _ = sender.send(review.space.meta.handover.given))?;
-        loop {
-            let given = match deadline {
-                Some(deadline) => counts.recv_timeout(deadline.saturating_duration_since(Instant::now())).ok(),
-                None => counts.recv().ok(),
-            };
-            match given {
-                Some(given) if given > taken => return Ok(true),
-                Some(_) => {}
-                None => return Ok(false),
-            }
+    /// Blocks until the person hands one of these reviews over, unless they have done so already, and gives its
+    /// position. `None` if time runs out.
+    pub fn first_handed_over(all: &[Self], timeout: Option<Duration>) -> Result<Option<usize>> {
+        let (sender, handed_over) = channel();
+        let mut watches = Vec::new();
+        for (position, waiting) in all.iter().enumerate() {
+            let taken = waiting.space.review().space.meta.handover.taken;
+            let sender = sender.clone();
+            watches.push(waiting.space.listen(move |review| {
+                if review.space.meta.handover.given > taken {
+                    _ = sender.send(position);
+                }
+            })?);
         }
+        Ok(handed_over.recv_timeout(timeout.unwrap_or(Duration::MAX)).ok())
     }
 
     /// Call it once the agent has the review, so that one which dies before that gets it again.

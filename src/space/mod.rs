@@ -20,6 +20,7 @@ pub use comments::{Seen, Writing, objection_to};
 pub use diagnostics::{Replaced, file_diagnostics};
 pub use export::{Export, take_workflow_review};
 pub use handle::SpaceHandle;
+pub use handover::Waiting;
 pub use import::{ImportOptions, Imported, import};
 pub use rounds::move_anchor;
 pub use spaces::Spaces;

@@ -283,3 +283,68 @@ fn the_screen_shows_an_agent_that_waits_and_not_one_that_was_killed() {
     terminal.press("H").wait_for("No agent waits").wait_until_gone("an agent waits:");
     assert!(printed(wait(&world)).contains("is Hold"));
 }
+
+#[test]
+fn marks_return_with_the_version_that_had_them() {
+    let world = World::cart();
+    let mut terminal = open(&world, &[]);
+    go_to(&mut terminal, "return self.cached");
+    terminal.press(" ").wait_for("SHIP");
+    save(&world, "scratch.py", "passing = 1\n");
+    terminal.wait_until_gone("SHIP");
+    assert_eq!(followed(&world)["unread"], json!(["scratch.py"]));
+    std::fs::remove_file(world.repo.join("scratch.py")).unwrap();
+    terminal.wait_for("SHIP");
+
+    save(&world, "scratch.py", "passing = 1\n");
+    followed(&world);
+    save(&world, "cart.py", CART_BEFORE);
+    assert_eq!(each(&followed(&world)["files"], "path"), json!(["scratch.py"]));
+    save(&world, "cart.py", CART_AFTER);
+    assert_eq!(followed(&world)["unread"], json!(["scratch.py"]));
+}
+
+#[test]
+fn the_checks_follow_calls_and_definitions_from_one_edit_to_the_next() {
+    let world = World::new(&[
+        ("lib.py", "def kept():\n    return 1\n\ndef gone():\n    return 2\n"),
+        ("user.py", "import lib\n\ndef run():\n    return lib.kept()\n"),
+    ]);
+    world.write("lib.py", "def kept():\n    return 1\n");
+    let _terminal = open(&world, &["--uncommitted"]);
+    let is_broken_after = |path: &str, content: &str| {
+        save(&world, path, content);
+        let mut review = Value::Null;
+        eventually(
+            || "a review that is not stale".to_owned(),
+            || {
+                review = world.run(&["show", "--uncommitted", "--json"]).json();
+                review["space"]["stale"] == false
+            },
+        );
+        let is_open = |node: &Value| node["status"] != "resolved" && node["title"].to_string().contains("gone");
+        review["nodes"].as_array().unwrap().iter().any(is_open)
+    };
+    assert!(!is_broken_after("user.py", "import lib\n\ndef run():\n    return lib.kept() or job.gone\n"));
+    assert!(is_broken_after("user.py", "import lib\n\ndef run():\n    return lib.gone()\n"));
+    assert!(is_broken_after("lib.py", "def kept():\n    one = 1\n    return one\n"));
+    assert!(!is_broken_after("lib.py", "def gone():\n    return 3\n\ndef kept():\n    return 1\n"));
+}
+
+#[test]
+fn an_agent_that_names_no_target_gets_the_review_of_uncommitted_work() {
+    let world = World::cart();
+    world.write("a.py", "one = 1\n");
+    let waiting = wait(&world);
+    let mut terminal = open(&world, &["--uncommitted"]);
+    terminal.wait_for("an agent waits").press("MRename it\r").wait_for("Saved").press("H");
+    let feedback = printed(waiting);
+    assert!(feedback.contains("Rename it") && feedback.contains("`--uncommitted` as the `target`"), "{feedback}");
+    world.run(&["wait", "--timeout", "0"]).fails_with(&["has not been handed over yet"]);
+}
+
+#[test]
+fn an_option_after_the_paths_is_refused() {
+    let run = World::cart().run(&["review", "--", "cart.py", "--fail-on", "hold"]);
+    assert!(run.status == 2 && run.stderr.contains("options go before `--`"), "{run:?}");
+}

@@ -59,6 +59,12 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis, follows_an_
     space.meta.walkthrough.take_if(|_| kept * 4 < files * 3);
     if earlier.meta.round.number > 0 {
         carry_over(&earlier, space, snapshot)?;
+        if follows_an_edit {
+            space.meta.earlier_marks.keep(&earlier.meta.round.head, &earlier.viewed);
+            if let Some(marks) = space.meta.earlier_marks.at(&snapshot.head) {
+                Arc::make_mut(&mut space.viewed).merge(marks);
+            }
+        }
     } else {
         follow_renames_of_first_comments(space);
     }
