@@ -7,6 +7,7 @@ use rustc_hash::FxHashMap;
 
 use super::member::Member;
 use super::purpose::Purpose;
+use super::renamed_uses::RenamedUses;
 use crate::graph::edit::exact_hash;
 use crate::graph::{Impact, Pattern, Rename};
 use crate::review::{FileRole, FileStatus};
@@ -172,14 +173,24 @@ fn declaring_file(
 /// Renames that meet in a file are one pattern.
 fn renames(impact: &Impact, members: &[Member], patterns: &BTreeMap<usize, Pattern>) -> Vec<(Mechanical, Vec<Rename>)> {
     let mut declared: BTreeMap<&Rename, Option<usize>> = BTreeMap::new();
+    let mut uses: BTreeMap<&Rename, Option<RenamedUses>> = BTreeMap::new();
     let mut groups: Vec<(BTreeSet<&Rename>, Vec<usize>)> = Vec::new();
     for (index, pattern) in patterns {
-        let Pattern::Renames { all, .. } = pattern else { continue };
+        let Pattern::Renames { all, of_keys, .. } = pattern else { continue };
         let mut is_declared = |rename| {
             declared.entry(rename).or_insert_with(|| declaring_file(impact, members, patterns, rename)).is_some()
         };
         if !all.iter().all(&mut is_declared) {
             continue;
+        }
+        if let Some(file) = members[*index].impact.and_then(|changed| changed.file) {
+            let is_covered = |rename| {
+                let uses = uses.entry(rename).or_insert_with(|| RenamedUses::of(impact, rename));
+                uses.as_ref().is_none_or(|uses| uses.cover(file, of_keys.contains(rename)))
+            };
+            if !all.iter().all(is_covered) {
+                continue;
+            }
         }
         let mut joined = (BTreeSet::from_iter(all), vec![*index]);
         for (renames, files) in groups.extract_if(.., |(renames, _)| all.iter().any(|rename| renames.contains(rename)))

@@ -8,6 +8,7 @@ mod member;
 mod order;
 mod purpose;
 mod ranking;
+mod renamed_uses;
 mod strays;
 mod ties;
 mod word_ties;

@@ -34,6 +34,8 @@ pub enum Pattern {
         all: BTreeSet<Rename>,
         /// Those that rename a field where it is declared.
         of_fields: BTreeSet<Rename>,
+        /// Those that change the key of an object or the name of an argument.
+        of_keys: BTreeSet<Rename>,
     },
 }
 
@@ -105,6 +107,7 @@ fn renames(old: &[Token], new: &[Token], lasting: &HashSet<&str>) -> Option<Patt
     }
     let mut all = BTreeSet::new();
     let mut of_fields = BTreeSet::new();
+    let mut of_keys = BTreeSet::new();
     for ((role, old), (new_role, new)) in old.iter().zip(new).filter(|(old, new)| old != new) {
         if role != new_role || *role == Role::Fixed {
             return None;
@@ -115,6 +118,8 @@ fn renames(old: &[Token], new: &[Token], lasting: &HashSet<&str>) -> Option<Patt
             Some(found) => {
                 if *role == Role::FieldName {
                     of_fields.extend(found.iter().cloned());
+                } else if *role == Role::Key {
+                    of_keys.extend(found.iter().cloned());
                 }
                 all.extend(found);
             }
@@ -125,7 +130,7 @@ fn renames(old: &[Token], new: &[Token], lasting: &HashSet<&str>) -> Option<Patt
     let olds: BTreeSet<&String> = all.iter().map(|rename| &rename.old).collect();
     let news: BTreeSet<&String> = all.iter().map(|rename| &rename.new).collect();
     let is_one_to_one = !all.is_empty() && olds.len() == all.len() && news.len() == all.len();
-    is_one_to_one.then_some(Pattern::Renames { all, of_fields })
+    is_one_to_one.then_some(Pattern::Renames { all, of_fields, of_keys })
 }
 
 fn renamed_words(old: &[&str], new: &[&str], lasting: &HashSet<&str>) -> Option<Vec<Rename>> {

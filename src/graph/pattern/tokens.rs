@@ -1,11 +1,13 @@
 //! A file's syntax tree as a flat list, without what a formatter may change.
 
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
+use regex::Regex;
 use tree_sitter::Node;
 
 use crate::graph::{Family, Parsed};
-use crate::text::words;
+use crate::text::{pattern, words};
 
 /// A deeper tree is not compared, so that the stack stays small.
 const MAX_DEPTH: usize = 150;
@@ -61,6 +63,7 @@ const IMPORT_PATHS: [&str; 8] = [
     "string",
     "interpreted_string_literal",
 ];
+const KEYED: [&str; 4] = ["pair", "pair_pattern", "keyword_argument", "jsx_attribute"];
 const FIELD_DECLARATIONS: [&str; 5] =
     ["field_declaration", "field_definition", "public_field_definition", "property_signature", "enum_variant"];
 
@@ -71,6 +74,8 @@ pub enum Role {
     Name,
     /// The name in the declaration of a field, which the graph does not index.
     FieldName,
+    /// The key of an object or the name of an argument, which refers to no definition.
+    Key,
     ImportPath,
     Comment,
 }
@@ -117,6 +122,7 @@ impl<'a> Flattener<'a> {
         }
         if kind.ends_with("comment") {
             self.tokens.extend(text.lines().map(|line| (Role::Comment, line.trim_ascii())));
+            self.bind_directive(node, text);
         } else if outer.is_in_import && IMPORT_PATHS.contains(&kind) && node.is_named() {
             self.tokens.push((Role::ImportPath, text.trim_matches(['"', '\''])));
         } else if let Some(content) = self.plain_string(node, text) {
@@ -134,6 +140,26 @@ impl<'a> Flattener<'a> {
             self.tokens.push(END);
         }
         Some(())
+    }
+
+    /// A comment that instructs a tool governs its own line or the next, so it means something else beside other words.
+    fn bind_directive(&mut self, comment: Node, text: &str) {
+        static DIRECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r"(?i)^[#/* ]+(?:no(?:qa|sec|lint|sonar|semgrep)|@ts-|go:|type:|pragma|[\w-]+[-: ]+(?:ignore|disable|allow)\b)",
+            )
+        });
+        if text.starts_with("#!") && comment.start_byte() == 0 {
+            self.tokens.push((Role::Fixed, "interpreter"));
+        }
+        if !DIRECTIVE.is_match(text) {
+            return;
+        }
+        let source = self.parsed.source;
+        let before = source[..comment.start_byte()].rsplit('\n').next().unwrap_or_default();
+        let after = source[comment.end_byte()..].lines().find(|line| !line.trim().is_empty()).unwrap_or_default();
+        let governed = if before.trim().is_empty() { after } else { before };
+        self.tokens.extend(words(governed).map(|word| (Role::Comment, word)));
     }
 
     /// The content of a string that means the same in either kind of quotes.
@@ -249,8 +275,13 @@ fn leaf_role(leaf: Node, parent: Option<Node>) -> Role {
         FIELD_DECLARATIONS.contains(&parent.kind())
             && ["name", "property"].iter().any(|field| parent.child_by_field_name(field) == Some(leaf))
     };
+    let is_its_key = |parent: Node| KEYED.contains(&parent.kind()) && parent.child(0) == Some(leaf);
+    // Python's `f"{name=}"` prints the name.
+    let prints_it =
+        |parent: Node| parent.kind() == "interpolation" && parent.child(2).is_some_and(|next| next.kind() == "=");
     match () {
-        () if !is_name || !leaf.is_named() => Role::Fixed,
+        () if !is_name || !leaf.is_named() || parent.is_some_and(prints_it) => Role::Fixed,
+        () if parent.is_some_and(is_its_key) => Role::Key,
         () if parent.is_some_and(declares_it) => Role::FieldName,
         () => Role::Name,
     }

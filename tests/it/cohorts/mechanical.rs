@@ -67,6 +67,35 @@ fn anything_beside_a_rename_makes_an_exception() {
 }
 
 #[test]
+fn a_namesake_of_what_is_renamed_makes_an_exception() {
+    let user = "from money import get_total\nget_total(1)\n";
+    let renamed = |path: &str, old: &str| file(path, old, &old.replace("get_total", "sum_lines"));
+    let world = change(&[
+        renamed("money.py", "def get_total(cart):\n    return 1\n"),
+        file("other.py", "def sum_lines(cart):\n    return 2\n", "def sum_lines(cart):\n    return 2\n"),
+        renamed("a.py", user),
+        renamed("b.py", "import money\nmoney.get_total(1)\n"),
+        renamed("argument.py", &format!("{user}post(get_total=1)\n")),
+        renamed("captured.py", &format!("from other import *\n{user}")),
+        renamed("foreign.py", &user.replace("money", "stripe")),
+        renamed("key.js", "send({get_total: 1})\n"),
+        renamed("printed.py", &format!("{user}print(f'{{get_total=}}')\n")),
+        renamed("receiver.py", &format!("import stripe\n{user}stripe.get_total(1)\n")),
+        renamed("swapped.py", &user.replace("money", "other")),
+    ]);
+    assert_eq!(mechanical_files(&world.review(CHANGE)), json!(["money.py", "a.py", "b.py"]));
+}
+
+#[test]
+fn a_renamed_method_is_mechanical_where_it_is_called_on_a_value() {
+    let renamed = |path: &str, old: &str| file(path, old, &old.replace("total", "gross"));
+    let user = "def run(cart):\n    return cart.total()\n";
+    let class = "class Cart:\n    def total(self):\n        return 1\n";
+    let world = change(&[renamed("cart.py", class), renamed("a.py", user), renamed("b.py", user)]);
+    assert_eq!(mechanical_files(&world.review(CHANGE)), json!(["cart.py", "a.py", "b.py"]));
+}
+
+#[test]
 fn switching_callers_to_another_function_is_no_rename() {
     let files = ["a.py", "b.py", "c.py"].map(|path| file(path, "verify_strictly(token)\n", "verify_loosely(token)\n"));
     assert_eq!(mechanical_files(&change(&files).review(CHANGE)), json!([]));
@@ -94,10 +123,18 @@ fn formatting_and_sorted_imports_are_told_from_edits_that_look_like_them() {
         file("a.rs", "use b::{d, c};\nuse a::e;\n", "use a::e;\nuse b::{c, d};\n"),
         file("a.ts", "if(a){b()}\n", "if (a) {\n  b();\n}\n"),
         file("b.py", "import sys\nfrom a import c, b\n", "from a import b, c\nimport sys\n"),
+        file("c.py", "a( 1 ) # nosec\n", "a(1)  # nosec\n"),
     ];
     let real = [
         file("attribute.rs", "#[cfg(test)]\nuse b::c;\nuse a::d;\n", "#[cfg(test)]\nuse a::d;\nuse b::c;\n"),
         file("comment.js", "// why\ncheck()\n", "// why check()\n"),
+        file("directive.py", "a()  # nosec\nb()\n", "a()\n# nosec\nb()\n"),
+        file(
+            "directive.ts",
+            "// @ts-ignore\nimport b from 'b'\nimport a from 'a'\n",
+            "// @ts-ignore\nimport a from 'a'\nimport b from 'b'\n",
+        ),
+        file("interpreter.py", "#!/bin/python\na()\n", "\n#!/bin/python\na()\n"),
         file("effects.js", "import './b'\nimport './a'\n", "import './a'\nimport './b'\n"),
         file("indent.py", "if a:\n    b()\nc()\n", "if a:\n    b()\n    c()\n"),
         file("indent.yml", "a:\n  b: 1\nc: 2\n", "a:\n  b: 1\n  c: 2\n"),
