@@ -9,7 +9,7 @@ use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::ChangedLines;
-use super::line_kinds::is_import;
+use super::line_kinds::import_lines;
 use crate::git::{FileDiff, LineKind, Text};
 use crate::text::{prefix, words};
 
@@ -95,9 +95,14 @@ impl Edit {
             }
         }
         let [old_lines, new_lines] = laid_out;
+        let without_imports = |text: &Text, numbers: &[u32]| -> Vec<u32> {
+            let imports = import_lines(path, text);
+            numbers.iter().copied().filter(|number| imports.get(*number as usize - 1) != Some(&true)).collect()
+        };
+        let added_code = without_imports(&diff.new, &code.added);
+        let removed_code = without_imports(&diff.old, &code.removed);
         let count_code = |text: &Text, numbers: &[u32], other_side: &FxHashSet<String>| {
-            let lines = numbers.iter().map(|number| text.line(*number));
-            lines.filter(|line| !is_import(path, line) && !other_side.contains(&without_layout(line))).count() as u32
+            numbers.iter().filter(|number| !other_side.contains(&without_layout(text.line(**number)))).count() as u32
         };
         let removed = diff.lines().filter(|line| line.kind() == LineKind::Removed);
         let edited = in_order.iter().filter(|word| gains[*word] != 0).take(MAX_WORDS);
@@ -105,11 +110,10 @@ impl Edit {
         let mut stems: Vec<u32> = named.flat_map(|word| stems(word)).collect();
         stems.sort_unstable();
         stems.dedup();
-        let has_code = |text: &Text, numbers: &[u32]| numbers.iter().any(|number| !is_import(path, text.line(*number)));
         Self {
-            has_code: has_code(&diff.new, &code.added) || has_code(&diff.old, &code.removed),
-            added_code: count_code(&diff.new, &code.added, &old_lines),
-            removed_code: count_code(&diff.old, &code.removed, &new_lines),
+            has_code: !added_code.is_empty() || !removed_code.is_empty(),
+            added_code: count_code(&diff.new, &added_code, &old_lines),
+            removed_code: count_code(&diff.old, &removed_code, &new_lines),
             relaid: removed.filter(|line| new_lines.contains(&without_layout(diff.content(*line)))).count() as u32,
             words: edited
                 .map(|word| EditedWord {

@@ -5,8 +5,8 @@ use crate::paths;
 
 const WITH_HASH_COMMENTS: [&str; 14] =
     ["py", "pyi", "rb", "rake", "sh", "bash", "yml", "yaml", "toml", "ex", "exs", "pl", "r", "tf"];
-const IMPORT_STARTS: [&str; 7] =
-    ["import ", "use ", "pub use ", "#include", "require ", "require_relative ", "package "];
+const IMPORT_STARTS: [&str; 8] =
+    ["import ", "use ", "pub use ", "pub(crate) use ", "#include", "require ", "require_relative ", "package "];
 
 /// For each line, from the first, whether it holds nothing but a comment or a docstring.
 pub(super) fn comment_lines(path: &str, text: &Text) -> Vec<bool> {
@@ -44,8 +44,25 @@ fn hash_comments(text: &Text) -> Vec<bool> {
     text.as_str().lines().map(str::trim).map(is_comment).collect()
 }
 
+/// For each line, from the first, whether it is part of an import, which may be a list over many lines.
+pub(super) fn import_lines(path: &str, text: &Text) -> Vec<bool> {
+    let mut depth = 0_usize;
+    let is_part = |line: &str| {
+        if depth == 0 && !is_import(path, line) {
+            return false;
+        }
+        depth = (depth + line.matches(['(', '{']).count()).saturating_sub(line.matches([')', '}']).count());
+        // Prose may start like an import, and leave a bracket open.
+        if !line.trim_end().ends_with(['(', '{', ',']) {
+            depth = 0;
+        }
+        true
+    };
+    text.as_str().lines().map(is_part).collect()
+}
+
 /// Go lists its imports as bare strings.
-pub(super) fn is_import(path: &str, line: &str) -> bool {
+fn is_import(path: &str, line: &str) -> bool {
     let line = line.trim();
     let is_go_import =
         || line.trim_start_matches("_ ").starts_with('"') && line.ends_with('"') && path.ends_with(".go");

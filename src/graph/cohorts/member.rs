@@ -23,6 +23,8 @@ pub struct Member<'a> {
     pub purpose: Purpose,
     /// Only its ratio to that of another file means anything.
     pub weight: f64,
+    /// The stems of the commits' subjects that it has.
+    pub message_stems: FxHashSet<u32>,
 }
 
 impl<'a> Member<'a> {
@@ -41,7 +43,14 @@ impl<'a> Member<'a> {
             Purpose::Documentation | Purpose::Test => 0.2,
             Purpose::Folded => 0.0,
         };
-        Self { file, edit, impact, purpose, weight: lines.min(MAX_LINES).sqrt() * share }
+        Self {
+            file,
+            edit,
+            impact,
+            purpose,
+            weight: lines.min(MAX_LINES).sqrt() * share,
+            message_stems: FxHashSet::default(),
+        }
     }
 
     pub fn path(&self) -> &'a str {
@@ -111,5 +120,6 @@ pub fn weigh_by_message(impact: &Impact, members: &mut [Member], message: &str) 
     for (member, matches) in members.iter_mut().zip(&matches) {
         let matched: f64 = matches.iter().map(|(stem, strength)| rarity(stem) * strength).sum();
         member.weight *= 1.0 + 3.0 * matched / total;
+        member.message_stems = matches.keys().copied().collect();
     }
 }

@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use rustc_hash::FxHashSet;
+
 use super::cluster::SMALL;
 use super::member::{Member, joint_weight};
 use super::purpose::Purpose;
@@ -18,6 +20,10 @@ const FOLDER_ABOVE: f64 = 0.15;
 const ALIKE: f64 = 0.4;
 /// With fewer, they can be alike by chance.
 const MIN_STEMS: usize = 5;
+/// A topic that weighs this many times as much as any other is what the change is about.
+const MAIN_TOPIC_LEAD: f64 = 2.0;
+/// A slight edit has at most this many lines of code.
+const MAX_SLIGHT_LINES: u32 = 6;
 const VIEWS: [&str; 12] =
     ["html", "erb", "haml", "jinja", "j2", "twig", "hbs", "tmpl", "cshtml", "css", "scss", "less"];
 
@@ -94,7 +100,7 @@ pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut Vec<V
             }
         }
     }
-    join_the_only_topic(members, largest, groups);
+    join_the_main_topic(members, largest, groups);
     groups.retain(|group| !group.is_empty());
     for group in groups.iter_mut() {
         group.sort_unstable();
@@ -102,17 +108,26 @@ pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut Vec<V
     groups.sort_unstable();
 }
 
-/// Tests, templates and styles reach code in ways that the graph cannot see. With one topic, they must be about that.
-fn join_the_only_topic(members: &[Member], largest: usize, groups: &mut [Vec<usize>]) {
+/// Tests, templates, styles and a line of wiring reach code in ways that the graph cannot see. If the change has a main
+/// topic, they must be about that.
+fn join_the_main_topic(members: &[Member], largest: usize, groups: &mut [Vec<usize>]) {
     let is_code = |member: &usize| members[*member].purpose == Purpose::Code && members[*member].impact.is_some();
-    let topics: Vec<usize> = (0..groups.len()).filter(|group| groups[*group].iter().any(is_code)).collect();
+    let weight_of = |group: usize| joint_weight(groups[group].iter().map(|member| &members[*member]));
+    let mut topics: Vec<usize> = (0..groups.len()).filter(|group| groups[*group].iter().any(is_code)).collect();
+    topics.sort_by(|one, other| weight_of(*other).total_cmp(&weight_of(*one)));
+    let Some(&topic) = topics.first() else { return };
+    if topics.get(1).is_some_and(|second| weight_of(topic) < MAIN_TOPIC_LEAD * weight_of(*second)) {
+        return;
+    }
+    let stems: FxHashSet<u32> =
+        groups[topic].iter().flat_map(|member| &members[*member].message_stems).copied().collect();
     let is_companion = |member: &usize| {
         let member = &members[*member];
-        member.purpose == Purpose::Test
-            || (member.purpose == Purpose::Code && paths::has_extension(member.path(), &VIEWS))
+        let is_wiring = member.edit.code_lines() <= MAX_SLIGHT_LINES && !member.message_stems.is_disjoint(&stems);
+        let is_view = paths::has_extension(member.path(), &VIEWS);
+        member.purpose == Purpose::Test || (member.purpose == Purpose::Code && (is_view || is_wiring))
     };
-    let [topic] = topics[..] else { return };
-    for stray in 0..groups.len() {
+    for stray in (0..groups.len()).filter(|stray| *stray != topic) {
         let has_room = groups[topic].len() + groups[stray].len() <= largest;
         if has_room && groups[stray].iter().all(is_companion) {
             let companions = std::mem::take(&mut groups[stray]);

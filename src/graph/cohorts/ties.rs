@@ -18,6 +18,10 @@ const WIDELY_USED: f64 = 6.0;
 pub struct Tie {
     /// How much the one file needs the other.
     pub reliance: f64,
+    /// Its most telling use, however many other files use that too. It decides which is read first.
+    pub need: f64,
+    /// A definition has moved from the one file to the other.
+    pub has_move: bool,
     /// A new line uses a definition that is new, or has a new signature.
     pub is_built_on: bool,
     /// How much their edits have in common. It has no direction.
@@ -71,6 +75,7 @@ fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
     let position: HashMap<u32, usize> =
         members.iter().enumerate().filter_map(|(index, member)| Some((member.impact?.file?, index))).collect();
     let mut uses: BTreeMap<(usize, usize), Vec<(f64, DefinitionId)>> = BTreeMap::new();
+    let mut needs: BTreeMap<(usize, usize), f64> = BTreeMap::new();
     let mut built_on: BTreeSet<(usize, usize)> = BTreeSet::new();
     for (definer, member) in members.iter().enumerate() {
         let Some(changed) = member.impact else { continue };
@@ -89,6 +94,8 @@ fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
                 if new.contains(&id) && links.iter().any(|link| impact.is_on_added_line(link)) {
                     built_on.insert((user, definer));
                 }
+                let need = needs.entry((user, definer)).or_default();
+                *need = need.max(strongest);
                 uses.entry((user, definer)).or_default().push((strongest * discount, id));
             }
         }
@@ -98,7 +105,8 @@ fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
         let reliance = diminishing_sum(used.iter().map(|(strength, _)| *strength));
         let mut names: Vec<String> = used.iter().take(4).map(|(_, id)| graph.definition(*id).full_name()).collect();
         names.dedup();
-        ties.insert(pair, Tie { reliance, is_built_on: built_on.contains(&pair), likeness: 0.0, names });
+        let is_built_on = built_on.contains(&pair);
+        ties.insert(pair, Tie { reliance, need: needs[&pair], is_built_on, names, ..Tie::default() });
     }
 }
 
@@ -143,6 +151,7 @@ fn by_move(impact: &Impact, members: &[Member], ties: &mut Ties) {
         for arrival in moved.filter(|arrivals| arrivals.len() == 1).map(|arrivals| arrivals[0]) {
             let tie = ties.entry((index, arrival)).or_default();
             tie.reliance = tie.reliance.max(MOVED);
+            tie.has_move = true;
         }
     }
 }

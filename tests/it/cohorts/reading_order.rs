@@ -89,3 +89,70 @@ fn with_no_code_the_settings_come_before_the_tests_that_follow_from_them() {
     let head = "--- package.json\n{}\n--- app/a.test.js\ncheck(1)\n";
     assert_eq!(order("Work", "", head), json!([["package.json"], ["app/a.test.js"]]));
 }
+
+#[test]
+fn a_substantial_change_to_what_the_weightiest_file_uses_is_read_first() {
+    let files = |model: &str, client: &str| {
+        format!(
+            "--- core/model.py\ndef parse(value):\n{model}    return value\n\
+             --- web/client.py\nfrom core.model import parse\ndef send(value):\n{client}    return parse(value)\n"
+        )
+    };
+    let change = |lines| order("Work", &files("", ""), &files(&steps("a", lines), &steps("b", 40)));
+    assert_eq!(change(8), json!([["core/model.py", "web/client.py"]]));
+    assert_eq!(change(1), json!([["web/client.py", "core/model.py"]]));
+}
+
+#[test]
+fn both_ends_of_a_move_are_read_together() {
+    let form = format!("def form(value):\n{}", steps("a", 10));
+    let view = format!("def view(value):\n{}    return form(value)\n", steps("b", 40));
+    let kept = "def kept():\n    return 1\n";
+    let base = format!(
+        "--- old/forms.py\n{kept}{form}--- old/views.py\n{kept}{view}--- mail/forms.py\nA = 1\n--- mail/views.py\nB = 1\n"
+    );
+    let head = format!(
+        "--- old/forms.py\n{kept}--- old/views.py\n{kept}--- mail/forms.py\nA = 1\n{form}\
+         --- mail/views.py\nfrom mail.forms import form\nB = 1\n{view}"
+    );
+    assert_eq!(
+        order("Work", &base, &head),
+        json!([["mail/forms.py", "old/forms.py", "mail/views.py", "old/views.py"]])
+    );
+}
+
+#[test]
+fn tests_and_wiring_join_the_main_topic_and_an_unrelated_edit_does_not() {
+    let head = format!(
+        "--- app/refunds.py\ndef pay(value):\n{}--- site/routes.py\nmount('/refund')\n\
+         --- core/version.py\nVERSION = 2\n--- tests/test_pages.py\ndef test_page():\n    get('/')\n",
+        steps("a", 40)
+    );
+    assert_eq!(
+        order("Add refunds", "", &head),
+        json!([["app/refunds.py", "site/routes.py", "tests/test_pages.py"], ["core/version.py"]])
+    );
+}
+
+#[test]
+fn tests_follow_the_order_of_their_code() {
+    let head = format!(
+        "--- app/rates.py\ndef rate():\n    return 2\n\
+         --- app/bill.py\nfrom app.rates import rate\ndef bill(value):\n{}    return rate()\n\
+         --- tests/test_bill.py\ndef test_bill(value):\n{}--- tests/test_rates.py\ndef test_rate(value):\n{}",
+        steps("a", 30),
+        steps("b", 12),
+        steps("c", 8)
+    );
+    assert_eq!(
+        order("Work", "", &head),
+        json!([["app/rates.py", "app/bill.py", "tests/test_rates.py", "tests/test_bill.py"]])
+    );
+}
+
+#[test]
+fn a_long_list_of_imports_is_not_the_point_of_a_change() {
+    let names: String = (0..60).map(|number| format!("    name{number},\n")).collect();
+    let head = format!("--- a/index.py\nfrom lib import (\n{names})\n--- b/pay.py\ndef pay(value):\n{}", steps("a", 4));
+    assert_eq!(order("Work", "", &head)[0][0], "b/pay.py");
+}
