@@ -1,7 +1,9 @@
-//! Something on a page that can be pressed.
+//! What a page holds at one moment: its controls, its links and what looks wrong on it.
 
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
+use url::Url;
 
+/// An element of a page, most often one that can be pressed.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Control {
     /// The same after the page has drawn it anew.
@@ -10,4 +12,128 @@ pub struct Control {
     pub name: String,
     /// Texts by which to find it in a source file, the surest first.
     pub clues: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Role {
+    Button,
+    /// One that a script may take over, or that a crawl must not follow.
+    Link,
+    /// One that acts by itself, outside a form.
+    Field,
+}
+
+/// The order in which controls are tried, so that none takes away what is still to come.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    Ordinary,
+    Register,
+    SignIn,
+    Destructive,
+    SignOut,
+}
+
+/// The way in which a control is like the others of its family.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Likeness {
+    /// The same control of other records.
+    Row,
+    /// The days of a calendar, or the squares of a board.
+    Cell,
+    /// The same control in the header, menu or footer of other pages.
+    Frame,
+    /// The same place, under other labels.
+    Slot,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Candidate {
+    pub control: Control,
+    pub role: Role,
+    pub stage: Stage,
+    #[serde(rename = "group")]
+    pub likeness: Likeness,
+    pub family: String,
+    /// A link's address.
+    pub target: Option<Url>,
+    /// It may be enabled once its fields are filled.
+    pub is_disabled: bool,
+    /// A library may act on those, as Bootstrap does.
+    pub has_data_attributes: bool,
+    /// Such as Cancel.
+    pub is_closing: bool,
+    /// Such as Next: each press may show something new.
+    pub is_advancing: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum SymptomKind {
+    Blank,
+    Loading,
+    /// Such as `NaN`.
+    Nonsense,
+    ErrorText,
+    NotFound,
+    BrokenImage,
+    Covered,
+    IgnoresMouse,
+    Overflow,
+    KeyboardTrap,
+}
+
+#[derive(Debug, Clone, Deserialize)]
+pub struct Symptom {
+    pub kind: SymptomKind,
+    pub text: String,
+    /// The text with the words on both sides of it.
+    pub context: Option<String>,
+    pub element: Control,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Survey {
+    pub url: Url,
+    pub status: u16,
+    /// Not for an image, JSON or the like.
+    pub is_page: bool,
+    pub controls: Vec<Candidate>,
+    pub symptoms: Vec<Symptom>,
+    /// Each address on the site's origin, and how the page spells it.
+    pub links: Vec<(Url, String)>,
+    /// The keys of the visible fields.
+    pub fields: Vec<String>,
+    pub asks_for_password: bool,
+    /// The scripts in plain `<script>` tags. Without one, the others still run.
+    pub scripts: Vec<String>,
+    /// Its markup does nothing until a library has read it.
+    pub awaits_framework: bool,
+    /// Its cookies and storage.
+    pub stored: String,
+    pub text: String,
+}
+
+impl Survey {
+    pub fn shows(&self, kind: SymptomKind) -> bool {
+        self.symptoms.iter().any(|symptom| symptom.kind == kind)
+    }
+}
+
+/// What is typed where a form asks who is there.
+#[derive(Clone, Serialize)]
+pub struct Account {
+    pub username: String,
+    pub email: String,
+    pub password: String,
+}
+
+impl Account {
+    /// A new one each time, as an app may keep its users from one run to the next.
+    pub fn made_up() -> Self {
+        let username = format!("tester{}", &uuid::Uuid::new_v4().simple().to_string()[..6]);
+        Self { email: format!("{username}@example.com"), username, password: "Correct-horse-9!".to_owned() }
+    }
 }

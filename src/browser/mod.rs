@@ -4,17 +4,19 @@ mod control;
 mod playing;
 mod pressing;
 mod tab;
+mod traffic;
 
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use chromiumoxide::handler::HandlerConfig;
-pub use control::Control;
+pub use control::{Account, Candidate, Control, Likeness, Role, Stage, Survey, Symptom, SymptomKind};
 use futures_util::StreamExt;
 pub use playing::{Play, Script};
-pub use pressing::Effect;
-pub use tab::{Incident, Tab, Violation};
+pub use pressing::{Effect, Press};
+pub use tab::{Tab, Violation, Width};
+pub use traffic::{Frame, Incident};
 use url::Url;
 
 use crate::config::Config;
@@ -31,7 +33,7 @@ const NAMES: [&str; 6] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 ];
-const FLAGS: [&str; 18] = [
+const FLAGS: [&str; 20] = [
     "--headless",
     "--remote-debugging-port=0",
     "--window-size=1280,800",
@@ -46,10 +48,29 @@ const FLAGS: [&str; 18] = [
     "--disable-background-timer-throttling",
     "--disable-backgrounding-occluded-windows",
     "--disable-renderer-backgrounding",
+    "--allow-pre-commit-input",
+    "--disable-ipc-flooding-protection",
     "--password-store=basic",
     "--use-mock-keychain",
     "--autoplay-policy=document-user-activation-required",
     "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+];
+/// Each costs time for every window or load, or drops the input that comes right after a load.
+const DISABLED_FEATURES: [&str; 14] = [
+    "AutofillServerCommunication",
+    "BackForwardCache",
+    "InitialWebUI",
+    "MediaRouter",
+    "OptimizationHints",
+    "PaintHolding",
+    "PreloadTopChromeWebUI",
+    "ProactivelySwapBrowsingInstance",
+    "RenderDocument",
+    "Translate",
+    "WebUIOmniboxAimPopup",
+    "WebUIOmniboxFullPopup",
+    "WebUIOmniboxPopup",
+    "WebUIReloadButton",
 ];
 const TIMEOUT: Duration = Duration::from_secs(30);
 const INSTALL: &str = "Install it (`apt-get install chromium`), or set `browser.program`.";
@@ -71,6 +92,8 @@ pub fn find(config: &Config, environment: &Environment) -> Result<PathBuf> {
 pub struct Browser {
     connection: chromiumoxide::Browser,
     origins: Vec<url::Origin>,
+    /// The test account from the user's settings.
+    pub account: Option<Account>,
     _process: Running,
     _wall: tokio_util::task::AbortOnDropHandle<()>,
     _profile: tempfile::TempDir,
@@ -94,6 +117,7 @@ impl Browser {
         let mut arguments: Vec<String> =
             [program.display().to_string()].into_iter().chain(FLAGS.map(Into::into)).collect();
         arguments.extend([
+            format!("--disable-features={}", DISABLED_FEATURES.join(",")),
             format!("--user-data-dir={}", profile.path().join("profile").display()),
             format!("--proxy-server=http://127.0.0.1:{port}"),
             format!("--proxy-bypass-list=<-loopback>{}", open.collect::<String>()),
@@ -114,7 +138,10 @@ impl Browser {
             .context("cannot connect to Chromium", INSTALL)?;
         tokio::spawn(async move { while handler.next().await.is_some_and(|event| !is_fatal(&event)) {} });
         let origins = origins.iter().map(Url::origin).collect();
-        Ok(Self { connection, origins, _process: process, _wall: wall, _profile: profile })
+        crate::redact::learn(config.browser.password.as_deref());
+        let account = config.browser.username.clone().zip(config.browser.password.clone());
+        let account = account.map(|(username, password)| Account { email: username.clone(), username, password });
+        Ok(Self { connection, origins, account, _process: process, _wall: wall, _profile: profile })
     }
 }
 

@@ -24,6 +24,8 @@ pub struct Reading {
     /// The loudest sample that reached the output, from 0 to 1.
     pub peak: f64,
     pub takes_input: bool,
+    /// The id and the classes of the element that shows the score.
+    pub score_names: Vec<String>,
     pub has_audio_elements: bool,
 }
 
@@ -89,7 +91,7 @@ impl Tab<'_> {
         self.make_moves(&mut play).await?;
         play.scripts = self.scripts(url).await.context("cannot read the game's code", LOOK)?;
         if !play.was_heard() && self.call("chooseSoundSwitch", ()).await? {
-            self.click_chosen(false).await?;
+            self.click_chosen().await?;
             self.make_moves(&mut play).await?;
         }
         Ok(play)
@@ -100,7 +102,7 @@ impl Tab<'_> {
         for (index, key) in KEYS.iter().cycle().enumerate() {
             let next = if index % MOVES_PER_START == 0 { "chooseStart" } else { "chooseTarget" };
             if self.call(next, index).await? {
-                self.click_chosen(false).await?;
+                self.click_chosen().await?;
             }
             self.press_key(key).await?;
             play.end = self.call("reading", ()).await?;

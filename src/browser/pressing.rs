@@ -1,10 +1,13 @@
 //! Presses controls with the real mouse, and sees what comes of it.
 
+use chromiumoxide::cdp::browser_protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, MouseButton};
 use chromiumoxide::layout::Point;
 use serde::Deserialize;
+use serde_json::json;
+use url::Url;
 
 use super::Tab;
-use super::control::Control;
+use super::control::{Account, Control};
 use super::tab::LOOK;
 use crate::error::{Context, Error, Result};
 
@@ -16,42 +19,96 @@ pub enum Effect {
     Nothing,
     /// No code listens to it, and the browser does nothing with it.
     Unwired,
+    /// Another document is open now.
+    Left,
+    /// The page would have left, and was kept from it.
+    Held,
+    /// The browser did not send the form, as a field refuses what was typed.
+    Refused,
     /// A form that was sent back to a page that takes no notice of it.
     FormGoesNowhere(Control),
+    /// A form that was sent back to a page that reads it, at this address.
+    LeadsTo(Url),
+}
+
+pub struct Press<'a> {
+    pub account: &'a Account,
+    /// Whether the page is kept from leaving.
+    pub holds: bool,
+    /// Whether to wait a little before saying that nothing happened.
+    pub is_patient: bool,
+    /// No code runs on the server, so nothing there takes a form.
+    pub is_static: bool,
+}
+
+#[derive(Deserialize)]
+struct Aim {
+    x: f64,
+    y: f64,
+    clicks: i64,
 }
 
 impl Tab<'_> {
-    /// A visible control that is not among `done`, with the fields around it filled in.
-    pub async fn next_control(&self, done: &[String]) -> Result<Option<Control>> {
-        self.call("nextControl", done).await
+    /// Chooses the first of `keys` that a click can reach. With an account, its fields are filled in.
+    pub async fn choose(&self, keys: &[&str], account: Option<&Account>) -> Result<Option<String>> {
+        self.call("choose", json!({ "keys": keys, "account": account })).await
     }
 
-    /// Makes this control the next, if it is still there.
-    pub async fn choose(&self, control: &Control) -> Result<bool> {
-        self.call("choose", &control.key).await
+    async fn move_mouse(&self, x: f64, y: f64) -> Result<()> {
+        self.page.move_mouse(Point::new(x, y)).await.map(drop).context("the page takes no mouse", LOOK)
+    }
+
+    async fn click_at(&self, aim: &Aim) -> Result<()> {
+        for count in 1..=aim.clicks {
+            for kind in [DispatchMouseEventType::MousePressed, DispatchMouseEventType::MouseReleased] {
+                let event = DispatchMouseEventParams {
+                    button: Some(MouseButton::Left),
+                    click_count: Some(count),
+                    ..DispatchMouseEventParams::new(kind, aim.x, aim.y)
+                };
+                self.page.execute(event).await.context("the page takes no click", LOOK)?;
+            }
+        }
+        Ok(())
     }
 
     /// Clicks what was chosen last. One that something covers gets a click from script instead.
-    pub(super) async fn click_chosen(&self, is_watched: bool) -> Result<()> {
-        let point = self.call::<Option<[f64; 2]>>("aim", ()).await?.map(|[x, y]| Point::new(x, y));
-        if let Some(point) = point
-            && is_watched
-        {
-            self.page.move_mouse(point).await.context("the page takes no mouse", LOOK)?;
-        }
-        if is_watched {
-            self.call::<()>("arm", ()).await?;
-        }
-        match point {
-            Some(point) => self.page.click(point).await.map(drop).context("the page takes no click", LOOK),
-            None => self.call("activate", ()).await,
+    pub(super) async fn click_chosen(&self) -> Result<()> {
+        match self.call::<Option<Aim>>("aim", ()).await? {
+            Some(aim) => self.click_at(&aim).await,
+            None => self.call::<bool>("activate", Account::made_up()).await.map(drop),
         }
     }
 
-    /// The page is kept from leaving meanwhile.
-    pub async fn press_chosen(&self) -> Result<Effect> {
-        self.click_chosen(true).await?;
-        self.call("effect", ()).await
+    /// Presses what was chosen last, and waits for what comes of it.
+    pub async fn press_chosen(&self, press: &Press<'_>) -> Result<Effect> {
+        tokio::select! {
+            effect = self.press_and_watch(press) => effect,
+            never = self.stop_when_stuck() => never,
+        }
+    }
+
+    async fn press_and_watch(&self, press: &Press<'_>) -> Result<Effect> {
+        if let Some([x, y]) = self.call::<Option<[f64; 2]>>("hoverPoint", ()).await? {
+            self.move_mouse(x, y).await?;
+        }
+        let aim = self.call::<Option<Aim>>("aim", ()).await?;
+        if let Some(aim) = &aim {
+            self.move_mouse(aim.x, aim.y).await?;
+        }
+        self.call::<()>("arm", json!({ "holds": press.holds, "is_static": press.is_static })).await?;
+        if let Some(aim) = &aim {
+            self.click_at(aim).await?;
+        } else if self.call::<bool>("activate", press.account).await? {
+            self.press_key("Enter").await?;
+        }
+        self.settle().await?;
+        match self.call("effect", press.is_patient).await {
+            Ok(Effect::LeadsTo(url)) => self.open(&url).await.map(|()| Effect::Left),
+            Ok(effect) => Ok(effect),
+            // The page left while it was being watched.
+            Err(_) => self.settle().await.map(|()| Effect::Left),
+        }
     }
 
     async fn point_at(&self, target: &str) -> Result<()> {
@@ -62,7 +119,7 @@ impl Tab<'_> {
     /// `target` is a selector, or the text on a control.
     pub async fn click(&self, target: &str) -> Result<()> {
         self.point_at(target).await?;
-        self.click_chosen(false).await?;
+        self.click_chosen().await?;
         self.settle().await
     }
 

@@ -1,43 +1,51 @@
 //! One page, and what has gone wrong on it.
 
-use std::time::Duration;
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
 
+use base64::Engine;
 use chromiumoxide::Page;
-use chromiumoxide::cdp::browser_protocol::browser::BrowserContextId;
+use chromiumoxide::cdp::browser_protocol::browser::{
+    BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
+};
 use chromiumoxide::cdp::browser_protocol::emulation::{SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams};
 use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
-use chromiumoxide::cdp::browser_protocol::network::{EventRequestWillBeSent, EventResponseReceived, ResourceType};
+use chromiumoxide::cdp::browser_protocol::network::{ClearBrowserCookiesParams, GetCookiesParams};
+use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, StopLoadingParams};
+use chromiumoxide::cdp::browser_protocol::storage::ClearDataForOriginParams;
 use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
-use chromiumoxide::cdp::js_protocol::runtime::{EvaluateParams, EventExceptionThrown};
+use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
 use chromiumoxide::page::ScreenshotParams;
-use futures_util::stream::{BoxStream, select_all};
-use futures_util::{FutureExt, StreamExt};
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
-use url::Url;
+use url::{Position, Url};
 
 use super::Browser;
+use super::control::{Survey, Symptom};
+use super::traffic::{Incident, Traffic};
 use crate::error::{Context, Error, Result};
 use crate::locking::locked;
 
-const PROBES: [&str; 3] =
-    [include_str!("probes/watch.js"), include_str!("probes/press.js"), include_str!("probes/play.js")];
+const PROBES: [&str; 8] = [
+    include_str!("probes/watch.js"),
+    include_str!("probes/elements.js"),
+    include_str!("probes/fill.js"),
+    include_str!("probes/controls.js"),
+    include_str!("probes/press.js"),
+    include_str!("probes/notice.js"),
+    include_str!("probes/read.js"),
+    include_str!("probes/play.js"),
+];
 pub(super) const LOOK: &str = "Open the page in a browser to see why.";
+/// A page that never stops asking for things is looked at after this many rounds of requests.
+const MAX_REQUEST_ROUNDS: usize = 6;
+const MAX_SETTLE: Duration = Duration::from_secs(30);
+const POLL: Duration = Duration::from_millis(10);
 
-#[derive(Debug, Clone, PartialEq)]
-pub enum Incident {
-    /// With the script's address and line.
-    Exception {
-        message: String,
-        place: Option<(Url, u32)>,
-    },
-    Failed {
-        url: Url,
-        status: u16,
-    },
-    /// Another origin's, which was not loaded. Styles for fonts alone do not count.
-    BlockedScript(Url),
-    BlockedStyle(Url),
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Width {
+    Desktop,
+    Phone,
 }
 
 /// One rule of axe-core that a page breaks.
@@ -54,22 +62,15 @@ pub struct Tab<'a> {
     browser: &'a Browser,
     context: BrowserContextId,
     pub(super) page: Page,
-    incidents: std::sync::Mutex<BoxStream<'static, Option<Incident>>>,
+    traffic: Mutex<Traffic>,
 }
 
-fn exception(event: &EventExceptionThrown) -> Incident {
-    let details = &event.exception_details;
-    let thrown = details
-        .exception
-        .as_ref()
-        .and_then(|thrown| thrown.description.clone().or(thrown.value.as_ref().map(ToString::to_string)));
-    let frames =
-        details.stack_trace.iter().flat_map(|trace| &trace.call_frames).map(|frame| (&frame.url, frame.line_number));
-    let mut places = frames.chain(details.url.iter().map(|url| (url, details.line_number)));
-    Incident::Exception {
-        message: thrown.as_ref().unwrap_or(&details.text).lines().next().unwrap_or_default().to_owned(),
-        place: places.find_map(|(url, line)| Some((url.parse().ok()?, line as u32 + 1))),
-    }
+fn metrics(width: Width) -> SetDeviceMetricsOverrideParams {
+    let pixels = match width {
+        Width::Desktop => 1280,
+        Width::Phone => 375,
+    };
+    SetDeviceMetricsOverrideParams::new(pixels, 800, 1.0, false)
 }
 
 impl<'a> Tab<'a> {
@@ -78,47 +79,103 @@ impl<'a> Tab<'a> {
         context: BrowserContextId,
         page: Page,
     ) -> chromiumoxide::Result<Self> {
-        let origins = browser.origins.clone();
-        let blocked = move |event: &EventRequestWillBeSent| {
-            let url = event.request.url.parse::<Url>().ok()?;
-            match event.r#type {
-                _ if !url.scheme().starts_with("http") || origins.contains(&url.origin()) => None,
-                Some(ResourceType::Script) => Some(Incident::BlockedScript(url)),
-                Some(ResourceType::Stylesheet) if !url.as_str().contains("font") => Some(Incident::BlockedStyle(url)),
-                _ => None,
-            }
-        };
-        let failed = |event: &EventResponseReceived| {
-            let url = event.response.url.parse().ok()?;
-            let status = u16::try_from(event.response.status).ok()?;
-            (status >= 400).then_some(Incident::Failed { url, status })
-        };
-        let incidents = select_all([
-            page.event_listener::<EventExceptionThrown>().await?.map(|event| Some(exception(&event))).boxed(),
-            page.event_listener::<EventRequestWillBeSent>().await?.map(move |event| blocked(&event)).boxed(),
-            page.event_listener::<EventResponseReceived>().await?.map(move |event| failed(&event)).boxed(),
-        ]);
+        let traffic = Traffic::of(&page, browser.origins.clone()).await?.into();
         page.evaluate_on_new_document(format!("(() => {{ const probe = {{}};\n{}\n}})();", PROBES.concat())).await?;
-        page.execute(SetDeviceMetricsOverrideParams::new(1280, 800, 1.0, false)).await?;
+        page.execute(metrics(Width::Desktop)).await?;
         page.execute(SetFocusEmulationEnabledParams::new(true)).await?;
-        Ok(Self { browser, context, page, incidents: incidents.boxed().into() })
+        Ok(Self { browser, context, page, traffic })
     }
 
-    /// Returns once the page has loaded and gone quiet.
+    /// Loads the page anew, and returns once it has gone quiet.
     pub async fn open(&self, url: &Url) -> Result<()> {
+        // Going to a fragment of the page that is open would not load it again.
+        if url.fragment().is_some() && self.url().await?[..Position::AfterQuery] == url[..Position::AfterQuery] {
+            self.page.goto("about:blank").await.context("the page did not close", LOOK)?;
+        }
         self.page.goto(url.as_str()).await.context("the page did not load", LOOK)?;
         self.settle().await
     }
 
-    /// Follows a page that moves on by itself meanwhile.
+    /// Waits until the page is still and its requests are answered. It follows a page that moves on meanwhile.
     pub async fn settle(&self) -> Result<()> {
-        for _ in 0..3 {
-            if self.call::<bool>("quiet", ()).await.is_ok() {
-                return Ok(());
+        let deadline = Instant::now() + MAX_SETTLE;
+        let mut rounds = 0;
+        loop {
+            while locked(&self.traffic).is_busy() && Instant::now() < deadline {
+                tokio::time::sleep(POLL).await;
             }
-            tokio::time::sleep(Duration::from_millis(200)).await;
+            let sent = locked(&self.traffic).sent;
+            let quiet = self.call::<()>("quiet", ()).await;
+            locked(&self.traffic).update();
+            let is_still = locked(&self.traffic).sent == sent;
+            rounds += 1;
+            match quiet {
+                Ok(()) if is_still || rounds >= MAX_REQUEST_ROUNDS => return Ok(()),
+                _ if Instant::now() > deadline => return quiet,
+                Ok(()) => {}
+                Err(_) => tokio::time::sleep(POLL).await,
+            }
         }
-        self.call::<bool>("quiet", ()).await.map(drop)
+    }
+
+    /// Presses Stop whenever a form gets no answer, as the page takes no command until then. It never returns.
+    pub(super) async fn stop_when_stuck<T>(&self) -> T {
+        loop {
+            tokio::time::sleep(Duration::from_millis(250)).await;
+            let is_stuck = locked(&self.traffic).take_stuck();
+            if is_stuck {
+                _ = self.page.execute(StopLoadingParams::default()).await;
+            }
+        }
+    }
+
+    pub async fn resize(&self, width: Width) -> Result<()> {
+        self.page.execute(metrics(width)).await.map(drop).context("the window keeps its size", LOOK)
+    }
+
+    /// With `may_scroll`, controls outside the window are brought into it to see what covers them.
+    pub async fn survey(&self, may_scroll: bool) -> Result<Survey> {
+        match self.call("survey", may_scroll).await {
+            Ok(survey) => Ok(survey),
+            // A timer may have led to another page just now.
+            Err(_) => {
+                self.settle().await?;
+                self.call("survey", may_scroll).await
+            }
+        }
+    }
+
+    pub async fn keyboard_traps(&self) -> Result<Vec<Symptom>> {
+        self.call("keyboardTraps", ()).await
+    }
+
+    /// Drops the cookies and the storage of a site, and with them any session.
+    pub async fn forget(&self, site: &Url) -> Result<()> {
+        // Only a page of the site has any.
+        _ = self.evaluate::<()>("sessionStorage.clear()".to_owned()).await;
+        let stores = "local_storage,indexeddb,service_workers,cache_storage";
+        let clear = async {
+            self.page.execute(ClearDataForOriginParams::new(site.origin().ascii_serialization(), stores)).await?;
+            self.page.execute(ClearBrowserCookiesParams::default()).await
+        };
+        clear.await.map(drop).context("the page's storage cannot be cleared", LOOK)
+    }
+
+    /// The `Cookie` header that this tab would send.
+    pub async fn cookies(&self, site: &Url) -> Result<String> {
+        let request = GetCookiesParams::builder().url(site.as_str()).build();
+        let cookies = self.page.execute(request).await.context("the cookies cannot be read", LOOK)?.result.cookies;
+        Ok(cookies.iter().map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect::<Vec<_>>().join("; "))
+    }
+
+    /// How many requests so far may have changed something on the server.
+    pub fn writes(&self) -> usize {
+        locked(&self.traffic).writes
+    }
+
+    /// Whether opening the page's address gives it again, which it does not for the answer to a POST.
+    pub fn can_be_reopened(&self) -> bool {
+        locked(&self.traffic).is_document_by_get
     }
 
     pub async fn url(&self) -> Result<Url> {
@@ -146,9 +203,7 @@ impl<'a> Tab<'a> {
 
     /// Those since the last call.
     pub fn incidents(&self) -> Vec<Incident> {
-        let mut stream = locked(&self.incidents);
-        let ready = std::iter::from_fn(|| tokio::task::unconstrained(stream.next()).now_or_never()?);
-        ready.flatten().collect()
+        locked(&self.traffic).take_incidents()
     }
 
     /// Whether the page itself is an error page.
@@ -171,8 +226,10 @@ impl<'a> Tab<'a> {
     }
 
     pub async fn violations(&self, axe: &str) -> Result<Vec<Violation>> {
-        // A page's own module loader would otherwise take it in.
-        self.evaluate::<()>(format!("((define, module, exports) => {{ {axe}\n}})()")).await?;
+        if !self.call::<bool>("hasAxe", ()).await? {
+            // A page's own module loader would otherwise take it in.
+            self.evaluate::<()>(format!("((define, module, exports) => {{ {axe}\n}})()")).await?;
+        }
         self.call("violations", ()).await
     }
 
@@ -183,6 +240,13 @@ impl<'a> Tab<'a> {
             .screenshot(ScreenshotParams::builder().full_page(true).build())
             .await
             .context("no picture was taken", LOOK)
+    }
+
+    /// A PNG of the window as it is, which leaves the page alone.
+    pub async fn glimpse(&self) -> Option<Vec<u8>> {
+        let request = CaptureScreenshotParams::builder().optimize_for_speed(true).build();
+        let data = self.page.execute(request).await.ok()?.result.data;
+        base64::prelude::BASE64_STANDARD.decode(AsRef::<str>::as_ref(&data)).ok()
     }
 
     /// Holds it long enough for a game that looks at the keys once a frame.
@@ -215,6 +279,11 @@ impl Browser {
     pub async fn tab(&self) -> Result<Tab<'_>> {
         let open = async {
             let context = self.connection.create_browser_context(CreateBrowserContextParams::default()).await?;
+            let no_downloads = SetDownloadBehaviorParams {
+                browser_context_id: Some(context.clone()),
+                ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny)
+            };
+            self.connection.execute(no_downloads).await?;
             let target = CreateTargetParams {
                 browser_context_id: Some(context.clone()),
                 ..CreateTargetParams::new("about:blank")

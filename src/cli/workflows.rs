@@ -93,9 +93,10 @@ pub fn verify(app: &Arc<App>, arguments: Verify) -> Result<u8> {
     let is_about_starting = |rule: &str| ["start", "build"].iter().any(|name| rule == Layer::Browser.rule(name));
     let starts_with_patch =
         review.outcomes().any(|(node, is_fixed)| is_fixed && node.rule.as_deref().is_some_and(is_about_starting));
-    let was_not_tried = review.extent(Layer::Browser).result() == AxisResult::Unavailable && !starts_with_patch;
+    let is_exercised = review.space.verification().is_some_and(|record| record.reach.is_exercised);
+    let was_not_tried = !is_exercised && !starts_with_patch;
     if was_not_tried && left == 0 {
-        console::note("Nothing was found, but the app was not tried in a browser.");
+        console::note("Nothing was found, but the app was not tried in a browser, or not far enough.");
     }
     Ok(if left > 0 || was_not_tried || !lacking.is_empty() { NOT_CLEAR } else { 0 })
 }

@@ -4,8 +4,8 @@ use serde_json::{Value, json};
 
 use crate::app::doctor::Diagnosis;
 use crate::review::{
-    Audit, Dismissal, Group, Layer, Node, Proof, PullDetails, Review, ReviewItem, Reviewer, StackedPull, Tier, Usage,
-    Verdict, Word,
+    Audit, Dismissal, Group, Layer, Node, Proof, PullDetails, Review, ReviewItem, Reviewer, StackedPull, Tally, Tier,
+    Usage, Verdict, Word,
 };
 use crate::workflows::Estimate;
 
@@ -156,12 +156,18 @@ fn proof(proof: &Proof) -> Value {
 pub fn verification(review: &Review) -> Value {
     let meta = &review.space.meta;
     let repair = meta.round.repair.clone().unwrap_or_default();
+    let reach = review.space.verification().map(|record| record.reach).unwrap_or_default();
+    let counts = |tally: Tally| json!({ "found": tally.found, "tried": tally.tried, "skipped": tally.skipped() });
     json!({
         "layers": list(review.layers(), |each| json!({ "name": each.layer, "result": each.result, "detail": each.detail })),
         "findings": list(review.outcomes(), |(node, is_fixed)| json!({
             "layer": Layer::of(node), "path": node.finding.path, "title": node.finding.title, "body": node.finding.body,
             "fixed": is_fixed, "id": node.id, "line": node.finding.start_line, "priority": node.finding.priority,
+            "picture": node.matched.as_ref().and_then(|matched| meta.round.pictures.get(matched)),
         })),
+        "routes": counts(reach.routes),
+        "controls": counts(reach.controls),
+        "exercised": reach.is_exercised,
         "rounds": repair.rounds,
         "escalated": repair.escalated,
         "attempts": list(&repair.attempts, |attempt| json!({

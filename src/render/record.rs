@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::review::{
-    Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Repair, Review, SpaceStatus, Stage, Status, Tier, Usage,
-    Word,
+    Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Reach, Repair, Review, SpaceStatus, Stage, Status, Tally,
+    Tier, Usage, Word,
 };
 use crate::text::{count, last_lines, name_some, short_sha};
 
@@ -49,6 +49,14 @@ fn verification(review: &Review) -> Vec<Block> {
         true => Block::Row(AxisResult::Partial, format!("{} running", each.layer), String::new()),
         false => Block::Row(each.result, format!("{} {}", each.layer, each.result), each.detail),
     }));
+    if let Some(record) = review.space.verification()
+        && record.reach.routes.found > 0
+    {
+        let counts =
+            |tally: Tally| format!("{} found, {} tried, {} skipped", tally.found, tally.tried, tally.skipped());
+        let Reach { routes, controls, .. } = record.reach;
+        blocks.push(Block::Prose(format!("Routes: {}. Controls: {}.", counts(routes), counts(controls))));
+    }
     let dismissed = review.groups.iter().map(|group| group.lead());
     let dismissed =
         dismissed.filter(|node| node.fixed_by.is_none() && node.closing() == Some(Status::Dismissed)).count();
@@ -65,10 +73,12 @@ fn verification(review: &Review) -> Vec<Block> {
                 Some(_) => (AxisResult::Fail, ""),
                 None => (AxisResult::Fail, " with the patch"),
             };
+            let picture = node.matched.as_ref().and_then(|matched| meta.round.pictures.get(matched));
+            let picture = picture.map(|file| format!("\nPicture: {}", file.display())).unwrap_or_default();
             Block::Row(
                 mark,
                 format!("{}{state}", finding.priority),
-                format!("{place}: {}\n{}", finding.title, finding.body),
+                format!("{place}: {}\n{}{picture}", finding.title, finding.body),
             )
         }));
     }

@@ -16,6 +16,10 @@ impl Review {
             if measured.is_empty() && !group.demoted { vec![group.lead()] } else { measured }
         });
         let has_no_plan = self.space.verification().is_some_and(|record| record.input.plan.is_none());
+        // A verified folder has no earlier state in which a package lacked its install script.
+        let is_verified = self.space.verification().is_some();
+        let nodes =
+            nodes.filter(move |node| !(is_verified && node.rule.as_deref() == Some("dependency-install-script")));
         nodes.filter(move |node| !(has_no_plan && Layer::of(node) == Layer::Conformance)).filter(|node| {
             let finding = &node.finding;
             (node.fixed_by.is_none() && node.closing().is_none())

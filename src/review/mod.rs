@@ -95,7 +95,7 @@ pub use space_id::SpaceId;
 pub use synced_marks::{ForgeMark, SyncedMarks};
 pub use timing::compare_times;
 pub use verdict::{Outcome, Verdict};
-pub use verification::{Extent, Layer, LayerResult, Promise, VERIFY_RULES, Verification, VerifyInput};
+pub use verification::{Extent, Layer, LayerResult, Promise, Reach, Tally, VERIFY_RULES, Verification, VerifyInput};
 pub use word::Word;
 pub(crate) use word::{parse_leniently, parse_word};
 pub use writable::Writable;

@@ -66,6 +66,28 @@ impl Extent {
     }
 }
 
+/// How many of something the browser found, and how many of those it tried.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Tally {
+    pub found: usize,
+    pub tried: usize,
+}
+
+impl Tally {
+    pub fn skipped(self) -> usize {
+        self.found.saturating_sub(self.tried)
+    }
+}
+
+/// How much of the site the browser got to.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Reach {
+    pub routes: Tally,
+    pub controls: Tally,
+    /// Not if nothing could be pressed, no page worked without another origin, or a sign-in was not passed.
+    pub is_exercised: bool,
+}
+
 /// One thing that the plan says the build will have.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Promise {
@@ -90,6 +112,8 @@ pub struct Verification {
     /// For the layers that need the running site. Empty until they have run on this head.
     pub extents: BTreeMap<Layer, Extent>,
     pub promises: Vec<Promise>,
+    #[serde(default)]
+    pub reach: Reach,
 }
 
 #[derive(Debug, Clone, PartialEq)]

@@ -1,22 +1,30 @@
 //! Something wrong with the running site, on its way to becoming a finding on a source file.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use url::Url;
 
-use super::sources::{Clue, Sources};
+use super::sources::{Clue, Place, Sources};
+use super::traces::Trace;
 use crate::checks::Diagnostic;
 use crate::review::{Category, Finding, Kind, Layer, Priority};
 use crate::text::{name_some, prefix};
 
+/// A PNG.
+pub type Picture = Arc<Vec<u8>>;
+
 pub struct Fault {
     rule: String,
     priority: Priority,
-    title: String,
-    body: String,
-    clue: Clue,
+    pub title: String,
+    pub body: String,
+    pub clue: Clue,
     /// The address that was not there, if that is the fault.
     pub missing: Option<Url>,
+    /// It is no fault if the project's own files have this text.
+    pub unless_written: Option<String>,
+    pub picture: Option<Picture>,
 }
 
 impl Fault {
@@ -25,7 +33,16 @@ impl Fault {
         if let Some(first) = title.get_mut(..1) {
             first.make_ascii_uppercase();
         }
-        Self { rule: layer.rule(rule), priority: Priority::P2, title, body: body.into(), clue, missing: None }
+        Self {
+            rule: layer.rule(rule),
+            priority: Priority::P2,
+            title,
+            body: body.into(),
+            clue,
+            missing: None,
+            unless_written: None,
+            picture: None,
+        }
     }
 
     pub fn severe(self) -> Self {
@@ -35,27 +52,67 @@ impl Fault {
     pub fn because_missing(self, url: &Url) -> Self {
         Self { missing: Some(url.clone()), ..self }
     }
+
+    /// Takes the picture of a fault that is about the same address.
+    pub fn with_picture_from(self, others: &[Fault]) -> Self {
+        let mut same = others.iter().filter(|other| other.missing.is_some() && other.missing == self.missing);
+        Self { picture: same.find_map(|other| other.picture.clone()), ..self }
+    }
+
+    /// Points at the server's code instead of at what asked for it.
+    pub fn caused_by(mut self, trace: Option<&Trace>) -> Self {
+        if let Some(trace) = trace {
+            self.body += &format!(" The server says: {}", prefix(&trace.message, 300));
+            // A framework may fail in its own code, over a name in the project's.
+            if let Some(name) = trace.message.split('\'').nth(1) {
+                self.clue.texts.splice(..0, [format!("'{name}'"), format!("\"{name}\"")]);
+            }
+            self.clue.places = trace.places.iter().map(|(path, line)| Place::Named(path.clone(), *line)).collect();
+        }
+        self
+    }
+}
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Identity {
+    /// What fails at one line is one fault, whatever leads there.
+    Cause(String, u32),
+    Wording {
+        rule: String,
+        title: String,
+    },
 }
 
 /// One fault that several pages share, as they do a menu, is one finding that names the other places.
-pub fn into_diagnostics(faults: Vec<Fault>, sources: &Sources) -> Vec<Diagnostic> {
-    let mut alike: BTreeMap<(String, String), Vec<Fault>> = BTreeMap::new();
+pub fn into_diagnostics(faults: Vec<Fault>, sources: &Sources) -> Vec<(Diagnostic, Option<Picture>)> {
+    let mut alike: BTreeMap<Identity, Vec<Fault>> = BTreeMap::new();
     for fault in faults {
-        alike.entry((fault.rule.clone(), fault.title.clone())).or_default().push(fault);
-    }
-    let diagnostic = |faults: Vec<Fault>| {
-        let mut places: Vec<(String, u32)> = faults.iter().filter_map(|fault| sources.locate(&fault.clue)).collect();
-        places.sort();
-        places.dedup();
-        let Fault { rule, priority, title, mut body, .. } = faults.into_iter().next()?;
-        let (path, line) = places.first()?;
-        let others: Vec<String> = places[1..].iter().map(|(path, line)| format!("{path}:{line}")).collect();
-        if !others.is_empty() {
-            body += &format!(" Also at {}.", name_some(&others, 20));
+        if fault.unless_written.as_ref().is_some_and(|text| sources.have(text)) {
+            continue;
         }
-        let finding =
-            Finding { body, category: Some(Category::Correctness), ..Finding::new(Kind::Bug, priority, &title, 0.9) };
-        Some(Diagnostic::new(&rule, &title, finding.at(path, *line, *line)))
-    };
-    alike.into_values().filter_map(diagnostic).collect()
+        let identity = match sources.cause(&fault.clue) {
+            Some((path, line)) => Identity::Cause(path, line),
+            None => Identity::Wording { rule: fault.rule.clone(), title: fault.title.clone() },
+        };
+        alike.entry(identity).or_default().push(fault);
+    }
+    alike.into_values().filter_map(|faults| merge(faults, sources)).collect()
+}
+
+fn merge(mut faults: Vec<Fault>, sources: &Sources) -> Option<(Diagnostic, Option<Picture>)> {
+    // Tabs finish in any order, and the finding must not depend on it.
+    faults.sort_by_cached_key(|fault| (fault.priority, fault.title.clone(), fault.body.len(), fault.body.clone()));
+    let mut places: Vec<(String, u32)> = faults.iter().filter_map(|fault| sources.locate(&fault.clue)).collect();
+    places.sort();
+    places.dedup();
+    let picture = faults.iter().find_map(|fault| fault.picture.clone());
+    let Fault { rule, priority, title, mut body, .. } = faults.into_iter().next()?;
+    let ((path, line), others) = places.split_first()?;
+    if !others.is_empty() {
+        let others: Vec<String> = others.iter().map(|(path, line)| format!("{path}:{line}")).collect();
+        body += &format!(" Also at {}.", name_some(&others, 20));
+    }
+    let finding =
+        Finding { body, category: Some(Category::Correctness), ..Finding::new(Kind::Bug, priority, &title, 0.9) };
+    Some((Diagnostic::new(&rule, &title, finding.at(path, *line, *line)), picture))
 }

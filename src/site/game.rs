@@ -14,6 +14,12 @@ use crate::text::{pattern, words};
 static SCORING: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\b(score|points)\w*\s*(\+\+|\+=|=\s*[\w.]*(score|points)\w*\s*\+)|\+\+[\w.]*\b(score|points)\b")
 });
+/// Anything that could raise a score: a step, an assignment of more than a number, or a call such as `setScore(`.
+static CHANGING_SCORE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r#"(?i)(score|point)\w*(\.\w+|\[[^\]]*\])?["'\]]*\s*(\+\+|[-+*]=|:\s*[a-z(]|=\s*[a-z_$(])|\+\+[\w.]*(score|point)|(set|add|inc)\w*(score|point)\w*\("#,
+    )
+});
 static MAKING_SOUND: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"createOscillator|createBufferSource|new (OscillatorNode|AudioBufferSourceNode)"));
 static PLAYING_MEDIA: LazyLock<Regex> = LazyLock::new(|| pattern(r"\.play\(\s*\)"));
@@ -60,10 +66,21 @@ fn score(url: &Url, play: &Play) -> Option<Result<(), Fault>> {
         None if !play.scripts.iter().any(|script| mentions(&script)) => {
             ("no script touches it".to_owned(), on_the_page)
         }
+        None if !play.end.score_names.is_empty() && !is_named_by_a_script(play) => {
+            ("no script names the element that shows it".to_owned(), on_the_page)
+        }
+        None if places(play, &CHANGING_SCORE).next().is_none() => ("no code adds to it".to_owned(), on_the_page),
         None => return None,
     };
     let body = format!("On {}, it stayed at {shown} through keys and clicks: {why}.", url.path());
     Some(Err(Fault::new(Browser, "score", "The score does not follow input", body, clue).severe()))
+}
+
+/// By its id or a class: in a selector, in markup that a script makes, or as the global that an id gives.
+fn is_named_by_a_script(play: &Play) -> bool {
+    let names: Vec<String> = play.end.score_names.iter().map(|name| regex::escape(name)).collect();
+    let naming = pattern(&format!(r#"["'`][^"'`\n]*\b({0})\b[^"'`\n]*["'`]|\b({0})\.(text|inner)"#, names.join("|")));
+    places(play, &naming).next().is_some()
 }
 
 fn sound(url: &Url, play: &Play) -> Option<Result<(), Fault>> {

@@ -21,6 +21,8 @@ pub struct Link {
     /// As the page spells it.
     pub written: String,
     pub is_anchor: bool,
+    /// It is for a page, where a script or an image is not.
+    pub is_for_page: bool,
 }
 
 pub struct Page {
@@ -52,6 +54,7 @@ impl Page {
                 target,
                 written: written.to_owned(),
                 is_anchor: matches!(element.value().name(), "a" | "area"),
+                is_for_page: matches!(element.value().name(), "a" | "area" | "iframe"),
             })
         };
         let named = select("[id], a[name]");

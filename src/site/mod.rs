@@ -2,36 +2,38 @@
 
 pub mod axe;
 mod crawl;
+mod explorer;
 mod faults;
 mod game;
 mod hosting;
 mod markup;
-mod pages;
 pub mod plan;
+mod routes;
 mod running;
 mod seo;
 mod sitemap;
+mod source_maps;
 mod sources;
+mod traces;
 mod unwired;
 
 use std::collections::BTreeMap;
 
 pub use crawl::Crawl;
-use futures_util::StreamExt;
 pub use hosting::Files;
 pub use running::Site;
-use url::Url;
 
-use self::faults::Fault;
+use self::explorer::{Exploration, Ledger};
+use self::faults::{Fault, Picture};
+use self::source_maps::SourceMaps;
 use self::sources::Sources;
 use crate::browser::Browser;
 use crate::checks::Diagnostic;
 use crate::error::Result;
 use crate::git::Snapshot;
-use crate::review::{Extent, Layer, Promise};
+use crate::review::{Extent, Layer, Promise, Reach};
 use crate::text::{count, name_some};
 
-const TABS: usize = 3;
 const MECHANICAL: &str = "this is the mechanical part of an audit only";
 
 pub struct Examiner<'a> {
@@ -51,10 +53,10 @@ pub struct Examination {
     pub extents: BTreeMap<Layer, Extent>,
     /// What was found on it before may still be there.
     pub has_missed_a_page: bool,
+    pub reach: Reach,
+    /// By what their diagnostic matched.
+    pub pictures: Vec<(String, Picture)>,
 }
-
-/// What the pages' visits could not check, by layer.
-type Gaps = Vec<(Layer, String)>;
 
 impl Examiner<'_> {
     /// Also settles those `promises` that name a page which the site lacks.
@@ -62,22 +64,61 @@ impl Examiner<'_> {
         (self.progress)("following links".to_owned());
         let mut crawl = Crawl::new(self.site)?;
         let sitemap = crawl.start().await?;
-        let mut faults = Vec::new();
-        let mut gaps = Gaps::new();
+        let mut ledger = Ledger::default();
         if let Ok(browser) = self.browser {
-            self.visit_pages(browser, &mut crawl, &mut faults, &mut gaps).await;
+            let exploration =
+                Exploration::new(crawl, browser, self.axe.as_deref().ok(), self.hands_off.is_none(), self.progress);
+            (crawl, ledger) = exploration.run().await;
         }
+        let mut faults = self.with_causes(&mut ledger, &crawl).await;
         // A missing file is one fault, whoever met it.
-        faults.retain(|fault: &Fault| fault.missing.as_ref().is_none_or(|url| !crawl.is_linked(url)));
-        faults.extend(seo::faults(&crawl, &sitemap));
+        let is_found_by_the_crawl = |fault: &mut Fault| fault.missing.as_ref().is_some_and(|url| crawl.is_linked(url));
+        let met: Vec<Fault> = faults.extract_if(.., is_found_by_the_crawl).collect();
+        faults.extend(seo::faults(&crawl, &sitemap).into_iter().map(|fault| fault.with_picture_from(&met)));
         faults.extend(plan::missing_pages(promises, &mut crawl).await);
-        let sources = Sources::new(self.snapshot, self.site)?;
-        let mut diagnostics = faults::into_diagnostics(faults, &sources);
+        let mut diagnostics = Vec::new();
+        let mut pictures = Vec::new();
+        for (diagnostic, picture) in faults::into_diagnostics(faults, &Sources::new(self.snapshot, self.site)?) {
+            pictures.extend(picture.map(|picture| (diagnostic.matched.clone(), picture)));
+            diagnostics.push(diagnostic);
+        }
         diagnostics.extend(unwired::functions(self.snapshot, self.site.is_static())?);
+        let mut reach = ledger.reach();
+        reach.is_exercised &= self.hands_off.is_none();
+        let extents = self.extents(&crawl, &ledger);
+        Ok(Examination { diagnostics, extents, has_missed_a_page: ledger.has_missed_a_page, reach, pictures })
+    }
 
+    /// The browser's faults, with their stacks mapped to the sources.
+    async fn with_causes(&self, ledger: &mut Ledger, crawl: &Crawl<'_>) -> Vec<Fault> {
+        let mut maps = SourceMaps::default();
+        let mut faults = Vec::new();
+        for (mut fault, stack) in std::mem::take(&mut ledger.faults) {
+            for frame in &stack {
+                fault.clue.places.extend(maps.place(crawl, frame).await);
+            }
+            fault.title = self.without_password(&fault.title);
+            fault.body = self.without_password(&fault.body);
+            faults.push(fault);
+        }
+        faults
+    }
+
+    /// A page can show what was typed into it. Masking alone would let a password pass that is an ordinary word.
+    fn without_password(&self, text: &str) -> String {
+        match self.browser.as_ref().ok().and_then(|browser| browser.account.as_ref()) {
+            Some(account) if !account.password.is_empty() => {
+                let in_a_query: String = url::form_urlencoded::byte_serialize(account.password.as_bytes()).collect();
+                text.replace(&account.password, "[masked]").replace(&in_a_query, "[masked]")
+            }
+            _ => text.to_owned(),
+        }
+    }
+
+    fn extents(&self, crawl: &Crawl, ledger: &Ledger) -> BTreeMap<Layer, Extent> {
         let pages = count(crawl.pages().count(), "page");
         let extent = |layer: Layer, whole: String| {
-            let own = gaps.iter().filter(|(of, _)| *of == layer).map(|(_, gap)| gap.clone());
+            let own = ledger.gaps.iter().filter(|(of, _)| *of == layer).map(|(_, gap)| self.without_password(gap));
             let mut gaps: Vec<String> = own.chain(crawl.gaps()).collect();
             gaps.sort();
             gaps.dedup();
@@ -86,7 +127,7 @@ impl Examiner<'_> {
         let in_browser = match (&self.browser, &self.hands_off) {
             (Err(error), _) => Extent::Unavailable(error.to_string()),
             (_, Some(why)) => Extent::Partial(format!("{pages} loaded, but nothing was pressed: {why}")),
-            _ => extent(Layer::Browser, format!("{pages} loaded, and the controls pressed")),
+            _ => extent(Layer::Browser, "every route and control that was found was tried".to_owned()),
         };
         let by_axe = match self.browser.as_ref().err().or(self.axe.as_ref().err()) {
             Some(error) => Extent::Unavailable(error.to_string()),
@@ -96,44 +137,6 @@ impl Examiner<'_> {
             },
         };
         let by_crawl = extent(Layer::LinksSeo, format!("{pages} and {} followed", count(crawl.addresses(), "link")));
-        let extents = [(Layer::LinksSeo, by_crawl), (Layer::Accessibility, by_axe), (Layer::Browser, in_browser)];
-        let has_missed_a_page = gaps.iter().any(|(_, gap)| gap.contains(pages::MISSED));
-        Ok(Examination { diagnostics, extents: extents.into(), has_missed_a_page })
+        [(Layer::LinksSeo, by_crawl), (Layer::Accessibility, by_axe), (Layer::Browser, in_browser)].into()
     }
-
-    /// Scripts add links, which lead to more pages.
-    async fn visit_pages(&self, browser: &Browser, crawl: &mut Crawl<'_>, faults: &mut Vec<Fault>, gaps: &mut Gaps) {
-        let mut visited: Vec<Url> = Vec::new();
-        loop {
-            let due: Vec<Url> =
-                crawl.pages().map(|(url, _)| url).filter(|url| !visited.contains(url)).cloned().collect();
-            if due.is_empty() {
-                return;
-            }
-            let total = visited.len() + due.len();
-            let visit = |url: Url| async { (self.visit(browser, &url).await, url) };
-            let mut visits = futures_util::stream::iter(due).map(visit).buffered(TABS);
-            while let Some((visit, url)) = visits.next().await {
-                (self.progress)(format!("in the browser: {} of {total} pages", visited.len() + 1));
-                faults.extend(visit.faults);
-                gaps.extend(visit.gaps);
-                if let Some((landed, html)) =
-                    visit.html.filter(|(landed, _)| *landed == url || crawl.page(landed).is_none())
-                {
-                    crawl.read(&landed, &html);
-                    visited.extend((landed != url).then_some(landed));
-                }
-                visited.push(url);
-            }
-            crawl.follow_links().await;
-        }
-    }
-}
-
-/// The finding for a `serve` command that does not bring the site up.
-pub fn did_not_start(snapshot: &Snapshot, command: &str, why: &str) -> Result<Vec<Diagnostic>> {
-    let clue = sources::Clue::anywhere(command.split_whitespace().rev().map(str::to_owned).collect());
-    let body = format!("`{command}` does not bring the site up: {why}");
-    let fault = Fault::new(Layer::Browser, "start", "The app does not start", body, clue).severe();
-    Ok(faults::into_diagnostics(vec![fault], &Sources::without_a_site(snapshot)?))
 }

@@ -22,17 +22,39 @@ static TEMPLATE_TEXT: LazyLock<Regex> = LazyLock::new(|| {
     crate::text::pattern(pattern)
 });
 
+/// A template may make the address from its folder or its name.
+fn link_clues(link: &Link) -> Vec<String> {
+    let mut clues = vec![format!("\"{}\"", link.written), link.written.clone()];
+    let shape = super::routes::shape(&link.target);
+    let last = shape.rsplit('/').find(|segment| segment.len() > 2 && *segment != ":id");
+    if let Some((before_id, _)) = shape.split_once(":id")
+        && before_id.len() > 1
+    {
+        clues.push(before_id.to_owned());
+    }
+    // An image service is given the file in its query.
+    clues.extend(link.target.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| value.starts_with('/')));
+    clues.extend(last.map(str::to_owned));
+    clues
+}
+
 fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {
-    let clue = Clue::on(url, vec![format!("\"{}\"", link.written), link.written.clone()]);
+    let clue = Clue::on(url, link_clues(link));
     let from = url.path();
     let to = link.target.path();
-    if let Some(status) = crawl.failure(&link.target) {
-        let title = if link.is_anchor { format!("The link to {to} is dead") } else { format!("{to} does not load") };
-        let body = format!(
-            "The page {from} {} {to}, which answers {status}.",
-            if link.is_anchor { "links to" } else { "asks for" }
+    if let Some(answer) = crawl.trouble(&link.target) {
+        let shape = super::routes::shape(&super::crawl::address(&link.target));
+        let shown = if shape.contains(":id") { &shape } else { to };
+        let title =
+            if link.is_anchor { format!("The link to {shown} is dead") } else { format!("{shown} does not load") };
+        let body =
+            format!("The page {from} {} {to}, which {answer}.", if link.is_anchor { "links to" } else { "asks for" });
+        return Some(
+            Fault::new(LinksSeo, "dead-link", title, body, clue)
+                .severe()
+                .because_missing(&link.target)
+                .caused_by(crawl.trace(&link.target)),
         );
-        return Some(Fault::new(LinksSeo, "dead-link", title, body, clue).severe());
     }
     // A script may give any fragment a meaning.
     let name = percent_encoding::percent_decode_str(link.target.fragment()?).decode_utf8_lossy();
@@ -48,9 +70,8 @@ fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {
 }
 
 pub fn faults(crawl: &Crawl, sitemap: &[Listed]) -> Vec<Fault> {
-    let mut faults = Vec::new();
+    let mut faults: Vec<Fault> = crawl.links().filter_map(|(url, link)| link_fault(crawl, url, link)).collect();
     for (url, page) in crawl.pages() {
-        faults.extend(page.links.iter().filter_map(|link| link_fault(crawl, url, link)));
         for (what, text) in [("title", &page.title), ("description", &page.description)] {
             if TEMPLATE_TEXT.is_match(text.trim()) {
                 let body = format!("Search results for {} will show it as the page's {what}.", url.path());

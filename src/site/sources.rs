@@ -12,43 +12,41 @@ use crate::review::{FileRole, Side};
 
 const LAST_RESORTS: [&str; 2] = ["index.html", "package.json"];
 
+/// A line that a stack trace names.
+#[derive(Debug, Clone)]
+pub enum Place {
+    /// In a script or page as the site serves it.
+    Served(Url, u32),
+    /// In a file, by a path whose beginning may be that of a build's folder or of another machine.
+    Named(String, u32),
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Clue {
     /// The page or script in which it was seen.
     pub url: Option<Url>,
-    pub line: Option<u32>,
+    /// The calls that led to it, the innermost first.
+    pub places: Vec<Place>,
     /// The surest first.
     pub texts: Vec<String>,
 }
 
 impl Clue {
     pub fn on(url: &Url, texts: Vec<String>) -> Self {
-        Self { url: Some(url.clone()), line: None, texts }
-    }
-
-    pub fn anywhere(texts: Vec<String>) -> Self {
-        Self { texts, ..Self::default() }
+        Self { url: Some(url.clone()), places: Vec::new(), texts }
     }
 }
 
 pub struct Sources<'a> {
     snapshot: &'a Snapshot,
-    site: Option<&'a Site>,
+    site: &'a Site,
     files: BTreeSet<String>,
 }
 
 impl<'a> Sources<'a> {
     pub fn new(snapshot: &'a Snapshot, site: &'a Site) -> Result<Self> {
-        Ok(Self { site: Some(site), ..Self::without_a_site(snapshot)? })
-    }
-
-    pub fn without_a_site(snapshot: &'a Snapshot) -> Result<Self> {
         let files = snapshot.files(Side::Right, &[])?.into_iter().map(|(path, _)| path);
-        Ok(Self {
-            snapshot,
-            site: None,
-            files: files.filter(|path| paths::role(path) != FileRole::Credentials).collect(),
-        })
+        Ok(Self { snapshot, site, files: files.filter(|path| paths::role(path) != FileRole::Credentials).collect() })
     }
 
     fn text(&self, path: &str) -> Option<Text> {
@@ -63,7 +61,7 @@ impl<'a> Sources<'a> {
     /// The file that is served at an address, or for an app the one whose path ends like it.
     fn file_at(&self, url: &Url) -> Option<String> {
         let served = super::hosting::candidates(url.path());
-        let root = self.site.and_then(Site::static_root);
+        let root = self.site.static_root();
         let exact = served.iter().filter_map(|name| paths::join(root?, name)).find(|path| self.files.contains(path));
         let ends_alike = |name: &String| {
             let found = self.files.iter().filter(|path| *path == name || path.ends_with(&format!("/{name}")));
@@ -72,20 +70,58 @@ impl<'a> Sources<'a> {
         exact.or_else(|| served.iter().find_map(ends_alike))
     }
 
+    /// The project's file with the longest path that is the end of `path`, or else the one that ends in `path`.
+    fn file_named(&self, path: &str) -> Option<String> {
+        if paths::is_vendored(path) || path.contains("site-packages/") || path.contains("/lib/python") {
+            return None;
+        }
+        let path = path.trim_start_matches(['.', '/']);
+        let mut ends = std::iter::successors(Some(path), |rest| Some(rest.split_once('/')?.1));
+        let inside =
+            || self.files.iter().filter(|file| file.ends_with(&format!("/{path}"))).min_by_key(|file| file.len());
+        self.files.get(path).or_else(inside).or_else(|| ends.find_map(|end| self.files.get(end))).cloned()
+    }
+
+    /// The innermost call that is in the project's own code.
+    pub fn cause(&self, clue: &Clue) -> Option<(String, u32)> {
+        clue.places.iter().find_map(|place| {
+            let (path, line) = match place {
+                Place::Served(url, line) => (self.file_at(url)?, *line),
+                Place::Named(path, line) => (self.file_named(path)?, *line),
+            };
+            let is_own = !paths::is_vendored(&path) && !path.ends_with(".min.js");
+            (is_own && (1..=self.text(&path)?.line_count()).contains(&line)).then_some((path, line))
+        })
+    }
+
+    pub fn have(&self, text: &str) -> bool {
+        self.snapshot.files_containing(&[text], &[]).is_ok_and(|files| !files.is_empty())
+    }
+
     /// `None` only if the project has no text file at all.
     pub fn locate(&self, clue: &Clue) -> Option<(String, u32)> {
-        let own = clue.url.as_ref().and_then(|url| self.file_at(url));
-        if let Some((path, line)) = own.clone().zip(clue.line)
-            && self.text(&path).is_some_and(|text| line <= text.line_count())
-        {
-            return Some((path, line));
+        if let Some(cause) = self.cause(clue) {
+            return Some(cause);
         }
+        let own = clue.url.as_ref().and_then(|url| self.file_at(url));
         let texts = || clue.texts.iter().filter_map(|text| text.lines().next()).filter(|text| !text.trim().is_empty());
         let anywhere = |text: &str| {
             let mut found = self.snapshot.files_containing(&[text], &[]).ok()?;
-            found.retain(|path| self.files.contains(path) && paths::role(path) == FileRole::Source);
-            let best = found.iter().min_by_key(|path| paths::is_support(path))?;
-            self.line_with(best, text)
+            found.retain(|path| {
+                self.files.contains(path)
+                    && paths::role(path) == FileRole::Source
+                    && !paths::is_test(path)
+                    && !paths::is_documentation(path)
+            });
+            // Of several, the file that has most of the other texts, or is named as the route is.
+            let fit = |path: &&String| {
+                let source = self.text(path).unwrap_or_default();
+                let shared = texts().filter(|text| source.as_str().contains(text)).count();
+                let segments = clue.url.iter().flat_map(|url| url.path().split('/'));
+                let named = segments.filter(|segment| segment.len() > 2 && path.contains(segment)).count();
+                (paths::is_support(path), std::cmp::Reverse(shared + named))
+            };
+            self.line_with(found.iter().min_by_key(fit)?, text)
         };
         let named = || texts().find_map(|text| self.files.get(text.trim_start_matches("./")));
         let last_resorts = own
@@ -93,9 +129,21 @@ impl<'a> Sources<'a> {
             .chain(named())
             .map(String::as_str)
             .chain(LAST_RESORTS)
+            .chain(
+                self.files
+                    .iter()
+                    .map(String::as_str)
+                    .filter(|path| !path.starts_with('.') && !paths::is_documentation(path)),
+            )
             .chain(self.files.iter().map(String::as_str));
-        (own.as_ref().and_then(|path| texts().find_map(|text| self.line_with(path, text))))
-            .or_else(|| if clue.url.is_some() { texts().find_map(anywhere) } else { None })
+        let in_own = |text: &str| self.line_with(own.as_ref()?, text);
+        // A bare tag is in every file, so it is the last clue to be tried.
+        let is_telling =
+            |text: &&str| !text.strip_prefix('<').is_some_and(|tag| tag.chars().all(char::is_alphanumeric));
+        (texts().filter(is_telling).find_map(in_own))
+            .or_else(|| clue.url.as_ref().and_then(|_| texts().filter(is_telling).find_map(anywhere)))
+            .or_else(|| texts().find_map(in_own))
+            .or_else(|| clue.url.as_ref().and_then(|_| texts().find_map(anywhere)))
             .or_else(|| {
                 last_resorts.into_iter().find(|path| self.text(path).is_some()).map(|path| (path.to_owned(), 1))
             })

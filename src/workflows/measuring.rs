@@ -96,6 +96,14 @@ impl Run<'_> {
         })?
     }
 
+    /// Keeps the picture of a finding, by what that matched.
+    pub(super) fn save_picture(&self, matched: &str, png: &[u8]) -> Result<std::path::PathBuf> {
+        let folder = self.workflows.environment.home.data.join("pictures");
+        let file = folder.join(format!("{}-{matched}.png", self.opened.id.0));
+        home::create_private_folder(&folder)?;
+        home::replace_file(&file, png).map(|()| file)
+    }
+
     fn compare_pictures(&self, pages: &[String], is_a_snapshot: &dyn Fn(&str) -> bool) -> Result<(AxisResult, String)> {
         let head = self.writable()?;
         let mut pairs = Vec::<Pair>::new();
@@ -120,7 +128,6 @@ impl Run<'_> {
                 ));
             }
         }
-        let folder = self.workflows.environment.home.data.join("pictures");
         let mut diagnostics = Vec::new();
         let mut files = Vec::new();
         for (name, path, [before, after]) in &pairs {
@@ -131,9 +138,7 @@ impl Run<'_> {
                 Finding { body, path: path.clone(), ..Finding::new(Kind::Question, Priority::P2, title, 1.0) };
             let diagnostic =
                 Diagnostic::new(VISUAL_CHANGE, &digest(32, [name.as_bytes(), &difference.picture]), finding);
-            let file = folder.join(format!("{}-{}.png", self.opened.id.0, diagnostic.matched));
-            home::create_private_folder(&folder).and_then(|()| home::replace_file(&file, &difference.picture))?;
-            files.push((diagnostic.matched.clone(), file));
+            files.push((diagnostic.matched.clone(), self.save_picture(&diagnostic.matched, &difference.picture)?));
             diagnostics.push(diagnostic);
         }
         self.store("pictures were compared", |space| {

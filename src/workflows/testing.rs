@@ -151,16 +151,19 @@ async fn act(tab: &Tab<'_>, site: &Site, call: ToolCall) -> Result<String> {
     let mut text = tab.read().await?;
     for incident in tab.incidents().into_iter().take(10) {
         _ = match incident {
-            Incident::Exception { message, place } => {
+            Incident::Exception { message, stack } => {
                 write!(
                     text,
                     "\nUncaught {message}{}",
-                    place.map(|(url, line)| format!(" at {url}:{line}")).unwrap_or_default()
+                    stack.first().map(|frame| format!(" at {}:{}", frame.url, frame.line + 1)).unwrap_or_default()
                 )
             }
             Incident::Failed { url, .. } if url.path() == "/favicon.ico" => Ok(()),
-            Incident::Failed { url, status } => write!(text, "\n{url} answered {status}"),
-            Incident::BlockedScript(url) | Incident::BlockedStyle(url) => {
+            Incident::Logged { message, is_error_object: true, .. } => write!(text, "\nLogged {message}"),
+            Incident::Unanswered(url) => write!(text, "\n{url} never answered"),
+            Incident::Logged { .. } => Ok(()),
+            Incident::Failed { url, status, .. } => write!(text, "\n{url} answered {status}"),
+            Incident::BlockedScript(url) | Incident::BlockedStyle(url) | Incident::BlockedData(url) => {
                 write!(text, "\n{url} is off the site, and was not loaded")
             }
         };

@@ -130,7 +130,12 @@ impl Run<'_> {
         let has_started =
             |rule: &str| site.is_ok() && ["start", "build"].iter().any(|name| rule == Layer::Browser.rule(name));
         let is_own = |rule: &str| rule.starts_with(VERIFY_RULES);
+        let mut pictures = BTreeMap::new();
+        for (matched, picture) in &examination.pictures {
+            pictures.insert(matched.clone(), self.save_picture(matched, picture)?);
+        }
         self.store("the site was tried", |space| {
+            space.meta.round.pictures = pictures;
             let is_settled = |rule: &str| has_started(rule) || settled.iter().any(|layer| rule.starts_with(layer));
             file_diagnostics(
                 space,
@@ -144,6 +149,7 @@ impl Run<'_> {
             space.kind = std::sync::Arc::new(SpaceKind::Verification(Verification {
                 input: input.clone(),
                 extents: examination.extents,
+                reach: examination.reach,
                 promises,
             }));
             Ok(())

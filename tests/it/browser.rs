@@ -1,5 +1,7 @@
 //! What needs real Chromium. `.ci/run` installs it and axe-core, and names that in `QUORATE_TEST_AXE`.
 
+mod exploring;
+
 use serde_json::json;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
@@ -152,7 +154,7 @@ fn an_app_is_found_on_whatever_port_it_opens_and_ended_afterwards() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_download_of_axe_core_with_another_hash_is_refused() {
-    let mut world = World::new(&[("index.html", &page(""))]);
+    let mut world = World::new(&[("index.html", &page("Tea"))]);
     let registry = RUNTIME.block_on(MockServer::builder().start());
     RUNTIME.block_on(
         Mock::given(matchers::any()).respond_with(ResponseTemplate::new(200).set_body_string("axe")).mount(&registry),

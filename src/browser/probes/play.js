@@ -35,18 +35,21 @@ after(CanvasRenderingContext2D.prototype, "fillText", (_, [text]) => {
   if (/^\W*(score|points)\W*\d/i.test(text)) drawnScore = String(text);
 });
 
-function score() {
+function scoreElement() {
   const named = [...document.querySelectorAll("[id*=score i], [class*=score i], [id*=points i]")].filter(
     (element) => !/high|best|final/i.test(kindOf(element)) && /^\D*\d+(\D*|\s*\/\s*\d+\D*)$/.test(element.textContent) && element.textContent.length < 60);
-  const innermost = named.find((element) => !named.some((other) => other !== element && element.contains(other)));
-  const text = innermost?.textContent ?? drawnScore ?? document.body.innerText.match(/(?<!high |best )\bscore\W{0,3}\d+/i)?.[0];
+  return named.find((element) => !named.some((other) => other !== element && element.contains(other)));
+}
+
+function score() {
+  const text = scoreElement()?.textContent ?? drawnScore ?? document.body?.innerText.match(/(?<!high |best )\bscore\W{0,3}\d+/i)?.[0];
   return text?.match(/\d+/)[0] ?? null;
 }
 
 const INPUT = [...PRESSES, "keydown", "keyup", "keypress", "mousemove", "pointermove", "submit", "input"];
 
 probe.isGame = () => {
-  const hasKeys = [window, document, document.body].some((target) => listens(target, ["keydown", "keyup"]));
+  const hasKeys = [window, document, document.body ?? document].some((target) => listens(target, ["keydown", "keyup"]));
   const hasCanvas = Boolean(document.querySelector("canvas"));
   return score() === null ? hasKeys && hasCanvas : Number(score()) === 0 && (hasKeys || hasCanvas || controls().length > 0);
 };
@@ -55,6 +58,7 @@ probe.reading = () => ({
   score: score(),
   peak,
   takes_input: [window, document, ...document.querySelectorAll("*")].some((target) => listens(target, INPUT)),
+  score_names: scoreElement()?.matches("[id], [class]") ? [scoreElement().id, ...scoreElement().classList].filter(Boolean) : [],
   has_audio_elements: Boolean(document.querySelector("audio")),
 });
 

@@ -1,9 +1,20 @@
 // Runs before the page's own scripts, and counts everything that a person could notice.
 
-/** @type {{effects: number, requests: number, isHeld: boolean}} */
-const state = { effects: 0, requests: 0, isHeld: false };
-/** @type {WeakMap<EventTarget, Set<string>>} */
-const listened = new WeakMap();
+/** A frame reports to the page around it, if that is of its own origin. */
+function outerState() {
+  try {
+    return window.top.__quorate?.state;
+  } catch {
+    return undefined;
+  }
+}
+
+/**
+ * While `isHeld`, the page is kept from leaving, and `wasHeld` says that it tried.
+ * @type {{effects: number, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
+ */
+const state = outerState() ?? { effects: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
+probe.state = state;
 const { setTimeout: later, fetch: plainFetch } = window;
 const { addEventListener: listen } = EventTarget.prototype;
 const notice = () => void state.effects++;
@@ -27,14 +38,29 @@ function after(owner, name, observe) {
 }
 
 /**
+ * React listens to everything at its root, and keeps the real handlers in each element's props.
+ * @param {EventTarget} target
+ */
+function reactHandlers(target) {
+  const props = target[Object.keys(target).find((key) => key.startsWith("__reactProps$"))] ?? {};
+  const names = Object.keys(props).filter((name) => /^on[A-Z]/.test(name) && props[name]);
+  return names.map((name) => name.slice(2).toLowerCase().replace("double", "dbl").replace(/capture$/, ""));
+}
+
+/**
+ * `__click` and `$$click` are where Svelte and Solid keep a handler.
  * @param {EventTarget} target
  * @param {string[]} types
  */
-const listens = (target, types) => types.some((type) => listened.get(target)?.has(type) || target[`on${type}`]);
+function listens(target, types) {
+  const handlers = target instanceof Window ? [] : reactHandlers(target);
+  const has = (type) => state.listened.get(target)?.has(type) || target[`on${type}`] || target[`__${type}`] || target[`$$${type}`];
+  return types.some((type) => has(type) || handlers.includes(type));
+}
 
 after(EventTarget.prototype, "addEventListener", (self, [type]) => {
   const target = self ?? window;
-  listened.set(target, (listened.get(target) ?? new Set()).add(type));
+  state.listened.set(target, (state.listened.get(target) ?? new Set()).add(type));
 });
 
 /** Stands in for a window that the page opens, and takes whatever is done to it. */
@@ -66,7 +92,12 @@ for (const [owner, names] of [
   [window.Geolocation?.prototype, ["getCurrentPosition", "watchPosition"]],
   [window.MediaDevices?.prototype, ["getUserMedia"]],
   [WebSocket.prototype, ["send"]],
-  [window, ["scrollTo", "scrollBy", "scroll", "postMessage"]],
+  [XMLHttpRequest.prototype, ["send"]],
+  [Worker.prototype, ["postMessage"]],
+  [IDBDatabase.prototype, ["transaction"]],
+  [Navigator.prototype, ["share", "sendBeacon"]],
+  [HTMLInputElement.prototype, ["showPicker", "select"]],
+  [window, ["scrollTo", "scrollBy", "scroll", "postMessage", "fetch"]],
 ]) {
   for (const name of names) after(owner, name, notice);
 }
@@ -74,37 +105,89 @@ for (const type of ["scroll", "change", "reset", "invalid", "toggle", "error", "
   listen.call(window, type, notice, true);
 }
 
-const endRequest = () => void state.requests--;
-after(window, "fetch", () => notice());
-const countedFetch = window.fetch;
-window.fetch = (...args) => (state.requests++, countedFetch(...args).finally(endRequest));
-after(XMLHttpRequest.prototype, "send", (request) => {
-  notice();
-  state.requests++;
-  listen.call(request, "loadend", endRequest);
+const CHANGES = { subtree: true, childList: true, attributes: true, attributeOldValue: true, characterData: true };
+// A framework that draws the same thing again sets attributes to what they were.
+const changes = new MutationObserver((records) => {
+  const isFirst = (record, index) => records.findIndex((other) => other.target === record.target && other.attributeName === record.attributeName) === index;
+  const isReal = (record, index) => record.type !== "attributes" || (record.oldValue !== record.target.getAttribute(record.attributeName) && isFirst(record, index));
+  if (records.length > 200 || records.some(isReal)) notice();
 });
-new MutationObserver(notice).observe(document, { subtree: true, childList: true, attributes: true, characterData: true });
+changes.observe(document, CHANGES);
+after(Element.prototype, "attachShadow", (host, _, root) => {
+  state.shadows.set(host, root);
+  changes.observe(root, CHANGES);
+});
 
-// While controls are pressed the page stays; where it would have gone is asked for instead.
+let isLeaving = false;
 listen.call(navigation, "navigate", (event) => {
-  notice();
-  if (!state.isHeld || event.destination.sameDocument || !event.cancelable) return;
-  event.preventDefault();
-  if (new URL(event.destination.url).origin === location.origin && !event.formData) {
-    window.fetch(event.destination.url).catch(() => {});
+  // A new fragment is no effect by itself: the page must make something of it.
+  if (!event.hashChange) notice();
+  if (event.destination.sameDocument || event.downloadRequest !== null) return;
+  const isAway = new URL(event.destination.url).origin !== location.origin;
+  if (event.cancelable && (state.isHeld || (isAway && navigator.userActivation.hasBeenActive))) {
+    event.preventDefault();
+    state.wasHeld = true;
+  } else {
+    isLeaving = true;
   }
 });
 
-/** Waits for the load, for requests and for the page to stop changing, each within reason. */
+/** The delays of the timers that have yet to fire. @type {Map<number, number>} */
+const timers = new Map();
+/** Timers that go on setting timers are a clock, which nobody waits for. */
+const MAX_TIMER_CHAIN = 3;
+let timerChain = 0;
+window.setTimeout = new Proxy(later, {
+  apply(original, _, [callback, delay, ...rest]) {
+    if (typeof callback !== "function") return original.call(window, callback, delay, ...rest);
+    const chain = timerChain + 1;
+    const fire = () => {
+      timers.delete(id);
+      timerChain = chain;
+      try {
+        callback.apply(window, rest);
+      } finally {
+        timerChain = 0;
+      }
+    };
+    const id = original.call(window, fire, delay);
+    if (chain <= MAX_TIMER_CHAIN) timers.set(id, Number(delay) || 0);
+    return id;
+  },
+});
+for (const name of ["clearTimeout", "clearInterval"]) after(window, name, (_, [id]) => timers.delete(id));
+
+/** @param {number} delay */
+const hasTimerWithin = (delay) => [...timers.values()].some((each) => each <= delay);
+
+const { requestAnimationFrame: onFrame, scheduler } = window;
+/** Resolves once a frame was drawn and the page's queued work is done. */
+async function nextFrame() {
+  await Promise.race([new Promise((resume) => onFrame.call(window, resume)), pause(200)]);
+  await Promise.race([scheduler.postTask(() => {}, { priority: "background" }), pause(500)]);
+}
+
+function finishAnimations() {
+  for (const animation of document.getAnimations()) {
+    // A long one is a countdown, such as a message's, and not a transition.
+    const isTransition = animation.effect?.getComputedTiming().endTime <= 2000;
+    if (isTransition && animation.playState === "running" && animation.playbackRate !== 0) animation.finish();
+  }
+}
+
+/** Waits for the load, for short timers and for the page to stop changing, each within reason. */
 probe.quiet = async () => {
   const started = performance.now();
-  for (let before = -1; ; ) {
+  for (;;) {
+    const before = state.effects;
+    finishAnimations();
+    await nextFrame();
     const waited = performance.now() - started;
-    const isBusy = document.readyState !== "complete" || state.requests > 0;
-    if (isBusy ? waited > 3000 : before === state.effects || waited > 400) return true;
-    before = state.effects;
-    await pause(50);
+    const isBusy = isLeaving || document.readyState !== "complete" || hasTimerWithin(1000);
+    if (isBusy ? waited > 1500 : before === state.effects || waited > 250) break;
   }
+  isLeaving = false;
+  timers.forEach((delay, id) => delay <= 1000 && timers.delete(id));
 };
 
 probe.optionalScripts = () => [...document.scripts].filter((script) => script.async).map((script) => script.src);

@@ -1,0 +1,244 @@
+//! Turns exceptions, logged errors and failed requests into faults, one for each cause.
+
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use regex::Regex;
+use url::Url;
+
+use super::Explorer;
+use super::inspecting::Arrival;
+use crate::browser::{Frame, Incident, Stage, Survey, SymptomKind};
+use crate::locking::locked;
+use crate::review::Layer;
+use crate::site::crawl::is_broken;
+use crate::site::faults::Fault;
+use crate::site::sources::Clue;
+use crate::site::{routes, traces};
+use crate::text::pattern;
+
+/// What comes of a prompt that nobody answers, of a codec that Chromium lacks, and of leaving a page early.
+static CAUSED_BY_QUORATE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "Failed to fetch$|Network Error|NotAllowedError|NotSupportedError|AbortError|ResizeObserver loop|WebSocket|WebGL",
+    )
+});
+/// What JavaScript itself throws. No program means to.
+static MISTAKE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(TypeError|ReferenceError|RangeError): |Cannot (read|set) properties of|\S is not (a function|defined|iterable)$",
+    )
+});
+/// What frameworks say, without throwing, when a page cannot work.
+static FRAMEWORK_WARNING: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        "Failed to resolve component|was accessed during render but is not defined|Maximum update depth exceeded|to a form field without an `onChange` handler",
+    )
+});
+static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern("No routes? match(ed|es) (location|URL)|No match found for location|Cannot match any routes")
+});
+static ABOUT_A_REQUEST: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)JSON|status|fetch|request|response|\bHTTP|\b[45]\d\d\b"));
+static QUOTED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["']([\w-]+)["']|([\w.]+) is not|component: (\S+)"#));
+
+impl Explorer<'_, '_> {
+    /// Returns whether something failed that explains whatever else looks wrong.
+    pub(super) async fn report_incidents(&mut self, survey: &Survey, arrival: Arrival) -> bool {
+        let incidents = self.tab.incidents();
+        // Asked only now, as a script may have been added since the survey.
+        let is_any_blocked = incidents.iter().any(|incident| matches!(incident, Incident::BlockedScript(_)));
+        let optional = if is_any_blocked { self.tab.optional_scripts().await.unwrap_or_default() } else { Vec::new() };
+        self.note_blocked(&incidents, survey, &optional);
+        let mut has_failed_request = false;
+        let mut was_refused = false;
+        for incident in &incidents {
+            if let Incident::Failed { url, status, is_get, is_essential } = incident {
+                was_refused |= is_essential;
+                if self.is_a_fault(url, *status, *is_get, survey) {
+                    has_failed_request |= is_essential;
+                    self.report_request(url, Some(*status)).await;
+                }
+            } else if let Incident::Unanswered(url) = incident {
+                has_failed_request = true;
+                self.report_request(url, None).await;
+            }
+        }
+        let has_thrown = incidents.iter().any(|incident| matches!(incident, Incident::Exception { .. }));
+        let mut has_failed = has_failed_request;
+        for incident in incidents {
+            let (fault, stack) = match incident {
+                Incident::Exception { message, .. } | Incident::Logged { message, .. }
+                    if CAUSED_BY_QUORATE.is_match(&message)
+                        || (has_failed_request
+                            && (arrival == Arrival::Press || ABOUT_A_REQUEST.is_match(&message))) =>
+                {
+                    continue;
+                }
+                Incident::Exception { message, stack } => {
+                    self.document.has_thrown_on_load |= arrival == Arrival::Load;
+                    let body = "The page throws this, and the rest of that code does not run.";
+                    (self.error_fault("exception", "Uncaught ", &message, body).severe(), stack)
+                }
+                Incident::Logged { message, .. } if NO_ROUTE.is_match(&message) => {
+                    (self.dead_route("the router has no such route"), Vec::new())
+                }
+                Incident::Logged { message, .. } if FRAMEWORK_WARNING.is_match(&message) && !has_thrown => {
+                    (self.error_fault("warning", "", &message, "The page's framework logs this."), Vec::new())
+                }
+                Incident::Logged { message, stack, is_error_object } if !has_thrown && !has_failed_request => {
+                    // An error that the page shows, or that a refusal explains, is how it answers bad input.
+                    let words = message.split_once(": ").map_or(message.as_str(), |(_, words)| words);
+                    let is_meant = was_refused || survey.text.contains(words) || words.starts_with("Warning");
+                    if !MISTAKE.is_match(&message) && (!is_error_object || is_meant) {
+                        continue;
+                    }
+                    let body = "The page catches this and only logs it, so what it was doing is left undone.";
+                    (self.error_fault("caught", "Caught ", &message, body).severe(), stack)
+                }
+                _ => continue,
+            };
+            has_failed = true;
+            self.report_error(fault, stack).await;
+        }
+        has_failed
+    }
+
+    /// An error in a loop comes many times a second.
+    async fn report_error(&self, fault: Fault, stack: Vec<Frame>) {
+        let identity = format!("error {} {:?} {}", fault.title, stack.first(), self.way.direct.presses.len());
+        if locked(&self.shared.ledger).first(identity) {
+            self.report_if_sure(fault, stack).await;
+        }
+    }
+
+    fn note_blocked(&mut self, incidents: &[Incident], survey: &Survey, optional: &[String]) {
+        let document = &mut self.document;
+        let mut needed = Vec::new();
+        for incident in incidents {
+            match incident {
+                Incident::BlockedScript(url) if optional.iter().any(|script| script == url.as_str()) => {
+                    document.optional_origins.push(url.origin().ascii_serialization());
+                }
+                Incident::BlockedScript(url) if survey.scripts.iter().any(|script| script == url.as_str()) => {
+                    // Some scripts make the page's styles.
+                    document.lacks_styles = true;
+                    document.lacks_script = true;
+                    document.is_crippled |= survey.awaits_framework || survey.shows(SymptomKind::Blank);
+                    needed.push(url.origin().ascii_serialization());
+                }
+                Incident::BlockedScript(url) | Incident::BlockedData(url) => {
+                    document.is_crippled = true;
+                    needed.push(url.origin().ascii_serialization());
+                }
+                Incident::BlockedStyle(_) => document.lacks_styles = true,
+                _ => {}
+            }
+        }
+        for incident in incidents {
+            // The name may be one that such a script would have defined.
+            if let Incident::Exception { message, .. } | Incident::Logged { message, .. } = incident {
+                let is_undefined = message.starts_with("ReferenceError");
+                document.is_crippled |=
+                    document.lacks_script && (is_undefined || message.ends_with("is not a function"));
+                if is_undefined && !document.optional_origins.is_empty() {
+                    document.is_crippled = true;
+                    needed.append(&mut document.optional_origins);
+                }
+            }
+        }
+        for origin in needed {
+            locked(&self.shared.ledger)
+                .gap(format!("pages need {origin}; `--allow-origin {origin}` lets them load it"));
+        }
+    }
+
+    fn is_a_fault(&self, url: &Url, status: u16, is_get: bool, survey: &Survey) -> bool {
+        // Browsers ask for the icon unbidden.
+        if url.path() == "/favicon.ico" || url.host() != self.shared.site.url.host() {
+            return false;
+        }
+        if status >= 500 {
+            return true;
+        }
+        let pressed = self.way.whole.presses.last().map(|entry| entry.candidate.stage);
+        let is_the_page = *url == crate::site::crawl::address(&survey.url) && survey.status == status;
+        // A router makes up addresses that a static host does not know. Links to them are for the crawl to judge.
+        if is_the_page && pressed.is_none() && self.shared.site.is_static() {
+            return false;
+        }
+        if !is_broken(status) {
+            // A form that refuses what was typed comes back to be corrected. A bare refusal is a form that does not fit its handler.
+            let is_bare = is_the_page && survey.fields.is_empty() && survey.links.is_empty();
+            let is_malformed = matches!(status, 400 | 415 | 422) || survey.text.contains("CSRF");
+            return !is_get && ((is_bare && is_malformed) || status == 415);
+        }
+        let was_typed =
+            url.as_str().split(['/', '=', '&']).any(|part| part.eq_ignore_ascii_case("test") || part == "e");
+        let target = self.way.whole.presses.last().and_then(|entry| entry.candidate.target.as_ref());
+        let may_be_deleted =
+            is_get && target != Some(url) && locked(&self.shared.ledger).has_deleted && routes::names_a_record(url);
+        let is_unknown_user = pressed == Some(Stage::SignIn) && !is_the_page;
+        status != 404 || !(may_be_deleted || is_unknown_user || (was_typed && pressed.is_some()))
+    }
+
+    /// Without a status, it was never answered.
+    async fn report_request(&mut self, url: &Url, status: Option<u16>) {
+        // Whatever a router fails to load for a dead link is part of that fault.
+        if let Some(target) = self.way.whole.presses.last().and_then(|entry| entry.candidate.target.as_ref())
+            && target != url
+            && self.shared.crawl.lock().await.trouble(target).is_some()
+        {
+            return;
+        }
+        let path = url.path();
+        let name = crate::paths::split(path).1;
+        let mut texts = vec![path.to_owned(), path[1..].to_owned()];
+        if let Some((before_id, _)) = routes::shape(url).split_once(":id") {
+            texts.push(before_id.to_owned());
+        }
+        texts.push(name.to_owned());
+        texts.extend(self.pressed_clues());
+        let page = if self.here == *url { &self.way.direct.start } else { &self.here };
+        let title = format!("The request for {} fails", routes::shape(url));
+        let answer = status.map_or("never answers".to_owned(), |status| format!("answers {status}"));
+        let body = format!("The page {} asks for {path}, which {answer}.", routes::name(page));
+        let mut fault =
+            Fault::new(Layer::Browser, "request", title, body, Clue::on(page, texts)).severe().because_missing(url);
+        if status.is_none_or(|status| status >= 500) {
+            // A server may log its error just after it has answered.
+            let mut trace = None;
+            for _ in 0..10 {
+                trace = traces::last(traces::printed_since(&self.output, &self.shared.site.output()));
+                if trace.is_some() || self.output.is_empty() {
+                    break;
+                }
+                tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+            fault = fault.caused_by(trace.as_ref());
+        }
+        self.report(fault, Vec::new()).await;
+    }
+
+    fn pressed_clues(&self) -> Vec<String> {
+        self.way.whole.presses.last().map(|entry| entry.candidate.control.clues.clone()).unwrap_or_default()
+    }
+
+    fn error_fault(&self, rule: &str, opening: &str, message: &str, body: &str) -> Fault {
+        let message = self.shared.site.plain(message);
+        // Without a stack that leads to the sources, a name in the message is the best clue.
+        let names = QUOTED_NAME.captures_iter(&message).filter_map(|found| found.iter().skip(1).flatten().next());
+        let texts = names.map(|name| name.as_str().to_owned()).chain(self.pressed_clues()).collect();
+        Fault::new(Layer::Browser, rule, format!("{opening}{message}"), body, Clue::on(&self.here, texts))
+    }
+
+    pub(super) fn dead_route(&self, why: &str) -> Fault {
+        let url = &self.here;
+        let written = routes::hash_route(url).map_or(url.path().to_owned(), |route| format!("#{route}"));
+        let texts = vec![format!("\"{written}\""), format!("\"{}\"", written.trim_start_matches('#')), written];
+        let shape = routes::shape(url);
+        let title = format!("The link to {} is dead", &shape[shape.find('#').unwrap_or_default()..]);
+        let body = format!("The site leads to {}, but {why}.", routes::name(url));
+        Fault::new(Layer::Browser, "dead-route", title, body, Clue::on(url, texts)).severe().because_missing(url)
+    }
+}

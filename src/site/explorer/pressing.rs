@@ -1,0 +1,399 @@
+//! Tries every control, each from a state in which it can be reached.
+
+use std::cmp::Reverse;
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::inspecting::Arrival;
+use super::ledger::{Entry, Progress};
+use super::trail::{Trail, Way};
+use super::{Document, Explorer, Pending};
+use crate::browser::{Account, Effect, Press, Role, Stage, Width};
+use crate::error::Result;
+use crate::locking::locked;
+use crate::review::Layer;
+use crate::site::faults::Fault;
+use crate::site::routes;
+use crate::site::sources::Clue;
+
+const MAX_PRESSES: usize = 1500;
+/// How often Next is pressed.
+const MAX_REPEATS: usize = 8;
+/// In how many other states a control that did nothing is tried.
+const MAX_RETRIES: usize = 20;
+/// How often the routes are opened again to see what the presses have changed, and how many of one shape.
+const MAX_SWEEPS: usize = 4;
+const MAX_SWEPT_ALIKE: usize = 3;
+
+/// What one tab's pressing has left open.
+#[derive(Default)]
+struct Round {
+    stage: Option<Stage>,
+    presses: usize,
+    sweeps: usize,
+    /// Whether a press since the last sweep has changed what is stored, or only the page.
+    has_stored: bool,
+    has_changed_page: bool,
+    /// Those that did nothing so far, with what that would be reported as.
+    idle: Vec<(Pending, Fault)>,
+    /// Those to which no way was found. One may still turn up.
+    lost: Vec<Pending>,
+    /// The links that the site's router took.
+    routed: Vec<Pending>,
+}
+
+/// Cancel waits until the rest of its dialog was tried, and a link until the rest of its page was.
+fn order(pending: &Pending) -> impl Ord + use<> {
+    let candidate = &pending.entry.candidate;
+    let rank = match candidate.role {
+        Role::Link => 4,
+        _ if candidate.is_closing => 2,
+        Role::Field => 3,
+        _ if pending.presses > 0 => 1,
+        Role::Button => 0,
+    };
+    (candidate.stage, rank, Reverse(pending.found_at))
+}
+
+impl Explorer<'_, '_> {
+    pub(super) async fn press_everything(&mut self, may_sweep: bool) {
+        let mut round = Round::default();
+        while round.presses < MAX_PRESSES && Instant::now() < self.shared.deadline {
+            match self.take_a_step(&mut round, may_sweep).await {
+                Ok(true) => {}
+                Ok(false) => break,
+                Err(error) => {
+                    round.presses += 1;
+                    round.stage = None;
+                    self.recover(&self.here.clone(), &error).await;
+                }
+            }
+        }
+        let mut ledger = locked(&self.shared.ledger);
+        ledger.faults.extend(round.idle.into_iter().map(|(_, fault)| (fault, Vec::new())));
+        for pending in &round.lost {
+            ledger.skip(&pending.entry, "could not be reached");
+        }
+        for pending in &self.pending {
+            ledger.skip(&pending.entry, "was not tried, as the site has too many controls");
+        }
+    }
+
+    /// Returns whether there was anything left to do.
+    async fn take_a_step(&mut self, round: &mut Round, may_sweep: bool) -> Result<bool> {
+        if locked(&self.shared.ledger).has_no_router() {
+            self.pending.retain(|each| {
+                each.entry.candidate.role != Role::Link || each.entry.candidate.stage != Stage::Ordinary
+            });
+        }
+        self.pending.sort_by_key(order);
+        if let Some(stage) = round.stage
+            && let Some(pending) = self.choose_in_place(stage, round).await?
+        {
+            self.try_chosen(pending, round).await?;
+            return Ok(true);
+        }
+        // A repeat is worth a press only while its control is at hand.
+        self.pending.retain(|each| each.presses == 0 || each.entry.candidate.role == Role::Link);
+        let next = self.pending.first().map(|each| each.entry.candidate.stage);
+        if next != Some(Stage::Ordinary) {
+            self.share_session().await?;
+            self.shared.find_routes().await;
+            if let Some(url) = self.shared.claim_route() {
+                self.here = url.clone();
+                round.stage = Some(Stage::Ordinary);
+                return self.open(&url, Width::Desktop).await.map(|()| true);
+            }
+            if may_sweep && self.sweep(round).await? {
+                return Ok(true);
+            }
+        }
+        let Some(stage) = next else { return Ok(false) };
+        // One that is on the page at hand, and whose stage has just come, needs no reload.
+        if round.stage.is_some_and(|before| before < stage) {
+            round.stage = Some(stage);
+            return Ok(true);
+        }
+        round.stage = Some(stage);
+        let pending = self.pending.remove(0);
+        if self.reach(&pending).await? {
+            self.try_chosen(pending, round).await?;
+        } else if !pending.entry.candidate.is_disabled {
+            round.lost.push(pending);
+        }
+        Ok(true)
+    }
+
+    /// The crawl sees what this tab would.
+    async fn share_session(&self) -> Result<()> {
+        let cookies = self.tab.cookies(&self.shared.site.url).await?;
+        self.shared.crawl.lock().await.use_cookies(cookies);
+        Ok(())
+    }
+
+    /// Looks at the routes again after presses have changed something: a cart now has items, or someone is signed in.
+    async fn sweep(&mut self, round: &mut Round) -> Result<bool> {
+        if round.sweeps == MAX_SWEEPS || locked(&self.shared.ledger).has_deleted {
+            return Ok(false);
+        }
+        // What a page keeps only in memory is seen by following its links, and is lost by a load.
+        if std::mem::take(&mut round.has_changed_page) && !round.routed.is_empty() {
+            self.pending.append(&mut round.routed);
+            return Ok(true);
+        }
+        if !std::mem::take(&mut round.has_stored) {
+            return Ok(false);
+        }
+        round.sweeps += 1;
+        self.shared.crawl.lock().await.forget_refusals();
+        let mut swept: HashMap<String, usize> = HashMap::new();
+        let known: Vec<_> = locked(&self.shared.ledger).routes.values().cloned().collect();
+        for (url, _) in known.into_iter().rev().filter(|(_, progress)| *progress == Progress::Tried) {
+            let alike = swept.entry(routes::shape(&url)).or_default();
+            *alike += 1;
+            let has_address = self.shared.crawl.lock().await.page(&url).is_some();
+            if *alike <= MAX_SWEPT_ALIKE && has_address && Instant::now() < self.shared.deadline {
+                self.here = url.clone();
+                self.open(&url, Width::Desktop).await?;
+            }
+        }
+        Ok(true)
+    }
+
+    fn is_here(&self, entry: &Entry) -> bool {
+        entry.candidate.role == Role::Link || entry.route == routes::shape(&self.here)
+    }
+
+    fn account_for(&self, entry: &Entry) -> &Account {
+        match &self.shared.browser.account {
+            Some(account) if entry.candidate.stage == Stage::SignIn => account,
+            _ => &self.shared.made_up,
+        }
+    }
+
+    /// Makes it the control that is pressed next, if a click can reach it now.
+    async fn choose(&self, entry: &Entry) -> Result<bool> {
+        let keys = [entry.candidate.control.key.as_str()];
+        Ok(self.is_here(entry) && self.tab.choose(&keys, Some(self.account_for(entry))).await?.is_some())
+    }
+
+    async fn choose_in_place(&mut self, stage: Stage, round: &mut Round) -> Result<Option<Pending>> {
+        loop {
+            let is_due = |each: &&Pending| {
+                let own = each.entry.candidate.stage;
+                (own == Stage::Ordinary || own == stage) && self.is_here(&each.entry)
+            };
+            let due: Vec<&Pending> = round.lost.iter().chain(&self.pending).filter(is_due).collect();
+            let keys: Vec<&str> = due.iter().map(|each| each.entry.candidate.control.key.as_str()).collect();
+            if keys.is_empty() {
+                return Ok(None);
+            }
+            let Some(key) = self.tab.choose(&keys, None).await? else { return Ok(None) };
+            let Some(found) = due.into_iter().find(|each| each.entry.candidate.control.key == key).cloned() else {
+                return Ok(None);
+            };
+            for list in [&mut round.lost, &mut self.pending] {
+                list.retain(|each| !Arc::ptr_eq(&each.entry, &found.entry));
+            }
+            if self.choose(&found.entry).await? {
+                return Ok(Some(found));
+            }
+            locked(&self.shared.ledger).skip(&found.entry, "went away when its fields were filled");
+        }
+    }
+
+    /// Brings back a state that has the control, by the cheapest way that works, and chooses it.
+    async fn reach(&mut self, pending: &Pending) -> Result<bool> {
+        let Pending { entry, way, .. } = pending;
+        if way.width == self.way.width && self.states > 0 && self.follow(&way.direct, entry).await? {
+            return Ok(true);
+        }
+        if self.reopen(&way.direct, pending).await? {
+            return Ok(true);
+        }
+        if entry.candidate.is_disabled || locked(&self.shared.ledger).has_tried_its_like(entry) {
+            return Ok(false);
+        }
+        if way.whole.presses.len() > way.direct.presses.len() && self.replay(way, entry).await? {
+            return Ok(true);
+        }
+        // What was stored since may hide it, as a session hides the form that began it.
+        if self.is_signed_in && !matches!(entry.candidate.stage, Stage::Register | Stage::SignIn) {
+            return Ok(false);
+        }
+        self.tab.forget(&self.shared.site.url).await?;
+        self.is_signed_in = false;
+        self.replay(way, entry).await
+    }
+
+    async fn reopen(&mut self, trail: &Trail, pending: &Pending) -> Result<bool> {
+        self.here = trail.start.clone();
+        self.open(&trail.start, pending.way.width).await?;
+        self.follow(trail, &pending.entry).await
+    }
+
+    /// Presses the last control of the trail that is at hand, and those after it.
+    async fn follow(&mut self, trail: &Trail, wanted: &Entry) -> Result<bool> {
+        let mut rest = &trail.presses[..];
+        while !self.choose(wanted).await? {
+            let mut at_hand = None;
+            for (index, entry) in rest.iter().enumerate().rev() {
+                if self.choose(entry).await? {
+                    at_hand = Some(index);
+                    break;
+                }
+            }
+            let Some(index) = at_hand else { return Ok(false) };
+            let before = Trail {
+                start: trail.start.clone(),
+                presses: trail.presses[..trail.presses.len() - rest.len() + index].to_vec(),
+            };
+            self.press(&rest[index], &before, false).await?;
+            rest = &rest[index + 1..];
+        }
+        Ok(true)
+    }
+
+    /// Repeats every press that came before the control was first seen.
+    async fn replay(&mut self, way: &Way, wanted: &Entry) -> Result<bool> {
+        self.open(&way.whole.start, way.width).await?;
+        for entry in way.whole.presses.iter().filter(|entry| entry.candidate.stage != Stage::SignOut) {
+            if self.choose(wanted).await? {
+                return Ok(true);
+            }
+            if self.choose(entry).await? {
+                self.press(entry, &self.way.whole.clone(), false).await?;
+            }
+        }
+        self.choose(wanted).await
+    }
+
+    /// Presses the chosen control, to which `direct` leads. `None` if something failed, which is then reported.
+    async fn press(&mut self, entry: &Arc<Entry>, direct: &Trail, is_patient: bool) -> Result<Option<Effect>> {
+        let candidate = &entry.candidate;
+        let is_plain_link = candidate.role == Role::Link && candidate.stage == Stage::Ordinary;
+        let is_static = self.shared.site.is_static();
+        self.output = self.shared.site.output();
+        let press = Press { account: self.account_for(entry), holds: is_plain_link, is_patient, is_static };
+        let effect = self.tab.press_chosen(&press).await?;
+        self.way.direct = direct.then(entry);
+        self.way.whole = self.way.whole.then(entry);
+        locked(&self.shared.ledger).has_deleted |= candidate.stage >= Stage::Destructive;
+        if effect == Effect::Left {
+            self.document = Document::default();
+        }
+        let known = self.pending.len();
+        let has_failed = self.inspect(Arrival::Press).await?;
+        if effect == Effect::Left && self.tab.can_be_reopened() {
+            // The page that it led to has an address, which is a shorter way to its controls.
+            self.way = Way::at(&self.here, self.way.width);
+            for pending in &mut self.pending[known..] {
+                pending.way = Arc::new(Way::at(&self.here, pending.way.width));
+            }
+        }
+        match candidate.stage {
+            Stage::Register | Stage::SignIn if !has_failed && (self.is_past_sign_in || self.offers_sign_out) => {
+                self.is_signed_in = true;
+                locked(&self.shared.ledger).has_signed_in |= candidate.stage == Stage::SignIn || self.offers_sign_out;
+            }
+            Stage::SignOut => self.is_signed_in = false,
+            _ => {}
+        }
+        Ok((!has_failed).then_some(effect))
+    }
+
+    async fn try_chosen(&mut self, pending: Pending, round: &mut Round) -> Result<()> {
+        let entry = Arc::clone(&pending.entry);
+        let candidate = &entry.candidate;
+        let page = self.here.clone();
+        let stored = self.stored.clone();
+        let writes = self.tab.writes();
+        round.presses += 1;
+        (self.shared.progress)(format!("in the browser: {} on {}", candidate.control.name, entry.route));
+        let effect = self.press(&entry, &pending.way.direct, pending.presses == 0).await?;
+        round.has_stored |= self.tab.writes() != writes || self.stored != stored || effect == Some(Effect::Left);
+        if effect == Some(Effect::Refused) {
+            locked(&self.shared.ledger).skip(&entry, "was not tried, as its form refuses made-up values");
+            return Ok(());
+        }
+        locked(&self.shared.ledger).mark_tried(&entry);
+        let again = Pending { presses: pending.presses + 1, ..pending };
+        match effect {
+            Some(Effect::Held) if candidate.role == Role::Link => locked(&self.shared.ledger).plain_links += 1,
+            Some(Effect::Something) if candidate.role == Role::Link => {
+                if routes::name(&page) != routes::name(&self.here) {
+                    locked(&self.shared.ledger).has_client_routes = true;
+                    if again.presses == 1 {
+                        round.routed.push(again);
+                    }
+                }
+            }
+            Some(Effect::Something) => {
+                round.has_changed_page = true;
+                if candidate.is_advancing && again.presses < MAX_REPEATS {
+                    self.pending.push(again);
+                }
+                self.retry_idle(round).await?;
+            }
+            Some(effect) if again.presses == 1 => self.note_dead(again, &effect, &page, round).await,
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// "Previous" does nothing until "Next" has been pressed.
+    async fn retry_idle(&mut self, round: &mut Round) -> Result<()> {
+        for (mut pending, fault) in std::mem::take(&mut round.idle) {
+            if pending.presses <= MAX_RETRIES && self.choose(&pending.entry).await? {
+                pending.presses += 1;
+                if self.press(&pending.entry, &pending.way.direct, false).await? != Some(Effect::Nothing) {
+                    continue;
+                }
+            }
+            round.idle.push((pending, fault));
+        }
+        Ok(())
+    }
+
+    async fn note_dead(&mut self, pending: Pending, effect: &Effect, page: &url::Url, round: &mut Round) {
+        let candidate = &pending.entry.candidate;
+        let on = &pending.entry.route;
+        let does_nothing = |why: &str| {
+            let title = format!("{} does nothing", candidate.control.name);
+            let clue = Clue::on(page, candidate.control.clues.clone());
+            Fault::new(Layer::Browser, "dead-control", title, format!("On {on}, {why}."), clue)
+        };
+        // One fault may leave the same control of every record dead, and one exception every control.
+        let family = format!("dead {on} {}", candidate.family);
+        let is_for_a_library = self.document.lacks_script && candidate.has_data_attributes;
+        if is_for_a_library || self.document.has_thrown_on_load || locked(&self.shared.ledger).has_seen(&family) {
+            return;
+        }
+        let fault = match effect {
+            // In a game most presses are out of turn.
+            Effect::Nothing if !self.document.is_a_game && !self.document.is_crippled => {
+                let mut fault =
+                    does_nothing("pressing it changes nothing on the page, stores nothing and sends nothing");
+                self.add_evidence(&mut fault).await;
+                locked(&self.shared.ledger).first(family);
+                round.idle.push((pending, fault));
+                return;
+            }
+            Effect::Unwired => {
+                let fault = does_nothing("no code listens to it, and it belongs to no form or link");
+                if candidate.control.name.starts_with("the link") { fault } else { fault.severe() }
+            }
+            Effect::FormGoesNowhere(form) => {
+                let title = format!("{} on {on} has no action, so it sends nowhere", form.name);
+                let body = format!(
+                    "Sending it on {on} loses what was typed: it has no `action` that takes it, and no script does."
+                );
+                Fault::new(Layer::Browser, "form", title, body, Clue::on(page, form.clues.clone())).severe()
+            }
+            _ => return,
+        };
+        locked(&self.shared.ledger).first(family);
+        self.report_if_sure(fault, Vec::new()).await;
+    }
+}

@@ -1,0 +1,116 @@
+//! Turns what looks wrong on a page into faults.
+
+use url::Url;
+
+use super::Explorer;
+use crate::browser::{Survey, Symptom, SymptomKind, Width};
+use crate::locking::locked;
+use crate::review::Layer;
+use crate::site::faults::Fault;
+use crate::site::routes;
+use crate::site::sources::Clue;
+
+/// The same for one symptom, however often and on whichever record it is seen.
+fn identity(symptom: &Symptom, url: &Url) -> String {
+    let route = match symptom.kind {
+        SymptomKind::Blank | SymptomKind::NotFound | SymptomKind::Loading => routes::shape(url),
+        _ => String::new(),
+    };
+    let text = match symptom.kind {
+        SymptomKind::Nonsense | SymptomKind::BrokenImage | SymptomKind::ErrorText => symptom.text.as_str(),
+        _ => "",
+    };
+    format!("symptom {:?} {route} {} {text}", symptom.kind, symptom.element.key)
+}
+
+impl Explorer<'_, '_> {
+    /// Whether the page shows something that time may still put right.
+    pub(super) fn is_waiting(&self, survey: &Survey) -> bool {
+        let ledger = locked(&self.shared.ledger);
+        let may_pass = |symptom: &Symptom| {
+            matches!(symptom.kind, SymptomKind::Blank | SymptomKind::Loading)
+                && !ledger.has_seen(&identity(symptom, &survey.url))
+        };
+        survey.status < 400 && !self.document.is_crippled && survey.symptoms.iter().any(may_pass)
+    }
+
+    /// If something `has_failed`, that is the fault, and what follows from it is not reported again.
+    pub(super) async fn report_symptoms(&self, survey: &Survey, symptoms: &[Symptom], has_failed: bool) {
+        use SymptomKind::*;
+        for symptom in symptoms {
+            let is_explained = match symptom.kind {
+                Blank | Loading | ErrorText => has_failed,
+                NotFound => has_failed || !self.has_followed_a_link(&survey.url),
+                Covered | IgnoresMouse | Overflow => self.document.lacks_styles,
+                Nonsense | BrokenImage | KeyboardTrap => false,
+            };
+            if locked(&self.shared.ledger).first(identity(symptom, &survey.url)) && !is_explained {
+                self.report_if_sure(self.fault_for(symptom, &survey.url), Vec::new()).await;
+            }
+        }
+    }
+
+    /// A site's own error page says "not found" rightly, as does a search, or the page of what was deleted.
+    fn has_followed_a_link(&self, url: &Url) -> bool {
+        let name = routes::name(url).to_lowercase();
+        let is_an_error_page = ["404", "error", "found"].iter().any(|word| name.contains(word));
+        let was_typed = self.way.whole.presses.last().is_some_and(|entry| entry.candidate.target.is_none());
+        !(is_an_error_page || was_typed || url.query().is_some() || locked(&self.shared.ledger).has_deleted)
+    }
+
+    fn fault_for(&self, symptom: &Symptom, url: &Url) -> Fault {
+        let on = routes::shape(url);
+        let name = &symptom.element.name;
+        let text = &symptom.text;
+        let clue = Clue::on(url, symptom.element.clues.clone());
+        let fault = |rule: &str, title: String, body: String| Fault::new(Layer::Browser, rule, title, body, clue);
+        let mut fault = match symptom.kind {
+            SymptomKind::Blank => {
+                fault("blank", format!("The page {on} is blank"), "It loads, but nothing is drawn.".to_owned()).severe()
+            }
+            SymptomKind::Loading => {
+                let body = format!("The page still shows {name} long after it should have finished.");
+                fault("loading", format!("Loading never ends on {on}"), body).severe()
+            }
+            SymptomKind::Nonsense => {
+                let body = format!("It is in {name}, where a value is missing or is of the wrong type.");
+                fault("nonsense", format!("The page {on} shows “{text}”"), body)
+            }
+            SymptomKind::ErrorText => {
+                let body = "The page catches an error and shows it in place of its content.".to_owned();
+                let mut fault = fault("caught", format!("The page {on} shows an error: “{text}”"), body).severe();
+                // An app's own apology is in its source, and so is an article about an error.
+                if !text.to_lowercase().contains("went wrong") {
+                    fault.unless_written = Some(text.clone());
+                }
+                return fault;
+            }
+            SymptomKind::NotFound => return self.dead_route(&format!("that shows “{text}”")),
+            SymptomKind::BrokenImage => {
+                let image = text.parse().unwrap_or_else(|_| url.clone());
+                let title = format!("The request for {} fails", routes::shape(&image));
+                let body = format!("The page {on} shows a broken image: its address gives no picture.");
+                fault("request", title, body).because_missing(&image)
+            }
+            SymptomKind::Covered => {
+                let body = format!("On {on}, {name} lies over it and takes the click, and nothing moves that away.");
+                fault("covered", format!("A click cannot land on {text}"), body).severe()
+            }
+            SymptomKind::IgnoresMouse => {
+                let body = format!("On {on} it looks enabled, but has `pointer-events: none`.");
+                fault("covered", format!("A click cannot land on {name}"), body).severe()
+            }
+            SymptomKind::Overflow => {
+                let window = if self.way.width == Width::Phone { "a phone" } else { "the window" };
+                let body = format!("The page {on} is {text} pixels too wide, so it scrolls sideways or is cut off.");
+                fault("overflow", format!("{name} is too wide for {window}"), body)
+            }
+            SymptomKind::KeyboardTrap => {
+                let body = format!("On {on}, neither Tab nor Escape moves the focus out of it.");
+                fault("keyboard-trap", format!("{name} traps the keyboard"), body).severe()
+            }
+        };
+        fault.unless_written.clone_from(&symptom.context);
+        fault
+    }
+}
