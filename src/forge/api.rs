@@ -68,6 +68,10 @@ pub trait Forge {
     /// first, and stops at about `max`. No request is made for each row.
     fn open_pulls(&self, lists: &[PullList], max: usize) -> Vec<Result<Vec<PullSummary>, Failure>>;
 
+    /// Only where the lists do not say how the reviews stand. `known` are the rows of the last refresh, so that nothing
+    /// is read again for a pull request that has not changed.
+    fn add_activity(&self, _rows: Vec<&mut PullSummary>, _known: &[PullSummary]) {}
+
     /// The open pull requests at one end of a branch of `repo` itself, and never of a fork's branch of that name.
     fn pulls_at_branch(&self, repo: &RepoRef, end: BranchEnd) -> Result<Vec<StackedPull>, Failure>;
 

@@ -56,6 +56,8 @@ pub struct Activity {
     /// `Approve` once there are enough approvals, and `RequestChanges` while such a request stands.
     pub decision: Option<Event>,
     pub mergeability: Mergeability,
+    /// Only where this is read apart from the list.
+    pub read_at: Option<jiff::Timestamp>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -21,6 +21,8 @@ pub struct Destination {
     pub objections: Vec<Objection>,
     pub refused_events: Vec<(Event, String)>,
     pub leftover: Option<Leftover>,
+    /// A request that arrived late has doubled a review.
+    pub has_copies: bool,
     /// Without the comments in `added_earlier`.
     pub begun: Option<BegunReview>,
     /// What an unfinished publish from this store has added to that review.
@@ -40,6 +42,7 @@ impl Destination {
             objections: Vec::new(),
             refused_events: Vec::new(),
             leftover: None,
+            has_copies: false,
             begun: None,
             added_earlier: Vec::new(),
         }

@@ -87,7 +87,9 @@ impl Publisher<'_> {
         };
         let mut warnings = Vec::new();
         let outcome = space.review().verdict.outcome;
-        if outcome != Outcome::Ship {
+        if let Some(reading) = space.review().unfinished_reading() {
+            warnings.push(format!("The change is {reading}."));
+        } else if outcome != Outcome::Ship {
             warnings.push(format!("The verdict is {}.", outcome.title()));
         }
         if checks.iter().flatten().any(|check| check.state == CiState::Pending) {

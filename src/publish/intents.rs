@@ -30,8 +30,10 @@ pub fn wait_for_earlier_attempts(forge: &dyn Forge, pull: &PullRef, space: &Spac
 /// Finds the reviews that an earlier attempt sent without getting the answer.
 pub fn confirm_earlier_attempts(space: &SpaceHandle, reviews: &[PostedReview], identity: &Identity) -> Result<()> {
     for intent in space.refresh()?.space.meta.publications.iter().filter(|intent| intent.url.is_none()) {
+        // It may have gone under the app's name while this one goes under the person's, or the other way round.
+        let sender = Identity { person: None, poster: intent.poster.clone().or_else(|| identity.poster.clone()) };
         let mut submitted = reviews.iter().filter(|review| !review.is_pending());
-        if let Some(posted) = submitted.find(|review| marker_of(review, identity) == Some(&intent.marker)) {
+        if let Some(posted) = submitted.find(|review| marker_of(review, &sender) == Some(&intent.marker)) {
             confirm(space, &intent.marker, posted)?;
         }
     }
@@ -50,6 +52,8 @@ pub fn record(space: &SpaceHandle, plan: &Plan, draft: &Draft) -> Result<()> {
         event: draft.request.event,
         nodes: draft.nodes.clone(),
         person: plan.identity().person().to_owned(),
+        poster: plan.identity().poster.clone(),
+        has_taken_up: plan.begun().is_some_and(|begun| begun.marker.is_none()),
         sent_at: Some(jiff::Timestamp::now().as_second()),
         url: None,
         id: None,

@@ -2,6 +2,7 @@
 
 mod already_posted;
 mod body;
+mod copies;
 mod destination;
 mod finding_text;
 mod finishing;

@@ -12,7 +12,7 @@ use super::objections::Objection;
 use super::pending::{BegunReview, Leftover};
 use crate::forge::{Identity, PostedReview, ReviewComment};
 use crate::git::PullRef;
-use crate::review::{Event, Outcome, Review, ReviewItem, Selection, Word};
+use crate::review::{Event, Outcome, Publication, Review, ReviewItem, Selection, Word};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
@@ -23,6 +23,8 @@ pub const CHOOSE_APPROVE: &str = "The verdict is Ship, but it approves only if y
 pub struct PlanOptions {
     pub selection: Selection,
     pub approve_on_ship: bool,
+    /// It goes under the person's name, even if they have an app.
+    pub is_in_own_name: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -91,6 +93,9 @@ impl Plan {
         notes.extend(destination.objections.iter().map(Objection::note));
         if destination.leftover.is_some() {
             notes.push("An unfinished publish has left a pending review. This one finishes or clears it.".to_owned());
+        }
+        if destination.has_copies {
+            notes.push("A review of yours has arrived twice. Publishing removes one copy.".to_owned());
         }
         let would_approve = review.verdict.outcome == Outcome::Ship && options.approve_on_ship;
         if would_approve && events.contains(&Event::Approve) && !destination.objections.is_empty() {
@@ -165,6 +170,15 @@ impl Plan {
         self.destination.leftover.as_ref()
     }
 
+    pub(super) fn has_copies(&self) -> bool {
+        self.destination.has_copies
+    }
+
+    /// Whether it was asked for as a review in the person's own words.
+    pub fn is_in_own_name(&self) -> bool {
+        self.options.is_in_own_name
+    }
+
     /// The person's own pending review, which this one finishes.
     pub fn begun(&self) -> Option<&BegunReview> {
         self.destination.begun.as_ref()
@@ -232,10 +246,15 @@ impl Plan {
         self.event == Event::Comment || has_findings || self.review.space.meta.round.has_had_a_panel()
     }
 
+    /// The reviews that have gone from this store under the same name.
+    fn sent_from_here(&self) -> impl DoubleEndedIterator<Item = &Publication> {
+        let sent = self.review.space.meta.publications.iter().filter(|earlier| earlier.url.is_some());
+        sent.filter(|earlier| earlier.poster.as_ref().is_none_or(|poster| self.identity().posts_as(poster)))
+    }
+
     /// Tells this review from any earlier one with the same words.
     pub(super) fn reviews_before(&self) -> usize {
-        let sent_from_here = self.review.space.meta.publications.iter().filter(|earlier| earlier.url.is_some());
-        sent_from_here.count().max(self.destination.already_posted.reviews.len())
+        self.sent_from_here().count().max(self.destination.already_posted.reviews.len())
     }
 
     /// What the selection leaves out, and why, for whoever cannot see the switches.
@@ -263,7 +282,7 @@ impl Plan {
     /// Whether sending would tell anybody anything.
     pub fn has_news(&self) -> bool {
         let meta = &self.review.space.meta;
-        let from_here = meta.publications.iter().rfind(|earlier| earlier.url.is_some());
+        let from_here = self.sent_from_here().next_back();
         let on_forge = &self.destination.already_posted.reviews;
         // The forge knows of other machines and of dismissals, but may not list the very latest review yet.
         let is_listed = on_forge.len() >= self.reviews_before();
@@ -289,7 +308,7 @@ impl Plan {
 
     /// Whether sending would change anything on the forge.
     pub(super) fn has_work(&self) -> bool {
-        self.has_news() || self.leftover().is_some()
+        self.has_news() || self.leftover().is_some() || self.has_copies()
     }
 
     /// Sets the switches as they are in `shown`. Findings that the person has not seen there stay off.

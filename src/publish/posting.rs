@@ -11,7 +11,7 @@ use super::marker::{digest_of_words, seal_of};
 use super::pending::{BegunReview, Pending, delete_leftover, find_leftover, find_pending};
 use super::polling::TIMEOUT_AFTER_ERROR;
 use super::sending::{Attempt, Delivery};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::forge::{Failure, FailureKind, PostedReview};
 use crate::review::{Event, PostId, ReviewId};
 
@@ -64,7 +64,10 @@ impl Attempt<'_> {
     fn clear_up_after(&self, failure: Failure) -> Result<Delivery> {
         // The server may still be at work on it. The intent stays open, so that the next publish waits for that.
         if failure.kind == FailureKind::Unknown {
-            return Err(self.unfinished("the review has not arrived", &failure.error));
+            return Err(Error::new(
+                format!("the review has not arrived, and may yet: {}", failure.error.cause),
+                "It was not sent again. If you publish again and both arrive, the next publish or refresh removes one.",
+            ));
         }
         if let Some(leftover) = find_leftover(self.forge, self.pull, &self.forge.reviews(self.pull)?)? {
             delete_leftover(self.forge, self.pull, &leftover, true)?;

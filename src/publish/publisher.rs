@@ -9,11 +9,11 @@ use super::destination::{Destination, Patches};
 use super::objections::Objection;
 use super::plan::{Plan, PlanOptions};
 use super::sending::{Attempt, Delivery};
-use super::{intents, pending, polling};
+use super::{copies, intents, pending, polling};
 use crate::analysis::Outline;
 use crate::config::{ActionClass, Consent, Guard, Policy, Publishing};
 use crate::error::{Error, Result};
-use crate::forge::{FailureKind, FilePatch, Forge, Forges, Identity, Patch, PullState};
+use crate::forge::{FailureKind, FilePatch, Forge, Forges, Identity, Patch, PostedReview, PullState};
 use crate::git::{PullRef, Snapshot, Target};
 use crate::review::{Act, Actor, Review, ReviewItem, SpaceStatus};
 use crate::space::{Source, SpaceHandle, Targets};
@@ -35,6 +35,8 @@ pub enum Published {
     NothingNew,
     /// There was nothing new, and the pending review of an unfinished publish has been deleted.
     Cleared,
+    /// There was nothing new, and a review that had arrived twice is now there once.
+    RemovedCopy,
 }
 
 impl std::fmt::Display for Published {
@@ -52,6 +54,9 @@ impl std::fmt::Display for Published {
                 )
             }
             Self::NothingNew => formatter.write_str("Nothing new to publish; nothing was sent"),
+            Self::RemovedCopy => {
+                formatter.write_str("Nothing new to publish; a second copy of your review was removed")
+            }
             Self::Cleared => formatter.write_str("Nothing new to publish; an unfinished publish was cleared"),
         }
     }
@@ -72,7 +77,7 @@ impl Publisher<'_> {
         let review = finished_review(space)?;
         match self.targets.source(target)? {
             Source::Pull(pull) => {
-                let (forge, identity) = self.forges.writer(&pull.repo, true)?;
+                let (forge, identity) = self.forges.writer(&pull.repo, !options.is_in_own_name)?;
                 self.plan_for_pull(forge.as_ref(), identity, &pull, space, options)
             }
             Source::Local(local) => {
@@ -107,7 +112,9 @@ impl Publisher<'_> {
         let review = finished_review(space)?;
         let added_earlier = begun.as_mut().map(|begun| begun.take_added(&review.space.meta)).unwrap_or_default();
         let patches = self.patches(pull, &review, files)?;
+        let summaries: Vec<_> = reviews.iter().filter_map(PostedReview::as_comment).collect();
         let destination = Destination {
+            has_copies: !forge.abilities().stages_reviews && copies::has_copies(&summaries, &identity),
             pull: Some(pull.clone()),
             is_own: identity.is(&pull_request.author),
             is_closed: !pull_request.is_open,
@@ -181,11 +188,31 @@ impl Publisher<'_> {
         }
         self.guard.check(ActionClass::PrPublish, consent)?;
         let _lock = space.lock(LockKind::Publish)?;
-        let (forge, identity) = self.forges.writer(&pull.repo, true)?;
-        intents::wait_for_earlier_attempts(forge.as_ref(), pull, space)?;
+        let (forge, identity) = self.forges.writer(&pull.repo, !shown.is_in_own_name())?;
+        let published = self.send_plan(forge.as_ref(), &identity, pull, space, shown)?;
+        if !shown.has_copies() {
+            return Ok(published);
+        }
+        let removed = copies::remove_copies(forge.as_ref(), pull, &identity, space);
+        // If a review has gone out, that is what the person must be told.
+        if published == Published::NothingNew && removed? {
+            return Ok(Published::RemovedCopy);
+        }
+        Ok(published)
+    }
+
+    fn send_plan(
+        &self,
+        forge: &dyn Forge,
+        identity: &Identity,
+        pull: &PullRef,
+        space: &SpaceHandle,
+        shown: &Plan,
+    ) -> Result<Published> {
+        intents::wait_for_earlier_attempts(forge, pull, space)?;
         let mut is_all_in_body = false;
         for _ in 0..MAX_ATTEMPTS {
-            let mut plan = self.plan_for_pull(forge.as_ref(), identity.clone(), pull, space, shown.options)?;
+            let mut plan = self.plan_for_pull(forge, identity.clone(), pull, space, shown.options)?;
             plan.adopt_choices(shown);
             if plan.begun().is_some() && !shown.includes_pending_review {
                 return Err(Error::new(
@@ -196,12 +223,8 @@ impl Publisher<'_> {
             }
             if !plan.has_news() {
                 let Some(leftover) = plan.leftover() else { return Ok(Published::NothingNew) };
-                let was_cleared = pending::delete_leftover(
-                    forge.as_ref(),
-                    pull,
-                    leftover,
-                    intents::was_attempted(space, &leftover.marker),
-                )?;
+                let was_cleared =
+                    pending::delete_leftover(forge, pull, leftover, intents::was_attempted(space, &leftover.marker))?;
                 return Ok(if was_cleared { Published::Cleared } else { Published::NothingNew });
             }
             if !shown.has_news() || plan.draft().request != shown.draft().request || plan.begun() != shown.begun() {
@@ -213,7 +236,7 @@ impl Publisher<'_> {
             if is_all_in_body {
                 plan.move_all_to_body();
             }
-            let attempt = Attempt { forge: forge.as_ref(), pull, plan: &plan, draft: plan.draft() };
+            let attempt = Attempt { forge, pull, plan: &plan, draft: plan.draft() };
             match attempt.send(space)? {
                 Delivery::Submitted(posted) if is_all_in_body => {
                     return Ok(Published::SentInTheBody { url: posted.url, deferred: attempt.draft.deferred });

@@ -3,9 +3,11 @@
 use super::replying::{Outgoing, marker};
 use std::sync::Arc;
 
+use super::copies;
 use super::publisher::Publisher;
 use crate::config::{ActionClass, Consent};
 use crate::error::{Error, Result};
+use crate::forge::Identity;
 use crate::git::PullRef;
 use crate::review::{Act, Actor, Conversation, NodeId, Reply, ReplyState, ThreadId};
 use crate::space::SpaceHandle;
@@ -14,7 +16,28 @@ use crate::store::LockKind;
 impl Publisher<'_> {
     /// Fetches the head, the threads and CI.
     pub fn catch_up(&self, pull: &PullRef, space: &SpaceHandle) -> Result<()> {
-        space.adopt_conversation(self.forges.conversation(pull))
+        let mut fetched = self.forges.conversation(pull);
+        // If removing fails, the next refresh tries again.
+        if fetched.as_ref().is_ok_and(|now| self.remove_copies_in(now, pull, space).unwrap_or(false)) {
+            fetched = self.forges.conversation(pull);
+        }
+        space.adopt_conversation(fetched)
+    }
+
+    /// The person has agreed to one review, so leaving them with one needs no second yes.
+    fn remove_copies_in(&self, conversation: &Conversation, pull: &PullRef, space: &SpaceHandle) -> Result<bool> {
+        let viewer = Identity { person: conversation.viewer.clone(), poster: conversation.viewer.clone() };
+        if !copies::has_copies(&conversation.comments, &viewer) {
+            return Ok(false);
+        }
+        self.guard.check(ActionClass::PrPublish, Consent::Given)?;
+        let (forge, identity) = self.forges.writer(&pull.repo, false)?;
+        self.check_publisher(&identity)?;
+        if forge.abilities().stages_reviews {
+            return Ok(false);
+        }
+        let Some(_lock) = space.try_lock(LockKind::Publish)? else { return Ok(false) };
+        copies::remove_copies(forge.as_ref(), pull, &identity, space)
     }
 
     /// Sends the draft `id`, if it is still the text that the person was shown.

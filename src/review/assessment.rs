@@ -12,6 +12,9 @@ use super::{
 };
 use super::{axes, disagreement, verdict};
 
+/// Starts the hidden line that ends each comment which Quorate adds to a pending review.
+const SEAL_OPENING: &str = "<!-- quorate:seal ";
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct Review {
     pub space: Space,
@@ -84,7 +87,7 @@ impl Review {
     pub fn unfinished_reading(&self) -> Option<&'static str> {
         let mut holding = self.verdict.reasons.iter().filter(|reason| reason.outcome != Outcome::Ship);
         let is_only_reading = self.verdict.outcome == Outcome::Hold && holding.all(|reason| reason.is_about_reading);
-        if !is_only_reading || self.space.meta.round.is_stale() {
+        if !is_only_reading || (self.space.meta.round.is_stale() && self.coverage.read_parts > 0) {
             None
         } else if self.coverage.read_parts == 0 {
             Some("not read yet")
@@ -117,8 +120,16 @@ impl Review {
 
     /// The threads to show. One that only repeats a comment sent from here is not, until it is answered or resolved.
     pub fn threads(&self) -> impl Iterator<Item = &Arc<Thread>> {
-        let is_echo = |thread: &Thread| {
-            thread.comments.len() == 1 && !thread.is_resolved && self.space.meta.has_sent(thread.review)
+        let meta = &self.space.meta;
+        let is_from_the_browser = |thread: &Thread| {
+            meta.publications.iter().any(|sent| sent.id == thread.review && sent.has_taken_up)
+                && !thread.comments[0].body.contains(SEAL_OPENING)
+        };
+        let is_echo = move |thread: &Thread| {
+            thread.comments.len() == 1
+                && !thread.is_resolved
+                && meta.has_sent(thread.review)
+                && !is_from_the_browser(thread)
         };
         self.space.conversation.threads.iter().filter(move |thread| !is_echo(thread))
     }

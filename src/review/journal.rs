@@ -60,6 +60,8 @@ pub enum Act {
     NotReplied,
     #[strum(to_string = "left a second copy of a reply")]
     LeftSecondReply,
+    #[strum(to_string = "removed a second copy of a review")]
+    RemovedSecondReview,
     #[strum(to_string = "resolved a thread")]
     ResolvedThread,
     #[strum(to_string = "not resolved a thread")]

@@ -38,6 +38,12 @@ pub struct Publication {
     /// Who pressed publish.
     #[serde(default)]
     pub person: String,
+    /// Whose name the forge shows, if that is known.
+    #[serde(default)]
+    pub poster: Option<String>,
+    /// It took up a review that the person had begun in the browser, so only its sealed comments are from here.
+    #[serde(default)]
+    pub has_taken_up: bool,
     /// In seconds since 1970. Absent once the forge is known not to have the review.
     pub sent_at: Option<i64>,
     /// These two are absent until the forge is known to have it.

@@ -277,10 +277,16 @@ impl Header<'_> {
         let more = verdict.reasons.len().saturating_sub(1) + meta.notices.len();
         let more =
             if more == 0 { String::new() } else { format!("  +{more} more ({}) ", self.keymap.key(Action::Overview)) };
-        let left = vec![
-            Span::styled(format!(" {}: ", verdict.outcome.title()), colors.outcome(verdict.outcome).fg()),
-            Span::styled(first, colors.muted.fg()),
-        ];
+        let left = if review.unfinished_reading().is_some() {
+            let axis = review.axes.iter().find(|axis| axis.to_string() == first);
+            let text = axis.map_or_else(|| format!(" {first}"), |axis| format!(" So far {}", axis.detail));
+            vec![Span::styled(text, colors.muted.fg())]
+        } else {
+            vec![
+                Span::styled(format!(" {}: ", verdict.outcome.title()), colors.outcome(verdict.outcome).fg()),
+                Span::styled(first, colors.muted.fg()),
+            ]
+        };
         // Without the sidebar, its banner is not to be seen.
         let disputes = if self.shows_findings_pane || review.disagreements.is_empty() {
             String::new()

@@ -10,6 +10,7 @@ use super::card;
 use super::colors::Colors;
 use super::keymap::{Action, Keymap};
 use super::widgets::{self, bulleted, draw_lines, spread, wrapped};
+use crate::app::session::Command;
 use crate::publish::{Item, Plan, without_markers};
 use crate::review::{Event, PublishRequest};
 use crate::text::{count, terminal};
@@ -68,6 +69,14 @@ impl Dialog {
 
     pub fn plan(&self) -> Option<&Plan> {
         self.plan.as_deref()
+    }
+
+    /// The command whose answer fills it.
+    pub fn planning(&self) -> Command {
+        if self.own_event.is_some() || self.plan().is_some_and(Plan::is_in_own_name) {
+            return Command::PlanOwnReview;
+        }
+        Command::PlanPublish(self.request.as_ref().map(|request| request.selection))
     }
 
     pub fn empty_body(&mut self) {

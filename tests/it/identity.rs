@@ -49,6 +49,18 @@ fn an_app_posts_but_the_person_is_checked_and_logged() {
 }
 
 #[test]
+fn a_review_in_ones_own_words_is_in_ones_own_name_beside_an_app() {
+    let (world, github) = with_an_app();
+    world.run(&ALL).ok();
+    let sent = world.run(&["request-changes", PULL, "--yes"]).ok().stdout;
+    assert!(sent.contains("Published"), "the app's request is not the person's: {sent}");
+    let mut terminal = pty::Terminal::open(&world, &["open", PULL]);
+    terminal.wait_for("BLOCK").press("TThanks\r").wait_for("as reviewer").press("y").wait_for("Published");
+    let authors: Vec<_> = github.state().reviews.iter().map(|review| review["user"]["login"].clone()).collect();
+    assert_eq!(json!(authors), json!([APP, "reviewer", "reviewer"]));
+}
+
+#[test]
 fn an_app_alone_can_read_and_publish_and_a_bad_key_says_what_to_check() {
     let (mut world, github) = with_an_app();
     world.set("GH_TOKEN", "");

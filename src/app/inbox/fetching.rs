@@ -132,6 +132,13 @@ impl InboxLists<'_> {
                 (_, Err(failure)) => return Err(failure.into()),
             }
         }
+        let stored = self.stored_pulls().unwrap_or_default().lists;
+        let mut known: Vec<PullSummary> = stored.into_iter().flat_map(|(_, list)| list).collect();
+        known.retain(|listed| listed.pull.repo.host == host);
+        let followed = pulls.lists.iter_mut().filter(|(shelf, _)| matches!(shelf, Shelf::Reviewed | Shelf::Mine));
+        let mut rows: Vec<&mut PullSummary> = followed.flat_map(|(_, list)| list).collect();
+        rows.sort_by_key(|listed| std::cmp::Reverse(listed.updated));
+        forge.add_activity(rows, &known);
         Ok(pulls)
     }
 }

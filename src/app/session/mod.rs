@@ -54,6 +54,8 @@ pub enum Command {
     NoteSeen(u32),
     /// For an agent's request, with its selection.
     PlanPublish(Option<Selection>),
+    /// For a review in the person's own words, and so in their name.
+    PlanOwnReview,
     Publish(Box<Plan>),
     /// What became of the agent's request with this id.
     Answer(String, Result<String, String>),

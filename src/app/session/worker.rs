@@ -353,12 +353,16 @@ impl Worker {
                 Ok(Update::Done(format!("{} the thread", if is_resolved { "Resolved" } else { "Reopened" })))
             }),
             Command::PlanPublish(requested) => {
-                space.drop_orphaned_request()?;
                 let approve_on_ship = requested.is_none() || app.config.publish.approve_on_ship;
-                let options = PlanOptions { selection: requested.unwrap_or(Selection::AllOpen), approve_on_ship };
-                self.review.in_background(move |OpenReview { app, target, space, .. }| {
-                    Ok(Update::Plan(app.publisher().plan(target, space, options).map(Box::new)))
-                });
+                let selection = requested.unwrap_or(Selection::AllOpen);
+                self.plan_publish(PlanOptions { selection, approve_on_ship, is_in_own_name: false })?;
+            }
+            Command::PlanOwnReview => {
+                self.plan_publish(PlanOptions {
+                    selection: Selection::AllOpen,
+                    approve_on_ship: true,
+                    is_in_own_name: true,
+                })?;
             }
             Command::Ask(subject, question) => {
                 // The question is stored on this thread, so that leaving at once does not lose it.
@@ -372,5 +376,13 @@ impl Worker {
             Command::LookUp(outline, lookup) => self.review.in_background(|review| review.look_up(outline, lookup)),
         }
         Ok(None)
+    }
+
+    fn plan_publish(&self, options: PlanOptions) -> Result<()> {
+        self.review.space.drop_orphaned_request()?;
+        self.review.in_background(move |OpenReview { app, target, space, .. }| {
+            Ok(Update::Plan(app.publisher().plan(target, space, options).map(Box::new)))
+        });
+        Ok(())
     }
 }

@@ -51,6 +51,10 @@ impl Forge for Gitea {
         self.list(lists, max)
     }
 
+    fn add_activity(&self, rows: Vec<&mut PullSummary>, known: &[PullSummary]) {
+        self.add_activity_to(rows, known);
+    }
+
     fn pulls_at_branch(&self, repo: &RepoRef, end: BranchEnd) -> Result<Vec<StackedPull>, Failure> {
         self.list_at_branch(repo, end)
     }

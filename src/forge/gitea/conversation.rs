@@ -32,7 +32,7 @@ fn requested(reviews: &[Review]) -> Vec<String> {
 
 impl Gitea {
     /// Without a page's number, the server gives all of it.
-    fn timeline(&self, pull: &PullRef) -> Result<Vec<TimelineEntry>, Failure> {
+    pub(super) fn timeline(&self, pull: &PullRef) -> Result<Vec<TimelineEntry>, Failure> {
         let route = repo_route(&pull.repo, &format!("/issues/{}/timeline", pull.number));
         // An entry that the server cannot put together is null.
         let entries: Option<Vec<Option<TimelineEntry>>> = self.rest.get(&pull.to_string(), &route)?;

@@ -1,5 +1,6 @@
 //! Gitea and its fork Forgejo as a forge. Their requests and the shapes of their answers stay in this module.
 
+mod activity;
 mod adapter;
 mod checks;
 mod client;

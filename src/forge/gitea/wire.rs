@@ -147,7 +147,10 @@ pub struct Review {
     pub user: Option<User>,
     pub team: Option<Named>,
     pub state: State,
-    dismissed: bool,
+    pub dismissed: bool,
+    /// By somebody whose approval counts.
+    #[serde(default)]
+    pub official: bool,
     pub body: String,
     pub commit_id: CommitId,
     pub comments_count: usize,
@@ -158,6 +161,15 @@ pub struct Review {
 impl Review {
     pub fn author(&self) -> &str {
         login(self.user.as_ref())
+    }
+
+    /// An approval or a request for changes, dismissed or not.
+    pub fn opinion(&self) -> Option<Event> {
+        match self.state {
+            State::Approved => Some(Event::Approve),
+            State::RequestChanges => Some(Event::RequestChanges),
+            _ => None,
+        }
     }
 
     /// `None` unless somebody has written it.

@@ -83,6 +83,7 @@ fn decision(node: &Value) -> Option<Event> {
 fn activity(node: &Value) -> Activity {
     let my_review = my_review(node);
     Activity {
+        read_at: None,
         is_my_review_dismissed: node["viewerLatestReview"]["state"] == "DISMISSED",
         has_author_replied: my_review.is_some() && has_author_replied(node),
         my_review,

@@ -114,6 +114,7 @@ impl Row<'_> {
             _ => Mergeability::Unknown,
         };
         Activity {
+            read_at: None,
             has_author_replied: event.is_some() && self.has_author_replied(),
             is_my_review_dismissed: last_decision == Some(Event::Approve) && event != Some(Event::Approve),
             my_review: event.map(|event| MyReview { event, head: reviews.last().and_then(|last| last.head.clone()) }),

@@ -4,7 +4,6 @@ use std::sync::Arc;
 
 use super::writing::{Composer, Sequel, new_id};
 use super::{Layer, ReviewScreen};
-use crate::app::session::Command;
 use crate::config::{ActionClass, Policy};
 use crate::review::{Comment, CommentPurpose, Event, ReviewItem, Writable};
 use crate::tui::field::Field;
@@ -48,7 +47,7 @@ impl ReviewScreen {
             }
         };
         self.set_finished_text_aside();
-        self.send(Command::PlanPublish(dialog.request.as_ref().map(|request| request.selection)));
+        self.send(dialog.planning());
         self.layer = Some(Layer::Publish(dialog));
     }
 

@@ -55,9 +55,9 @@ impl ReviewScreen {
             (Update::Journal(..) | Update::Plan(Ok(_)), _) => {}
             (Update::Published(Err(error)), Some(Layer::Publish(dialog))) => {
                 dialog.reopen();
-                let selection = dialog.request.as_ref().map(|request| request.selection);
+                let planning = dialog.planning();
                 self.notice = Some(Notice::Problem(error.to_string()));
-                self.send(Command::PlanPublish(selection));
+                self.send(planning);
             }
             (Update::Published(Ok(published)), _) => {
                 self.close_dialog(Ok(published.to_string()));

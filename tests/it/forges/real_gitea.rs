@@ -184,3 +184,86 @@ fn an_approval_that_another_machine_overtakes_stands_once() {
     let seen = case.forge.seen();
     assert!(seen.is_approved && seen.summaries.len() == 1, "{seen:#?}");
 }
+
+/// A proxy holds the request of a publisher that is killed, and delivers it after the person has published again.
+fn double_by_a_late_request(case: &Case<Gitea>, command: impl Fn() -> std::process::Command) {
+    case.proxy.plan_for(Exchange::is_write, Mishap::Delay);
+    let mut first = command().spawn().unwrap();
+    eventually(|| "a write".to_owned(), || case.proxy.exchanges().iter().any(Exchange::is_write));
+    first.kill().unwrap();
+    first.wait().unwrap();
+    Run::of(command().output().unwrap()).ok();
+    case.proxy.recover();
+    eventually(|| "a second copy".to_owned(), || case.forge.seen().summaries.len() == 2);
+}
+
+#[test]
+#[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]
+fn the_next_publish_removes_the_copy_that_a_late_request_made() {
+    let case = Case::<Gitea>::with_findings();
+    double_by_a_late_request(&case, || case.publish());
+    Run::of(case.publish().arg("--dry-run").output().unwrap()).ok();
+    assert_eq!(case.forge.seen().summaries.len(), 2);
+    assert!(case.run_publish().ok().stdout.contains("second copy"));
+    case.assert_one_whole_review("a late request");
+}
+
+#[test]
+#[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]
+fn a_refresh_removes_the_copy_that_a_late_request_made_and_the_approval_stands() {
+    let case = Case::<Gitea>::unreviewed();
+    case.world.review(&case.url);
+    double_by_a_late_request(&case, || case.world.command(&["approve", &case.url, "--yes", "-m", "LGTM"]));
+    case.forge.start_thread(11, "Is the sum right?");
+    let mut terminal = Terminal::open(&case.world, &["open", &case.url]);
+    // A reply is followed by a refresh.
+    terminal.wait_for("Is the sum").press("]mYes\r").wait_for("To Gitea").press("y").wait_for("Replied");
+    eventually(|| "one copy".to_owned(), || case.forge.seen().summaries.len() == 1);
+    assert!(case.forge.seen().is_approved);
+}
+
+#[test]
+#[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]
+fn the_inbox_says_that_the_author_replied_and_when_it_is_ready_to_merge() {
+    let Case { world, forge: gitea, proxy, url } = Case::<Gitea>::unreviewed();
+    world.review(&url);
+    gitea.set_check("tests", false);
+    world.run(&["approve", &url, "--yes"]).ok();
+    gitea.start_thread(11, "Thanks");
+    let refresh = || {
+        let before = proxy.exchanges().len();
+        world.run(&["review", "--inbox"]).ok();
+        proxy.exchanges().split_off(before)
+    };
+    let reads_no_reviews = || !refresh().iter().any(|exchange| exchange.path.contains("/reviews"));
+    eventually(|| "a refresh that reads no reviews again".to_owned(), reads_no_reviews);
+    let mut terminal = Terminal::open(&world, &[]);
+    assert!(!terminal.wait_for_row("I approved", "author replied").settled_screen().contains("ready to merge"));
+    gitea.set_check("tests", true);
+    Terminal::open(&world, &[]).wait_for_row("author replied", "ready to merge");
+}
+
+#[test]
+#[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]
+fn a_comment_from_the_browser_is_shown_once_its_review_is_taken_up() {
+    let case = Case::<Gitea>::unreviewed();
+    case.forge.begin_review_in_browser("Half a thought");
+    case.world.review(&case.url);
+    case.world.run(&["comment", &case.url, "--yes", "--include-pending"]).ok();
+    Terminal::open(&case.world, &["open", &case.url]).wait_for("Half a thought");
+}
+
+#[test]
+#[ignore = "needs Gitea, named by QUORATE_TEST_GITEA"]
+fn an_unread_change_is_not_called_held_at_the_merge_or_after_a_push() {
+    let case = Case::<Gitea>::unreviewed();
+    let mut terminal = Terminal::open(&case.world, &["open", &case.url]);
+    terminal
+        .wait_for("checks ✓")
+        .wait_for("So far nobody has read")
+        .press("gM")
+        .wait_for("The change is not read yet.");
+    case.world.commit("Later", &[("later.py", "x = 1\n")]);
+    case.forge.push_head(&case.world);
+    terminal.press("y").wait_for("Nothing was merged").wait_for("Stale").wait_for("not read yet");
+}
