@@ -322,11 +322,10 @@ impl Explorer<'_, '_> {
         match effect {
             Some(Effect::Held) if candidate.role == Role::Link => locked(&self.shared.ledger).plain_links += 1,
             Some(Effect::Something) if candidate.role == Role::Link => {
-                if routes::name(&page) != routes::name(&self.here) {
-                    locked(&self.shared.ledger).has_client_routes = true;
-                    if again.presses == 1 {
-                        round.routed.push(again);
-                    }
+                let has_moved = routes::name(&page) != routes::name(&self.here);
+                locked(&self.shared.ledger).has_client_routes |= has_moved;
+                if has_moved && again.presses == 1 {
+                    round.routed.push(again);
                 }
             }
             Some(Effect::Something) => {
