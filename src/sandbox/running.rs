@@ -106,6 +106,11 @@ impl Running {
     pub fn listening(&self) -> Vec<SocketAddr> {
         #[cfg(target_os = "linux")]
         if self.has_own_network {
+            // Until the supervisor has left this machine's network, it would list this machine's servers.
+            let network = |process: &str| std::fs::read_link(format!("/proc/{process}/ns/net")).ok();
+            if network(&self.supervisor.id().to_string()) == network("self") {
+                return Vec::new();
+            }
             let own = super::linux::listeners(&self.supervisor.id().to_string());
             return own.into_iter().map(|(address, _)| to_dial(address)).collect();
         }

@@ -105,7 +105,10 @@ impl Site {
             ports.retain(|port| listening.contains(&port.inside));
             for inside in listening {
                 if ports.iter().all(|port| port.inside.port() != inside.port()) {
-                    let outside = app.expose(inside).context("cannot reach the app", CHECK_NETWORK)?;
+                    let outside = match app.expose(inside) {
+                        Err(_) if app.has_ended_within(Duration::from_secs(1)) => break,
+                        exposed => exposed.context("cannot reach the app", CHECK_NETWORK)?,
+                    };
                     ports.push(Port::probe(inside, outside, cancel)?);
                     last_opened = Instant::now();
                 }
