@@ -163,6 +163,11 @@ impl Site {
         if let Host::App(app, _) = &self.host { app.output() } else { String::new() }
     }
 
+    /// Whether Quorate serves it from a copy, whose records nobody will miss.
+    pub(super) fn is_disposable(&self) -> bool {
+        !matches!(self.host, Host::Elsewhere)
+    }
+
     pub fn is_static(&self) -> bool {
         self.static_root().is_some()
     }

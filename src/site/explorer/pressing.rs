@@ -306,6 +306,10 @@ impl Explorer<'_, '_> {
     async fn try_chosen(&mut self, pending: Pending, round: &mut Round) -> Result<()> {
         let entry = Arc::clone(&pending.entry);
         let candidate = &entry.candidate;
+        if candidate.stage == Stage::Destructive && !self.shared.site.is_disposable() {
+            locked(&self.shared.ledger).skip(&entry, "was not pressed, as it may delete real data");
+            return Ok(());
+        }
         let page = self.here.clone();
         let stored = self.stored.clone();
         let writes = self.tab.writes();

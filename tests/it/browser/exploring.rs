@@ -210,3 +210,19 @@ fn a_function_inside_a_component_that_nothing_calls_is_found() {
     world.configure(crate::verify::NO_BROWSER);
     assert_eq!(places(&world.run(&["verify", "--json"]).json_with(1)), ["code_review List.jsx:2"]);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn nothing_is_deleted_on_a_site_that_quorate_did_not_start() {
+    let server = RUNTIME.block_on(MockServer::builder().start());
+    let body = "<a href=\"/users/1/delete\">Delete</a><form method=\"post\" action=\"/remove\"><button>Remove</button></form>\
+                <button onclick=\"this.append('!')\">More</button>";
+    let answer = ResponseTemplate::new(200).set_body_raw(page(body), "text/html");
+    RUNTIME.block_on(Mock::given(matchers::any()).respond_with(answer).mount(&server));
+    let world = World::new(&[("app.py", "pass\n")]);
+    let record = world.run(&["verify", "--url", &server.uri(), "--yes", "--json"]).json();
+    assert!(browser_layer(&record)["detail"].as_str().unwrap().contains("may delete real data"), "{record:#}");
+    for request in RUNTIME.block_on(server.received_requests()).unwrap() {
+        assert!(!["/users/1/delete", "/remove"].contains(&request.url.path()), "{}", request.url);
+    }
+}
