@@ -4,15 +4,16 @@
 
 mod tokens;
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use self::tokens::{Flattener, Role, Token};
+use super::line_kinds::import_lines;
 use super::{Language, Parsed, parse};
-use crate::git::FileDiff;
+use crate::git::{FileDiff, LineKind};
 use crate::paths;
 use crate::text::{pattern, words};
 
@@ -58,6 +59,9 @@ impl Pattern {
             return renames(&[(Role::Comment, old)], &[(Role::Comment, new)], &lasting);
         }
         let language = Language::of_path(path)?;
+        if edits_other_words(path, diff, &lasting) {
+            return None;
+        }
         let old = parse(language, old).ok()?;
         let new = parse(language, new).ok()?;
         if Flattener::run(&old, None)? == Flattener::run(&new, None)? {
@@ -68,6 +72,27 @@ impl Pattern {
         let new = Flattener::run(&new, sorts_by)?;
         if old == new { Some(Self::SortedImports) } else { renames(&old, &new, &lasting) }
     }
+}
+
+/// Whether a word comes or goes that no rename could explain. That spares most files the parsing.
+fn edits_other_words(path: &str, diff: &FileDiff, lasting: &HashSet<&str>) -> bool {
+    let imports = [&diff.old, &diff.new].map(|text| import_lines(path, text));
+    let mut gains: HashMap<&str, i32> = HashMap::new();
+    let mut in_imports = HashSet::new();
+    for line in diff.lines().filter(|line| line.kind() != LineKind::Context) {
+        let (side, number) = line.source();
+        let text = diff.content(line);
+        let may_name_a_module = imports[side as usize].get(number as usize - 1) == Some(&true)
+            || words(text).any(|word| matches!(word, "import" | "require" | "from"));
+        for word in words(text) {
+            *gains.entry(word).or_default() += if line.kind() == LineKind::Added { 1 } else { -1 };
+            if may_name_a_module {
+                in_imports.insert(word);
+            }
+        }
+    }
+    let is_unexplained = |word: &str| !in_imports.contains(word) && (lasting.contains(word) || !is_word(word));
+    gains.into_iter().any(|(word, gain)| gain != 0 && is_unexplained(word))
 }
 
 fn json_tokens(text: &str) -> impl Iterator<Item = &str> {
