@@ -49,7 +49,7 @@ use crate::app::App;
 use crate::app::inbox::LiveInbox;
 use crate::app::session::{Session, Unsaved, Update};
 use crate::error::Result;
-use crate::git::Target;
+use crate::git::{Repository, Target};
 use crate::space::Opened;
 use crate::workflows::RunOptions;
 
@@ -105,7 +105,8 @@ fn serve_inbox(quorate: &Arc<App>, look: &Look, unsaved_texts: &mut Vec<String>)
 fn first_screen(quorate: &App, opened: &Opened, look: &Look) -> Result<ReviewScreen> {
     let outline = Arc::new(Outline::provisional(&opened.snapshot, &opened.entries));
     let mut app = ReviewScreen::new(quorate, opened, look.clone(), Arc::clone(&outline), shell::size()?);
-    let workdir = quorate.environment.folder.ancestors().find(|folder| folder.join(".git").exists());
+    let repository = Repository::of(&quorate.environment).ok();
+    let workdir = repository.as_ref().and_then(Repository::workdir);
     while let Some(entry) = app.diff.first_missing_on_screen() {
         crate::analysis::learn_private_credentials(&quorate.environment, workdir, std::slice::from_ref(&entry));
         app.update(Event::App(Update::Diff(entry.clone(), outline.diff(&entry))));
