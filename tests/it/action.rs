@@ -1,12 +1,12 @@
 //! The scripts of `action.yml`, run as a runner runs them.
 
-use serde_json::json;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
 
 use crate::support::github::{GitHub, PULL, TOKEN, WORKFLOW_TOKEN};
 use crate::support::model::*;
 use crate::support::pty::Terminal;
 use crate::support::*;
+use crate::teams::panel;
 
 const ARCHIVE: &str = "quorate-x86_64-unknown-linux-gnu.tar.gz";
 
@@ -43,16 +43,6 @@ fn host(world: &mut World, config: &str) -> GitHub {
         world.set(name, value);
     }
     github
-}
-
-fn panel(world: &World) -> Model {
-    Model::start(world, |asked| match (asked.role, asked.turn) {
-        ("engineer", 0) => file(stale_total()),
-        ("peer", 0) => {
-            calls(&[("confirm_review_node", json!({ "id": asked.ids()[0], "evidence": "Nothing clears it." }))])
-        }
-        _ => finish(),
-    })
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::support::model::*;
 use crate::support::pty::Terminal;
 use crate::support::*;
 
-fn panel(world: &World) -> Model {
+pub fn panel(world: &World) -> Model {
     Model::start(world, |asked| match (asked.role, asked.turn) {
         ("engineer", 0) => file(stale_total()),
         ("peer", 0) => {
