@@ -73,10 +73,11 @@ fn restore() {
     _ = disable_raw_mode();
 }
 
-/// Returns when the shell resumes the program.
+/// Returns when the shell resumes the program. The whole job stops, as it does for the terminal's own Ctrl-Z: the shell
+/// would not take over while a parent such as npm's launcher still runs.
 pub fn suspend() {
     #[cfg(unix)]
-    let _ = signal_hook::low_level::raise(signal_hook::consts::SIGTSTP);
+    let _ = rustix::process::kill_current_process_group(rustix::process::Signal::TSTP);
 }
 
 /// Calls `stop` with the number of any signal that asks the program to end.
