@@ -31,7 +31,7 @@ pub fn reporter(head: &str) -> impl Fn(&Arc<Review>) + Send + 'static {
         }
         let mut said = locked(&said);
         for (seat, run) in &meta.round.seats {
-            let filed = || review.space.filed_by(seat);
+            let filed = || review.filed_by(seat);
             let line = match run.state {
                 SeatState::Skipped => continue,
                 SeatState::Running => run.detail.clone(),

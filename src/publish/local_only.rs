@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
 use super::marker::{ReviewMarker, comment_names, markers, posted_name};
-use crate::review::{NodeId, Review, ReviewItem, Writable};
+use crate::review::{NodeId, Review, ReviewItem, Writable, replaced};
 
 /// Whether the forge has one of these findings, comments or replies, or may have after a lost answer, from this machine or another.
 pub fn is_any_published<'a>(review: &Review, ids: impl IntoIterator<Item = &'a NodeId>) -> bool {
@@ -55,8 +55,5 @@ fn changed<'a, T>(
     after: &'a BTreeMap<NodeId, Arc<T>>,
     differ: fn(&T, &T) -> bool,
 ) -> impl Iterator<Item = &'a NodeId> {
-    after.iter().filter_map(move |(id, now)| {
-        let then = before.get(id)?;
-        (!Arc::ptr_eq(then, now) && differ(then, now)).then_some(id)
-    })
+    replaced(before, after).filter_map(move |(id, now)| differ(before.get(id)?, now).then_some(id))
 }

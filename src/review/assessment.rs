@@ -1,16 +1,17 @@
 //! A space together with everything that follows from it.
 
 use std::cmp::Reverse;
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 use std::sync::Arc;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::consensus::GroupContext;
 use super::{
     Axis, Coverage, Disagreement, Group, Node, NodeId, Outcome, Priority, ProposedFix, ReviewItem, Reviewer, Space,
     Status, Thread, Verdict,
 };
-use super::{axes, disagreement, verdict};
+use super::{axes, disagreement, replaced, verdict};
 
 /// Starts the hidden line that ends each comment which Quorate adds to a pending review.
 const SEAL_OPENING: &str = "<!-- quorate:seal ";
@@ -27,7 +28,9 @@ pub struct Review {
     pub axes: Vec<Axis>,
     pub verdict: Verdict,
     /// Where each finding and comment is in `items`.
-    item_index: FxHashMap<NodeId, usize>,
+    item_index: Arc<FxHashMap<NodeId, usize>>,
+    /// Counted once, since every frame shows it.
+    filed: BTreeMap<Reviewer, usize>,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -46,41 +49,102 @@ fn rank(item: &ReviewItem) -> (Priority, Reverse<(usize, u64)>) {
     (item.priority(), Reverse((support, item.filed_confidence().to_bits())))
 }
 
+/// `None` if the space has none of these nodes.
+fn finding(ids: &[NodeId], space: &Space, context: &GroupContext) -> Option<ReviewItem> {
+    let members: Vec<_> = ids.iter().filter_map(|id| space.nodes.get(id).cloned()).collect();
+    (!members.is_empty()).then(|| ReviewItem::Finding(Arc::new(Group::new(members, context))))
+}
+
+/// The person's comments, and the replies that have lost their thread.
+fn comments(space: &Space, context: &GroupContext) -> Vec<ReviewItem> {
+    let mut comments: Vec<_> = space.comments.values().cloned().collect();
+    comments.sort_by_key(|comment| comment.position);
+    let stranded = space.replies.values().filter(|reply| space.is_stranded(reply));
+    comments.extend(stranded.map(|reply| Arc::new(reply.to_comment())));
+    let mut items = Vec::new();
+    for comment in comments {
+        let is_published = context.published.contains(&comment.id);
+        items.push(ReviewItem::of_comment(comment, space, is_published));
+    }
+    items
+}
+
 impl Review {
     pub fn of(space: Space) -> Self {
-        let sent = space.meta.publications.iter().filter(|publication| publication.url.is_some());
-        let published: HashSet<&NodeId> = sent.flat_map(|publication| &publication.nodes).collect();
-        let mut items = Vec::new();
-        for ids in space.groups.iter() {
-            let members: Vec<_> = ids.iter().filter_map(|id| space.nodes.get(id).cloned()).collect();
-            if !members.is_empty() {
-                items.push(ReviewItem::Finding(Arc::new(Group::new(members, &space, &published))));
-            }
-        }
-        let mut comments: Vec<_> = space.comments.values().cloned().collect();
-        comments.sort_by_key(|comment| comment.position);
-        let stranded = space.replies.values().filter(|reply| space.is_stranded(reply));
-        comments.extend(stranded.map(|reply| Arc::new(reply.to_comment())));
-        for comment in comments {
-            let is_published = published.contains(&comment.id);
-            items.push(ReviewItem::of_comment(comment, &space, is_published));
-        }
+        let context = GroupContext::of(&space);
+        let mut items: Vec<ReviewItem> = space.groups.iter().filter_map(|ids| finding(ids, &space, &context)).collect();
+        items.extend(comments(&space, &context));
         items.sort_by_cached_key(rank);
-        let mut groups = Vec::new();
         let mut item_index = FxHashMap::default();
+        item_index.reserve(space.nodes.len());
         for (index, item) in items.iter().enumerate() {
             if let ReviewItem::Finding(group) = item {
-                groups.push(Arc::clone(group));
                 item_index.extend(group.members.iter().map(|node| (node.id.clone(), index)));
             } else {
                 item_index.insert(item.id().clone(), index);
+            }
+        }
+        Self::of_items(space, items, Arc::new(item_index))
+    }
+
+    /// The same as [`Self::of`], for a later version of this review's space. It shares what a step has left alone.
+    pub fn later(&self, space: Space) -> Self {
+        match self.items_in_same_order(&space) {
+            Some(items) => Self::of_items(space, items, Arc::clone(&self.item_index)),
+            None => Self::of(space),
+        }
+    }
+
+    /// The items of a later version, if each keeps its place, as after a ruling or a viewed mark.
+    fn items_in_same_order(&self, space: &Space) -> Option<Vec<ReviewItem>> {
+        let context = GroupContext::of(space);
+        let is_arranged_alike = space.groups == self.space.groups
+            && space.nodes.len() == self.space.nodes.len()
+            && context == GroupContext::of(&self.space)
+            && comments(space, &context) == comments(&self.space, &context);
+        if !is_arranged_alike {
+            return None;
+        }
+        let changed: FxHashSet<&NodeId> = replaced(&self.space.nodes, &space.nodes).map(|(id, _)| id).collect();
+        if !changed.iter().all(|id| self.item_index.contains_key(*id)) {
+            return None;
+        }
+        let mut items = self.items.clone();
+        for ids in space.groups.iter().filter(|ids| ids.iter().any(|id| changed.contains(id))) {
+            let item = finding(ids, space, &context)?;
+            let place = &mut items[*self.item_index.get(item.id())?];
+            if rank(&item) != rank(place) {
+                return None;
+            }
+            *place = item;
+        }
+        Some(items)
+    }
+
+    fn of_items(space: Space, items: Vec<ReviewItem>, item_index: Arc<FxHashMap<NodeId, usize>>) -> Self {
+        let mut groups = Vec::new();
+        for item in &items {
+            if let ReviewItem::Finding(group) = item {
+                groups.push(Arc::clone(group));
             }
         }
         let disagreements = disagreement::find(&groups);
         let coverage = Coverage::of(&space);
         let axes = axes::assess(&space, &groups, &coverage);
         let verdict = verdict::finalize(&space, &items, &axes, disagreements.len());
-        Self { space, groups, items, disagreements, coverage, axes, verdict, item_index }
+        let mut filed: BTreeMap<Reviewer, usize> =
+            space.meta.round.seats.keys().map(|seat| (seat.clone(), 0)).collect();
+        for node in space.nodes.values().filter(|node| node.fixed_by.is_none()) {
+            if let Some(count) = filed.get_mut(&node.reviewer) {
+                *count += 1;
+            }
+        }
+        Self { space, groups, items, disagreements, coverage, axes, verdict, item_index, filed }
+    }
+
+    /// How many findings of one of this round's seats have not been fixed.
+    pub fn filed_by(&self, seat: &Reviewer) -> usize {
+        self.filed.get(seat).copied().unwrap_or(0)
     }
 
     /// How far reading has come, if that alone holds the change. "Hold" would then pass for a judgement of the code.
@@ -191,9 +255,11 @@ impl Review {
                 .is_some_and(|before| before.members.iter().map(Arc::as_ptr).eq(group.members.iter().map(Arc::as_ptr)))
         };
         // A node's status follows from its group's members alone, and a step leaves nearly all groups as they are.
-        let changed = self.groups.iter().filter(move |group| !is_as_it_was(group));
-        changed
-            .flat_map(|group| group.members.iter().map(move |node| (group, node)))
+        let is_shared =
+            |index: usize, group| earlier.groups.get(index).is_some_and(|before| Arc::ptr_eq(before, group));
+        (self.groups.iter().enumerate())
+            .filter(move |(index, group)| !is_shared(*index, *group) && !is_as_it_was(group))
+            .flat_map(|(_, group)| group.members.iter().map(move |node| (group, node)))
             .map(|(group, node)| StatusChange {
                 node,
                 from: earlier.status_of(&node.id),

@@ -1,10 +1,10 @@
 //! Where each group of findings stands: who supports it, who contests it, and what the person ruled.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::{
-    API_BREAK, API_UNREADABLE, Decision, Delta, Node, NodeId, Proof, Reviewer, SimilarDismissals, Space, Stance,
+    API_BREAK, API_UNREADABLE, Decision, Delta, Level, Node, NodeId, Proof, Reviewer, SimilarDismissals, Space, Stance,
     Status, VISUAL_CHANGE, duplicates,
 };
 use crate::text::{markdown, name_some, prefix};
@@ -40,8 +40,25 @@ pub struct Standing<'a> {
     pub fingerprint: &'a str,
 }
 
+/// All that a group depends on besides its members.
+#[derive(PartialEq)]
+pub(super) struct GroupContext<'a> {
+    level: Level,
+    round: u32,
+    recalled: &'a BTreeMap<NodeId, SimilarDismissals>,
+    pub published: HashSet<&'a NodeId>,
+}
+
+impl<'a> GroupContext<'a> {
+    pub fn of(space: &'a Space) -> Self {
+        let sent = space.meta.publications.iter().filter(|publication| publication.url.is_some());
+        let published = sent.flat_map(|publication| &publication.nodes).collect();
+        Self { level: space.meta.level, round: space.meta.round.number, recalled: &space.recalled, published }
+    }
+}
+
 impl Group {
-    pub(super) fn new(mut members: Vec<Arc<Node>>, space: &Space, published: &HashSet<&NodeId>) -> Self {
+    pub(super) fn new(mut members: Vec<Arc<Node>>, context: &GroupContext) -> Self {
         // A ruling closes only the findings that it was made on. One that it left open takes the lead.
         let priority = members[0].finding.priority;
         let is_left_open = |node: &Arc<Node>| node.closing().is_none() && node.finding.priority <= priority;
@@ -55,7 +72,6 @@ impl Group {
             members[..=index].rotate_right(1);
         }
         let lead = &members[0];
-        let meta = &space.meta;
         let priority = lead.finding.priority;
         let confidence = lead.finding.confidence;
         let stances =
@@ -74,12 +90,13 @@ impl Group {
         let closing = lead.closing();
         let is_upheld = lead.judgement.as_ref().is_some_and(|judgement| judgement.confidence >= UPHELD);
         let refuted = !challengers.is_empty() && !is_confirmed && !is_upheld && lead.reviewer != Reviewer::Checks;
-        let recalled = space.recalled.get(&lead.id).cloned();
+        let recalled = context.recalled.get(&lead.id).cloned();
         let is_unwanted = refuted || recalled.as_ref().is_some_and(SimilarDismissals::is_a_habit);
-        let is_minor = meta.level.demotes(priority, confidence, is_confirmed) || (is_unwanted && !priority.is_severe());
+        let is_minor =
+            context.level.demotes(priority, confidence, is_confirmed) || (is_unwanted && !priority.is_severe());
         let delta = if members.iter().all(|node| node.fixed_by.is_some()) {
             Delta::Fixed
-        } else if members.iter().any(|node| node.round < meta.round.number) {
+        } else if members.iter().any(|node| node.round < context.round) {
             Delta::Persisting
         } else {
             Delta::New
@@ -90,7 +107,7 @@ impl Group {
             confidence: as_severe().map(|node| node.confidence()).fold(0.0, f64::max),
             recalled,
             demoted: is_minor && !supporters.contains(&Reviewer::Person),
-            published: as_severe().any(|node| published.contains(&node.id)),
+            published: as_severe().any(|node| context.published.contains(&node.id)),
             delta,
             supporters,
             members,

@@ -1,6 +1,5 @@
 //! Findings on which reviewers differ enough that the person should rule.
 
-use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use super::anchor_index::AnchorIndex;
@@ -32,24 +31,28 @@ pub fn find(groups: &[Arc<Group>]) -> Vec<Disagreement> {
         unruled.extend(open.map(|node| (group.as_ref(), node.as_ref())));
     }
     let places = AnchorIndex::new(unruled.iter().map(|(_, node)| *node));
-    let mut seen = BTreeSet::new();
+    // The opponent of each finding so far, so that a pair is listed once.
+    let mut opponents: Vec<Option<usize>> = Vec::new();
     let mut found = Vec::new();
-    for (group, node) in unruled.iter().copied() {
+    for (index, (group, node)) in unruled.iter().copied().enumerate() {
         // One opponent each is enough to bring every contested finding up, and keeps the list linear.
         let overlapping = node.finding.anchor().into_iter().flat_map(|anchor| places.near(anchor, 0));
         let is_opponent =
             |(other_group, other): (&Group, &Node)| clashes(node, other) && !are_both_real(group, other_group);
         let opponent = overlapping.filter(|other| is_opponent(unruled[*other])).min();
-        let clash = opponent.map(|other| {
+        opponents.push(opponent);
+        if let Some(other) = opponent
+            && opponents.get(other) != Some(&Some(index))
+        {
             let mut pair = [node, unruled[other].1];
             pair.sort_by_key(|side| (side.finding.priority, side.finding.kind));
-            Disagreement::Clash(pair.map(|side| side.id.clone()))
-        });
+            found.push(Disagreement::Clash(pair.map(|side| side.id.clone())));
+        }
         // A minor finding that a peer has refuted is folded away, and must not come back as a banner.
         let is_settled = group.refuted && group.demoted && !node.finding.priority.is_severe();
-        let is_challenged = !is_settled && node.peer_opinions(Stance::Challenge).next().is_some();
-        let challenge = is_challenged.then(|| Disagreement::Challenge(node.id.clone()));
-        found.extend(clash.into_iter().chain(challenge).filter(|disagreement| seen.insert(disagreement.clone())));
+        if !is_settled && node.peer_opinions(Stance::Challenge).next().is_some() {
+            found.push(Disagreement::Challenge(node.id.clone()));
+        }
     }
     found
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 
-use super::{Node, NodeId, Space, duplicates};
+use rustc_hash::FxHashSet;
+
+use super::{Node, NodeId, Reviewer, Space, duplicates};
 
 impl Space {
     pub fn regroup(&mut self) {
@@ -23,14 +25,26 @@ impl Space {
             }
         }
         let is_touched = |node: &&Node| paths.contains(&node.finding.path.as_deref());
-        let mut groups = self.group(self.nodes.values().map(AsRef::as_ref).filter(is_touched).collect());
+        let touched: Vec<&Node> = self.nodes.values().map(AsRef::as_ref).filter(is_touched).collect();
+        let touched_ids: FxHashSet<&NodeId> = touched.iter().map(|node| &node.id).collect();
+        let mut kept = Vec::new();
         for group in self.groups.iter() {
-            let untouched: Vec<NodeId> = group.iter().filter(|id| !paths.contains(&path_of(id))).cloned().collect();
+            let untouched: Vec<NodeId> = group.iter().filter(|id| !touched_ids.contains(id)).cloned().collect();
             if !untouched.is_empty() {
-                groups.push(untouched);
+                kept.push(untouched);
             }
         }
-        self.groups = Arc::new(self.in_order(groups));
+        // Those that are kept are in order already.
+        let mut kept = kept.into_iter();
+        let mut groups = Vec::new();
+        for group in self.in_order(self.group(touched)) {
+            let key = self.order_key(&group);
+            let earlier = kept.as_slice().partition_point(|other| self.order_key(other) < key);
+            groups.extend(kept.by_ref().take(earlier));
+            groups.push(group);
+        }
+        groups.extend(kept);
+        self.groups = Arc::new(groups);
     }
 
     /// Such a finding may repeat one in any file.
@@ -79,10 +93,12 @@ impl Space {
 
     /// In an order that does not depend on the order in which the findings arrived.
     fn in_order(&self, mut groups: Vec<Vec<NodeId>>) -> Vec<Vec<NodeId>> {
-        groups.sort_by_cached_key(|group| {
-            let lead = &self.nodes[&group[0]];
-            (lead.filed_text(), &lead.reviewer, lead.finding.start_line, &lead.id)
-        });
+        groups.sort_by_cached_key(|group| self.order_key(group));
         groups
+    }
+
+    fn order_key(&self, group: &[NodeId]) -> ([&str; 2], &Reviewer, Option<u32>, &NodeId) {
+        let lead = &self.nodes[&group[0]];
+        (lead.filed_text(), &lead.reviewer, lead.finding.start_line, &lead.id)
     }
 }

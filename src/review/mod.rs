@@ -90,7 +90,7 @@ pub use reply::{Reply, ReplyState};
 pub use reviewer::{Level, Reviewer, Seat};
 pub use round::{Round, RoundState, WorkflowReview};
 pub use seat_run::{SeatRun, SeatState, Usage};
-pub use space::{MAX_FINDINGS, Meta, Space, SpaceKind, SpaceStatus, Walkthrough};
+pub use space::{MAX_FINDINGS, Meta, Space, SpaceKind, SpaceStatus, Walkthrough, replaced};
 pub use space_id::SpaceId;
 pub use synced_marks::{ForgeMark, SyncedMarks};
 pub use timing::compare_times;

@@ -125,6 +125,33 @@ pub struct Space {
     pub kind: Arc<SpaceKind>,
 }
 
+// No confidence is NaN. With `Eq`, two `Arc`s of one value are equal without being read, and so two versions of a space
+// are compared by what differs.
+impl Eq for Node {}
+impl Eq for Change {}
+impl Eq for Conversation {}
+
+/// The entries of `after` that are not the very ones in `before`: the new and the changed.
+pub fn replaced<'a, T>(
+    before: &'a BTreeMap<NodeId, Arc<T>>,
+    after: &'a BTreeMap<NodeId, Arc<T>>,
+) -> impl Iterator<Item = (&'a NodeId, &'a Arc<T>)> {
+    let mut earlier = before.iter().peekable();
+    after.iter().filter(move |(id, value)| {
+        while let Some((earlier_id, earlier_value)) = earlier.peek() {
+            if Arc::ptr_eq(earlier_value, value) {
+                earlier.next();
+                return false;
+            }
+            if earlier_id > id {
+                break;
+            }
+            earlier.next();
+        }
+        true
+    })
+}
+
 impl Space {
     /// Whether it is of a whole folder that is verified or audited, and not of a change.
     pub fn is_whole(&self) -> bool {
@@ -150,10 +177,5 @@ impl Space {
     /// The files whose viewed mark the forge may not have as it is here, each with whether it is viewed.
     pub fn marks_to_send(&self) -> impl Iterator<Item = (&ChangedFile, bool)> {
         self.meta.synced_marks.unsent(&self.change, &self.viewed)
-    }
-
-    /// How many of a reviewer's findings have not been fixed.
-    pub fn filed_by(&self, reviewer: &Reviewer) -> usize {
-        self.nodes.values().filter(|node| node.reviewer == *reviewer && node.fixed_by.is_none()).count()
     }
 }

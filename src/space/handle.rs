@@ -43,10 +43,10 @@ impl SpaceHandle {
     pub fn refresh(&self) -> Result<Arc<Review>> {
         let listener = locked(&self.writer);
         let known = self.review();
-        let mut space = known.space.clone();
-        self.store.refresh(&mut space)?;
-        if space.revision != known.space.revision {
-            self.replace(Review::of(space), listener.as_ref());
+        if !self.store.is_current(&known.space)? {
+            let mut space = known.space.clone();
+            self.store.refresh(&mut space)?;
+            self.replace(known.later(space), listener.as_ref());
         }
         Ok(self.review())
     }
@@ -76,16 +76,18 @@ impl SpaceHandle {
         let known = self.review();
         let (space, (after, result)) = self.store.update(&known.space, |space, extras| {
             let is_known = space.revision == known.space.revision;
-            let before = if is_known { Arc::clone(&known) } else { Arc::new(Review::of(space.clone())) };
+            let before = if is_known { Arc::clone(&known) } else { Arc::new(known.later(space.clone())) };
             let result = apply(space, extras)?;
             if is_known && *space == known.space {
                 return Ok((None, result));
             }
-            let after = Review::of(space.clone());
+            // Lent, to spare a copy.
+            let mut after = before.later(std::mem::take(space));
             extras.entries.extend(status_log(&before, &after, &who, why).map(|entry| (Journal::Log, entry)));
             if who == Reviewer::Person.into() {
                 extras.dismissals = super::memory::dismissal_updates(&before, &after);
             }
+            *space = std::mem::take(&mut after.space);
             Ok((Some(after), result))
         })?;
         if space.revision != known.space.revision {

@@ -46,11 +46,13 @@ impl SpaceHandle {
     pub fn recall(&self) -> Result<()> {
         let dismissals = self.dismissals()?;
         let review = self.review();
-        if review::recall(&review.space, &dismissals) == *review.space.recalled {
+        let recalled = review::recall(&review.space, &dismissals);
+        if recalled == *review.space.recalled {
             return Ok(());
         }
         self.change(Actor::Quorate, "earlier dismissals were recalled", |space, _| {
-            space.recalled = Arc::new(review::recall(space, &dismissals));
+            let is_current = space.revision == review.space.revision;
+            space.recalled = Arc::new(if is_current { recalled } else { review::recall(space, &dismissals) });
             Ok(())
         })
     }

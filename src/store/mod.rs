@@ -10,6 +10,7 @@ mod migration;
 mod records;
 mod signals;
 
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::{PoisonError, RwLock};
 
@@ -155,6 +156,13 @@ impl Store {
         })
     }
 
+    /// Whether nothing has been stored in `space` since its revision.
+    pub fn is_current(&self, space: &Space) -> Result<bool> {
+        self.read(
+            |txn| Ok(records::latest_revision(&space.id, &txn.open_table(records::REVISIONS)?)? == space.revision),
+        )
+    }
+
     /// Changes the latest version of `known` in one durable transaction. If `change` fails, nothing is written.
     pub fn update<T>(
         &self,
@@ -163,18 +171,24 @@ impl Store {
     ) -> Result<(Space, T)> {
         let (space, result, written) = self.attempt(|database| {
             let txn = database.begin_write()?;
-            let mut before = known.clone();
             let format = txn.open_table(FORMAT)?.get("version")?.map(|version| version.value());
             if format != Some(FORMAT_VERSION) {
                 let error = Error::new("a newer Quorate has migrated the store", "Quit, and start the newer one.");
-                return Ok((before, Err(error), false));
+                return Ok((known.clone(), Err(error), false));
             }
-            records::refresh(&mut before, &txn.open_table(records::REVISIONS)?, &txn.open_table(records::RECORDS)?)?;
-            let mut after = before.clone();
+            let mut before = Cow::Borrowed(known);
+            if records::latest_revision(&known.id, &txn.open_table(records::REVISIONS)?)? != known.revision {
+                records::refresh(
+                    before.to_mut(),
+                    &txn.open_table(records::REVISIONS)?,
+                    &txn.open_table(records::RECORDS)?,
+                )?;
+            }
+            let mut after = Space::clone(&before);
             let mut extras = Extras::default();
             let result = change(&mut after, &mut extras);
             let written =
-                result.is_ok() && (after != before || !extras.entries.is_empty() || !extras.cached.is_empty());
+                result.is_ok() && (after != *before || !extras.entries.is_empty() || !extras.cached.is_empty());
             if written {
                 records::write(&txn, &before, &mut after)?;
                 journal::append(&txn, &after.id, &extras.entries)?;

@@ -7,7 +7,7 @@ use redb::{ReadableTable, TableDefinition, WriteTransaction};
 use serde::Serialize;
 
 use super::Failure;
-use crate::review::{Comment, Node, NodeId, Reply, Space};
+use crate::review::{Comment, Node, NodeId, Reply, Space, SpaceId, replaced};
 
 /// Space → its latest revision.
 pub const REVISIONS: TableDefinition<&str, u64> = TableDefinition::new("space_revisions");
@@ -21,13 +21,17 @@ pub const NODE: &str = "node/";
 pub const COMMENT: &str = "comment/";
 pub const REPLY: &str = "reply/";
 
+pub fn latest_revision(space: &SpaceId, revisions: &impl ReadableTable<&'static str, u64>) -> Result<u64, Failure> {
+    Ok(revisions.get(space.0.as_str())?.map_or(0, |revision| revision.value()))
+}
+
 pub fn refresh(
     space: &mut Space,
     revisions: &impl ReadableTable<&'static str, u64>,
     records: &impl ReadableTable<(&'static str, &'static str), (u64, &'static [u8])>,
 ) -> Result<(), Failure> {
     let id = space.id.0.clone();
-    let latest = revisions.get(id.as_str())?.map_or(0, |revision| revision.value());
+    let latest = latest_revision(&space.id, revisions)?;
     if latest == space.revision {
         return Ok(());
     }
@@ -72,21 +76,20 @@ pub fn write(txn: &WriteTransaction, before: &Space, after: &mut Space) -> Resul
     let id = after.id.0.as_str();
     let mut changed = vec![
         ("meta".to_owned(), (before.meta != after.meta).then(|| serde_json::to_vec(&after.meta))),
-        ("change".to_owned(), json_if_replaced(Some(&before.change), &after.change)),
-        ("groups".to_owned(), json_if_replaced(Some(&before.groups), &after.groups)),
-        ("recalled".to_owned(), json_if_replaced(Some(&before.recalled), &after.recalled)),
-        ("viewed".to_owned(), json_if_replaced(Some(&before.viewed), &after.viewed)),
-        ("read".to_owned(), json_if_replaced(Some(&before.read), &after.read)),
-        ("conversation".to_owned(), json_if_replaced(Some(&before.conversation), &after.conversation)),
-        ("answers".to_owned(), json_if_replaced(Some(&before.answers), &after.answers)),
-        ("kind".to_owned(), json_if_replaced(Some(&before.kind), &after.kind)),
+        ("change".to_owned(), json_if_replaced(&before.change, &after.change)),
+        ("groups".to_owned(), json_if_replaced(&before.groups, &after.groups)),
+        ("recalled".to_owned(), json_if_replaced(&before.recalled, &after.recalled)),
+        ("viewed".to_owned(), json_if_replaced(&before.viewed, &after.viewed)),
+        ("read".to_owned(), json_if_replaced(&before.read, &after.read)),
+        ("conversation".to_owned(), json_if_replaced(&before.conversation, &after.conversation)),
+        ("answers".to_owned(), json_if_replaced(&before.answers, &after.answers)),
+        ("kind".to_owned(), json_if_replaced(&before.kind, &after.kind)),
     ];
-    let mut replaced = Vec::new();
-    replaced.extend(replaced_in(NODE, &before.nodes, &after.nodes));
-    replaced.extend(replaced_in(COMMENT, &before.comments, &after.comments));
-    replaced.extend(replaced_in(REPLY, &before.replies, &after.replies));
+    let entries = replaced_in(NODE, &before.nodes, &after.nodes)
+        .chain(replaced_in(COMMENT, &before.comments, &after.comments))
+        .chain(replaced_in(REPLY, &before.replies, &after.replies));
     let mut node_spaces = txn.open_table(NODE_SPACES)?;
-    for (prefix, node_id, json) in replaced {
+    for (prefix, node_id, json) in entries {
         // A trial shares its nodes' ids with the space that it copies.
         if !after.meta.is_trial {
             node_spaces.insert(node_id.0.as_str(), id)?;
@@ -112,9 +115,9 @@ fn replaced_in<'a, T: Serialize>(
     before: &'a BTreeMap<NodeId, Arc<T>>,
     after: &'a BTreeMap<NodeId, Arc<T>>,
 ) -> impl Iterator<Item = (&'static str, &'a NodeId, serde_json::Result<Vec<u8>>)> {
-    after.iter().filter_map(move |(id, value)| Some((prefix, id, json_if_replaced(before.get(id), value)?)))
+    replaced(before, after).map(move |(id, value)| (prefix, id, serde_json::to_vec(value.as_ref())))
 }
 
-fn json_if_replaced<T: Serialize>(before: Option<&Arc<T>>, after: &Arc<T>) -> Option<serde_json::Result<Vec<u8>>> {
-    (!before.is_some_and(|before| Arc::ptr_eq(before, after))).then(|| serde_json::to_vec(after.as_ref()))
+fn json_if_replaced<T: Serialize>(before: &Arc<T>, after: &Arc<T>) -> Option<serde_json::Result<Vec<u8>>> {
+    (!Arc::ptr_eq(before, after)).then(|| serde_json::to_vec(after.as_ref()))
 }

@@ -210,7 +210,7 @@ impl Header<'_> {
 
     fn seat_spans(&self, review: &Review, seat: &Reviewer, run: &SeatRun, activity_width: usize) -> [Span<'static>; 3] {
         let colors = self.colors;
-        let filed = || review.space.filed_by(seat);
+        let filed = || review.filed_by(seat);
         // What a seat is doing matters more than what it has spent.
         let has_room = activity_width >= if run.state == SeatState::Running { 22 } else { 12 };
         let spent = run.usage.total().div_ceil(1000);

@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
 
@@ -90,6 +92,66 @@ proptest! {
         prop_assert!(after.verdict.outcome >= before);
         let is_unclear = |axis: &Axis| axis.gated && !matches!(axis.result, AxisResult::Pass | AxisResult::Warn);
         prop_assert!(!after.axes.iter().any(is_unclear) || after.verdict.outcome != Outcome::Ship);
+    }
+
+    #[test]
+    fn a_review_that_follows_another_is_the_one_derived_afresh(
+        earlier in any_actions(any_seat),
+        steps in prop::collection::vec((0..7, any::<Index>(), any_seat(), any_node(any_seat())), 1..12),
+    ) {
+        let mut space = clean_space();
+        play(&mut space, earlier);
+        let mut followed = review(&space);
+        for (step, on, by, node) in steps {
+            let ids: Vec<NodeId> = space.nodes.keys().cloned().collect();
+            match step {
+                _ if ids.is_empty() => _ = space.file([node]),
+                0 => _ = space.file([node]),
+                1 => _ = rule(&mut space, on.get(&ids), Decision::Dismiss),
+                2 => _ = rule(&mut space, on.get(&ids), Decision::Confirm),
+                3 => _ = space.give_opinion(on.get(&ids), opinion(by, *on.get(Stance::ALL))),
+                4 => _ = space.set_priority(on.get(&ids), node.finding.priority),
+                5 => space.meta.level = *on.get(Level::ALL),
+                _ => space.meta.round.number += 1,
+            }
+            followed = followed.later(space.clone());
+            prop_assert_eq!(&followed, &review(&space));
+        }
+    }
+
+    #[test]
+    fn filing_one_by_one_in_several_files_gives_the_groups_of_the_whole(
+        nodes in prop::collection::vec((any_node(any_seat()), select(&["a.py", "b.py", "c.py"][..])), 0..16),
+    ) {
+        let mut space = clean_space();
+        for (node, path) in nodes {
+            file(&mut space, node.reviewer, Finding { path: Some(path.to_owned()), ..node.finding });
+        }
+        let mut whole = space.clone();
+        whole.regroup();
+        prop_assert_eq!(space.groups, whole.groups);
+    }
+
+    #[test]
+    fn exactly_the_new_and_changed_entries_count_as_replaced(fates in prop::collection::vec(0..4, 0..20)) {
+        let mut before = BTreeMap::new();
+        let mut after = BTreeMap::new();
+        let mut expected = Vec::new();
+        for (number, fate) in fates.into_iter().enumerate() {
+            let id = NodeId(format!("{number:02}"));
+            let value = Arc::new(number);
+            let [is_kept, is_changed, is_new] = [0, 1, 2].map(|kind| fate == kind);
+            if !is_new {
+                before.insert(id.clone(), Arc::clone(&value));
+            }
+            if is_kept {
+                after.insert(id, value);
+            } else if is_changed || is_new {
+                after.insert(id.clone(), Arc::new(number));
+                expected.push(id);
+            }
+        }
+        prop_assert_eq!(replaced(&before, &after).map(|(id, _)| id.clone()).collect::<Vec<_>>(), expected);
     }
 
     #[test]
