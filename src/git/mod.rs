@@ -8,6 +8,7 @@ mod commits;
 mod diff;
 mod entries;
 mod folder;
+mod handles;
 mod interdiff;
 mod jujutsu;
 mod likeness;

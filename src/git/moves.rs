@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 use std::hash::BuildHasher;
 
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxBuildHasher;
 
 use super::{FileDiff, LineKind};
 use crate::review::Side;
@@ -70,10 +70,9 @@ impl MoveFinder {
     }
 
     pub fn finish(self) -> Moves {
-        let mut places: FxHashMap<u64, Vec<u32>> = FxHashMap::default();
-        for (line, index) in self.removed.iter().zip(0..).filter(|(line, _)| line.letters > 0) {
-            places.entry(line.hash).or_default().push(index);
-        }
+        let worded = self.removed.iter().zip(0..).filter(|(line, _)| line.letters > 0);
+        let mut places: Vec<(u64, u32)> = worded.map(|(line, index)| (line.hash, index)).collect();
+        places.sort_unstable();
         let mut moves = Moves::new();
         let mut is_taken = vec![false; self.removed.len()];
         let mut at = 0;
@@ -88,9 +87,11 @@ impl MoveFinder {
                 };
                 (pairs.take_while(goes_on).count(), start)
             };
-            let candidates = places.get(&to.hash).filter(|places| places.len() <= MAX_CANDIDATES);
+            let later = &places[places.partition_point(|(hash, _)| *hash < to.hash)..];
+            let count = later.iter().take(MAX_CANDIDATES + 1).take_while(|(hash, _)| *hash == to.hash).count();
+            let candidates = if count <= MAX_CANDIDATES { &later[..count] } else { &[] };
             // Within one block, the lines have only been indented anew.
-            let elsewhere = candidates.into_iter().flatten().map(|index| *index as usize);
+            let elsewhere = candidates.iter().map(|(_, index)| *index as usize);
             let longest = elsewhere.filter(|index| self.removed[*index].block != to.block).map(length_from).max();
             let is_telling = |(length, _): &(usize, usize)| {
                 let letters = self.added[at..at + length].iter().map(|line| line.letters);

@@ -2,12 +2,12 @@
 
 use std::collections::HashMap;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use super::command::Git;
+use super::handles::Handles;
 use super::{Blob, CellLine, Entry, Mode, Renames, entries};
 use crate::error::{Context, Error, Result};
-use crate::locking::locked;
 use crate::review::{CommitId, Side};
 
 /// A larger file is listed, but neither diffed nor read.
@@ -36,8 +36,7 @@ pub struct Snapshot {
     pub(super) extra_objects: Option<PathBuf>,
     /// Files that were merged in memory.
     merged: Arc<HashMap<git2::Oid, Vec<u8>>>,
-    /// A libgit2 handle serves one thread at a time.
-    idle_handles: Arc<Mutex<Vec<git2::Repository>>>,
+    handles: Arc<Handles>,
     /// If there are any, only the changed files that match them are listed.
     pub pathspecs: Arc<[String]>,
     /// The merge base.
@@ -52,7 +51,7 @@ impl Snapshot {
             git_dir,
             extra_objects,
             merged: Arc::default(),
-            idle_handles: Arc::default(),
+            handles: Arc::default(),
             pathspecs: Arc::default(),
             base,
             head,
@@ -81,21 +80,14 @@ impl Snapshot {
         &self,
         read: impl FnOnce(&git2::Repository) -> Result<T, git2::Error>,
     ) -> Result<T, git2::Error> {
-        let idle = || locked(&self.idle_handles);
-        let reused = idle().pop();
-        let handle = match reused {
-            Some(handle) => handle,
-            None => {
-                let handle = git2::Repository::open_bare(&self.git_dir)?;
-                if let Some(folder) = &self.extra_objects {
-                    handle.odb()?.add_disk_alternate(&folder.to_string_lossy())?;
-                }
-                handle
+        let open = || {
+            let handle = git2::Repository::open_bare(&self.git_dir)?;
+            if let Some(folder) = &self.extra_objects {
+                handle.odb()?.add_disk_alternate(&folder.to_string_lossy())?;
             }
+            Ok(handle)
         };
-        let result = read(&handle);
-        idle().push(handle);
-        result
+        self.handles.lend(open, read)
     }
 
     /// The changed files, as git itself counts them.
@@ -170,7 +162,10 @@ impl Snapshot {
             let objects = git.odb()?;
             Ok(match objects.read_header(blob.id)?.0 {
                 bytes if bytes > MAX_FILE_BYTES => Content::TooLarge { bytes },
-                _ => classify(objects.read(blob.id)?.data()),
+                bytes => {
+                    self.handles.note_read(bytes);
+                    classify(objects.read(blob.id)?.data())
+                }
             })
         });
         stored.or_else(|_| Ok(classify(&self.fetch(blob)?)))

@@ -1,0 +1,44 @@
+//! Open libgit2 handles on one repository. Each serves one thread at a time.
+
+use std::sync::Mutex;
+
+use crate::locking::locked;
+
+/// libgit2 keeps up to 16 MB for each pack of the earlier versions from which it rebuilt files, and lets go of them only
+/// when every handle is closed. Reading many files gains little from them, so all are closed after this much.
+const BYTES_BETWEEN_CLOSINGS: usize = 512 << 10;
+
+#[derive(Default)]
+pub struct Handles(Mutex<State>);
+
+#[derive(Default)]
+struct State {
+    idle: Vec<git2::Repository>,
+    in_use: usize,
+    bytes_read: usize,
+}
+
+impl Handles {
+    /// Calls `read` with an idle handle, or with one from `open`.
+    pub fn lend<T>(
+        &self,
+        open: impl FnOnce() -> Result<git2::Repository, git2::Error>,
+        read: impl FnOnce(&git2::Repository) -> Result<T, git2::Error>,
+    ) -> Result<T, git2::Error> {
+        let idle = locked(&self.0).idle.pop();
+        let handle = idle.map_or_else(open, Ok)?;
+        locked(&self.0).in_use += 1;
+        let result = read(&handle);
+        let mut state = locked(&self.0);
+        state.idle.push(handle);
+        state.in_use -= 1;
+        if state.in_use == 0 && state.bytes_read > BYTES_BETWEEN_CLOSINGS {
+            *state = State::default();
+        }
+        result
+    }
+
+    pub fn note_read(&self, bytes: usize) {
+        locked(&self.0).bytes_read += bytes;
+    }
+}
