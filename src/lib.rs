@@ -23,6 +23,7 @@ pub mod pipeline;
 pub mod publish;
 pub mod redact;
 pub mod render;
+mod resources;
 pub mod review;
 mod runtime;
 pub mod sandbox;

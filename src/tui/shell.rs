@@ -11,6 +11,7 @@ use super::keyboard::Keyboard;
 use super::terminal::{self, Screen};
 use crate::app::session::Update;
 use crate::error::{Context, Result};
+use crate::resources;
 
 const SPINNER_STEP: Duration = Duration::from_millis(120);
 const IN_A_TERMINAL: &str = "Run it in a terminal, or use `quorate review`.";
@@ -38,9 +39,8 @@ pub fn size() -> Result<(u16, u16)> {
 
 impl Shell {
     pub fn enter(has_mouse: bool) -> Result<Self> {
-        // The analysis fills every core, and a key must not wait its turn behind it. Only Linux does this by thread.
-        #[cfg(target_os = "linux")]
-        let _ = rayon::ThreadPoolBuilder::new().start_handler(|_| _ = rustix::process::nice(10)).build_global();
+        // The analysis fills every core, and a key must not wait its turn behind it.
+        _ = rayon::ThreadPoolBuilder::new().start_handler(|_| resources::give_way_to_everything()).build_global();
         let (sender, events) = channel();
         let signals = sender.clone();
         terminal::on_signal(move |signal| _ = signals.send(Event::Signal(signal)))

@@ -32,10 +32,20 @@ pub fn frame(buffer: &mut Buffer, area: Rect, title: &str, is_focused: bool, col
     inside(area)
 }
 
+/// As `Buffer::set_style`, which looks each cell up by itself and so is slow for most of a screen.
+pub fn tint(buffer: &mut Buffer, area: Rect, style: Style) {
+    for row in area.intersection(buffer.area).rows().filter(|row| !row.is_empty()) {
+        let start = buffer.index_of(row.x, row.y);
+        for cell in &mut buffer.content[start..start + usize::from(row.width)] {
+            cell.set_style(style);
+        }
+    }
+}
+
 /// Blanks an area for something that is drawn over the panes.
 pub fn cover(buffer: &mut Buffer, area: Rect, colors: &Colors) {
     Clear.render(area, buffer);
-    buffer.set_style(area, colors.background.bg().patch(colors.text.fg()));
+    tint(buffer, area, colors.background.bg().patch(colors.text.fg()));
 }
 
 /// Draws lines from the top of `area`, as many as fit.

@@ -32,7 +32,7 @@ const LAYERS: &[&[&str]] = &[
     &["paths"],
     &["review"],
     &["environment"],
-    &["home", "http", "locking", "runtime"],
+    &["home", "http", "locking", "resources", "runtime"],
     &["error", "text"],
 ];
 

@@ -41,6 +41,8 @@ impl Following {
 
 /// Runs git, and so has a thread of its own: every writer of the space waits for its listener.
 fn load_outline(state: &Mutex<Following>, open: &OpenReview, snapshot: &Snapshot, is_live: bool) {
+    // A new outline follows an analysis.
+    crate::resources::release_freed_memory();
     let sink = &open.sink;
     loop {
         let mut following = locked(state);

@@ -8,17 +8,29 @@ use crate::analysis::{self, Edited, Outline, navigation};
 use crate::error::Result;
 use crate::graph::Graph;
 use crate::locking::locked;
-use crate::redact;
 use crate::review::Side;
 use crate::text::count;
+use crate::{redact, resources};
 
 /// For each side, the graph of its commit, loaded when it is first asked about.
 pub type KeptGraph = Mutex<[Option<(String, Graph)>; 2]>;
 
+/// A syntax tree takes about fifty times the memory of its text.
+const LARGE_FILE_BYTES: usize = 128 << 10;
+
+impl Need {
+    /// Whether meeting it takes much memory.
+    pub fn is_large(&self) -> bool {
+        matches!(self, Self::Scopes(_, _, text) if text.as_str().len() > LARGE_FILE_BYTES)
+    }
+}
+
 /// A new list takes the place of whatever is left of the one before.
 pub fn meet_needs(requests: &Receiver<(Arc<Outline>, Vec<Need>)>, sink: &Sink) {
+    resources::give_way_to_keys();
     let mut next = requests.recv().ok();
     while let Some((outline, needs)) = next.take() {
+        let has_parsed_much = needs.iter().any(Need::is_large);
         for need in needs {
             next = requests.try_iter().last();
             if next.is_some() {
@@ -28,6 +40,9 @@ pub fn meet_needs(requests: &Receiver<(Arc<Outline>, Vec<Need>)>, sink: &Sink) {
                 Need::Diff(entry) => Update::Diff(entry.clone(), outline.diff(&entry)),
                 Need::Scopes(path, blob, text) => Update::Scopes(blob, navigation::scopes(&path, &text)),
             });
+        }
+        if has_parsed_much {
+            resources::release_freed_memory();
         }
         next = next.or_else(|| requests.recv().ok());
     }
@@ -72,7 +87,9 @@ impl OpenReview {
                 // The answer draws a frame, which masks on the screen whatever is known by then.
                 analysis::learn_credentials(&self.app.environment, &self.space.store, snapshot)?;
                 // On a thread of the pool, whose memory the analysis has just freed.
-                Update::Moves(Arc::clone(&outline), rayon::scope(|_| outline.moves()))
+                let moves = rayon::scope(|_| outline.moves());
+                resources::release_freed_memory();
+                Update::Moves(outline, moves)
             }
             Lookup::Match { pattern, entries, is_backward, ticket } => {
                 Update::Match(ticket, outline.find(&pattern, &entries, is_backward))

@@ -186,6 +186,7 @@ impl Worker {
         let cancel = options.cancel.clone();
         let is_first = opened.is_some();
         let run = move || {
+            crate::resources::give_way_to_keys();
             if let Some((earlier, _)) = earlier {
                 _ = earlier.join();
             }

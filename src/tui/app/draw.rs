@@ -17,7 +17,7 @@ impl ReviewScreen {
         let areas = self.areas();
         let colors = &self.colors;
         let buffer = frame.buffer_mut();
-        buffer.set_style(self.size, colors.background.bg().patch(colors.text.fg()));
+        widgets::tint(buffer, self.size, colors.background.bg().patch(colors.text.fg()));
         self.header(&areas).draw(buffer, areas.header);
         self.cohorts_pane().draw(buffer, areas.cohorts, self.has_focus(Pane::Cohorts));
         self.findings.draw(buffer, areas.findings, &self.findings_view(), self.has_focus(Pane::Findings));
@@ -36,7 +36,7 @@ impl ReviewScreen {
 
     fn draw_layer(&self, buffer: &mut Buffer, areas: &Areas, layer: &Layer) {
         let colors = &self.colors;
-        buffer.set_style(areas.body, colors.border.fg().patch(colors.background.bg()).not_reversed());
+        widgets::tint(buffer, areas.body, colors.border.fg().patch(colors.background.bg()).not_reversed());
         let area = if let Layer::Pager(pager) = layer { pager.shrink(areas.layer) } else { areas.layer };
         widgets::cover(buffer, area, colors);
         match layer {

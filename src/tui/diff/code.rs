@@ -11,6 +11,7 @@ use crate::git::{Ending, FileDiff, Line};
 use crate::review::{Anchor, Side};
 use crate::tui::glyphs::{Flow, Glyph};
 use crate::tui::theme::Role;
+use crate::tui::widgets;
 
 /// A longer line is data, and the rest of it is reached by scrolling sideways.
 const MAX_WRAPPED_ROWS: usize = 12;
@@ -107,7 +108,7 @@ impl DiffPane {
                 _ if is_cursor => Role::Selection,
                 _ => Role::Background,
             };
-            buffer.set_style(half.area, colors.ink(tint).bg());
+            widgets::tint(buffer, half.area, colors.ink(tint).bg());
             if half.area.width <= half.gutter(diff) + 1 {
                 continue;
             }

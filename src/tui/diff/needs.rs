@@ -95,8 +95,12 @@ impl DiffPane {
             if let (Some(blob), Some(path), Some(diff), false) =
                 (blob, section.path(), section.diff(), section.is_folded)
             {
-                blobs.push(blob);
-                needs.push(Need::Scopes(path.to_owned(), blob, Arc::clone(&diff.new)));
+                let need = Need::Scopes(path.to_owned(), blob, Arc::clone(&diff.new));
+                // Until there is a review, the analysis may be parsing the same file.
+                if self.review.is_some() || !need.is_large() {
+                    blobs.push(blob);
+                    needs.push(need);
+                }
             }
         }
 
