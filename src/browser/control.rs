@@ -83,6 +83,13 @@ pub enum SymptomKind {
     IgnoresMouse,
     Overflow,
     KeyboardTrap,
+    /// Such as `{{ name }}`.
+    Unrendered,
+    /// Such as one to `/posts/undefined`.
+    LinkToNoRecord,
+    /// It stays empty whatever is typed.
+    DeafField,
+    NamelessField,
 }
 
 #[derive(Debug, Clone, Deserialize)]

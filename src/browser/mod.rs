@@ -15,7 +15,7 @@ pub use control::{Account, Candidate, Control, Likeness, Role, Stage, Survey, Sy
 use futures_util::StreamExt;
 pub use playing::{Play, Script};
 pub use pressing::{Effect, Press};
-pub use tab::{Tab, Violation, Width};
+pub use tab::{Audit, Tab, Violation, Width};
 pub use traffic::{Frame, Incident};
 use url::Url;
 
@@ -33,8 +33,9 @@ const NAMES: [&str; 6] = [
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 ];
-const FLAGS: [&str; 20] = [
+const FLAGS: [&str; 21] = [
     "--headless",
+    "--no-startup-window",
     "--remote-debugging-port=0",
     "--window-size=1280,800",
     "--no-first-run",
@@ -123,7 +124,7 @@ impl Browser {
             format!("--proxy-bypass-list=<-loopback>{}", open.collect::<String>()),
         ]);
         // Chromium's own sandbox does not work for root, so ours takes its place.
-        arguments.extend(is_root().then(|| "--no-sandbox".to_owned()).into_iter().chain(["about:blank".to_owned()]));
+        arguments.extend(is_root().then(|| "--no-sandbox".to_owned()));
         let sandbox = Sandbox::new(environment, &config.sandbox, profile.path(), profile.path())?;
         let installed = program.canonicalize().ok().and_then(|program| Some(program.parent()?.to_owned()));
         // The proxy restricts its network. It cannot start without its own folder in `/proc`.
@@ -142,6 +143,22 @@ impl Browser {
         let account = config.browser.username.clone().zip(config.browser.password.clone());
         let account = account.map(|(username, password)| Account { email: username.clone(), username, password });
         Ok(Self { connection, origins, account, _process: process, _wall: wall, _profile: profile })
+    }
+
+    /// A page can show the test account. Masking alone would let a password pass that is an ordinary word.
+    pub fn without_account(&self, text: &str) -> String {
+        let Some(account) = &self.account else { return text.to_owned() };
+        let mut secrets = vec![&account.password];
+        // A name such as `admin` is also part of addresses and headings.
+        if account.username.contains('@') {
+            secrets.push(&account.username);
+        }
+        let mut text = text.to_owned();
+        for secret in secrets.into_iter().filter(|secret| !secret.is_empty()) {
+            let in_a_query: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+            text = text.replace(secret.as_str(), "[masked]").replace(&in_a_query, "[masked]");
+        }
+        text
     }
 }
 

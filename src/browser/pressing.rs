@@ -15,6 +15,10 @@ use crate::error::{Context, Error, Result};
 #[serde(rename_all = "snake_case")]
 pub enum Effect {
     Something,
+    /// Nothing changed but the control.
+    OnlyItself,
+    /// Its fields were emptied, and nothing else came of it.
+    LosesInput,
     /// Code ran, and nothing came of it.
     Nothing,
     /// No code listens to it, and the browser does nothing with it.

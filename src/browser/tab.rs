@@ -12,6 +12,7 @@ use chromiumoxide::cdp::browser_protocol::emulation::{SetDeviceMetricsOverridePa
 use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
 use chromiumoxide::cdp::browser_protocol::network::{ClearBrowserCookiesParams, GetCookiesParams};
 use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, StopLoadingParams};
+use chromiumoxide::cdp::browser_protocol::performance;
 use chromiumoxide::cdp::browser_protocol::storage::ClearDataForOriginParams;
 use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
 use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
@@ -26,14 +27,16 @@ use super::traffic::{Incident, Traffic};
 use crate::error::{Context, Error, Result};
 use crate::locking::locked;
 
-const PROBES: [&str; 8] = [
+const PROBES: [&str; 10] = [
     include_str!("probes/watch.js"),
     include_str!("probes/elements.js"),
     include_str!("probes/fill.js"),
     include_str!("probes/controls.js"),
+    include_str!("probes/forms.js"),
     include_str!("probes/press.js"),
     include_str!("probes/notice.js"),
     include_str!("probes/read.js"),
+    include_str!("probes/audit.js"),
     include_str!("probes/play.js"),
 ];
 pub(super) const LOOK: &str = "Open the page in a browser to see why.";
@@ -56,6 +59,15 @@ pub struct Violation {
     pub is_critical: bool,
     pub advice: String,
     pub elements: Vec<super::Control>,
+    /// The classes and words near the first element.
+    pub surroundings: Vec<String>,
+}
+
+#[derive(Debug, Deserialize)]
+pub struct Audit {
+    pub violations: Vec<Violation>,
+    /// The signatures of the large menus in which nothing fails.
+    pub passed_menus: Vec<String>,
 }
 
 pub struct Tab<'a> {
@@ -81,6 +93,8 @@ impl<'a> Tab<'a> {
     ) -> chromiumoxide::Result<Self> {
         let traffic = Traffic::of(&page, browser.origins.clone()).await?.into();
         page.evaluate_on_new_document(format!("(() => {{ const probe = {{}};\n{}\n}})();", PROBES.concat())).await?;
+        // The client turns this on, and it times every task of the page.
+        page.execute(performance::DisableParams::default()).await?;
         page.execute(metrics(Width::Desktop)).await?;
         page.execute(SetFocusEmulationEnabledParams::new(true)).await?;
         Ok(Self { browser, context, page, traffic })
@@ -130,7 +144,9 @@ impl<'a> Tab<'a> {
     }
 
     pub async fn resize(&self, width: Width) -> Result<()> {
-        self.page.execute(metrics(width)).await.map(drop).context("the window keeps its size", LOOK)
+        // Only the page is laid out again, and not Chromium's window.
+        let request = SetDeviceMetricsOverrideParams { dont_set_visible_size: Some(true), ..metrics(width) };
+        self.page.execute(request).await.map(drop).context("the window keeps its size", LOOK)
     }
 
     /// With `may_scroll`, controls outside the window are brought into it to see what covers them.
@@ -225,12 +241,13 @@ impl<'a> Tab<'a> {
         self.call("read", ()).await
     }
 
-    pub async fn violations(&self, axe: &str) -> Result<Vec<Violation>> {
+    /// Leaves out the menus that have passed on other pages.
+    pub async fn audit(&self, axe: &str, passed_menus: &[String]) -> Result<Audit> {
         if !self.call::<bool>("hasAxe", ()).await? {
             // A page's own module loader would otherwise take it in.
             self.evaluate::<()>(format!("((define, module, exports) => {{ {axe}\n}})()")).await?;
         }
-        self.call("violations", ()).await
+        self.call("audit", passed_menus).await
     }
 
     /// A PNG of the whole page, with animations at their end.

@@ -57,6 +57,9 @@ pub enum Incident {
     },
     /// Something was sent there, and no answer came.
     Unanswered(Url),
+    EndlessRedirect(Url),
+    /// The server closed the connection without an answer.
+    HungUp(Url),
     /// Another origin's, which was not loaded. Styles for fonts alone do not count.
     BlockedScript(Url),
     BlockedStyle(Url),
@@ -69,6 +72,7 @@ enum Event {
     Sent(Arc<EventRequestWillBeSent>),
     Answered(Arc<EventResponseReceived>),
     Ended(RequestId),
+    Failed(Arc<EventLoadingFailed>),
 }
 
 struct Request {
@@ -151,7 +155,7 @@ impl Traffic {
             page.event_listener().await?.map(Event::Sent).boxed(),
             page.event_listener().await?.map(Event::Answered).boxed(),
             finished.map(|event| Event::Ended(event.request_id.clone())).boxed(),
-            failed.map(|event| Event::Ended(event.request_id.clone())).boxed(),
+            failed.map(Event::Failed).boxed(),
         ]);
         Ok(Self {
             events: events.boxed(),
@@ -176,7 +180,7 @@ impl Traffic {
         // Each kind of event has a stream of its own, so their order has to be restored.
         events.sort_by_key(|event| match event {
             Event::Sent(_) => 0,
-            Event::Ended(_) => 2,
+            Event::Ended(_) | Event::Failed(_) => 2,
             _ => 1,
         });
         for event in events {
@@ -186,7 +190,19 @@ impl Traffic {
                 Event::Sent(event) => self.note_request(&event),
                 Event::Answered(event) => self.note_response(&event),
                 Event::Ended(id) => _ = self.open.remove(&id),
+                Event::Failed(event) => self.note_failure(&event),
             }
+        }
+    }
+
+    fn note_failure(&mut self, event: &EventLoadingFailed) {
+        let Some(request) = self.open.remove(&event.request_id) else { return };
+        match event.error_text.as_str() {
+            "net::ERR_TOO_MANY_REDIRECTS" => self.incidents.push(Incident::EndlessRedirect(request.url)),
+            "net::ERR_EMPTY_RESPONSE" | "net::ERR_CONNECTION_RESET" => {
+                self.incidents.push(Incident::HungUp(request.url))
+            }
+            _ => {}
         }
     }
 

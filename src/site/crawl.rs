@@ -121,6 +121,19 @@ impl<'a> Crawl<'a> {
         if self.cookies.is_empty() { request } else { request.header("Cookie", &self.cookies) }
     }
 
+    /// Whether the server has ended. One that is only slow has not.
+    pub async fn is_down(&self) -> bool {
+        // A development server restarts when the app writes a file.
+        for _ in 0..MAX_RETRIES {
+            match self.request(&self.site.url, "text/html").send().await {
+                Err(error) if !error.is_timeout() && !error.is_redirect() => {}
+                _ => return false,
+            }
+            tokio::time::sleep(Duration::from_millis(500)).await;
+        }
+        true
+    }
+
     /// A script or a source map of the site.
     pub async fn bytes(&self, url: &Url) -> Option<Vec<u8>> {
         if url.origin() != self.site.url.origin() {

@@ -9,7 +9,7 @@ use super::sources::{Clue, Place, Sources};
 use super::traces::Trace;
 use crate::checks::Diagnostic;
 use crate::review::{Category, Finding, Kind, Layer, Priority};
-use crate::text::{name_some, prefix};
+use crate::text::{name_some, prefix, words};
 
 /// A PNG.
 pub type Picture = Arc<Vec<u8>>;
@@ -25,6 +25,8 @@ pub struct Fault {
     /// It is no fault if the project's own files have this text.
     pub unless_written: Option<String>,
     pub picture: Option<Picture>,
+    /// Faults at one line are one only if they share a title or one of these, such as the column.
+    pub marks: Vec<String>,
 }
 
 impl Fault {
@@ -42,6 +44,7 @@ impl Fault {
             missing: None,
             unless_written: None,
             picture: None,
+            marks: Vec::new(),
         }
     }
 
@@ -63,6 +66,7 @@ impl Fault {
     pub fn caused_by(mut self, trace: Option<&Trace>) -> Self {
         if let Some(trace) = trace {
             self.body += &format!(" The server says: {}", prefix(&trace.message, 300));
+            self.marks.push(without_records(&trace.message, self.missing.as_ref()));
             // A framework may fail in its own code, over a name in the project's.
             if let Some(name) = trace.message.split('\'').nth(1) {
                 self.clue.texts.splice(..0, [format!("'{name}'"), format!("\"{name}\"")]);
@@ -73,9 +77,30 @@ impl Fault {
     }
 }
 
+/// A server's message without the numbers and the parts of the address by which one record differs from the next.
+fn without_records(message: &str, address: Option<&Url>) -> String {
+    let asked_for: Vec<&str> = address.into_iter().flat_map(|url| words(url.as_str())).collect();
+    let is_fixed = |word: &&str| !asked_for.contains(word) && !word.contains(|letter: char| letter.is_ascii_digit());
+    words(message).filter(is_fixed).collect::<Vec<_>>().join(" ")
+}
+
+/// Splits the faults of one line into those that are really the same.
+fn tell_apart(faults: Vec<Fault>) -> Vec<Vec<Fault>> {
+    let mut groups: Vec<Vec<Fault>> = Vec::new();
+    for fault in faults {
+        let is_same =
+            |other: &Fault| other.title == fault.title || other.marks.iter().any(|mark| fault.marks.contains(mark));
+        let mut joined: Vec<Fault> = groups.extract_if(.., |group| group.iter().any(is_same)).flatten().collect();
+        joined.push(fault);
+        groups.push(joined);
+    }
+    groups.sort_by_cached_key(|group| group.iter().map(|fault| fault.title.clone()).min());
+    groups
+}
+
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Identity {
-    /// What fails at one line is one fault, whatever leads there.
+    /// The line that fails, whatever leads there.
     Cause(String, u32),
     Wording {
         rule: String,
@@ -96,7 +121,7 @@ pub fn into_diagnostics(faults: Vec<Fault>, sources: &Sources) -> Vec<(Diagnosti
         };
         alike.entry(identity).or_default().push(fault);
     }
-    alike.into_values().filter_map(|faults| merge(faults, sources)).collect()
+    alike.into_values().flat_map(tell_apart).filter_map(|faults| merge(faults, sources)).collect()
 }
 
 fn merge(mut faults: Vec<Fault>, sources: &Sources) -> Option<(Diagnostic, Option<Picture>)> {

@@ -26,7 +26,7 @@ pub use running::Site;
 use self::explorer::{Exploration, Ledger};
 use self::faults::{Fault, Picture};
 use self::source_maps::SourceMaps;
-use self::sources::Sources;
+use self::sources::{Clue, Sources};
 use crate::browser::Browser;
 use crate::checks::Diagnostic;
 use crate::error::Result;
@@ -76,6 +76,16 @@ impl Examiner<'_> {
         let met: Vec<Fault> = faults.extract_if(.., is_found_by_the_crawl).collect();
         faults.extend(seo::faults(&crawl, &sitemap).into_iter().map(|fault| fault.with_picture_from(&met)));
         faults.extend(plan::missing_pages(promises, &mut crawl).await);
+        if crawl.is_down().await {
+            ledger.is_shut_out = true;
+            ledger.has_missed_a_page = true;
+            ledger.gap("the server stopped answering".to_owned());
+            faults.extend(self.crash());
+        }
+        for fault in &mut faults {
+            fault.title = self.without_account(&fault.title);
+            fault.body = self.without_account(&fault.body);
+        }
         let mut diagnostics = Vec::new();
         let mut pictures = Vec::new();
         for (diagnostic, picture) in faults::into_diagnostics(faults, &Sources::new(self.snapshot, self.site)?) {
@@ -97,28 +107,30 @@ impl Examiner<'_> {
             for frame in &stack {
                 fault.clue.places.extend(maps.place(crawl, frame).await);
             }
-            fault.title = self.without_password(&fault.title);
-            fault.body = self.without_password(&fault.body);
+            fault
+                .marks
+                .extend(stack.first().map(|frame| format!("{} {} {}", frame.url.path(), frame.line, frame.column)));
             faults.push(fault);
         }
         faults
     }
 
-    /// A page can show what was typed into it. Masking alone would let a password pass that is an ordinary word.
-    fn without_password(&self, text: &str) -> String {
-        match self.browser.as_ref().ok().and_then(|browser| browser.account.as_ref()) {
-            Some(account) if !account.password.is_empty() => {
-                let in_a_query: String = url::form_urlencoded::byte_serialize(account.password.as_bytes()).collect();
-                text.replace(&account.password, "[masked]").replace(&in_a_query, "[masked]")
-            }
-            _ => text.to_owned(),
-        }
+    fn without_account(&self, text: &str) -> String {
+        self.browser.as_ref().map_or(text.to_owned(), |browser| browser.without_account(text))
+    }
+
+    /// For a server that was started here and no longer answers, if it said why.
+    fn crash(&self) -> Option<Fault> {
+        let trace = traces::last(&self.site.output())?;
+        let body = "It ends while it is being used, so nothing after that was tried.";
+        let clue = Clue::on(&self.site.url, Vec::new());
+        Some(Fault::new(Layer::Browser, "crash", "The server crashes", body, clue).severe().caused_by(Some(&trace)))
     }
 
     fn extents(&self, crawl: &Crawl, ledger: &Ledger) -> BTreeMap<Layer, Extent> {
         let pages = count(crawl.pages().count(), "page");
         let extent = |layer: Layer, whole: String| {
-            let own = ledger.gaps.iter().filter(|(of, _)| *of == layer).map(|(_, gap)| self.without_password(gap));
+            let own = ledger.gaps.iter().filter(|(of, _)| *of == layer).map(|(_, gap)| self.without_account(gap));
             let mut gaps: Vec<String> = own.chain(crawl.gaps()).collect();
             gaps.sort();
             gaps.dedup();

@@ -29,11 +29,13 @@ pub struct Clue {
     pub places: Vec<Place>,
     /// The surest first.
     pub texts: Vec<String>,
+    /// What stands near it on the page. It tells which of several templates has it.
+    pub surroundings: Vec<String>,
 }
 
 impl Clue {
     pub fn on(url: &Url, texts: Vec<String>) -> Self {
-        Self { url: Some(url.clone()), places: Vec::new(), texts }
+        Self { url: Some(url.clone()), texts, ..Self::default() }
     }
 }
 
@@ -98,21 +100,55 @@ impl<'a> Sources<'a> {
         self.snapshot.files_containing(&[text], &[]).is_ok_and(|files| !files.is_empty())
     }
 
+    fn may_make_a_page(&self, path: &str) -> bool {
+        self.files.contains(path)
+            && paths::role(path) == FileRole::Source
+            && !paths::is_test(path)
+            && !paths::is_documentation(path)
+    }
+
+    /// An app's page is made of several templates. The one meant has most of the clue's texts that few others have.
+    fn in_a_template(&self, clue: &Clue, own: Option<&str>) -> Option<(String, u32)> {
+        let texts: Vec<&str> =
+            clue.texts.iter().filter_map(|text| text.lines().next()).filter(|text| !text.trim().is_empty()).collect();
+        let mut found = self.snapshot.files_containing(&texts, &[]).ok()?;
+        found.retain(|path| self.may_make_a_page(path));
+        let mut templates: Vec<(&String, Text)> =
+            found.iter().filter_map(|path| Some((path, self.text(path)?))).collect();
+        // Code that only mentions the words makes no markup.
+        templates.retain(|(_, source)| ["</", "/>", "<!"].iter().any(|mark| source.as_str().contains(mark)));
+        let mut scores: Vec<f64> =
+            templates.iter().map(|(path, _)| if own == Some(path.as_str()) { 0.1 } else { 0.0 }).collect();
+        let weighted =
+            texts.iter().map(|text| (*text, 2.0)).chain(clue.surroundings.iter().map(|text| (text.as_str(), 1.0)));
+        for (text, weight) in weighted {
+            let holders: Vec<usize> =
+                (0..templates.len()).filter(|index| templates[*index].1.as_str().contains(text)).collect();
+            for index in &holders {
+                scores[*index] += weight / holders.len() as f64;
+            }
+        }
+        let best = (0..templates.len()).max_by(|one, other| scores[*one].total_cmp(&scores[*other]))?;
+        texts.iter().find_map(|text| self.line_with(templates[best].0, text))
+    }
+
     /// `None` only if the project has no text file at all.
     pub fn locate(&self, clue: &Clue) -> Option<(String, u32)> {
         if let Some(cause) = self.cause(clue) {
             return Some(cause);
         }
         let own = clue.url.as_ref().and_then(|url| self.file_at(url));
+        let is_served_as_written = self.site.is_static() && own.is_some();
+        if !clue.surroundings.is_empty()
+            && !is_served_as_written
+            && let Some(place) = self.in_a_template(clue, own.as_deref())
+        {
+            return Some(place);
+        }
         let texts = || clue.texts.iter().filter_map(|text| text.lines().next()).filter(|text| !text.trim().is_empty());
         let anywhere = |text: &str| {
             let mut found = self.snapshot.files_containing(&[text], &[]).ok()?;
-            found.retain(|path| {
-                self.files.contains(path)
-                    && paths::role(path) == FileRole::Source
-                    && !paths::is_test(path)
-                    && !paths::is_documentation(path)
-            });
+            found.retain(|path| self.may_make_a_page(path));
             // Of several, the file that has most of the other texts, or is named as the route is.
             let fit = |path: &&String| {
                 let source = self.text(path).unwrap_or_default();

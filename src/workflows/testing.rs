@@ -115,8 +115,9 @@ async fn drive(stage: Option<(&Browser, &Site)>, mut calls: mpsc::UnboundedRecei
             Err(error) => return error,
         };
         while let Some((call, answer)) = calls.recv().await {
-            let done = act(&tab, site, call).await.map_err(|error| site.plain(&error.to_string()));
-            _ = answer.send(done.map(|text| redact::mask(&site.plain(&text)).into_owned()));
+            let shown = |text: &str| redact::mask(&browser.without_account(&site.plain(text))).into_owned();
+            let done = act(&tab, site, call).await;
+            _ = answer.send(done.map(|text| shown(&text)).map_err(|error| shown(&error.to_string())));
         }
     }
     std::future::pending().await
@@ -160,7 +161,8 @@ async fn act(tab: &Tab<'_>, site: &Site, call: ToolCall) -> Result<String> {
             }
             Incident::Failed { url, .. } if url.path() == "/favicon.ico" => Ok(()),
             Incident::Logged { message, is_error_object: true, .. } => write!(text, "\nLogged {message}"),
-            Incident::Unanswered(url) => write!(text, "\n{url} never answered"),
+            Incident::Unanswered(url) | Incident::HungUp(url) => write!(text, "\n{url} never answered"),
+            Incident::EndlessRedirect(url) => write!(text, "\n{url} redirects without end"),
             Incident::Logged { .. } => Ok(()),
             Incident::Failed { url, status, .. } => write!(text, "\n{url} answered {status}"),
             Incident::BlockedScript(url) | Incident::BlockedStyle(url) | Incident::BlockedData(url) => {

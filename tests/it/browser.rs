@@ -1,6 +1,7 @@
 //! What needs real Chromium. `.ci/run` installs it and axe-core, and names that in `QUORATE_TEST_AXE`.
 
 mod exploring;
+mod noticing;
 
 use serde_json::json;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
@@ -76,6 +77,10 @@ fn exceptions_failed_requests_and_dead_controls_are_told_from_controls_that_work
 #[test]
 #[ignore = "needs Chromium"]
 fn a_game_must_show_its_score_and_be_heard() {
+    const SCORING: &str = "  score += 1;\n  document.getElementById(\"score\").textContent = score;\n";
+    const NO_SCORING: &str = "  document.getElementById(\"score\").textContent = score;\n";
+    // Play never gets to the scoring, but no script could show its result.
+    const UNCONNECTED_SCORING: &str = "  if (event.shiftKey) score += 1;\n";
     for (file, old, new, expected) in [
         (
             "js/game.js",
@@ -83,6 +88,8 @@ fn a_game_must_show_its_score_and_be_heard() {
             "",
             &["The score does not follow input", "fail"][..],
         ),
+        ("js/game.js", SCORING, NO_SCORING, &["The score does not follow input", "fail"]),
+        ("js/game.js", SCORING, UNCONNECTED_SCORING, &["The score does not follow input", "fail"]),
         ("js/game.js", "  tone.connect(speaker.destination);\n", "", &["No sound comes out of the game", "fail"]),
         ("js/game.js", "\"Space\"", "\"F9\"", &["partial"]),
         (

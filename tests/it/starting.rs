@@ -3,6 +3,7 @@
 
 use serde_json::{Value, json};
 
+use crate::support::model::{Model, finish};
 use crate::support::*;
 use crate::verify::{NO_BROWSER, page, places};
 
@@ -109,6 +110,19 @@ fn an_app_that_needs_another_server_is_no_finding() {
     let record = verify(&world);
     assert_finds(&record, &[]);
     assert!(detail(&record, "browser").contains("sandbox.network"));
+}
+
+#[test]
+fn the_prover_is_told_the_projects_test_command_and_a_repair_is_checked_with_its_build() {
+    let world = World::cart();
+    let manifest = json!({"scripts": {"test": "vitest", "build": "tsc"}}).to_string();
+    world.commit("Add scripts", &[("package.json", &manifest)]);
+    let node = world.import(CHANGE, &[stale_total()])["nodes"][0].clone();
+    world.rule("confirm", &node);
+    let model = Model::start(&world, |_| finish());
+    world.run(&["prove", node["id"].as_str().unwrap(), CHANGE, "--yes"]).fails_with(&["wrote no test"]);
+    assert!(model.asked_of("prover")[0].opening.contains("vitest"));
+    world.run(&["repair", CHANGE]).fails_with(&["consent", "npm run build"]);
 }
 
 #[test]

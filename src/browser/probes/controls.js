@@ -24,6 +24,12 @@ const isSentByEnter = (element) =>
 const isHeard = (element, types) =>
   [...ancestry(element), element.ownerDocument, element.ownerDocument.defaultView].some((target) => listens(target, types));
 
+/** As `isHeard`. Every element of a page is asked this. @type {(element: Element) => boolean} */
+const isClickHeard = memoized((element) => {
+  const parent = parentOf(element);
+  return parent ? listens(element, ["click"]) || isClickHeard(parent) : isHeard(element, ["click"]);
+});
+
 /**
  * A plain link is left to the crawl. One that a script may take over, or that the crawl must not follow, is pressed.
  * @param {HTMLAnchorElement} link
@@ -34,7 +40,7 @@ function isWorthPressing(link) {
     const name = link.hash.slice(1);
     return listens(link, PRESSES) || (name !== "top" && !link.getRootNode().getElementById(name) && document.getElementsByName(name).length === 0 && document.scripts.length > 0);
   }
-  return isHeard(link, ["click"]) || stageOf(link, []) !== "ordinary";
+  return isClickHeard(link) || stageOf(link, []) !== "ordinary";
 }
 
 /**
@@ -53,7 +59,7 @@ function roleOf(element) {
     // What listens for its children is no control itself, unless it looks like one.
     return hasPointer(element) || (!element.querySelector(`${CONTROLS}, a`) && !element.shadowRoot) ? "button" : undefined;
   }
-  return isHeard(element, ["click"]) && hasPointer(element) && !hasPointer(ancestry(element)[1]) ? "button" : undefined;
+  return isClickHeard(element) && hasPointer(element) && !hasPointer(ancestry(element)[1]) ? "button" : undefined;
 }
 
 /** @param {Element} element */

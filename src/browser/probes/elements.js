@@ -7,7 +7,7 @@ const TOOLING = "nextjs-portal, vite-error-overlay, astro-dev-toolbar, #webpack-
  * @param {Document | ShadowRoot} root
  * @returns {Element[]}
  */
-function elementsIn(root) {
+const elementsIn = memoized((root) => {
   const found = [];
   const walker = document.createTreeWalker(root, NodeFilter.SHOW_ELEMENT, (element) =>
     element.matches(`head, ${TOOLING}`) ? NodeFilter.FILTER_REJECT : NodeFilter.FILTER_ACCEPT);
@@ -18,20 +18,19 @@ function elementsIn(root) {
     for (const each of inner ? elementsIn(inner) : []) found.push(each);
   }
   return found;
-}
+});
 
 /** @param {string} selector */
 const all = (selector) => elementsIn(document).filter((element) => element.matches(selector));
 
-/**
- * The element and those around it, as far as its own document goes.
- * @param {Element} element
- */
-function ancestry(element) {
-  const path = [];
-  for (let each = element; each; each = each.assignedSlot ?? each.parentElement ?? each.getRootNode().host) path.push(each);
-  return path;
-}
+/** @param {Element} element */
+const parentOf = (element) => element.assignedSlot ?? element.parentElement ?? element.getRootNode().host;
+
+/** The element and those around it, as far as its own document goes. @type {(element: Element) => Element[]} */
+const ancestry = memoized((element) => {
+  const parent = parentOf(element);
+  return parent ? [element, ...ancestry(parent)] : [element];
+});
 
 /** @param {Element} element */
 const isTooling = (element) => ancestry(element).some((each) => each.matches(TOOLING));
@@ -72,6 +71,16 @@ const kindOf = (element) => `${element.localName}.${element.getAttribute("class"
  */
 const placeOf = (element) => `${ancestry(element).slice(0, 6).map((each) => each.localName).join("<")}[${element.getAttribute("type") ?? ""}]`;
 
+/**
+ * A label with words is the same label whatever count or punctuation it has just now.
+ * @param {string} label
+ */
+function gistOf(label) {
+  if (/^\d+$/.test(label)) return label;
+  const counted = label.replace(/\d+/g, "0");
+  return /\p{L}{2}/u.test(label) ? counted.replace(/[.,:;!?…]/g, "") : counted;
+}
+
 /** @param {Element} element */
 function describe(element) {
   const label = labelOf(element);
@@ -89,7 +98,7 @@ function describe(element) {
     target?.length > 1 && `"${target}"`, source, label, words && `>${words}`, words && ` ${words}`, classes && `"${classes}"`, id,
   ];
   const which = label ? `“${label}”` : id ? `#${id}` : name ?? target ?? source?.split("/").pop().slice(0, 40) ?? (classes ? `.${element.classList[0]}` : "");
-  const key = `${placeOf(element)} ${/^\d+$/.test(label) ? label : label.replace(/\d+/g, "0")} ${name ?? ""}`;
+  const key = `${placeOf(element)} ${gistOf(label)} ${name ?? ""}`;
   return { key, name: `the ${noun} ${which}`.trim(), clues: [...clues, `<${element.localName}`].filter(Boolean) };
 }
 

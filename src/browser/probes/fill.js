@@ -1,6 +1,9 @@
 // Fills in the fields that belong to a control, with values that a form is likely to take.
 
 const FIELDS = "input:not([type=hidden], [type=button], [type=submit], [type=reset], [type=image]), textarea, select";
+const TEXT_FIELDS = "textarea, input:is(:not([type]), [type=text], [type=email], [type=password], [type=tel], [type=url], [type=number])";
+/** The fields that were typed into. @type {WeakSet<Element>} */
+const filled = new WeakSet();
 const BY_TYPE = { url: "https://example.com", tel: "5550100123", time: "12:00", color: "#336699" };
 /** For text fields, by what they are called. */
 const BY_NAME = [
@@ -112,6 +115,7 @@ async function fill(fields, account) {
     } else if (field.options) {
       setValue(field, [...field.options].find((option) => option.value && !option.disabled)?.value ?? "");
     } else {
+      filled.add(field);
       const sample = sampleFor(field, account, isForAccount);
       const others = field.type === "password" ? [] : [field.min, field.max, field.placeholder.replace(/^e\.?g\.?,? */i, ""), ...FALLBACKS];
       for (const value of [field.maxLength > 0 ? sample.slice(0, field.maxLength) : sample, ...others.filter(Boolean)]) {

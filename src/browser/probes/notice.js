@@ -1,6 +1,8 @@
 // Looks at the page for what a person would see is wrong.
 
-const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|[$€£]-?Infinity|\bInfinity ?%/;
+const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|\[native code\]|<(QuerySet \[|generator object)|[$€£]\d+\.\d*(0{8}|9{8})\d*|[$€£]-?Infinity|\bInfinity ?%/;
+const UNRENDERED = /\{\{\s*[\w$][\w.$|() ]*\}\}|\$\{[\w.$()]+\}|<%[=-].*%>|\{% \w+.*%\}|^<p>.*?<\/p>/;
+const MISSING_IN_ADDRESS = /\/(undefined|null|NaN|\[object%20Object\])(?=[/?]|$)/;
 const ERROR_TEXT = /\b(Type|Reference|Syntax|Range)Error: .{3,80}|Cannot read propert.{3,60}|\S+ is not (a function|iterable)|Unexpected token '.{3,60}|Traceback \(most recent|^(oops\W+)?something went wrong|^Unexpected Application Error|^Application error: /i;
 const NOT_FOUND = /^(error:? )?404\b|^(oops\W+)?(page )?not found\W*$|\bpage (was |is )?not found|\bpage (could not be found|does ?n.t exist|does not exist)/i;
 const LOADING = /^(loading|please wait)$|^(loading|please wait|fetching|saving|submitting|sending|searching|processing)\b[\w ]{0,30}(\.\.\.|…)$/i;
@@ -32,6 +34,28 @@ function describeHolder(element, text) {
 }
 
 /**
+ * A page that quotes code, and a sentence about templates, show such text on purpose.
+ * @param {string} text
+ * @param {Element} element
+ */
+const isUnrendered = (text, element) =>
+  UNRENDERED.test(text) && !element.matches("input") && (text.startsWith("<p>") || text.split(" ").length <= 8) && all("code, pre").length === 0;
+
+/**
+ * @param {Element[]} visible
+ * @returns {Symptom[]}
+ */
+function linksToNoRecord(visible) {
+  const found = [];
+  for (const link of visible.filter((each) => each.matches("a[href]") && each.origin === location.origin)) {
+    const [part, value] = (link.pathname + link.hash).match(MISSING_IN_ADDRESS) ?? [];
+    // A manual may have a page of that name.
+    if (part && !link.textContent.toLowerCase().includes(value.toLowerCase())) found.push({ kind: "link_to_no_record", text: link.href, context: part, element: describeHolder(link, part) });
+  }
+  return found;
+}
+
+/**
  * @param {Element[]} visible
  * @returns {Symptom[]}
  */
@@ -52,6 +76,7 @@ function wrongTexts(visible) {
     const isProse = /^(undefined|null)$/.test(nonsense?.[0]) && (text.split(" ").length > 10 || /[{}]/.test(text));
     if (error) add("error_text", error);
     else if (nonsense && !isProse) add("nonsense", nonsense);
+    else if (isUnrendered(text, element)) add("unrendered", text.match(UNRENDERED));
     else if (NOT_FOUND.test(text) && text.length < 60 && !element.closest("a, nav, li, td, button") && (element.matches("h1, h2") || document.body.innerText.length < 400)) add("not_found", [text]);
   }
   return found;
@@ -83,7 +108,7 @@ const isBlank = (visible) =>
  * @returns {Symptom | undefined}
  */
 function obstacle(control, mayScroll) {
-  if (!isVisible(control) || control.matches(`${DISABLED}, ${NOT_PRESSABLE}, [aria-hidden=true] *`)) return undefined;
+  if (!(mayScroll || isInView(control)) || control.matches(`${DISABLED}, ${NOT_PRESSABLE}, [aria-hidden=true] *`)) return undefined;
   const { cover } = mayScroll ? landingAfterScroll(control) : landing(control);
   if (!cover || isPutAway(control) || isTooling(cover) || hasOpenDialog(control)) return undefined;
   const around = ancestry(control);
@@ -190,7 +215,7 @@ function symptoms(mayScroll) {
   const visible = elementsIn(document).filter(isVisible);
   const whole = { key: "", name: "the page", clues: ["<body"] };
   if (isBlank(visible)) return [{ kind: "blank", text: "", element: whole }];
-  const found = wrongTexts(visible);
+  const found = [...wrongTexts(visible), ...linksToNoRecord(visible), ...fieldSymptoms()];
   const sign = visible.find(isLoadingSign);
   if (sign) found.push({ kind: "loading", text: ownText(sign), element: describe(sign) });
   for (const image of visible.filter((each) => each.matches("img[src]") && each.complete && each.naturalWidth === 0)) {
@@ -213,7 +238,7 @@ const awaitsFramework = () =>
   all("*").some((element) => element.getAttributeNames().some((name) => /^((data-)?(hx|ng|up)-|[xv]-|wire:|[@:_])/.test(name)));
 
 /** @param {boolean} mayScroll */
-probe.survey = (mayScroll) => {
+function survey(mayScroll) {
   const isPage = document.contentType.includes("html") && Boolean(document.body);
   const links = isPage ? all("a[href]").filter((link) => link.origin === location.origin) : [];
   const shownFields = isPage ? openFields() : [];
@@ -231,4 +256,7 @@ probe.survey = (mayScroll) => {
     stored: isPage && location.origin !== "null" ? stored() : "",
     text: document.body?.innerText.slice(0, 20000) ?? "",
   };
-};
+}
+
+/** @param {boolean} mayScroll */
+probe.survey = (mayScroll) => withMemos(() => survey(mayScroll));

@@ -31,7 +31,7 @@ after(HTMLMediaElement.prototype, "play", (media) =>
   listen.call(media, "playing", () => measure(media).catch(() => {}), { once: true }));
 
 after(CanvasRenderingContext2D.prototype, "fillText", (_, [text]) => {
-  notice();
+  noticeOutput();
   if (/^\W*(score|points)\W*\d/i.test(text)) drawnScore = String(text);
 });
 

@@ -3,7 +3,7 @@
 /** @type {Element | undefined} */
 let chosen;
 let textBeforeHover = 0;
-/** Unset in a document that a press has led to. @type {{effects: number, look: string, text: number, isRefused: boolean, sent?: Promise<unknown>} | undefined} */
+/** Unset in a document that a press has led to. @type {{effects: number, look: string, text: number, isRefused: boolean, ownEffects: number, judgeInput?: () => string | undefined, sent?: Promise<unknown>} | undefined} */
 let armed;
 
 /**
@@ -11,7 +11,7 @@ let armed;
  * @param {{keys: string[], account: Account | null}} wanted
  */
 probe.choose = async ({ keys, account }) => {
-  const present = controlsByKey();
+  const present = withMemos(controlsByKey);
   for (const key of keys) {
     let element = present.get(key);
     if (!element) continue;
@@ -19,9 +19,7 @@ probe.choose = async ({ keys, account }) => {
     const isReached = (element.matches(DISABLED) && !hasOpenDialog(element)) || landingAfterScroll(handle).point;
     if (!isReached) continue;
     if (account && roleOf(element) === "button" && !element.matches("[type=checkbox], [type=radio], summary")) {
-      const before = state.effects;
-      await fill(fieldsFor(element, openFields()), account);
-      if (state.effects !== before) await probe.quiet();
+      await fillAndCheck(fieldsFor(element, openFields()), account);
       element = element.isConnected ? element : controlsByKey().get(key);
     }
     if (!element || (account && element.matches(DISABLED))) continue;
@@ -92,6 +90,7 @@ function takeSubmission(event) {
   const attribute = (name) => event.submitter?.getAttribute(`form${name}`) ?? form.getAttribute(name) ?? "";
   notice();
   if (!armed || event.defaultPrevented || attribute("method") === "dialog") return;
+  noticeOutput();
   form.removeAttribute("target");
   // Its host, or another site, takes it.
   if (form.matches("[netlify], [data-netlify]") || new URL(attribute("action"), form.baseURI).origin !== location.origin) return event.preventDefault();
@@ -109,7 +108,7 @@ function takeSubmission(event) {
 
 /** @param {{holds: boolean, is_static: boolean}} setting */
 probe.arm = async ({ holds, is_static }) => {
-  Object.assign(state, { isHeld: holds, wasHeld: false, isStatic: is_static });
+  Object.assign(state, { onChange: undefined, isHeld: holds, wasHeld: false, isStatic: is_static });
   // Last in line, so that the page's own handlers come first.
   const root = chosen.getRootNode();
   const last = root.defaultView ?? root;
@@ -120,7 +119,12 @@ probe.arm = async ({ holds, is_static }) => {
   timers.clear();
   const form = isSubmit(chosen) ? chosen.form ?? chosen : null;
   const isRefused = form && !form.noValidate && !chosen.formNoValidate && form.matches(":invalid");
-  armed = { effects: state.effects, look: look(), text: document.body.innerText.length, isRefused };
+  armed = { effects: state.effects, look: look(), text: document.body.innerText.length, isRefused, ownEffects: 0, judgeInput: watchInput(chosen) };
+  const watch = state.onChange;
+  state.onChange = (records) => {
+    if (records.every((record) => chosen.contains(record.target))) armed.ownEffects++;
+    watch?.(records);
+  };
 };
 
 /** A link to nowhere only jumps to the top, which is no effect unless it says that it will. */
@@ -139,10 +143,13 @@ const mayBeIdle = () =>
 /** @param {boolean} isPatient Whether to wait for what the press may only have set going. */
 probe.effect = async (isPatient) => {
   state.isHeld = false;
+  state.onChange = undefined;
   if (!armed) return "left";
   if (armed.sent) return armed.sent;
   if (armed.isRefused) return "refused";
   if (state.wasHeld) return "held";
+  const ignoredInput = hasTimerWithin(3000) ? undefined : armed.judgeInput?.();
+  if (ignoredInput) return ignoredInput;
   const isNative = isSubmit(chosen) || chosen.matches(`summary, ${FIELDS}, [type=reset], [popovertarget], [commandfor], a[href] *, label *, a[href^='javascript:' i]:not([href*='void'], [href='javascript:;'])`);
   const isWired = isHeard(chosen, PRESSES) || (chosen.matches(REAL_LINKS) && listens(window, ["hashchange", "popstate"]));
   // A menu that opens as the mouse arrives needs no click, and what merely listens may be doing so for its children.
@@ -151,6 +158,7 @@ probe.effect = async (isPatient) => {
   const hasChanged = () => state.effects > armed.effects || look() !== armed.look;
   const started = performance.now();
   while (isPatient && !hasChanged() && performance.now() - started < (hasTimerWithin(3000) ? 3500 : 300)) await pause(25);
+  if (armed.ownEffects > 0 && armed.ownEffects === state.effects - armed.effects && !chosen.matches(REAL_LINKS)) return "only_itself";
   if (hasChanged()) return "something";
   if (!isWired) return "unwired";
   return mayBeIdle() && listens(chosen, PRESSES) ? "something" : "nothing";

@@ -1,4 +1,4 @@
-// What the tester, a model, sees and does; and axe-core.
+// What the tester, a model, sees and does.
 
 /** @param {string} target */
 probe.pointAt = (target) => {
@@ -31,14 +31,4 @@ probe.read = () => {
   const { score, peak } = probe.reading();
   const game = score !== null || peak > 0 ? `\nScore: ${score}. Sound has come out: ${peak > 0.001 ? "yes" : "no"}` : "";
   return `${location.pathname}${location.search}${location.hash}, “${document.title}”${game}\n\n${document.body.innerText.slice(0, 4000)}\n\nControls:\n${shown.slice(0, 60).map(line).join("\n")}`;
-};
-
-probe.hasAxe = () => Boolean(window.axe?.run);
-
-probe.violations = async () => {
-  const options = { runOnly: ["wcag2a", "wcag2aa", "wcag21a", "wcag21aa"], resultTypes: ["violations"], iframes: false, elementRef: true, preload: false };
-  return (await window.axe.run(document, options)).violations.map(({ id, help, impact, nodes }) => ({
-    id, help, is_critical: impact === "critical", advice: nodes[0].failureSummary ?? "",
-    elements: nodes.filter((node) => node.element && !isTooling(node.element)).map((node) => describe(node.element)),
-  }));
 };

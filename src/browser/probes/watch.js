@@ -11,15 +11,50 @@ function outerState() {
 
 /**
  * While `isHeld`, the page is kept from leaving, and `wasHeld` says that it tried.
- * @type {{effects: number, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
+ * `outputs` counts the effects that go beyond the document, such as a request or a sound.
+ * @type {{effects: number, outputs: number, onChange?: (records: MutationRecord[]) => void, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
  */
-const state = outerState() ?? { effects: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
+const state = outerState() ?? { effects: 0, outputs: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
 probe.state = state;
 const { setTimeout: later, fetch: plainFetch } = window;
 const { addEventListener: listen } = EventTarget.prototype;
 const notice = () => void state.effects++;
+function noticeOutput() {
+  state.outputs++;
+  notice();
+}
 /** @param {number} time */
 const pause = (time) => new Promise((resume) => later.call(window, resume, time));
+
+/** Set while a probe only reads the page, which cannot change meanwhile. @type {Map<Function, Map<unknown, unknown>> | undefined} */
+let memos;
+
+/**
+ * @template T
+ * @param {() => T} read
+ */
+function withMemos(read) {
+  if (memos) return read();
+  memos = new Map();
+  try {
+    return read();
+  } finally {
+    memos = undefined;
+  }
+}
+
+/**
+ * @template K, V
+ * @param {(key: K) => V} compute
+ * @returns {(key: K) => V}
+ */
+const memoized = (compute) => (key) => {
+  if (!memos) return compute(key);
+  if (!memos.has(compute)) memos.set(compute, new Map());
+  const known = memos.get(compute);
+  if (!known.has(key)) known.set(key, compute(key));
+  return known.get(key);
+};
 
 /**
  * @param {any} owner
@@ -72,7 +107,7 @@ const inert = new Proxy(() => {}, {
 
 // Each of these would stop the page, or open something outside it.
 for (const [name, answer] of Object.entries({ alert: undefined, confirm: true, prompt: "Test", print: undefined, open: inert })) {
-  window[name] = () => (notice(), answer);
+  window[name] = () => (noticeOutput(), answer);
 }
 listen.call(window, "beforeunload", (event) => event.stopImmediatePropagation(), true);
 
@@ -83,7 +118,7 @@ for (const [owner, names] of [
   [WebGL2RenderingContext.prototype, ["clear", "drawArrays", "drawElements"]],
   [HTMLMediaElement.prototype, ["play", "pause"]],
   [AudioScheduledSourceNode.prototype, ["start", "stop"]],
-  [HTMLElement.prototype, ["focus", "click"]],
+  [HTMLElement.prototype, ["click"]],
   [Element.prototype, ["scrollIntoView", "scrollTo", "scrollBy", "animate", "requestFullscreen", "attachShadow"]],
   [History.prototype, ["back", "forward", "go"]],
   [Document.prototype, ["execCommand"]],
@@ -96,21 +131,24 @@ for (const [owner, names] of [
   [Worker.prototype, ["postMessage"]],
   [IDBDatabase.prototype, ["transaction"]],
   [Navigator.prototype, ["share", "sendBeacon"]],
-  [HTMLInputElement.prototype, ["showPicker", "select"]],
+  [HTMLInputElement.prototype, ["showPicker"]],
   [window, ["scrollTo", "scrollBy", "scroll", "postMessage", "fetch"]],
 ]) {
-  for (const name of names) after(owner, name, notice);
+  for (const name of names) after(owner, name, noticeOutput);
 }
-for (const type of ["scroll", "change", "reset", "invalid", "toggle", "error", "unhandledrejection"]) {
-  listen.call(window, type, notice, true);
-}
+after(HTMLElement.prototype, "focus", notice);
+after(HTMLInputElement.prototype, "select", notice);
+for (const type of ["scroll", "change", "reset"]) listen.call(window, type, notice, true);
+for (const type of ["invalid", "toggle", "error", "unhandledrejection"]) listen.call(window, type, noticeOutput, true);
 
 const CHANGES = { subtree: true, childList: true, attributes: true, attributeOldValue: true, characterData: true };
 // A framework that draws the same thing again sets attributes to what they were.
 const changes = new MutationObserver((records) => {
   const isFirst = (record, index) => records.findIndex((other) => other.target === record.target && other.attributeName === record.attributeName) === index;
   const isReal = (record, index) => record.type !== "attributes" || (record.oldValue !== record.target.getAttribute(record.attributeName) && isFirst(record, index));
-  if (records.length > 200 || records.some(isReal)) notice();
+  if (records.length <= 200 && !records.some(isReal)) return;
+  notice();
+  state.onChange?.(records);
 });
 changes.observe(document, CHANGES);
 after(Element.prototype, "attachShadow", (host, _, root) => {
@@ -121,7 +159,7 @@ after(Element.prototype, "attachShadow", (host, _, root) => {
 let isLeaving = false;
 listen.call(navigation, "navigate", (event) => {
   // A new fragment is no effect by itself: the page must make something of it.
-  if (!event.hashChange) notice();
+  if (!event.hashChange) noticeOutput();
   if (event.destination.sameDocument || event.downloadRequest !== null) return;
   const isAway = new URL(event.destination.url).origin !== location.origin;
   if (event.cancelable && (state.isHeld || (isAway && navigator.userActivation.hasBeenActive))) {

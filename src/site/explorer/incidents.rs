@@ -42,7 +42,49 @@ static ABOUT_A_REQUEST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)JSON|status|fetch|request|response|\bHTTP|\b[45]\d\d\b"));
 static QUOTED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["']([\w-]+)["']|([\w.]+) is not|component: (\S+)"#));
 
+/// How a request went wrong.
+#[derive(Clone, Copy, PartialEq)]
+enum Failure {
+    Status(u16),
+    Unanswered,
+    EndlessRedirect,
+    HungUp,
+}
+
+impl Failure {
+    /// For a request that got no status.
+    fn of(incident: &Incident) -> Option<(&Url, Self)> {
+        match incident {
+            Incident::Unanswered(url) => Some((url, Self::Unanswered)),
+            Incident::EndlessRedirect(url) => Some((url, Self::EndlessRedirect)),
+            Incident::HungUp(url) => Some((url, Self::HungUp)),
+            _ => None,
+        }
+    }
+
+    fn words(self) -> String {
+        match self {
+            Self::Status(status) => format!("answers {status}"),
+            Self::Unanswered => "never answers".to_owned(),
+            Self::EndlessRedirect => "redirects without end".to_owned(),
+            Self::HungUp => "hangs up".to_owned(),
+        }
+    }
+}
+
 impl Explorer<'_, '_> {
+    /// For a tab that has left the site, perhaps for Chromium's own error page. Returns whether a request failed.
+    pub(super) async fn report_lost_page(&mut self) -> bool {
+        let lost = std::mem::replace(&mut self.here, self.way.direct.start.clone());
+        let mut has_failed = false;
+        for (url, failure) in self.tab.incidents().iter().filter_map(Failure::of) {
+            has_failed = true;
+            self.report_request(url, failure).await;
+        }
+        self.here = lost;
+        has_failed
+    }
+
     /// Returns whether something failed that explains whatever else looks wrong.
     pub(super) async fn report_incidents(&mut self, survey: &Survey, arrival: Arrival) -> bool {
         let incidents = self.tab.incidents();
@@ -57,11 +99,11 @@ impl Explorer<'_, '_> {
                 was_refused |= is_essential;
                 if self.is_a_fault(url, *status, *is_get, survey) {
                     has_failed_request |= is_essential;
-                    self.report_request(url, Some(*status)).await;
+                    self.report_request(url, Failure::Status(*status)).await;
                 }
-            } else if let Incident::Unanswered(url) = incident {
+            } else if let Some((url, failure)) = Failure::of(incident) {
                 has_failed_request = true;
-                self.report_request(url, None).await;
+                self.report_request(url, failure).await;
             }
         }
         let has_thrown = incidents.iter().any(|incident| matches!(incident, Incident::Exception { .. }));
@@ -182,8 +224,7 @@ impl Explorer<'_, '_> {
         status != 404 || !(may_be_deleted || is_unknown_user || (was_typed && pressed.is_some()))
     }
 
-    /// Without a status, it was never answered.
-    async fn report_request(&mut self, url: &Url, status: Option<u16>) {
+    async fn report_request(&mut self, url: &Url, failure: Failure) {
         // Whatever a router fails to load for a dead link is part of that fault.
         if let Some(target) = self.way.whole.presses.last().and_then(|entry| entry.candidate.target.as_ref())
             && target != url
@@ -201,11 +242,11 @@ impl Explorer<'_, '_> {
         texts.extend(self.pressed_clues());
         let page = if self.here == *url { &self.way.direct.start } else { &self.here };
         let title = format!("The request for {} fails", routes::shape(url));
-        let answer = status.map_or("never answers".to_owned(), |status| format!("answers {status}"));
+        let answer = failure.words();
         let body = format!("The page {} asks for {path}, which {answer}.", routes::name(page));
         let mut fault =
             Fault::new(Layer::Browser, "request", title, body, Clue::on(page, texts)).severe().because_missing(url);
-        if status.is_none_or(|status| status >= 500) {
+        if !matches!(failure, Failure::Status(..500) | Failure::EndlessRedirect) {
             // A server may log its error just after it has answered.
             let mut trace = None;
             for _ in 0..10 {
@@ -214,6 +255,11 @@ impl Explorer<'_, '_> {
                     break;
                 }
                 tokio::time::sleep(Duration::from_millis(50)).await;
+            }
+            // A development server also hangs up when it restarts.
+            if failure == Failure::HungUp && trace.is_none() {
+                locked(&self.shared.ledger).gap(format!("{} hung up", routes::shape(url)));
+                return;
             }
             fault = fault.caused_by(trace.as_ref());
         }

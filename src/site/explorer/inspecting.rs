@@ -8,7 +8,7 @@ use url::Url;
 use super::ledger::{Entry, Progress};
 use super::trail::Way;
 use super::{Document, Explorer, Pending};
-use crate::browser::{Frame, Role, Stage, Survey, SymptomKind, Violation, Width};
+use crate::browser::{Audit, Frame, Role, Stage, Survey, SymptomKind, Violation, Width};
 use crate::error::Result;
 use crate::locking::locked;
 use crate::review::Layer;
@@ -55,8 +55,7 @@ impl Explorer<'_, '_> {
         self.here = survey.url.clone();
         // A page that only leads off the site has nothing to check.
         if survey.url.origin() != self.shared.site.url.origin() {
-            self.tab.incidents();
-            return Ok(false);
+            return Ok(self.report_lost_page().await);
         }
         let mut has_failed = self.report_incidents(&survey, arrival).await;
         if !has_failed && self.is_waiting(&survey) {
@@ -176,7 +175,9 @@ impl Explorer<'_, '_> {
     }
 
     async fn audit(&mut self, axe: &str) -> Result<()> {
-        let mut violations = self.tab.violations(axe).await?;
+        let known = locked(&self.shared.ledger).passed_menus.clone();
+        let Audit { mut violations, passed_menus } = self.tab.audit(axe, &known).await?;
+        locked(&self.shared.ledger).passed_menus.extend(passed_menus);
         let is_as_loaded = self.way.whole.presses.is_empty();
         // After a press, colours are those of a hover or of a fade.
         if self.document.lacks_styles || !is_as_loaded {
@@ -281,6 +282,7 @@ fn violated(url: &Url, violation: &Violation) -> Option<Fault> {
     // Colours come from a style sheet that pages share, so they are one finding.
     let title =
         if is_about_colour(violation) { violation.help.clone() } else { format!("{}: {}", violation.help, first.name) };
-    let fault = Fault::new(Layer::Accessibility, &violation.id, title, body, Clue::on(url, first.clues.clone()));
+    let clue = Clue { surroundings: violation.surroundings.clone(), ..Clue::on(url, first.clues.clone()) };
+    let fault = Fault::new(Layer::Accessibility, &violation.id, title, body, clue);
     Some(if violation.is_critical { fault.severe() } else { fault })
 }

@@ -34,6 +34,8 @@ pub struct Ledger {
     /// Whatever is to be reported or done only once.
     seen: HashSet<String>,
     pictures: usize,
+    /// The signatures of the menus in which axe-core found nothing.
+    pub passed_menus: Vec<String>,
     pub plain_links: usize,
     pub has_client_routes: bool,
     /// What was found on it before may still be there.

@@ -13,6 +13,7 @@ use std::time::{Duration, Instant};
 use futures_util::future::join_all;
 pub use ledger::Ledger;
 use ledger::{Entry, Progress};
+use pressing::Visitor;
 use trail::Way;
 use url::Url;
 
@@ -24,7 +25,9 @@ use crate::locking::locked;
 use crate::review::Layer;
 
 const TABS: usize = 4;
-/// A static site with more pages of controls than this is pressed in several tabs, which share no storage.
+/// A tab costs as much as several loads, so another is opened only for this many routes.
+const ROUTES_PER_TAB: usize = 4;
+/// A static site with more pages than this has each loaded once and pressed there, in tabs that share no storage.
 const MAX_PAGES_FOR_ONE_TAB: usize = 24;
 const MAX_ROUTES: usize = 300;
 const MAX_TIME: Duration = Duration::from_secs(600);
@@ -109,15 +112,16 @@ impl<'a> Exploration<'a> {
     }
 
     pub async fn run(self) -> (Crawl<'a>, Ledger) {
-        let mut pending = self.look_at_routes().await;
-        if self.may_press {
-            pending.sort_by_cached_key(|each| routes::name(&each.way.whole.start));
-            let pages: Vec<&[Pending]> =
-                pending.chunk_by(|one, next| one.way.whole.start == next.way.whole.start).collect();
-            // An app's records are shared, so one tab could delete what another is about to open.
-            let tabs = if self.site.is_static() && pages.len() > MAX_PAGES_FOR_ONE_TAB { TABS } else { 1 };
-            let shares = pages.chunks(pages.len().div_ceil(tabs).max(1));
-            join_all(shares.map(|share| self.press_in_a_tab(share.concat(), tabs == 1))).await;
+        self.find_routes().await;
+        // An app's records are shared, so one tab could delete what another is about to open.
+        let is_large = self.site.is_static() && locked(&self.ledger).routes.len() > MAX_PAGES_FOR_ONE_TAB;
+        if self.may_press && is_large {
+            join_all((0..TABS).map(|_| self.press_route_by_route())).await;
+        } else if let Some(mut explorer) = self.look_at_routes().await {
+            if self.may_press {
+                explorer.press_everything(Visitor::Returning).await;
+            }
+            explorer.tab.close().await;
         }
         let mut ledger = std::mem::take(&mut *locked(&self.ledger));
         let mut crawl = self.crawl.into_inner();
@@ -139,6 +143,11 @@ impl<'a> Exploration<'a> {
                 None => "set `browser.username` and `browser.password` to a test account",
             };
             ledger.gap(format!("what lies behind the sign-in on {page} was not reached; {advice}"));
+        }
+        let reach = ledger.reach();
+        let is_explained = ledger.gaps.iter().any(|(layer, _)| *layer == Layer::Browser);
+        if self.may_press && reach.routes.skipped() + reach.controls.skipped() > 0 && !is_explained {
+            ledger.gap("some routes or controls were skipped".to_owned());
         }
         (crawl, ledger)
     }
@@ -163,22 +172,29 @@ impl<'a> Exploration<'a> {
         ledger.claim_route()
     }
 
-    /// Opens each route with nothing stored and nobody signed in. Returns the controls that they have.
-    async fn look_at_routes(&self) -> Vec<Pending> {
-        let mut explorers: Vec<Option<Explorer>> = (0..TABS).map(|_| None).collect();
+    /// Opens each route with nothing stored and nobody signed in. Returns one tab, with the controls of all routes.
+    async fn look_at_routes<'s>(&'s self) -> Option<Explorer<'s, 'a>> {
+        let mut slots: Vec<Option<Explorer>> = Vec::new();
         loop {
-            self.find_routes().await;
-            let opened = join_all(explorers.iter_mut().map(|explorer| self.look_in_a_tab(explorer))).await;
+            let wanted = locked(&self.ledger).due_routes().div_ceil(ROUTES_PER_TAB).min(TABS);
+            slots.resize_with(wanted.max(slots.len()), || None);
+            let opened = join_all(slots.iter_mut().map(|slot| self.look_in_a_tab(slot))).await;
             if !opened.contains(&true) {
                 break;
             }
+            self.find_routes().await;
         }
-        let mut pending = Vec::new();
-        for mut explorer in explorers.into_iter().flatten() {
-            pending.append(&mut explorer.pending);
-            explorer.tab.close().await;
+        let mut explorers = slots.into_iter().flatten();
+        let mut first = explorers.next()?;
+        for mut other in explorers {
+            first.pending.append(&mut other.pending);
+            other.tab.close().await;
         }
-        pending
+        first.pending.sort_by_cached_key(|each| routes::name(&each.way.whole.start));
+        for pending in &mut first.pending {
+            pending.found_at = 0;
+        }
+        Some(first)
     }
 
     /// The tab is opened only if there is a route for it. Returns whether there was.
@@ -202,11 +218,10 @@ impl<'a> Exploration<'a> {
         has_opened
     }
 
-    async fn press_in_a_tab(&self, pending: Vec<Pending>, is_alone: bool) {
+    async fn press_route_by_route(&self) {
         match Explorer::new(self).await {
             Ok(mut explorer) => {
-                explorer.pending = pending.into_iter().map(|each| Pending { found_at: 0, ..each }).collect();
-                explorer.press_everything(is_alone).await;
+                explorer.press_everything(Visitor::NewOnEachRoute).await;
                 explorer.tab.close().await;
             }
             Err(error) => self.miss(&self.site.url, &error),
@@ -251,6 +266,8 @@ impl<'s, 'a> Explorer<'s, 'a> {
             std::mem::replace(&mut self.tab, tab).close().await;
             self.way = Way::at(url, Width::Desktop);
             self.is_signed_in = false;
+            // The new tab has no page in which to look for a control.
+            self.states = 0;
         }
     }
 }

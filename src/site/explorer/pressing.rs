@@ -26,6 +26,14 @@ const MAX_RETRIES: usize = 20;
 const MAX_SWEEPS: usize = 4;
 const MAX_SWEPT_ALIKE: usize = 3;
 
+/// Whom a tab plays while it presses.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Visitor {
+    /// One who keeps what is stored, and looks at the routes again when that has changed.
+    Returning,
+    NewOnEachRoute,
+}
+
 /// What one tab's pressing has left open.
 #[derive(Default)]
 struct Round {
@@ -57,10 +65,10 @@ fn order(pending: &Pending) -> impl Ord + use<> {
 }
 
 impl Explorer<'_, '_> {
-    pub(super) async fn press_everything(&mut self, may_sweep: bool) {
+    pub(super) async fn press_everything(&mut self, visitor: Visitor) {
         let mut round = Round::default();
         while round.presses < MAX_PRESSES && Instant::now() < self.shared.deadline {
-            match self.take_a_step(&mut round, may_sweep).await {
+            match self.take_a_step(&mut round, visitor).await {
                 Ok(true) => {}
                 Ok(false) => break,
                 Err(error) => {
@@ -81,7 +89,7 @@ impl Explorer<'_, '_> {
     }
 
     /// Returns whether there was anything left to do.
-    async fn take_a_step(&mut self, round: &mut Round, may_sweep: bool) -> Result<bool> {
+    async fn take_a_step(&mut self, round: &mut Round, visitor: Visitor) -> Result<bool> {
         if locked(&self.shared.ledger).has_no_router() {
             self.pending.retain(|each| {
                 each.entry.candidate.role != Role::Link || each.entry.candidate.stage != Stage::Ordinary
@@ -98,14 +106,16 @@ impl Explorer<'_, '_> {
         self.pending.retain(|each| each.presses == 0 || each.entry.candidate.role == Role::Link);
         let next = self.pending.first().map(|each| each.entry.candidate.stage);
         if next != Some(Stage::Ordinary) {
-            self.share_session().await?;
-            self.shared.find_routes().await;
-            if let Some(url) = self.shared.claim_route() {
+            if let Some(url) = self.next_route().await? {
                 self.here = url.clone();
                 round.stage = Some(Stage::Ordinary);
+                if visitor == Visitor::NewOnEachRoute {
+                    self.tab.forget(&url).await?;
+                    self.is_signed_in = false;
+                }
                 return self.open(&url, Width::Desktop).await.map(|()| true);
             }
-            if may_sweep && self.sweep(round).await? {
+            if visitor == Visitor::Returning && self.sweep(round).await? {
                 return Ok(true);
             }
         }
@@ -125,11 +135,15 @@ impl Explorer<'_, '_> {
         Ok(true)
     }
 
-    /// The crawl sees what this tab would.
-    async fn share_session(&self) -> Result<()> {
+    async fn next_route(&self) -> Result<Option<url::Url>> {
+        if let Some(url) = self.shared.claim_route() {
+            return Ok(Some(url));
+        }
+        // The crawl sees what this tab would.
         let cookies = self.tab.cookies(&self.shared.site.url).await?;
         self.shared.crawl.lock().await.use_cookies(cookies);
-        Ok(())
+        self.shared.find_routes().await;
+        Ok(self.shared.claim_route())
     }
 
     /// Looks at the routes again after presses have changed something: a cart now has items, or someone is signed in.
@@ -332,9 +346,9 @@ impl Explorer<'_, '_> {
                     round.routed.push(again);
                 }
             }
-            Some(Effect::Something) => {
+            Some(effect @ (Effect::Something | Effect::OnlyItself)) => {
                 round.has_changed_page = true;
-                if candidate.is_advancing && again.presses < MAX_REPEATS {
+                if candidate.is_advancing && effect == Effect::Something && again.presses < MAX_REPEATS {
                     self.pending.push(again);
                 }
                 self.retry_idle(round).await?;
@@ -386,6 +400,12 @@ impl Explorer<'_, '_> {
             Effect::Unwired => {
                 let fault = does_nothing("no code listens to it, and it belongs to no form or link");
                 if candidate.control.name.starts_with("the link") { fault } else { fault.severe() }
+            }
+            Effect::LosesInput => {
+                let title = format!("{} loses what was typed", candidate.control.name);
+                let body = format!("On {on}, pressing it empties the fields, but shows, stores and sends nothing.");
+                Fault::new(Layer::Browser, "form", title, body, Clue::on(page, candidate.control.clues.clone()))
+                    .severe()
             }
             Effect::FormGoesNowhere(form) => {
                 let title = format!("{} on {on} has no action, so it sends nowhere", form.name);

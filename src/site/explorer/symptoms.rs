@@ -9,6 +9,7 @@ use crate::review::Layer;
 use crate::site::faults::Fault;
 use crate::site::routes;
 use crate::site::sources::Clue;
+use crate::text::prefix;
 
 /// The same for one symptom, however often and on whichever record it is seen.
 fn identity(symptom: &Symptom, url: &Url) -> String {
@@ -42,7 +43,10 @@ impl Explorer<'_, '_> {
                 Blank | Loading | ErrorText => has_failed,
                 NotFound => has_failed || !self.has_followed_a_link(&survey.url),
                 Covered | IgnoresMouse | Overflow => self.document.lacks_styles,
-                Nonsense | BrokenImage | KeyboardTrap => false,
+                Unrendered | DeafField | NamelessField => {
+                    has_failed || self.document.lacks_script || self.document.has_thrown_on_load
+                }
+                Nonsense | BrokenImage | KeyboardTrap | LinkToNoRecord => false,
             };
             if locked(&self.shared.ledger).first(identity(symptom, &survey.url)) && !is_explained {
                 self.report_if_sure(self.fault_for(symptom, &survey.url), Vec::new()).await;
@@ -84,6 +88,24 @@ impl Explorer<'_, '_> {
                     fault.unless_written = Some(text.clone());
                 }
                 return fault;
+            }
+            SymptomKind::Unrendered => {
+                let body = format!("It is in {name}, which shows a template or markup in place of its result.");
+                return fault("unrendered", format!("The page {on} shows “{}”", prefix(text, 60)), body);
+            }
+            SymptomKind::LinkToNoRecord => {
+                let target = text.parse().unwrap_or_else(|_| url.clone());
+                let title = format!("The link to {} is dead", routes::name(&target));
+                let body = format!("On {on}, {name} has a missing value where its address should name a record.");
+                fault("dead-route", title, body).severe().because_missing(&target)
+            }
+            SymptomKind::DeafField => {
+                let body = format!("On {on}, a script empties it again whatever is typed.");
+                fault("field", format!("Nothing can be typed into {name}"), body).severe()
+            }
+            SymptomKind::NamelessField => {
+                let body = format!("On {on} it has no `name`, so its form is sent without it.");
+                fault("field", format!("What is typed into {name} is never sent"), body).severe()
             }
             SymptomKind::NotFound => return self.dead_route(&format!("that shows “{text}”")),
             SymptomKind::BrokenImage => {

@@ -34,8 +34,7 @@ fn controls_are_reached_in_dialogs_menus_shadow_trees_frames_and_on_a_phone() {
     let thrown = ["fourth", "framed", "hovered", "narrow", "publish", "save", "shaded"];
     let mut expected = thrown.map(|name| format!("Uncaught ReferenceError: {name} is not defined")).to_vec();
     expected.push("fail".to_owned());
-    // One line to a fault, as faults on one line are taken for one.
-    assert_eq!(titles(&site(&body.replace("<button", "\n<button").replace("\"\n<", "\"<")), &[]), expected);
+    assert_eq!(titles(&site(body), &[]), expected);
 }
 
 #[test]

@@ -1,0 +1,148 @@
+//! Forms that lose their input, servers that fail, large sites, and where a finding is placed.
+
+use serde_json::json;
+use wiremock::{Mock, MockServer, ResponseTemplate, matchers};
+
+use super::{titles, with_axe};
+use crate::support::model::{Model, calls, finish};
+use crate::support::*;
+use crate::verify::{page, places};
+
+fn html(body: &str) -> ResponseTemplate {
+    ResponseTemplate::new(200).set_body_raw(page(body), "text/html")
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn input_that_is_lost_or_ignored_is_found() {
+    let body = r#"<ul id="list"></ul>
+<form onsubmit="event.preventDefault(); list.innerHTML = '<!-- none -->'; this.reset()"><input name="a"><button>Add</button></form>
+<form onsubmit="event.preventDefault()"><input name="b"><button>Save</button></form>
+<form action="index.html"><input id="city"><button>Go</button></form>
+<form onsubmit="event.preventDefault(); this.append('Sent')"><input id="note" oninput="this.value = ''"><button>Send</button></form>
+<label>Done <input type="checkbox" onchange="this.checked = false"></label>
+<p>Hello, {{ user.name }}</p> <a id="first">First post</a>
+<script>first.href = `index.html#/posts/${{}.id}`</script>"#;
+    let expected = [
+        "Nothing can be typed into the input #note",
+        "The button “Add” loses what was typed",
+        "The button “Save” does nothing",
+        "The input “Done” does nothing",
+        "The link to /#/posts/undefined is dead",
+        "The page / shows “{{ user.name }}”",
+        "What is typed into the input #city is never sent",
+        "fail",
+    ];
+    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn input_that_is_kept_in_any_way_is_no_finding() {
+    let body = r#"<p id="toast"></p> <p>Write <code>it</code> as {{ name }}</p>
+<form onsubmit="event.preventDefault(); localStorage.a = 1; this.reset()"><input name="a"><button>Save</button></form>
+<form onsubmit="event.preventDefault(); alert('Thanks'); this.reset()"><input><button>Send</button></form>
+<form onsubmit="event.preventDefault(); this.reset(); toast.append('Done'); setTimeout(() => toast.replaceChildren(), 50)">
+<input name="c"><button>Post</button></form>
+<form action="http://127.0.0.1:1/list" method="post"><input name="d"><button>Subscribe</button></form>
+<p><input id="digits" oninput="this.value = this.value.replace(/\D/g, '')"><button onclick="this.after('Added')">Add</button></p>
+<label>Dark <input type="checkbox"></label>"#;
+    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), ["pass"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_form_that_redirects_without_end_is_found() {
+    let server = RUNTIME.block_on(MockServer::builder().start());
+    RUNTIME.block_on(async {
+        let again = ResponseTemplate::new(302).insert_header("Location", "/save");
+        Mock::given(matchers::path("/save")).respond_with(again).mount(&server).await;
+        let form = html("<form method=\"post\" action=\"/save\"><button>Save</button></form>");
+        Mock::given(matchers::any()).respond_with(form).mount(&server).await;
+    });
+    let world = World::new(&[("app.py", "pass\n")]);
+    assert_eq!(titles(&world, &["--url", &server.uri(), "--yes"]), ["The request for /save fails", "fail"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
+fn a_server_that_crashes_is_one_finding_at_its_line_and_the_app_is_not_exercised() {
+    let server = r#"import os, traceback
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+class App(BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.end_headers()
+        self.wfile.write(b"<title>Notes</title><form method=post action=/save><button>Save</button></form>")
+
+    def do_POST(self):
+        try:
+            {}["note"]
+        finally:
+            traceback.print_exc()
+            os._exit(1)
+
+ThreadingHTTPServer(("127.0.0.1", int(os.environ["PORT"])), App).serve_forever()
+"#;
+    let world = World::new(&[(".quorate.toml", "[commands]\nserve = 'python3 app.py'\n"), ("app.py", server)]);
+    let record = world.run(&["verify", "--yes", "--json"]).json_with(1);
+    assert_eq!(places(&record), ["browser app.py:13"], "{record:#}");
+    assert_eq!(record["exercised"], false);
+}
+
+#[test]
+#[ignore = "needs Chromium and axe-core"]
+fn each_page_of_a_large_site_is_checked_and_pressed() {
+    let menu: String = (1..26).map(|number| format!("<li><a href=\"p{number}.html\">Page {number}</a>")).collect();
+    let with_menu =
+        |menu: &str, handler: &str| page(&format!("<ul>{menu}</ul>\n<button onclick=\"{handler}\">Add</button>"));
+    let world = with_axe(World::new(&[("index.html", &with_menu(&menu, "this.append('!')"))]));
+    for number in 1..26 {
+        world.write(&format!("p{number}.html"), with_menu(&menu, "this.append('!')"));
+    }
+    world.write("p8.html", with_menu(&menu, "missing()"));
+    world.write("p9.html", with_menu(&menu.replace(">Page 3<", "><"), "this.append('!')"));
+    let record = world.run(&["verify", "--json"]).json_with(1);
+    assert_eq!(places(&record), ["accessibility p9.html:3", "browser p8.html:4"]);
+    assert_eq!(record["controls"], json!({ "found": 26, "tried": 26, "skipped": 0 }));
+}
+
+#[test]
+#[ignore = "needs Chromium and axe-core"]
+fn a_failure_of_axe_core_is_placed_in_the_template_that_made_the_element() {
+    let form = "<form class=\"reset\">\n<input name=\"mail\">\n<p>We send you a link</p></form>";
+    let server = RUNTIME.block_on(MockServer::builder().start());
+    let whole =
+        ResponseTemplate::new(200).set_body_raw(format!("<!doctype html><title>Shop</title>{form}"), "text/html");
+    RUNTIME.block_on(Mock::given(matchers::any()).respond_with(whole).mount(&server));
+    let world = with_axe(World::new(&[
+        ("templates/base.html", "<!doctype html><title>Shop</title>{% block main %}{% endblock %}\n"),
+        ("templates/index.html", "{% extends 'base.html' %}\n<form class=\"join\"><input name=\"mail\"></form>\n"),
+        ("templates/reset.html", form),
+    ]));
+    let record = world.run(&["verify", "--url", &server.uri(), "--json"]).json_with(1);
+    assert_eq!(places(&record), ["accessibility templates/base.html:1", "accessibility templates/reset.html:2"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_test_account_reaches_no_model_even_if_the_site_shows_it() {
+    let server = RUNTIME.block_on(MockServer::builder().start());
+    let shown = html("Last sign-in: ada@example.org with marmalade<script>throw new Error('no marmalade')</script>");
+    RUNTIME.block_on(Mock::given(matchers::any()).respond_with(shown).mount(&server));
+    let world = World::new(&[("app.py", "pass\n"), ("plan.md", "- It greets the visitor.\n")]);
+    let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
+        ("tester", 0) => calls(&[("open_page", json!({ "path": "/" }))]),
+        _ => finish(),
+    });
+    world
+        .configure(&format!("{}\n[browser]\nusername = 'ada@example.org'\npassword = 'marmalade'\n", model.settings()));
+    world
+        .run(&["verify", "--url", &server.uri(), "--plan", "plan.md", "--level", "light", "--yes", "--json"])
+        .json_with(1);
+    let sent = json!(model.bodies()).to_string();
+    assert!(sent.contains("Last sign-in: [masked] with [masked]"));
+    assert!(!sent.contains("marmalade") && !sent.contains("ada@example.org"));
+}
