@@ -1,7 +1,7 @@
 //! Results of analysis, kept by a digest of the content that they came from.
 
 use std::collections::HashMap;
-use std::sync::{LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock, Mutex};
 
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -17,9 +17,20 @@ static BUILD: LazyLock<String> = LazyLock::new(|| {
     format!("{} {:?}", env!("CARGO_PKG_VERSION"), program.map(|file| (file.len(), file.modified().ok())))
 });
 
+/// More is written to the store rather than held in memory.
+const MAX_UNSAVED_BYTES: usize = 1 << 20;
+
 pub struct Cache {
-    stored: CacheReader,
-    fresh: Mutex<HashMap<String, Vec<u8>>>,
+    store: Arc<Store>,
+    /// Shared by the many reads of an analysis. One that stayed open would keep the store from reusing its pages.
+    reader: Mutex<Option<Arc<CacheReader>>>,
+    unsaved: Mutex<Unsaved>,
+}
+
+#[derive(Default)]
+struct Unsaved {
+    values: HashMap<String, Vec<u8>>,
+    bytes: usize,
 }
 
 pub fn key(parts: &[&str]) -> String {
@@ -27,18 +38,30 @@ pub fn key(parts: &[&str]) -> String {
 }
 
 impl Cache {
-    pub fn open(store: &Store) -> Result<Self> {
-        Ok(Self { stored: store.cache_reader()?, fresh: Mutex::default() })
-    }
-
-    fn fresh(&self) -> MutexGuard<'_, HashMap<String, Vec<u8>>> {
-        locked(&self.fresh)
+    pub fn open(store: &Arc<Store>) -> Result<Self> {
+        let reader = Mutex::new(Some(Arc::new(store.cache_reader()?)));
+        Ok(Self { store: Arc::clone(store), reader, unsaved: Mutex::default() })
     }
 
     pub fn put(&self, name: &[&str], value: &impl Serialize) {
-        if let Ok(bytes) = postcard::to_stdvec(value) {
-            self.fresh().insert(key(name), bytes);
+        let Ok(mut bytes) = postcard::to_stdvec(value) else { return };
+        bytes.shrink_to_fit();
+        let mut unsaved = locked(&self.unsaved);
+        unsaved.bytes += bytes.len();
+        unsaved.values.insert(key(name), bytes);
+        if unsaved.bytes > MAX_UNSAVED_BYTES {
+            drop(unsaved);
+            // What is lost is worked out again, and `finish` reports a store that cannot be written.
+            _ = self.save();
         }
+    }
+
+    fn get(&self, key: &str) -> Option<Vec<u8>> {
+        if let Some(bytes) = locked(&self.unsaved).values.get(key) {
+            return Some(bytes.clone());
+        }
+        let shared = locked(&self.reader).clone();
+        shared.or_else(|| self.store.cache_reader().ok().map(Arc::new))?.get(key)
     }
 
     /// `name` must hold everything that the value depends on.
@@ -47,9 +70,7 @@ impl Cache {
         name: &[&str],
         compute: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        let key = key(name);
-        let fresh = self.fresh().get(&key).cloned();
-        if let Some(bytes) = fresh.or_else(|| self.stored.get(&key)) {
+        if let Some(bytes) = self.get(&key(name)) {
             let read = postcard::from_bytes(&bytes);
             debug_assert!(read.is_ok(), "{name:?} was cached in a form that cannot be read back");
             if let Ok(value) = read {
@@ -59,8 +80,24 @@ impl Cache {
         compute().inspect(|value| self.put(name, value))
     }
 
-    /// What has been computed and is not stored yet.
-    pub fn into_fresh(self) -> Vec<(String, Vec<u8>)> {
-        self.fresh.into_inner().unwrap_or_else(PoisonError::into_inner).into_iter().collect()
+    fn save(&self) -> Result<()> {
+        let unsaved = std::mem::take(&mut *locked(&self.unsaved));
+        self.store.cache_all(&Vec::from_iter(unsaved.values))?;
+        if let Some(reader) = &mut *locked(&self.reader) {
+            *reader = Arc::new(self.store.cache_reader()?);
+        }
+        Ok(())
+    }
+
+    /// Stores what has been computed. The cache can still be used, but each read then costs more.
+    pub fn finish(&self) -> Result<()> {
+        *locked(&self.reader) = None;
+        self.save()
+    }
+}
+
+impl Drop for Cache {
+    fn drop(&mut self) {
+        _ = self.finish();
     }
 }

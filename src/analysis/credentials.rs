@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use super::cache;
 use crate::environment::Environment;
 use crate::error::Result;
-use crate::git::{Blob, Entry, Mode, Renames, Repository, Snapshot};
+use crate::git::{Blob, Content, Entry, Mode, Renames, Repository, Snapshot};
 use crate::locking::locked;
 use crate::review::CommitId;
 use crate::review::{FileRole, Side};
@@ -38,6 +38,7 @@ pub fn learn_credentials(environment: &Environment, store: &Store, snapshot: &Sn
     learn_private_credentials(environment, repository.as_ref().and_then(Repository::workdir), &entries);
     let project = repository.map(|repository| repository.common_dir().display().to_string()).unwrap_or_default();
     learn_from_commits(store, snapshot, &entries, &cache::key(&["files without credentials", &project]))?;
+    crate::resources::release_freed_memory();
     searched.insert(commits);
     Ok(())
 }
@@ -72,14 +73,17 @@ fn learn_from_commits(store: &Store, snapshot: &Snapshot, entries: &[Entry], cac
     let was_clean: HashSet<&[u8]> = cached.chunks(size_of::<Fingerprint>()).collect();
     let (mut clean, unknown): (Vec<_>, Vec<_>) =
         files.into_iter().partition(|(path, blob)| was_clean.contains(&fingerprint(path, blob)[..]));
+    let of_small_files = snapshot.up_to(MAX_UNCHANGED_BYTES);
     let holds_none = |(path, blob): &(String, Blob)| {
-        // A file that cannot be read cannot be shown either.
-        let Ok(text) = snapshot.blob_text(blob) else { return false };
-        let text = text.unwrap_or_default();
-        if text.as_str().len() > MAX_UNCHANGED_BYTES && !changed.contains(path.as_str()) {
-            return false;
-        }
-        let values = redact::values_in(path, text.as_str());
+        let snapshot = if changed.contains(path.as_str()) { snapshot } else { &of_small_files };
+        let bytes = match snapshot.decoded(blob) {
+            Ok(Content::Text(bytes)) => bytes,
+            Ok(Content::Binary { .. }) => return true,
+            // It is not shown now, but it must be searched once a change touches it or it can be read.
+            Ok(Content::TooLarge { .. }) | Err(_) => return false,
+        };
+        let text = String::from_utf8_lossy(&bytes);
+        let values = redact::values_in(path, &text);
         redact::learn(values.iter().copied());
         values.is_empty()
     };

@@ -30,7 +30,7 @@ impl FileReport {
     }
 }
 
-impl AnalysisContext<'_> {
+impl AnalysisContext {
     pub(super) fn report_on(&self, entry: &Entry, role: FileRole, project: &ProjectRules) -> Result<FileReport> {
         self.check_cancelled()?;
         // Its one part can be read by nobody, so coverage holds the verdict while the rest is reviewed.

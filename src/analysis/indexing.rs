@@ -1,91 +1,161 @@
-//! Builds the code graph of a commit, parsing only the blobs that have not been seen before.
+//! Builds the code graph of a commit. It parses the changed files and sketches the others, which the graph parses if a
+//! question leads to them.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::sync::Arc;
 
 use rayon::prelude::*;
 
 use super::AnalysisContext;
+use crate::environment::Environment;
 use crate::error::Result;
 use crate::git::{Blob, Content, Mode};
-use crate::graph::{self, Family, Graph, Language, Manifest, Parsed, PassedOver, SourceFile};
+use crate::graph::{self, Family, Graph, Language, Manifest, Parsed, PassedOver, Sketch, SourceFile, Symbols};
 use crate::paths;
 use crate::review::Side;
+
+/// A change of this many source files that is also this share of them leads to nearly all, so sketches would be wasted.
+const LARGE_CHANGE_FILES: usize = 50;
+const LARGE_CHANGE_SHARE: f64 = 0.125;
+/// On average, this many sketches share an entry of the cache.
+const SKETCHES_PER_ENTRY: u8 = 32;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Indexing {
+    AsNeeded,
+    /// Slower, and the same in every result. It is what the other is checked against.
+    Full,
+}
+
+impl Indexing {
+    pub fn of(environment: &Environment) -> Self {
+        if environment.variable("QUORATE_FULL_INDEX") == Some("1") { Self::Full } else { Self::AsNeeded }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Source<'a> {
+    path: &'a str,
+    language: &'static Language,
+    blob: Blob,
+}
+
+impl<'a> Source<'a> {
+    fn of(path: &'a str, blob: &Blob) -> Option<Self> {
+        let is_a_file = matches!(blob.mode, Mode::File | Mode::Executable);
+        is_a_file.then_some(Self { path, language: Language::of_path(path)?, blob: *blob })
+    }
+}
 
 fn cache_name(language: &Language, blob: &Blob) -> String {
     format!("symbols {} {}", language.id(), blob.id())
 }
 
-impl AnalysisContext<'_> {
+impl AnalysisContext {
     /// Saves the index from parsing again what the checks have just parsed.
     pub(super) fn keep_symbols(&self, language: &Language, blob: &Blob, parsed: &Result<Parsed, PassedOver>) {
         self.cache.put(&[&cache_name(language, blob)], &parsed.as_ref().map(Parsed::symbols));
     }
 
-    /// `None` if it is not a file in a language that the graph knows.
-    pub(super) fn source_file(&self, path: &str, blob: &Blob) -> Result<Option<Result<SourceFile, PassedOver>>> {
+    /// The outer error is not cached, since the next attempt may succeed.
+    fn with_text<T>(
+        &self,
+        blob: &Blob,
+        read: impl FnOnce(&str) -> Result<T, PassedOver>,
+    ) -> Result<Result<T, PassedOver>> {
         self.check_cancelled()?;
-        if !matches!(blob.mode, Mode::File | Mode::Executable) {
-            return Ok(None);
-        }
-        let Some(language) = Language::of_path(path) else {
-            return Ok(None);
-        };
-        let symbols = self.cache.get_or(&[&cache_name(language, blob)], || {
-            Ok(match self.snapshot.decoded(blob)? {
-                Content::Text(bytes) => graph::symbols_only(language, &String::from_utf8_lossy(&bytes)),
-                Content::TooLarge { .. } => Err(PassedOver::TooLarge),
-                Content::Binary { .. } => Err(PassedOver::Unparsable),
-            })
-        });
-        Ok(Some(symbols.unwrap_or(Err(PassedOver::Unreadable)).map(|symbols| SourceFile::new(path, language, symbols))))
+        Ok(match self.snapshot.decoded(blob)? {
+            Content::Text(bytes) => read(&String::from_utf8_lossy(&bytes)),
+            Content::TooLarge { .. } => Err(PassedOver::TooLarge),
+            Content::Binary { .. } => Err(PassedOver::Unparsable),
+        })
     }
 
-    fn remembered_source_file(&self, path: &str, blob: &Blob) -> Result<Option<Result<SourceFile, PassedOver>>> {
-        let Some(memory) = self.memory else { return self.source_file(path, blob) };
-        let content_id = format!("{} {:?}", blob.id(), blob.mode);
-        if let Some(file) = memory.source(path, &content_id) {
-            return Ok(Some(Ok(file)));
-        }
-        let read = self.source_file(path, blob)?;
-        if let Some(Ok(file)) = &read {
-            memory.keep_source(content_id, file);
-        }
-        Ok(read)
+    fn symbols(&self, language: &'static Language, blob: &Blob) -> Result<Symbols, PassedOver> {
+        let parse = || self.with_text(blob, |text| graph::symbols_only(language, text));
+        self.cache.get_or(&[&cache_name(language, blob)], parse).unwrap_or(Err(PassedOver::Unreadable))
+    }
+
+    fn parsed(&self, source: Source) -> Result<SourceFile, PassedOver> {
+        Ok(SourceFile::new(source.path, source.language, self.symbols(source.language, &source.blob)?))
+    }
+
+    /// A file of the base, of which only what it offered matters. `None` if the graph cannot read it.
+    pub(super) fn earlier_version(&self, path: &str, blob: &Blob) -> Option<SourceFile> {
+        let language = Source::of(path, blob)?.language;
+        Some(SourceFile::new(path, language, self.symbols(language, blob).ok()?.without_references()))
+    }
+
+    /// A batch that cannot be read whole has none.
+    fn sketches(&self, batch: &[Source]) -> Vec<Result<Option<Sketch>, PassedOver>> {
+        let contents: String = batch.iter().map(|source| format!("{} {}\0", source.blob.id(), source.path)).collect();
+        let sketch =
+            |source: &Source| self.with_text(&source.blob, |text| Sketch::of_text(source.path, source.language, text));
+        self.cache.get_or(&["sketches", &contents], || batch.iter().map(sketch).collect()).unwrap_or_default()
+    }
+
+    /// In the order of `sources`.
+    fn sketched(self: &Arc<Self>, sources: &[Source], changed: &HashSet<&str>) -> Vec<Result<SourceFile, PassedOver>> {
+        // Batches end by path, so a new file changes only its own.
+        let ends_a_batch =
+            |source: &Source| blake3::hash(source.path.as_bytes()).as_bytes()[0] % SKETCHES_PER_ENTRY == 0;
+        let files = sources.par_split_inclusive(ends_a_batch).flat_map_iter(|batch| {
+            let mut sketches = self.sketches(batch).into_iter();
+            batch.iter().map(move |source| match sketches.next().transpose()?.flatten() {
+                Some(sketch) if !changed.contains(source.path) => {
+                    let context = Arc::clone(self);
+                    let Source { path, language, blob } = *source;
+                    let parse = move || context.symbols(language, &blob).unwrap_or_default();
+                    Ok(SourceFile::unparsed(path, language, sketch, parse))
+                }
+                _ => self.parsed(*source),
+            })
+        });
+        files.collect()
     }
 
     /// The graph of `tree`, and the files left out of it. No link crosses languages, so only those of the changed
     /// files are indexed.
     pub(super) fn index<'p>(
-        &self,
+        self: &Arc<Self>,
         tree: &[(String, Blob)],
         changed: impl Iterator<Item = &'p str>,
+        indexing: Indexing,
     ) -> Result<(Graph, HashMap<String, PassedOver>)> {
-        let families: BTreeSet<Family> = changed
-            .filter(|path| !paths::is_vendored(path))
-            .filter_map(Language::of_path)
-            .map(|language| language.family)
-            .collect();
-        let is_source =
-            |path: &str| Language::of_path(path).is_some_and(|language| families.contains(&language.family));
-        let is_manifest = |path: &str| graph::is_manifest(path, |family| families.contains(&family));
-        self.snapshot.prefetch_where(|path| !paths::is_vendored(path) && (is_source(path) || is_manifest(path)));
-        let own = || tree.par_iter().filter(|(path, _)| !paths::is_vendored(path));
-        let sources = own().filter(|(path, _)| is_source(path));
-        let read: Vec<_> =
-            sources.map(|(path, blob)| Ok((path, self.remembered_source_file(path, blob)?))).collect::<Result<_>>()?;
-        let manifests = own().filter(|(path, _)| is_manifest(path));
+        let changed: HashSet<&str> = changed.filter(|path| !paths::is_vendored(path)).collect();
+        let families: BTreeSet<Family> =
+            changed.iter().filter_map(|path| Language::of_path(path)).map(|language| language.family).collect();
+        let own = || tree.iter().filter(|(path, _)| !paths::is_vendored(path));
+        let sources = own().filter_map(|(path, blob)| Source::of(path, blob));
+        let sources: Vec<Source> = sources.filter(|source| families.contains(&source.language.family)).collect();
+        let manifests: Vec<_> =
+            own().filter(|(path, _)| graph::is_manifest(path, |family| families.contains(&family))).collect();
+        self.snapshot.prefetch(sources.iter().map(|source| source.blob).chain(manifests.iter().map(|(_, blob)| *blob)));
+
+        let changed_sources = sources.iter().filter(|source| changed.contains(source.path)).count();
+        let is_large = changed_sources >= LARGE_CHANGE_FILES
+            && changed_sources as f64 >= sources.len() as f64 * LARGE_CHANGE_SHARE;
+        let read = if is_large || indexing == Indexing::Full {
+            sources.par_iter().map(|source| self.parsed(*source)).collect()
+        } else {
+            self.sketched(&sources, &changed)
+        };
+        self.check_cancelled()?;
         let read_text = |path: &str| Some(self.snapshot.text(Side::Right, path).ok()??.as_str().to_owned());
-        let manifests = manifests.filter_map(|(path, _)| Manifest::read(path, &read_text)).collect();
+        let manifests = manifests.par_iter().filter_map(|(path, _)| Manifest::read(path, &read_text)).collect();
 
         let mut files = Vec::new();
         let mut passed_over = HashMap::new();
-        for (path, file) in read {
+        for (source, file) in sources.iter().zip(read) {
             match file {
-                Some(Ok(file)) => files.push(file),
-                Some(Err(why)) => _ = passed_over.insert(path.clone(), why),
-                None => {}
+                Ok(file) => files.push(file),
+                Err(why) => _ = passed_over.insert(source.path.to_owned(), why),
             }
         }
-        Ok((Graph::remembering(files, manifests, self.memory), passed_over))
+        let graph = Graph::new(files, manifests);
+        if is_large {
+            graph.link_all();
+        }
+        Ok((if indexing == Indexing::Full { graph.exhaustive() } else { graph }, passed_over))
     }
 }

@@ -14,6 +14,7 @@ mod repository_search;
 
 pub use credentials::{learn_credentials, learn_private_credentials};
 pub use edits::{Edited, EditedLines};
+pub use indexing::Indexing;
 pub use lens::Lens;
 pub use masked_file::MaskedFile;
 pub use navigation::{Place, Related, Relation, Scope};
@@ -33,8 +34,9 @@ use crate::checks::links::{Document, Links};
 use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result, cancelled};
 use crate::git::{Blob, Entry, Renames, Snapshot};
-use crate::graph::{self, ChangedSource, Edit, Graph, GraphMemory, Impact, Language, PassedOver};
+use crate::graph::{self, ChangedSource, Edit, Graph, Impact, Language, PassedOver};
 use crate::paths;
+use crate::resources::release_freed_memory;
 use crate::review::{Change, ChangedFile, FileRole, Side};
 use crate::store::Store;
 use crate::text::name_some;
@@ -45,47 +47,42 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// Why some of the checks could not run.
     pub unchecked: Option<Error>,
-    /// New entries for the store's cache.
-    pub cached: Vec<(String, Vec<u8>)>,
 }
 
-/// What every step of the analysis works with.
-struct AnalysisContext<'a> {
-    snapshot: &'a Snapshot,
+/// What every step of the analysis works with. A graph keeps it, to parse files when they are needed.
+struct AnalysisContext {
+    snapshot: Snapshot,
     cache: Cache,
-    cancel: &'a CancellationToken,
-    memory: Option<&'a Arc<GraphMemory>>,
+    cancel: CancellationToken,
 }
 
-impl AnalysisContext<'_> {
+impl AnalysisContext {
+    fn new(store: &Arc<Store>, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<Arc<Self>> {
+        Ok(Arc::new(Self { snapshot: snapshot.clone(), cache: Cache::open(store)?, cancel: cancel.clone() }))
+    }
+
     fn check_cancelled(&self) -> Result<()> {
         if self.cancel.is_cancelled() { Err(cancelled()) } else { Ok(()) }
     }
 }
 
 /// The head's graph, in the languages of the changed files.
-pub fn code_graph(store: &Store, snapshot: &Snapshot, change: &Change) -> Result<Graph> {
-    let context =
-        AnalysisContext { snapshot, cache: Cache::open(store)?, cancel: &CancellationToken::new(), memory: None };
-    let (graph, _) =
-        context.index(&snapshot.files(Side::Right, &[])?, change.files.iter().map(|file| file.path.as_str()))?;
+pub fn code_graph(store: &Arc<Store>, snapshot: &Snapshot, change: &Change) -> Result<Graph> {
+    let context = AnalysisContext::new(store, snapshot, &CancellationToken::new())?;
+    let changed = change.files.iter().map(|file| file.path.as_str());
+    let (graph, _) = context.index(&snapshot.files(Side::Right, &[])?, changed, Indexing::AsNeeded)?;
     // If this fails, the next caller is only slower.
-    _ = store.cache_all(&context.cache.into_fresh());
+    _ = context.cache.finish();
     Ok(graph)
 }
 
-pub fn analyse(store: &Store, snapshot: &Snapshot, cancel: &CancellationToken) -> Result<Analysis> {
-    analyse_remembering(store, snapshot, cancel, None)
-}
-
-/// For one version after another: `memory` spares each the work on the graph that it shares with the last.
-pub fn analyse_remembering(
-    store: &Store,
+pub fn analyse(
+    store: &Arc<Store>,
     snapshot: &Snapshot,
     cancel: &CancellationToken,
-    memory: Option<&Arc<GraphMemory>>,
+    indexing: Indexing,
 ) -> Result<Analysis> {
-    let context = AnalysisContext { snapshot, cache: Cache::open(store)?, cancel, memory };
+    let context = AnalysisContext::new(store, snapshot, cancel)?;
     let (entries, (tree, project)) = rayon::join(
         || snapshot.entries(Renames::Find),
         || (snapshot.files(Side::Right, &[]), project::rules(snapshot)),
@@ -96,8 +93,9 @@ pub fn analyse_remembering(
     let marked = snapshot.marked_generated(&entries.iter().map(|entry| entry.path.as_str()).collect::<Vec<_>>())?;
     let examine = |entry: &Entry| context.report_on(entry, role(entry, marked.contains(&entry.path)), &project);
     let mut reports: Vec<FileReport> = entries.par_iter().map(examine).collect::<Result<_>>()?;
+    release_freed_memory();
 
-    let (graph, passed_over) = context.index(&tree, entries.iter().map(|entry| entry.path.as_str()))?;
+    let (graph, passed_over) = context.index(&tree, entries.iter().map(|entry| entry.path.as_str()), indexing)?;
     let is_read =
         |report: &FileReport| report.file.role == FileRole::Source && !passed_over.contains_key(&report.file.path);
     let sources = entries
@@ -105,15 +103,11 @@ pub fn analyse_remembering(
         .zip(&mut reports)
         .filter(|(entry, report)| is_read(report) && Language::of_path(&entry.path).is_some());
     let sources = sources.map(|(entry, report)| {
-        let before = entry
-            .old
-            .map(|blob| context.source_file(entry.base_path(), &blob))
-            .transpose()?
-            .flatten()
-            .and_then(Result::ok);
-        Ok(ChangedSource { path: entry.path.clone(), before, lines: std::mem::take(&mut report.lines) })
+        let before = entry.old.and_then(|blob| context.earlier_version(entry.base_path(), &blob));
+        ChangedSource { path: entry.path.clone(), before, lines: std::mem::take(&mut report.lines) }
     });
-    let impact = Impact::new(&graph, sources.collect::<Result<_>>()?);
+    let impact = Impact::new(&graph, sources.collect());
+    release_freed_memory();
 
     let removed_lines: HashSet<u32> = reports.iter().flat_map(|report| report.removed_lines.iter().copied()).collect();
     let mut diagnostics: Vec<Diagnostic> = reports
@@ -166,7 +160,15 @@ pub fn analyse_remembering(
         ),
     ];
     let change = Change { cohorts, measured, notices: notices.into_iter().flatten().collect(), files };
-    Ok(Analysis { change, diagnostics, unchecked: project.problem, cached: context.cache.into_fresh() })
+    // Once cancelled, the graph parses nothing more, so its answers may have been short.
+    context.check_cancelled()?;
+    context.cache.finish()?;
+    tracing::debug!(
+        "parsed {} of {} files",
+        graph.files().iter().filter(|file| file.is_parsed()).count(),
+        graph.files().len()
+    );
+    Ok(Analysis { change, diagnostics, unchecked: project.problem })
 }
 
 /// `entries` are sorted by path.
@@ -185,7 +187,7 @@ fn role(entry: &Entry, is_marked_generated: bool) -> FileRole {
     }
 }
 
-impl AnalysisContext<'_> {
+impl AnalysisContext {
     /// Unchanged documents are read only if the change takes a path away.
     fn broken_links(&self, tree: &[(String, Blob)], entries: &[Entry]) -> Result<Vec<Diagnostic>> {
         let links = |blob: &Blob| {

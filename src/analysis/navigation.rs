@@ -137,14 +137,16 @@ impl Outline {
     /// `graph` is of the commit on that `side`.
     pub fn related(&self, graph: &Graph, relation: Relation, path: &str, side: Side, line: u32) -> Vec<Related> {
         let Some(file) = graph.find_file(self.path_on(side, path)) else { return Vec::new() };
-        let mut used: Vec<DefinitionId> =
-            graph.links().iter().filter(|link| link.file == file && link.line == line).map(|link| link.to).collect();
-        used.dedup();
+        let used = || {
+            let mut used: Vec<DefinitionId> = graph.links_on(file, line).iter().map(|link| link.to).collect();
+            used.dedup();
+            used
+        };
         let places: Vec<(DefinitionId, u32, u32)> = match relation {
-            Relation::Definition => used.iter().map(|id| (*id, id.file, graph.definition(*id).line)).collect(),
+            Relation::Definition => used().iter().map(|id| (*id, id.file, graph.definition(*id).line)).collect(),
             Relation::Callers => {
                 let around = graph.file(file).symbols.definition_at(line);
-                let subjects = around.map_or(used, |index| vec![DefinitionId { file, index: index as u32 }]);
+                let subjects = around.map_or_else(used, |index| vec![DefinitionId { file, index: index as u32 }]);
                 let uses = subjects.into_iter().flat_map(|id| graph.uses_of(id)).filter(|link| !link.is_import);
                 let mut uses: Vec<_> = uses.collect();
                 uses.sort_by_key(|link| graph.is_from_test(link));

@@ -37,6 +37,7 @@ pub struct Snapshot {
     /// Files that were merged in memory.
     merged: Arc<HashMap<git2::Oid, Vec<u8>>>,
     handles: Arc<Handles>,
+    max_file_bytes: usize,
     /// If there are any, only the changed files that match them are listed.
     pub pathspecs: Arc<[String]>,
     /// The merge base.
@@ -52,6 +53,7 @@ impl Snapshot {
             extra_objects,
             merged: Arc::default(),
             handles: Arc::default(),
+            max_file_bytes: MAX_FILE_BYTES,
             pathspecs: Arc::default(),
             base,
             head,
@@ -61,6 +63,11 @@ impl Snapshot {
     /// Two other commits of the same repository.
     pub fn between(&self, base: &str, head: &str) -> Self {
         Self { base: base.into(), head: head.into(), ..self.clone() }
+    }
+
+    /// One to which a larger file is [`Content::TooLarge`], so that it is not unpacked in vain.
+    pub fn up_to(&self, max_file_bytes: usize) -> Self {
+        Self { max_file_bytes, ..self.clone() }
     }
 
     pub(super) fn with_merged(&self, merged: HashMap<git2::Oid, Vec<u8>>) -> Self {
@@ -151,7 +158,7 @@ impl Snapshot {
             return Ok(Content::Text(format!("Subproject commit {}\n", blob.id).into_bytes()));
         }
         let classify = |bytes: &[u8]| match bytes.len() {
-            size if size > MAX_FILE_BYTES => Content::TooLarge { bytes: size },
+            size if size > self.max_file_bytes => Content::TooLarge { bytes: size },
             size if bytes[..size.min(BINARY_SNIFF)].contains(&0) => Content::Binary { bytes: size },
             _ => Content::Text(bytes.to_vec()),
         };
@@ -161,7 +168,7 @@ impl Snapshot {
         let stored = self.with_handle(|git| {
             let objects = git.odb()?;
             Ok(match objects.read_header(blob.id)?.0 {
-                bytes if bytes > MAX_FILE_BYTES => Content::TooLarge { bytes },
+                bytes if bytes > self.max_file_bytes => Content::TooLarge { bytes },
                 bytes => {
                     self.handles.note_read(bytes);
                     classify(objects.read(blob.id)?.data())

@@ -2,13 +2,12 @@
 //!
 //! Words are kept as hashes, since this is cached and a word could be a credential.
 
-use std::hash::{Hash, Hasher};
-
 use heck::ToSnakeCase;
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::ChangedLines;
+pub(super) use super::hashes::{exact_hash, loose_hash};
 use super::line_kinds::import_lines;
 use crate::git::{FileDiff, LineKind, Text};
 use crate::text::{prefix, words};
@@ -40,24 +39,9 @@ pub struct Edit {
     pub(super) has_code: bool,
     /// Removed lines that come back with nothing but another layout or position.
     pub(super) relaid: u32,
-    pub(super) words: Vec<EditedWord>,
+    pub(super) words: Box<[EditedWord]>,
     /// The [`stems`] of the changed lines, sorted.
     pub(super) stems: Vec<u32>,
-}
-
-pub(super) fn exact_hash(word: &str) -> u32 {
-    let mut hasher = FxHasher::default();
-    word.hash(&mut hasher);
-    hasher.finish() as u32
-}
-
-/// The same for `unit_prices`, `UnitPrice` and `unit-price`.
-pub(super) fn loose_hash(word: &str) -> u32 {
-    let mut hasher = FxHasher::default();
-    for byte in word.strip_suffix('s').unwrap_or(word).bytes().filter(|byte| !matches!(byte, b'_' | b'-')) {
-        hasher.write_u8(byte.to_ascii_lowercase());
-    }
-    hasher.finish() as u32
 }
 
 /// A hash for each part of each word, the same for `cache`, `cached` and `CacheKey`.
@@ -110,6 +94,7 @@ impl Edit {
         let mut stems: Vec<u32> = named.flat_map(|word| stems(word)).collect();
         stems.sort_unstable();
         stems.dedup();
+        stems.shrink_to_fit();
         Self {
             has_code: !added_code.is_empty() || !removed_code.is_empty(),
             added_code: count_code(&diff.new, &added_code, &old_lines),

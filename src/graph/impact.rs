@@ -2,12 +2,12 @@
 
 use std::cell::LazyCell;
 use std::collections::BTreeMap;
-use std::sync::Arc;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use super::line_kinds::comment_lines;
+use super::mentions::{self, NamedByTests};
 use super::{Definition, DefinitionId, DefinitionKind, Graph, Link, SourceFile, Symbols};
 use crate::git::{FileDiff, LineKind};
 
@@ -43,7 +43,7 @@ impl ChangedLines {
 /// A changed file in a language that the graph knows.
 pub struct ChangedSource {
     pub path: String,
-    /// The file as the base commit has it.
+    /// The file as the base commit has it, without its references.
     pub before: Option<SourceFile>,
     pub lines: ChangedLines,
 }
@@ -64,8 +64,7 @@ pub struct Impact<'a> {
     pub graph: &'a Graph,
     pub files: Vec<FileImpact>,
     by_file: FxHashMap<u32, usize>,
-    /// Names that tests use, including those that could not be resolved.
-    named_by_tests: FxHashSet<&'a str>,
+    named_by_tests: NamedByTests<'a>,
 }
 
 impl FileImpact {
@@ -117,18 +116,23 @@ impl<'a> Impact<'a> {
     pub fn new(graph: &'a Graph, sources: Vec<ChangedSource>) -> Self {
         let files: Vec<FileImpact> = sources.into_iter().map(|source| FileImpact::new(graph, source)).collect();
         let by_file = files.iter().enumerate().filter_map(|(index, impact)| Some((impact.file?, index))).collect();
-        let mut named_by_tests = FxHashSet::default();
-        for file in &graph.files {
-            let symbols = &file.symbols;
-            let is_test_file = crate::paths::is_test(&file.path);
-            let on_values =
-                symbols.references.iter().filter(|reference| reference.qualifier == super::symbols::Qualifier::Value);
-            let in_tests = on_values.filter(|reference| {
-                is_test_file || reference.within.is_some_and(|index| symbols.definitions[index as usize].is_test)
-            });
-            named_by_tests.extend(in_tests.map(|reference| symbols.names[reference.name as usize].as_str()));
+        Self { graph, files, by_file, named_by_tests: NamedByTests::new(graph.files()) }
+    }
+
+    /// The definitions that a changed file uses from another file. It has at least all of those in changed files.
+    pub fn used_across_files(&self) -> FxHashSet<DefinitionId> {
+        let mut files: Vec<u32> = self.by_file.keys().copied().collect();
+        files.sort_unstable();
+        self.graph.used_among(&files)
+    }
+
+    /// Those of `words`, by their loose hashes, that more than `limit` unchanged files use.
+    pub(super) fn used_elsewhere(&self, words: &FxHashSet<u32>, limit: usize) -> FxHashSet<u32> {
+        if words.is_empty() {
+            return FxHashSet::default();
         }
-        Self { graph, files, by_file, named_by_tests }
+        let unchanged = self.graph.files().iter().zip(0..).filter(|(_, number)| self.of_file(*number).is_none());
+        mentions::used_more_than(unchanged.map(|(file, _)| file), words, limit)
     }
 
     pub fn of_file(&self, file: u32) -> Option<&FileImpact> {
@@ -157,7 +161,7 @@ impl<'a> Impact<'a> {
     pub fn is_reached_by_a_test(&self, id: DefinitionId) -> bool {
         let is_called_on_a_value = |id| {
             let definition = self.graph.definition(id);
-            definition.owner.is_some() && self.named_by_tests.contains(definition.name.as_str())
+            definition.owner.is_some() && self.named_by_tests.contains(&definition.name)
         };
         let mut uses = self.graph.uses_within([id], TEST_REACH);
         is_called_on_a_value(id)
@@ -165,25 +169,22 @@ impl<'a> Impact<'a> {
     }
 
     /// The head's graph with what the change removed put back, and the ids of what was put back. A link to one of those
-    /// is a use that has lost its definition. Only files that mention a removed name are linked.
+    /// is a use that has lost its definition.
     pub fn with_removed_definitions(&self) -> (Graph, Vec<DefinitionId>) {
-        let mut files = self.graph.files.clone();
+        let mut files = self.graph.files().to_vec();
         let mut restored: Vec<(&str, usize)> = Vec::new();
-        let mut names: FxHashSet<&str> = FxHashSet::default();
         for (impact, before) in self.files.iter().filter_map(|impact| Some((impact, impact.source.before.as_ref()?))) {
             // To those who import it, a renamed file has been removed whole.
             if before.path != impact.source.path || impact.file.is_none() {
                 if self.graph.find_file(&before.path).is_none() {
-                    let symbols = Arc::new(Symbols { references: Vec::new(), ..Symbols::clone(&before.symbols) });
-                    files.push(SourceFile { symbols, ..before.clone() });
+                    files.push(before.clone());
                     restored.push((&before.path, 0));
-                    names.extend(before.symbols.definitions.iter().map(|definition| definition.name.as_str()));
                 }
             } else if let Some(file) = impact.file
                 && !impact.removed.is_empty()
             {
-                let definitions = &mut Arc::make_mut(&mut files[file as usize].symbols).definitions;
-                restored.push((&before.path, definitions.len()));
+                let mut symbols = Symbols::clone(&self.graph.file(file).symbols);
+                restored.push((&before.path, symbols.definitions.len()));
                 let old = &before.symbols.imports;
                 let new = &self.graph.file(file).symbols.imports;
                 // An import may now supply the name.
@@ -193,19 +194,14 @@ impl<'a> Impact<'a> {
                 let has_new_glob =
                     new.iter().any(|import| import.local.is_none() && !old_globs.contains(&import.source));
                 let is_imported = |name: &String| has_new_glob || bound.contains(name);
-                definitions.extend(impact.removed.iter().filter(|gone| !is_imported(&gone.name)).cloned());
-                names.extend(impact.removed.iter().map(|definition| definition.name.as_str()));
+                symbols.definitions.extend(impact.removed.iter().filter(|gone| !is_imported(&gone.name)).cloned());
+                files[file as usize] = SourceFile::new(&before.path, before.language, symbols);
             }
         }
-        if names.is_empty() {
+        if restored.is_empty() {
             return (Graph::default(), Vec::new());
         }
-        let mentions_one = |file: &SourceFile| {
-            let imported = file.symbols.imports.iter().filter_map(|import| import.member.as_ref());
-            file.symbols.names.iter().chain(imported).any(|name| names.contains(name.as_str()))
-        };
-        let memory = self.graph.memory.as_ref().map(|memory| &memory.with_removed);
-        let graph = Graph::of_users(files, self.graph.manifests.clone(), memory, mentions_one);
+        let graph = self.graph.with_files(files);
         let ids = restored
             .into_iter()
             .filter_map(|(path, first)| Some(graph.definitions_in(graph.find_file(path)?).skip(first)));

@@ -7,7 +7,7 @@ use super::modules::{ancestors, key_of, stem};
 use crate::paths;
 use crate::paths::join;
 
-impl Index<'_> {
+impl Index {
     /// The module that an import's source names, for languages where that is a matter of paths alone.
     pub(super) fn imported_module(&self, file: &SourceFile, source: &str) -> Option<ModuleId> {
         let family = file.language.family;
@@ -44,7 +44,7 @@ impl Index<'_> {
             return find(ancestors(folder).nth(up)?, relative);
         }
         // Inside a package, `import json` never means a neighbour called `json.py`.
-        let mut nearby = ancestors(folder).filter(|root| !self.python_packages.contains(root));
+        let mut nearby = ancestors(folder).filter(|root| !self.python_packages.contains(*root));
         nearby
             .find_map(|root| find(root, source))
             .or_else(|| self.python_roots.iter().find_map(|root| find(root, source)))
@@ -88,6 +88,6 @@ impl Index<'_> {
     /// The module at the root of a Rust file's crate.
     pub(super) fn crate_root(&self, file: &SourceFile) -> Option<ModuleId> {
         let mut above = ancestors(paths::split(&file.path).0);
-        self.module(Family::Rust, above.find(|folder| self.crate_roots.contains(folder)).unwrap_or(key_of(file)))
+        self.module(Family::Rust, above.find(|folder| self.crate_roots.contains(*folder)).unwrap_or(key_of(file)))
     }
 }

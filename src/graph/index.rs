@@ -1,56 +1,78 @@
-//! Look-up tables over every file's symbols.
+//! Looks up modules, definitions and imports. It parses a file only if its sketch cannot rule it out.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, Mutex, OnceLock};
 
+use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::language::Family;
 use super::modules::{self, Manifest, Package, ancestors};
+use super::sketch::{Needle, Takes};
 use super::tsconfig::TsConfig;
 use super::{Definition, DefinitionId, DefinitionKind, SourceFile};
+use crate::locking::locked;
 use crate::paths;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct ModuleId(usize);
 
-struct Module<'a> {
+struct Module {
     family: Family,
-    key: &'a str,
+    key: String,
     files: Vec<u32>,
 }
 
-pub struct Index<'a> {
-    pub files: &'a [SourceFile],
-    pub packages: Vec<&'a Package>,
+/// One file's symbols, sorted for searching.
+struct Table {
+    /// By name, then owner.
+    definitions: Vec<DefinitionId>,
+    /// Positions among its imports: of those that bind a name, by that name, and of its globs, each source once.
+    bindings: Vec<usize>,
+    globs: Vec<usize>,
+}
+
+/// The definitions that have each name, sorted by owner.
+type Namesakes = FxHashMap<String, Arc<[DefinitionId]>>;
+
+#[derive(Default)]
+pub struct Index {
+    /// Sorted by path.
+    pub files: Vec<SourceFile>,
+    pub packages: Vec<Package>,
     /// By folder.
-    pub tsconfigs: FxHashMap<&'a str, Vec<&'a TsConfig>>,
-    modules: Vec<Module<'a>>,
-    module_ids: FxHashMap<(Family, &'a str), ModuleId>,
+    pub tsconfigs: FxHashMap<String, Vec<TsConfig>>,
+    modules: Vec<Module>,
+    module_ids: FxHashMap<Family, FxHashMap<String, ModuleId>>,
     module_of: Vec<ModuleId>,
-    top_level: FxHashMap<(ModuleId, &'a str), Vec<DefinitionId>>,
-    members: FxHashMap<(Family, &'a str), Vec<DefinitionId>>,
-    members_by_owner: FxHashMap<(Family, &'a str, &'a str), Vec<DefinitionId>>,
-    /// Positions among a file's imports: of those that bind a name, and of its globs, each source once.
-    bindings: FxHashMap<(u32, &'a str), Vec<usize>>,
-    globs: Vec<Vec<usize>>,
+    folders: FxHashMap<String, Vec<u32>>,
     /// Folders with an `__init__.py`, and the folders that hold the outermost of those.
-    pub python_packages: FxHashSet<&'a str>,
-    pub python_roots: BTreeSet<&'a str>,
-    pub crate_roots: FxHashSet<&'a str>,
+    pub python_packages: FxHashSet<String>,
+    pub python_roots: BTreeSet<String>,
+    pub crate_roots: FxHashSet<String>,
+    tables: Vec<OnceLock<Table>>,
+    names_so_far: Mutex<Namesakes>,
+    /// Set once every file is parsed.
+    all_names: OnceLock<Namesakes>,
+    sketches_searched: AtomicUsize,
 }
 
-fn listed<T>(list: Option<&Vec<T>>) -> &[T] {
-    list.map_or(&[], Vec::as_slice)
+/// The part of a sorted list that has `key`.
+fn equal_range<T, K: Ord>(sorted: &[T], key: K, key_of: impl Fn(&T) -> K) -> &[T] {
+    let from_first = &sorted[sorted.partition_point(|item| key_of(item) < key)..];
+    &from_first[..from_first.partition_point(|item| key_of(item) == key)]
 }
 
-impl<'a> Index<'a> {
-    pub fn new(files: &'a [SourceFile], manifests: &'a [Manifest]) -> Self {
-        let folders_with = |names: &[&str]| -> FxHashSet<&'a str> {
+impl Index {
+    pub fn new(mut files: Vec<SourceFile>, manifests: &[Manifest]) -> Self {
+        files.sort_by(|one, other| one.path.cmp(&other.path));
+        let folders_with = |names: &[&str]| -> FxHashSet<String> {
             files
                 .iter()
                 .map(|file| paths::split(&file.path))
                 .filter(|(_, name)| names.contains(name))
-                .map(|(folder, _)| folder)
+                .map(|(folder, _)| folder.to_owned())
                 .collect()
         };
         let python_packages = folders_with(&["__init__.py"]);
@@ -58,91 +80,53 @@ impl<'a> Index<'a> {
             .iter()
             .filter(|folder| !paths::is_test(&format!("{folder}/")))
             .map(|folder| paths::split(folder).0);
+        let python_roots = above_packages.filter(|folder| !python_packages.contains(*folder)).chain(["src"]);
         let mut index = Self {
-            files,
-            packages: Vec::new(),
-            tsconfigs: FxHashMap::default(),
-            modules: Vec::new(),
-            module_ids: FxHashMap::default(),
-            module_of: Vec::new(),
-            top_level: FxHashMap::default(),
-            members: FxHashMap::default(),
-            members_by_owner: FxHashMap::default(),
-            bindings: FxHashMap::default(),
-            globs: Vec::new(),
-            python_roots: above_packages.filter(|folder| !python_packages.contains(folder)).chain(["src"]).collect(),
+            python_roots: python_roots.map(str::to_owned).collect(),
             python_packages,
             crate_roots: folders_with(&["lib.rs", "main.rs"]),
+            ..Self::default()
         };
-        for manifest in manifests {
+        for manifest in manifests.iter().cloned() {
             match manifest {
                 Manifest::Package(package) => index.packages.push(package),
-                Manifest::TsConfig(config) => index.tsconfigs.entry(&config.folder).or_default().push(config),
+                Manifest::TsConfig(config) => index.tsconfigs.entry(config.folder.clone()).or_default().push(config),
             }
         }
         for (file, number) in files.iter().zip(0..) {
             index.add(file, number);
         }
-        index
+        Self { files, ..index }
     }
 
-    fn add(&mut self, file: &'a SourceFile, number: u32) {
+    fn add(&mut self, file: &SourceFile, number: u32) {
         let family = file.language.family;
         let key = modules::key_of(file);
+        let module_ids = self.module_ids.entry(family).or_default();
         for key in ancestors(key) {
-            self.module_ids.entry((family, key)).or_insert_with(|| {
-                self.modules.push(Module { family, key, files: Vec::new() });
-                ModuleId(self.modules.len() - 1)
-            });
+            if module_ids.contains_key(key) {
+                break;
+            }
+            module_ids.insert(key.to_owned(), ModuleId(self.modules.len()));
+            self.modules.push(Module { family, key: key.to_owned(), files: Vec::new() });
         }
-        let module = self.module_ids[&(family, key)];
+        let module = module_ids[key];
         self.modules[module.0].files.push(number);
         self.module_of.push(module);
-        self.add_imports(file, number);
-        for (definition, index) in file.symbols.definitions.iter().zip(0..) {
-            let id = DefinitionId { file: number, index };
-            let name = definition.name.as_str();
-            if let Some(owner) = &definition.owner {
-                self.members.entry((family, name)).or_default().push(id);
-                self.members_by_owner.entry((family, owner, name)).or_default().push(id);
-            }
-            // Where names are global, a type is known by its last name wherever it is nested.
-            if definition.owner.is_none() || (family.is_global() && definition.kind == DefinitionKind::Type) {
-                self.top_level.entry((module, name)).or_default().push(id);
-                if file.symbols.default_export.as_deref() == Some(name) {
-                    self.top_level.entry((module, "default")).or_default().push(id);
-                }
-            }
-        }
+        self.folders.entry(paths::split(&file.path).0.to_owned()).or_default().push(number);
+        self.tables.push(OnceLock::new());
     }
 
-    fn add_imports(&mut self, file: &'a SourceFile, number: u32) {
-        let mut globs = Vec::new();
-        let mut sources = FxHashSet::default();
-        for (position, import) in file.symbols.imports.iter().enumerate() {
-            if let Some(name) = &import.local {
-                self.bindings.entry((number, name)).or_default().push(position);
-            } else if sources.insert(&import.source) {
-                globs.push(position);
-            }
-        }
-        self.globs.push(globs);
+    pub fn file(&self, number: u32) -> &SourceFile {
+        &self.files[number as usize]
     }
 
-    pub fn bindings(&self, file: u32, name: &'a str) -> &[usize] {
-        listed(self.bindings.get(&(file, name)))
-    }
-
-    pub fn globs(&self, file: u32) -> &[usize] {
-        &self.globs[file as usize]
-    }
-
-    pub fn definition(&self, id: DefinitionId) -> &'a Definition {
-        &self.files[id.file as usize].symbols.definitions[id.index as usize]
+    pub fn definition(&self, id: DefinitionId) -> &Definition {
+        &self.file(id.file).symbols.definitions[id.index as usize]
     }
 
     pub fn module(&self, family: Family, key: &str) -> Option<ModuleId> {
-        self.module_ids.get(&(family, key)).copied()
+        self.module_ids.get(&family)?.get(key).copied()
     }
 
     pub fn module_of(&self, file: u32) -> ModuleId {
@@ -162,22 +146,172 @@ impl<'a> Index<'a> {
     }
 
     pub fn parent(&self, module: ModuleId) -> Option<ModuleId> {
-        self.module(self.family(module), ancestors(self.modules[module.0].key).nth(1)?)
+        self.module(self.family(module), ancestors(&self.modules[module.0].key).nth(1)?)
     }
 
     pub fn child(&self, module: ModuleId, name: &str) -> Option<ModuleId> {
-        self.module(self.family(module), &paths::join(self.modules[module.0].key, name)?)
+        self.module(self.family(module), &paths::join(&self.modules[module.0].key, name)?)
     }
 
-    pub fn top_level<'s>(&'s self, module: ModuleId, name: &'s str) -> &'s [DefinitionId] {
-        listed(self.top_level.get(&(module, name)))
+    /// The files of a file's folder.
+    pub fn beside(&self, file: u32) -> &[u32] {
+        &self.folders[paths::split(&self.file(file).path).0]
     }
 
-    pub fn members<'s>(&'s self, family: Family, name: &'s str) -> &'s [DefinitionId] {
-        listed(self.members.get(&(family, name)))
+    fn table(&self, file: u32) -> &Table {
+        self.tables[file as usize].get_or_init(|| {
+            let symbols = &self.file(file).symbols;
+            let mut definitions: Vec<DefinitionId> =
+                (0..symbols.definitions.len() as u32).map(|index| DefinitionId { file, index }).collect();
+            definitions.sort_by_key(|id| self.name_and_owner(*id));
+            let mut bindings = Vec::new();
+            let mut globs = Vec::new();
+            let mut sources = FxHashSet::default();
+            for (position, import) in symbols.imports.iter().enumerate() {
+                if import.local.is_some() {
+                    bindings.push(position);
+                } else if sources.insert(&import.source) {
+                    globs.push(position);
+                }
+            }
+            bindings.sort_by_key(|position| &symbols.imports[*position].local);
+            Table { definitions, bindings, globs }
+        })
     }
 
-    pub fn members_of<'s>(&'s self, family: Family, owner: &'s str, name: &'s str) -> &'s [DefinitionId] {
-        listed(self.members_by_owner.get(&(family, owner, name)))
+    fn name_and_owner(&self, id: DefinitionId) -> (&str, Option<&str>) {
+        let (owner, name) = self.definition(id).identity();
+        (name, owner)
+    }
+
+    pub fn bindings(&self, file: u32, name: &str) -> &[usize] {
+        let source = self.file(file);
+        if source.is_ruled_out(name) {
+            return &[];
+        }
+        let imports = &source.symbols.imports;
+        equal_range(&self.table(file).bindings, Some(name), |position| imports[*position].local.as_deref())
+    }
+
+    pub fn globs(&self, file: u32) -> &[usize] {
+        let source = self.file(file);
+        let is_ruled_out = source.language.family == Family::Script
+            && !source.is_parsed()
+            && source.sketch().imports.iter().all(|(_, takes)| *takes == Takes::Names);
+        if is_ruled_out { &[] } else { &self.table(file).globs }
+    }
+
+    /// The definitions in some files, which are sorted, that have this owner and name.
+    pub fn among(&self, files: &[u32], owner: Option<&str>, name: &str) -> Vec<DefinitionId> {
+        let in_file =
+            |file: u32| equal_range(&self.table(file).definitions, (name, owner), |id| self.name_and_owner(*id));
+        if let [file] = *files {
+            return if self.file(file).is_ruled_out(name) { Vec::new() } else { in_file(file).to_vec() };
+        }
+        if let Some(all_names) = self.all_names.get() {
+            let namesakes = all_names.get(name).map_or(&[][..], |ids| ids);
+            let owned = equal_range(namesakes, owner, |id| self.definition(*id).owner.as_deref());
+            return owned.iter().copied().filter(|id| files.binary_search(&id.file).is_ok()).collect();
+        }
+        let holders = self.holding(files.iter().copied(), &format!("{} {name}", owner.unwrap_or_default()));
+        holders.into_iter().flat_map(in_file).copied().collect()
+    }
+
+    pub fn top_level(&self, module: ModuleId, name: &str) -> Vec<DefinitionId> {
+        let family = self.family(module);
+        if family.is_global() {
+            // Where names are global, a type is known by its last name wherever it is nested.
+            return self.named(name, |id| {
+                let definition = self.definition(id);
+                self.module_of(id.file) == module
+                    && (definition.owner.is_none() || definition.kind == DefinitionKind::Type)
+            });
+        }
+        let mut found = self.among(self.files_of(module), None, name);
+        if family == Family::Script && name == "default" {
+            for file in self.files_of(module).iter().filter(|file| !self.file(**file).is_ruled_out(name)) {
+                if let Some(exported) = &self.file(*file).symbols.default_export {
+                    found.extend(self.among(&[*file], None, exported));
+                }
+            }
+        }
+        found
+    }
+
+    pub fn members(&self, family: Family, name: &str) -> Vec<DefinitionId> {
+        self.named(name, |id| self.file(id.file).language.family == family && self.definition(id).owner.is_some())
+    }
+
+    /// True only if that can be told without parsing more.
+    pub fn is_known_to_be_no_member(&self, name: &str) -> bool {
+        let Some(all_names) = self.all_names.get() else { return false };
+        all_names.get(name).and_then(|ids| ids.last()).is_none_or(|last| self.definition(*last).owner.is_none())
+    }
+
+    /// In order of file and position.
+    pub fn named(&self, name: &str, is_wanted: impl Fn(DefinitionId) -> bool) -> Vec<DefinitionId> {
+        let mut found: Vec<DefinitionId> = self.namesakes(name).iter().copied().filter(|id| is_wanted(*id)).collect();
+        found.sort_unstable();
+        found
+    }
+
+    fn namesakes(&self, name: &str) -> Arc<[DefinitionId]> {
+        if let Some(all_names) = self.all_names.get() {
+            return all_names.get(name).cloned().unwrap_or_default();
+        }
+        if let Some(known) = locked(&self.names_so_far).get(name) {
+            return Arc::clone(known);
+        }
+        let holders = self.holding(self.numbers(), name);
+        self.parse(holders.iter().copied());
+        let in_file = |file| equal_range(&self.table(file).definitions, name, |id| self.definition(*id).name.as_str());
+        let found = self.sorted_by_owner(holders.into_iter().flat_map(in_file).copied().collect());
+        locked(&self.names_so_far).insert(name.to_owned(), Arc::clone(&found));
+        found
+    }
+
+    fn sorted_by_owner(&self, mut ids: Vec<DefinitionId>) -> Arc<[DefinitionId]> {
+        ids.sort_by_key(|id| &self.definition(*id).owner);
+        ids.into()
+    }
+
+    pub fn numbers(&self) -> std::ops::Range<u32> {
+        0..self.files.len() as u32
+    }
+
+    /// Those of `files` whose sketches have every word of `name`.
+    pub fn holding(&self, files: impl ExactSizeIterator<Item = u32>, name: &str) -> Vec<u32> {
+        self.count_work(files.len());
+        let needle = Needle::of(name);
+        files.filter(|file| self.file(*file).sketch().holds(&needle)).collect()
+    }
+
+    /// In units of one search of one sketch.
+    pub fn count_work(&self, amount: usize) {
+        self.sketches_searched.fetch_add(amount, Ordering::Relaxed);
+    }
+
+    pub fn work_done(&self) -> usize {
+        self.sketches_searched.load(Ordering::Relaxed)
+    }
+
+    /// On every core, rather than one by one as they are read.
+    pub fn parse(&self, files: impl Iterator<Item = u32>) {
+        let unparsed: Vec<&SourceFile> = files.map(|file| self.file(file)).filter(|file| !file.is_parsed()).collect();
+        unparsed.into_par_iter().for_each(SourceFile::parse);
+    }
+
+    /// After this, no look-up needs a sketch.
+    pub fn parse_all(&self) {
+        self.parse(self.numbers());
+        self.all_names.get_or_init(|| {
+            let mut by_name: FxHashMap<&str, Vec<DefinitionId>> = FxHashMap::default();
+            for (source, file) in self.files.iter().zip(0..) {
+                for (definition, index) in source.symbols.definitions.iter().zip(0..) {
+                    by_name.entry(&definition.name).or_default().push(DefinitionId { file, index });
+                }
+            }
+            by_name.into_iter().map(|(name, ids)| (name.to_owned(), self.sorted_by_owner(ids))).collect()
+        });
     }
 }

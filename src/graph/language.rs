@@ -36,6 +36,11 @@ impl Family {
         matches!(self, Self::C | Self::Ruby | Self::Swift)
     }
 
+    /// Whether an import can give a definition another name.
+    pub(super) fn has_aliases(self) -> bool {
+        !self.is_global() && self != Self::Go
+    }
+
     /// What stands between a receiver, or a module, and a name. The longest come first.
     pub(super) fn separators(self) -> &'static [&'static str] {
         match self {

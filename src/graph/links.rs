@@ -1,93 +1,183 @@
-//! The graph itself: every resolved use of a definition.
+//! The graph itself: the uses of each definition, worked out when they are first asked for.
 
-use std::sync::{Arc, Mutex, OnceLock};
+use std::sync::OnceLock;
 
 use rayon::prelude::*;
 use rustc_hash::FxHashSet;
 
-use super::memory::{self, GraphMemory, Resolution};
-use super::resolve::Link;
+use super::index::Index;
+use super::reach::{Importers, Reach};
+use super::resolve::{Link, NamedTypes, Resolver};
 use super::source_file::{DefinitionId, SourceFile};
+use super::symbols::Reference;
 use super::{Definition, Manifest};
 use crate::paths;
 
+/// Files that share one resolver's memory.
+const FILES_PER_RESOLVER: usize = 32;
+/// What it costs to look for uses in one file, in searches of a sketch.
+const WORK_PER_VISIT: usize = 100;
+/// Past this much for each file of the repository, linking everything is cheaper than going on name by name.
+const MAX_WORK_PER_FILE: usize = 10_000;
+
 #[derive(Default)]
 pub struct Graph {
-    /// Sorted by path.
-    pub files: Vec<SourceFile>,
-    pub(super) manifests: Vec<Manifest>,
-    pub(super) memory: Option<Arc<GraphMemory>>,
+    index: Index,
+    manifests: Vec<Manifest>,
+    is_exhaustive: bool,
     is_test_file: Vec<bool>,
+    importers: Importers,
+    named_types: Vec<NamedTypes>,
+    /// By file and definition.
+    uses: Vec<OnceLock<Vec<OnceLock<Vec<Link>>>>>,
     /// Sorted by what they lead to.
-    links: Vec<Link>,
-    /// Sorted when first asked for.
-    by_name: OnceLock<Vec<DefinitionId>>,
+    all_links: OnceLock<Vec<Link>>,
+}
+
+fn sorted(mut links: Vec<Link>) -> Vec<Link> {
+    links.sort_by_key(|link| (link.to, link.file, link.line));
+    links.shrink_to_fit();
+    links
 }
 
 impl Graph {
     pub fn new(files: Vec<SourceFile>, manifests: Vec<Manifest>) -> Self {
-        Self::remembering(files, manifests, None)
+        let index = Index::new(files, &manifests);
+        Self {
+            is_test_file: index.files.iter().map(|file| paths::is_test(&file.path)).collect(),
+            named_types: index.numbers().map(|_| NamedTypes::new()).collect(),
+            uses: index.numbers().map(|_| OnceLock::new()).collect(),
+            index,
+            manifests,
+            ..Self::default()
+        }
     }
 
-    /// The same graph, made sooner if `memory` holds a similar one.
-    pub fn remembering(files: Vec<SourceFile>, manifests: Vec<Manifest>, memory: Option<&Arc<GraphMemory>>) -> Self {
-        let graph = Self::of_users(files, manifests, memory.map(|memory| &memory.head), |_| true);
-        Self { memory: memory.cloned(), ..graph }
-    }
-
-    /// A graph with the links of some files only.
-    pub(super) fn of_users(
-        mut files: Vec<SourceFile>,
-        manifests: Vec<Manifest>,
-        memory: Option<&Mutex<Resolution>>,
-        is_user: impl Fn(&SourceFile) -> bool,
-    ) -> Self {
-        files.sort_by(|one, other| one.path.cmp(&other.path));
-        let users: Vec<u32> = (0..).zip(&files).filter(|(_, file)| is_user(file)).map(|(number, _)| number).collect();
-        let mut links = memory::links(&files, &manifests, &users, memory);
-        links.par_sort_by_key(|link| (link.to, link.file, link.line));
-        let is_test_file = files.iter().map(|file| paths::is_test(&file.path)).collect();
-        Self { files, manifests, memory: None, is_test_file, links, by_name: OnceLock::new() }
+    /// Sorted by path.
+    pub fn files(&self) -> &[SourceFile] {
+        &self.index.files
     }
 
     pub fn find_file(&self, path: &str) -> Option<u32> {
-        self.files.binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|number| number as u32)
+        self.files().binary_search_by(|file| file.path.as_str().cmp(path)).ok().map(|number| number as u32)
     }
 
     pub fn file(&self, number: u32) -> &SourceFile {
-        &self.files[number as usize]
+        self.index.file(number)
     }
 
     pub fn definition(&self, id: DefinitionId) -> &Definition {
-        &self.file(id.file).symbols.definitions[id.index as usize]
+        self.index.definition(id)
     }
 
     pub fn definitions_in(&self, file: u32) -> impl Iterator<Item = (DefinitionId, &Definition)> {
         (0..).map(move |index| DefinitionId { file, index }).zip(&self.file(file).symbols.definitions)
     }
 
-    pub fn definitions(&self) -> impl Iterator<Item = (DefinitionId, &Definition)> {
-        (0..self.files.len() as u32).flat_map(|file| self.definitions_in(file))
-    }
-
     /// In order of file and position.
     pub fn named(&self, name: &str) -> impl Iterator<Item = (DefinitionId, &Definition)> {
-        let name_of = |id: &DefinitionId| self.definition(*id).name.as_str();
-        let sorted = self.by_name.get_or_init(|| {
-            let mut ids: Vec<DefinitionId> = self.definitions().map(|(id, _)| id).collect();
-            ids.sort_by_key(name_of);
-            ids
+        self.index.named(name, |_| true).into_iter().map(|id| (id, self.definition(id)))
+    }
+
+    /// Parses and links every file, which changes no answer. It is quicker where most of them will be asked about.
+    pub fn link_all(&self) -> &[Link] {
+        if let Some(links) = self.all_links.get() {
+            return links;
+        }
+        // Not inside `get_or_init`: a thread that waits for parallel work takes on other work, which may lead back here.
+        self.index.parse_all();
+        let links = self.resolve(&Vec::from_iter(self.index.numbers()), |_| true);
+        self.all_links.get_or_init(|| links)
+    }
+
+    /// The links from the references in `files` that have a wanted name.
+    fn resolve(&self, files: &[u32], is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<Link> {
+        let batches = files.par_chunks(FILES_PER_RESOLVER).flat_map_iter(|files| {
+            let mut resolver = Resolver::new(&self.index);
+            let mut links = Vec::new();
+            for file in files {
+                let wanted: Vec<bool> = self.file(*file).symbols.mentioned().map(&is_wanted).collect();
+                let named_types = &self.named_types[*file as usize];
+                links.extend(resolver.links(*file, named_types, |reference| wanted[reference.name as usize]));
+            }
+            links
         });
-        let from_first = &sorted[sorted.partition_point(|id| name_of(id) < name)..];
-        from_first[..from_first.partition_point(|id| name_of(id) == name)].iter().map(|id| (*id, self.definition(*id)))
+        sorted(batches.collect())
     }
 
-    pub fn links(&self) -> &[Link] {
-        &self.links
+    /// The definitions in `files` that another of them uses. It needs no search of the other files for uses.
+    pub(super) fn used_among(&self, files: &[u32]) -> FxHashSet<DefinitionId> {
+        let is_across = |link: &&Link| link.file != link.to.file && files.binary_search(&link.file).is_ok();
+        if let Some(links) = self.all_links.get() {
+            return links.iter().filter(is_across).map(|link| link.to).collect();
+        }
+        if files.len() < 2 {
+            return FxHashSet::default();
+        }
+        // Ruby's `new` is a call of `initialize`.
+        let mut names = FxHashSet::from_iter(["new"]);
+        for (_, definition) in files.iter().flat_map(|file| self.definitions_in(*file)) {
+            names.insert(&definition.name);
+            names.extend(definition.owner.as_deref());
+        }
+        let mut links = self.resolve(files, |name| names.contains(name));
+        let with_aliases = files.par_iter().filter(|file| self.file(**file).language.family.has_aliases());
+        links.par_extend(with_aliases.flat_map_iter(|file| Resolver::new(&self.index).exact_links(*file, |_| true).0));
+        links.iter().filter(is_across).map(|link| link.to).collect()
     }
 
+    /// What one line uses.
+    pub fn links_on(&self, file: u32, line: u32) -> Vec<Link> {
+        let named_types = &self.named_types[file as usize];
+        sorted(Resolver::new(&self.index).links(file, named_types, |reference| reference.line == line))
+    }
+
+    /// What some lines use, without guesses and imports.
+    pub fn exact_links_on(&self, file: u32, is_wanted: impl Fn(u32) -> bool) -> Vec<Link> {
+        let is_wanted = |reference: &Reference| !reference.is_import && is_wanted(reference.line);
+        sorted(Resolver::new(&self.index).exact_links(file, is_wanted).0)
+    }
+
+    /// In order of file and line.
     pub fn uses_of(&self, id: DefinitionId) -> &[Link] {
-        &self.links[self.links.partition_point(|link| link.to < id)..self.links.partition_point(|link| link.to <= id)]
+        if self.all_links.get().is_none()
+            && let Some(uses) = self.search_for_uses(id)
+        {
+            return uses;
+        }
+        let links = self.link_all();
+        &links[links.partition_point(|link| link.to < id)..links.partition_point(|link| link.to <= id)]
+    }
+
+    /// `None` if it is better to link everything.
+    fn search_for_uses(&self, id: DefinitionId) -> Option<&[Link]> {
+        let slots = || self.definitions_in(id.file).map(|_| OnceLock::new()).collect();
+        let slot = &self.uses[id.file as usize].get_or_init(slots)[id.index as usize];
+        if let Some(uses) = slot.get() {
+            return Some(uses);
+        }
+        if self.index.work_done() > MAX_WORK_PER_FILE * self.files().len() {
+            return None;
+        }
+        let Reach { files, names } = Reach::of(&self.index, &self.importers, id)?;
+        self.index.count_work(files.len() * WORK_PER_VISIT);
+        self.index.parse(files.iter().copied());
+        let mut uses = self.resolve(&Vec::from_iter(files), |name| names.contains(name));
+        uses.retain(|link| link.to == id);
+        uses.shrink_to_fit();
+        Some(slot.get_or_init(|| uses))
+    }
+
+    /// The same graph over other files.
+    pub(super) fn with_files(&self, files: Vec<SourceFile>) -> Self {
+        let graph = Self::new(files, self.manifests.clone());
+        if self.is_exhaustive { graph.exhaustive() } else { graph }
+    }
+
+    /// A graph that relies on no sketch, and nor does any that is made from it.
+    pub fn exhaustive(self) -> Self {
+        self.link_all();
+        Self { is_exhaustive: true, ..self }
     }
 
     pub fn is_test(&self, id: DefinitionId) -> bool {

@@ -5,23 +5,28 @@ mod cohorts;
 mod components;
 mod edit;
 mod extract;
+mod hashes;
 mod impact;
 mod imports;
 mod index;
 mod language;
 mod line_kinds;
 mod links;
-mod memory;
+mod mentions;
 mod modules;
 mod parse;
 mod pattern;
+mod reach;
 mod resolve;
+mod sketch;
 mod source_file;
 mod symbols;
 mod tsconfig;
 
 #[cfg(test)]
 pub(crate) mod fixture;
+#[cfg(test)]
+mod reach_tests;
 #[cfg(test)]
 mod tests;
 
@@ -30,10 +35,10 @@ pub use edit::Edit;
 pub use impact::{ChangedLines, ChangedSource, FileImpact, Impact};
 pub use language::{Family, Language};
 pub use links::Graph;
-pub use memory::GraphMemory;
 pub use modules::{Manifest, is_manifest};
 pub use parse::{Parsed, PassedOver, parse, symbols_only};
 pub use pattern::{Pattern, Rename};
 pub use resolve::Link;
+pub use sketch::Sketch;
 pub use source_file::{DefinitionId, SourceFile};
 pub use symbols::{Arity, Definition, DefinitionKind, Symbols, Visibility};

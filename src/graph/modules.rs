@@ -69,7 +69,7 @@ pub fn key_of(file: &SourceFile) -> &str {
         Family::Python => or_folder(&["__init__"]),
         Family::Script => or_folder(&["index"]),
         Family::Go => folder,
-        Family::Java | Family::CSharp | Family::Php => file.symbols.namespace.as_deref().unwrap_or_default(),
+        Family::Java | Family::CSharp | Family::Php => file.namespace.as_deref().unwrap_or_default(),
         Family::C | Family::Ruby | Family::Swift => "",
     }
 }

@@ -37,7 +37,7 @@ pub struct Parsed<'a> {
     pub tree: Tree,
 }
 
-fn check_size(source: &str) -> Result<(), PassedOver> {
+pub(super) fn check_size(source: &str) -> Result<(), PassedOver> {
     if source.len() > MAX_FILE_BYTES {
         return Err(PassedOver::TooLarge);
     }
@@ -79,11 +79,15 @@ pub fn symbols_only(language: &'static Language, source: &str) -> Result<Symbols
     check_size(source)?;
     let marker = if matches!(language.family, Family::Python | Family::Ruby) { "#" } else { "//" };
     // A line that could end a string, a block comment or a tag may not be a comment at all, so it stays.
+    let delimiters: &[char] = match language.family {
+        Family::Rust => &['"'],
+        Family::Go => &['`'],
+        _ => &['"', '\\', '{', '}', '`', '\'', '<'],
+    };
     let is_comment = |line: &str| {
         line.trim_start().starts_with(marker)
-            && !line.contains(['"', '\\', '{', '}'])
+            && !line.contains(delimiters)
             && !["*/", "?>", "'''"].iter().any(|end| line.contains(end))
-            && (language.family == Family::Rust || !line.contains(['`', '\'', '<']))
     };
     let code: String = source.split_inclusive('\n').map(|line| if is_comment(line) { "\n" } else { line }).collect();
     Ok(parse_unchecked(language, &code)?.symbols())

@@ -4,6 +4,7 @@
 //! has it, or if its name is unmistakable; so `new` or `get` never joins unrelated files.
 
 use std::collections::BTreeSet;
+use std::sync::OnceLock;
 
 use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
@@ -14,7 +15,7 @@ use super::symbols::{Qualifier, Reference};
 use super::{DefinitionId, DefinitionKind, SourceFile, Visibility};
 use crate::paths;
 
-const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
+pub(super) const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
 /// Chains of re-exports are short; a longer one would only exhaust the stack.
 const MAX_CHAIN: usize = 64;
 
@@ -39,34 +40,66 @@ enum Place {
     Last,
 }
 
+/// The types that a file defines or names, once they have been needed.
+pub type NamedTypes = OnceLock<Vec<DefinitionId>>;
+
+enum Memo {
+    /// Meeting this again ends a circle of imports.
+    Pending,
+    Done(Option<Target>),
+}
+
+impl Memo {
+    fn read(&self, has_met_a_circle: &mut bool) -> Option<Target> {
+        match self {
+            Self::Done(target) => target.clone(),
+            Self::Pending => {
+                *has_met_a_circle = true;
+                None
+            }
+        }
+    }
+}
+
 pub struct Resolver<'a> {
-    index: &'a Index<'a>,
-    /// An entry is `None` while it is being worked out, which ends cycles of imports.
-    offered: FxHashMap<(ModuleId, &'a str, Place), Option<Target>>,
-    imports: FxHashMap<(u32, usize, Place), Option<Target>>,
+    index: &'a Index,
+    offered: FxHashMap<(ModuleId, &'a str, Place), Memo>,
+    imports: FxHashMap<(u32, usize, Place), Memo>,
     /// Each file's globs that are not yet known to lead out of the repository.
     open_globs: FxHashMap<u32, BTreeSet<usize>>,
     depth: usize,
+    has_met_a_circle: bool,
 }
 
 impl<'a> Resolver<'a> {
-    pub fn new(index: &'a Index<'a>) -> Self {
+    pub fn new(index: &'a Index) -> Self {
         Self {
             index,
             offered: FxHashMap::default(),
             imports: FxHashMap::default(),
             open_globs: FxHashMap::default(),
             depth: 0,
+            has_met_a_circle: false,
         }
     }
 
     fn file(&self, number: u32) -> &'a SourceFile {
-        &self.index.files[number as usize]
+        self.index.file(number)
     }
 
-    /// A link for each reference in the file that can be resolved.
-    pub fn links(&mut self, number: u32) -> Vec<Link> {
-        let index = self.index;
+    /// What is found inside a circle depends on where it was entered, and no answer may depend on earlier questions.
+    fn forget_circles(&mut self) {
+        if self.has_met_a_circle {
+            *self = Self::new(self.index);
+        }
+    }
+
+    /// The links that scope and imports give for the wanted references, and those references that may be methods.
+    pub fn exact_links(
+        &mut self,
+        number: u32,
+        is_wanted: impl Fn(&Reference) -> bool,
+    ) -> (Vec<Link>, Vec<&'a Reference>) {
         let symbols = &self.file(number).symbols;
         let owner = |reference: &Reference| {
             let around = &symbols.definitions[reference.within? as usize];
@@ -75,7 +108,7 @@ impl<'a> Resolver<'a> {
         let mut known = FxHashMap::default();
         let mut links = Vec::new();
         let mut on_values = Vec::new();
-        for reference in &symbols.references {
+        for reference in symbols.references.iter().filter(|reference| is_wanted(reference)) {
             let key = (reference.name, reference.qualifier, owner(reference));
             match known.entry(key).or_insert_with(|| self.resolve(number, reference, key.2)) {
                 Some(Target::Definitions(ids)) => links.extend(self.link(number, reference, ids, true)),
@@ -83,21 +116,36 @@ impl<'a> Resolver<'a> {
                 _ => {}
             }
         }
-        let own = (0..symbols.definitions.len() as u32).map(|index| DefinitionId { file: number, index });
-        let mut types: Vec<DefinitionId> = links
-            .iter()
-            .map(|link| link.to)
-            .chain(own)
-            .filter(|id| index.definition(*id).kind == DefinitionKind::Type)
-            .collect();
-        types.sort_unstable();
-        types.dedup();
+        (links, on_values)
+    }
+
+    /// A link for each wanted reference in the file that can be resolved.
+    pub fn links(
+        &mut self,
+        number: u32,
+        named_types: &NamedTypes,
+        is_wanted: impl Fn(&Reference) -> bool,
+    ) -> Vec<Link> {
+        let symbols = &self.file(number).symbols;
+        let (mut links, on_values) = self.exact_links(number, &is_wanted);
+        if on_values.is_empty() {
+            return links;
+        }
+        if named_types.get().is_none() {
+            let (others, _) = self.exact_links(number, |reference| !is_wanted(reference));
+            let own = (0..symbols.definitions.len() as u32).map(|index| DefinitionId { file: number, index });
+            let named = links.iter().chain(&others).map(|link| link.to).chain(own);
+            let types: BTreeSet<_> =
+                named.filter(|id| self.index.definition(*id).kind == DefinitionKind::Type).collect();
+            _ = named_types.set(Vec::from_iter(types));
+        }
+        let types = named_types.wait();
         let mut guessed = FxHashMap::default();
         for reference in on_values {
             let name = &symbols.names[reference.name as usize];
             let ids = guessed
                 .entry(reference.name)
-                .or_insert_with(|| self.extension(number, name).unwrap_or_else(|| self.guess(number, name, &types)));
+                .or_insert_with(|| self.extension(number, name).unwrap_or_else(|| self.guess(number, name, types)));
             links.extend(self.link(number, reference, ids, false));
         }
         links
@@ -125,6 +173,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn resolve(&mut self, file: u32, reference: &Reference, owner: Option<&'a str>) -> Option<Target> {
+        self.forget_circles();
         let names = &self.file(file).symbols.names;
         let family = self.file(file).language.family;
         let name = names[reference.name as usize].as_str();
@@ -182,7 +231,6 @@ impl<'a> Resolver<'a> {
             _ if family.is_global() => return self.global(file, name),
             _ => {}
         }
-        let in_module = index.top_level(module, name).iter().copied();
         let is_shared = matches!(family, Family::Go | Family::Java | Family::CSharp | Family::Php);
         let submodule = || {
             if family != Family::Rust || place != Place::Leading {
@@ -190,9 +238,9 @@ impl<'a> Resolver<'a> {
             }
             index.child(module, name).map(Target::Module)
         };
-        (submodule().or_else(|| found(in_module.clone().filter(|id| id.file == file))))
+        (submodule().or_else(|| found(index.among(&[file], None, name))))
             .or_else(|| self.imported_as(file, name, place))
-            .or_else(|| if is_shared { found(in_module) } else { None })
+            .or_else(|| if is_shared { found(index.top_level(module, name)) } else { None })
             .or_else(|| self.through_globs(file, name, place))
             .or_else(|| self.beyond_the_module(source, module, name, place))
     }
@@ -228,7 +276,8 @@ impl<'a> Resolver<'a> {
     }
 
     fn through_globs(&mut self, file: u32, name: &'a str, place: Place) -> Option<Target> {
-        if self.depth >= MAX_CHAIN {
+        let family = self.file(file).language.family;
+        if self.depth >= MAX_CHAIN || (family == Family::Script && name == "default") {
             return None;
         }
         let mut next = 0;
@@ -236,6 +285,8 @@ impl<'a> Resolver<'a> {
             next = position + 1;
             match self.import(file, position, Place::Leading) {
                 Some(Target::Foreign) => _ = self.open_globs(file).remove(&position),
+                // It brings in an enum's variants, not its methods.
+                Some(Target::Definitions(_)) if family == Family::Rust => {}
                 Some(source) => match self.step(source, name, place) {
                     Some(Target::Foreign) | None => {}
                     target => return target,
@@ -252,13 +303,13 @@ impl<'a> Resolver<'a> {
 
     fn import(&mut self, file: u32, position: usize, place: Place) -> Option<Target> {
         let import = &self.file(file).symbols.imports[position];
-        if let Some(known) = self.imports.get(&(file, position, place)) {
-            return known.clone();
+        if let Some(memo) = self.imports.get(&(file, position, place)) {
+            return memo.read(&mut self.has_met_a_circle);
         }
         if self.depth >= MAX_CHAIN {
             return None;
         }
-        self.imports.insert((file, position, place), None);
+        self.imports.insert((file, position, place), Memo::Pending);
         self.depth += 1;
         let source = match self.file(file).language.family {
             Family::Rust => self.follow(file, &import.source),
@@ -276,19 +327,19 @@ impl<'a> Resolver<'a> {
         });
         let target = target.or(Some(Target::Foreign));
         self.depth -= 1;
-        self.imports.insert((file, position, place), target.clone());
+        self.imports.insert((file, position, place), Memo::Done(target.clone()));
         target
     }
 
     /// What a module offers under a name: its own definition, a re-export or a submodule.
     fn offered_by(&mut self, module: ModuleId, name: &'a str, place: Place) -> Option<Target> {
-        if let Some(known) = self.offered.get(&(module, name, place)) {
-            return known.clone();
+        if let Some(memo) = self.offered.get(&(module, name, place)) {
+            return memo.read(&mut self.has_met_a_circle);
         }
         if self.depth >= MAX_CHAIN {
             return None;
         }
-        self.offered.insert((module, name, place), None);
+        self.offered.insert((module, name, place), Memo::Pending);
         self.depth += 1;
         let index = self.index;
         let family = self.index.family(module);
@@ -301,7 +352,7 @@ impl<'a> Resolver<'a> {
         let is_ours = |target: &Target| !matches!(target, Target::Foreign);
         let leading = if place == Place::Leading { submodule.clone() } else { None };
         let target = leading
-            .or_else(|| found(index.top_level(module, name).iter().copied()))
+            .or_else(|| found(index.top_level(module, name)))
             .or_else(|| {
                 exporters
                     .iter()
@@ -311,14 +362,14 @@ impl<'a> Resolver<'a> {
             .or(submodule)
             .or_else(|| exporters.iter().find_map(|file| self.through_globs(*file, name, place)));
         self.depth -= 1;
-        self.offered.insert((module, name, place), target.clone());
+        self.offered.insert((module, name, place), Memo::Done(target.clone()));
         target
     }
 
     /// In C, Ruby and Swift any file can name anything, so a link needs an include, or a name that is one of a kind.
     fn global(&self, file: u32, name: &'a str) -> Option<Target> {
         let index = self.index;
-        let all = index.top_level(index.module_of(file), name).iter().copied();
+        let all = index.top_level(index.module_of(file), name).into_iter();
         let own = all.clone().filter(|id| id.file == file && !index.definition(*id).is_declaration);
         found(own).or_else(|| {
             let is_included = |id: &DefinitionId| {
@@ -355,20 +406,21 @@ impl<'a> Resolver<'a> {
 
     /// Types of one name are told apart by nearness: the same file, or else the same folder where a type may span files.
     fn members_near(&self, file: u32, owner: &'a str, name: &'a str) -> Vec<DefinitionId> {
-        let source = self.file(file);
+        let index = self.index;
+        let among = |files: &[u32]| index.among(files, Some(owner), name);
+        let in_file = among(&[file]);
+        let anywhere = || among(index.files_of(index.module_of(file)));
         let family = self.file(file).language.family;
-        let all = self.index.members_of(family, owner, name).iter().copied();
-        let in_file: Vec<DefinitionId> = all.clone().filter(|id| id.file == file).collect();
-        let is_beside = |id: &DefinitionId| paths::split(&self.file(id.file).path).0 == paths::split(&source.path).0;
-        let defines_its_own = |id: &DefinitionId| {
-            self.index.top_level(self.index.module_of(id.file), owner).iter().any(|other| other.file == id.file)
-        };
+        let is_of_family = |id: &DefinitionId| self.file(id.file).language.family == family;
+        let beside = || among(index.beside(file)).into_iter().filter(is_of_family);
         match family {
-            Family::C => all.collect(),
+            Family::C => anywhere(),
             // An extension may be in any file.
-            Family::Swift if in_file.is_empty() => all.collect(),
-            Family::Go | Family::CSharp | Family::Ruby if in_file.is_empty() => all.filter(is_beside).collect(),
-            Family::Rust if in_file.is_empty() => all.filter(|id| is_beside(id) && !defines_its_own(id)).collect(),
+            Family::Swift if in_file.is_empty() => anywhere(),
+            Family::Go | Family::CSharp | Family::Ruby if in_file.is_empty() => beside().collect(),
+            Family::Rust if in_file.is_empty() => {
+                beside().filter(|id| index.among(&[id.file], None, owner).is_empty()).collect()
+            }
             _ => in_file,
         }
     }
@@ -378,36 +430,32 @@ impl<'a> Resolver<'a> {
         if self.file(file).language.grammar != ast_grep_language::SupportLang::Kotlin {
             return None;
         }
+        self.forget_circles();
         let Target::Definitions(ids) = self.in_scope(file, name, Place::Last)? else { return None };
         ids.iter().all(|id| self.index.definition(*id).kind == DefinitionKind::Function).then_some(ids)
     }
 
     /// The method that `something.name` probably means.
     fn guess(&self, file: u32, name: &'a str, named_types: &[DefinitionId]) -> Vec<DefinitionId> {
-        let all = self.index.members(self.file(file).language.family, name);
         let has_one_owner = |ids: &[DefinitionId]| {
             ids.iter().all(|id| self.index.definition(*id).owner == self.index.definition(ids[0]).owner)
         };
-        if all.is_empty() {
+        if self.index.is_known_to_be_no_member(name) {
             return Vec::new();
         }
         let of_named_types: Vec<DefinitionId> = named_types.iter().flat_map(|id| self.members(*id, name)).collect();
-        match &of_named_types[..] {
-            [] if is_distinctive(name)
-                && all.len() <= 2
-                && has_one_owner(all)
-                && !paths::is_test(&self.file(all[0].file).path) =>
-            {
-                all.to_vec()
-            }
-            ids if has_one_owner(ids) => of_named_types,
-            _ => Vec::new(),
+        if !of_named_types.is_empty() || !is_distinctive(name) {
+            return if has_one_owner(&of_named_types) { of_named_types } else { Vec::new() };
         }
+        let all = self.index.members(self.file(file).language.family, name);
+        let is_unmistakable =
+            (1..=2).contains(&all.len()) && has_one_owner(&all) && !paths::is_test(&self.file(all[0].file).path);
+        if is_unmistakable { all } else { Vec::new() }
     }
 }
 
 /// Names of one word, and the everyday compounds of standard libraries, say nothing about whose they are.
-fn is_distinctive(name: &str) -> bool {
+pub(super) fn is_distinctive(name: &str) -> bool {
     const EVERYDAY: [&str; 9] = ["to", "as", "into", "from", "is", "try", "with", "get", "has"];
     let snake = name.to_snake_case();
     let words: Vec<&str> = snake.split('_').collect();

@@ -132,6 +132,10 @@ impl Symbols {
         self.definitions[..started].iter().rposition(|definition| line <= definition.end_line)
     }
 
+    pub fn without_references(self) -> Self {
+        Self { names: Vec::new(), references: Vec::new(), ..self }
+    }
+
     /// The names of all references here, whatever they resolve to.
     pub fn mentioned(&self) -> impl Iterator<Item = &str> {
         self.names.iter().map(String::as_str)

@@ -7,10 +7,11 @@ use super::*;
 /// Asserts every use across files, as `user's file → definer's file:name`, with `?` for a guess.
 #[track_caller]
 fn check(repository: &str, expected: &[&str]) {
+    fixture::assert_same_on_demand(repository);
     let graph = fixture::graph(repository);
-    assert!(graph.files.iter().all(|file| !file.symbols.has_errors));
+    assert!(graph.files().iter().all(|file| !file.symbols.has_errors));
     let mut links = BTreeSet::new();
-    for (id, definition) in graph.definitions() {
+    for (id, definition) in (0..graph.files().len() as u32).flat_map(|file| graph.definitions_in(file)) {
         for link in graph.uses_of(id).iter().filter(|link| link.file != id.file && !link.is_import) {
             let guess = if link.is_exact { "" } else { "?" };
             links.insert(format!(

@@ -6,8 +6,6 @@ mod models;
 mod run;
 mod seats;
 
-use std::sync::Arc;
-
 pub use asking::{Subject, questions};
 pub use models::Models;
 pub use run::wait_for_run;
@@ -18,7 +16,6 @@ use crate::environment::Environment;
 use crate::error::Result;
 use crate::forge::Forges;
 use crate::git::Snapshot;
-use crate::graph::GraphMemory;
 use crate::review::{Level, Retry};
 use crate::space::{SpaceHandle, Targets};
 use crate::tools::SpaceHost;
@@ -43,7 +40,6 @@ pub struct PipelineOptions {
     pub no_model: bool,
     /// A new head is an edit of the working tree, which nobody has asked to have reviewed.
     pub follows_an_edit: bool,
-    pub memory: Option<Arc<GraphMemory>>,
 }
 
 impl Pipeline<'_> {

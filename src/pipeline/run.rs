@@ -1,6 +1,5 @@
 //! One run of the pipeline: analysis, then the panel, under the space's lock.
 
-use std::sync::Arc;
 use std::time::Duration;
 
 use tokio_util::sync::CancellationToken;
@@ -9,7 +8,6 @@ use super::{Pipeline, PipelineOptions};
 use crate::analysis;
 use crate::config::RepositoryConfig;
 use crate::error::{Error, Result};
-use crate::graph::GraphMemory;
 use crate::panel::Role;
 use crate::review::{
     Act, Actor, Axis, AxisName, AxisResult, Level, Retry, Review, Reviewer, SeatRun, SeatState, Space, SpaceStatus,
@@ -65,17 +63,10 @@ impl Pipeline<'_> {
     }
 
     /// Brings the diff and the checks to an edit of the working tree. It asks no model.
-    pub fn follow_edit(
-        &self,
-        opened: &Opened,
-        space: &SpaceHandle,
-        run: &Lock,
-        memory: &Arc<GraphMemory>,
-    ) -> Result<()> {
+    pub fn follow_edit(&self, opened: &Opened, space: &SpaceHandle, run: &Lock) -> Result<()> {
         // The seats of a run that has died must go on holding the verdict.
         space.end_run(run)?;
-        let options =
-            PipelineOptions { follows_an_edit: true, memory: Some(Arc::clone(memory)), ..PipelineOptions::default() };
+        let options = PipelineOptions { follows_an_edit: true, ..PipelineOptions::default() };
         self.analyse(opened, space, &options, None)?;
         space.recall()?;
         self.targets.remember(opened)
@@ -97,14 +88,9 @@ impl Pipeline<'_> {
         } else if is_new {
             return Err(Error::new("another process has started a new round", "Open the review again."));
         }
-        let mut analysis = is_new
-            .then(|| {
-                analysis::analyse_remembering(&handle.store, &opened.snapshot, &options.cancel, options.memory.as_ref())
-            })
-            .transpose()?;
-        if let Some(analysis) = &mut analysis {
-            handle.store.cache_all(&std::mem::take(&mut analysis.cached))?;
-        }
+        let indexing = analysis::Indexing::of(self.environment);
+        let analyse = || analysis::analyse(&handle.store, &opened.snapshot, &options.cancel, indexing);
+        let analysis = is_new.then(analyse).transpose()?;
         let repository = analysis::repository_config(&opened.settings());
         let tree = opened.snapshot.tree()?;
         handle.change_slowly(Reviewer::Checks, "the change was analysed", |space, extras| {

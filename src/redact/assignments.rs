@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use aho_corasick::AhoCorasick;
+use rustc_hash::FxHashMap;
 
 use super::lists::QUOTES;
 use super::names;
@@ -39,6 +40,7 @@ pub fn find(text: &str, syntax: Syntax, lowest: Bar) -> Vec<Span> {
     let bytes = text.as_bytes();
     let mut quotes = Quotes::new(text);
     let mut found = Vec::new();
+    let mut bars = FxHashMap::default();
     let mut name_end = 0;
     let mut read_to = 0;
     let mut names_in_value = 0;
@@ -52,7 +54,7 @@ pub fn find(text: &str, syntax: Syntax, lowest: Bar) -> Vec<Span> {
         if name.len() > MAX_NAME {
             continue;
         }
-        let Some(bar) = names::bar(name) else { continue };
+        let Some(bar) = *bars.entry(name).or_insert_with(|| names::bar(name)) else { continue };
         names_in_value = if start < read_to { names_in_value + 1 } else { 0 };
         if names_in_value > MAX_NAMES_IN_A_VALUE {
             continue;

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::{LazyLock, OnceLock};
 
-use aho_corasick::AhoCorasick;
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use regex::bytes::{Regex, RegexBuilder};
 use serde::Deserialize;
 
@@ -65,8 +65,10 @@ static SCANNER: LazyLock<Scanner> = LazyLock::new(|| {
     let mut rules = toml::from_str::<Rules>(include_str!("patterns.toml")).expect("the bundled rules are valid").rule;
     rules.extend(vendor_rules());
     let rule_of_keyword = rules.iter().enumerate().flat_map(|(index, rule)| vec![index; rule.keywords.len()]).collect();
-    let keywords =
-        AhoCorasick::builder().ascii_case_insensitive(true).build(rules.iter().flat_map(|rule| &rule.keywords));
+    // It reads every file of a repository, and left to itself would choose a form of half the speed for so many words.
+    let mut builder = AhoCorasick::builder();
+    builder.ascii_case_insensitive(true).kind(Some(AhoCorasickKind::DFA));
+    let keywords = builder.build(rules.iter().flat_map(|rule| &rule.keywords));
     Scanner { keywords: keywords.expect("the bundled keywords are valid"), rule_of_keyword, rules }
 });
 

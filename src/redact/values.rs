@@ -73,7 +73,7 @@ impl Bar {
 
 /// Whether `word` is in a list of words with spaces between them, in any case.
 pub fn is_among(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+    list.as_bytes().split(|byte| *byte == b' ').any(|known| known.eq_ignore_ascii_case(word.as_bytes()))
 }
 
 pub fn is_placeholder(value: &str) -> bool {

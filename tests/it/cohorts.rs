@@ -2,6 +2,7 @@
 
 mod mechanical;
 mod navigation;
+mod on_demand;
 mod reading_order;
 
 use serde_json::{Value, json};

@@ -8,7 +8,6 @@ use std::time::{Duration, Instant};
 use super::{OpenReview, Sink, Update};
 use crate::error::{Error, Result};
 use crate::git::{LocalTarget, Renames, Snapshot, TreeListener, TreeWatch};
-use crate::graph::GraphMemory;
 use crate::locking::locked;
 use crate::review::{RoundState, Side};
 use crate::space::{Opened, Source};
@@ -29,7 +28,6 @@ pub struct Live {
     prompter: Sender<()>,
     sink: Sink,
     state: Mutex<State>,
-    memory: Arc<GraphMemory>,
 }
 
 struct State {
@@ -100,8 +98,7 @@ impl OpenReview {
         let Source::Local(target) = opened.source.clone() else { return None };
         let latest = opened.snapshot.clone();
         let state = State { latest, has_started: false, corrections: 0, waits_for_the_run: false, watch: None };
-        let live =
-            Arc::new(Live { prompter, sink: Arc::clone(&self.sink), state: Mutex::new(state), memory: Arc::default() });
+        let live = Arc::new(Live { prompter, sink: Arc::clone(&self.sink), state: Mutex::new(state) });
         let home = &self.app.environment.home;
         let own_folders = [&home.config, &home.data, &home.cache].map(|folder| folder.as_path());
         match self.app.targets().repository().and_then(|clone| clone.watch(&own_folders, Arc::downgrade(&live))) {
@@ -162,7 +159,7 @@ impl OpenReview {
             return Err(Error::new("nothing is left to review", "The last version stays here until the next edit."));
         }
         match self.space.try_lock(LockKind::Run)? {
-            Some(lock) => self.app.pipeline().follow_edit(&now, &self.space, &lock, &live.memory),
+            Some(lock) => self.app.pipeline().follow_edit(&now, &self.space, &lock),
             None => {
                 self.look_again_after_the_run(live);
                 Ok(())

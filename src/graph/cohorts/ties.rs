@@ -77,12 +77,14 @@ fn by_use(impact: &Impact, members: &[Member], ties: &mut Ties) {
     let mut uses: BTreeMap<(usize, usize), Vec<(f64, DefinitionId)>> = BTreeMap::new();
     let mut needs: BTreeMap<(usize, usize), f64> = BTreeMap::new();
     let mut built_on: BTreeSet<(usize, usize)> = BTreeSet::new();
+    // Finding every use of a definition takes parsing, so it is done only for those that tie files.
+    let tying = impact.used_across_files();
     for (definer, member) in members.iter().enumerate() {
         let Some(changed) = member.impact else { continue };
         let Some(file) = changed.file else { continue };
         let new: BTreeSet<&DefinitionId> =
             changed.added.iter().chain(changed.resigned.iter().map(|(id, _)| id)).collect();
-        for (id, _) in graph.definitions_in(file) {
+        for (id, _) in graph.definitions_in(file).filter(|(id, _)| tying.contains(id)) {
             let by_file: Vec<&[Link]> = graph
                 .uses_of(id)
                 .chunk_by(|one, next| one.file == next.file)

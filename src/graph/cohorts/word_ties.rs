@@ -4,7 +4,6 @@
 
 use std::collections::BTreeMap;
 
-use rayon::prelude::*;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::member::Member;
@@ -33,23 +32,6 @@ fn subject(member: &Member) -> Option<u32> {
     let is_folder = ["index", "mod", "init"].contains(&own.as_str());
     let name = if is_folder { paths::split(folder).1 } else { &own };
     (name.len() >= 4).then(|| loose_hash(name))
-}
-
-/// Those of `words` that the unchanged code uses freely.
-fn everyday_words(impact: &Impact, words: &FxHashSet<u32>) -> FxHashSet<u32> {
-    if words.is_empty() {
-        return FxHashSet::default();
-    }
-    let unchanged =
-        impact.graph.files.par_iter().enumerate().filter(|(file, _)| impact.of_file(*file as u32).is_none());
-    let uses: Vec<u32> = unchanged
-        .flat_map_iter(|(_, file)| file.symbols.mentioned().map(loose_hash).filter(|word| words.contains(word)))
-        .collect();
-    let mut users: FxHashMap<u32, usize> = FxHashMap::default();
-    for word in uses {
-        *users.entry(word).or_default() += 1;
-    }
-    users.into_iter().filter(|(_, users)| *users > MAX_OTHER_USERS).map(|(word, _)| word).collect()
 }
 
 #[derive(Default)]
@@ -84,7 +66,7 @@ pub fn add(impact: &Impact, members: &[Member], ties: &mut Ties) {
     }
     by_word.retain(|_, holders| (2..=MAX_SHARING).contains(&holders.members.len()));
     let unusual = by_word.iter().filter(|(_, holders)| holders.is_compound || !holders.namesakes.is_empty());
-    let everyday = everyday_words(impact, &unusual.map(|(word, _)| *word).collect());
+    let everyday = impact.used_elsewhere(&unusual.map(|(word, _)| *word).collect(), MAX_OTHER_USERS);
     let schema_words: FxHashSet<u32> = SCHEMA_WORDS.split_whitespace().map(loose_hash).collect();
 
     let mut shared: BTreeMap<(usize, usize), Vec<f64>> = BTreeMap::new();

@@ -39,6 +39,8 @@ pub fn symbols(parsed: &Parsed) -> Symbols {
     if parsed.language.is_component() {
         super::components::add_markup(&mut symbols, parsed.source);
     }
+    symbols.definitions.shrink_to_fit();
+    symbols.references.shrink_to_fit();
     symbols
 }
 
@@ -76,7 +78,9 @@ fn import(parsed: &Parsed, captures: &Captures, groups: &Nesting, found: &Import
     let local = if found.is_glob {
         None
     } else {
-        Some(found.alias.or(found.default).map(text).or(member.clone()).or_else(package_name)?)
+        // Rust's `use Trait as _` gives it no name, and `_` is also any type.
+        let alias = found.alias.filter(|alias| family != Family::Rust || parsed.text(*alias) != "_");
+        Some(alias.or(found.default).map(text).or(member.clone()).or_else(package_name)?)
     };
     Some((Import { source, member, local }, line_of(found.name.unwrap_or(found.source))))
 }

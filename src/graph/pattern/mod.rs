@@ -4,10 +4,11 @@
 
 mod tokens;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::{FxHashMap, FxHashSet};
 use serde::{Deserialize, Serialize};
 
 use self::tokens::{Flattener, Role, Token};
@@ -52,9 +53,9 @@ impl Pattern {
         if paths::has_extension(path, &["json"]) {
             return json_tokens(old).eq(json_tokens(new)).then_some(Self::Formatting);
         }
-        let old_words: HashSet<&str> = words(old).collect();
-        let new_words: HashSet<&str> = words(new).collect();
-        let lasting: HashSet<&str> = old_words.intersection(&new_words).copied().collect();
+        let old_words: FxHashSet<&str> = words(old).collect();
+        let new_words: FxHashSet<&str> = words(new).collect();
+        let lasting: FxHashSet<&str> = old_words.intersection(&new_words).copied().collect();
         if paths::is_documentation(path) {
             return renames(&[(Role::Comment, old)], &[(Role::Comment, new)], &lasting);
         }
@@ -62,9 +63,10 @@ impl Pattern {
         if edits_other_words(path, diff, &lasting) {
             return None;
         }
-        let old = parse(language, old).ok()?;
         let new = parse(language, new).ok()?;
-        if Flattener::run(&old, None)? == Flattener::run(&new, None)? {
+        let new_tokens = Flattener::run(&new, None)?;
+        let old = parse(language, old).ok()?;
+        if Flattener::run(&old, None)? == new_tokens {
             return Some(Self::Formatting);
         }
         let sorts_by = if binds_a_name_twice(&old) || binds_a_name_twice(&new) { None } else { Some(&lasting) };
@@ -75,10 +77,10 @@ impl Pattern {
 }
 
 /// Whether a word comes or goes that no rename could explain. That spares most files the parsing.
-fn edits_other_words(path: &str, diff: &FileDiff, lasting: &HashSet<&str>) -> bool {
+fn edits_other_words(path: &str, diff: &FileDiff, lasting: &FxHashSet<&str>) -> bool {
     let imports = [&diff.old, &diff.new].map(|text| import_lines(path, text));
-    let mut gains: HashMap<&str, i32> = HashMap::new();
-    let mut in_imports = HashSet::new();
+    let mut gains: FxHashMap<&str, i32> = FxHashMap::default();
+    let mut in_imports = FxHashSet::default();
     for line in diff.lines().filter(|line| line.kind() != LineKind::Context) {
         let (side, number) = line.source();
         let text = diff.content(line);
@@ -91,8 +93,9 @@ fn edits_other_words(path: &str, diff: &FileDiff, lasting: &HashSet<&str>) -> bo
             }
         }
     }
-    let is_unexplained = |word: &str| !in_imports.contains(word) && (lasting.contains(word) || !is_word(word));
-    gains.into_iter().any(|(word, gain)| gain != 0 && is_unexplained(word))
+    gains.retain(|word, gain| *gain != 0 && !in_imports.contains(word));
+    // A rename adds as many words as it takes away.
+    gains.values().sum::<i32>() != 0 || gains.keys().any(|word| lasting.contains(word) || !is_word(word))
 }
 
 fn json_tokens(text: &str) -> impl Iterator<Item = &str> {
@@ -126,7 +129,7 @@ fn is_word(piece: &str) -> bool {
 
 /// `lasting` are the words that both versions have. If the old name is among them, a use was left behind; if the new
 /// one is, the renamed uses may now mean something else.
-fn renames(old: &[Token], new: &[Token], lasting: &HashSet<&str>) -> Option<Pattern> {
+fn renames(old: &[Token], new: &[Token], lasting: &FxHashSet<&str>) -> Option<Pattern> {
     if old.len() != new.len() {
         return None;
     }
@@ -158,7 +161,7 @@ fn renames(old: &[Token], new: &[Token], lasting: &HashSet<&str>) -> Option<Patt
     is_one_to_one.then_some(Pattern::Renames { all, of_fields, of_keys })
 }
 
-fn renamed_words(old: &[&str], new: &[&str], lasting: &HashSet<&str>) -> Option<Vec<Rename>> {
+fn renamed_words(old: &[&str], new: &[&str], lasting: &FxHashSet<&str>) -> Option<Vec<Rename>> {
     if old.len() != new.len() {
         return None;
     }

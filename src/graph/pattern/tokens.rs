@@ -1,9 +1,9 @@
 //! A file's syntax tree as a flat list, without what a formatter may change.
 
-use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use regex::Regex;
+use rustc_hash::FxHashSet;
 use tree_sitter::Node;
 
 use crate::graph::{Family, Parsed};
@@ -87,13 +87,13 @@ const END: Token = (Role::Fixed, "end of node");
 pub struct Flattener<'a> {
     parsed: &'a Parsed<'a>,
     /// If set, imports are sorted by those of their words that are in here, so that a rename does not move them.
-    sorts_by: Option<&'a HashSet<&'a str>>,
+    sorts_by: Option<&'a FxHashSet<&'a str>>,
     tokens: Vec<Token<'a>>,
 }
 
 impl<'a> Flattener<'a> {
     /// `None` if the file does not parse, or is nested too deeply.
-    pub fn run(parsed: &'a Parsed<'a>, sorts_by: Option<&'a HashSet<&'a str>>) -> Option<Vec<Token<'a>>> {
+    pub fn run(parsed: &'a Parsed<'a>, sorts_by: Option<&'a FxHashSet<&'a str>>) -> Option<Vec<Token<'a>>> {
         let root = parsed.tree.root_node();
         if root.has_error() {
             return None;

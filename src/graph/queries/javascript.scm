@@ -41,6 +41,7 @@
 (export_statement
   (export_clause (export_specifier name: (_) @import.name alias: (_)? @import.alias))
   source: (string (string_fragment) @import.source))
+(export_statement (namespace_export (identifier) @import.alias) source: (string (string_fragment) @import.source))
 (export_statement "*" @import.glob source: (string (string_fragment) @import.source))
 (variable_declarator
   name: [(identifier) @import.alias (object_pattern (shorthand_property_identifier_pattern) @import.name)]

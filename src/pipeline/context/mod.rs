@@ -2,7 +2,7 @@
 
 mod enclosing;
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::fmt::Write;
 
 pub use enclosing::with_enclosing_functions;
@@ -71,10 +71,6 @@ pub fn related_code(
         .filter_map(|(path, diff)| Some((graph.find_file(path)?, diff)))
         .flat_map(|(file, diff)| diff.lines().filter_map(move |line| Some((file, line.new?))))
         .collect();
-    let mut used: BTreeMap<u32, Vec<&Link>> = BTreeMap::new();
-    for link in graph.links().iter().filter(|link| link.is_exact && !link.is_import && impact.is_on_added_line(link)) {
-        used.entry(link.file).or_default().push(link);
-    }
 
     let mut texts = HashMap::new();
     let mut quote = |file: u32, start: u32, end: u32| -> String {
@@ -115,7 +111,8 @@ pub fn related_code(
                 }
             }
         }
-        for link in file.file.and_then(|number| used.get(&number)).into_iter().flatten() {
+        let used = file.file.map(|number| graph.exact_links_on(number, |line| file.source.lines.adds(line)));
+        for link in used.into_iter().flatten() {
             let definition = graph.definition(link.to);
             let is_short = definition.end_line - definition.start_line < MAX_DEFINITION;
             let is_telling = is_short || definition.kind == DefinitionKind::Function;

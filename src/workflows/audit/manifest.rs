@@ -147,7 +147,7 @@ pub fn still_clean(audit: &Audit, folder: &Snapshot, space: &SpaceHandle) -> Res
     };
     let graph = analysis::code_graph(&space.store, folder, &space.review().space.change)?;
     let changed: HashSet<u32> = entries.iter().filter_map(|entry| graph.find_file(&entry.path)).collect();
-    for link in graph.links().iter().filter(|link| link.file != link.to.file && changed.contains(&link.to.file)) {
+    for link in graph.link_all().iter().filter(|link| link.file != link.to.file && changed.contains(&link.to.file)) {
         if let Some(key) = audit.manifest.files.get(&graph.file(link.file).path) {
             clean.remove(key);
         }

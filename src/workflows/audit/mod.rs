@@ -178,7 +178,9 @@ impl Auditing<'_> {
                 is_it(node) && (node.decision() == Some(Decision::Dismiss) || !node.finding.priority.is_severe())
             })
         };
-        let diagnostics = analysis::analyse(&space.store, head, &options.cancel)?.diagnostics.into_iter();
+        let diagnostics = analysis::analyse(&space.store, head, &options.cancel, analysis::Indexing::AsNeeded)?
+            .diagnostics
+            .into_iter();
         let open =
             diagnostics.filter(|diagnostic| diagnostic.finding.priority.is_severe() && !is_dismissed(diagnostic));
         let is_answered = |node: &Arc<Node>| {

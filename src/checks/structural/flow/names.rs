@@ -32,7 +32,8 @@ const AMBIGUOUS_PARTS: &str = "get post values json data path args input url bod
 
 /// Whether `word` is in a list of words that spaces separate.
 pub fn is_in(word: &str, list: &str) -> bool {
-    list.split(' ').any(|known| known == word)
+    // The first test is many times quicker, and nearly always fails.
+    list.contains(word) && list.as_bytes().split(|byte| *byte == b' ').any(|known| known == word.as_bytes())
 }
 
 pub fn has_word(snake: &str, list: &str) -> bool {
