@@ -63,6 +63,9 @@ pub struct Candidate {
     pub is_disabled: bool,
     /// A library may act on those, as Bootstrap does.
     pub has_data_attributes: bool,
+    pub is_submit: bool,
+    /// It says that it adds or saves, and has an empty field for free text.
+    pub adds_text: bool,
     /// Such as Cancel.
     pub is_closing: bool,
     /// Such as Next: each press may show something new.
@@ -79,6 +82,7 @@ pub enum SymptomKind {
     ErrorText,
     NotFound,
     BrokenImage,
+    SourcelessImage,
     Covered,
     IgnoresMouse,
     Overflow,
@@ -113,6 +117,8 @@ pub struct Survey {
     pub links: Vec<(Url, String)>,
     /// The keys of the visible fields.
     pub fields: Vec<String>,
+    /// It has the text that is typed into fields for free text.
+    pub shows_sample: bool,
     pub asks_for_password: bool,
     /// The scripts in plain `<script>` tags. Without one, the others still run.
     pub scripts: Vec<String>,

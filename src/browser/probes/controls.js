@@ -169,6 +169,8 @@ function listControls() {
       target: role === "link" ? element.href : null,
       is_disabled: isDisabled,
       has_data_attributes: ancestry(element).slice(0, 2).some((each) => each.getAttributeNames().some((name) => /^(data-|aria-controls)/.test(name))),
+      is_submit: isSubmit(element),
+      adds_text: addsText(element, own),
       is_closing: CLOSING.test(label),
       is_advancing: ADVANCING.test(label) || element.localName === "select",
     });

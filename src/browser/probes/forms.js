@@ -2,6 +2,10 @@
 
 /** The labels of controls that promise to keep what was typed. */
 const KEEPING = /\b(add|save|send|post|create|submit|subscribe|comment|register|sign up|log ?in|sign in)\b/i;
+/** Those among them after which the text should be on show somewhere. */
+const ADDING = /\b(add|save|post|create)\b/i;
+/** What is typed into a field for free text. */
+const SAMPLE = /\btest\b/i;
 /** The fields that stayed empty, whatever was typed. @type {WeakSet<Element>} */
 const deafFields = new WeakSet();
 
@@ -73,6 +77,18 @@ function watchInput(control) {
     return isSubmit(control) && !control.matches("form") && typed.every((field, index) => field.value === values[index]) ? "nothing" : undefined;
   };
 }
+
+/**
+ * @param {Element} control
+ * @param {HTMLInputElement[]} fields
+ */
+function addsText(control, fields) {
+  const nobody = { username: "", email: "", password: "" };
+  const takesText = (field) => field.matches(TEXT_FIELDS) && !field.value && !field.pattern && SAMPLE.test(sampleFor(field, nobody, false));
+  return ADDING.test(labelOf(control)) && !fields.some((field) => field.type === "password") && fields.some(takesText);
+}
+
+const showsSample = () => elementsIn(document).some((element) => !element.matches("script, style") && SAMPLE.test(`${ownText(element)} ${element.value}`));
 
 /**
  * The browser leaves a field without a name out of what it sends.

@@ -82,6 +82,14 @@ function wrongTexts(visible) {
   return found;
 }
 
+/**
+ * A record's picture with no address. One with an id or with data waits for a script to give it one.
+ * @param {Element} element
+ */
+const lacksSource = (element) =>
+  element.localName === "img" && Boolean(element.alt) && !element.getAttribute("src") && !element.matches("[id], [srcset], picture > *") &&
+  !element.getAttributeNames().some((name) => /src$|^data-(?!v-)/.test(name) && name !== "src") && isInRow(element);
+
 /** @param {Element} element */
 function isLoadingSign(element) {
   if (!isInView(element) || element.closest(`${QUOTING}, a, nav`)) return false;
@@ -221,6 +229,7 @@ function symptoms(mayScroll) {
   for (const image of visible.filter((each) => each.matches("img[src]") && each.complete && each.naturalWidth === 0)) {
     if (image.currentSrc.startsWith(`${location.origin}/`)) found.push({ kind: "broken_image", text: image.currentSrc, element: describe(image) });
   }
+  for (const image of visible.filter(lacksSource)) found.push({ kind: "sourceless_image", text: "", element: describeHolder(image, image.alt) });
   const wide = overflow();
   const { scrollX: left, scrollY: top } = window;
   for (const control of visible.filter((each) => each.matches(`${CONTROLS}, a[href], ${FIELDS}`) && !each.matches("[type=checkbox], [type=radio], [type=file]")).slice(0, 100)) {
@@ -250,6 +259,7 @@ function survey(mayScroll) {
     symptoms: isPage ? symptoms(mayScroll) : [],
     links: links.map((link) => [link.href, link.getAttribute("href")]),
     fields: shownFields.map((field) => describe(field).key),
+    shows_sample: isPage && showsSample(),
     asks_for_password: shownFields.some((field) => field.type === "password"),
     scripts: [...document.scripts].filter((script) => script.type !== "module").map((script) => script.src),
     awaits_framework: isPage && awaitsFramework(),

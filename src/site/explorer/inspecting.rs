@@ -51,6 +51,7 @@ impl Explorer<'_, '_> {
 
     /// Returns whether something went wrong, which is then reported.
     pub(super) async fn inspect(&mut self, arrival: Arrival) -> Result<bool> {
+        self.looks_as_before = false;
         let mut survey = self.tab.survey(false).await?;
         self.here = survey.url.clone();
         // A page that only leads off the site has nothing to check.
@@ -74,6 +75,7 @@ impl Explorer<'_, '_> {
         if !survey.is_page || survey.status >= 400 {
             return Ok(has_failed);
         }
+        self.note_text(&survey);
         self.report_symptoms(&survey, &survey.symptoms, has_failed).await;
 
         let is_new_route = locked(&self.shared.ledger).first(format!("route {}", routes::name(&survey.url)));
@@ -93,6 +95,12 @@ impl Explorer<'_, '_> {
             }
         }
         Ok(has_failed)
+    }
+
+    fn note_text(&mut self, survey: &Survey) {
+        let mut ledger = locked(&self.shared.ledger);
+        ledger.has_shown_sample |= survey.shows_sample;
+        self.looks_as_before = !ledger.first(format!("text {}", blake3::hash(survey.text.as_bytes())));
     }
 
     fn has_new_fields(&self, survey: &Survey) -> bool {
@@ -188,16 +196,21 @@ impl Explorer<'_, '_> {
             }
         }
         let mut faults = Vec::new();
-        for mut violation in violations {
+        for violation in violations {
+            let Some(fault) = violated(&self.here, &violation) else { continue };
             let mut ledger = locked(&self.shared.ledger);
             // The same element of another record, or in a later state, is the same fault.
             let places: Vec<String> =
                 violation.elements.iter().map(|element| element.key.split(' ').take(1).collect()).collect();
             let is_new = places.iter().filter(|place| ledger.first(format!("{} {place}", violation.id))).count() > 0;
-            if !is_new && (!is_as_loaded || !self.shared.site.is_static()) {
-                violation.elements.clear();
+            // Each route adds its template to a finding, so that its place does not depend on which tab came first.
+            let reported = format!("violation {}", fault.title);
+            let is_new_here = ledger.first(format!("{reported} {}", routes::shape(&self.here)));
+            let adds_a_place = self.shared.site.is_static() || (is_new_here && ledger.has_seen(&reported));
+            if is_new || (is_as_loaded && adds_a_place) {
+                ledger.first(reported);
+                faults.push(fault);
             }
-            faults.extend(violated(&self.here, &violation));
         }
         for fault in faults {
             self.report(fault, Vec::new()).await;

@@ -29,6 +29,8 @@ pub struct Ledger {
     /// The ids of the controls that count, and whether each was tried.
     controls: HashMap<String, bool>,
     known: HashSet<String>,
+    /// The buttons that send a form and were disabled when they were met.
+    disabled_submits: Vec<Entry>,
     family_sizes: HashMap<String, usize>,
     tried_families: HashSet<String>,
     /// Whatever is to be reported or done only once.
@@ -42,6 +44,8 @@ pub struct Ledger {
     pub has_missed_a_page: bool,
     /// Much of the app was out of reach.
     pub is_shut_out: bool,
+    /// Whether any state has shown the text that is typed into forms.
+    pub has_shown_sample: bool,
     pub has_deleted: bool,
     pub has_signed_in: bool,
     pub sign_in_page: Option<String>,
@@ -136,7 +140,11 @@ impl Ledger {
         }
         // A disabled control counts only once filling its fields has enabled it.
         if candidate.is_disabled {
-            return self.first(format!("disabled {}", entry.id()));
+            let is_new = self.first(format!("disabled {}", entry.id()));
+            if is_new && candidate.is_submit {
+                self.disabled_submits.push(entry.clone());
+            }
+            return is_new;
         }
         self.known.insert(entry.id());
         let size = self.family_sizes.entry(entry.family()).or_default();
@@ -177,6 +185,16 @@ impl Ledger {
             self.controls.remove(&entry.id());
         } else {
             self.gap(format!("{} on {} {why}", entry.candidate.control.name, entry.route));
+        }
+    }
+
+    /// A form whose button was never enabled was never sent.
+    pub fn skip_disabled_submits(&mut self) {
+        for entry in std::mem::take(&mut self.disabled_submits) {
+            if self.known.insert(entry.id()) {
+                self.controls.insert(entry.id(), false);
+                self.skip(&entry, "stayed disabled with its form filled in");
+            }
         }
     }
 

@@ -82,6 +82,8 @@ struct Explorer<'s, 'a> {
     /// The page is no error page, and asks for no password.
     is_past_sign_in: bool,
     offers_sign_out: bool,
+    /// The page has the very text that it had at some earlier time.
+    looks_as_before: bool,
     pending: Vec<Pending>,
     states: usize,
     /// The server's output, and the page's cookies and storage, when they were last looked at.
@@ -143,6 +145,9 @@ impl<'a> Exploration<'a> {
                 None => "set `browser.username` and `browser.password` to a test account",
             };
             ledger.gap(format!("what lies behind the sign-in on {page} was not reached; {advice}"));
+        }
+        if self.may_press {
+            ledger.skip_disabled_submits();
         }
         let reach = ledger.reach();
         let is_explained = ledger.gaps.iter().any(|(layer, _)| *layer == Layer::Browser);
@@ -250,6 +255,7 @@ impl<'s, 'a> Explorer<'s, 'a> {
             here: shared.site.url.clone(),
             is_past_sign_in: false,
             offers_sign_out: false,
+            looks_as_before: false,
             pending: Vec::new(),
             states: 0,
             output: shared.site.output(),

@@ -45,6 +45,8 @@ struct Round {
     has_changed_page: bool,
     /// Those that did nothing so far, with what that would be reported as.
     idle: Vec<(Pending, Fault)>,
+    /// For forms that were sent and led to nothing new. They count if what was typed never turns up.
+    unshown: Vec<Fault>,
     /// Those to which no way was found. One may still turn up.
     lost: Vec<Pending>,
     /// The links that the site's router took.
@@ -80,6 +82,14 @@ impl Explorer<'_, '_> {
         }
         let mut ledger = locked(&self.shared.ledger);
         ledger.faults.extend(round.idle.into_iter().map(|(_, fault)| (fault, Vec::new())));
+        // It may be on a page that was not reached.
+        let has_seen_everything = !ledger.has_missed_a_page
+            && ledger.due_routes() == 0
+            && round.sweeps > 0
+            && (ledger.sign_in_page.is_none() || ledger.has_signed_in);
+        if has_seen_everything && !ledger.has_shown_sample {
+            ledger.faults.extend(round.unshown.into_iter().map(|fault| (fault, Vec::new())));
+        }
         for pending in &round.lost {
             ledger.skip(&pending.entry, "could not be reached");
         }
@@ -336,6 +346,10 @@ impl Explorer<'_, '_> {
             return Ok(());
         }
         locked(&self.shared.ledger).mark_tried(&entry);
+        let was_sent = effect.is_some() && self.tab.writes() != writes;
+        if candidate.adds_text && was_sent && self.looks_as_before && self.is_past_sign_in {
+            round.unshown.push(self.unshown(&pending, &page).await);
+        }
         let again = Pending { presses: pending.presses + 1, ..pending };
         match effect {
             Some(Effect::Held) if candidate.role == Role::Link => locked(&self.shared.ledger).plain_links += 1,
@@ -357,6 +371,20 @@ impl Explorer<'_, '_> {
             _ => {}
         }
         Ok(())
+    }
+
+    async fn unshown(&mut self, pending: &Pending, page: &url::Url) -> Fault {
+        let Pending { entry, way, .. } = pending;
+        let control = &entry.candidate.control;
+        let title = format!("{} loses what was typed", control.name);
+        let body = format!("On {}, its form is sent, but nothing says so and no page shows the text.", entry.route);
+        let mut fault = Fault::new(Layer::Browser, "form", title, body, Clue::on(page, control.clues.clone())).severe();
+        // The tab's own way begins anew at the page that the form led to.
+        let to_the_form = Way { direct: way.direct.then(entry), whole: way.whole.then(entry), width: way.width };
+        let own = std::mem::replace(&mut self.way, to_the_form);
+        self.add_evidence(&mut fault).await;
+        self.way = own;
+        fault
     }
 
     /// "Previous" does nothing until "Next" has been pressed.

@@ -43,7 +43,7 @@ impl Explorer<'_, '_> {
                 Blank | Loading | ErrorText => has_failed,
                 NotFound => has_failed || !self.has_followed_a_link(&survey.url),
                 Covered | IgnoresMouse | Overflow => self.document.lacks_styles,
-                Unrendered | DeafField | NamelessField => {
+                Unrendered | SourcelessImage | DeafField | NamelessField => {
                     has_failed || self.document.lacks_script || self.document.has_thrown_on_load
                 }
                 Nonsense | BrokenImage | KeyboardTrap | LinkToNoRecord => false,
@@ -58,7 +58,11 @@ impl Explorer<'_, '_> {
     fn has_followed_a_link(&self, url: &Url) -> bool {
         let name = routes::name(url).to_lowercase();
         let is_an_error_page = ["404", "error", "found"].iter().any(|word| name.contains(word));
-        let was_typed = self.way.whole.presses.last().is_some_and(|entry| entry.candidate.target.is_none());
+        // A button that leads to another route is like a link, unless the address is made of what was typed.
+        let has_typed_part =
+            name.split('/').any(|part| part.starts_with("test") || ["e", "2", "12345"].contains(&part));
+        let button = self.way.whole.presses.last().filter(|entry| entry.candidate.target.is_none());
+        let was_typed = button.is_some_and(|button| has_typed_part || button.route == routes::shape(url));
         !(is_an_error_page || was_typed || url.query().is_some() || locked(&self.shared.ledger).has_deleted)
     }
 
@@ -113,6 +117,10 @@ impl Explorer<'_, '_> {
                 let title = format!("The request for {} fails", routes::shape(&image));
                 let body = format!("The page {on} shows a broken image: its address gives no picture.");
                 fault("request", title, body).because_missing(&image)
+            }
+            SymptomKind::SourcelessImage => {
+                let body = "It has no `src`, so its alternative text is shown in its place.".to_owned();
+                fault("image", format!("An image on {on} has no address"), body)
             }
             SymptomKind::Covered => {
                 let body = format!("On {on}, {name} lies over it and takes the click, and nothing moves that away.");

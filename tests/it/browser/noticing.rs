@@ -65,6 +65,40 @@ fn a_form_that_redirects_without_end_is_found() {
 }
 
 #[test]
+#[ignore = "needs Chromium"]
+fn a_form_whose_text_the_server_drops_in_silence_is_found() {
+    let form = "<form method=\"post\" action=\"/add\"><input name=\"title\"><button>Add</button></form>";
+    let back = ResponseTemplate::new(303).insert_header("Location", "/");
+    let cases = [(back, &["The button “Add” loses what was typed", "fail"][..]), (html("Thank you"), &["pass"])];
+    for (answer, expected) in cases {
+        let server = RUNTIME.block_on(MockServer::builder().start());
+        RUNTIME.block_on(async {
+            Mock::given(matchers::path("/add")).respond_with(answer).mount(&server).await;
+            Mock::given(matchers::any()).respond_with(html(form)).mount(&server).await;
+        });
+        assert_eq!(titles(&World::new(&[("app.py", "pass\n")]), &["--url", &server.uri(), "--yes"]), expected);
+    }
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_button_that_leads_to_a_dead_route_and_an_image_without_an_address_are_found() {
+    let body = r#"<main id="view"><ul><li><img alt="Oolong"> Oolong tea</ul>
+<button onclick="history.pushState(null, '', '/thanks'); view.innerHTML = '<h1>Page not found</h1>'">Order</button></main>"#;
+    let expected = ["An image on / has no address", "The link to /thanks is dead", "fail"];
+    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_form_whose_button_stays_disabled_counts_as_skipped() {
+    let world = World::new(&[("index.html", &page("<form><input name=\"a\"><button disabled>Join</button></form>"))]);
+    let record = world.run(&["verify", "--json"]).json();
+    assert_eq!(find(&record["layers"], "name", "browser")["result"], "partial");
+    assert_eq!(record["controls"], json!({ "found": 1, "tried": 0, "skipped": 1 }));
+}
+
+#[test]
 #[ignore = "needs Chromium and Python"]
 fn a_server_that_crashes_is_one_finding_at_its_line_and_the_app_is_not_exercised() {
     let server = r#"import os, traceback
