@@ -97,8 +97,9 @@ fn definitions() -> Vec<Tool> {
             tools::schema::<Publish>(),
         ),
     ];
-    // Only a seat of the panel may call a finding fixed.
-    let shared = tools::offered_to(Role::Lead).into_iter().filter(|tool| tool.name != "recheck_review_node");
+    // Only a seat of the panel may call a finding fixed, and only its brief says what belongs in a list of P3s.
+    let is_for_seats = |tool: &Tool| matches!(tool.name, "recheck_review_node" | "add_minor_findings");
+    let shared = tools::offered_to(Role::Lead).into_iter().filter(|tool| !is_for_seats(tool));
     let mut all: Vec<Tool> = own.into_iter().chain(shared).collect();
     for tool in all.iter_mut() {
         tool.schema["properties"]["target"] = json!({ "type": "string", "description": TARGET });

@@ -309,6 +309,12 @@ impl Conversation<'_> {
                     self.closing.note_filed();
                 }
             }
+            if raw.name == "add_minor_findings" && answer.is_ok() {
+                for finding in arguments["findings"].as_array().into_iter().flatten() {
+                    self.unfiled.note_filed(finding, turn);
+                    self.closing.note_filed();
+                }
+            }
             let written = raw.parse_arguments().map_or_else(|_| raw.arguments.clone(), |_| format!("{arguments:#}"));
             progress.entries.push((JournalEvent::ToolCall(raw.name.clone()), written));
             if let Err(refusal) = &answer {

@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 
 use super::{Role, work};
 use crate::llm::Tool;
-use crate::review::{Finding, NodeId, Side, line_number};
+use crate::review::{Finding, Kind, NodeId, Priority, Side, line_number};
 
 pub const NOT_ALLOWED: &str =
     "Reviewers can only read the change and file findings. Finish your review and leave any action to the user.";
@@ -53,6 +53,30 @@ pub struct FindSymbol {
 #[derive(Debug, Deserialize, JsonSchema)]
 pub struct History {
     pub path: String,
+}
+
+/// P3s in a list cost less than half of what a call for each does.
+#[derive(Debug, Deserialize, JsonSchema)]
+pub struct MinorFindings {
+    pub findings: Vec<MinorFinding>,
+}
+
+/// Other fields are refused, so that a finding with a `priority` of its own is never filed as a P3.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MinorFinding {
+    pub path: String,
+    #[serde(default, deserialize_with = "line_number")]
+    pub line: Option<u32>,
+    pub title: String,
+}
+
+impl From<MinorFinding> for Finding {
+    fn from(minor: MinorFinding) -> Self {
+        const CONFIDENCE: f64 = 0.5;
+        let finding = Self::new(Kind::Suggestion, Priority::P3, minor.title, CONFIDENCE);
+        Self { path: Some(minor.path), start_line: minor.line, ..finding }
+    }
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -139,6 +163,7 @@ tools! {
     FindSymbol(FindSymbol) = "find_symbol": "Find a name's definition and uses.",
     History(History) = "get_history": "List a file's latest commits.",
     AddNode(Box<Finding>) = "add_review_node": "File one finding.",
+    AddMinor(MinorFindings) = "add_minor_findings": "File all your P3s.",
     Confirm(Confirm) = "confirm_review_node": "Confirm another reviewer's finding.",
     Challenge(PeerReview) = "challenge_review_node": "Challenge another reviewer's finding, quoting the code.",
     Recheck(Recheck) = "recheck_review_node": "When asked, say whether a finding is fixed.",
@@ -172,6 +197,7 @@ pub fn offered_to(role: Role) -> Vec<Tool> {
     const READING: [&str; 6] = ["get_diff", "read_file", "list_files", "search", "find_symbol", "get_history"];
     let is_offered = |name: &str| match role {
         Role::Worker(worker) => worker.has_tool(name),
+        _ if name == "add_minor_findings" => role != Role::Judge,
         _ if name.ends_with("_node") => (role == Role::Judge) == (name == "judge_review_node"),
         _ => READING.contains(&name) || matches!(name, "add_comment" | "finish_review"),
     };
@@ -218,7 +244,7 @@ impl ToolCall {
             Self::Search(Search { query: text, .. }) | Self::FindSymbol(FindSymbol { name: text }) => {
                 format!("searching {text}")
             }
-            Self::AddNode(_) | Self::AddComment(_) => "writing".to_owned(),
+            Self::AddNode(_) | Self::AddMinor(_) | Self::AddComment(_) => "writing".to_owned(),
             Self::Confirm(_) | Self::Challenge(_) | Self::Judge(_) => "checking peers".to_owned(),
             Self::Recheck(_) => "checking fixes".to_owned(),
             Self::Finish(_) => "finishing".to_owned(),

@@ -8,7 +8,7 @@ use crate::environment::Environment;
 use crate::error::{Error, Result};
 use crate::git::Snapshot;
 use crate::graph::Graph;
-use crate::panel::tools::{Confirm, Judge, NOT_ALLOWED, PeerReview, ToolCall};
+use crate::panel::tools::{Confirm, Judge, MinorFindings, NOT_ALLOWED, PeerReview, ToolCall};
 use crate::panel::{Answer, Host, Progress, Role};
 use crate::redact;
 use crate::review::{
@@ -127,6 +127,7 @@ impl SpaceHost {
             }
             ToolCall::History(arguments) => reader.history(&arguments.path),
             ToolCall::AddNode(finding) => return self.file(who()?, *finding, &review.space),
+            ToolCall::AddMinor(arguments) => return self.file_minor(&who()?, arguments, &review.space),
             ToolCall::Confirm(arguments) => return self.confirm(&who()?, arguments),
             ToolCall::Challenge(arguments) => {
                 let contributions = vec![self.opinion(who()?, Stance::Challenge, arguments, None)?];
@@ -159,6 +160,21 @@ impl SpaceHost {
             None => (node.id.clone(), Contribution::Finding(Box::new(node))),
         };
         Ok(Answer { text: format!("Filed as {id}."), contributions: vec![contribution] })
+    }
+
+    /// One refused finding refuses the whole call, so that the model knows what to send again.
+    fn file_minor(&self, reviewer: &Reviewer, arguments: MinorFindings, space: &Space) -> Result<Answer, String> {
+        if space.nodes.len() + arguments.findings.len() > crate::review::MAX_FINDINGS {
+            return Err("This review cannot hold that many more findings. File fewer.".to_owned());
+        }
+        let mut contributions = Vec::new();
+        for (index, minor) in arguments.findings.into_iter().enumerate() {
+            let filed = self.file(reviewer.clone(), minor.into(), space);
+            let answer =
+                filed.map_err(|refusal| format!("None was filed, because of number {}: {refusal}", index + 1))?;
+            contributions.extend(answer.contributions);
+        }
+        Ok(Answer { text: "Filed.".to_owned(), contributions })
     }
 
     fn judge(&self, arguments: Judge, review: &Review) -> Result<String, String> {

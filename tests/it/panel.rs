@@ -268,6 +268,39 @@ fn one_fault_in_several_places_is_one_finding_whose_places_exist_and_follow_a_pu
 }
 
 #[test]
+fn a_list_of_minor_findings_is_filed_whole_or_not_at_all() {
+    let world = World::cart();
+    let list = |line: u32| {
+        let first = json!({ "path": "cart.py", "line": 1, "title": "The module has no docstring" });
+        let second = json!({ "path": "cart.py", "line": line, "title": "`total` hides a name" });
+        calls(&[("add_minor_findings", json!({ "findings": [first, second] }))])
+    };
+    let model = Model::start(&world, move |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) => list(900),
+        ("engineer", 1) => list(7),
+        _ => finish(),
+    });
+    let review = world.run(&["review", "--json"]).json();
+    assert_eq!(each(&review["nodes"], "start_line"), json!([1, 7]));
+    assert_eq!(each(&review["nodes"], "priority"), json!(["P3", "P3"]));
+    assert_eq!(each(&review["nodes"], "demoted"), json!([true, true]));
+    assert!(model.asked().iter().any(|asked| asked.results.concat().contains("None was filed, because of number 2")));
+}
+
+#[test]
+fn a_severe_finding_in_the_list_of_minor_ones_never_ships() {
+    let world = World::cart();
+    let severe = json!({ "path": "cart.py", "line": 7, "title": "Checkout charges a stale total", "priority": "P0" });
+    let _model = Model::start(&world, move |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) => calls(&[("add_minor_findings", json!({ "findings": [severe] }))]),
+        _ => finish(),
+    });
+    let review = world.run(&["review", "--json"]).json();
+    assert_eq!(review["nodes"], json!([]));
+    assert_eq!(review["verdict"]["outcome"], "hold");
+}
+
+#[test]
 fn one_call_confirms_several_findings_and_silence_on_a_p3_costs_no_further_turn() {
     let world = World::cart();
     let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
