@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::sync::Arc;
 
 use super::{
-    API_BREAK, API_UNREADABLE, Decision, Delta, Level, Node, NodeId, Proof, Reviewer, SimilarDismissals, Space, Stance,
-    Status, VISUAL_CHANGE, duplicates,
+    API_BREAK, API_UNREADABLE, Decision, Delta, Kind, Level, Node, NodeId, Priority, Proof, Reviewer,
+    SimilarDismissals, Space, Stance, Status, VISUAL_CHANGE, duplicates,
 };
 use crate::text::{markdown, name_some, prefix};
 
@@ -112,6 +112,13 @@ impl Group {
             supporters,
             members,
         }
+    }
+
+    /// Whether it is a seat's suggestion that stays folded away whatever a peer says of it.
+    pub fn is_a_remark(&self) -> bool {
+        let lead = self.lead();
+        let is_minor = lead.finding.priority == Priority::P3 && lead.finding.kind == Kind::Suggestion;
+        is_minor && self.demoted && matches!(lead.reviewer, Reviewer::Seat(_))
     }
 
     pub fn lead(&self) -> &Node {

@@ -38,7 +38,7 @@ pub fn find(groups: &[Arc<Group>]) -> Vec<Disagreement> {
         // One opponent each is enough to bring every contested finding up, and keeps the list linear.
         let overlapping = node.finding.anchor().into_iter().flat_map(|anchor| places.near(anchor, 0));
         let is_opponent =
-            |(other_group, other): (&Group, &Node)| clashes(node, other) && !are_both_real(group, other_group);
+            |(other_group, other): (&Group, &Node)| clashes(node, other) && !are_separate_points(group, other_group);
         let opponent = overlapping.filter(|other| is_opponent(unruled[*other])).min();
         opponents.push(opponent);
         if let Some(other) = opponent
@@ -57,10 +57,12 @@ pub fn find(groups: &[Arc<Group>]) -> Vec<Disagreement> {
     found
 }
 
-/// Two findings that peers have checked and kept apart are two faults on one line, and nobody has to choose.
-fn are_both_real(one: &Group, other: &Group) -> bool {
+/// Two findings that peers have checked and kept apart are two points about one line, and nobody has to choose. Nor
+/// does a seat's passing remark contest a finding that a peer has answered.
+fn are_separate_points(one: &Group, other: &Group) -> bool {
     let is_verified = |group: &Group| group.lead().peer_opinions(Stance::Confirm).next().is_some();
-    one.lead().id != other.lead().id && is_verified(one) && is_verified(other)
+    let is_settled = |group: &Group| is_verified(group) || group.is_a_remark() || (group.refuted && group.demoted);
+    one.lead().id != other.lead().id && is_settled(one) && is_settled(other)
 }
 
 pub(super) fn clashes(one: &Node, other: &Node) -> bool {

@@ -136,6 +136,7 @@ fn task_for(review: &Review, group: &Group, is_disputed: bool) -> Option<PeerTas
     }
     let is_settled =
         group.members.iter().any(|node| !node.opinions.is_empty() || node.ruling.is_some() || node.fixed_by.is_some());
-    let needs_a_peer = is_disputed || group.confirmed_by().is_empty();
+    // A remark is checked by the seats that come after it, but is not worth a conversation of its own.
+    let needs_a_peer = !group.is_a_remark() && (is_disputed || group.confirmed_by().is_empty());
     (review.space.meta.level.has_peer_pass() && needs_a_peer && !is_settled).then_some(PeerTask::Verify)
 }

@@ -86,6 +86,16 @@ fn two_faults_on_one_line_are_no_disagreement_once_peers_have_confirmed_both() {
 }
 
 #[test]
+fn a_seats_remark_on_the_line_of_a_confirmed_finding_is_no_disagreement() {
+    let mut space = clean_space();
+    let severe = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL, 4, 0.9));
+    file(&mut space, QA, Finding { kind: Kind::Suggestion, ..bug(P3, SQL_INJECTION, 4, 0.5) });
+    assert_eq!(review(&space).disagreements.len(), 1);
+    space.give_opinion(&severe, opinion(QA, Stance::Confirm)).unwrap();
+    assert_eq!(review(&space).disagreements, []);
+}
+
+#[test]
 fn a_duplicate_that_a_peer_names_two_lines_away_is_listed_as_another_place() {
     let mut space = clean_space();
     let original = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL, 4, 0.9));

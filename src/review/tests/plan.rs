@@ -71,6 +71,15 @@ fn a_lone_finding_goes_to_another_agent_and_a_confirmed_one_to_nobody() {
 }
 
 #[test]
+fn a_remark_gets_a_conversation_of_its_own_only_where_it_is_not_folded() {
+    let mut space = clean_space();
+    file(&mut space, QA, Finding { kind: Kind::Suggestion, ..bug(P3, STALE_TOTAL, 4, 0.5) });
+    assert_eq!(peer_work(&space, &BALANCED), []);
+    space.meta.level = Level::Thorough;
+    assert_eq!(peer_work(&space, &BALANCED), [(Seat::Engineer, PeerTask::Verify, 1)]);
+}
+
+#[test]
 fn a_finding_on_edited_code_is_checked_again_even_by_its_author() {
     let mut space = clean_space();
     let id = file(&mut space, ENGINEER, bug(P1, STALE_TOTAL, 4, 0.9));
