@@ -262,6 +262,7 @@ impl Server {
                     selection: selection.unwrap_or(Selection::Consensus),
                     approve_on_ship: self.app.config.publish.approve_on_ship,
                     is_in_own_name: false,
+                    has_switches: false,
                 };
                 let plan = self.app.publisher().plan(&target, space, options)?;
                 if dry_run == Some(true) {

@@ -16,7 +16,8 @@ pub fn run(app: &App, arguments: &Publish) -> Result<()> {
     let target = arguments.change.target()?;
     let space = app.targets().stored(&target)?;
     let approve_on_ship = arguments.approve_on_ship || app.config.publish.approve_on_ship;
-    let options = PlanOptions { selection: arguments.selection, approve_on_ship, is_in_own_name: false };
+    let options =
+        PlanOptions { selection: arguments.selection, approve_on_ship, is_in_own_name: false, has_switches: false };
     let mut plan = app.publisher().plan(&target, &space, options)?;
     if arguments.no_verdict {
         plan.sends_verdict = Some(false);
@@ -32,7 +33,12 @@ pub fn run(app: &App, arguments: &Publish) -> Result<()> {
 
 pub fn own_review(app: &App, arguments: &OwnReview, event: Event) -> Result<()> {
     let space = app.targets().stored(&arguments.target)?;
-    let options = PlanOptions { selection: Selection::Consensus, approve_on_ship: false, is_in_own_name: true };
+    let options = PlanOptions {
+        selection: Selection::Consensus,
+        approve_on_ship: false,
+        is_in_own_name: true,
+        has_switches: false,
+    };
     let mut plan = app.publisher().plan(&arguments.target, &space, options)?;
     plan.keep_only_own_words(event)?;
     send(app, &space, plan, &arguments.sending)

@@ -12,7 +12,7 @@ use super::objections::Objection;
 use super::pending::{BegunReview, Leftover};
 use crate::forge::{Identity, PostedReview, ReviewComment};
 use crate::git::PullRef;
-use crate::review::{Event, Outcome, Publication, Review, ReviewItem, Selection, Word};
+use crate::review::{Event, Group, Outcome, Publication, Review, ReviewItem, Selection, Status, Word};
 use crate::text::{count, short_sha};
 
 /// Hundreds of comments in one request trip GitHub's secondary rate limit.
@@ -25,6 +25,8 @@ pub struct PlanOptions {
     pub approve_on_ship: bool,
     /// It goes under the person's name, even if they have an app.
     pub is_in_own_name: bool,
+    /// The person has a switch for each finding, so the seats' passing remarks start switched off.
+    pub has_switches: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -127,6 +129,12 @@ impl Plan {
             .into_iter()
             .map(|subject| plan_item(subject, &review, &destination, patches, options.selection, &mut inline_left))
             .collect();
+        if options.has_switches {
+            let is_unconfirmed_remark = |group: &Group| group.is_a_remark() && group.status != Status::ConsensusReady;
+            for item in items.iter_mut().filter(|item| item.subject.group().is_some_and(is_unconfirmed_remark)) {
+                item.is_on = false;
+            }
+        }
         items.retain(|item| {
             let Some(sealed) = item.sealed_text() else { return true };
             let is_posted = seal_of(&sealed).is_some_and(|seal| destination.already_posted.seals.contains(seal));

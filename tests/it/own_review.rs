@@ -90,6 +90,19 @@ fn the_commands_send_their_message_once_and_a_dry_run_keeps_nothing() {
 }
 
 #[test]
+fn the_dialog_leaves_a_seats_passing_remarks_switched_off() {
+    let (world, github) = hosted();
+    let remark = json!({ "path": "cart.py", "line": 1, "title": "The module has no docstring" });
+    let _model = model::Model::start(&world, move |asked| match (asked.role, asked.turn) {
+        ("engineer", 0) => model::calls(&[("add_minor_findings", json!({ "findings": [remark] }))]),
+        _ => model::finish(),
+    });
+    world.run(&["review", PULL]).ok();
+    open(&world).press("P").wait_for("[ ] P3 The module has no docstring").press("y").wait_for("Published");
+    assert!(!visible(&github.only_review()).contains("docstring"));
+}
+
+#[test]
 fn the_verdict_has_a_switch_and_a_flag() {
     let (world, github) = hosted();
     let request = world.run(&["publish", PULL, "--dry-run", "--selection", "all-open", "--no-verdict"]).json();

@@ -356,13 +356,19 @@ impl Worker {
             Command::PlanPublish(requested) => {
                 let approve_on_ship = requested.is_none() || app.config.publish.approve_on_ship;
                 let selection = requested.unwrap_or(Selection::AllOpen);
-                self.plan_publish(PlanOptions { selection, approve_on_ship, is_in_own_name: false })?;
+                self.plan_publish(PlanOptions {
+                    selection,
+                    approve_on_ship,
+                    is_in_own_name: false,
+                    has_switches: true,
+                })?;
             }
             Command::PlanOwnReview => {
                 self.plan_publish(PlanOptions {
                     selection: Selection::AllOpen,
                     approve_on_ship: true,
                     is_in_own_name: true,
+                    has_switches: true,
                 })?;
             }
             Command::Ask(subject, question) => {
