@@ -267,7 +267,9 @@ fn callers_left_behind(impact: &Impact) -> Vec<Diagnostic> {
         let namesakes = || graph.named(&after.name);
         let twins = namesakes().filter(|(_, other)| !other.is_declaration).count();
         let has_overloads = match family {
-            Family::Java | Family::CSharp | Family::C => namesakes().count() > 1 + usize::from(family == Family::C),
+            Family::Java | Family::CSharp | Family::Swift | Family::C => {
+                namesakes().count() > 1 + usize::from(family == Family::C)
+            }
             _ => namesakes().filter(|(twin, other)| twin.file == id.file && other.owner == after.owner).count() > 1,
         };
         // In C++ the declaration holds the default arguments.

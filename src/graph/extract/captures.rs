@@ -39,6 +39,8 @@ pub struct Captures<'a> {
     /// Each name in use, and whether it always follows a receiver.
     pub references: Vec<(Node<'a>, bool)>,
     pub locals: Vec<Node<'a>>,
+    /// How many closures follow each list of arguments, by the list's id.
+    pub closures: FxHashMap<usize, u8>,
     /// The arguments of each call, by where its callee ends.
     pub calls: FxHashMap<usize, Node<'a>>,
     /// These two go by node id.
@@ -109,6 +111,12 @@ impl<'a> Captures<'a> {
                 "type" => define(Some(DefinitionKind::Type)),
                 "value" => define(Some(DefinitionKind::Value)),
                 "container" => define(None),
+                "closure" => {
+                    if let Some(list) = get("arguments") {
+                        let closures = self.closures.entry(list.id()).or_default();
+                        *closures = closures.saturating_add(1);
+                    }
+                }
                 "spread" => _ = self.spreads.insert(node.id()),
                 "optional" => _ = self.parameters.insert(node.id(), Parameter::Optional),
                 "variadic" => _ = self.parameters.insert(node.id(), Parameter::Variadic),

@@ -83,7 +83,9 @@ fn definition(
     let is_annotated = captures.annotated.contains(position);
     let no_parameters =
         (family == Family::Ruby && kind == DefinitionKind::Function).then_some(Arity { least: 0, most: 0 });
-    let counted = if parsed.language.is_kotlin_or_swift() { None } else { found.parameters };
+    let count = |parameters| {
+        if parsed.language.is_kotlin_or_swift() { flat_arity(parsed, parameters) } else { arity(captures, parameters) }
+    };
     Definition {
         name: name.to_owned(),
         owner: owner.map(str::to_owned),
@@ -93,7 +95,7 @@ fn definition(
         end_line: found.node.end_position().row as u32 + u32::from(found.node.end_position().column > 0),
         line: line_of(found.name),
         signature: found.parameters.map_or(0, |parameters| signature(parsed, found.node, parameters)),
-        arity: counted.map(|parameters| arity(captures, parameters)).or(no_parameters),
+        arity: found.parameters.map(count).or(no_parameters),
         visibility,
         is_wired: is_annotated || captures.wired.contains(position),
         is_annotated,
@@ -121,6 +123,25 @@ fn signature(parsed: &Parsed, function: Node, parameters: Node) -> u32 {
         }
     }
     hasher.finish() as u32
+}
+
+/// For grammars in which a default value and a modifier stand beside their parameter, and not inside it.
+fn flat_arity(parsed: &Parsed, parameters: Node) -> Arity {
+    let mut arity = Arity { least: 0, most: 0 };
+    let mut is_vararg = false;
+    for node in parameters.children(&mut parameters.walk()) {
+        match node.kind() {
+            "parameter_modifiers" => is_vararg = parsed.text(node).split_whitespace().any(|word| word == "vararg"),
+            "parameter" if is_vararg || parsed.text(node).ends_with("...") => {
+                arity.most = u8::MAX;
+                is_vararg = false;
+            }
+            "parameter" => arity = Arity { least: arity.least.saturating_add(1), most: arity.most.saturating_add(1) },
+            "=" => arity.least = arity.least.saturating_sub(1),
+            _ => {}
+        }
+    }
+    arity
 }
 
 fn arity(captures: &Captures, parameters: Node) -> Arity {

@@ -122,6 +122,8 @@ fn path_before(mut before: &str, family: Family) -> Option<Vec<&str>> {
 fn count_arguments(captures: &Captures, list: Node) -> Option<u8> {
     let mut cursor = list.walk();
     let mut arguments = list.named_children(&mut cursor).filter(|node| !node.is_extra());
-    arguments
-        .try_fold(0_u8, |count, argument| (!captures.spreads.contains(&argument.id())).then(|| count.saturating_add(1)))
+    let closures = captures.closures.get(&list.id()).copied().unwrap_or(0);
+    arguments.try_fold(closures, |count, argument| {
+        (!captures.spreads.contains(&argument.id())).then(|| count.saturating_add(1))
+    })
 }

@@ -18,6 +18,10 @@
 (value_argument . (simple_identifier) @ignore . "=")
 
 [(simple_identifier) (type_identifier) (interpolated_identifier)] @reference
+(call_expression . (_) @callee (call_suffix (value_arguments) @arguments))
+(call_suffix (value_arguments) @arguments (annotated_lambda) @closure)
+(call_expression (call_expression (call_suffix (value_arguments) @arguments)) (call_suffix (annotated_lambda) @closure))
+(value_argument (spread_expression)) @spread
 
 [(import_header) (package_header)] @ignore
 (package_header (identifier) @namespace)

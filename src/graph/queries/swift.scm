@@ -24,3 +24,7 @@
 
 [(simple_identifier) (type_identifier)] @reference
 (call_expression . (_) @callee (call_suffix (value_arguments) @arguments))
+(call_suffix (value_arguments) @arguments (lambda_literal) @closure)
+(call_expression (call_expression (call_suffix (value_arguments) @arguments)) (call_suffix (lambda_literal) @closure))
+; `pay(to:)` names a function without calling it.
+(value_argument reference_specifier: (_)) @spread
