@@ -33,8 +33,8 @@ fn roll_up(folders: &mut Folders) {
     }
 }
 
-/// One cohort per folder of code, and a last one for the files that are folded away. A few folders that hold only
-/// tests, documents or settings are one cohort for each of those.
+/// One cohort per folder of code, and a last one for the files that are folded away. The tests, documents, settings
+/// and translations of the other folders are one cohort each.
 pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<Cohort> {
     let mut folders = Folders::new();
     for (path, is_folded) in files {
@@ -44,18 +44,25 @@ pub fn cohorts_by_path<'a>(files: impl Iterator<Item = (&'a str, bool)>) -> Vec<
             .push((Purpose::of(path, is_folded), path));
     }
     let mut groups: Vec<(&str, Files)> = Vec::new();
-    for (purpose, title) in
-        [(Purpose::Settings, "Settings"), (Purpose::Documentation, "Documentation"), (Purpose::Test, "Tests")]
-    {
-        let is_only_that = |files: &Files| files.iter().all(|(own, _)| *own == purpose);
-        let sizes: Vec<usize> = folders.values().filter(|files| is_only_that(files)).map(Vec::len).collect();
-        if sizes.len() > 1 && sizes.iter().sum::<usize>() <= MAX_GATHERED {
-            groups.push((
-                title,
-                folders.extract_if(.., |_, files| is_only_that(files)).flat_map(|(_, files)| files).collect(),
-            ));
+    let has_code = |files: &Files| files.iter().any(|(purpose, _)| matches!(purpose, Purpose::Code | Purpose::Schema));
+    for (purpose, title, most) in [
+        (Purpose::Settings, "Settings", MAX_GATHERED),
+        (Purpose::Translation, "Translations", usize::MAX),
+        (Purpose::Documentation, "Documentation", MAX_GATHERED),
+        (Purpose::Test, "Tests", MAX_GATHERED),
+    ] {
+        let count = |files: &Files| files.iter().filter(|(own, _)| *own == purpose).count();
+        let holders: Vec<&mut Files> =
+            folders.values_mut().filter(|files| !has_code(files) && count(files) > 0).collect();
+        if holders.len() > 1 && holders.iter().map(|files| count(files)).sum::<usize>() <= most {
+            let mut gathered = Files::new();
+            for files in holders {
+                gathered.extend(files.extract_if(.., |(own, _)| *own == purpose));
+            }
+            groups.push((title, gathered));
         }
     }
+    folders.retain(|_, files| !files.is_empty());
     roll_up(&mut folders);
     groups.extend(folders.into_iter().map(|(folder, files)| match folder {
         None => ("Lock, generated and vendored files", files),

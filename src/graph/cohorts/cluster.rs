@@ -5,19 +5,15 @@
 
 use std::collections::{BTreeMap, BinaryHeap};
 
-use super::member::Member;
-use super::purpose::Purpose;
 use super::ties::Ties;
 
 /// Up to this many files can be read as one topic, whatever the size of the change.
 pub const SMALL: usize = 12;
 const ONE_SITTING: usize = 30;
-const MAX_GROUP_FILES: usize = 40;
+pub const MAX_GROUP_FILES: usize = 40;
 
 /// A change that can be read at one sitting may be all one topic. No group holds over a quarter of a larger one.
-pub fn max_group_files(members: &[Member]) -> usize {
-    let files =
-        members.iter().filter(|member| !matches!(member.purpose, Purpose::Documentation | Purpose::Folded)).count();
+pub fn max_group_files(files: usize) -> usize {
     if files <= ONE_SITTING { files } else { (files / 4).clamp(SMALL, MAX_GROUP_FILES) }
 }
 

@@ -20,8 +20,6 @@ const BLAST_STEPS: usize = 3;
 const MAX_NAMED: usize = 4;
 const MAX_EDGES: usize = 3;
 const TELLING_TIE: f64 = 1.0;
-/// Up to this many files of code that the graph ties to nothing are listed together, whatever their folders.
-const MAX_GATHERED: usize = 12;
 
 pub fn cohort(impact: &Impact, members: &[Member], group: &[usize], ties: &Ties) -> Cohort {
     let order = reading_order(members, group, ties);
@@ -85,24 +83,11 @@ pub fn mechanical(impact: &Impact, members: &[Member], mut found: Mechanical) ->
 pub fn by_path(impact: &Impact, files: &[&Member]) -> Vec<Cohort> {
     let members: HashMap<&str, &Member> = files.iter().map(|member| (member.path(), *member)).collect();
     let mut cohorts = cohorts_by_path(files.iter().map(|member| (member.path(), member.file.role.is_folded())));
-    let is_in_graph = |cohort: &Cohort| {
-        let first = members[cohort.steps[0].path.as_str()];
-        first.purpose == Purpose::Code && first.impact.is_some()
-    };
-    let sizes: Vec<usize> =
-        cohorts.iter().filter(|cohort| is_in_graph(cohort)).map(|cohort| cohort.steps.len()).collect();
-    if sizes.len() > 2 && sizes.iter().sum::<usize>() <= MAX_GATHERED {
-        let mut gathered = cohorts.extract_if(.., |cohort| is_in_graph(cohort)).reduce(|mut all, next| {
-            all.steps.extend(next.steps);
-            Cohort { key: digest(12, ["other edits"]), title: "Other edits".to_owned(), ..all }
-        });
-        if let Some(cohort) = &mut gathered {
-            cohort.steps.sort_by_key(|step| members[step.path.as_str()].purpose);
-        }
-        cohorts.extend(gathered);
-    }
     for cohort in &mut cohorts {
-        lead_with_weightiest(&mut cohort.steps, |step| members[step.path.as_str()].weight);
+        // Among tests and translations the longest explains no more than the others.
+        if !matches!(members[cohort.steps[0].path.as_str()].purpose, Purpose::Test | Purpose::Translation) {
+            lead_with_weightiest(&mut cohort.steps, |step| members[step.path.as_str()].weight);
+        }
         let sources: Vec<&FileImpact> =
             cohort.steps.iter().filter_map(|step| members[step.path.as_str()].impact).collect();
         cohort.blast_radius = blast_radius(impact, &sources);

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use super::purpose::Purpose;
+use super::purpose::{Purpose, is_manifest};
 use crate::graph::edit::{is_compound, loose_hash, stems};
 use crate::graph::{Edit, FileImpact, Impact, Language};
 use crate::paths;
@@ -11,6 +11,9 @@ use crate::text::words;
 
 /// Past this, a longer edit is bulk and explains no more.
 const MAX_LINES: f64 = 250.0;
+const MIN_SUBSTANTIAL_LINES: u32 = 8;
+/// Words of a commit's subject that announce a new version of a dependency.
+const UPGRADE_WORDS: [&str; 4] = ["bump", "upgrade", "deps", "dep"];
 /// Words of a commit's subject that name no topic.
 const FILLER: &str = "add added adding fix fixed feat chore refactor remove update use make allow support the and for \
                       with from when not that into new now all only instead more via can Uncommitted work";
@@ -41,6 +44,7 @@ impl<'a> Member<'a> {
             Purpose::Code | Purpose::Schema => 0.6,
             Purpose::Settings => 0.35,
             Purpose::Documentation | Purpose::Test => 0.2,
+            Purpose::Translation => 0.1,
             Purpose::Folded => 0.0,
         };
         Self {
@@ -55,6 +59,20 @@ impl<'a> Member<'a> {
 
     pub fn path(&self) -> &'a str {
         &self.file.path
+    }
+
+    pub fn folder(&self) -> &'a str {
+        paths::split(self.path()).0
+    }
+
+    /// It is in no programming language, as a template or a style sheet is.
+    pub fn is_asset(&self) -> bool {
+        self.purpose == Purpose::Code && self.impact.is_none() && paths::language_without_graph(self.path()).is_none()
+    }
+
+    /// It changes enough code to be a topic by itself.
+    pub fn is_substantial(&self) -> bool {
+        self.purpose == Purpose::Code && self.edit.added_code + self.edit.removed_code / 3 >= MIN_SUBSTANTIAL_LINES
     }
 
     pub fn is_deleted(&self) -> bool {
@@ -84,7 +102,7 @@ fn serves_tests(path: &str) -> bool {
 }
 
 /// The weight of several files. One large edit counts for more than the same lines scattered.
-pub fn joint_weight<'a>(members: impl IntoIterator<Item = &'a Member<'a>>) -> f64 {
+pub fn joint_weight<'a, 'b: 'a>(members: impl IntoIterator<Item = &'a Member<'b>>) -> f64 {
     members.into_iter().map(|member| member.weight.powi(2)).sum::<f64>().sqrt()
 }
 
@@ -121,5 +139,21 @@ pub fn weigh_by_message(impact: &Impact, members: &mut [Member], message: &str) 
         let matched: f64 = matches.iter().map(|(stem, strength)| rarity(stem) * strength).sum();
         member.weight *= 1.0 + 3.0 * matched / total;
         member.message_stems = matches.keys().copied().collect();
+    }
+}
+
+/// Where the code only follows from a change of dependencies, their manifest is what explains it. That is so if the
+/// subjects announce an upgrade, or name something in the manifest while no code changes much.
+pub fn weigh_by_dependencies(members: &mut [Member], message: &str) {
+    let announces_an_upgrade =
+        |subject: &str| words(subject).any(|word| UPGRADE_WORDS.iter().any(|known| known.eq_ignore_ascii_case(word)));
+    let is_upgrade = message.split('\n').all(announces_an_upgrade);
+    let is_slight = !members.iter().any(Member::is_substantial);
+    let whole = joint_weight(members.iter());
+    let manifests =
+        members.iter_mut().filter(|member| member.purpose == Purpose::Settings && is_manifest(member.path()));
+    let causes = manifests.filter(|member| is_upgrade || (is_slight && !member.message_stems.is_empty()));
+    if let Some(manifest) = causes.min_by_key(|member| member.path().matches('/').count()) {
+        manifest.weight = 2.0 * (whole + 1.0);
     }
 }

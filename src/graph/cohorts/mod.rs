@@ -19,11 +19,10 @@ pub use by_path::cohorts_by_path;
 
 use self::member::Member;
 use self::purpose::Purpose;
+use self::ranking::SCATTERED;
+use self::strays::MAX_LONE_FILES;
 use super::{Edit, FileImpact, Impact, Pattern};
 use crate::review::{ChangedFile, Cohort};
-
-/// With more files that stand alone than this, a cohort for each would be no guide at all.
-const MAX_LONE_FILES: usize = 4;
 
 /// Cohorts from the graph, from mechanical edits, and by path for the files that are left.
 ///
@@ -48,29 +47,40 @@ pub fn cohorts(
     let mut cohorts: Vec<Cohort> =
         mechanical.into_iter().map(|found| describe::mechanical(impact, &members, found)).collect();
     let placed = paths_in(&cohorts);
-    let (repeating, mut members): (Vec<_>, Vec<_>) =
-        members.into_iter().partition(|member| placed.contains(member.path()));
+    let may_join_a_topic = |member: &Member| {
+        !placed.contains(member.path())
+            && !matches!(member.purpose, Purpose::Documentation | Purpose::Translation | Purpose::Folded)
+    };
+    let (mut members, apart): (Vec<_>, Vec<_>) = members.into_iter().partition(may_join_a_topic);
 
     let mut ties = ties::between(impact, &members);
     word_ties::add(impact, &members, &mut ties);
     ties::weigh_by_users(&mut members, &ties);
-    let largest = cluster::max_group_files(&members);
+    let largest = cluster::max_group_files(members.len());
     let mut groups = cluster::groups(members.len(), largest, &ties);
     strays::adopt(&members, &ties, largest, &mut groups);
+    let scattered = strays::gather(&members, &ties, files.len(), &mut groups);
     keep_topics(&members, &mut groups);
-    cohorts.extend(groups.iter().map(|group| describe::cohort(impact, &members, group, &ties)));
+    member::weigh_by_dependencies(&mut members, message);
+    for group in &groups {
+        let mut cohort = describe::cohort(impact, &members, group, &ties);
+        if scattered.is_some_and(|member| group.contains(&member)) {
+            cohort.title = SCATTERED.to_owned();
+        }
+        cohorts.push(cohort);
+    }
 
     let placed = paths_in(&cohorts);
-    let others: Vec<&Member> = members.iter().filter(|member| !placed.contains(member.path())).collect();
+    let others: Vec<&Member> = members.iter().chain(&apart).filter(|member| !placed.contains(member.path())).collect();
     cohorts.extend(describe::by_path(impact, &others));
-    ranking::rank(cohorts, members.iter().chain(&repeating))
+    ranking::rank(cohorts, members.iter().chain(&apart))
 }
 
 fn paths_in(cohorts: &[Cohort]) -> HashSet<String> {
     cohorts.iter().flat_map(|cohort| &cohort.steps).map(|step| step.path.clone()).collect()
 }
 
-/// Drops the groups that are better listed by path.
+/// Drops the groups that are better listed by path, and puts the others in the order of their paths.
 fn keep_topics(members: &[Member], groups: &mut Vec<Vec<usize>>) {
     let is_known = |member: &usize| members[*member].impact.is_some() || members[*member].purpose == Purpose::Schema;
     let stands_alone =
@@ -82,4 +92,8 @@ fn keep_topics(members: &[Member], groups: &mut Vec<Vec<usize>>) {
     if groups.iter().filter(|group| group.len() == 1).count() > MAX_LONE_FILES {
         groups.retain(|group| group.len() > 1);
     }
+    for group in groups.iter_mut() {
+        group.sort_unstable();
+    }
+    groups.sort_unstable();
 }

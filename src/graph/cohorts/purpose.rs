@@ -3,7 +3,7 @@
 use crate::graph::Language;
 use crate::paths;
 
-const BUILD_FILES: [&str; 12] = [
+const MANIFESTS: [&str; 9] = [
     "Cargo.toml",
     "Gemfile",
     "build.gradle",
@@ -13,15 +13,14 @@ const BUILD_FILES: [&str; 12] = [
     "pom.xml",
     "pyproject.toml",
     "setup.cfg",
-    "tox.ini",
-    "tsconfig.json",
-    "Makefile",
 ];
+const BUILD_FILES: [&str; 3] = ["tox.ini", "tsconfig.json", "Makefile"];
+const TRANSLATION_FOLDERS: [&str; 5] = ["i18n", "l10n", "locale", "locales", "translations"];
 const RELEASE_NOTES: [&str; 5] = ["CHANGES", "CHANGELOG", "NEWS", "HISTORY", "README"];
 const SCHEMA_EXTENSIONS: [&str; 8] = ["sql", "prisma", "proto", "graphql", "gql", "avsc", "thrift", "xsd"];
 const MIGRATION_FOLDERS: [&str; 5] = ["migrations", "migration", "migrate", "alembic", "knex_migrations"];
-const SETTINGS_EXTENSIONS: [&str; 11] =
-    ["toml", "json", "yaml", "yml", "ini", "cfg", "mod", "po", "properties", "csproj", "pbxproj"];
+const SETTINGS_EXTENSIONS: [&str; 10] =
+    ["toml", "json", "yaml", "yml", "ini", "cfg", "mod", "properties", "csproj", "pbxproj"];
 
 /// Also the order of reading, within a cohort and between cohorts.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -30,6 +29,7 @@ pub enum Purpose {
     /// A schema or a migration.
     Schema,
     Settings,
+    Translation,
     Documentation,
     Test,
     Folded,
@@ -48,11 +48,27 @@ fn is_schema(path: &str) -> bool {
         || describes_data
 }
 
+/// It lists the project's dependencies.
+pub fn is_manifest(path: &str) -> bool {
+    let name = paths::split(path).1;
+    MANIFESTS.contains(&name) || (path.contains("requirements") && paths::has_extension(name, &["txt", "in"]))
+}
+
 /// A file about building or checking the project. Its words are those of tools, not of the change's topic.
 pub fn is_tooling(path: &str) -> bool {
     let name = paths::split(path).1;
-    let is_requirements = path.contains("requirements") && paths::has_extension(name, &["txt", "in"]);
-    BUILD_FILES.contains(&name) || is_requirements || name.starts_with('.') || path.starts_with(".github/")
+    is_manifest(path) || BUILD_FILES.contains(&name) || name.starts_with('.') || path.starts_with(".github/")
+}
+
+/// The texts of one language, such as `locales/pt-BR.json` or `i18n/de/admin.php`.
+fn is_translation(path: &str) -> bool {
+    let names_a_language = |part: &str| {
+        let language = part.split(['-', '_']).next().unwrap_or(part);
+        part.len() <= "zh-Hant".len() && language.len() == 2 && language.bytes().all(|byte| byte.is_ascii_lowercase())
+    };
+    let parts = paths::without_extension(path).split(['/', '.']);
+    let mut below = parts.skip_while(|part| !TRANSLATION_FOLDERS.contains(part)).skip(1);
+    paths::has_extension(path, &["po", "pot"]) || below.any(names_a_language)
 }
 
 /// Input or expected output, in a folder that is named for testing.
@@ -80,6 +96,7 @@ impl Purpose {
             () if paths::is_documentation(path) || RELEASE_NOTES.contains(&paths::without_extension(name)) => {
                 Self::Documentation
             }
+            () if is_translation(path) => Self::Translation,
             () if is_schema(path) => Self::Schema,
             () if is_settings => Self::Settings,
             () => Self::Code,
@@ -91,6 +108,7 @@ impl Purpose {
             Self::Code => "code",
             Self::Schema => "schema",
             Self::Settings => "settings",
+            Self::Translation => "translations",
             Self::Documentation => "docs",
             Self::Test => "tests",
             Self::Folded => "folded",

@@ -7,6 +7,8 @@ use super::member::{Member, joint_weight};
 use super::purpose::Purpose;
 use crate::review::Cohort;
 
+/// The title of the edits that are no topics of their own.
+pub const SCATTERED: &str = "Scattered edits";
 /// A file or a cohort goes ahead of its place only if it weighs this many times as much as the first.
 const CLEAR_LEAD: f64 = 1.3;
 /// And this much more, so that a line or two decide nothing.
@@ -18,6 +20,7 @@ enum Rank {
     Tests,
     Settings,
     TestsOfSettings,
+    Translations,
     /// Documents, and edits of comments and imports.
     Support,
     Mechanical,
@@ -41,6 +44,7 @@ pub fn rank<'a>(cohorts: Vec<Cohort>, members: impl Iterator<Item = &'a Member<'
     let rank_of = |member: &Member| match member.purpose {
         Purpose::Folded => Rank::Folded,
         Purpose::Test => Rank::Tests,
+        Purpose::Translation => Rank::Translations,
         Purpose::Documentation => Rank::Support,
         Purpose::Settings => Rank::Settings,
         _ if member.impact.is_some() && !member.edit.has_code => Rank::Support,
@@ -63,7 +67,9 @@ pub fn rank<'a>(cohorts: Vec<Cohort>, members: impl Iterator<Item = &'a Member<'
             *weight /= 2.0;
         }
     }
-    measured.sort_by_key(|(rank, weight, cohort)| (*rank, Reverse(cohort.blast_radius), Reverse(magnitude(*weight))));
+    // The reach of unrelated edits adds up to nothing.
+    let reach = |cohort: &Cohort| if cohort.title == SCATTERED { 0 } else { cohort.blast_radius };
+    measured.sort_by_key(|(rank, weight, cohort)| (*rank, Reverse(reach(cohort)), Reverse(magnitude(*weight))));
     lead_with_weightiest(&mut measured, |(_, weight, _)| *weight);
     measured.into_iter().map(|(.., cohort)| cohort).collect()
 }

@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use rustc_hash::FxHashSet;
 
-use super::cluster::SMALL;
+use super::cluster::{MAX_GROUP_FILES, SMALL};
 use super::member::{Member, joint_weight};
+use super::order::FIRM;
 use super::purpose::Purpose;
 use super::ties::Ties;
 use crate::paths;
@@ -24,8 +25,14 @@ const MIN_STEMS: usize = 5;
 const MAIN_TOPIC_LEAD: f64 = 2.0;
 /// A slight edit has at most this many lines of code.
 const MAX_SLIGHT_LINES: u32 = 6;
-const VIEWS: [&str; 12] =
-    ["html", "erb", "haml", "jinja", "j2", "twig", "hbs", "tmpl", "cshtml", "css", "scss", "less"];
+/// Test inputs beyond this many would bury the tests of a topic.
+const MAX_TEST_INPUTS: usize = 6;
+/// In a change of fewer files, a cohort for each edit is easily surveyed.
+const MIN_SCATTERED_CHANGE: usize = 5;
+/// With more files that stand alone than this, a cohort for each would be no guide at all.
+pub const MAX_LONE_FILES: usize = 4;
+const VIEWS: [&str; 13] =
+    ["html", "phtml", "erb", "haml", "jinja", "j2", "twig", "hbs", "tmpl", "cshtml", "css", "scss", "less"];
 
 /// Moves each small group into the weightier one that it has most to do with.
 pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut Vec<Vec<usize>>) {
@@ -63,11 +70,8 @@ pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut Vec<V
             // In a small change, two edits in one folder are often two topics. In Go a folder is one package.
             let member = &members[*index];
             let follows_folder = members.len() > SMALL || !member.edit.has_code || member.path().ends_with(".go");
-            let folder = paths::split(member.path()).0;
-            let is_asset = member.impact.is_none()
-                && member.purpose == Purpose::Code
-                && !folder.is_empty()
-                && paths::language_without_graph(member.path()).is_none();
+            let folder = member.folder();
+            let is_asset = member.is_asset() && !folder.is_empty();
             if (is_asset || (follows_folder && member.impact.is_some()))
                 && let Some(neighbour) = by_folder.get(folder)
             {
@@ -101,11 +105,32 @@ pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut Vec<V
         }
     }
     join_the_main_topic(members, largest, groups);
-    groups.retain(|group| !group.is_empty());
-    for group in groups.iter_mut() {
-        group.sort_unstable();
+}
+
+/// Makes one group of the edits that are no topics of their own, as when one idiom is replaced all over. Returns one of
+/// its files. `files` is the size of the whole change.
+pub fn gather(members: &[Member], ties: &Ties, files: usize, groups: &mut Vec<Vec<usize>>) -> Option<usize> {
+    let is_code = |member: &usize| members[*member].purpose == Purpose::Code && members[*member].impact.is_some();
+    let has_code = |group: &[usize]| group.iter().any(is_code);
+    let is_crowded = groups.iter().filter(|group| group.len() == 1 && has_code(group)).count() > MAX_LONE_FILES;
+    let is_topic = |group: &[usize]| {
+        let code = || group.iter().copied().filter(is_code);
+        let needs_another =
+            |user: usize| code().any(|definer| ties.get(&(user, definer)).is_some_and(|tie| tie.need > FIRM));
+        let has_substance =
+            |member: &usize| members[*member].is_substantial() || members[*member].purpose == Purpose::Schema;
+        !(is_crowded && group.len() == 1) && (group.iter().any(has_substance) || code().any(needs_another))
+    };
+    let is_scattered = |group: &[usize]| has_code(group) && !is_topic(group);
+    let sizes: Vec<usize> = groups.iter().filter(|group| is_scattered(group)).map(Vec::len).collect();
+    if files < MIN_SCATTERED_CHANGE || sizes.len() < 2 || sizes.iter().sum::<usize>() > MAX_GROUP_FILES {
+        return None;
     }
-    groups.sort_unstable();
+    let gathered: Vec<usize> = groups.extract_if(.., |group| is_scattered(group)).flatten().collect();
+    let first = gathered[0];
+    groups.push(gathered);
+    join_the_main_topic(members, MAX_GROUP_FILES, groups);
+    Some(first)
 }
 
 /// Tests, templates, styles and a line of wiring reach code in ways that the graph cannot see. If the change has a main
@@ -121,8 +146,13 @@ fn join_the_main_topic(members: &[Member], largest: usize, groups: &mut [Vec<usi
     }
     let stems: FxHashSet<u32> =
         groups[topic].iter().flat_map(|member| &members[*member].message_stems).copied().collect();
+    let is_input = |member: &Member| member.purpose == Purpose::Test && member.impact.is_none();
+    let has_many_inputs = members.iter().filter(|member| is_input(member)).count() > MAX_TEST_INPUTS;
     let is_companion = |member: &usize| {
         let member = &members[*member];
+        if has_many_inputs && is_input(member) {
+            return false;
+        }
         let is_wiring = member.edit.code_lines() <= MAX_SLIGHT_LINES && !member.message_stems.is_disjoint(&stems);
         let is_view = paths::has_extension(member.path(), &VIEWS);
         member.purpose == Purpose::Test || (member.purpose == Purpose::Code && (is_view || is_wiring))

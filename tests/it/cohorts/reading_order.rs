@@ -156,3 +156,61 @@ fn a_long_list_of_imports_is_not_the_point_of_a_change() {
     let head = format!("--- a/index.py\nfrom lib import (\n{names})\n--- b/pay.py\ndef pay(value):\n{}", steps("a", 4));
     assert_eq!(order("Work", "", &head)[0][0], "b/pay.py");
 }
+
+#[test]
+fn an_upgrade_opens_on_the_manifest_and_a_feature_on_its_code() {
+    let head = format!("--- app/pay.py\ndef pay(value):\n{}--- requirements.txt\nstripe==9\n", steps("a", 20));
+    assert_eq!(order("Upgrade stripe", "", &head), json!([["requirements.txt"], ["app/pay.py"]]));
+    assert_eq!(order("Pay with stripe", "", &head), json!([["app/pay.py"], ["requirements.txt"]]));
+}
+
+#[test]
+fn slight_edits_all_over_are_one_cohort_read_folder_by_folder() {
+    let files = |values: [u32; 5]| {
+        let paths = ["api/one.py", "api/two.py", "web/four.py", "web/three.py", "tests/test_site.py"];
+        let file = |(path, lines)| format!("--- {path}\ndef run(value):\n{}    return value\n", steps(path, lines));
+        paths.into_iter().zip(values).map(file).collect::<String>()
+    };
+    assert_eq!(
+        order("Work", &files([0; 5]), &files([3, 1, 4, 1, 1])),
+        json!([["web/four.py", "web/three.py", "api/one.py", "api/two.py", "tests/test_site.py"]])
+    );
+}
+
+#[test]
+fn translations_are_read_after_the_topic_whose_words_they_have() {
+    let text = |language| format!("--- app/i18n/{language}/pay.php\n<?php return ['late_fee' => '{language}'];\n");
+    let head = format!(
+        "--- app/i18n/loader.py\ndef load(value):\n{}    return 'late_fee'\n{}{}--- tests/test_loader.py\ncheck(1)\n",
+        steps("a", 10),
+        text("de"),
+        text("pt-br")
+    );
+    assert_eq!(
+        order("Work", "", &head),
+        json!([["app/i18n/loader.py", "tests/test_loader.py"], ["app/i18n/de/pay.php", "app/i18n/pt-br/pay.php"]])
+    );
+}
+
+#[test]
+fn many_test_inputs_are_kept_out_of_the_topic() {
+    let inputs: String = (0..7).map(|number| format!("--- tests/inputs/{number}.txt\n{number}\n")).collect();
+    let head = format!("--- pay.py\ndef pay(value):\n{}--- tests/test_site.py\ncheck(1)\n{inputs}", steps("a", 10));
+    assert_eq!(order("Work", "", &head)[0], json!(["pay.py", "tests/test_site.py"]));
+}
+
+#[test]
+fn new_names_are_read_first_from_any_folder_and_through_a_chain() {
+    let head = format!(
+        "--- z/units.py\ndef unit():\n    return 1\n--- y/rates.py\nfrom z.units import unit\ndef rate():\n    return unit()\n\
+         --- app/bill.py\nfrom y.rates import rate\ndef bill(value):\n{}    return rate()\n",
+        steps("a", 30)
+    );
+    assert_eq!(order("Work", "", &head), json!([["z/units.py", "y/rates.py", "app/bill.py"]]));
+}
+
+#[test]
+fn settings_and_documents_of_several_folders_are_a_cohort_each() {
+    let head = "--- CHANGES.md\na\n--- Cargo.toml\n[a]\n--- docs/use.md\nb\n--- cli/Cargo.toml\n[b]\n";
+    assert_eq!(order("Work", "", head), json!([["Cargo.toml", "cli/Cargo.toml"], ["CHANGES.md", "docs/use.md"]]));
+}
