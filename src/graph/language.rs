@@ -120,7 +120,6 @@ impl Language {
         self.id() == "vue"
     }
 
-    /// Trailing closures, labels and overloads make the number of a call's arguments say little.
     pub fn is_kotlin_or_swift(&self) -> bool {
         matches!(self.grammar, SupportLang::Kotlin | SupportLang::Swift)
     }

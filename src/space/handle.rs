@@ -185,6 +185,17 @@ impl SpaceHandle {
         })
     }
 
+    /// The same work goes by another name after `git switch -c`.
+    pub fn note_label(&self, label: &str) -> Result<()> {
+        if self.review().space.meta.label == label {
+            return Ok(());
+        }
+        self.change(Actor::Quorate, "the branch changed", |space, _| {
+            label.clone_into(&mut space.meta.label);
+            Ok(())
+        })
+    }
+
     /// Records whether the change has moved on from the commit that was reviewed.
     pub fn note_current_head(&self, head: &str) -> Result<()> {
         self.change(Actor::Quorate, "the change moved", |space, _| {

@@ -108,8 +108,11 @@ impl Header<'_> {
             let badge = format!(" {} {:.2} ", outcome.to_uppercase(), verdict.confidence);
             right.extend([Span::styled(badge, colors.outcome(verdict.outcome).badge()), Span::raw(" ")]);
         }
+        // The working tree may have gone on to another branch since the screen opened.
+        let label =
+            meta.filter(|meta| heading.is_live && !meta.label.is_empty()).map_or(&heading.label, |meta| &meta.label);
         let left = vec![
-            Span::styled(format!(" {}  ", heading.label), colors.accent.fg().bold()),
+            Span::styled(format!(" {label}  "), colors.accent.fg().bold()),
             Span::styled(title.clone(), colors.text.fg().bold()),
         ];
         spread(left, right, width)

@@ -231,6 +231,16 @@ fn a_screen_says_when_the_working_tree_is_on_something_else() {
 }
 
 #[test]
+fn the_header_names_the_branch_that_the_work_was_taken_to() {
+    let world = World::cart();
+    save(&world, "notes.py", "kept = 1\n");
+    let mut terminal = open(&world, &["--uncommitted"]);
+    terminal.wait_for("uncommitted on topic");
+    world.git(&["switch", "--quiet", "-c", "second-try"]);
+    terminal.wait_for("uncommitted on second-try");
+}
+
+#[test]
 fn a_setting_opens_without_spending_until_a_key_asks() {
     let world = World::cart();
     let model = Model::start(&world, |_| model::finish());

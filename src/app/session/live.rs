@@ -152,6 +152,7 @@ impl OpenReview {
         }
         // Whatever happens next, the verdict must not stand for files that have changed.
         self.space.note_current(&now.snapshot)?;
+        self.space.note_label(&now.label)?;
         if !self.space.review().space.meta.round.is_stale() {
             return Ok(());
         }
