@@ -10,6 +10,17 @@ pub fn release_freed_memory() {
     }
 }
 
+/// Has each large block go back to the system when it is freed. Left alone, glibc raises this limit to the largest
+/// block so far, and the heaps then keep their high-water marks for as long as a screen is open.
+pub fn keep_large_blocks_off_the_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    for limit in [libc::M_MMAP_THRESHOLD, libc::M_TRIM_THRESHOLD] {
+        const LARGE_BLOCK_BYTES: i32 = 128 << 10;
+        // SAFETY: it takes no pointer, and only sets a number that the allocator reads.
+        unsafe { libc::mallopt(limit, LARGE_BLOCK_BYTES) };
+    }
+}
+
 /// For a thread that computes for long. It keeps its share of the processor, but a thread that a key wakes takes its
 /// core at once. Threads and programs that it starts inherit this.
 pub fn give_way_to_keys() {

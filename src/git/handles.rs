@@ -42,3 +42,28 @@ impl Handles {
         locked(&self.0).bytes_read += bytes;
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use std::cell::Cell;
+
+    use super::*;
+
+    #[test]
+    fn a_handle_is_reused_until_much_has_been_read() {
+        let folder = tempfile::tempdir().unwrap();
+        git2::Repository::init_bare(folder.path()).unwrap();
+        let handles = Handles::default();
+        let openings = Cell::new(0);
+        let openings_after_reading = |bytes| {
+            let open = || {
+                openings.set(openings.get() + 1);
+                git2::Repository::open_bare(folder.path())
+            };
+            handles.note_read(bytes);
+            handles.lend(open, |_| Ok(())).unwrap();
+            openings.get()
+        };
+        assert_eq!([1, 1, BYTES_BETWEEN_CLOSINGS, 1, 1].map(openings_after_reading), [1, 1, 1, 2, 2]);
+    }
+}

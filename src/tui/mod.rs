@@ -123,6 +123,7 @@ fn show(
     first_run: RunOptions,
 ) -> Result<(Result<Option<i32>>, Session)> {
     draw(shell, &mut app)?;
+    crate::resources::keep_large_blocks_off_the_heap();
     let updates = shell.sender.clone();
     let is_shown = Arc::new(AtomicBool::new(true));
     let is_wanted = Arc::clone(&is_shown);

@@ -55,6 +55,15 @@ fn context_opens_step_by_step_or_for_the_whole_file_under_the_pinned_function() 
 }
 
 #[test]
+fn a_large_file_gets_its_function_names_once_the_analysis_has_ended() {
+    let padding = format!("# {}\n", "long comment ".repeat(8)).repeat(2000);
+    let before = functions(1..=2, 80) + &padding;
+    let world = World::new(&[("a.py", &before)]);
+    world.commit("Edit", &[("a.py", &before.replace("compute_2(value, 60)", "edited()"))]);
+    Terminal::open(&world, &["open"]).wait_for("⋯ 139 lines  def step_2(value):");
+}
+
+#[test]
 fn whitespace_can_be_ignored_and_long_lines_wrap_or_scroll() {
     let world = World::new(&[("a.py", "one()\ntwo()\n"), ("b.py", "x = 1\n")]);
     let long = format!("if ready:  # {} the end\n    one()\n    two()\n", "word ".repeat(20));
