@@ -3,6 +3,8 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use rustc_hash::FxHashMap;
+
 use super::{
     CommentState, Decision, Judgement, Node, NodeId, Opinion, PartKey, Priority, Reviewer, Ruling, Space, SpaceStatus,
     Wording, duplicates,
@@ -111,8 +113,7 @@ impl Space {
 
     /// The findings that the person's word on `id` is about. A P0 or P1 on other code needs a word of its own, even
     /// if a model has called it a duplicate.
-    pub(super) fn ruled_with(&self, id: &NodeId) -> Vec<NodeId> {
-        let mut group = self.group_with(id);
+    fn ruled_with(&self, id: &NodeId, mut group: Vec<NodeId>) -> Vec<NodeId> {
         group.retain(|member| match (self.nodes.get(id), self.nodes.get(member)) {
             (Some(ruled), Some(other)) => !other.filed_priority().is_severe() || !duplicates::are_apart(ruled, other),
             _ => true,
@@ -139,12 +140,31 @@ impl Space {
     /// Applies the person's ruling to a finding and to those in its group that are no more severe. `None` reopens them.
     /// On a comment or a reply, a dismissal deletes it.
     pub fn rule(&mut self, id: &NodeId, ruling: Option<Ruling>) -> Result<Undo, String> {
+        self.rule_in_group(id, self.group_with(id), ruling)
+    }
+
+    /// [`Self::rule`] for each in turn, without a search through all the groups for each.
+    pub fn rule_each(&mut self, rulings: Vec<(NodeId, Option<Ruling>)>) -> Result<Undo, String> {
+        let groups = Arc::clone(&self.groups);
+        let mut homes: FxHashMap<&NodeId, &Vec<NodeId>> = FxHashMap::default();
+        for group in groups.iter() {
+            homes.extend(group.iter().map(|id| (id, group)));
+        }
+        let mut undo = Vec::new();
+        for (id, ruling) in rulings {
+            let group = homes.get(&id).map(|group| group.to_vec()).unwrap_or_default();
+            undo.push(self.rule_in_group(&id, group, ruling)?);
+        }
+        Ok(Undo::Many(undo))
+    }
+
+    fn rule_in_group(&mut self, id: &NodeId, group: Vec<NodeId>, ruling: Option<Ruling>) -> Result<Undo, String> {
         let decision = ruling.as_ref().map(|ruling| ruling.decision);
         if let Some(undo) = self.set_comment_state(id, decision.into()) {
             return Ok(undo);
         }
         let priority = self.node_mut(id)?.finding.priority;
-        let group = self.ruled_with(id);
+        let group = self.ruled_with(id, group);
         let mut earlier = Vec::new();
         let mut undo = Vec::new();
         let stands = ruling.as_ref().is_none_or(|ruling| ruling.decision == Decision::Confirm);

@@ -46,6 +46,10 @@ impl Triage {
         }
     }
 
+    fn as_ruling(&self) -> Option<(NodeId, Option<Ruling>)> {
+        if let Self::Rule(id, ruling) = self { Some((id.clone(), ruling.clone())) } else { None }
+    }
+
     fn apply(self, space: &mut Space, extras: &mut Extras) -> Result<Option<Undo>, String> {
         let mut log =
             |what: Act, detail: &str| extras.entries.push((Journal::Log, Entry::now(Reviewer::Person, what, detail)));
@@ -67,6 +71,9 @@ impl Triage {
                 Self::Prioritise(id, Priority::ALL[next]).apply(space, extras)
             }
             Self::Many(steps) => {
+                if let Some(rulings) = steps.iter().map(Self::as_ruling).collect() {
+                    return space.rule_each(rulings).map(Some);
+                }
                 let undo = steps.into_iter().filter_map(|step| step.apply(space, extras).transpose());
                 Ok(Some(Undo::Many(undo.collect::<Result<_, _>>()?)))
             }

@@ -44,13 +44,15 @@ impl Entry {
 
 pub fn append(txn: &WriteTransaction, space: &SpaceId, entries: &[(Journal, Entry)]) -> Result<(), Failure> {
     let mut table = txn.open_table(JOURNALS)?;
-    for (journal, entry) in entries {
-        let space = space.0.as_str();
-        let name = journal.name();
+    let space = space.0.as_str();
+    for run in entries.chunk_by(|(one, _), (next, _)| one == next) {
+        let name = run[0].0.name();
         let last =
             table.range((space, name.as_str(), 0)..=(space, name.as_str(), u64::MAX))?.next_back().transpose()?;
-        let position = last.map_or(0, |(key, _)| key.value().2 + 1);
-        table.insert((space, name.as_str(), position), serde_json::to_vec(entry)?.as_slice())?;
+        let first = last.map_or(0, |(key, _)| key.value().2 + 1);
+        for (position, (_, entry)) in (first..).zip(run) {
+            table.insert((space, name.as_str(), position), serde_json::to_vec(entry)?.as_slice())?;
+        }
     }
     Ok(())
 }
