@@ -9,6 +9,7 @@ use crate::review::{Act, Actor, JournalEvent, Review, Reviewer, SeatState, Space
 use crate::store::{Entry, Extras, Journal, Lock, LockKind, Store, Watch};
 
 type Listener = Box<dyn Fn(&Arc<Review>) + Send>;
+type Apply<'a> = Box<dyn FnOnce(&mut Space, &mut Extras) -> Result<()> + 'a>;
 
 #[derive(Clone)]
 pub struct SpaceHandle {
@@ -71,15 +72,25 @@ impl SpaceHandle {
         why: &str,
         apply: impl FnOnce(&mut Space, &mut Extras) -> Result<T>,
     ) -> Result<T> {
-        let who = who.into();
+        let mut result = None;
+        let keep_result = |space: &mut Space, extras: &mut Extras| {
+            result = Some(apply(space, extras)?);
+            Ok(())
+        };
+        self.store_change(who.into(), why, Box::new(keep_result))?;
+        Ok(result.expect("a change that succeeded was applied"))
+    }
+
+    /// Not generic, so that it is compiled once and not for each caller.
+    fn store_change(&self, who: Actor, why: &str, apply: Apply<'_>) -> Result<()> {
         let listener = locked(&self.writer);
         let known = self.review();
-        let (space, (after, result)) = self.store.update(&known.space, |space, extras| {
+        let (space, after) = self.store.update(&known.space, |space, extras| {
             let is_known = space.revision == known.space.revision;
             let before = if is_known { Arc::clone(&known) } else { Arc::new(known.later(space.clone())) };
-            let result = apply(space, extras)?;
+            apply(space, extras)?;
             if is_known && *space == known.space {
-                return Ok((None, result));
+                return Ok(None);
             }
             // Lent, to spare a copy.
             let mut after = before.later(std::mem::take(space));
@@ -88,7 +99,7 @@ impl SpaceHandle {
                 extras.dismissals = super::memory::dismissal_updates(&before, &after);
             }
             *space = std::mem::take(&mut after.space);
-            Ok((Some(after), result))
+            Ok(Some(after))
         })?;
         if space.revision != known.space.revision {
             tracing::debug!(space = space.id.0, revision = space.revision, %who, "stored");
@@ -96,7 +107,7 @@ impl SpaceHandle {
             after.space = space;
             self.replace(after, listener.as_ref());
         }
-        Ok(result)
+        Ok(())
     }
 
     /// Like [`Self::change`], for an `apply` that runs git or reads many files. It works on a copy, outside the store's
