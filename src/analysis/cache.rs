@@ -20,6 +20,9 @@ static BUILD: LazyLock<String> = LazyLock::new(|| {
 /// More is written to the store rather than held in memory.
 const MAX_UNSAVED_BYTES: usize = 1 << 20;
 
+/// After [`Cache::finish`], the process may end before anything else saves.
+const MAX_UNSAVED_BYTES_LATER: usize = 64 << 10;
+
 pub struct Cache {
     store: Arc<Store>,
     /// Shared by the many reads of an analysis. One that stayed open would keep the store from reusing its pages.
@@ -46,10 +49,11 @@ impl Cache {
     pub fn put(&self, name: &[&str], value: &impl Serialize) {
         let Ok(mut bytes) = postcard::to_stdvec(value) else { return };
         bytes.shrink_to_fit();
+        let limit = if locked(&self.reader).is_some() { MAX_UNSAVED_BYTES } else { MAX_UNSAVED_BYTES_LATER };
         let mut unsaved = locked(&self.unsaved);
         unsaved.bytes += bytes.len();
         unsaved.values.insert(key(name), bytes);
-        if unsaved.bytes > MAX_UNSAVED_BYTES {
+        if unsaved.bytes > limit {
             drop(unsaved);
             // What is lost is worked out again, and `finish` reports a store that cannot be written.
             _ = self.save();

@@ -197,7 +197,7 @@ impl Index {
         let source = self.file(file);
         let is_ruled_out = source.language.family == Family::Script
             && !source.is_parsed()
-            && source.sketch().imports.iter().all(|(_, takes)| *takes == Takes::Names);
+            && source.sketch().imports.iter().all(|(_, takes)| matches!(takes, Takes::Names(_)));
         if is_ruled_out { &[] } else { &self.table(file).globs }
     }
 

@@ -37,7 +37,7 @@ pub struct Parsed<'a> {
     pub tree: Tree,
 }
 
-pub(super) fn check_size(source: &str) -> Result<(), PassedOver> {
+fn check_size(source: &str) -> Result<(), PassedOver> {
     if source.len() > MAX_FILE_BYTES {
         return Err(PassedOver::TooLarge);
     }
@@ -76,6 +76,11 @@ fn parse_unchecked<'a>(language: &'static Language, source: &'a str) -> Result<P
 
 /// For a file on which no rule will run. Comment lines are half of some code, and as slow to parse as the rest.
 pub fn symbols_only(language: &'static Language, source: &str) -> Result<Symbols, PassedOver> {
+    Ok(parse_unchecked(language, &without_comment_lines(language, source)?)?.symbols())
+}
+
+/// Every other line keeps its number.
+pub(super) fn without_comment_lines(language: &Language, source: &str) -> Result<String, PassedOver> {
     check_size(source)?;
     let marker = if matches!(language.family, Family::Python | Family::Ruby) { "#" } else { "//" };
     // A line that could end a string, a block comment or a tag may not be a comment at all, so it stays.
@@ -89,8 +94,7 @@ pub fn symbols_only(language: &'static Language, source: &str) -> Result<Symbols
             && !line.contains(delimiters)
             && !["*/", "?>", "'''"].iter().any(|end| line.contains(end))
     };
-    let code: String = source.split_inclusive('\n').map(|line| if is_comment(line) { "\n" } else { line }).collect();
-    Ok(parse_unchecked(language, &code)?.symbols())
+    Ok(source.split_inclusive('\n').map(|line| if is_comment(line) { "\n" } else { line }).collect())
 }
 
 /// Items inside `cfg_feature! { … }` are opaque tokens to the grammar. As an `extern` block of the same length, they

@@ -10,7 +10,7 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::index::{Index, ModuleId};
 use super::resolve::{CONSTRUCTORS, is_distinctive};
 use super::sketch::{Needle, Takes};
-use super::{DefinitionId, DefinitionKind, Family};
+use super::{DefinitionId, DefinitionKind, Family, SourceFile};
 use crate::paths;
 
 /// With more aliases than this, linking everything is quicker than following them.
@@ -63,6 +63,7 @@ impl<'a> Reach<'a> {
         reach.names.insert(name);
         reach.files = reach.names.iter().flat_map(|name| index.holding(reach.files.iter().copied(), name)).collect();
         if family.has_aliases() {
+            index.parse(reach.files.iter().copied());
             reach.names.extend(reach.files.iter().flat_map(|file| aliases(index, *file, name)));
         }
         if is_distinctive(name) || (family.is_global() && definition.kind == DefinitionKind::Type) {
@@ -86,8 +87,13 @@ impl<'a> Reach<'a> {
         while let Some(name) = pending.pop() {
             let files = holders(index, family, name);
             if family.has_aliases() {
-                index.parse(files.iter().copied());
-                let found = files.iter().flat_map(|file| aliases(index, *file, name));
+                let needle = Needle::of(name);
+                let may_rename = |file: &SourceFile| {
+                    file.is_parsed() || family == Family::CSharp || file.sketch().may_rename(&needle)
+                };
+                let renaming: Vec<u32> = files.iter().copied().filter(|file| may_rename(index.file(*file))).collect();
+                index.parse(renaming.iter().copied());
+                let found = renaming.iter().flat_map(|file| aliases(index, *file, name));
                 pending.extend(found.filter(|alias| reach.names.insert(alias)));
             }
             reach.files.extend(files);
@@ -112,78 +118,72 @@ impl<'a> Reach<'a> {
         Self { files, names: BTreeSet::from([name]) }
     }
 
-    /// Along the imports that lead to its module. Each alias that turns up calls for another walk.
+    /// Along the imports that lead to its module, and those that pass it on.
     fn through_imports(index: &'a Index, importers: &Importers, home: u32, name: &'a str) -> Option<Self> {
-        let mut names = BTreeSet::from([name]);
-        let mut as_default = FxHashSet::default();
-        if index.file(home).symbols.default_export.as_deref() == Some(name) || name == "default" {
-            as_default.insert(index.module_of(home));
+        let mut reach = Self { files: BTreeSet::from([home]), names: BTreeSet::new() };
+        let mut pending = vec![Offer { module: index.module_of(home), name, is_wrapped: false }];
+        if index.file(home).symbols.default_export.as_deref() == Some(name) {
+            pending.push(Offer { name: "default", ..pending[0] });
         }
-        while names.len() + as_default.len() <= MAX_NAMES {
-            let (files, offering) = walk_importers(index, importers, home, &names, &as_default);
-            index.parse(files.iter().copied());
-            let known = names.len() + as_default.len();
-            for number in &files {
-                let file = index.file(*number);
-                for import in &file.symbols.imports {
-                    let Some((member, local)) = import.member.as_deref().zip(import.local.as_deref()) else { continue };
-                    let source = || index.imported_module(file, &import.source);
-                    let takes_it = if member == "default" {
-                        !as_default.is_empty() && source().is_some_and(|module| as_default.contains(&module))
-                    } else {
-                        member != local
-                            && names.contains(member)
-                            && source().is_some_and(|module| offering.contains(&module))
-                    };
-                    if takes_it && local == "default" {
-                        as_default.insert(index.module_of(*number));
-                    } else if takes_it {
-                        names.insert(local);
-                    }
+        let mut seen = FxHashSet::default();
+        while let Some(offer) = pending.pop() {
+            if !seen.insert(offer) {
+                continue;
+            }
+            reach.names.insert(offer.name);
+            if reach.names.len() > MAX_NAMES {
+                return None;
+            }
+            let importers = importers.of(index, offer.module);
+            index.count_work(importers.len());
+            let needle = Needle::of(offer.name);
+            let mut users = Vec::new();
+            for (file, takes) in importers.iter().filter(|(_, takes)| offer.is_wrapped || takes.may_include(&needle)) {
+                // An import of the default export does not spell out its name.
+                let is_unspelt = offer.name == "default" && !offer.is_wrapped;
+                if is_unspelt || index.file(*file).sketch().holds(&needle) {
+                    users.push(*file);
+                }
+                let passed_on = Offer { module: index.module_of(*file), ..offer };
+                if offer.is_wrapped || !matches!(takes, Takes::Names(_)) {
+                    pending.push(passed_on);
+                }
+                if *takes == Takes::Module {
+                    pending.push(Offer { is_wrapped: true, ..passed_on });
                 }
             }
-            if names.len() + as_default.len() == known {
-                names.extend((!as_default.is_empty()).then_some("default"));
-                return Some(Self { files, names });
+            users.dedup();
+            if !offer.is_wrapped {
+                index.parse(users.iter().copied());
+                pending.extend(users.iter().flat_map(|file| offer.taken_by(index, *file)));
             }
+            reach.files.extend(users);
         }
-        None
+        Some(reach)
     }
 }
 
-/// The files that may use one of `names` from `home`, and the modules that may pass it on.
-fn walk_importers(
-    index: &Index,
-    importers: &Importers,
-    home: u32,
-    names: &BTreeSet<&str>,
-    as_default: &FxHashSet<ModuleId>,
-) -> (BTreeSet<u32>, FxHashSet<ModuleId>) {
-    let needles: Vec<Needle> = names.iter().map(|name| Needle::of(name)).collect();
-    let default = Needle::of("default");
-    let mut files = BTreeSet::from([home]);
-    // Inside a module that is imported whole, it travels on without being named.
-    let mut pending = vec![(index.module_of(home), false)];
-    let mut seen = FxHashSet::from_iter(pending.iter().copied());
-    while let Some((module, is_wrapped)) = pending.pop() {
-        let importers = importers.of(index, module);
-        index.count_work(importers.len());
-        for (file, takes) in importers {
-            let sketch = index.file(*file).sketch();
-            let is_wrapped = is_wrapped || *takes == Takes::Module;
-            let may_use = as_default.contains(&module)
-                || needles.iter().any(|needle| sketch.holds(needle))
-                || (is_wrapped && !as_default.is_empty() && sketch.holds(&default));
-            if may_use {
-                files.insert(*file);
-            }
-            let next = (index.module_of(*file), is_wrapped);
-            if (may_use || is_wrapped || *takes == Takes::Glob) && seen.insert(next) {
-                pending.push(next);
-            }
-        }
+/// A script through which a definition can be imported.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Offer<'a> {
+    module: ModuleId,
+    name: &'a str,
+    /// It is inside a module that was imported whole, and so travels on without being named.
+    is_wrapped: bool,
+}
+
+impl<'a> Offer<'a> {
+    /// What a file offers in its turn by importing this.
+    fn taken_by(self, index: &'a Index, number: u32) -> impl Iterator<Item = Self> {
+        let file = index.file(number);
+        let imports = file.symbols.imports.iter().filter(move |import| {
+            import.member.as_deref() == Some(self.name)
+                && index.imported_module(file, &import.source) == Some(self.module)
+        });
+        imports.filter_map(move |import| {
+            Some(Self { module: index.module_of(number), name: import.local.as_deref()?, ..self })
+        })
     }
-    (files, seen.into_iter().map(|(module, _)| module).collect())
 }
 
 fn holders(index: &Index, family: Family, name: &str) -> Vec<u32> {

@@ -41,13 +41,19 @@ cash.get(1)
 const lib = require( // why
   \"./lib\")
 lib.get(1)
+--- d.ts
+import first, {
+  get, // or {
+  other } from './lib'
+get(1)
 --- decoy.ts
 import { get } from 'lodash'
 get(1)
 --- decoy_importer.ts
 import { other } from './lib'
+other().get()
 ";
-    check(repository, "get", &["a.ts", "b.ts", "c.js"]);
+    check(repository, "get", &["a.ts", "b.ts", "c.js", "d.ts"]);
 }
 
 #[test]
@@ -99,6 +105,7 @@ class Child(Basket):
 def run(thing): thing.apply_discount()
 --- decoy.py
 def run(settings): settings.get()
+# A Cart, a Basket
 ";
     check(repository, "__init__", &["a.py"]);
     check(repository, "get", &["a.py", "child.py"]);
@@ -151,7 +158,7 @@ fn a_namespace_is_not_taken_from_a_comment_or_a_string() {
 namespace Shop;
 class Cart {}
 --- a.php
-<?php use Shop\\Cart as Basket;
+<?php use Shop\\Cart AS Basket;
 $template = 'namespace Other;';
 function run() { new Basket(); }
 --- b.php

@@ -1,6 +1,6 @@
 //! What a file's text says without being parsed: enough to rule it out of most questions, at a fiftieth of the cost.
 //!
-//! A sketch may hold more than the file's symbols do, such as the words of comments, but never less.
+//! A sketch may hold more than the file's symbols do, such as the words of strings, but never less.
 
 use std::sync::LazyLock;
 
@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use super::extract::segments;
 use super::hashes::{exact_hash, loose_hash};
-use super::parse::check_size;
+use super::parse::without_comment_lines;
 use super::{Family, Language, PassedOver, Symbols};
 use crate::text::{pattern, prefix, words};
 use crate::{paths, redact};
@@ -32,23 +32,43 @@ impl Needle {
     pub fn of(name: &str) -> Self {
         Self(words(name).map(key).collect())
     }
+
+    /// One bit for each word. A list that has the name has all of them set.
+    fn bits(&self) -> u64 {
+        self.0.iter().fold(0, |bits, key| bits | 1 << (key % u64::BITS))
+    }
 }
 
 /// What an import takes from a script.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub(super) enum Takes {
-    /// The names that it lists, or the default export.
-    Names,
+    /// The names that it lists, and `default` for the default export, as the bits of a [`Needle`].
+    Names(u64),
     /// All of its names, as in `export * from`.
     Glob,
     /// The module itself, which can then be passed on under any name. Also any form that is not recognised.
     Module,
 }
 
+impl Takes {
+    fn names(list: &str) -> Self {
+        Self::Names(Needle::of(list).bits())
+    }
+
+    pub fn may_include(self, name: &Needle) -> bool {
+        match self {
+            Self::Names(bits) => bits & name.bits() == name.bits(),
+            Self::Glob | Self::Module => true,
+        }
+    }
+}
+
 #[derive(Debug, Default, Serialize, Deserialize)]
 pub struct Sketch {
     /// Sorted, and one for each spelling.
     keys: Vec<u32>,
+    /// Of the words that stand before `as`. Left empty for a file that is parsed.
+    renamed: Vec<u32>,
     /// For scripts only.
     pub(super) imports: Vec<(String, Takes)>,
     pub(super) namespace: Option<String>,
@@ -57,7 +77,7 @@ pub struct Sketch {
 impl Sketch {
     /// `None` if only parsing can tell.
     pub fn of_text(path: &str, language: &Language, text: &str) -> Result<Option<Self>, PassedOver> {
-        check_size(text)?;
+        let text = &*without_comment_lines(language, text)?;
         let mut found = distinct_words(text);
         if language.is_component() {
             found.extend(words(paths::split(path).1).chain(["default"]));
@@ -74,7 +94,7 @@ impl Sketch {
         if imports.iter().any(|(source, _)| redact::mask_known(source) != *source) {
             return Ok(None);
         }
-        Ok(Some(Self { keys: sorted_keys(found), imports, namespace }))
+        Ok(Some(Self { keys: sorted_keys(found), renamed: sorted_keys(words_before_as(text)), imports, namespace }))
     }
 
     pub(super) fn of_symbols(language: &Language, symbols: &Symbols) -> Self {
@@ -89,7 +109,7 @@ impl Sketch {
             names.extend(import.member.as_deref());
             names.extend(import.local.as_deref());
             let takes = match (&import.member, &import.local) {
-                (Some(_), _) => Takes::Names,
+                (Some(member), _) => Takes::names(member),
                 (None, None) => Takes::Glob,
                 (None, Some(_)) => Takes::Module,
             };
@@ -99,12 +119,18 @@ impl Sketch {
         }
         imports.dedup();
         let keys = sorted_keys(names.into_iter().flat_map(words).collect());
-        Self { keys, imports, namespace: symbols.namespace.clone() }
+        Self { keys, renamed: Vec::new(), imports, namespace: symbols.namespace.clone() }
     }
 
     /// If not, the file neither defines, uses nor imports the name.
     pub(super) fn holds(&self, name: &Needle) -> bool {
         name.0.iter().all(|key| self.keys.binary_search(key).is_ok())
+    }
+
+    /// Whether it may have `name as other`, or Rust's `name::{self as other}`.
+    pub(super) fn may_rename(&self, name: &Needle) -> bool {
+        let is_renamed = |key: &u32| self.renamed.binary_search(key).is_ok();
+        name.0.last().is_none_or(is_renamed) || is_renamed(&key("self"))
     }
 
     /// The [`Self::group_of`] each spelling.
@@ -141,6 +167,18 @@ fn distinct_words(text: &str) -> FxHashSet<&str> {
     found
 }
 
+fn words_before_as(text: &str) -> FxHashSet<&str> {
+    let is_in_word = |letter: char| letter.is_alphanumeric() || letter == '_';
+    // PHP takes its keywords in any case.
+    let keywords = ["as", "AS", "As", "aS"]
+        .into_iter()
+        .flat_map(|keyword| memmem::find_iter(text.as_bytes(), keyword))
+        .filter(|start| !text[..*start].ends_with(is_in_word) && !text[start + "as".len()..].starts_with(is_in_word));
+    keywords
+        .filter_map(|start| text[..start].rsplit(|letter| !is_in_word(letter)).find(|word| !word.is_empty()))
+        .collect()
+}
+
 /// The keyword, and a pattern for a declaration that no string and no block comes before.
 fn namespace_declaration(family: Family) -> Option<(&'static str, &'static Regex)> {
     fn declaration(keyword: &str) -> Regex {
@@ -174,16 +212,31 @@ fn script_imports(text: &str) -> Vec<(String, Takes)> {
     imports
 }
 
-/// `clause` ends with what stands before `from`.
-fn takes(clause: &str) -> Takes {
-    let before_name = clause.trim_end_matches(|letter: char| letter.is_alphanumeric() || "_$".contains(letter));
-    if clause.ends_with('}') || before_name.ends_with("import ") || before_name.ends_with("import type ") {
-        Takes::Names
-    } else if clause.ends_with('*') {
-        Takes::Glob
+/// `before` is all that stands before `from`.
+fn takes(before: &str) -> Takes {
+    let clause = &before[before.floor_char_boundary(before.len().saturating_sub(MAX_IMPORT_BYTES))..];
+    if clause.ends_with('*') {
+        return Takes::Glob;
+    }
+    let listed = clause.strip_suffix('}').and_then(|clause| clause.rsplit_once('{'));
+    let (start, list) = listed.unwrap_or((clause, ""));
+    let start = start.trim_end();
+    let is_keyword = |start: &str| ["import", "export", "type"].contains(&last_word(start));
+    let default_name = start.strip_suffix(',').unwrap_or(start).trim_end();
+    if list.contains('/') {
+        // A comment may hide where the list starts.
+        Takes::Names(u64::MAX)
+    } else if listed.is_some() && is_keyword(start) {
+        Takes::names(list)
+    } else if is_keyword(default_name[..default_name.len() - last_word(default_name).len()].trim_end()) {
+        Takes::names(&format!("default {list}"))
     } else {
         Takes::Module
     }
+}
+
+fn last_word(text: &str) -> &str {
+    &text[text.trim_end_matches(|letter: char| letter.is_alphanumeric() || "_$".contains(letter)).len()..]
 }
 
 fn skip_comments(mut rest: &str) -> &str {
