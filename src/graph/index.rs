@@ -213,7 +213,10 @@ impl Index {
             let owned = equal_range(namesakes, owner, |id| self.definition(*id).owner.as_deref());
             return owned.iter().copied().filter(|id| files.binary_search(&id.file).is_ok()).collect();
         }
-        let holders = self.holding(files.iter().copied(), &format!("{} {name}", owner.unwrap_or_default()));
+        let mut holders = self.holding(files.iter().copied(), &format!("{} {name}", owner.unwrap_or_default()));
+        if owner.is_none() {
+            holders.retain(|file| self.file(*file).is_parsed() || self.file(*file).sketch().may_declare(name));
+        }
         holders.into_iter().flat_map(in_file).copied().collect()
     }
 

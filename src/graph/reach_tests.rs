@@ -160,15 +160,23 @@ class Cart {}
 --- a.php
 <?php use Shop\\Cart AS Basket;
 $template = 'namespace Other;';
-function run() { new Basket(); }
+function run() { new Basket(); Log::write(); }
 --- b.php
 <?php declare(encoding='UTF-8');
 namespace Shop;
 new Cart();
+--- Log.php
+<?php final CLASS Log { static function write() {} }
+--- decoy.php
+<?php Log::flush();
 --- c.php
 <?php run();
 ";
     check(repository, "Cart", &["a.php", "b.php"]);
+    let graph = fixture::graph(repository);
+    let used = graph.exact_links_on(graph.find_file("a.php").unwrap(), |line| line == 3);
+    assert!(used.iter().any(|link| graph.definition(link.to).full_name() == "Log.write"));
+    assert!(!graph.file(graph.find_file("decoy.php").unwrap()).is_parsed());
 }
 
 #[test]

@@ -69,6 +69,8 @@ pub struct Sketch {
     keys: Vec<u32>,
     /// Of the words that stand before `as`. Left empty for a file that is parsed.
     renamed: Vec<u32>,
+    /// Of the words that follow a keyword such as `class`, in a language where every top-level name does.
+    declared: Option<Vec<u32>>,
     /// For scripts only.
     pub(super) imports: Vec<(String, Takes)>,
     pub(super) namespace: Option<String>,
@@ -94,7 +96,14 @@ impl Sketch {
         if imports.iter().any(|(source, _)| redact::mask_known(source) != *source) {
             return Ok(None);
         }
-        Ok(Some(Self { keys: sorted_keys(found), renamed: sorted_keys(words_before_as(text)), imports, namespace }))
+        let declared = declared_words(language, text).map(sorted_keys);
+        Ok(Some(Self {
+            keys: sorted_keys(found),
+            declared,
+            renamed: sorted_keys(words_before_as(text)),
+            imports,
+            namespace,
+        }))
     }
 
     pub(super) fn of_symbols(language: &Language, symbols: &Symbols) -> Self {
@@ -119,12 +128,21 @@ impl Sketch {
         }
         imports.dedup();
         let keys = sorted_keys(names.into_iter().flat_map(words).collect());
-        Self { keys, renamed: Vec::new(), imports, namespace: symbols.namespace.clone() }
+        Self { keys, renamed: Vec::new(), declared: None, imports, namespace: symbols.namespace.clone() }
     }
 
     /// If not, the file neither defines, uses nor imports the name.
     pub(super) fn holds(&self, name: &Needle) -> bool {
         name.0.iter().all(|key| self.keys.binary_search(key).is_ok())
+    }
+
+    /// Whether it may define the name outside of any type, given that it [holds](Self::holds) it.
+    pub(super) fn may_declare(&self, name: &str) -> bool {
+        // PHP lists several constants after one keyword.
+        let may_be_constant = !name.contains(char::is_lowercase);
+        let is_listed =
+            |declared: &Vec<u32>| words(name).next().is_none_or(|word| declared.binary_search(&key(word)).is_ok());
+        may_be_constant || self.declared.as_ref().is_none_or(is_listed)
     }
 
     /// Whether it may have `name as other`, or Rust's `name::{self as other}`.
@@ -165,6 +183,23 @@ fn distinct_words(text: &str) -> FxHashSet<&str> {
         start += run.len() + 1;
     }
     found
+}
+
+fn declared_words<'a>(language: &Language, text: &'a str) -> Option<FxHashSet<&'a str>> {
+    let keywords: &[&str] = match language.id() {
+        "java" | "cs" => &["class", "interface", "enum", "record", "struct"],
+        "php" => &["class", "interface", "enum", "trait", "function", "const"],
+        _ => return None,
+    };
+    let mut declared = FxHashSet::default();
+    let mut follows_keyword = false;
+    for word in words(text) {
+        if follows_keyword {
+            declared.insert(word);
+        }
+        follows_keyword = keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(word));
+    }
+    Some(declared)
 }
 
 fn words_before_as(text: &str) -> FxHashSet<&str> {
