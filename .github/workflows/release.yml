@@ -24,28 +24,29 @@ jobs:
     runs-on: ${{ matrix.runner }}
     container: ${{ matrix.container }}
     env:
-      NAME: quorate-${{ matrix.target }}
       AWS_LC_SYS_PREBUILT_NASM: 1
     steps:
       - run: git config --global core.autocrlf false
       - if: matrix.container
-        run: apt-get update && apt-get install --yes jq
+        run: apt-get update && apt-get install --yes jq npm python3-venv
+      - if: ${{ !matrix.container }}
+        uses: actions/setup-python@v5
+        with:
+          python-version: "3.13"
       - uses: actions/checkout@v4
+      - name: Check that the tag is the version
+        run: grep --line-regexp --fixed-strings "version = \"${GITHUB_REF_NAME#v}\"" Cargo.toml
       - run: |
           rustup toolchain install 1.95 --profile minimal
-          cargo +1.95 install --locked --path . --no-track --root "$NAME"
-      - name: Run it, and pack it with its manual and completions
-        run: |
-          cp README.md LICENSE "$NAME"
-          cd "$NAME"
-          bin/quorate demo --json | jq --exit-status '.nodes | length > 0'
-          bin/quorate man > quorate.1
-          for shell in bash zsh fish powershell; do bin/quorate completions "$shell" > "completions.$shell"; done
-          cd .. && tar -czf "$NAME.tar.gz" "$NAME"
+          cargo +1.95 build --locked --release
+      - run: target/release/quorate demo --json | jq --exit-status '.nodes | length > 0'
+      - if: runner.os == 'Linux'
+        run: python3 tests/packages.py target/release/quorate
+      - run: python3 release/pack.py platform target/release/quorate${{ runner.os == 'Windows' && '.exe' || '' }} ${{ matrix.target }}
       - uses: actions/upload-artifact@v4
         with:
-          name: ${{ env.NAME }}
-          path: ${{ env.NAME }}.tar.gz
+          name: ${{ matrix.target }}
+          path: target/dist
 
   draft:
     needs: build
@@ -53,11 +54,14 @@ jobs:
     permissions:
       contents: write
     steps:
+      - uses: actions/checkout@v4
+        with:
+          persist-credentials: false
       - uses: actions/download-artifact@v4
         with:
           merge-multiple: true
+          path: target/dist
+      - run: python3 release/pack.py finish "$GITHUB_SERVER_URL/$GITHUB_REPOSITORY/releases/download/$GITHUB_REF_NAME"
       - env:
           GH_TOKEN: ${{ github.token }}
-        run: |
-          sha256sum ./*.tar.gz > SHA256SUMS
-          gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes ./*.tar.gz SHA256SUMS
+        run: gh release create "$GITHUB_REF_NAME" --repo "$GITHUB_REPOSITORY" --draft --generate-notes target/dist/*
