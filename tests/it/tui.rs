@@ -247,3 +247,14 @@ fn the_terminal_is_restored_on_a_panic_in_any_thread() {
     assert!(terminal.output().contains("\x1b[?1049h"));
     terminal.assert_restored();
 }
+
+#[cfg(unix)]
+#[test]
+fn ctrl_z_returns_to_the_shell_when_another_program_has_started_quorate() {
+    let world = World::cart();
+    let script = r#"set -m; sh -c '"$0" open; true' "$0"; echo "back in the shell"; read line; fg"#;
+    let mut terminal = Terminal::start(&world, "sh", &["-c", script, env!("CARGO_BIN_EXE_quorate")], (110, 34));
+    terminal.wait_for("cart.py").press("\x1a").wait_for("back in the shell").assert_restored();
+    terminal.press("\r").wait_for("cart.py").press("\x03");
+    assert_eq!(terminal.exit_status(), 0);
+}
