@@ -57,9 +57,7 @@ impl Forges {
         let throttle = self.logins.throttle.clone();
         Ok(match access.kind {
             ForgeKind::GitHub => {
-                let runtime = crate::runtime::get()?;
-                let _entered = runtime.enter();
-                Box::new(GitHub { client: Client::new(access, throttle)?, runtime })
+                Box::new(GitHub { client: Client::new(access, throttle)?, runtime: crate::runtime::get()? })
             }
             ForgeKind::GitLab => Box::new(GitLab::new(Rest::new(access, throttle)?)),
             ForgeKind::Gitea | ForgeKind::Forgejo => Box::new(Gitea::new(Rest::new(access, throttle)?)),

@@ -7,7 +7,6 @@ use reqwest::header::{HeaderMap, LOCATION};
 use reqwest::{Method, Response};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use tokio::runtime::Runtime;
 use url::Url;
 
 use super::access::Access;
@@ -16,6 +15,7 @@ use super::rest_error::RestError;
 use super::throttle::{MAX_READ_ATTEMPTS, MAX_WAIT, PAUSE_AFTER_GATEWAY_ERROR, Throttle};
 use crate::error::{Context, Result};
 use crate::review::ForgeKind;
+use crate::runtime::Runtime;
 
 /// These servers do the work of a write, such as a merge, before they answer.
 const READ_TIMEOUT: Duration = Duration::from_secs(60);
@@ -191,7 +191,7 @@ impl Rest {
 }
 
 /// Empty if there is none.
-fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
+pub fn header<'a>(headers: &'a HeaderMap, name: &str) -> &'a str {
     headers.get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 

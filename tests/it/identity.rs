@@ -12,13 +12,16 @@ use crate::support::*;
 const ALL: [&str; 5] = ["publish", PULL, "--yes", "--selection", "all-open"];
 const APP_SETTINGS: &str = "[github.app]\nid = 42\nprivate_key_file = 'app.pem'\n";
 
+fn write_key(world: &World, kind: &str, der: &[u8]) {
+    let encoded = BASE64_STANDARD.encode(der);
+    write(&world.path("home/app.pem"), format!("-----BEGIN {kind} KEY-----\n{encoded}\n-----END {kind} KEY-----\n"));
+}
+
 fn with_an_app() -> (World, GitHub) {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);
     let key = KeyPair::generate(KeySize::Rsa2048).unwrap();
-    let encoded = BASE64_STANDARD.encode(key.as_der().unwrap().as_ref());
-    let label = ["PRIVATE", "KEY"].join(" ");
-    write(&world.path("home/app.pem"), format!("-----BEGIN {label}-----\n{encoded}\n-----END {label}-----\n"));
+    write_key(&world, "PRIVATE", key.as_der().unwrap().as_ref());
     github.state().app_key = Some(key.public_key().as_ref().to_vec());
     world.configure(APP_SETTINGS);
     world.import(PULL, &[with(stale_total(), json!({ "priority": "P0" }))]);
@@ -73,6 +76,18 @@ fn an_app_alone_can_read_and_publish_and_a_bad_key_says_what_to_check() {
     world.run(&ALL).fails_with(&["cannot use the app's private key"]);
     world.configure(&format!("{APP_SETTINGS}host = 'git.corp.test'"));
     world.run(&ALL).fails_with(&["no token for github.com"]);
+}
+
+#[test]
+fn an_app_signs_in_with_a_key_in_the_format_that_github_hands_out() {
+    // After these, a PKCS #8 key of this size is a PKCS #1 key.
+    const PKCS8_HEADER_BYTES: usize = 26;
+    let (world, github) = with_an_app();
+    let key = KeyPair::generate(KeySize::Rsa2048).unwrap();
+    write_key(&world, "RSA PRIVATE", &key.as_der().unwrap().as_ref()[PKCS8_HEADER_BYTES..]);
+    github.state().app_key = Some(key.public_key().as_ref().to_vec());
+    world.run(&ALL).ok();
+    assert_eq!(github.only_review()["user"]["login"], APP);
 }
 
 #[test]

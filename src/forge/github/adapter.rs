@@ -1,7 +1,6 @@
 //! The blocking [`Forge`] trait over the async client. Requests that do not depend on each other are sent together.
 
 use futures_util::future::join_all;
-use tokio::runtime::Runtime;
 
 use super::client::Client;
 use super::conversation::threads;
@@ -18,6 +17,7 @@ use crate::review::{
     CommentId, CommitId, Conversation, ForgeKind, JobId, MergeMethod, PostId, ReviewId, StackedPull, ThreadId,
     ThreadKey,
 };
+use crate::runtime::Runtime;
 
 pub struct GitHub {
     pub client: Client,

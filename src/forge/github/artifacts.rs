@@ -56,12 +56,9 @@ impl Client {
         if artifact.size_in_bytes > MAX_BYTES {
             return Err(too_large());
         }
-        let download = async {
-            let response =
-                octocrab::map_github_error(self.rest._get(format!("{route}/{}/zip", artifact.id)).await?).await?;
-            Ok(http_body_util::BodyExt::collect(response.into_body()).await?.to_bytes())
-        };
-        let archive = self.send_once(SUBJECT, download).await?;
+        let mut archive = Vec::new();
+        let route = format!("{route}/{}/zip", artifact.id);
+        self.download(SUBJECT, &route, |piece| archive.extend_from_slice(piece)).await?;
         let mut content = Vec::new();
         let mut unpack = || {
             let mut archive = zip::ZipArchive::new(Cursor::new(&archive))?;

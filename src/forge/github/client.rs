@@ -2,124 +2,195 @@
 
 use std::time::Duration;
 
-use octocrab::service::middleware::retry::RetryConfig;
-use octocrab::{Octocrab, Page};
+use reqwest::header::LINK;
+use reqwest::{Method, Response};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
-use crate::error::{Context, Error, Result};
+use crate::error::{Context, Error, Result, root_cause};
 use crate::forge::access::Access;
 use crate::forge::failure::{Failure, FailureKind};
-use crate::forge::rest::mask_texts;
+use crate::forge::rest::{header, mask_texts};
 use crate::forge::throttle::{MAX_READ_ATTEMPTS, MAX_WAIT, PAUSE_AFTER_GATEWAY_ERROR, Throttle, pause_asked_for};
 
 /// GitHub gives up on a request after ten seconds, so a longer silence is a lost connection.
 const READ_TIMEOUT: Duration = Duration::from_secs(30);
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(5);
+const API_VERSION: &str = "2022-11-28";
 
 pub struct Client {
-    pub(super) rest: Octocrab,
-    graphql: Octocrab,
+    http: reqwest::Client,
     access: Access,
     throttle: Throttle,
 }
 
-/// An app's number and private key, with which it asks for its tokens.
-pub(super) type AppKey<'a> = (u64, &'a [u8]);
+struct Request {
+    method: Method,
+    url: String,
+    /// Null is no body.
+    body: Value,
+}
 
+/// In every method, `subject` names the request in a failure, and `route` is a path and a query below the API's address.
 impl Client {
-    /// Must be called inside a tokio runtime.
     pub fn new(access: Access, throttle: Throttle) -> Result<Self> {
-        Self::build(access, throttle, None)
-            .context("cannot set up the GitHub client", "Check GITHUB_API_URL and the token.")
-    }
-
-    pub(super) fn build(
-        access: Access,
-        throttle: Throttle,
-        app: Option<AppKey>,
-    ) -> Result<Self, Box<dyn std::error::Error + Send + Sync>> {
-        let http = crate::http::client_builder(&access.api_url.parse()?)
+        let what = "cannot set up the GitHub client";
+        let hint = "Check GITHUB_API_URL and the token.";
+        // Redirects are followed, and reqwest drops the token from one that leads to another server.
+        let http = crate::http::client_builder(&access.api_url.parse().context(what, hint)?)
+            .user_agent(concat!("quorate/", env!("CARGO_PKG_VERSION")))
             .read_timeout(READ_TIMEOUT)
             .connect_timeout(CONNECT_TIMEOUT)
             .retry(reqwest::retry::never())
-            .build()?;
-        let client_at = |url: &str| {
-            // By default octocrab sends a failed POST again, which can post one review four times.
-            let builder = Octocrab::builder().add_retry_config(RetryConfig::None).base_uri(url)?;
-            let builder = match (app, &access.token) {
-                (Some((id, key)), _) => builder.app_from_rsa_pem(id.into(), key)?,
-                (None, Some(token)) => builder.personal_token(token.clone()),
-                (None, None) => builder,
-            };
-            builder.build_with_reqwest(http.clone())
-        };
-        // An Enterprise server has GraphQL beside its REST API, not below it.
-        let graphql = client_at(access.api_url.strip_suffix("/v3").unwrap_or(&access.api_url))?;
-        let rest = client_at(&access.api_url)?;
-        Ok(Self { rest, graphql, access, throttle })
+            .build()
+            .context(what, hint)?;
+        Ok(Self { http, access, throttle })
     }
 
     pub fn access(&self) -> &Access {
         &self.access
     }
 
-    /// Sends one request, once any pause that the host has asked for is over. `subject` names it in a failure.
-    pub(super) async fn send_once<T>(
-        &self,
-        subject: &str,
-        request: impl Future<Output = octocrab::Result<T>>,
-    ) -> Result<T, Failure> {
+    fn rest_request(&self, method: Method, route: &str, body: Value) -> Request {
+        Request { method, url: format!("{}{route}", self.access.api_url), body }
+    }
+
+    fn graphql_request(&self, query: &str, variables: Value) -> Request {
+        // An Enterprise server has GraphQL beside its REST API, not below it.
+        let base = self.access.api_url.strip_suffix("/v3").unwrap_or(&self.access.api_url);
+        let body = json!({ "query": query, "variables": variables });
+        Request { method: Method::POST, url: format!("{base}/graphql"), body }
+    }
+
+    fn no_answer(&self, error: &(dyn std::error::Error + 'static)) -> Failure {
+        let cause = format!("no usable answer from {}: {}", self.access.api_url, root_cause(error));
+        Failure::new(FailureKind::Unknown, cause, "Check the network and try again.")
+    }
+
+    /// Sends a request once any pause that the host has asked for is over. The answer may be a refusal.
+    async fn transmit(&self, request: &Request) -> Result<Response, Failure> {
         self.throttle.wait(&self.access).await?;
-        let failure = match request.await {
-            Ok(answer) => return Ok(answer),
-            Err(error) => Failure::from_github(&error, &self.access, subject),
-        };
+        let mut builder =
+            self.http.request(request.method.clone(), &request.url).header("x-github-api-version", API_VERSION);
+        if let Some(token) = &self.access.token {
+            builder = builder.bearer_auth(token);
+        }
+        if !request.body.is_null() {
+            builder = builder.header("content-type", "application/json").body(request.body.to_string());
+        }
+        builder.send().await.map_err(|error| self.no_answer(&error))
+    }
+
+    async fn successful(&self, subject: &str, response: Response) -> Result<Response, Failure> {
+        if response.status().is_success() {
+            return Ok(response);
+        }
+        let status = response.status();
+        let headers = response.headers().clone();
+        let body = response.text().await.map_err(|error| self.no_answer(&error))?;
+        let failure = Failure::from_github(status, &headers, &body, &self.access, subject);
         self.throttle.note(&self.access, &failure);
         Err(failure)
     }
 
-    async fn read<T, F: Future<Output = octocrab::Result<T>>>(
-        &self,
-        subject: &str,
-        request: impl Fn() -> F,
-    ) -> Result<T, Failure> {
+    async fn send_once(&self, subject: &str, request: &Request) -> Result<Response, Failure> {
+        let response = self.transmit(request).await?;
+        self.successful(subject, response).await
+    }
+
+    async fn read(&self, subject: &str, request: &Request) -> Result<Response, Failure> {
         for _ in 1..MAX_READ_ATTEMPTS {
-            let mut is_gateway_error = false;
-            let attempt = async {
-                let answer = request().await;
-                if let Err(octocrab::Error::GitHub { source, .. }) = &answer {
-                    is_gateway_error = matches!(source.status_code.as_u16(), 502..=504);
-                }
-                answer
-            };
-            match self.send_once(subject, attempt).await {
+            let response = self.transmit(request).await?;
+            let is_gateway_error = matches!(response.status().as_u16(), 502..=504);
+            match self.successful(subject, response).await {
                 Err(Failure { kind: FailureKind::Throttled(pause), .. }) if pause <= MAX_WAIT => {}
                 Err(_) if is_gateway_error => tokio::time::sleep(PAUSE_AFTER_GATEWAY_ERROR).await,
                 answer => return answer,
             }
         }
-        self.send_once(subject, request()).await
+        self.send_once(subject, request).await
+    }
+
+    async fn json(&self, response: Response) -> Result<Value, Failure> {
+        let bytes = response.bytes().await.map_err(|error| self.no_answer(&error))?;
+        serde_json::from_slice(&bytes).map_err(|error| self.no_answer(&error))
+    }
+
+    fn parse<T: DeserializeOwned>(&self, answer: Value) -> Result<T, Failure> {
+        serde_json::from_value(answer).map_err(|error| self.no_answer(&error))
     }
 
     pub(super) async fn get<T: DeserializeOwned>(&self, subject: &str, route: &str) -> Result<T, Failure> {
-        self.read(subject, || self.rest.get(route, None::<&()>)).await
+        let response = self.read(subject, &self.rest_request(Method::GET, route, Value::Null)).await?;
+        self.parse(self.json(response).await?)
     }
 
-    /// Pages are asked for by number, so that the token never follows a link elsewhere.
+    /// Hands a file over piece by piece.
+    pub(super) async fn download(
+        &self,
+        subject: &str,
+        route: &str,
+        mut take: impl FnMut(&[u8]),
+    ) -> Result<(), Failure> {
+        let mut response = self.send_once(subject, &self.rest_request(Method::GET, route, Value::Null)).await?;
+        while let Some(piece) = response.chunk().await.map_err(|error| self.no_answer(&error))? {
+            take(&piece);
+        }
+        Ok(())
+    }
+
     pub(super) async fn all_pages<T: DeserializeOwned>(&self, subject: &str, route: &str) -> Result<Vec<T>, Failure> {
+        self.all_pages_at(subject, route, "").await
+    }
+
+    /// For a list that is at `pointer` in each page. Pages are asked for by number, so that the token never follows a
+    /// link elsewhere.
+    pub(super) async fn all_pages_at<T: DeserializeOwned>(
+        &self,
+        subject: &str,
+        route: &str,
+        pointer: &str,
+    ) -> Result<Vec<T>, Failure> {
+        let separator = if route.contains('?') { '&' } else { '?' };
         let mut all = Vec::new();
         for number in 1.. {
-            let query = [("per_page", 100), ("page", number)];
-            let page: Page<T> = self.read(subject, || self.rest.get(route, Some(&query))).await?;
-            let is_last = page.next.is_none() || page.items.is_empty();
-            all.extend(page.items);
+            let route = format!("{route}{separator}per_page=100&page={number}");
+            let response = self.read(subject, &self.rest_request(Method::GET, &route, Value::Null)).await?;
+            let has_next = header(response.headers(), LINK.as_str()).contains("rel=\"next\"");
+            let mut page = self.json(response).await?;
+            let items: Vec<T> = self.parse(page.pointer_mut(pointer).map(Value::take).unwrap_or_default())?;
+            let is_last = !has_next || items.is_empty();
+            all.extend(items);
             if is_last {
                 break;
             }
         }
         Ok(all)
+    }
+
+    /// Sends a write exactly once, and returns the answer unread.
+    pub(super) async fn write(
+        &self,
+        method: Method,
+        subject: &str,
+        route: &str,
+        mut body: Value,
+    ) -> Result<Response, Failure> {
+        mask_texts(&mut body);
+        self.send_once(subject, &self.rest_request(method, route, body)).await
+    }
+
+    /// Sends a write exactly once, and reads the answer.
+    pub(super) async fn send<T: DeserializeOwned>(
+        &self,
+        method: Method,
+        subject: &str,
+        route: &str,
+        body: Value,
+    ) -> Result<T, Failure> {
+        let response = self.write(method, subject, route, body).await?;
+        self.parse(self.json(response).await?)
     }
 
     pub(super) async fn post<T: DeserializeOwned>(
@@ -128,20 +199,17 @@ impl Client {
         route: &str,
         body: &impl Serialize,
     ) -> Result<T, Failure> {
-        let mut body = json!(body);
-        mask_texts(&mut body);
-        self.send_once(subject, self.rest.post(route, Some(&body))).await
+        self.send(Method::POST, subject, route, json!(body)).await
     }
 
     pub(super) async fn delete(&self, subject: &str, route: &str) -> Result<(), Failure> {
-        let request = async { octocrab::map_github_error(self.rest._delete(route, None::<&()>).await?).await };
-        self.send_once(subject, request).await.map(drop)
+        self.write(Method::DELETE, subject, route, Value::Null).await.map(drop)
     }
 
     /// The whole answer to a GraphQL request that must not be repeated.
     pub(super) async fn mutate(&self, subject: &str, mutation: &str, variables: Value) -> Result<Value, Failure> {
-        let body = json!({ "query": mutation, "variables": variables });
-        self.send_once(subject, self.graphql.post("/graphql", Some(&body))).await
+        let response = self.send_once(subject, &self.graphql_request(mutation, variables)).await?;
+        self.json(response).await
     }
 
     /// What is at `pointer` in the answer. GraphQL reports failure with status 200, and may give a part all the same.
@@ -152,17 +220,14 @@ impl Client {
         variables: Value,
         pointer: &str,
     ) -> Result<T, Failure> {
-        let body = json!({ "query": query, "variables": variables });
-        let request = || async {
-            let response = octocrab::map_github_error(self.graphql._post("/graphql", Some(&body)).await?).await?;
-            let pause = pause_asked_for(Some(response.headers()));
-            Ok((<Value as octocrab::FromResponse>::from_response(response).await?, pause))
-        };
-        let (mut answer, pause) = if query.starts_with("mutation") {
-            self.send_once(subject, request()).await?
+        let request = self.graphql_request(query, variables);
+        let response = if query.starts_with("mutation") {
+            self.send_once(subject, &request).await?
         } else {
-            self.read(subject, request).await?
+            self.read(subject, &request).await?
         };
+        let pause = pause_asked_for(Some(response.headers()));
+        let mut answer = self.json(response).await?;
         let found = answer
             .pointer_mut(&format!("/data{pointer}"))
             .map(Value::take)

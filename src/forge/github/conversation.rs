@@ -216,7 +216,6 @@ impl Client {
         Ok(())
     }
 
-    /// These come wrapped in an object that octocrab's pages do not know.
     async fn check_runs(&self, route: &str) -> Result<Vec<CheckRun>, Failure> {
         let mut all = Vec::new();
         for page in 1.. {

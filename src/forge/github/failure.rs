@@ -1,8 +1,10 @@
 //! Turns GitHub's refusals into a cause, a next step, and whether the request may have taken effect.
 
-use octocrab::GitHubError;
+use reqwest::StatusCode;
+use reqwest::header::HeaderMap;
+use serde_json::Value;
 
-use crate::error::{Error, root_cause};
+use crate::error::Error;
 use crate::forge::access::Access;
 use crate::forge::failure::{Failure, FailureKind};
 use crate::forge::throttle::pause_asked_for;
@@ -24,21 +26,23 @@ const DEFINITE_REFUSALS: [&str; 5] =
     ["too long", "need to leave a comment", "not part of the pull request", "non-pending", "is locked"];
 
 impl Failure {
-    pub(super) fn from_github(error: &octocrab::Error, access: &Access, subject: &str) -> Self {
-        let octocrab::Error::GitHub { source, .. } = error else {
-            let cause = format!("no usable answer from {}: {}", access.api_url, root_cause(error));
-            return Self { kind: FailureKind::Unknown, error: Error::new(cause, "Check the network and try again.") };
-        };
-        let status = source.status_code.as_u16();
-        let message = full_message(source);
+    pub(super) fn from_github(
+        status: StatusCode,
+        headers: &HeaderMap,
+        body: &str,
+        access: &Access,
+        subject: &str,
+    ) -> Self {
+        let message = full_message(status, body);
+        let status = status.as_u16();
         let mentions = |text: &str| message.to_lowercase().contains(text);
-        let header = |name: &str| source.headers.as_ref()?.get(name)?.to_str().ok();
+        let header = |name: &str| headers.get(name)?.to_str().ok();
         let is_throttled = status == 429 || mentions("rate limit") || mentions("abuse");
         let cause = format!("GitHub answered {status} for {subject}: {message}");
         let (kind, hint) = match status {
             500.. => (FailureKind::Unknown, "Try again in a moment.".to_owned()),
             _ if is_throttled => {
-                let mut failure = Self::throttled(cause, pause_asked_for(source.headers.as_ref()));
+                let mut failure = Self::throttled(cause, pause_asked_for(Some(headers)));
                 if access.token.is_none() {
                     failure.error.hint += &format!(" A token has a higher limit. {}", access.how_to_sign_in());
                 }
@@ -81,9 +85,16 @@ impl Failure {
 }
 
 /// `errors` holds strings on some endpoints and objects on others; a gateway's message is a page of HTML.
-fn full_message(error: &GitHubError) -> String {
-    let details =
-        error.errors.iter().flatten().map(|detail| detail.as_str().map_or_else(|| detail.to_string(), str::to_owned));
-    let all: Vec<String> = std::iter::once(error.message.clone()).chain(details).collect();
+fn full_message(status: StatusCode, body: &str) -> String {
+    let answer: Value = serde_json::from_str(body).unwrap_or_default();
+    let message = match answer["message"].as_str() {
+        Some(message) => message,
+        None if body.trim().is_empty() => status.canonical_reason().unwrap_or("no reason"),
+        None => body,
+    };
+    let mut all = vec![message.to_owned()];
+    for detail in answer["errors"].as_array().into_iter().flatten() {
+        all.push(detail.as_str().map_or_else(|| detail.to_string(), str::to_owned));
+    }
     prefix(&all.join(": ").split_whitespace().collect::<Vec<_>>().join(" "), 400).to_owned()
 }

@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use http_body_util::BodyExt;
 use regex::Regex;
 
 use super::client::Client;
@@ -22,22 +21,13 @@ fn up_to_last_error(log: &str) -> &str {
 
 impl Client {
     pub async fn job_log(&self, repo: &RepoRef, job: JobId) -> Result<String, Failure> {
-        let download = async {
-            let response = self.rest._get(format!("/repos/{repo}/actions/jobs/{job}/logs")).await?;
-            let mut body = octocrab::map_github_error(response).await?.into_body();
-            let mut tail = LogTail::default();
-            while let Some(frame) = body.frame().await {
-                if let Some(chunk) = frame?.data_ref() {
-                    tail.push(chunk);
-                }
-            }
-            Ok(tail.into_text())
-        };
-        let log = self.send_once("the job's log", download).await.map_err(|mut failure| {
+        let route = format!("/repos/{repo}/actions/jobs/{job}/logs");
+        let mut tail = LogTail::default();
+        self.download("the job's log", &route, |piece| tail.push(piece)).await.map_err(|mut failure| {
             failure.error.hint +=
                 " GitHub keeps logs for a limited time, and a token needs \"Actions: read\" for them.";
             failure
         })?;
-        Ok(TIMESTAMP.replace_all(up_to_last_error(&log), "").into_owned())
+        Ok(TIMESTAMP.replace_all(up_to_last_error(&tail.into_text()), "").into_owned())
     }
 }

@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use reqwest::Method;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -110,8 +111,7 @@ impl Client {
 
     pub async fn merge(&self, pull: &PullRef, head: &CommitId, method: MergeMethod) -> Result<(), Failure> {
         let body = json!({ "sha": head, "merge_method": method });
-        let request = self.rest.put(route(pull, "/merge"), Some(&body));
-        let result: MergeResult = self.send_once(&pull.to_string(), request).await?;
+        let result: MergeResult = self.send(Method::PUT, &pull.to_string(), &route(pull, "/merge"), body).await?;
         if result.merged {
             return Ok(());
         }

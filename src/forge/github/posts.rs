@@ -1,5 +1,6 @@
 //! Changing what has been published.
 
+use reqwest::Method;
 use serde::de::IgnoredAny;
 use serde_json::json;
 
@@ -19,13 +20,8 @@ fn route_of(pull: &PullRef, id: PostId) -> String {
 
 impl Client {
     pub async fn edit_post(&self, pull: &PullRef, id: PostId, body: &str) -> Result<(), Failure> {
-        let subject = pull.to_string();
-        let route = route_of(pull, id);
-        let body = json!({ "body": crate::redact::mask_known(body) });
-        let _: IgnoredAny = match id {
-            PostId::Review(_) => self.send_once(&subject, self.rest.put(route, Some(&body))).await?,
-            _ => self.send_once(&subject, self.rest.patch(route, Some(&body))).await?,
-        };
+        let method = if matches!(id, PostId::Review(_)) { Method::PUT } else { Method::PATCH };
+        let _: IgnoredAny = self.send(method, &pull.to_string(), &route_of(pull, id), json!({ "body": body })).await?;
         Ok(())
     }
 

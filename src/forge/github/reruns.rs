@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use reqwest::Method;
 use serde::Deserialize;
 use serde_json::json;
 
@@ -29,7 +30,7 @@ impl Client {
     /// The newest run of each workflow for `head`.
     pub(super) async fn workflow_runs(&self, pull: &PullRef, head: &str) -> Result<Vec<WorkflowRun>, Failure> {
         let route = format!("/repos/{}/actions/runs?head_sha={head}", pull.repo);
-        let mut newest_first: Vec<WorkflowRun> = self.all_pages("CI", &route).await?;
+        let mut newest_first: Vec<WorkflowRun> = self.all_pages_at("CI", &route, "/workflow_runs").await?;
         let mut seen = HashSet::new();
         newest_first.retain(|run| seen.insert((run.workflow_id, run.event.clone())));
         Ok(newest_first)
@@ -42,11 +43,8 @@ impl Client {
             if !matches!(run.conclusion.as_deref(), Some("failure" | "timed_out" | "cancelled")) {
                 continue;
             }
-            let request = async {
-                let route = format!("/repos/{}/actions/runs/{}/rerun-failed-jobs", pull.repo, run.id);
-                octocrab::map_github_error(self.rest._post(route, Some(&json!({}))).await?).await
-            };
-            if let Err(mut failure) = self.send_once("CI", request).await {
+            let route = format!("/repos/{}/actions/runs/{}/rerun-failed-jobs", pull.repo, run.id);
+            if let Err(mut failure) = self.write(Method::POST, "CI", &route, json!({})).await {
                 if !restarted.is_empty() {
                     failure.error.cause = format!("started {}, but {}", restarted.join(", "), failure.error.cause);
                 }
