@@ -1,6 +1,10 @@
 //! Drives real Chromium. It can reach the origins that it is given and nothing else.
 
 mod control;
+mod devtools;
+mod events;
+mod keyboard;
+mod page;
 mod playing;
 mod pressing;
 mod tab;
@@ -10,9 +14,8 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
-use chromiumoxide::handler::HandlerConfig;
 pub use control::{Account, Candidate, Control, Likeness, Role, Stage, Survey, Symptom, SymptomKind};
-use futures_util::StreamExt;
+use devtools::{DevTools, TIMEOUT};
 pub use playing::{Play, Script};
 pub use pressing::{Effect, Press};
 pub use tab::{Audit, Tab, Violation, Width};
@@ -73,7 +76,6 @@ const DISABLED_FEATURES: [&str; 14] = [
     "WebUIOmniboxPopup",
     "WebUIReloadButton",
 ];
-const TIMEOUT: Duration = Duration::from_secs(30);
 const INSTALL: &str = "Install it (`apt-get install chromium`), or set `browser.program`.";
 
 pub fn find(config: &Config, environment: &Environment) -> Result<PathBuf> {
@@ -91,7 +93,8 @@ pub fn find(config: &Config, environment: &Environment) -> Result<PathBuf> {
 
 /// Ends with all its processes when dropped.
 pub struct Browser {
-    connection: chromiumoxide::Browser,
+    address: Url,
+    devtools: DevTools,
     origins: Vec<url::Origin>,
     /// The test account from the user's settings.
     pub account: Option<Account>,
@@ -131,18 +134,14 @@ impl Browser {
         let sandbox = sandbox.with_network().reading(&installed.unwrap_or_default()).reading("/proc".as_ref());
         let process = if is_root() { sandbox } else { sandbox.unconfined() }.start(arguments)?;
 
-        let (mut handler, connection);
-        let settings =
-            HandlerConfig { ignore_https_errors: false, request_timeout: TIMEOUT, ..HandlerConfig::default() };
-        (connection, handler) = chromiumoxide::Browser::connect_with_config(address_of(&process).await?, settings)
-            .await
-            .context("cannot connect to Chromium", INSTALL)?;
-        tokio::spawn(async move { while handler.next().await.is_some_and(|event| !is_fatal(&event)) {} });
+        let address = address_of(&process).await?;
+        let devtools =
+            DevTools::connect(&address, Box::new(drop)).await.context("cannot connect to Chromium", INSTALL)?;
         let origins = origins.iter().map(Url::origin).collect();
         crate::redact::learn(config.browser.password.as_deref());
         let account = config.browser.username.clone().zip(config.browser.password.clone());
         let account = account.map(|(username, password)| Account { email: username.clone(), username, password });
-        Ok(Self { connection, origins, account, _process: process, _wall: wall, _profile: profile })
+        Ok(Self { address, devtools, origins, account, _process: process, _wall: wall, _profile: profile })
     }
 
     /// A page can show the test account. Masking alone would let a password pass that is an ordinary word.
@@ -162,10 +161,6 @@ impl Browser {
     }
 }
 
-fn is_fatal(event: &chromiumoxide::Result<()>) -> bool {
-    matches!(event, Err(chromiumoxide::error::CdpError::Ws(_)))
-}
-
 /// A proxy that hangs up on everyone. Unlike intercepted requests, it also stops sockets, workers and pop-ups.
 fn wall() -> std::io::Result<(tokio_util::task::AbortOnDropHandle<()>, u16)> {
     let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
@@ -176,14 +171,14 @@ fn wall() -> std::io::Result<(tokio_util::task::AbortOnDropHandle<()>, u16)> {
     Ok((tokio_util::task::AbortOnDropHandle::new(refuse), port))
 }
 
-async fn address_of(process: &Running) -> Result<String> {
+async fn address_of(process: &Running) -> Result<Url> {
     let deadline = Instant::now() + TIMEOUT;
     loop {
         let has_ended = process.has_ended_within(Duration::ZERO);
         let output = process.output();
         let announced = output.split_once("DevTools listening on ").and_then(|(_, rest)| rest.split_once('\n'));
         if let Some((address, _)) = announced {
-            return Ok(address.trim().to_owned());
+            return address.trim().parse().context("Chromium gave no address", INSTALL);
         } else if has_ended || Instant::now() > deadline {
             return Err(Error::new(
                 format!("Chromium did not start: {}", crate::text::last_lines(&output, 3)),

@@ -2,14 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use chromiumoxide::cdp::js_protocol::debugger::SetSkipAllPausesParams;
-use chromiumoxide::cdp::js_protocol::profiler::{
-    CoverageRange, EnableParams, FunctionCoverage, StartPreciseCoverageParams, TakePreciseCoverageParams,
-};
 use serde::Deserialize;
+use serde_json::json;
 use url::Url;
 
 use super::Tab;
+use super::devtools::DevToolsError;
 use super::tab::LOOK;
 use crate::error::{Context, Result};
 
@@ -41,6 +39,39 @@ impl Play {
     pub fn was_heard(&self) -> bool {
         self.end.peak > 0.001
     }
+}
+
+#[derive(Deserialize)]
+struct Coverage {
+    result: Vec<ScriptCoverage>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ScriptCoverage {
+    script_id: String,
+    url: String,
+    functions: Vec<FunctionCoverage>,
+}
+
+/// The first range is the whole function.
+#[derive(Deserialize)]
+struct FunctionCoverage {
+    ranges: Vec<CoverageRange>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct CoverageRange {
+    start_offset: i64,
+    end_offset: i64,
+    count: i64,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct ScriptSource {
+    script_source: String,
 }
 
 pub struct Script {
@@ -77,11 +108,12 @@ impl Tab<'_> {
 
     /// Loads the page anew and plays. If it stays silent, its sound switches are tried too.
     pub async fn play(&self, url: &Url) -> Result<Play> {
+        let devtools = &self.page.devtools;
         let watch = async {
-            self.page.enable_debugger().await?;
-            self.page.execute(SetSkipAllPausesParams::new(true)).await?;
-            self.page.execute(EnableParams::default()).await?;
-            self.page.execute(StartPreciseCoverageParams::builder().call_count(true).detailed(true).build()).await
+            devtools.run("Debugger.enable", json!({})).await?;
+            devtools.run("Debugger.setSkipAllPauses", json!({ "skip": true })).await?;
+            devtools.run("Profiler.enable", json!({})).await?;
+            devtools.run("Profiler.startPreciseCoverage", json!({ "callCount": true, "detailed": true })).await
         };
         watch.await.context("cannot watch the game's code", LOOK)?;
         self.open(url).await?;
@@ -115,11 +147,14 @@ impl Tab<'_> {
         Ok(())
     }
 
-    async fn scripts(&self, page: &Url) -> chromiumoxide::Result<Vec<Script>> {
+    async fn scripts(&self, page: &Url) -> Result<Vec<Script>, DevToolsError> {
+        let devtools = &self.page.devtools;
+        let coverage: Coverage = devtools.ask("Profiler.takePreciseCoverage", json!({})).await?;
         let mut scripts = Vec::new();
-        for script in self.page.execute(TakePreciseCoverageParams::default()).await?.result.result {
+        for script in coverage.result {
             if let Some(url) = script.url.parse::<Url>().ok().filter(|url| url.origin() == page.origin())
-                && let Ok(source) = self.page.get_script_source(script.script_id).await
+                && let Ok(ScriptSource { script_source: source }) =
+                    devtools.ask("Debugger.getScriptSource", json!({ "scriptId": script.script_id })).await
             {
                 scripts.push(Script { url, source, functions: script.functions });
             }

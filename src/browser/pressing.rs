@@ -1,7 +1,5 @@
 //! Presses controls with the real mouse, and sees what comes of it.
 
-use chromiumoxide::cdp::browser_protocol::input::{DispatchMouseEventParams, DispatchMouseEventType, MouseButton};
-use chromiumoxide::layout::Point;
 use serde::Deserialize;
 use serde_json::json;
 use url::Url;
@@ -59,18 +57,19 @@ impl Tab<'_> {
     }
 
     async fn move_mouse(&self, x: f64, y: f64) -> Result<()> {
-        self.page.move_mouse(Point::new(x, y)).await.map(drop).context("the page takes no mouse", LOOK)
+        let event = json!({ "type": "mouseMoved", "x": x, "y": y });
+        self.page.devtools.run("Input.dispatchMouseEvent", event).await.context("the page takes no mouse", LOOK)
     }
 
     async fn click_at(&self, aim: &Aim) -> Result<()> {
         for count in 1..=aim.clicks {
-            for kind in [DispatchMouseEventType::MousePressed, DispatchMouseEventType::MouseReleased] {
-                let event = DispatchMouseEventParams {
-                    button: Some(MouseButton::Left),
-                    click_count: Some(count),
-                    ..DispatchMouseEventParams::new(kind, aim.x, aim.y)
-                };
-                self.page.execute(event).await.context("the page takes no click", LOOK)?;
+            for kind in ["mousePressed", "mouseReleased"] {
+                let event = json!({ "type": kind, "x": aim.x, "y": aim.y, "button": "left", "clickCount": count });
+                self.page
+                    .devtools
+                    .run("Input.dispatchMouseEvent", event)
+                    .await
+                    .context("the page takes no click", LOOK)?;
             }
         }
         Ok(())

@@ -3,26 +3,17 @@
 use std::sync::Mutex;
 use std::time::{Duration, Instant};
 
-use base64::Engine;
-use chromiumoxide::Page;
-use chromiumoxide::cdp::browser_protocol::browser::{
-    BrowserContextId, SetDownloadBehaviorBehavior, SetDownloadBehaviorParams,
-};
-use chromiumoxide::cdp::browser_protocol::emulation::{SetDeviceMetricsOverrideParams, SetFocusEmulationEnabledParams};
-use chromiumoxide::cdp::browser_protocol::input::{DispatchKeyEventParams, DispatchKeyEventType};
-use chromiumoxide::cdp::browser_protocol::network::{ClearBrowserCookiesParams, GetCookiesParams};
-use chromiumoxide::cdp::browser_protocol::page::{CaptureScreenshotParams, StopLoadingParams};
-use chromiumoxide::cdp::browser_protocol::performance;
-use chromiumoxide::cdp::browser_protocol::storage::ClearDataForOriginParams;
-use chromiumoxide::cdp::browser_protocol::target::{CreateBrowserContextParams, CreateTargetParams};
-use chromiumoxide::cdp::js_protocol::runtime::EvaluateParams;
-use chromiumoxide::page::ScreenshotParams;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
 use url::{Position, Url};
 
 use super::Browser;
 use super::control::{Survey, Symptom};
+use super::devtools::DevToolsError;
+use super::events::{ExceptionDetails, RemoteObject};
+use super::keyboard::Key;
+use super::page::{self, Page};
 use super::traffic::{Incident, Traffic};
 use crate::error::{Context, Error, Result};
 use crate::locking::locked;
@@ -70,33 +61,67 @@ pub struct Audit {
     pub passed_menus: Vec<String>,
 }
 
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct NewContext {
+    browser_context_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct NewPage {
+    target_id: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Evaluation {
+    result: RemoteObject,
+    exception_details: Option<ExceptionDetails>,
+}
+
+#[derive(Deserialize)]
+struct Cookies {
+    cookies: Vec<Cookie>,
+}
+
+#[derive(Deserialize)]
+struct Cookie {
+    name: String,
+    value: String,
+}
+
 pub struct Tab<'a> {
     browser: &'a Browser,
-    context: BrowserContextId,
+    context: String,
     pub(super) page: Page,
     traffic: Mutex<Traffic>,
 }
 
-fn metrics(width: Width) -> SetDeviceMetricsOverrideParams {
+fn metrics(width: Width) -> Value {
     let pixels = match width {
         Width::Desktop => 1280,
         Width::Phone => 375,
     };
-    SetDeviceMetricsOverrideParams::new(pixels, 800, 1.0, false)
+    page::window(pixels, 800)
 }
 
 impl<'a> Tab<'a> {
-    pub(super) async fn prepare(
-        browser: &'a Browser,
-        context: BrowserContextId,
-        page: Page,
-    ) -> chromiumoxide::Result<Self> {
-        let traffic = Traffic::of(&page, browser.origins.clone()).await?.into();
-        page.evaluate_on_new_document(format!("(() => {{ const probe = {{}};\n{}\n}})();", PROBES.concat())).await?;
-        // The client turns this on, and it times every task of the page.
-        page.execute(performance::DisableParams::default()).await?;
-        page.execute(metrics(Width::Desktop)).await?;
-        page.execute(SetFocusEmulationEnabledParams::new(true)).await?;
+    async fn new(browser: &'a Browser) -> Result<Self, DevToolsError> {
+        let NewContext { browser_context_id: context } =
+            browser.devtools.ask("Target.createBrowserContext", json!({})).await?;
+        let no_downloads = json!({ "behavior": "deny", "browserContextId": context });
+        browser.devtools.run("Browser.setDownloadBehavior", no_downloads).await?;
+        let blank = json!({ "url": "about:blank", "browserContextId": context });
+        let NewPage { target_id } = browser.devtools.ask("Target.createTarget", blank).await?;
+
+        let (sender, events) = tokio::sync::mpsc::unbounded_channel();
+        let page = Page::connect(&browser.address, &target_id, sender).await?;
+        let probes = format!("(() => {{ const probe = {{}};\n{}\n}})();", PROBES.concat());
+        page.devtools.run("Page.addScriptToEvaluateOnNewDocument", json!({ "source": probes })).await?;
+        page.devtools.run("Emulation.setDeviceMetricsOverride", metrics(Width::Desktop)).await?;
+        page.devtools.run("Emulation.setFocusEmulationEnabled", json!({ "enabled": true })).await?;
+        let traffic = Traffic::new(events, target_id, browser.origins.clone()).into();
         Ok(Self { browser, context, page, traffic })
     }
 
@@ -104,9 +129,9 @@ impl<'a> Tab<'a> {
     pub async fn open(&self, url: &Url) -> Result<()> {
         // Going to a fragment of the page that is open would not load it again.
         if url.fragment().is_some() && self.url().await?[..Position::AfterQuery] == url[..Position::AfterQuery] {
-            self.page.goto("about:blank").await.context("the page did not close", LOOK)?;
+            self.page.go_to("about:blank").await.context("the page did not close", LOOK)?;
         }
-        self.page.goto(url.as_str()).await.context("the page did not load", LOOK)?;
+        self.page.go_to(url.as_str()).await.context("the page did not load", LOOK)?;
         self.settle().await
     }
 
@@ -138,15 +163,20 @@ impl<'a> Tab<'a> {
             tokio::time::sleep(Duration::from_millis(250)).await;
             let is_stuck = locked(&self.traffic).take_stuck();
             if is_stuck {
-                _ = self.page.execute(StopLoadingParams::default()).await;
+                _ = self.page.devtools.run("Page.stopLoading", json!({})).await;
             }
         }
     }
 
     pub async fn resize(&self, width: Width) -> Result<()> {
         // Only the page is laid out again, and not Chromium's window.
-        let request = SetDeviceMetricsOverrideParams { dont_set_visible_size: Some(true), ..metrics(width) };
-        self.page.execute(request).await.map(drop).context("the window keeps its size", LOOK)
+        let mut request = metrics(width);
+        request["dontSetVisibleSize"] = true.into();
+        self.page
+            .devtools
+            .run("Emulation.setDeviceMetricsOverride", request)
+            .await
+            .context("the window keeps its size", LOOK)
     }
 
     /// With `may_scroll`, controls outside the window are brought into it to see what covers them.
@@ -170,17 +200,18 @@ impl<'a> Tab<'a> {
         // Only a page of the site has any.
         _ = self.evaluate::<()>("sessionStorage.clear()".to_owned()).await;
         let stores = "local_storage,indexeddb,service_workers,cache_storage";
+        let storage = json!({ "origin": site.origin().ascii_serialization(), "storageTypes": stores });
         let clear = async {
-            self.page.execute(ClearDataForOriginParams::new(site.origin().ascii_serialization(), stores)).await?;
-            self.page.execute(ClearBrowserCookiesParams::default()).await
+            self.page.devtools.run("Storage.clearDataForOrigin", storage).await?;
+            self.page.devtools.run("Network.clearBrowserCookies", json!({})).await
         };
-        clear.await.map(drop).context("the page's storage cannot be cleared", LOOK)
+        clear.await.context("the page's storage cannot be cleared", LOOK)
     }
 
     /// The `Cookie` header that this tab would send.
     pub async fn cookies(&self, site: &Url) -> Result<String> {
-        let request = GetCookiesParams::builder().url(site.as_str()).build();
-        let cookies = self.page.execute(request).await.context("the cookies cannot be read", LOOK)?.result.cookies;
+        let request = self.page.devtools.ask("Network.getCookies", json!({ "urls": [site] }));
+        let Cookies { cookies } = request.await.context("the cookies cannot be read", LOOK)?;
         Ok(cookies.iter().map(|cookie| format!("{}={}", cookie.name, cookie.value)).collect::<Vec<_>>().join("; "))
     }
 
@@ -199,22 +230,23 @@ impl<'a> Tab<'a> {
     }
 
     async fn evaluate<T: DeserializeOwned>(&self, expression: String) -> Result<T> {
-        let request = EvaluateParams {
-            await_promise: Some(true),
-            return_by_value: Some(true),
-            ..EvaluateParams::new(expression)
-        };
-        let answer = self.page.execute(request).await.context("the page does not answer", LOOK)?.result;
+        serde_json::from_value(self.value_of(expression).await?).context("the page answered oddly", LOOK)
+    }
+
+    async fn value_of(&self, expression: String) -> Result<Value> {
+        let request = json!({ "expression": expression, "awaitPromise": true, "returnByValue": true });
+        let answer: Evaluation =
+            self.page.devtools.ask("Runtime.evaluate", request).await.context("the page does not answer", LOOK)?;
         if let Some(thrown) = answer.exception_details {
             let why = thrown.exception.and_then(|thrown| thrown.description).unwrap_or(thrown.text);
             return Err(Error::new(why.lines().next().unwrap_or_default(), LOOK));
         }
-        serde_json::from_value(answer.result.value.unwrap_or_default()).context("the page answered oddly", LOOK)
+        Ok(answer.result.value.unwrap_or_default())
     }
 
     /// Calls one of the probes' functions. The argument goes as JSON, so it stays data.
     pub(super) async fn call<T: DeserializeOwned>(&self, function: &str, argument: impl serde::Serialize) -> Result<T> {
-        self.evaluate(format!("__quorate.{function}({})", serde_json::json!(argument))).await
+        self.evaluate(format!("__quorate.{function}({})", json!(argument))).await
     }
 
     /// Those since the last call.
@@ -253,60 +285,39 @@ impl<'a> Tab<'a> {
     /// A PNG of the whole page, with animations at their end.
     pub async fn picture(&self) -> Result<Vec<u8>> {
         self.call::<()>("holdStill", ()).await?;
-        self.page
-            .screenshot(ScreenshotParams::builder().full_page(true).build())
-            .await
-            .context("no picture was taken", LOOK)
+        self.page.full_screenshot().await.context("no picture was taken", LOOK)
     }
 
     /// A PNG of the window as it is, which leaves the page alone.
     pub async fn glimpse(&self) -> Option<Vec<u8>> {
-        let request = CaptureScreenshotParams::builder().optimize_for_speed(true).build();
-        let data = self.page.execute(request).await.ok()?.result.data;
-        base64::prelude::BASE64_STANDARD.decode(AsRef::<str>::as_ref(&data)).ok()
+        self.page.screenshot(json!({ "optimizeForSpeed": true })).await.ok()
     }
 
     /// Holds it long enough for a game that looks at the keys once a frame.
     pub async fn press_key(&self, name: &str) -> Result<()> {
         let unknown = || Error::new(format!("there is no key `{name}`"), "Use names such as Enter, ArrowLeft or a.");
-        let key =
-            chromiumoxide::keys::get_key_definition(if name == "Space" { " " } else { name }).ok_or_else(unknown)?;
-        let text = key.text.or((key.key.len() == 1).then_some(key.key)).map(str::to_owned);
-        for (kind, text) in [(DispatchKeyEventType::KeyDown, text), (DispatchKeyEventType::KeyUp, None)] {
-            let event = DispatchKeyEventParams {
-                key: Some(key.key.to_owned()),
-                code: Some(key.code.to_owned()),
-                windows_virtual_key_code: Some(key.key_code),
-                text,
-                ..DispatchKeyEventParams::new(kind)
-            };
-            self.page.execute(event).await.context("the page takes no key", LOOK)?;
+        let Key { key, code, key_code, text } = Key::named(name).ok_or_else(unknown)?;
+        for (kind, text) in [("keyDown", text), ("keyUp", "")] {
+            let event =
+                json!({ "type": kind, "key": key, "code": code, "windowsVirtualKeyCode": key_code, "text": text });
+            self.page.devtools.run("Input.dispatchKeyEvent", event).await.context("the page takes no key", LOOK)?;
             tokio::time::sleep(Duration::from_millis(25)).await;
         }
         Ok(())
     }
 
     pub async fn close(self) {
-        _ = self.browser.connection.dispose_browser_context(self.context).await;
+        _ = self
+            .browser
+            .devtools
+            .run("Target.disposeBrowserContext", json!({ "browserContextId": self.context }))
+            .await;
     }
 }
 
 impl Browser {
     /// A tab that shares no cookies or storage with any other.
     pub async fn tab(&self) -> Result<Tab<'_>> {
-        let open = async {
-            let context = self.connection.create_browser_context(CreateBrowserContextParams::default()).await?;
-            let no_downloads = SetDownloadBehaviorParams {
-                browser_context_id: Some(context.clone()),
-                ..SetDownloadBehaviorParams::new(SetDownloadBehaviorBehavior::Deny)
-            };
-            self.connection.execute(no_downloads).await?;
-            let target = CreateTargetParams {
-                browser_context_id: Some(context.clone()),
-                ..CreateTargetParams::new("about:blank")
-            };
-            Tab::prepare(self, context, self.connection.new_page(target).await?).await
-        };
-        open.await.context("cannot open a tab", "Check the free memory and try again.")
+        Tab::new(self).await.context("cannot open a tab", "Check the free memory and try again.")
     }
 }

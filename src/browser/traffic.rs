@@ -1,22 +1,17 @@
 //! What Chromium reports of a tab: the requests under way, and what has gone wrong.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock};
+use std::sync::LazyLock;
 use std::time::{Duration, Instant};
 
-use chromiumoxide::Page;
-use chromiumoxide::cdp::browser_protocol::network::{
-    EventLoadingFailed, EventLoadingFinished, EventRequestWillBeSent, EventResponseReceived, LoaderId, RequestId,
-    ResourceType,
-};
-use chromiumoxide::cdp::browser_protocol::page::FrameId;
-use chromiumoxide::cdp::js_protocol::runtime::{
-    ConsoleApiCalledType, EventConsoleApiCalled, EventExceptionThrown, RemoteObject, RemoteObjectSubtype, StackTrace,
-};
-use futures_util::stream::{BoxStream, select_all};
-use futures_util::{FutureExt, StreamExt};
 use regex::Regex;
+use tokio::sync::mpsc::UnboundedReceiver;
 use url::Url;
+
+use super::events::{
+    ConsoleCall, ConsoleLevel, Event, ExceptionDetails, RemoteObject, RequestSent, ResourceType, ResponseReceived,
+    StackTrace, Subtype,
+};
 
 /// A request for data that takes longer is taken for a long poll, and is not waited for again.
 const MAX_REQUEST: Duration = Duration::from_secs(10);
@@ -66,18 +61,9 @@ pub enum Incident {
     BlockedData(Url),
 }
 
-enum Event {
-    Thrown(Arc<EventExceptionThrown>),
-    Logged(Arc<EventConsoleApiCalled>),
-    Sent(Arc<EventRequestWillBeSent>),
-    Answered(Arc<EventResponseReceived>),
-    Ended(RequestId),
-    Failed(Arc<EventLoadingFailed>),
-}
-
 struct Request {
     /// Of the document that asked.
-    loader: LoaderId,
+    loader: String,
     url: Url,
     is_answered: bool,
     is_get: bool,
@@ -85,10 +71,10 @@ struct Request {
 }
 
 pub struct Traffic {
-    events: BoxStream<'static, Event>,
+    events: UnboundedReceiver<Event>,
     origins: Vec<url::Origin>,
-    main_frame: Option<FrameId>,
-    open: HashMap<RequestId, Request>,
+    main_frame: String,
+    open: HashMap<String, Request>,
     long_polls: HashSet<String>,
     incidents: Vec<Incident>,
     is_stuck: bool,
@@ -121,8 +107,7 @@ fn first_line(object: &RemoteObject) -> Option<String> {
     text.lines().next().map(str::to_owned)
 }
 
-fn exception(event: &EventExceptionThrown) -> Incident {
-    let details = &event.exception_details;
+fn exception(details: &ExceptionDetails) -> Incident {
     let mut stack = stack_of(details.exception.as_ref(), details.stack_trace.as_ref());
     if let Some(url) = details.url.as_ref().and_then(|url| url.parse().ok()) {
         stack.push(Frame { url, line: details.line_number as u32, column: details.column_number as u32 });
@@ -131,36 +116,26 @@ fn exception(event: &EventExceptionThrown) -> Incident {
     Incident::Exception { message, stack }
 }
 
-fn logged(event: &EventConsoleApiCalled) -> Option<Incident> {
-    let error = event.args.iter().find(|argument| argument.subtype == Some(RemoteObjectSubtype::Error));
+fn logged(event: &ConsoleCall) -> Option<Incident> {
+    let error = event.args.iter().find(|argument| argument.subtype == Some(Subtype::Error));
     let message = match error {
         Some(error) => first_line(error)?,
-        None if matches!(event.r#type, ConsoleApiCalledType::Error | ConsoleApiCalledType::Warning) => {
+        None if matches!(event.level, ConsoleLevel::Error | ConsoleLevel::Warning) => {
             let words = event.args.iter().filter(|argument| argument.value.is_some());
             words.filter_map(first_line).collect::<Vec<_>>().join(" ")
         }
         None => return None,
     };
-    let is_error_object = error.is_some() && event.r#type == ConsoleApiCalledType::Error;
+    let is_error_object = error.is_some() && event.level == ConsoleLevel::Error;
     Some(Incident::Logged { message, stack: stack_of(error, event.stack_trace.as_ref()), is_error_object })
 }
 
 impl Traffic {
-    pub async fn of(page: &Page, origins: Vec<url::Origin>) -> chromiumoxide::Result<Self> {
-        let finished = page.event_listener::<EventLoadingFinished>().await?;
-        let failed = page.event_listener::<EventLoadingFailed>().await?;
-        let events = select_all([
-            page.event_listener().await?.map(Event::Thrown).boxed(),
-            page.event_listener().await?.map(Event::Logged).boxed(),
-            page.event_listener().await?.map(Event::Sent).boxed(),
-            page.event_listener().await?.map(Event::Answered).boxed(),
-            finished.map(|event| Event::Ended(event.request_id.clone())).boxed(),
-            failed.map(Event::Failed).boxed(),
-        ]);
-        Ok(Self {
-            events: events.boxed(),
+    pub fn new(events: UnboundedReceiver<Event>, main_frame: String, origins: Vec<url::Origin>) -> Self {
+        Self {
+            events,
             origins,
-            main_frame: page.mainframe().await?,
+            main_frame,
             open: HashMap::new(),
             long_polls: HashSet::new(),
             incidents: Vec::new(),
@@ -168,36 +143,27 @@ impl Traffic {
             sent: 0,
             writes: 0,
             is_document_by_get: true,
-        })
+        }
     }
 
     /// Takes in the events that have arrived.
     pub fn update(&mut self) {
-        let mut events = Vec::new();
-        while let Some(Some(event)) = tokio::task::unconstrained(self.events.next()).now_or_never() {
-            events.push(event);
-        }
-        // Each kind of event has a stream of its own, so their order has to be restored.
-        events.sort_by_key(|event| match event {
-            Event::Sent(_) => 0,
-            Event::Ended(_) | Event::Failed(_) => 2,
-            _ => 1,
-        });
-        for event in events {
+        while let Ok(event) = self.events.try_recv() {
             match event {
-                Event::Thrown(event) => self.incidents.push(exception(&event)),
+                Event::Thrown { exception_details } => self.incidents.push(exception(&exception_details)),
                 Event::Logged(event) => self.incidents.extend(logged(&event)),
                 Event::Sent(event) => self.note_request(&event),
                 Event::Answered(event) => self.note_response(&event),
-                Event::Ended(id) => _ = self.open.remove(&id),
-                Event::Failed(event) => self.note_failure(&event),
+                Event::Ended { request_id } => _ = self.open.remove(&request_id),
+                Event::Failed { request_id, error_text } => self.note_failure(&request_id, &error_text),
+                Event::Lifecycle { .. } | Event::StoppedLoading { .. } => {}
             }
         }
     }
 
-    fn note_failure(&mut self, event: &EventLoadingFailed) {
-        let Some(request) = self.open.remove(&event.request_id) else { return };
-        match event.error_text.as_str() {
+    fn note_failure(&mut self, request_id: &str, error_text: &str) {
+        let Some(request) = self.open.remove(request_id) else { return };
+        match error_text {
             "net::ERR_TOO_MANY_REDIRECTS" => self.incidents.push(Incident::EndlessRedirect(request.url)),
             "net::ERR_EMPTY_RESPONSE" | "net::ERR_CONNECTION_RESET" => {
                 self.incidents.push(Incident::HungUp(request.url))
@@ -206,13 +172,13 @@ impl Traffic {
         }
     }
 
-    fn note_request(&mut self, event: &EventRequestWillBeSent) {
+    fn note_request(&mut self, event: &RequestSent) {
         let Ok(url) = event.request.url.parse::<Url>() else { return };
         if !url.scheme().starts_with("http") {
             return;
         }
         if !self.origins.contains(&url.origin()) {
-            self.incidents.extend(match event.r#type {
+            self.incidents.extend(match event.kind {
                 Some(ResourceType::Script) => Some(Incident::BlockedScript(url)),
                 Some(ResourceType::Stylesheet) if !url.as_str().contains("font") => Some(Incident::BlockedStyle(url)),
                 Some(ResourceType::Fetch | ResourceType::Xhr) => Some(Incident::BlockedData(url)),
@@ -221,9 +187,9 @@ impl Traffic {
             return;
         }
         let is_get = event.request.method == "GET";
-        let patience = match event.r#type {
+        let patience = match event.kind {
             Some(ResourceType::Document) => {
-                if event.frame_id == self.main_frame {
+                if event.frame_id.as_ref() == Some(&self.main_frame) {
                     self.is_document_by_get = is_get;
                     // What the last document lacked says nothing about this one.
                     self.incidents.retain(|incident| !matches!(incident, Incident::BlockedScript(_)));
@@ -233,7 +199,7 @@ impl Traffic {
                 MAX_ANSWER
             }
             // A worker's script is never reported to have ended.
-            Some(ResourceType::Script | ResourceType::Stylesheet) if !event.loader_id.inner().is_empty() => MAX_ANSWER,
+            Some(ResourceType::Script | ResourceType::Stylesheet) if !event.loader_id.is_empty() => MAX_ANSWER,
             Some(ResourceType::Fetch | ResourceType::Xhr) if !is_get => MAX_ANSWER,
             Some(ResourceType::Fetch | ResourceType::Xhr | ResourceType::Image) => MAX_REQUEST,
             _ => return,
@@ -252,8 +218,8 @@ impl Traffic {
         }
     }
 
-    fn note_response(&mut self, event: &EventResponseReceived) {
-        let is_data = matches!(event.r#type, ResourceType::Fetch | ResourceType::Xhr);
+    fn note_response(&mut self, event: &ResponseReceived) {
+        let is_data = matches!(event.kind, ResourceType::Fetch | ResourceType::Xhr);
         let is_get = self.open.get(&event.request_id).is_none_or(|request| request.is_get);
         if let Some(request) = self.open.get_mut(&event.request_id) {
             request.is_answered = true;
@@ -265,7 +231,7 @@ impl Traffic {
         if let Ok(url) = event.response.url.parse()
             && let Ok(status @ 400..) = u16::try_from(event.response.status)
         {
-            let is_essential = is_data || matches!(event.r#type, ResourceType::Document | ResourceType::Script);
+            let is_essential = is_data || matches!(event.kind, ResourceType::Document | ResourceType::Script);
             self.incidents.push(Incident::Failed { url, status, is_get, is_essential });
         }
     }
