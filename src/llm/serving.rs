@@ -64,6 +64,9 @@ impl ToolServer {
         output: impl AsyncWrite + Send + Unpin + 'static,
     ) -> Result<()> {
         const NEXT_STEP: &str = "Start it from an MCP client, which speaks on standard input and output.";
+        // Boxed, so that the whole protocol is not compiled again for each kind of stream.
+        let input: Box<dyn AsyncRead + Send + Unpin> = Box::new(input);
+        let output: Box<dyn AsyncWrite + Send + Unpin> = Box::new(output);
         let running = self.serve((input, output)).await.context("the MCP session did not start", NEXT_STEP)?;
         running.waiting().await.map(drop).context("the MCP session broke", NEXT_STEP)
     }
