@@ -18,7 +18,7 @@ inputs:
     description: Needs to read the contents and the pull request, and nothing else.
     default: ${{ github.token }}
   version:
-    description: The release to run, such as 0.1.0, or source to build this commit. By default the action's own version.
+    description: The release to run, such as 0.2.0, or source to build this commit. By default the action's own version.
     default: ""
   releases:
     description: The address of Quorate's releases page. By default that of the action's repository on github.com.
