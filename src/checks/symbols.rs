@@ -159,22 +159,22 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Diagnostic> {
         let home = graph.file(id.file);
         let name = definition.name.as_str();
         let family = home.language.family;
-        let namesakes: Vec<DefinitionId> = head.named(name).map(|(id, _)| id).collect();
         // A method may still be inherited, and where names are global or packages span libraries, so may anything.
         let is_resolved_reliably = matches!(family, Family::Python | Family::Script | Family::Go | Family::Rust) && definition.owner.is_none()
             // Frameworks import names into components unasked.
             && !home.language.is_component();
         let is_own_member =
             definition.visibility == Visibility::Private || matches!(family, Family::Python | Family::Rust);
-        if (!is_resolved_reliably && !namesakes.is_empty())
+        if (!is_resolved_reliably && head.named(name).next().is_some())
             || (definition.owner.is_some() && (definition.is_wired || !is_own_member))
         {
             continue;
         }
         let still_resolves = |link: &Link| {
-            let is_same_use =
-                |other: &Link| other.line == link.line && head.file(other.file).path == graph.file(link.file).path;
-            namesakes.iter().flat_map(|id| head.uses_of(*id)).any(is_same_use)
+            let file = head.find_file(&graph.file(link.file).path);
+            file.is_some_and(|file| {
+                head.links_on(file, link.line).iter().any(|used| head.definition(used.to).name == name)
+            })
         };
         let importers: BTreeSet<u32> =
             graph.uses_of(id).iter().filter(|link| link.is_import).map(|link| link.file).collect();
@@ -265,12 +265,13 @@ fn callers_left_behind(impact: &Impact) -> Vec<Diagnostic> {
         let Some((old, new)) = before.arity.zip(after.arity).filter(|(old, new)| old != new) else { continue };
         let family = home.language.family;
         let namesakes = || graph.named(&after.name);
-        let twins = namesakes().filter(|(_, other)| !other.is_declaration).count();
+        // Finding the namesakes of a common name parses many files.
+        let twins = LazyCell::new(|| namesakes().filter(|(_, other)| !other.is_declaration).count());
         let has_overloads = match family {
             Family::Java | Family::CSharp | Family::Swift | Family::C => {
                 namesakes().count() > 1 + usize::from(family == Family::C)
             }
-            _ => namesakes().filter(|(twin, other)| twin.file == id.file && other.owner == after.owner).count() > 1,
+            _ => graph.definitions_in(id.file).filter(|(_, other)| other.identity() == after.identity()).count() > 1,
         };
         // In C++ the declaration holds the default arguments.
         let defaults_are_elsewhere =
@@ -287,7 +288,7 @@ fn callers_left_behind(impact: &Impact) -> Vec<Diagnostic> {
             home.language.grammar == ast_grep_language::SupportLang::JavaScript || home.language.is_component();
         let new = if is_legal { Arity { least: 0, ..new } } else { new };
         let is_left_behind = |link: &&Link| {
-            let is_known = link.is_exact || (twins == 1 && !impact.is_on_added_line(link));
+            let is_known = link.is_exact || (!impact.is_on_added_line(link) && *twins == 1);
             // A method can also be called through its type, with the receiver as one more argument.
             let passes_receiver = |given: u8| {
                 after.owner.is_some()

@@ -32,12 +32,15 @@ fn a_stale_caller_is_found_behind_an_alias_in_utf_16_without_parsing_the_rest() 
     world.commit("Start", &[barrel, ("lib/money.ts", "export function get(a: number) {}\n")]);
     world.commit("Ask for more", &[("lib/money.ts", "export function get(a: number, b: number) {}\n")]);
 
-    let (review, _) = analyse(&world, "HEAD", false);
+    let (review, parsed) = analyse(&world, "HEAD", false);
+    assert_eq!(parsed, "3 of 43 files");
     assert!(review["findings"][0].as_str().unwrap().starts_with(r#""stale-caller" "pay.ts":2"#), "{review}");
     assert_eq!(review, analyse(&world, "HEAD", true).0);
 
-    world.commit("Edit the body", &[("lib/money.ts", "export function get(a: number, b: number) { a + b }\n")]);
-    assert_eq!(analyse(&world, "HEAD", false).1, "3 of 43 files");
+    world.commit("Rename it", &[("lib/money.ts", "export function read(a: number, b: number) {}\n")]);
+    let (review, parsed) = analyse(&world, "HEAD", false);
+    assert_eq!(parsed, "3 of 43 files");
+    assert!(review["findings"].to_string().contains("removed-symbol"), "{review}");
 }
 
 #[test]
