@@ -45,6 +45,7 @@ pub fn learn_credentials(environment: &Environment, store: &Store, snapshot: &Sn
 
 /// Learns what is on this machine only. That is quick enough to do before the first frame.
 pub fn learn_private_credentials(environment: &Environment, workdir: Option<&Path>, entries: &[Entry]) {
+    redact::learn_public_names(entries.iter().map(|entry| entry.path.as_str()));
     for (name, value) in environment.variables() {
         redact::learn_variable(name, value);
     }

@@ -21,11 +21,13 @@ const ESCAPED_IN_URLS: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').r
 
 struct Known {
     values: BTreeSet<String>,
+    /// The names of changed files and of their folders.
+    public_names: BTreeSet<String>,
     /// Built on first need after the values have changed.
     finder: Option<Arc<AhoCorasick>>,
 }
 
-static KNOWN: Mutex<Known> = Mutex::new(Known { values: BTreeSet::new(), finder: None });
+static KNOWN: Mutex<Known> = Mutex::new(Known { values: BTreeSet::new(), public_names: BTreeSet::new(), finder: None });
 
 /// Remembers credentials, as they are and as URLs and base64 spell them. An ordinary word such as `postgres` is left
 /// out: it is masked where it is the password, and anywhere else it is far more likely to be the word.
@@ -41,8 +43,21 @@ pub fn learn<'a>(credentials: impl IntoIterator<Item = &'a str>) {
     }
     let mut known = locked(&KNOWN);
     for spelling in spellings {
-        if known.values.insert(spelling) {
+        if !known.public_names.contains(&spelling) && known.values.insert(spelling) {
             known.finder = None;
+        }
+    }
+}
+
+/// A password such as `freshrss` that also names a folder counts as an ordinary word, or no path could be shown.
+pub fn learn_public_names<'a>(paths: impl IntoIterator<Item = &'a str>) {
+    let mut known = locked(&KNOWN);
+    for path in paths {
+        let names = path.split(['/', '.']).chain(path.split(|letter: char| !letter.is_ascii_alphanumeric()));
+        for name in names.filter(|name| LENGTHS.contains(&name.len())) {
+            if !known.public_names.contains(name) && !values::is_random(name) {
+                known.public_names.insert(name.to_owned());
+            }
         }
     }
 }

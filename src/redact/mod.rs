@@ -20,7 +20,7 @@ mod values;
 
 use std::borrow::Cow;
 
-pub use known::{known_count, learn, learn_variable};
+pub use known::{known_count, learn, learn_public_names, learn_variable};
 pub use span::MASK;
 use syntax::{Quotes, Syntax};
 use values::Bar;

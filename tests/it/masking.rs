@@ -198,6 +198,16 @@ fn a_password_that_is_an_ordinary_word_is_masked_only_as_the_password() {
 }
 
 #[test]
+fn a_password_that_names_a_folder_leaves_the_paths_whole() {
+    let world = World::new(&[]);
+    world.commit("Add", &[("docker/freshrss/compose.yml", "user: reader\npassword: freshrss\n")]);
+    let model = Model::start(&world, |_| finish());
+    let review = world.run(&["review", CHANGE, "--json"]).json();
+    assert_eq!(each(&review["files"], "path"), json!(["docker/freshrss/compose.yml"]));
+    assert!(sent_to(&model).contains("password: [masked]"));
+}
+
+#[test]
 fn commands_after_an_unclosed_key_header_are_read() {
     let world = World::new(&[]);
     let key = value('K', 520);
