@@ -16,12 +16,16 @@ static PLAIN_REQUIREMENT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"^[A-Za-z0-9][\w.-]*\s*(\[[\w\s,.-]*\])?\s*([(<>=!~][\w\s.,*+()<>=!~-]*)?(;[\w\s.'"()<>=!~]*)?$"#)
 });
 
+static FOR_DEVELOPMENT: LazyLock<Regex> = LazyLock::new(|| pattern("dev|test|lint|doc|local"));
+
 #[derive(Default)]
 pub struct Requirements {
     /// The files that name them, by path.
     pub sources: Vec<String>,
     /// One to a line.
     pub wanted: String,
+    /// Those of `wanted` that are not only for development.
+    pub needed: String,
     /// The versions that a lock file holds them to, one to a line.
     pub locked: String,
 }
@@ -34,9 +38,17 @@ impl Requirements {
             let (folder, name) = paths::split(path);
             let settings = || toml::from_str::<Value>(&project.text("", path)).unwrap_or_default();
             if matches!(name, "pyproject.toml" | "Pipfile") {
-                found.wanted += &plain_lines(named_in(&settings()));
+                let settings = settings();
+                let needed = plain_lines(needed_in(&settings));
+                found.wanted += &needed;
+                found.wanted += &plain_lines(optional_in(&settings));
+                found.needed += &needed;
             } else if python::is_requirements_list(name) || (folder == "requirements" && name.ends_with(".txt")) {
-                found.wanted += &plain_lines(project.text("", path).lines().map(str::to_owned).collect());
+                let listed = plain_lines(project.text("", path).lines().map(str::to_owned).collect());
+                found.wanted += &listed;
+                if !FOR_DEVELOPMENT.is_match(name) {
+                    found.needed += &listed;
+                }
             } else if matches!(name, "uv.lock" | "poetry.lock" | "pdm.lock") && found.locked.is_empty() {
                 found.locked = plain_lines(locked_in(&settings()));
             } else {
@@ -45,9 +57,11 @@ impl Requirements {
             found.sources.push(path.to_owned());
         }
         // FastAPI has no server of its own.
-        let lower = found.wanted.to_lowercase();
-        if lower.lines().any(|line| line.starts_with("fastapi")) && !lower.contains("uvicorn") {
-            found.wanted += "uvicorn\n";
+        for list in [&mut found.wanted, &mut found.needed] {
+            let lower = list.to_lowercase();
+            if lower.lines().any(|line| line.starts_with("fastapi")) && !lower.contains("uvicorn") {
+                *list += "uvicorn\n";
+            }
         }
         found
     }
@@ -71,17 +85,26 @@ fn values(table: &Value) -> impl Iterator<Item = &Value> {
     table.as_object().into_iter().flat_map(|table| table.values())
 }
 
-/// What a `pyproject.toml` or a `Pipfile` needs to be built, run and tested.
-fn named_in(settings: &Value) -> Vec<String> {
-    let groups = values(&settings["project"]["optional-dependencies"]).chain(values(&settings["dependency-groups"]));
-    let lists = [&settings["project"]["dependencies"], &settings["build-system"]["requires"]].into_iter().chain(groups);
-    let listed = lists.filter_map(Value::as_array).flatten().filter_map(Value::as_str);
-    let mut named: Vec<String> = listed.map(str::to_owned).collect();
+/// What a `pyproject.toml` or a `Pipfile` needs to be built and run.
+fn needed_in(settings: &Value) -> Vec<String> {
+    let lists = [&settings["project"]["dependencies"], &settings["build-system"]["requires"]];
+    named_in(lists, [&settings["tool"]["poetry"]["dependencies"], &settings["packages"]])
+}
 
-    let poetry = &settings["tool"]["poetry"];
-    let tables = [&poetry["dependencies"], &settings["packages"], &settings["dev-packages"]].into_iter();
-    let tables = tables.chain(values(&poetry["group"]).map(|group| &group["dependencies"]));
-    for (name, entry) in tables.filter_map(Value::as_object).flatten() {
+/// Its extras, and its tools for tests and development.
+fn optional_in(settings: &Value) -> Vec<String> {
+    let lists = values(&settings["project"]["optional-dependencies"]).chain(values(&settings["dependency-groups"]));
+    let groups = values(&settings["tool"]["poetry"]["group"]).map(|group| &group["dependencies"]);
+    named_in(lists, groups.chain([&settings["dev-packages"]]))
+}
+
+fn named_in<'a>(
+    lists: impl IntoIterator<Item = &'a Value>,
+    tables: impl IntoIterator<Item = &'a Value>,
+) -> Vec<String> {
+    let listed = lists.into_iter().filter_map(Value::as_array).flatten().filter_map(Value::as_str);
+    let mut named: Vec<String> = listed.map(str::to_owned).collect();
+    for (name, entry) in tables.into_iter().filter_map(Value::as_object).flatten() {
         let Some(version) = entry.as_str().or(entry["version"].as_str()) else { continue };
         let extras: Vec<&str> = entry["extras"].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
         if name != "python" {

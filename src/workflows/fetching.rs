@@ -35,6 +35,14 @@ pub struct Fetch {
     pub command: String,
     /// All that the package manager gets to see, by path.
     files: BTreeMap<String, String>,
+    /// Tried in turn while no set of versions fits.
+    fallbacks: Vec<Fallback>,
+}
+
+struct Fallback {
+    /// What it does without.
+    without: &'static str,
+    files: BTreeMap<String, String>,
 }
 
 /// What a fetch left, in folders that no command can write.
@@ -75,11 +83,60 @@ pub fn plan(head: &Snapshot, users_folder: Option<&Path>, has_network: bool) -> 
     let is_installed = folders.any(|folder| has_installed(folder, &VIRTUAL_ENVIRONMENTS))
         && requirements.sources.iter().all(|path| is_same_for_user(path));
     if !requirements.wanted.is_empty() && !is_installed {
-        let files = [("wanted.txt".to_owned(), requirements.wanted), ("locked.txt".to_owned(), requirements.locked)];
-        let command = "python3 -m pip download --only-binary :all: -r wanted.txt -c locked.txt".to_owned();
-        fetches.push(Fetch { manager: PackageManager::Pip, command, files: files.into() });
+        fetches.push(for_python(&requirements));
     }
     Ok(fetches)
+}
+
+/// A lock file may be older than its manifest, and a tool for development may have no wheel. The app runs without either.
+fn for_python(requirements: &Requirements) -> Fetch {
+    let Requirements { wanted, needed, locked, .. } = requirements;
+    let lists = |wanted: &str, locked: &str| {
+        BTreeMap::from([("wanted.txt".to_owned(), wanted.to_owned()), ("locked.txt".to_owned(), locked.to_owned())])
+    };
+    let mut fallbacks = Vec::new();
+    if !locked.is_empty() {
+        fallbacks.push(Fallback { without: "the lock file", files: lists(wanted, "") });
+    }
+    if needed != wanted && !needed.is_empty() {
+        fallbacks.push(Fallback { without: "the packages for development", files: lists(needed, locked) });
+        if !locked.is_empty() {
+            fallbacks.push(Fallback { without: "the lock file and those packages", files: lists(needed, "") });
+        }
+    }
+    let command = "python3 -m pip download --only-binary :all: -r wanted.txt -c locked.txt".to_owned();
+    Fetch { manager: PackageManager::Pip, command, files: lists(wanted, locked), fallbacks }
+}
+
+/// pip also finds no version of a package when it cannot reach the index.
+fn has_no_solution(output: &str) -> bool {
+    (output.contains("ResolutionImpossible") || output.contains("No matching distribution"))
+        && !output.contains("Retrying (")
+}
+
+/// What a package manager says is wrong, without its notices and its general advice.
+fn complaint(output: &str) -> String {
+    let lines = || output.lines().map(str::trim);
+    let conflict = lines().skip_while(|line| !line.starts_with("The conflict is caused by")).skip(1);
+    let conflict: Vec<&str> = conflict.take_while(|line| !line.is_empty()).take(4).collect();
+    if !conflict.is_empty() {
+        return format!("these versions conflict: {}", conflict.join("; "));
+    }
+    if let Some(missing) = lines().find(|line| line.contains("No matching distribution")) {
+        return missing.trim_start_matches("ERROR: ").to_owned();
+    }
+    let said: Vec<&str> =
+        lines().filter(|line| !line.starts_with("[notice]") && !line.starts_with("npm notice")).collect();
+    last_lines(&said.join("\n"), 4)
+}
+
+fn write_files(folder: &Path, files: &BTreeMap<String, String>) -> Result<()> {
+    for (path, content) in files {
+        let file = folder.join(path);
+        create_private_folder(file.parent().unwrap_or(folder))?;
+        std::fs::write(&file, content).at_path("write", &file)?;
+    }
+    Ok(())
 }
 
 fn from_manifests(project: &Project, manager: PackageManager, names: [&str; 2], command: &str) -> Option<Fetch> {
@@ -101,7 +158,7 @@ fn from_manifests(project: &Project, manager: PackageManager, names: [&str; 2], 
             files.insert(path.to_owned(), String::new());
         }
     }
-    Some(Fetch { manager, command: steps.join(" && "), files })
+    Some(Fetch { manager, command: steps.join(" && "), files, fallbacks: Vec::new() })
 }
 
 fn only_fields(settings: &Value, names: &str) -> Value {
@@ -167,7 +224,7 @@ fn for_node(project: &Project, root: &Package) -> Fetch {
             with_tools("pnpm@10 yarn@1", &format!("{import}{PNPM_INSTALL}"))
         }
     };
-    Fetch { manager: PackageManager::Npm, command, files }
+    Fetch { manager: PackageManager::Npm, command, files, fallbacks: Vec::new() }
 }
 
 /// Each change to a lock file leaves a whole `node_modules` behind.
@@ -199,20 +256,24 @@ impl Run<'_> {
         remove_unused(&home, &fetched.cache);
         let work = tempfile::tempdir_in(&home).at_path("write in", &home)?;
         let manifests = work.path().join("manifests");
-        for (path, content) in &fetch.files {
-            let file = manifests.join(path);
-            create_private_folder(file.parent().unwrap_or(&manifests))?;
-            std::fs::write(&file, content).at_path("write", &file)?;
-        }
+        write_files(&manifests, &fetch.files)?;
         let environment = &self.workflows.environment;
         let scratch = work.path().join("home");
         let tools = scratch.join("tools");
         let sandbox = Sandbox::new(environment, &self.workflows.config.sandbox, &manifests, &scratch)?
             .with_programs(&tools.join("node_modules/.bin"))
             .fetching(environment, fetch.manager, &fetched.cache)?;
-        let (ran, _) = sandbox.run(&fetch.command, &self.options.cancel)?;
+        let (mut ran, _) = sandbox.run(&fetch.command, &self.options.cancel)?;
+        for fallback in &fetch.fallbacks {
+            if ran.passed() || !has_no_solution(&ran.output) {
+                break;
+            }
+            self.say(format!("no versions fit, so fetching without {}", fallback.without));
+            write_files(&manifests, &fallback.files)?;
+            (ran, _) = sandbox.run(&fetch.command, &self.options.cancel)?;
+        }
         if !ran.passed() {
-            let cause = format!("`{}` failed: {}", fetch.command, last_lines(&ran.output, 4));
+            let cause = format!("`{}` failed: {}", fetch.command, complaint(&ran.output));
             return Err(Error::new(cause, "Install them in your own checkout."));
         }
         create_private_folder(&done)?;

@@ -114,8 +114,7 @@ impl Run<'_> {
         }
         let unfinished = ran.status.is_none().then(|| "it did not run to its end".to_owned());
         if let Some(excuse) = excuse(prepared, Step::Build, &ran.output).or(unfinished) {
-            let said = complaint(&ran.output, BRIEF_LINES).replace('\n', " ");
-            let why = format!("`{command}` could not be tried here: {excuse}. {said}");
+            let why = format!("`{command}` could not be tried here: {excuse}{}", in_brief(prepared, &ran.output));
             return Ok(Some(Failure { why, diagnostic: None }));
         }
         let why = format!("`{command}` fails");
@@ -130,8 +129,7 @@ impl Run<'_> {
                 let why = format!("`{command}` does not bring the site up");
                 return Ok(Err(Failure { why, diagnostic: Some(did_not_start(head, command, output)?) }));
             };
-            let said = complaint(output, BRIEF_LINES).replace('\n', " ");
-            let why = format!("the app could not be started here: {excuse}. `{command}`: {said}");
+            let why = format!("the app could not be started here: {excuse}{}", in_brief(prepared, output));
             Ok(Err(Failure { why, diagnostic: None }))
         };
         for step in &self.plan.database {
@@ -199,8 +197,16 @@ fn excuse(prepared: &Prepared, step: Step, output: &str) -> Option<String> {
     if missing_packages.is_empty() {
         return outside_cause(&prepared.withheld, step, output);
     }
-    let notes = missing_packages.trim().replace('\n', " ");
-    Some(format!("{notes} Agree to the fetch, or install the packages in your own folder"))
+    let notes = missing_packages.trim().trim_matches(['[', ']']).replace("]\n[", "; ").replace('\n', " ");
+    Some(format!("{notes}. If you install the packages in your own folder, they are used"))
+}
+
+/// What a command said, to follow its excuse. Without its packages, it only says that they are missing.
+fn in_brief(prepared: &Prepared, output: &str) -> String {
+    if !prepared.sandbox.notes().is_empty() {
+        return String::new();
+    }
+    format!(". It says: {}", complaint(output, BRIEF_LINES).replace('\n', " "))
 }
 
 fn outside_cause(withheld: &[Withheld], step: Step, output: &str) -> Option<String> {

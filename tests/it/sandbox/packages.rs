@@ -129,9 +129,8 @@ fn npm_packages_are_fetched_and_installed_without_running_a_script() {
     assert!(said.contains("it is 42"), "{said}");
 }
 
-#[test]
-#[ignore = "needs Python"]
-fn pip_fetches_wheels_and_builds_nothing() {
+/// It has version 1 of the package `answer`.
+fn python_registry() -> MockServer {
     use std::io::Write;
     let mut wheel = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (path, content) in [
@@ -145,7 +144,37 @@ fn pip_fetches_wheels_and_builds_nothing() {
     }
     let name = "/answer-1-py3-none-any.whl";
     let wheel = wheel.finish().unwrap().into_inner();
-    let registry = registry(|_| vec![("/answer/", format!("<a href='{name}'>1</a>").into()), (name, wheel)]);
+    registry(|_| vec![("/answer/", format!("<a href='{name}'>1</a>").into()), (name, wheel)])
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn pip_does_without_a_stale_lock_file_and_a_tool_that_has_no_wheel() {
+    let registry = python_registry();
+    let lock = "[[package]]\nname = 'answer'\nversion = '0.9'\n";
+    let mut world =
+        project(&[("requirements.txt", "answer==1\n"), ("requirements-dev.txt", "linter\n"), ("uv.lock", lock)]);
+    world.set("PIP_INDEX_URL", &registry.uri());
+    let said = outcome(&world, r#"python3 -c "import answer; print('it is', answer.it)"; false"#, "");
+    assert!(said.contains("it is 42"), "{said}");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_package_that_pip_cannot_find_is_named_once() {
+    let registry = python_registry();
+    let mut world = World::new(&[("requirements.txt", "django\n"), ("manage.py", "import django.missing\n")]);
+    world.set("PIP_INDEX_URL", &registry.uri());
+    let record = world.run(&["verify", "--yes", "--json"]).json_with(1);
+    let detail = find(&record["layers"], "name", "browser")["detail"].as_str().unwrap();
+    assert_eq!(detail.matches("No matching distribution found for django").count(), 1, "{detail}");
+    assert!(!detail.contains("[notice]") && !detail.contains("Traceback"), "{detail}");
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn pip_fetches_wheels_and_builds_nothing() {
+    let registry = python_registry();
     let list = format!("-e .\n--no-binary :all:\nother @ {}/other.tar.gz\nanswer==1  # the one\n", registry.uri());
     let mut world = project(&[("requirements.txt", &list), ("setup.py", "raise SystemExit(1)")]);
     world.set("PIP_INDEX_URL", &registry.uri());
