@@ -33,6 +33,10 @@ pub enum Stage {
     SignIn,
     Destructive,
     SignOut,
+    /// A form such as "Forgot your password?" is sent again, now that the account exists.
+    Recover,
+    /// Other labels would hide what each control is for.
+    Language,
 }
 
 /// The way in which a control is like the others of its family.
@@ -57,6 +61,8 @@ pub struct Candidate {
     #[serde(rename = "group")]
     pub likeness: Likeness,
     pub family: String,
+    /// Where it is in the page, whatever its label and whatever else is open.
+    pub spot: String,
     /// A link's address.
     pub target: Option<Url>,
     /// It may be enabled once its fields are filled.
@@ -66,6 +72,8 @@ pub struct Candidate {
     pub is_submit: bool,
     /// It says that it adds or saves, and has an empty field for free text.
     pub adds_text: bool,
+    /// It asks for nothing but the name or the address of an account.
+    pub recovers_account: bool,
     /// Such as Cancel.
     pub is_closing: bool,
     /// Such as Next: each press may show something new.
@@ -94,6 +102,19 @@ pub enum SymptomKind {
     /// It stays empty whatever is typed.
     DeafField,
     NamelessField,
+    /// It lies under its own backdrop.
+    BuriedDialog,
+    /// Its colour is nearly that of its background.
+    Unreadable,
+    /// A script takes it, and the browser sends it too.
+    ReloadingForm,
+    ShutMenu,
+    JoinedNumbers,
+    ChangedValue,
+    UnstoredEdit,
+    SearchMisses,
+    KeptScore,
+    StaleGameOver,
 }
 
 #[derive(Debug, Clone, Deserialize)]

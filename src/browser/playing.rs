@@ -129,6 +129,11 @@ impl Tab<'_> {
         Ok(play)
     }
 
+    /// Plays fast with the arrow keys, if they do anything, and then starts a new game.
+    pub async fn play_to_the_end(&self) -> Result<()> {
+        self.call("playToTheEnd", ()).await
+    }
+
     async fn make_moves(&self, play: &mut Play) -> Result<()> {
         let started = Instant::now();
         for (index, key) in KEYS.iter().cycle().enumerate() {

@@ -5,7 +5,7 @@ use serde_json::json;
 use url::Url;
 
 use super::Tab;
-use super::control::{Account, Control};
+use super::control::{Account, Control, Symptom};
 use super::tab::LOOK;
 use crate::error::{Context, Error, Result};
 
@@ -54,6 +54,21 @@ impl Tab<'_> {
     /// Chooses the first of `keys` that a click can reach. With an account, its fields are filled in.
     pub async fn choose(&self, keys: &[&str], account: Option<&Account>) -> Result<Option<String>> {
         self.call("choose", json!({ "keys": keys, "account": account })).await
+    }
+
+    /// What was typed over earlier values in the chosen control's fields, if anything. Only the page reads it.
+    pub async fn edits(&self) -> Result<Option<serde_json::Value>> {
+        self.call("edits", ()).await
+    }
+
+    /// The fields of a form that was saved with `edits`, and now hold something else.
+    pub async fn changed_values(&self, edits: &serde_json::Value) -> Result<Vec<Symptom>> {
+        self.call("changedValues", edits).await
+    }
+
+    /// Looks for what is on show with the page's own search. `None` if it has none.
+    pub async fn try_search(&self) -> Result<Option<Vec<Symptom>>> {
+        self.call("trySearch", ()).await
     }
 
     async fn move_mouse(&self, x: f64, y: f64) -> Result<()> {

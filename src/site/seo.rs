@@ -35,6 +35,10 @@ fn link_clues(link: &Link) -> Vec<String> {
     // An image service is given the file in its query.
     clues.extend(link.target.query_pairs().map(|(_, value)| value.into_owned()).filter(|value| value.starts_with('/')));
     clues.extend(last.map(str::to_owned));
+    // A script may put a file's address together from its bare name.
+    if let Some(name) = last.map(crate::paths::without_extension) {
+        clues.extend([format!("'{name}'"), format!("\"{name}\"")]);
+    }
     clues
 }
 

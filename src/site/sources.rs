@@ -103,6 +103,7 @@ impl<'a> Sources<'a> {
     fn may_make_a_page(&self, path: &str) -> bool {
         self.files.contains(path)
             && paths::role(path) == FileRole::Source
+            && !paths::has_extension(path, &["svg"])
             && !paths::is_test(path)
             && !paths::is_documentation(path)
     }

@@ -2,6 +2,7 @@
 
 mod exploring;
 mod noticing;
+mod results;
 
 use serde_json::json;
 use wiremock::{Mock, MockServer, ResponseTemplate, matchers};

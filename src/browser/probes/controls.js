@@ -9,6 +9,8 @@ const PRESSES = ["click", "dblclick", "mousedown", "mouseup", "pointerdown", "po
 const SIGNING_OUT = /\b(log|sign)[\s_-]?(out|off)\b/i;
 const DESTROYING = /\b(delete|remove|destroy|clear|reset|empty|trash|discard|archive)\b|🗑/i;
 const CLOSING = /\b(cancel|close|dismiss|back|no)\b|^[×✕✖x]$/i;
+const RECOVERING = /forg[eo]t|reset|restore|recover|remind|resend/i;
+const LANGUAGES = /^(english|deutsch|español|français|italiano|português|en|de|es|fr)$/i;
 const ADVANCING = /\b(next|continue|more|forward)\b|^[›»→>]$/i;
 
 /** @param {Element} element */
@@ -70,6 +72,23 @@ const controls = () =>
   elementsIn(document).filter((element) => roleOf(element) === "button" && isShown(element) && !element.matches(`${DISABLED}, ${NOT_PRESSABLE}`));
 
 /**
+ * @param {Element} element
+ * @param {HTMLInputElement[]} fields
+ */
+function switchesLanguage(element, fields) {
+  const choice = isSubmit(element) && fields.length === 1 ? fields[0] : element;
+  if (choice.localName === "select") return [...choice.options].some((option) => LANGUAGES.test(option.text.trim()) || /^en(-\w+)?$/i.test(option.value));
+  return element.matches("button") && LANGUAGES.test(labelOf(element));
+}
+
+/**
+ * @param {Element} element
+ * @param {HTMLInputElement[]} fields
+ */
+const recoversAccount = (element, fields) =>
+  isSubmit(element) && fields.length === 1 && /mail|user/.test(hintsOf(fields[0])) && RECOVERING.test(`${location.href} ${labelOf(element)}`);
+
+/**
  * What is pressed early must not take away what is still to be tried.
  * @param {Element} element
  * @param {HTMLInputElement[]} fields
@@ -78,6 +97,7 @@ function stageOf(element, fields) {
   const address = element.getAttribute("href") ?? element.getAttribute("formaction") ?? (isSubmit(element) ? element.form?.getAttribute("action") : "");
   const words = `${labelOf(element)} ${address ?? ""} ${element.getAttribute("class") ?? ""}`.replaceAll("_", " ");
   if (SIGNING_OUT.test(words)) return "sign_out";
+  if (switchesLanguage(element, fields)) return "language";
   const passwords = fields.filter((field) => field.type === "password").length;
   if (passwords > 0 && (isSubmit(element) || (!element.form && /log|sign|regist|create|join|submit|continue|enter/i.test(labelOf(element))))) {
     const says = (text) => (/regist|sign.?up|create|join/i.test(text) ? "register" : /log.?[io]n|sign.?in/i.test(text) ? "sign_in" : undefined);
@@ -145,6 +165,15 @@ function isPutAway(element) {
 /** @param {Element} element */
 const positionOf = (element) => Array.prototype.indexOf.call(element.parentNode.children, element);
 
+/** Siblings of another kind, such as a dialog or a message, come and go. @type {(element: Element) => string} */
+const spotOf = memoized((element) => {
+  const kind = (each) => `${each.localName}.${each.classList[0] ?? ""}`;
+  const parent = parentOf(element);
+  let twins = 0;
+  for (let other = element.previousElementSibling; other && twins < 50; other = other.previousElementSibling) twins += kind(other) === kind(element);
+  return `${parent ? spotOf(parent) : ""}>${element.matches("html, body") ? "" : kind(element)}${twins}`;
+});
+
 function listControls() {
   const fields = openFields();
   const listed = [];
@@ -164,6 +193,7 @@ function listControls() {
     listed.push({
       control: { ...describe(element), key },
       ...likeness,
+      spot: spotOf(element),
       role,
       stage,
       target: role === "link" ? element.href : null,
@@ -171,6 +201,7 @@ function listControls() {
       has_data_attributes: ancestry(element).slice(0, 2).some((each) => each.getAttributeNames().some((name) => /^(data-|aria-controls)/.test(name))),
       is_submit: isSubmit(element),
       adds_text: addsText(element, own),
+      recovers_account: recoversAccount(element, own),
       is_closing: CLOSING.test(label),
       is_advancing: ADVANCING.test(label) || element.localName === "select",
     });

@@ -81,6 +81,13 @@ function gistOf(label) {
   return /\p{L}{2}/u.test(label) ? counted.replace(/[.,:;!?…]/g, "") : counted;
 }
 
+/**
+ * CSS modules put a hash beside the name that was written.
+ * @param {Element} element
+ */
+const writtenClasses = (element) =>
+  [...element.classList].map((name) => name.match(/-module__.+__(.+)$/)?.[1] ?? name.match(/^_(.+)_\w+_\d+$/)?.[1] ?? name);
+
 /** @param {Element} element */
 function describe(element) {
   const label = labelOf(element);
@@ -93,11 +100,15 @@ function describe(element) {
   const tag = element.cloneNode(false).outerHTML.match(/^<[^>]*>/)?.[0] ?? "";
   // The label may have parts that are made at run time.
   const words = [...element.childNodes].find((node) => node.nodeType === Node.TEXT_NODE && /\p{L}{3}/u.test(node.data))?.data.trim().slice(0, 40);
+  const modules = writtenClasses(element).filter((each) => !element.classList.contains(each)).flatMap((each) => [`styles.${each}}`, `styles['${each}']`]);
+  // A bare number is in any file.
+  const phrase = /\p{L}/u.test(label) && label;
+  const picture = element.querySelector(":scope > img[alt]")?.alt.slice(0, 40);
   const clues = [
     id && `id="${id}"`, label && `${tag}${label}`, name && `name="${name}"`, label && `>${label}<`, tag.includes(" ") && tag,
-    target?.length > 1 && `"${target}"`, source, label, words && `>${words}`, words && ` ${words}`, classes && `"${classes}"`, id,
+    target?.length > 1 && `"${target}"`, source, phrase, words && `>${words}`, words && ` ${words}`, classes && `"${classes}"`, ...modules, id,
   ];
-  const which = label ? `“${label}”` : id ? `#${id}` : name ?? target ?? source?.split("/").pop().slice(0, 40) ?? (classes ? `.${element.classList[0]}` : "");
+  const which = label ? `“${label}”` : id ? `#${id}` : picture && element.matches("a, button") ? `“${picture}”` : name ?? target ?? source?.split("/").pop().slice(0, 40) ?? (classes ? `.${writtenClasses(element)[0]}` : "");
   const key = `${placeOf(element)} ${gistOf(label)} ${name ?? ""}`;
   return { key, name: `the ${noun} ${which}`.trim(), clues: [...clues, `<${element.localName}`].filter(Boolean) };
 }

@@ -1,6 +1,6 @@
 // Looks at the page for what a person would see is wrong.
 
-const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|\[native code\]|<(QuerySet \[|generator object)|[$€£]\d+\.\d*(0{8}|9{8})\d*|[$€£]-?Infinity|\bInfinity ?%/;
+const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|\[native code\]|<(QuerySet \[|generator object)|[$€£]\d+\.\d*(0{8}|9{8})\d*|[$€£]\d+\.\d{3,}\.\d\d(?![\d.])|[$€£]-?Infinity|\bInfinity ?%/;
 const UNRENDERED = /\{\{\s*[\w$][\w.$|() ]*\}\}|\$\{[\w.$()]+\}|<%[=-].*%>|\{% \w+.*%\}|^<p>.*?<\/p>/;
 const MISSING_IN_ADDRESS = /\/(undefined|null|NaN|\[object%20Object\])(?=[/?]|$)/;
 const ERROR_TEXT = /\b(Type|Reference|Syntax|Range)Error: .{3,80}|Cannot read propert.{3,60}|\S+ is not (a function|iterable)|Unexpected token '.{3,60}|Traceback \(most recent|^(oops\W+)?something went wrong|^Unexpected Application Error|^Application error: /i;
@@ -172,8 +172,7 @@ function overflow() {
   // A drawing surface has the size that its game or chart needs.
   if (sticking.some((element) => element.matches("canvas"))) return undefined;
   const culprit = sticking.find((element) => edge(element) >= page.scrollWidth - OVERFLOW_MARGIN) ?? sticking[0] ?? document.body;
-  // CSS modules put a hash beside the name that was written.
-  const classes = [...culprit.classList].map((name) => name.match(/-module__.+__(.+)$/)?.[1] ?? name.match(/^_(.+)_\w+_\d+$/)?.[1] ?? name);
+  const classes = writtenClasses(culprit);
   const selectors = [culprit.id && `#${culprit.getAttribute("id")} {`, ...classes.map((name) => `.${name} {`), culprit.localName.includes("-") && `${culprit.localName} {`];
   const name = `<${culprit.localName}>${classes[0] ? ` .${classes[0]}` : ""}`;
   return { kind: "overflow", text: `${excess}`, element: { key: name, name: `the ${name}`, clues: [...selectors.filter(Boolean), ...describe(culprit).clues] } };
@@ -209,6 +208,8 @@ async function keepsFocus(element) {
 
 /** @returns {Promise<Symptom[]>} */
 probe.keyboardTraps = async () => {
+  // Settled first, as a game may take Tab for a move and leave its starting score.
+  probe.isGame();
   for (const element of all(`${FIELDS}, button, a[href], [tabindex], [contenteditable]`).filter((each) => isShown(each) && each.tabIndex >= 0 && !each.disabled)) {
     if (await keepsFocus(element)) return [{ kind: "keyboard_trap", text: "", element: describe(element) }];
   }
@@ -223,7 +224,9 @@ function symptoms(mayScroll) {
   const visible = elementsIn(document).filter(isVisible);
   const whole = { key: "", name: "the page", clues: ["<body"] };
   if (isBlank(visible)) return [{ kind: "blank", text: "", element: whole }];
-  const found = [...wrongTexts(visible), ...linksToNoRecord(visible), ...fieldSymptoms()];
+  const found = [...wrongTexts(visible), ...linksToNoRecord(visible), ...fieldSymptoms(), ...unreadableTexts(visible), ...witnessed];
+  const buried = buriedDialogs(visible);
+  found.push(...buried);
   const sign = visible.find(isLoadingSign);
   if (sign) found.push({ kind: "loading", text: ownText(sign), element: describe(sign) });
   for (const image of visible.filter((each) => each.matches("img[src]") && each.complete && each.naturalWidth === 0)) {
@@ -233,7 +236,7 @@ function symptoms(mayScroll) {
   const wide = overflow();
   const { scrollX: left, scrollY: top } = window;
   for (const control of visible.filter((each) => each.matches(`${CONTROLS}, a[href], ${FIELDS}`) && !each.matches("[type=checkbox], [type=radio], [type=file]")).slice(0, 100)) {
-    const blocked = obstacle(control, mayScroll);
+    const blocked = buried.length === 0 && obstacle(control, mayScroll);
     if (blocked) found.push(blocked);
     if (blocked) break;
   }

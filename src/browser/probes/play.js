@@ -37,7 +37,7 @@ after(CanvasRenderingContext2D.prototype, "fillText", (_, [text]) => {
 
 function scoreElement() {
   const named = [...document.querySelectorAll("[id*=score i], [class*=score i], [id*=points i]")].filter(
-    (element) => !/high|best|final/i.test(kindOf(element)) && /^\D*\d+(\D*|\s*\/\s*\d+\D*)$/.test(element.textContent) && element.textContent.length < 60);
+    (element) => !/high|best|final/i.test(kindOf(element)) && /^[^\d+]*\d+(\D*|\s*[/+]\s*\d+\D*)$/.test(element.textContent) && element.textContent.length < 60);
   return named.find((element) => !named.some((other) => other !== element && element.contains(other)));
 }
 
@@ -48,11 +48,15 @@ function score() {
 
 const INPUT = [...PRESSES, "keydown", "keyup", "keypress", "mousemove", "pointermove", "submit", "input"];
 
-probe.isGame = () => {
+function looksLikeGame() {
   const hasKeys = [window, document, document.body ?? document].some((target) => listens(target, ["keydown", "keyup"]));
   const hasCanvas = Boolean(document.querySelector("canvas"));
   return score() === null ? hasKeys && hasCanvas : Number(score()) === 0 && (hasKeys || hasCanvas || controls().length > 0);
-};
+}
+
+/** @type {boolean | undefined} */
+let isGame;
+probe.isGame = () => (isGame ??= looksLikeGame());
 
 probe.reading = () => ({
   score: score(),
@@ -84,3 +88,55 @@ probe.chooseStart = (move) => {
 };
 
 probe.chooseSoundSwitch = () => Boolean((chosen = controls().find(says(SOUND_SWITCH))));
+
+const ARROWS = [["ArrowLeft", 37], ["ArrowDown", 40], ["ArrowRight", 39], ["ArrowUp", 38]];
+const MAX_FAST_PLAY = 6000;
+/** It ends sooner once this many rounds of the arrows have brought no points. */
+const MAX_IDLE_ROUNDS = 12;
+
+const gameOverSign = () => withMemos(() => elementsIn(document).find((element) => /^game over\W*$/i.test(ownText(element)) && isVisible(element)));
+
+/** Returns how often the score rose. */
+async function playFast() {
+  const started = performance.now();
+  let rises = 0;
+  for (let idle = 0; idle < MAX_IDLE_ROUNDS && performance.now() - started < MAX_FAST_PLAY && !gameOverSign(); idle++) {
+    const before = Number(score());
+    for (const [key, code] of ARROWS) {
+      const target = document.activeElement ?? document.body;
+      sendKey(target, key, code);
+      target.dispatchEvent(new KeyboardEvent("keyup", { key, code: key, keyCode: code, bubbles: true }));
+      await Promise.resolve();
+    }
+    await nextFrame();
+    finishAnimations();
+    const faint = withMemos(() => unreadableTexts(elementsIn(document).filter(isVisible)));
+    witnessed.push(...faint.filter(({ text }) => !witnessed.some((known) => known.text === text)));
+    if (Number(score()) > before) {
+      rises++;
+      idle = 0;
+    }
+  }
+  return rises;
+}
+
+probe.playToTheEnd = async () => {
+  state.isHeld = true;
+  // A tally of games won may rightly go on. Points that the keys bring again and again belong to one game.
+  if (!scoreElement() || (await playFast()) < 3) return;
+  await probe.quiet();
+  const offered = controls();
+  const button = offered.find((each) => /^(new game|restart( game)?|start over)$/i.test(labelOf(each)) && isClickHeard(each));
+  if (!button) return;
+  const last = score();
+  const sign = gameOverSign();
+  const { effects } = state;
+  state.wasHeld = false;
+  button.dispatchEvent(new MouseEvent("click", { bubbles: true, cancelable: true, composed: true }));
+  await probe.quiet();
+  // It may reload the page, or first ask whether it should.
+  if (state.wasHeld || state.effects === effects || controls().some((each) => !offered.some((old) => labelOf(old) === labelOf(each)))) return;
+  await comesTrue(() => score() !== last && !gameOverSign(), 3500);
+  if (score() === last) witness("kept_score", button, last);
+  if (sign && gameOverSign()) witnessed.push({ kind: "stale_game_over", text: describe(button).name, element: describeHolder(sign, ownText(sign)) });
+};

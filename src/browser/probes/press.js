@@ -3,7 +3,7 @@
 /** @type {Element | undefined} */
 let chosen;
 let textBeforeHover = 0;
-/** Unset in a document that a press has led to. @type {{effects: number, look: string, text: number, isRefused: boolean, ownEffects: number, judgeInput?: () => string | undefined, sent?: Promise<unknown>} | undefined} */
+/** Unset in a document that a press has led to. @type {{effects: number, look: string, stored: string, text: number, isRefused: boolean, ownEffects: number, judgeInput?: () => string | undefined, judgeResults: () => Promise<void>, isJudged?: boolean, sent?: Promise<unknown>} | undefined} */
 let armed;
 
 /**
@@ -18,8 +18,12 @@ probe.choose = async ({ keys, account }) => {
     const handle = isShown(handleOf(element)) ? handleOf(element) : hoverHost(element, hoverRules());
     const isReached = (element.matches(DISABLED) && !hasOpenDialog(element)) || landingAfterScroll(handle).point;
     if (!isReached) continue;
+    edits = [];
+    if (account) textBeforeTyping = document.body.innerText;
     if (account && roleOf(element) === "button" && !element.matches("[type=checkbox], [type=radio], summary")) {
-      await fillAndCheck(fieldsFor(element, openFields()), account);
+      const fields = fieldsFor(element, openFields());
+      await editFields(element, fields, account);
+      await fillAndCheck(fields, account);
       element = element.isConnected ? element : controlsByKey().get(key);
     }
     if (!element || (account && element.matches(DISABLED))) continue;
@@ -74,12 +78,15 @@ const look = () => document.body.innerText + stored() + all(FIELDS).map((field) 
 /** @param {string | URL} address */
 const textAt = (address) => plainFetch(address).then((response) => response.text());
 
+/** @param {FormData} fields */
+const isSameWith = async (fields) => (await textAt(`${location.pathname}?${new URLSearchParams(fields)}`)) === (await textAt(location.pathname));
+
 /**
  * Whether a form that is sent to its own page by GET is read by neither the server nor a script.
  * @param {FormData} fields
  */
 async function isIgnored(fields) {
-  if ((await textAt(`${location.pathname}?${new URLSearchParams(fields)}`)) !== (await textAt(location.pathname))) return false;
+  if (!(await isSameWith(fields))) return false;
   const scripts = await Promise.all([...document.scripts].map((script) => (script.src ? textAt(script.src).catch(() => "") : script.text)));
   return !scripts.some((text) => /location\.search|searchParams/i.test(text));
 }
@@ -99,7 +106,17 @@ function takeSubmission(event) {
   if (isPost && !state.isStatic) return;
   event.preventDefault();
   const fields = new FormData(form, event.submitter);
+  const typed = [...form.elements].filter((field) => filled.has(field));
+  const button = event.submitter ?? form;
+  // A form that only asks may be meant to come back with its fields in the address.
+  const isForKeeping = typed.length > 0 && !typed.some(isSearch) && (KEEPING.test(labelOf(button)) || typed.every((field) => !field.name));
+  // One that has stored something may count on the reload to show it.
+  const isTaken = listens(form, ["submit"]) && !attribute("method") && stored() === armed.stored;
   const judge = async () => {
+    if (isTaken && isForKeeping && (await isSameWith(fields).catch(() => false))) {
+      witness("reloading_form", button);
+      return "something";
+    }
     if (isPost || (await isIgnored(fields).catch(() => false))) return { form_goes_nowhere: describe(form) };
     return { leads_to: new URL(`?${new URLSearchParams(fields)}`, location.href).href };
   };
@@ -119,7 +136,7 @@ probe.arm = async ({ holds, is_static }) => {
   timers.clear();
   const form = isSubmit(chosen) ? chosen.form ?? chosen : null;
   const isRefused = form && !form.noValidate && !chosen.formNoValidate && form.matches(":invalid");
-  armed = { effects: state.effects, look: look(), text: document.body.innerText.length, isRefused, ownEffects: 0, judgeInput: watchInput(chosen) };
+  armed = { effects: state.effects, look: look(), stored: stored(), text: document.body.innerText.length, isRefused, ownEffects: 0, judgeInput: watchInput(chosen), judgeResults: watchResults(chosen) };
   const watch = state.onChange;
   state.onChange = (records) => {
     if (records.every((record) => chosen.contains(record.target))) armed.ownEffects++;
@@ -148,6 +165,8 @@ probe.effect = async (isPatient) => {
   if (armed.sent) return armed.sent;
   if (armed.isRefused) return "refused";
   if (state.wasHeld) return "held";
+  if (isPatient) await armed.judgeResults();
+  if (armed.isJudged) return "something";
   const ignoredInput = hasTimerWithin(3000) ? undefined : armed.judgeInput?.();
   if (ignoredInput) return ignoredInput;
   const isNative = isSubmit(chosen) || chosen.matches(`summary, ${FIELDS}, [type=reset], [popovertarget], [commandfor], a[href] *, label *, a[href^='javascript:' i]:not([href*='void'], [href='javascript:;'])`);

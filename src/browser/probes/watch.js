@@ -11,10 +11,10 @@ function outerState() {
 
 /**
  * While `isHeld`, the page is kept from leaving, and `wasHeld` says that it tried.
- * `outputs` counts the effects that go beyond the document, such as a request or a sound.
- * @type {{effects: number, outputs: number, onChange?: (records: MutationRecord[]) => void, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
+ * `outputs` counts the effects that go beyond the document, such as a request or a sound, and `sends` those that may carry data.
+ * @type {{effects: number, outputs: number, sends: number, onChange?: (records: MutationRecord[]) => void, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
  */
-const state = outerState() ?? { effects: 0, outputs: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
+const state = outerState() ?? { effects: 0, outputs: 0, sends: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
 probe.state = state;
 const { setTimeout: later, fetch: plainFetch } = window;
 const { addEventListener: listen } = EventTarget.prototype;
@@ -135,6 +135,12 @@ for (const [owner, names] of [
   [window, ["scrollTo", "scrollBy", "scroll", "postMessage", "fetch"]],
 ]) {
   for (const name of names) after(owner, name, noticeOutput);
+}
+for (const [owner, name] of [
+  [window, "fetch"], [XMLHttpRequest.prototype, "send"], [WebSocket.prototype, "send"], [Navigator.prototype, "sendBeacon"],
+  [Worker.prototype, "postMessage"], [IDBDatabase.prototype, "transaction"],
+]) {
+  after(owner, name, () => state.sends++);
 }
 after(HTMLElement.prototype, "focus", notice);
 after(HTMLInputElement.prototype, "select", notice);

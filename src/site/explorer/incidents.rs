@@ -40,6 +40,8 @@ static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ABOUT_A_REQUEST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)JSON|status|fetch|request|response|\bHTTP|\b[45]\d\d\b"));
+/// How Django, Flask, Express, Rails and Laravel refuse a form without its token.
+static LACKS_TOKEN: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\b[CX]SRF\b|AuthenticityToken|Page Expired"));
 static QUOTED_NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r#"["']([\w-]+)["']|([\w.]+) is not|component: (\S+)"#));
 
 /// How a request went wrong.
@@ -70,6 +72,10 @@ impl Failure {
             Self::HungUp => "hangs up".to_owned(),
         }
     }
+}
+
+fn lacks_a_mail_server(trace: &traces::Trace) -> bool {
+    trace.places.iter().any(|(path, _)| path.ends_with("/smtplib.py") || path.contains("/nodemailer/"))
 }
 
 impl Explorer<'_, '_> {
@@ -210,9 +216,14 @@ impl Explorer<'_, '_> {
             return false;
         }
         if !is_broken(status) {
+            let output = self.shared.site.output();
+            let answer = if is_the_page { &survey.text } else { traces::printed_since(&self.output, &output) };
+            if !is_get && matches!(status, 400 | 403 | 419 | 422) && LACKS_TOKEN.is_match(answer) {
+                return true;
+            }
             // A form that refuses what was typed comes back to be corrected. A bare refusal is a form that does not fit its handler.
             let is_bare = is_the_page && survey.fields.is_empty() && survey.links.is_empty();
-            let is_malformed = matches!(status, 400 | 415 | 422) || survey.text.contains("CSRF");
+            let is_malformed = matches!(status, 400 | 415 | 422);
             return !is_get && ((is_bare && is_malformed) || status == 415);
         }
         let was_typed =
@@ -243,9 +254,18 @@ impl Explorer<'_, '_> {
         let page = if self.here == *url { &self.way.direct.start } else { &self.here };
         let title = format!("The request for {} fails", routes::shape(url));
         let answer = failure.words();
-        let body = format!("The page {} asks for {path}, which {answer}.", routes::name(page));
+        let body = if page == url && !self.way.whole.presses.is_empty() {
+            format!("The page {path} {answer} when its form is sent.")
+        } else {
+            format!("The page {} asks for {path}, which {answer}.", routes::name(page))
+        };
         let mut fault =
             Fault::new(Layer::Browser, "request", title, body, Clue::on(page, texts)).severe().because_missing(url);
+        if failure == Failure::Status(403) {
+            fault.body += " The form is sent without a valid CSRF token.";
+            fault.clue.texts = self.pressed_clues();
+            fault.clue.texts.insert(0, format!("action=\"{path}\""));
+        }
         if !matches!(failure, Failure::Status(..500) | Failure::EndlessRedirect) {
             // A server may log its error just after it has answered.
             let mut trace = None;
@@ -259,6 +279,10 @@ impl Explorer<'_, '_> {
             // A development server also hangs up when it restarts.
             if failure == Failure::HungUp && trace.is_none() {
                 locked(&self.shared.ledger).gap(format!("{} hung up", routes::shape(url)));
+                return;
+            }
+            if trace.as_ref().is_some_and(lacks_a_mail_server) {
+                locked(&self.shared.ledger).gap(format!("{} needs a mail server", routes::shape(url)));
                 return;
             }
             fault = fault.caused_by(trace.as_ref());

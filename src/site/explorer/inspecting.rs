@@ -77,6 +77,10 @@ impl Explorer<'_, '_> {
         }
         self.note_text(&survey);
         self.report_symptoms(&survey, &survey.symptoms, has_failed).await;
+        if let Some(edits) = self.edits.get(&routes::name(&survey.url)) {
+            let changed = self.tab.changed_values(edits).await?;
+            self.report_symptoms(&survey, &changed, has_failed).await;
+        }
 
         let is_new_route = locked(&self.shared.ledger).first(format!("route {}", routes::name(&survey.url)));
         let has_new_controls = self.take_in(&survey).await;
@@ -130,7 +134,11 @@ impl Explorer<'_, '_> {
         let route = routes::shape(&survey.url);
         let mut has_new_kind = false;
         for candidate in &survey.controls {
-            let entry = Entry { candidate: candidate.clone(), route: route.clone() };
+            let mut entry = Entry { candidate: candidate.clone(), route: route.clone() };
+            // After signing out it would be out of reach.
+            if candidate.stage == Stage::Language && self.is_signed_in {
+                entry.candidate.stage = Stage::Ordinary;
+            }
             if candidate.stage == Stage::SignIn {
                 ledger.sign_in_page.get_or_insert_with(|| route.clone());
             }
@@ -163,6 +171,7 @@ impl Explorer<'_, '_> {
         if self.shared.may_press {
             let traps = self.tab.keyboard_traps().await?;
             self.report_symptoms(survey, &traps, false).await;
+            self.try_search(survey).await?;
         }
         if self.way.width == Width::Desktop
             && (is_new_route || self.way.whole.presses.len() <= 1 || !survey.fields.is_empty())
@@ -173,11 +182,26 @@ impl Explorer<'_, '_> {
             let narrow = self.tab.survey(true).await?;
             let has_failed = self.report_incidents(&narrow, Arrival::Press).await;
             let mut symptoms = narrow.symptoms.clone();
-            symptoms.retain(|symptom| !matches!(symptom.kind, SymptomKind::Loading));
+            symptoms.retain(|symptom| !matches!(symptom.kind, SymptomKind::Loading | SymptomKind::Unreadable));
             self.report_symptoms(&narrow, &symptoms, has_failed).await;
             self.take_in(&narrow).await;
+            self.try_search(&narrow).await?;
             self.tab.resize(Width::Desktop).await?;
             self.way.width = Width::Desktop;
+        }
+        Ok(())
+    }
+
+    /// When its field is first seen, as later presses may empty the list.
+    async fn try_search(&self, survey: &Survey) -> Result<()> {
+        let is_new = |key: &&String| locked(&self.shared.ledger).first(format!("searched {key}"));
+        if self.shared.may_press
+            && survey.fields.iter().filter(is_new).count() > 0
+            && let Some(misses) = self.tab.try_search().await?
+        {
+            // What it throws is reported, with its steps, when the field's own turn comes.
+            let has_failed = !self.tab.incidents().is_empty();
+            self.report_symptoms(survey, &misses, has_failed).await;
         }
         Ok(())
     }
@@ -227,23 +251,30 @@ impl Explorer<'_, '_> {
         player.here = url.clone();
         let played = async {
             let (faults, gaps) = game::judge(&url, &player.tab.play(&url).await?);
-            let survey = player.tab.survey(false).await?;
             player.document.is_being_played = true;
-            let has_failed = player.report_incidents(&survey, Arrival::Press).await;
-            let mut symptoms = survey.symptoms.clone();
-            symptoms.retain(|symptom| symptom.kind == SymptomKind::Nonsense);
-            player.report_symptoms(&survey, &symptoms, has_failed).await;
+            player.report_play().await?;
             for fault in faults {
                 player.report_if_sure(fault, Vec::new()).await;
             }
             for gap in gaps {
                 locked(&self.shared.ledger).gap(gap);
             }
-            Ok(())
+            player.tab.play_to_the_end().await?;
+            player.report_play().await
         };
         let ending = played.await;
         player.tab.close().await;
         ending
+    }
+
+    async fn report_play(&mut self) -> Result<()> {
+        use SymptomKind::*;
+        let survey = self.tab.survey(false).await?;
+        let has_failed = self.report_incidents(&survey, Arrival::Press).await;
+        let mut symptoms = survey.symptoms.clone();
+        symptoms.retain(|symptom| matches!(symptom.kind, Nonsense | Unreadable | KeptScore | StaleGameOver));
+        self.report_symptoms(&survey, &symptoms, has_failed).await;
+        Ok(())
     }
 
     /// Adds the steps that led here and, the first time, a picture.

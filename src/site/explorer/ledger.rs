@@ -47,6 +47,7 @@ pub struct Ledger {
     /// Whether any state has shown the text that is typed into forms.
     pub has_shown_sample: bool,
     pub has_deleted: bool,
+    pub has_switched_language: bool,
     pub has_signed_in: bool,
     pub sign_in_page: Option<String>,
 }
@@ -136,6 +137,10 @@ impl Ledger {
     pub fn admit(&mut self, entry: &Entry) -> bool {
         let candidate = &entry.candidate;
         if self.known.contains(&entry.id()) {
+            return false;
+        }
+        // In another language, it is the same control.
+        if !self.first(format!("spot {} {}", entry.route, candidate.spot)) && self.has_switched_language {
             return false;
         }
         // A disabled control counts only once filling its fields has enabled it.

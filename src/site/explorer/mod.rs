@@ -7,6 +7,7 @@ mod pressing;
 mod symptoms;
 mod trail;
 
+use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
@@ -90,6 +91,8 @@ struct Explorer<'s, 'a> {
     output: String,
     stored: String,
     is_signed_in: bool,
+    /// What was last saved in a form, by the route that has the form.
+    edits: HashMap<String, serde_json::Value>,
 }
 
 impl<'a> Exploration<'a> {
@@ -170,7 +173,7 @@ impl<'a> Exploration<'a> {
     fn claim_route(&self) -> Option<Url> {
         let mut ledger = locked(&self.ledger);
         let opened = ledger.routes.len() - ledger.due_routes();
-        if opened >= MAX_ROUTES || Instant::now() > self.deadline {
+        if ledger.due_routes() == 0 || opened >= MAX_ROUTES || Instant::now() > self.deadline {
             return None;
         }
         (self.progress)(format!("in the browser: {opened} of {} routes", ledger.routes.len()));
@@ -261,6 +264,7 @@ impl<'s, 'a> Explorer<'s, 'a> {
             output: shared.site.output(),
             stored: String::new(),
             is_signed_in: false,
+            edits: HashMap::new(),
         })
     }
 

@@ -9,7 +9,7 @@ use super::inspecting::Arrival;
 use super::ledger::{Entry, Progress};
 use super::trail::{Trail, Way};
 use super::{Document, Explorer, Pending};
-use crate::browser::{Account, Effect, Press, Role, Stage, Width};
+use crate::browser::{Account, Candidate, Effect, Likeness, Press, Role, Stage, Width};
 use crate::error::Result;
 use crate::locking::locked;
 use crate::review::Layer;
@@ -243,7 +243,9 @@ impl Explorer<'_, '_> {
             return Ok(true);
         }
         // What was stored since may hide it, as a session hides the form that began it.
-        if self.is_signed_in && !matches!(entry.candidate.stage, Stage::Register | Stage::SignIn) {
+        let is_for_visitors =
+            matches!(entry.candidate.stage, Stage::Register | Stage::SignIn | Stage::Recover | Stage::Language);
+        if self.is_signed_in && !is_for_visitors {
             return Ok(false);
         }
         self.tab.forget(&self.shared.site.url).await?;
@@ -300,10 +302,15 @@ impl Explorer<'_, '_> {
         let is_static = self.shared.site.is_static();
         self.output = self.shared.site.output();
         let press = Press { account: self.account_for(entry), holds: is_plain_link, is_patient, is_static };
+        let edits = if candidate.role == Role::Button { self.tab.edits().await? } else { None };
         let effect = self.tab.press_chosen(&press).await?;
+        if let Some(edits) = edits {
+            self.edits.insert(routes::name(&self.here), edits);
+        }
         self.way.direct = direct.then(entry);
         self.way.whole = self.way.whole.then(entry);
-        locked(&self.shared.ledger).has_deleted |= candidate.stage >= Stage::Destructive;
+        locked(&self.shared.ledger).has_deleted |= matches!(candidate.stage, Stage::Destructive | Stage::SignOut);
+        locked(&self.shared.ledger).has_switched_language |= candidate.stage == Stage::Language;
         if effect == Effect::Left {
             self.document = Document::default();
         }
@@ -349,6 +356,13 @@ impl Explorer<'_, '_> {
         let was_sent = effect.is_some() && self.tab.writes() != writes;
         if candidate.adds_text && was_sent && self.looks_as_before && self.is_past_sign_in {
             round.unshown.push(self.unshown(&pending, &page).await);
+        }
+        if candidate.recovers_account && candidate.stage == Stage::Ordinary && !self.is_signed_in {
+            let later = Entry {
+                candidate: Candidate { stage: Stage::Recover, ..candidate.clone() },
+                route: entry.route.clone(),
+            };
+            self.pending.push(Pending { entry: later.into(), presses: 0, ..pending.clone() });
         }
         let again = Pending { presses: pending.presses + 1, ..pending };
         match effect {
@@ -410,7 +424,8 @@ impl Explorer<'_, '_> {
             Fault::new(Layer::Browser, "dead-control", title, format!("On {on}, {why}."), clue)
         };
         // One fault may leave the same control of every record dead, and one exception every control.
-        let family = format!("dead {on} {}", candidate.family);
+        let place = if candidate.likeness == Likeness::Slot { &candidate.spot } else { &candidate.family };
+        let family = format!("dead {on} {place}");
         let is_for_a_library = self.document.lacks_script && candidate.has_data_attributes;
         if is_for_a_library || self.document.has_thrown_on_load || locked(&self.shared.ledger).has_seen(&family) {
             return;

@@ -29,10 +29,17 @@ impl Explorer<'_, '_> {
     pub(super) fn is_waiting(&self, survey: &Survey) -> bool {
         let ledger = locked(&self.shared.ledger);
         let may_pass = |symptom: &Symptom| {
-            matches!(symptom.kind, SymptomKind::Blank | SymptomKind::Loading)
+            use SymptomKind::*;
+            // A dialog that fades out still takes clicks for a moment.
+            let may_be_fading = matches!(symptom.kind, Covered | BuriedDialog | Unreadable) && self.has_acted();
+            (matches!(symptom.kind, Blank | Loading) || may_be_fading)
                 && !ledger.has_seen(&identity(symptom, &survey.url))
         };
         survey.status < 400 && !self.document.is_crippled && survey.symptoms.iter().any(may_pass)
+    }
+
+    fn has_acted(&self) -> bool {
+        !self.way.whole.presses.is_empty() || self.document.is_being_played
     }
 
     /// If something `has_failed`, that is the fault, and what follows from it is not reported again.
@@ -42,11 +49,14 @@ impl Explorer<'_, '_> {
             let is_explained = match symptom.kind {
                 Blank | Loading | ErrorText => has_failed,
                 NotFound => has_failed || !self.has_followed_a_link(&survey.url),
-                Covered | IgnoresMouse | Overflow => self.document.lacks_styles,
-                Unrendered | SourcelessImage | DeafField | NamelessField => {
+                Covered | IgnoresMouse | Overflow | BuriedDialog => self.document.lacks_styles,
+                // The colours of a page as it loads are for axe-core to judge.
+                Unreadable => self.document.lacks_styles || !self.has_acted(),
+                ReloadingForm | ChangedValue | UnstoredEdit | SearchMisses | KeptScore | StaleGameOver => has_failed,
+                Unrendered | SourcelessImage | DeafField | NamelessField | ShutMenu => {
                     has_failed || self.document.lacks_script || self.document.has_thrown_on_load
                 }
-                Nonsense | BrokenImage | KeyboardTrap | LinkToNoRecord => false,
+                Nonsense | BrokenImage | KeyboardTrap | LinkToNoRecord | JoinedNumbers => false,
             };
             if locked(&self.shared.ledger).first(identity(symptom, &survey.url)) && !is_explained {
                 self.report_if_sure(self.fault_for(symptom, &survey.url), Vec::new()).await;
@@ -134,6 +144,48 @@ impl Explorer<'_, '_> {
                 let window = if self.way.width == Width::Phone { "a phone" } else { "the window" };
                 let body = format!("The page {on} is {text} pixels too wide, so it scrolls sideways or is cut off.");
                 fault("overflow", format!("{name} is too wide for {window}"), body)
+            }
+            SymptomKind::BuriedDialog => {
+                let body =
+                    format!("On {on}, the backdrop lies over {name} and takes every click that is meant for it.");
+                fault("covered", format!("A dialog on {on} is under its own backdrop"), body).severe()
+            }
+            SymptomKind::Unreadable => {
+                fault("unreadable", format!("The text of {name} cannot be read"), format!("On {on}, it is {text}."))
+            }
+            SymptomKind::ReloadingForm => {
+                let body = format!(
+                    "On {on}, a script takes the form but does not call `preventDefault()`, so what it shows is gone at once."
+                );
+                fault("form", format!("{name} reloads the page"), body).severe()
+            }
+            SymptomKind::ShutMenu => {
+                let body = format!("On {on}, at a phone's width, pressing it brings nothing into view.");
+                fault("dead-control", format!("{name} does not open the menu"), body).severe()
+            }
+            SymptomKind::JoinedNumbers => {
+                let body = format!("On {on}, {text}. A field's value is text until it is made a number.");
+                fault("nonsense", format!("Numbers are joined as text in {name}"), body).severe()
+            }
+            SymptomKind::ChangedValue => {
+                fault("form", format!("What is saved in {name} comes back different"), format!("On {on}, {text}."))
+                    .severe()
+            }
+            SymptomKind::UnstoredEdit => {
+                let body = format!(
+                    "On {on}, the page shows “{text}”, but sends nothing and keeps the old value in its storage."
+                );
+                fault("form", format!("What {name} changes is lost on reload"), body).severe()
+            }
+            SymptomKind::SearchMisses => {
+                fault("search", format!("{name} does not find a word that is on show"), format!("On {on}, {text}."))
+            }
+            SymptomKind::KeptScore => {
+                fault("score", format!("{name} keeps the score"), format!("On {on}, the new game starts at {text}."))
+            }
+            SymptomKind::StaleGameOver => {
+                let body = format!("On {on}, it is still on show after {text} has started a new game.");
+                fault("game", "“Game over” stays over a new game".to_owned(), body).severe()
             }
             SymptomKind::KeyboardTrap => {
                 let body = format!("On {on}, neither Tab nor Escape moves the focus out of it.");
