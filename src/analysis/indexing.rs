@@ -98,7 +98,7 @@ impl AnalysisContext {
     fn sketched(self: &Arc<Self>, sources: &[Source], changed: &HashSet<&str>) -> Vec<Result<SourceFile, PassedOver>> {
         // Batches end by path, so a new file changes only its own.
         let ends_a_batch =
-            |source: &Source| blake3::hash(source.path.as_bytes()).as_bytes()[0] % SKETCHES_PER_ENTRY == 0;
+            |source: &Source| blake3::hash(source.path.as_bytes()).as_bytes()[0].is_multiple_of(SKETCHES_PER_ENTRY);
         let files = sources.par_split_inclusive(ends_a_batch).flat_map_iter(|batch| {
             let mut sketches = self.sketches(batch).into_iter();
             batch.iter().map(move |source| match sketches.next().transpose()?.flatten() {

@@ -35,7 +35,7 @@ const VIEWS: [&str; 13] =
     ["html", "phtml", "erb", "haml", "jinja", "j2", "twig", "hbs", "tmpl", "cshtml", "css", "scss", "less"];
 
 /// Moves each small group into the weightier one that it has most to do with.
-pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut Vec<Vec<usize>>) {
+pub fn adopt(members: &[Member], ties: &Ties, largest: usize, groups: &mut [Vec<usize>]) {
     let weight_of = |group: &[usize]| joint_weight(group.iter().map(|member| &members[*member]));
     groups.sort_by(|one, other| weight_of(other).total_cmp(&weight_of(one)));
     let weights: Vec<f64> = groups.iter().map(|group| weight_of(group)).collect();
