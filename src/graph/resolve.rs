@@ -18,6 +18,8 @@ use crate::paths;
 pub(super) const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
 /// Chains of re-exports are short; a longer one would only exhaust the stack.
 const MAX_CHAIN: usize = 64;
+/// To follow a circle of more imports than this anew for each name would take quadratic time.
+const MAX_IMPORTS_TO_FOLLOW_AGAIN: usize = 256;
 
 #[derive(Debug, Clone)]
 enum Target {
@@ -69,6 +71,9 @@ pub struct Resolver<'a> {
     open_globs: FxHashMap<u32, BTreeSet<usize>>,
     depth: usize,
     has_met_a_circle: bool,
+    /// How many imports had been followed before the latest question.
+    imports_before: usize,
+    keeps_circles: bool,
 }
 
 impl<'a> Resolver<'a> {
@@ -80,6 +85,8 @@ impl<'a> Resolver<'a> {
             open_globs: FxHashMap::default(),
             depth: 0,
             has_met_a_circle: false,
+            imports_before: 0,
+            keeps_circles: false,
         }
     }
 
@@ -89,9 +96,12 @@ impl<'a> Resolver<'a> {
 
     /// What is found inside a circle depends on where it was entered, and no answer may depend on earlier questions.
     fn forget_circles(&mut self) {
-        if self.has_met_a_circle {
+        let is_large = self.imports.len().saturating_sub(self.imports_before) > MAX_IMPORTS_TO_FOLLOW_AGAIN;
+        self.keeps_circles |= self.has_met_a_circle && is_large;
+        if self.has_met_a_circle && !self.keeps_circles {
             *self = Self::new(self.index);
         }
+        self.imports_before = self.imports.len();
     }
 
     /// The links that scope and imports give for the wanted references, and those references that may be methods.
