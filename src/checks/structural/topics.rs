@@ -86,17 +86,8 @@ impl Loaded {
     fn applies_to(&self, path: &str, text: &str) -> bool {
         let is_in_scope =
             if self.topic.applies_to == AppliesTo::Tests { paths::is_test(path) } else { !paths::is_support(path) };
-        is_in_scope && self.keywords.find_iter(text).any(|keyword| !is_in_comment_line(text, keyword.start()))
+        is_in_scope && self.keywords.is_match(text)
     }
-}
-
-/// Comments are full of backticks and of words such as "select", and to parse a file with its comments is slow.
-fn is_in_comment_line(text: &str, position: usize) -> bool {
-    const MAX_LINE_BYTES: usize = 200;
-    let before = &text.as_bytes()[position.saturating_sub(MAX_LINE_BYTES)..position];
-    memchr::memrchr(b'\n', before).is_some_and(|newline| {
-        matches!(before[newline..].trim_ascii_start(), [b'/', b'/', b'/' | b'!' | b' ', rest @ ..] if !rest.contains(&b'$'))
-    })
 }
 
 impl Topic {
