@@ -3,13 +3,14 @@
 use serde::{Deserialize, Serialize};
 
 use super::AnalysisContext;
+use super::indexing::language_of;
 use super::project::ProjectRules;
 use crate::checks::api::Relevance;
 use crate::checks::dependencies::Comparison;
 use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result};
-use crate::git::{Blob, Content, Entry, FileDiff, LineKind, Mode};
-use crate::graph::{self, ChangedLines, Edit, Language, Pattern};
+use crate::git::{Blob, Content, Entry, FileDiff, LineKind};
+use crate::graph::{self, ChangedLines, Edit, Language, Parsed, Pattern, Symbols};
 use crate::review::{ChangedFile, FileRole, PartKey, Word};
 
 #[derive(Serialize, Deserialize)]
@@ -17,6 +18,8 @@ pub struct FileReport {
     pub file: ChangedFile,
     pub lines: ChangedLines,
     pub edit: Edit,
+    /// What the file defined and imported in the base, if the graph can read that.
+    pub before: Option<Symbols>,
     /// By [`checks::line_hash`].
     pub removed_lines: Vec<u32>,
     pub api: Relevance,
@@ -38,6 +41,7 @@ impl AnalysisContext {
             file: changed_file(entry, role, (0, 0), vec![error.cause], vec![PartKey("unreadable".to_owned())]),
             lines: ChangedLines::default(),
             edit: Edit::default(),
+            before: None,
             removed_lines: Vec::new(),
             api: Relevance::None,
             diagnostics: Vec::new(),
@@ -53,17 +57,8 @@ impl AnalysisContext {
             || {
                 let diff = self.snapshot.diff(entry)?;
                 let language = if role == FileRole::Source { Language::of_path(&entry.path) } else { None };
-                let readable = entry
-                    .new
-                    .filter(|blob| !diff.hunks.is_empty() && matches!(blob.mode, Mode::File | Mode::Executable));
-                let has_rules = |(language, _): &(&Language, Blob)| {
-                    project.rules.apply_to(&entry.path, diff.new.as_str(), language)
-                };
-                let parsed = language.zip(readable).filter(has_rules).and_then(|(language, blob)| {
-                    let parsed = graph::parse(language, diff.new.as_str());
-                    self.keep_symbols(language, &blob, &parsed);
-                    parsed.ok()
-                });
+                let (parsed, before) =
+                    if language.is_some() { self.parse_versions(entry, &diff, project) } else { (None, None) };
                 let removed = diff.lines().filter(|line| language.is_some() && line.kind() == LineKind::Removed);
                 let mut diagnostics = match &diff.cells {
                     Some(cells) => checks::notebook::check(entry, &cells.old, &cells.new, &project.rules)?,
@@ -78,6 +73,7 @@ impl AnalysisContext {
                     file,
                     edit: if is_source { Edit::of(&entry.path, &diff, &lines) } else { Edit::default() },
                     lines,
+                    before,
                     removed_lines: removed.filter_map(|line| checks::line_hash(diff.content(line))).collect(),
                     api: checks::api::relevance(&entry.path, &diff),
                     diagnostics: diagnostics
@@ -87,6 +83,36 @@ impl AnalysisContext {
                 })
             },
         )
+    }
+
+    /// The new version's tree, if a rule needs it, and the symbols of the old version.
+    fn parse_versions<'a>(
+        &self,
+        entry: &Entry,
+        diff: &'a FileDiff,
+        project: &ProjectRules,
+    ) -> (Option<Parsed<'a>>, Option<Symbols>) {
+        let text = diff.new.as_str();
+        let mut parsed = None;
+        let mut after = None;
+        // A diff has no text for a side that is binary or too large.
+        if !text.is_empty()
+            && let Some(blob) = entry.new
+            && let Some(language) = language_of(&entry.path, &blob)
+        {
+            parsed = if diff.hunks.is_empty() { None } else { project.rules.parse(&entry.path, text, language) };
+            let symbols = match &parsed {
+                Some(parsed) => parsed.as_ref().map(Parsed::symbols).map_err(|why| *why),
+                None => graph::symbols_only(language, text),
+            };
+            self.keep_symbols(language, &blob, &symbols);
+            after = symbols.ok().map(|symbols| (language, symbols));
+        }
+        let before = entry.old.and_then(|blob| language_of(entry.base_path(), &blob)).and_then(|language| {
+            let after = after.as_ref().filter(|(own, _)| own.id() == language.id());
+            graph::earlier_symbols(language, diff, after.map(|(_, symbols)| symbols)).ok()
+        });
+        (parsed.and_then(Result::ok), before)
     }
 
     /// The mechanical edit that is all of a file's change, if there is one.

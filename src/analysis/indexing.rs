@@ -10,7 +10,7 @@ use super::AnalysisContext;
 use crate::environment::Environment;
 use crate::error::Result;
 use crate::git::{Blob, Content, Mode};
-use crate::graph::{self, Family, Graph, Language, Manifest, Parsed, PassedOver, Sketch, SourceFile, Symbols};
+use crate::graph::{self, Family, Graph, Language, Manifest, PassedOver, Sketch, SourceFile, Symbols};
 use crate::paths;
 use crate::review::Side;
 
@@ -42,9 +42,13 @@ struct Source<'a> {
 
 impl<'a> Source<'a> {
     fn of(path: &'a str, blob: &Blob) -> Option<Self> {
-        let is_a_file = matches!(blob.mode, Mode::File | Mode::Executable);
-        is_a_file.then_some(Self { path, language: Language::of_path(path)?, blob: *blob })
+        Some(Self { path, language: language_of(path, blob)?, blob: *blob })
     }
+}
+
+/// A link is in none, whatever its name.
+pub(super) fn language_of(path: &str, blob: &Blob) -> Option<&'static Language> {
+    if matches!(blob.mode, Mode::File | Mode::Executable) { Language::of_path(path) } else { None }
 }
 
 fn cache_name(language: &Language, blob: &Blob) -> String {
@@ -52,9 +56,9 @@ fn cache_name(language: &Language, blob: &Blob) -> String {
 }
 
 impl AnalysisContext {
-    /// Saves the index from parsing again what the checks have just parsed.
-    pub(super) fn keep_symbols(&self, language: &Language, blob: &Blob, parsed: &Result<Parsed, PassedOver>) {
-        self.cache.put(&[&cache_name(language, blob)], &parsed.as_ref().map(Parsed::symbols));
+    /// Saves the index from reading and parsing a changed file again.
+    pub(super) fn keep_symbols(&self, language: &Language, blob: &Blob, symbols: &Result<Symbols, PassedOver>) {
+        self.cache.put(&[&cache_name(language, blob)], symbols);
     }
 
     /// The outer error is not cached, since the next attempt may succeed.
@@ -78,12 +82,6 @@ impl AnalysisContext {
 
     fn parsed(&self, source: Source) -> Result<SourceFile, PassedOver> {
         Ok(SourceFile::new(source.path, source.language, self.symbols(source.language, &source.blob)?))
-    }
-
-    /// A file of the base, of which only what it offered matters. `None` if the graph cannot read it.
-    pub(super) fn earlier_version(&self, path: &str, blob: &Blob) -> Option<SourceFile> {
-        let language = Source::of(path, blob)?.language;
-        Some(SourceFile::new(path, language, self.symbols(language, blob).ok()?.without_references()))
     }
 
     /// A batch that cannot be read whole has none.

@@ -34,7 +34,7 @@ use crate::checks::links::{Document, Links};
 use crate::checks::{self, Diagnostic};
 use crate::error::{Error, Result, cancelled};
 use crate::git::{Blob, Entry, Renames, Snapshot};
-use crate::graph::{self, ChangedSource, Edit, Graph, Impact, Language, PassedOver};
+use crate::graph::{self, ChangedSource, Edit, Graph, Impact, Language, PassedOver, SourceFile};
 use crate::paths;
 use crate::resources::release_freed_memory;
 use crate::review::{Change, ChangedFile, FileRole, Side};
@@ -99,11 +99,12 @@ pub fn analyse(
     let is_read =
         |report: &FileReport| report.file.role == FileRole::Source && !passed_over.contains_key(&report.file.path);
     let sources = entries
-        .par_iter()
+        .iter()
         .zip(&mut reports)
         .filter(|(entry, report)| is_read(report) && Language::of_path(&entry.path).is_some());
     let sources = sources.map(|(entry, report)| {
-        let before = entry.old.and_then(|blob| context.earlier_version(entry.base_path(), &blob));
+        let before = Language::of_path(entry.base_path()).zip(report.before.take());
+        let before = before.map(|(language, symbols)| SourceFile::new(entry.base_path(), language, symbols));
         ChangedSource { path: entry.path.clone(), before, lines: std::mem::take(&mut report.lines) }
     });
     let impact = Impact::new(&graph, sources.collect());

@@ -2,8 +2,11 @@
 //!
 //! Words are kept as hashes, since this is cached and a word could be a credential.
 
+use std::borrow::Cow;
+use std::hash::Hasher;
+
 use heck::ToSnakeCase;
-use rustc_hash::{FxHashMap, FxHashSet};
+use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::ChangedLines;
@@ -46,7 +49,8 @@ pub struct Edit {
 
 /// A hash for each part of each word, the same for `cache`, `cached` and `CacheKey`.
 pub(super) fn stems(text: &str) -> Vec<u32> {
-    let parts = text.to_snake_case();
+    let is_one_part = text.bytes().all(|byte| byte.is_ascii_lowercase());
+    let parts = if is_one_part { Cow::Borrowed(text) } else { text.to_snake_case().into() };
     parts.split('_').filter(|part| part.len() > 2).map(|part| loose_hash(prefix(part, STEM_BYTES))).collect()
 }
 
@@ -56,9 +60,13 @@ pub(super) fn is_compound(word: &str) -> bool {
     has_a_hump || word.trim_matches('_').contains('_')
 }
 
-/// Without what formatters add and take away.
-fn without_layout(line: &str) -> String {
-    line.chars().filter(|character| !character.is_whitespace() && !",;'\"".contains(*character)).collect()
+/// A hash of the line without what formatters add and take away.
+fn without_layout(line: &str) -> u64 {
+    let mut hasher = FxHasher::default();
+    for byte in line.bytes().filter(|byte| !byte.is_ascii_whitespace() && !matches!(byte, b',' | b';' | b'\'' | b'"')) {
+        hasher.write_u8(byte);
+    }
+    hasher.finish()
 }
 
 impl Edit {
@@ -80,12 +88,12 @@ impl Edit {
         }
         let [old_lines, new_lines] = laid_out;
         let without_imports = |text: &Text, numbers: &[u32]| -> Vec<u32> {
-            let imports = import_lines(path, text);
+            let imports = if numbers.is_empty() { Vec::new() } else { import_lines(path, text) };
             numbers.iter().copied().filter(|number| imports.get(*number as usize - 1) != Some(&true)).collect()
         };
         let added_code = without_imports(&diff.new, &code.added);
         let removed_code = without_imports(&diff.old, &code.removed);
-        let count_code = |text: &Text, numbers: &[u32], other_side: &FxHashSet<String>| {
+        let count_code = |text: &Text, numbers: &[u32], other_side: &FxHashSet<u64>| {
             numbers.iter().filter(|number| !other_side.contains(&without_layout(text.line(**number)))).count() as u32
         };
         let removed = diff.lines().filter(|line| line.kind() == LineKind::Removed);

@@ -3,6 +3,7 @@
 mod built_ins;
 mod cohorts;
 mod components;
+mod earlier;
 mod edit;
 mod extract;
 mod hashes;
@@ -31,12 +32,13 @@ mod reach_tests;
 mod tests;
 
 pub use cohorts::{cohorts, cohorts_by_path};
+pub use earlier::earlier_symbols;
 pub use edit::Edit;
 pub use impact::{ChangedLines, ChangedSource, FileImpact, Impact};
 pub use language::{Family, Language};
 pub use links::Graph;
 pub use modules::{Manifest, is_manifest};
-pub use parse::{Parsed, PassedOver, parse, symbols_only};
+pub use parse::{Parsed, PassedOver, parse, parse_code, symbols_only};
 pub use pattern::{Pattern, Rename};
 pub use resolve::Link;
 pub use sketch::Sketch;

@@ -37,7 +37,7 @@ pub struct Parsed<'a> {
     pub tree: Tree,
 }
 
-fn check_size(source: &str) -> Result<(), PassedOver> {
+pub(super) fn check_size(source: &str) -> Result<(), PassedOver> {
     if source.len() > MAX_FILE_BYTES {
         return Err(PassedOver::TooLarge);
     }
@@ -49,10 +49,22 @@ fn check_size(source: &str) -> Result<(), PassedOver> {
 
 pub fn parse<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<'a>, PassedOver> {
     check_size(source)?;
-    parse_unchecked(language, source)
+    Ok(Parsed { language, source, tree: tree_of(language, source)? })
 }
 
-fn parse_unchecked<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<'a>, PassedOver> {
+/// The tree lacks the comment lines, which are half of some code and as slow to parse as the rest.
+pub fn parse_code<'a>(language: &'static Language, source: &'a str) -> Result<Parsed<'a>, PassedOver> {
+    check_size(source)?;
+    let mut code = String::with_capacity(source.len());
+    for line in source.split_inclusive('\n') {
+        let kept = if is_comment_line(language, line) { &line[line.trim_end().len()..] } else { line };
+        code.extend(std::iter::repeat_n(' ', line.len() - kept.len()));
+        code.push_str(kept);
+    }
+    Ok(Parsed { language, source, tree: tree_of(language, &code)? })
+}
+
+fn tree_of(language: &Language, source: &str) -> Result<Tree, PassedOver> {
     let bytes = match language.family {
         Family::Rust => open_cfg_macros(source),
         Family::Php
@@ -71,30 +83,32 @@ fn parse_unchecked<'a>(language: &'static Language, source: &'a str) -> Result<P
         |_: &ParseState| if Instant::now() < deadline { ControlFlow::Continue(()) } else { ControlFlow::Break(()) };
     let options = ParseOptions::new().progress_callback(&mut is_late);
     let tree = parser.parse_with_options(&mut |offset, _| bytes.get(offset..).unwrap_or_default(), None, Some(options));
-    Ok(Parsed { language, source, tree: tree.ok_or(PassedOver::Unparsable)? })
+    tree.ok_or(PassedOver::Unparsable)
 }
 
-/// For a file on which no rule will run. Comment lines are half of some code, and as slow to parse as the rest.
+/// For a file on which no rule will run, so that only the numbers of its lines must stay as they are.
 pub fn symbols_only(language: &'static Language, source: &str) -> Result<Symbols, PassedOver> {
-    Ok(parse_unchecked(language, &without_comment_lines(language, source)?)?.symbols())
+    let source = &without_comment_lines(language, source)?;
+    Ok(Parsed { language, source, tree: tree_of(language, source)? }.symbols())
 }
 
 /// Every other line keeps its number.
 pub(super) fn without_comment_lines(language: &Language, source: &str) -> Result<String, PassedOver> {
     check_size(source)?;
+    Ok(source.split_inclusive('\n').map(|line| if is_comment_line(language, line) { "\n" } else { line }).collect())
+}
+
+pub(super) fn is_comment_line(language: &Language, line: &str) -> bool {
     let marker = if matches!(language.family, Family::Python | Family::Ruby) { "#" } else { "//" };
-    // A line that could end a string, a block comment or a tag may not be a comment at all, so it stays.
-    let delimiters: &[char] = match language.family {
-        Family::Rust => &['"'],
-        Family::Go => &['`'],
-        _ => &['"', '\\', '{', '}', '`', '\'', '<'],
+    // A line that could end a string, a block comment or a tag, or put a value in a string, may be no comment at all.
+    let delimiters: &[u8] = match language.family {
+        Family::Rust => b"\"",
+        Family::Go => b"`",
+        _ => b"\"\\{}`'<$",
     };
-    let is_comment = |line: &str| {
-        line.trim_start().starts_with(marker)
-            && !line.contains(delimiters)
-            && !["*/", "?>", "'''"].iter().any(|end| line.contains(end))
-    };
-    Ok(source.split_inclusive('\n').map(|line| if is_comment(line) { "\n" } else { line }).collect())
+    line.trim_ascii_start().starts_with(marker)
+        && !delimiters.iter().any(|delimiter| line.as_bytes().contains(delimiter))
+        && !["*/", "?>"].iter().any(|end| line.contains(end))
 }
 
 /// Items inside `cfg_feature! { … }` are opaque tokens to the grammar. As an `extern` block of the same length, they

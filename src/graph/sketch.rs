@@ -80,7 +80,8 @@ impl Sketch {
     /// `None` if only parsing can tell.
     pub fn of_text(path: &str, language: &Language, text: &str) -> Result<Option<Self>, PassedOver> {
         let text = &*without_comment_lines(language, text)?;
-        let mut found = distinct_words(text);
+        let mut found = FxHashSet::with_capacity_and_hasher(text.len() / 32, Default::default());
+        found.extend(words(text));
         if language.is_component() {
             found.extend(words(paths::split(path).1).chain(["default"]));
         }
@@ -165,24 +166,6 @@ fn sorted_keys(words: FxHashSet<&str>) -> Vec<u32> {
     let mut keys: Vec<u32> = words.into_iter().map(key).collect();
     keys.sort_unstable();
     keys
-}
-
-/// The set of [`words`], found without decoding the characters of what is ASCII.
-fn distinct_words(text: &str) -> FxHashSet<&str> {
-    let mut found = FxHashSet::with_capacity_and_hasher(text.len() / 32, Default::default());
-    let mut start = 0;
-    for run in text.as_bytes().split(|byte| byte.is_ascii() && !byte.is_ascii_alphanumeric() && *byte != b'_') {
-        if !run.is_empty() {
-            let word = &text[start..start + run.len()];
-            if run.is_ascii() {
-                found.insert(word);
-            } else {
-                found.extend(words(word));
-            }
-        }
-        start += run.len() + 1;
-    }
-    found
 }
 
 fn declared_words<'a>(language: &Language, text: &'a str) -> Option<FxHashSet<&'a str>> {

@@ -1,5 +1,7 @@
 //! What one file defines, uses and imports. It depends on the file's content alone, so it is cached by blob.
 
+use std::ops::Range;
+
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -111,6 +113,14 @@ pub struct Import {
     pub local: Option<String>,
 }
 
+/// By line numbers.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Body {
+    pub function: Range<u32>,
+    /// Without these lines, the function still parses.
+    pub statements: Range<u32>,
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Symbols {
     /// In order of position.
@@ -120,6 +130,7 @@ pub struct Symbols {
     pub(super) names: Vec<String>,
     pub(super) references: Vec<Reference>,
     pub(super) imports: Vec<Import>,
+    pub(super) bodies: Vec<Body>,
     /// Its parts joined by `/`.
     pub(super) namespace: Option<String>,
     pub(super) default_export: Option<String>,
@@ -130,10 +141,6 @@ impl Symbols {
     pub fn definition_at(&self, line: u32) -> Option<usize> {
         let started = self.definitions.partition_point(|definition| definition.start_line <= line);
         self.definitions[..started].iter().rposition(|definition| line <= definition.end_line)
-    }
-
-    pub fn without_references(self) -> Self {
-        Self { names: Vec::new(), references: Vec::new(), ..self }
     }
 
     /// The names of all references here, whatever they resolve to.

@@ -25,7 +25,22 @@ pub fn prefix(text: &str, bytes: usize) -> &str {
 
 /// The identifiers and other words in a text.
 pub fn words(text: &str) -> impl Iterator<Item = &str> {
-    text.split(|character: char| !character.is_alphanumeric() && character != '_').filter(|word| !word.is_empty())
+    let is_part = |letter: char| letter.is_alphanumeric() || letter == '_';
+    // Most of the time goes to decoding characters, which ASCII does not need.
+    let may_be_part = |byte: &u8| byte.is_ascii_alphanumeric() || *byte == b'_' || !byte.is_ascii();
+    let mut rest = text;
+    std::iter::from_fn(move || {
+        loop {
+            rest = &rest[rest.as_bytes().iter().position(may_be_part)?..];
+            let ascii = rest.bytes().take_while(|byte| byte.is_ascii() && may_be_part(byte)).count();
+            let (word, after) = rest.split_at(rest.len() - rest[ascii..].trim_start_matches(is_part).len());
+            if !word.is_empty() {
+                rest = after;
+                return Some(word);
+            }
+            rest = &rest[rest.ceil_char_boundary(1)..];
+        }
+    })
 }
 
 /// A regular expression that is part of the program.

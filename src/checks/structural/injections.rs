@@ -35,7 +35,7 @@ pub fn check(path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {
     }
     // The old text is followed too, since a change can make a flaw by only taking a check away.
     let mut old_counts: HashMap<_, usize> = HashMap::new();
-    if let Ok(old) = graph::parse(parsed.language, diff.old.as_str()) {
+    if let Ok(old) = graph::parse_code(parsed.language, diff.old.as_str()) {
         for flaw in flow::flaws(&old, &topics) {
             *old_counts.entry(identity(old.source, &flaw)).or_default() += 1;
         }

@@ -20,7 +20,7 @@ use self::matches::{MAX_MATCHES_PER_RULE_AND_FILE, is_in_test_module, squeeze};
 use self::rule::Config;
 use super::{Diagnostic, edits};
 use crate::git::FileDiff;
-use crate::graph::{Language, Parsed};
+use crate::graph::{self, Language, Parsed, PassedOver};
 use crate::review::{Finding, Kind, Priority};
 
 /// A longer match is new only if its first line is: an edit inside a function does not make the function new.
@@ -29,11 +29,20 @@ const SHORT_MATCH_LINES: u32 = 6;
 type Match<'a> = NodeMatch<'a, StrDoc<SupportLang>>;
 
 impl Rules {
-    /// Whether any rule could find something in this file, which must then be parsed whole.
-    pub fn apply_to(&self, path: &str, text: &str, language: &Language) -> bool {
-        self.for_file(path, language.grammar).next().is_some()
-            || topics::for_file(path, text, language.grammar).next().is_some()
-            || !topics::with_flow(path, text).is_empty()
+    /// The file's tree, with as much in it as the rules need. `None` if none of them could find anything there.
+    pub fn parse<'a>(
+        &self,
+        path: &str,
+        text: &'a str,
+        language: &'static Language,
+    ) -> Option<Result<Parsed<'a>, PassedOver>> {
+        // Only a project's own rules can be about comments.
+        if self.for_file(path, language.grammar).next().is_some() {
+            return Some(graph::parse(language, text));
+        }
+        let has_topics =
+            !topics::with_flow(path, text).is_empty() || topics::for_file(path, text, language.grammar).next().is_some();
+        has_topics.then(|| graph::parse_code(language, text))
     }
 
     pub(super) fn check(&self, path: &str, diff: &FileDiff, parsed: &Parsed) -> Vec<Diagnostic> {

@@ -53,6 +53,8 @@ pub struct Captures<'a> {
     pub default_export: Option<Node<'a>>,
     pub namespace: Option<Node<'a>>,
     /// Functions, named or not.
+    pub functions: Vec<Node<'a>>,
+    /// Where the names of each are local.
     pub scopes: Ranges,
     pub modules: Ranges,
     pub ignored: Ranges,
@@ -106,6 +108,7 @@ impl<'a> Captures<'a> {
                 "callee" => self.calls.extend(get("arguments").map(|arguments| (node.end_byte(), arguments))),
                 "function" => {
                     define(Some(DefinitionKind::Function));
+                    self.functions.push(node);
                     self.scopes.0.extend(get("name").map(|name| name.end_byte()..node.end_byte()));
                 }
                 "type" => define(Some(DefinitionKind::Type)),
@@ -122,7 +125,10 @@ impl<'a> Captures<'a> {
                 "variadic" => _ = self.parameters.insert(node.id(), Parameter::Variadic),
                 "receiver" => _ = self.parameters.entry(node.id()).or_insert(Parameter::Receiver),
                 "annotation" => self.annotate(parsed, node),
-                "scope" => self.scopes.0.push(node.byte_range()),
+                "scope" => {
+                    self.functions.push(node);
+                    self.scopes.0.push(node.byte_range());
+                }
                 "module" => self.modules.0.push(node.byte_range()),
                 "ignore" => self.ignored.0.push(node.byte_range()),
                 "exported" => self.exported.0.push(node.byte_range()),

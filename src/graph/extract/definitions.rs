@@ -10,6 +10,7 @@ use super::captures::{Captures, DefinitionCapture, Parameter};
 use super::ranges::line_of;
 use super::segments;
 use crate::graph::language::Family;
+use crate::graph::parse::is_comment_line;
 use crate::graph::{Arity, Definition, DefinitionKind, Parsed, Visibility};
 
 /// The definitions in order of position, and the bytes that each spans.
@@ -116,10 +117,11 @@ fn signature(parsed: &Parsed, function: Node, parameters: Node) -> u32 {
         .filter(|node| !node.is_extra() && (has_a_list || node.kind() == "parameter"))
         .chain(results.into_iter().flatten())
     {
-        for c in
-            parsed.text(node).chars().filter(|character| !character.is_whitespace() && !",'\"".contains(*character))
-        {
-            c.hash(&mut hasher);
+        let lines = parsed.text(node).lines().filter(|line| !is_comment_line(parsed.language, line));
+        for character in lines.flat_map(str::chars) {
+            if !character.is_whitespace() && !",'\"".contains(character) {
+                character.hash(&mut hasher);
+            }
         }
     }
     hasher.finish() as u32

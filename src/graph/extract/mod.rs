@@ -1,5 +1,6 @@
 //! Turns the captures of a language's query into symbols. `queries/README.md` says what each capture means.
 
+mod bodies;
 mod captures;
 mod definitions;
 mod names;
@@ -29,6 +30,7 @@ pub fn symbols(parsed: &Parsed) -> Symbols {
     let namespace = captures.namespace.map(|node| parsed.text(node)).filter(|path| path.len() <= MAX_PATH_BYTES);
     let mut symbols = Symbols {
         definitions,
+        bodies: bodies::collect(parsed, &captures),
         has_errors: parsed.tree.root_node().has_error(),
         names,
         references,
