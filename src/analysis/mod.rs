@@ -4,6 +4,7 @@ mod cache;
 mod credentials;
 mod edits;
 mod file_report;
+mod history;
 mod indexing;
 mod lens;
 mod masked_file;
@@ -31,7 +32,7 @@ use tokio_util::sync::CancellationToken;
 use self::cache::Cache;
 use self::file_report::FileReport;
 use crate::checks::links::{Document, Links};
-use crate::checks::{self, Diagnostic};
+use crate::checks::{self, Diagnostic, Undecided};
 use crate::error::{Error, Result, cancelled};
 use crate::git::{Blob, Entry, Renames, Snapshot};
 use crate::graph::{self, ChangedSource, Edit, Graph, Impact, Language, PassedOver, SourceFile};
@@ -47,6 +48,7 @@ pub struct Analysis {
     pub diagnostics: Vec<Diagnostic>,
     /// Why some of the checks could not run.
     pub unchecked: Option<Error>,
+    pub undecided: Undecided,
 }
 
 /// What every step of the analysis works with. A graph keeps it, to parse files when they are needed.
@@ -96,6 +98,13 @@ pub fn analyse(
     release_freed_memory();
 
     let (graph, passed_over) = context.index(&tree, entries.iter().map(|entry| entry.path.as_str()), indexing)?;
+    let has_errors = |path: &str| graph.find_file(path).is_some_and(|file| graph.file(file).symbols.has_errors);
+    let mut undecided = Undecided::default();
+    for FileReport { file, before, .. } in &reports {
+        if has_errors(&file.path) || passed_over.contains_key(&file.path) {
+            undecided.add(&file.path, before.as_ref());
+        }
+    }
     let is_read =
         |report: &FileReport| report.file.role == FileRole::Source && !passed_over.contains_key(&report.file.path);
     let sources = entries
@@ -125,9 +134,16 @@ pub fn analyse(
         let pattern = |path: &str| context.pattern(entry_at(&entries, path)?);
         graph::cohorts(&impact, &files, &edits, &subjects.join("\n"), pattern)
     };
-    let ((by_symbols, cohorts), (descriptions, by_links)) = rayon::join(
-        || (checks::symbols::check(&impact, snapshot), cohorts()),
-        || (checks::api::compare_descriptions(snapshot, &relevant), context.broken_links(&tree, &entries)),
+    let in_history = || context.secrets_in_history(&entries, &diagnostics);
+    let ((by_symbols, cohorts), (descriptions, by_links, in_history)) = rayon::join(
+        || rayon::join(|| checks::symbols::check(&impact, snapshot), cohorts),
+        || {
+            (
+                checks::api::compare_descriptions(snapshot, &relevant),
+                context.broken_links(&tree, &entries),
+                in_history(),
+            )
+        },
     );
     let descriptions = descriptions?;
 
@@ -140,7 +156,7 @@ pub fn analyse(
         .collect();
     let measured = vec![descriptions.axis(&impact, &unseen), checks::test_gap::axis(&impact, &unseen)];
     diagnostics.extend([by_symbols?, by_links?, descriptions.diagnostics].concat());
-    let has_errors = |path: &str| graph.find_file(path).is_some_and(|file| graph.file(file).symbols.has_errors);
+    let unchecked = project.problem.or(in_history.map(|found| diagnostics.extend(found)).err());
     let named = |path: &str| match passed_over.get(path) {
         Some(why) => Some(format!("{path} ({why})")),
         None => has_errors(path).then(|| format!("{path} (part of it {})", PassedOver::Unparsable)),
@@ -169,7 +185,7 @@ pub fn analyse(
         graph.files().iter().filter(|file| file.is_parsed()).count(),
         graph.files().len()
     );
-    Ok(Analysis { change, diagnostics, unchecked: project.problem })
+    Ok(Analysis { change, diagnostics, unchecked, undecided })
 }
 
 /// `entries` are sorted by path.

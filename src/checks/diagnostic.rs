@@ -28,13 +28,12 @@ impl Diagnostic {
         for fix in [&mut finding.replacement, &mut finding.diff] {
             _ = fix.take_if(|fix| fix.len() > 64 << 10);
         }
-        Self {
-            rule: rule.to_owned(),
-            finding,
-            matched: crate::text::digest(8, matched.split_whitespace()),
-            unless_moved: None,
-        }
+        Self { rule: rule.to_owned(), finding, matched: digest_of_match(matched), unless_moved: None }
     }
+}
+
+pub(super) fn digest_of_match(matched: &str) -> String {
+    crate::text::digest(8, matched.split_whitespace())
 }
 
 pub(super) fn bug(

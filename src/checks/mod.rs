@@ -16,10 +16,12 @@ pub mod secrets;
 mod structural;
 pub mod symbols;
 pub mod test_gap;
+mod undecided;
 mod workflows;
 
 pub use diagnostic::Diagnostic;
 pub use structural::{Rules, line_hash};
+pub use undecided::Undecided;
 
 use crate::git::FileDiff;
 use crate::graph::Parsed;

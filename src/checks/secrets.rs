@@ -12,6 +12,8 @@ use crate::redact::patterns::{self, Kind};
 use crate::review::Priority::{P0, P1};
 use crate::review::{Category, Finding, Priority};
 
+const IS_COMMITTED: &str = "is committed";
+
 /// The patterns that are reported: the id, what it is called and its priority.
 const REPORTED: [(&str, &str, Priority); 17] = [
     ("aws-access-key", "AWS access key", P0),
@@ -59,7 +61,7 @@ impl Rule {
         let body = "Anyone who can read the repository, now or through its history, can use this credential. \
                     Revoke it, and load its successor from the environment or a secret store.";
         let confidence = if self.kind == Kind::Guess { 0.6 } else { 0.95 };
-        bug(self.priority, Category::Security, confidence, format!("{} is committed", self.name), body)
+        bug(self.priority, Category::Security, confidence, format!("{} {IS_COMMITTED}", self.name), body)
     }
 }
 
@@ -92,6 +94,26 @@ fn scan(text: &str) -> Vec<(Range<usize>, Rule)> {
 
 fn lines_of(value: &str) -> impl Iterator<Item = &str> {
     value.lines().map(str::trim).filter(|line| line.len() >= 8)
+}
+
+pub fn holds_any(text: &str) -> bool {
+    !scan(text).is_empty()
+}
+
+/// What [`check`] found in one commit, for a change whose head no longer has it. `is_listed` is whether the file is
+/// still among the change's.
+pub fn only_in_history(mut diagnostic: Diagnostic, is_listed: bool) -> Diagnostic {
+    let finding = &mut diagnostic.finding;
+    finding.title = finding.title.replace(IS_COMMITTED, "is in an earlier commit");
+    finding.body = format!(
+        "One commit adds it to `{}` and a later edit takes it out, so it stays in the history. If that commit has \
+         never been pushed, amend or squash it. Otherwise revoke the credential, and dismiss this.",
+        finding.path.as_deref().unwrap_or_default()
+    );
+    finding.path.take_if(|_| !is_listed);
+    finding.start_line = None;
+    finding.end_line = None;
+    diagnostic
 }
 
 /// Credentials on added lines that the file did not hold before.

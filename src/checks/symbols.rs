@@ -15,6 +15,11 @@ use crate::paths;
 use crate::review::{Category, Finding, Kind, Priority, Side};
 use crate::text::{count, name_some};
 
+const UNUSED_FUNCTION: &str = "unused-function";
+const REMOVED_SYMBOL: &str = "removed-symbol";
+const STALE_CALLER: &str = "stale-caller";
+pub(super) const RULES: [&str; 3] = [UNUSED_FUNCTION, REMOVED_SYMBOL, STALE_CALLER];
+
 /// Called by a runtime or a tool, by name.
 const ENTRY_POINTS: [&str; 17] = [
     "main",
@@ -109,7 +114,7 @@ fn unused_functions(impact: &Impact, snapshot: &Snapshot) -> Result<Vec<Diagnost
             )
         };
         Diagnostic::new(
-            "unused-function",
+            UNUSED_FUNCTION,
             &definition.name,
             finding.at(&file.source.path, definition.line, definition.line),
         )
@@ -209,7 +214,7 @@ fn removed_but_used(impact: &Impact, snapshot: &Snapshot) -> Vec<Diagnostic> {
                     body,
                 )
             };
-            diagnostics.extend(per_file(&graph, &links, "removed-symbol", name, describe));
+            diagnostics.extend(per_file(&graph, &links, REMOVED_SYMBOL, name, describe));
         }
     }
     diagnostics
@@ -228,7 +233,7 @@ fn was_guarded(snapshot: &Snapshot, path: &str, name: &str) -> bool {
 struct Additions {
     /// The added lines that hold each word, comments apart.
     lines_with: BTreeMap<String, Vec<u32>>,
-    answers_any_name: bool,
+    text: Text,
 }
 
 impl Additions {
@@ -244,7 +249,7 @@ impl Additions {
                 }
             }
         }
-        Self { lines_with, answers_any_name: text.as_str().contains("def __getattr__") }
+        Self { lines_with, text }
     }
 
     /// Whether they hold the name in a way that the graph does not take for a use, as a macro does.
@@ -252,7 +257,28 @@ impl Additions {
         let calls = graph.uses_of(removed).iter().filter(|link| link.file == removed.file && link.arguments.is_some());
         let calls: BTreeSet<u32> = calls.map(|link| link.line).collect();
         let mut lines = self.lines_with.get(&graph.definition(removed).name).into_iter().flatten();
-        graph.file(removed.file).symbols.has_errors || self.answers_any_name || lines.any(|line| !calls.contains(line))
+        graph.file(removed.file).symbols.has_errors
+            || self.may_answer_for(graph.definition(removed))
+            || lines.any(|line| !calls.contains(line))
+    }
+
+    /// Python asks the `__getattr__` of a class, or of the module, for a name that it lacks.
+    fn may_answer_for(&self, removed: &Definition) -> bool {
+        let text = self.text.as_str();
+        if removed.owner.is_some() {
+            return text.contains("def __getattr__");
+        }
+        let mut lines = text.lines().skip_while(|line| !line.starts_with("def __getattr__"));
+        if lines.next().is_none() {
+            return false;
+        }
+        let body: Vec<&str> = lines.take_while(|line| !line.starts_with(char::is_alphabetic)).collect();
+        let has = |sign: &str| body.iter().any(|line| line.contains(sign));
+        // The usual one serves a few old names, which it spells out, and refuses the rest.
+        let spells_out_its_names =
+            has("raise AttributeError") && (has("name == ") || has("name in {") || has("name in ("));
+        let is_quoted = ['"', '\''].iter().any(|quote| text.contains(&format!("{quote}{}{quote}", removed.name)));
+        !spells_out_its_names || is_quoted || REFLECTION.iter().any(|sign| has(sign))
     }
 }
 
@@ -322,7 +348,7 @@ fn callers_left_behind(impact: &Impact) -> Vec<Diagnostic> {
                 body,
             )
         };
-        diagnostics.extend(per_file(graph, &links, "stale-caller", &after.name, describe));
+        diagnostics.extend(per_file(graph, &links, STALE_CALLER, &after.name, describe));
     }
     diagnostics
 }

@@ -1,7 +1,7 @@
 //! The commits that make up a change, and whether a working tree is on them.
 
 use super::snapshot::CHECK_REPOSITORY;
-use super::{Repository, Snapshot};
+use super::{Entry, Renames, Repository, Snapshot};
 use crate::error::Result;
 use crate::review::CommitId;
 
@@ -34,6 +34,23 @@ impl Snapshot {
             Some(Commit { id, parent, author: fields.next()?, subject: fields.next()?, body: fields.next()? })
         };
         Ok(String::from_utf8_lossy(&listed).split_terminator('\0').filter_map(commit).collect())
+    }
+
+    /// The files that each commit changes, if there are several commits. A path can come more than once.
+    pub fn entries_of_each_commit(&self) -> Result<Vec<Entry>> {
+        let is_commit = |git: &git2::Repository| git.revparse_single(&self.base)?.peel_to_commit().map(drop);
+        // The review of a whole folder starts from an empty tree.
+        if self.with_handle(is_commit).is_err() {
+            return Ok(Vec::new());
+        }
+        let range = self.git().args(["rev-list", self.head.as_str(), &format!("^{}", self.base), "--"]);
+        let commits = range.text("list the commits", CHECK_REPOSITORY)?;
+        if commits.lines().count() < 2 {
+            return Ok(Vec::new());
+        }
+        // It passes over merges.
+        let git = self.diff_tree(Renames::Find).args(["--stdin", "--root", "--no-commit-id"]);
+        self.listed_entries(git.input(format!("{commits}\n").into_bytes()))
     }
 
     pub fn has_commit(&self, id: &str) -> bool {

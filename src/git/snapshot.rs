@@ -97,10 +97,9 @@ impl Snapshot {
         self.handles.lend(open, read)
     }
 
-    /// The changed files, as git itself counts them.
-    pub fn entries(&self, renames: Renames) -> Result<Vec<Entry>> {
+    pub(super) fn diff_tree(&self, renames: Renames) -> Git {
         let renames = if renames == Renames::Find { "--find-renames" } else { "--no-renames" };
-        let git = self.git().args([
+        self.git().args([
             "diff-tree",
             "-r",
             "-z",
@@ -109,11 +108,18 @@ impl Snapshot {
             "--ignore-submodules=none",
             "-l1000",
             renames,
-        ]);
-        let git = git.args([self.base.as_str(), &self.head, "--"]).args(self.pathspecs.iter());
-        let raw = git.run("list the changed files", CHECK_REPOSITORY)?;
-        let unknown = || Error::new("git listed the changed files in an unknown form", "Update git.");
-        let entries = entries::parse(&raw).ok_or_else(unknown)?;
+        ])
+    }
+
+    /// Runs a [`Self::diff_tree`].
+    pub(super) fn listed_entries(&self, git: Git) -> Result<Vec<Entry>> {
+        let raw = git.args(["--"]).args(self.pathspecs.iter()).run("list the changed files", CHECK_REPOSITORY)?;
+        entries::parse(&raw).ok_or_else(|| Error::new("git listed the changed files in an unknown form", "Update git."))
+    }
+
+    /// The changed files, as git itself counts them.
+    pub fn entries(&self, renames: Renames) -> Result<Vec<Entry>> {
+        let entries = self.listed_entries(self.diff_tree(renames).args([self.base.as_str(), &self.head]))?;
         match entries.windows(2).find(|pair| pair[0].path == pair[1].path) {
             Some(pair) => Err(Error::new(
                 format!("two files are named {}, in bytes that are not UTF-8", pair[0].path),
@@ -154,12 +160,19 @@ impl Snapshot {
     }
 
     pub fn content(&self, blob: &Blob) -> Result<Content> {
+        self.content_or(blob, |_| None)
+    }
+
+    /// `as_text` may make text of a file that would count as binary.
+    pub(super) fn content_or(&self, blob: &Blob, as_text: impl Fn(&[u8]) -> Option<String>) -> Result<Content> {
         if blob.mode == Mode::Submodule {
             return Ok(Content::Text(format!("Subproject commit {}\n", blob.id).into_bytes()));
         }
         let classify = |bytes: &[u8]| match bytes.len() {
             size if size > self.max_file_bytes => Content::TooLarge { bytes: size },
-            size if bytes[..size.min(BINARY_SNIFF)].contains(&0) => Content::Binary { bytes: size },
+            size if bytes[..size.min(BINARY_SNIFF)].contains(&0) => {
+                as_text(bytes).map_or(Content::Binary { bytes: size }, |text| Content::Text(text.into_bytes()))
+            }
             _ => Content::Text(bytes.to_vec()),
         };
         if let Some(bytes) = self.merged.get(&blob.id) {

@@ -1,5 +1,7 @@
 //! Files as they are read and reviewed: UTF-16 decoded, and notebooks by cell. Line numbers stay those of the file.
 
+use std::cell::Cell;
+
 use super::{Blob, Content, Entry, FileDiff, Notebook, Snapshot, Text};
 use crate::error::Result;
 use crate::review::Side;
@@ -13,13 +15,9 @@ impl Snapshot {
     /// The content, and whether it was UTF-16. A file that does not exist is empty.
     fn decode(&self, blob: Option<Blob>) -> Result<(Content, bool)> {
         let Some(blob) = blob else { return Ok((Content::Text(Vec::new()), false)) };
-        let content = self.content(&blob)?;
-        if matches!(content, Content::Binary { .. })
-            && let Some(text) = from_utf16(&self.bytes(&blob)?)
-        {
-            return Ok((Content::Text(text.into_bytes()), true));
-        }
-        Ok((content, false))
+        let was_utf16 = Cell::new(false);
+        let content = self.content_or(&blob, |bytes| from_utf16(bytes).inspect(|_| was_utf16.set(true)))?;
+        Ok((content, was_utf16.get()))
     }
 
     /// `None` if there is no such text file.

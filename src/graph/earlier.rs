@@ -86,9 +86,15 @@ mod tests {
     #[test]
     fn only_the_bodies_that_changed_are_parsed() {
         for (path, old) in [
-            ("a.rs", "fn a() {\n    kept();\n}\nimpl T {\n    fn b() {\n        edited();\n    }\n}\nfn c() {\n    kept();\n}\n"),
+            (
+                "a.rs",
+                "fn a() {\n    kept();\n}\nimpl T {\n    fn b() {\n        edited();\n    }\n}\nfn c() {\n    kept();\n}\n",
+            ),
             ("a.go", "package a\nfunc a() {\n\tkept()\n}\nfunc b() {\n\tedited()\n}\nfunc c() {\n\tkept()\n}\n"),
-            ("a.ts", "const a = () => {\n  kept()\n}\nit('', () => {\n  edited()\n  on(() => {\n    kept()\n  })\n})\n"),
+            (
+                "a.ts",
+                "const a = () => {\n  kept()\n}\nit('', () => {\n  edited()\n  on(() => {\n    kept()\n  })\n})\n",
+            ),
             ("a.py", "def a():\n    kept()\n    last()\ndef b():\n    edited()\n    last()\n"),
             ("a.rb", "def a\n  kept\n  last\nend\ndef b\n  edited\n  last\nend\n"),
         ] {

@@ -6,7 +6,7 @@ use std::borrow::Cow;
 use std::hash::Hasher;
 
 use heck::ToSnakeCase;
-use rustc_hash::{FxHashMap, FxHashSet, FxHasher};
+use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet, FxHasher};
 use serde::{Deserialize, Serialize};
 
 use super::ChangedLines;
@@ -71,19 +71,23 @@ fn without_layout(line: &str) -> u64 {
 
 impl Edit {
     pub fn of(path: &str, diff: &FileDiff, code: &ChangedLines) -> Self {
-        let mut gains: FxHashMap<&str, i32> = FxHashMap::default();
-        let mut in_order = Vec::new();
+        // In the order in which they first stand.
+        let mut gains: Vec<(&str, i32)> = Vec::new();
+        let mut positions = FxHashMap::with_capacity_and_hasher(diff.lines().count().min(MAX_WORDS), FxBuildHasher);
         let mut laid_out = [FxHashSet::default(), FxHashSet::default()];
+        let has_both_sides = diff.old.line_count() > 0 && diff.new.line_count() > 0;
         for line in diff.lines().filter(|line| line.kind() != LineKind::Context) {
             let is_added = line.kind() == LineKind::Added;
             let text = diff.content(line);
-            laid_out[usize::from(is_added)].insert(without_layout(text));
+            if has_both_sides {
+                laid_out[usize::from(is_added)].insert(without_layout(text));
+            }
             for word in words(text) {
-                let gain = gains.entry(word).or_insert_with(|| {
-                    in_order.push(word);
-                    0
+                let position = *positions.entry(word).or_insert_with(|| {
+                    gains.push((word, 0));
+                    gains.len() - 1
                 });
-                *gain += if is_added { 1 } else { -1 };
+                gains[position].1 += if is_added { 1 } else { -1 };
             }
         }
         let [old_lines, new_lines] = laid_out;
@@ -93,13 +97,14 @@ impl Edit {
         };
         let added_code = without_imports(&diff.new, &code.added);
         let removed_code = without_imports(&diff.old, &code.removed);
+        let is_among = |line: &str, lines: &FxHashSet<u64>| has_both_sides && lines.contains(&without_layout(line));
         let count_code = |text: &Text, numbers: &[u32], other_side: &FxHashSet<u64>| {
-            numbers.iter().filter(|number| !other_side.contains(&without_layout(text.line(**number)))).count() as u32
+            numbers.iter().filter(|number| !is_among(text.line(**number), other_side)).count() as u32
         };
         let removed = diff.lines().filter(|line| line.kind() == LineKind::Removed);
-        let edited = in_order.iter().filter(|word| gains[*word] != 0).take(MAX_WORDS);
-        let named = in_order.iter().filter(|word| word.len() <= MAX_WORD_BYTES).take(MAX_WORDS);
-        let mut stems: Vec<u32> = named.flat_map(|word| stems(word)).collect();
+        let edited = gains.iter().filter(|(_, gain)| *gain != 0).take(MAX_WORDS);
+        let named = gains.iter().filter(|(word, _)| word.len() <= MAX_WORD_BYTES).take(MAX_WORDS);
+        let mut stems: Vec<u32> = named.flat_map(|(word, _)| stems(word)).collect();
         stems.sort_unstable();
         stems.dedup();
         stems.shrink_to_fit();
@@ -107,12 +112,12 @@ impl Edit {
             has_code: !added_code.is_empty() || !removed_code.is_empty(),
             added_code: count_code(&diff.new, &added_code, &old_lines),
             removed_code: count_code(&diff.old, &removed_code, &new_lines),
-            relaid: removed.filter(|line| new_lines.contains(&without_layout(diff.content(*line)))).count() as u32,
+            relaid: removed.filter(|line| is_among(diff.content(*line), &new_lines)).count() as u32,
             words: edited
-                .map(|word| EditedWord {
+                .map(|(word, gain)| EditedWord {
                     exact: exact_hash(word),
                     loose: loose_hash(word),
-                    gain: gains[word],
+                    gain: *gain,
                     is_compound: is_compound(word),
                 })
                 .collect(),

@@ -41,7 +41,10 @@ pub(super) fn check_size(source: &str) -> Result<(), PassedOver> {
     if source.len() > MAX_FILE_BYTES {
         return Err(PassedOver::TooLarge);
     }
-    if source.len() > 4096 && source.len() / source.lines().count() > MINIFIED_BYTES_PER_LINE {
+    if source.len() > 4096
+        && source.len() / (memchr::memchr_iter(b'\n', source.trim_end().as_bytes()).count() + 1)
+            > MINIFIED_BYTES_PER_LINE
+    {
         return Err(PassedOver::Minified);
     }
     Ok(())

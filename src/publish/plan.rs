@@ -296,7 +296,12 @@ impl Plan {
         let is_listed = on_forge.len() >= self.reviews_before();
         let last = if is_listed { on_forge.last().cloned() } else { from_here.map(EarlierReview::from) };
         let repeats = last.is_some_and(|last| {
-            last.event == Some(self.event)
+            // A comment with no new words adds nothing to a request for changes or an approval that gave this verdict.
+            let only_restates = self.event == Event::Comment
+                && last.event.is_some()
+                && last.head == meta.round.head
+                && self.destination.already_posted.stated_verdict == Some(self.review.verdict.outcome);
+            (last.event == Some(self.event) || only_restates)
                 && last.verdict.is_none_or(|verdict| verdict == self.review.verdict.outcome)
                 // An approval is of one commit, so that of a new head is news.
                 && (last.head == meta.round.head || self.event != Event::Approve)

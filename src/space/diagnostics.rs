@@ -13,8 +13,8 @@ use crate::review::{Decision, Node, Reviewer, Space};
 pub struct Replaced<'a> {
     pub by: Reviewer,
     pub is_own: &'a dyn Fn(&str) -> bool,
-    /// Whether a rule has run again in full, so that what it found before and does not find now is fixed.
-    pub is_settled: &'a dyn Fn(&str) -> bool,
+    /// Whether a finding's rule has run again in full, so that it is fixed if it is not found now.
+    pub is_settled: &'a dyn Fn(&Node) -> bool,
 }
 
 pub fn file_diagnostics(
@@ -29,7 +29,9 @@ pub fn file_diagnostics(
         let refused = |why| {
             Error::new(format!("the rule {} made a malformed finding: {why}", diagnostic.rule), "Please report this.")
         };
-        let node = validator.validate(replaced.by.clone(), diagnostic.finding, Evidence::Required).map_err(refused)?;
+        // What a rule finds in the history has no lines in the head.
+        let evidence = if diagnostic.finding.anchor().is_some() { Evidence::Required } else { Evidence::Optional };
+        let node = validator.validate(replaced.by.clone(), diagnostic.finding, evidence).map_err(refused)?;
         let node = Node { rule: Some(diagnostic.rule), matched: Some(diagnostic.matched), ..node };
         found.entry((node.rule.clone(), node.finding.path.clone())).or_default().push(node);
     }
@@ -74,7 +76,7 @@ pub fn file_diagnostics(
             false
         });
     }
-    known.retain(|node| node.rule.as_deref().is_some_and(replaced.is_settled));
+    known.retain(|node| (replaced.is_settled)(node));
     for node in known {
         node.fixed_by = Some(replaced.by.clone());
     }

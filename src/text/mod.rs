@@ -67,3 +67,15 @@ pub fn digest<T: AsRef<[u8]>>(length: usize, parts: impl IntoIterator<Item = T>)
     }
     hasher.finalize().to_hex()[..length].to_owned()
 }
+
+#[cfg(test)]
+mod tests {
+    proptest::proptest! {
+        #[test]
+        fn words_are_the_runs_of_letters_digits_and_underscores(text in "[a-c_1 .é→語\\n]{0,20}") {
+            let runs = text.split(|letter: char| !letter.is_alphanumeric() && letter != '_');
+            let expected: Vec<&str> = runs.filter(|run| !run.is_empty()).collect();
+            proptest::prop_assert_eq!(super::words(&text).collect::<Vec<_>>(), expected);
+        }
+    }
+}

@@ -136,7 +136,8 @@ impl Run<'_> {
         }
         self.store("the site was tried", |space| {
             space.meta.round.pictures = pictures;
-            let is_settled = |rule: &str| has_started(rule) || settled.iter().any(|layer| rule.starts_with(layer));
+            let has_run = |rule: &str| has_started(rule) || settled.iter().any(|layer| rule.starts_with(layer));
+            let is_settled = |node: &crate::review::Node| node.rule.as_deref().is_some_and(has_run);
             file_diagnostics(
                 space,
                 &head,

@@ -385,3 +385,13 @@ fn a_loopback_github_or_model_is_not_reached_through_the_proxy() {
     let report = world.run(&["doctor"]).stdout;
     assert!(report.contains("tries the model itself"), "{report}");
 }
+
+#[test]
+fn a_comment_does_not_restate_the_verdict_of_a_request_for_changes() {
+    let (world, github) = hosted(&[stale_total()]);
+    let mut screen = Terminal::open(&world, &["open", PULL]);
+    screen.wait_for("HOLD").press("P").wait_for("(•) COMMENT").press("e").wait_for("(•) REQUEST_CHANGES");
+    screen.press("y").wait_for("Published").press("q").exit_status();
+    world.run(&["publish", PULL, "--yes"]).ok();
+    assert_eq!(github.only_review()["event"], "REQUEST_CHANGES");
+}

@@ -39,6 +39,8 @@ fn a_check_is_fixed_when_it_no_longer_fires_and_a_dismissal_does_not_cover_a_new
     let world = World::cart();
     let token = planted_token();
     let push = |text: String| {
+        // One commit takes the place of the last, so that no token stays in the history.
+        world.git(&["reset", "--quiet", "--soft", "main"]);
         world.commit("Edit", &[("deploy.py", &text)]);
         let nodes = &world.review(CHANGE)["nodes"];
         json!([each(nodes, "delta"), each(nodes, "status")])

@@ -59,6 +59,7 @@ fn a_rule_that_stops_firing_does_not_close_what_another_reviewer_filed() {
     let diagnostic = world.review(CHANGE)["nodes"][0].clone();
     let review = world.import(CHANGE, &[with(diagnostic.clone(), json!({ "reviewer": "tool", "confidence": 0.8 }))]);
     assert_eq!(review["nodes"][1]["duplicate_of"], diagnostic["id"]);
+    world.git(&["reset", "--quiet", "--soft", "HEAD~1"]);
     world.commit(
         "Hide",
         &[("key.py", &format!("KEY = '{}' '{}'\n", &token[..2], &token[2..].replacen('_', "' '_", 1)))],
@@ -178,4 +179,54 @@ fn the_person_can_overrule_a_seat_that_calls_a_finding_fixed_and_their_reason_is
     assert!(
         [&["log", CHANGE][..], &["memory"]].iter().all(|command| world.run(command).ok().stdout.contains("[masked]"))
     );
+}
+
+#[test]
+fn a_syntax_error_does_not_close_a_finding_about_a_removed_function() {
+    let app = "from lib import width\n\nprint(width())\n";
+    let world = World::new(&[("lib.py", "def width():\n    return 1\n"), ("app.py", app)]);
+    let status_after = |files: &[(&str, &str)]| {
+        world.commit("Edit", files);
+        find(&world.review(CHANGE)["nodes"], "rule", "removed-symbol")["status"].clone()
+    };
+    let open = status_after(&[("lib.py", "x = 1\n")]);
+    assert_ne!(open, "resolved");
+    assert_eq!(status_after(&[("lib.py", "x = 1\ndef broken(:\n")]), open);
+    assert_eq!(status_after(&[("lib.py", "x = 1\n"), ("app.py", &format!("{app}def broken(:\n"))]), open);
+    assert_eq!(status_after(&[("app.py", "print(1)\n")]), "resolved");
+}
+
+#[test]
+fn a_credential_blocks_until_no_commit_of_the_change_holds_it() {
+    for keeps_the_file in [true, false] {
+        let world = World::cart();
+        world.commit("Key", &[("key.py", &format!("KEY = '{}'\n", planted_token()))]);
+        assert_eq!(outcome(&world.review(CHANGE)), "block");
+        world.git(&["rm", "--quiet", "key.py"]);
+        world.commit("No key", if keeps_the_file { &[("key.py", "KEY = None\n")] } else { &[] });
+        let review = world.review(CHANGE);
+        let finding = find(&review["nodes"], "title", "GitHub token is in an earlier commit");
+        assert!(finding["body"].as_str().unwrap().contains("`key.py`"));
+        assert_eq!(outcome(&review), "block");
+        assert!(!review.to_string().contains(&planted_token()));
+
+        world.git(&["reset", "--quiet", "--soft", "HEAD~2"]);
+        world.commit("Squashed", &[("other.py", "x = 1\n")]);
+        assert_eq!(outcome(&world.review(CHANGE)), "hold");
+    }
+}
+
+#[test]
+fn a_viewed_file_that_moves_must_be_viewed_again() {
+    let world = World::new(&[("README.md", "Read me\n")]);
+    world.commit("Example", &[("examples/deploy.yml", "on: push\n")]);
+    Terminal::open(&world, &["open", CHANGE])
+        .wait_for("not read yet")
+        .press(" ")
+        .wait_for("SHIP")
+        .press("q")
+        .exit_status();
+    world.git(&["mv", "examples", "workflows"]);
+    world.commit("Move", &[]);
+    assert_eq!(outcome(&world.review(CHANGE)), "hold");
 }

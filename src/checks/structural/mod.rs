@@ -40,8 +40,8 @@ impl Rules {
         if self.for_file(path, language.grammar).next().is_some() {
             return Some(graph::parse(language, text));
         }
-        let has_topics =
-            !topics::with_flow(path, text).is_empty() || topics::for_file(path, text, language.grammar).next().is_some();
+        let has_topics = !topics::with_flow(path, text).is_empty()
+            || topics::for_file(path, text, language.grammar).next().is_some();
         has_topics.then(|| graph::parse_code(language, text))
     }
 

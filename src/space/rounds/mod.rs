@@ -68,7 +68,8 @@ pub fn begin(space: &mut Space, opened: &Opened, analysis: Analysis, follows_an_
     } else {
         follow_renames_of_first_comments(space);
     }
-    let replaced = Replaced { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled: &|_| true };
+    let is_settled = &|node: &Node| !analysis.undecided.covers(node);
+    let replaced = Replaced { by: Reviewer::Checks, is_own: &|rule| !is_measured_later(rule), is_settled };
     file_diagnostics(space, snapshot, replaced, analysis.diagnostics)
 }
 

@@ -129,7 +129,11 @@ pub fn reread_lapsed_rulings(earlier: &Space, space: &mut Space) {
 fn keep_marks(space: &mut Space, renames: &HashMap<String, String>, taken_back: &[String]) {
     let viewed = Arc::make_mut(&mut space.viewed);
     let moved: Vec<_> = renames.iter().map(|(old, new)| (new, viewed.remove(old))).collect();
-    for (path, parts) in moved {
+    for (path, mut parts) in moved {
+        // A file can mean something else in its new place, so its first hunk is to be read again.
+        if let Some(first) = space.change.file(path).and_then(|file| file.parts.first()) {
+            parts.remove(first);
+        }
         viewed.add(path, parts);
     }
     for path in taken_back {
