@@ -6,7 +6,7 @@ import tarfile
 import time
 from pathlib import Path, PurePosixPath
 
-from project import PLATFORMS, documents
+from project import NOTICES, PLATFORMS, documents
 
 SHELLS = ["bash", "zsh", "fish", "powershell"]
 
@@ -22,8 +22,8 @@ def write_tar(path: Path, folder: str, files: dict[str, bytes], compression: int
             archive.addfile(entry, io.BytesIO(content))
 
 
-def write_archive(binary: Path, target: str, output: Path, compression: int) -> None:
-    files = documents()
+def write_archive(binary: Path, notices: bytes, target: str, output: Path, compression: int) -> None:
+    files = documents() | {NOTICES: notices}
     files[f"bin/{PLATFORMS[target].program}"] = binary.read_bytes()
     files["quorate.1"] = subprocess.check_output([binary, "man"])
     for shell in SHELLS:

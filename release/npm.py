@@ -7,7 +7,7 @@ import json
 from pathlib import Path
 
 from archive import write_tar
-from project import PACKAGE, ROOT, VERSION, Platform, documents
+from project import NOTICES, PACKAGE, ROOT, VERSION, Platform, documents
 
 
 def package_file(name: str, output: Path) -> Path:
@@ -20,11 +20,12 @@ def write_package(name: str, fields: dict[str, object], files: dict[str, bytes],
     write_tar(package_file(name, output), "package", {"package.json": manifest} | documents() | files, compression)
 
 
-def write_platform_package(binary: Path, platform: Platform, output: Path, compression: int) -> None:
+def write_platform_package(binary: Path, notices: bytes, platform: Platform, output: Path, compression: int) -> None:
     fields: dict[str, object] = {"os": [platform.os], "cpu": [platform.cpu], "preferUnplugged": True}
     if platform.os == "linux":
         fields["libc"] = ["glibc"]
-    write_package(platform.npm_name, fields, {f"bin/{platform.program}": binary.read_bytes()}, output, compression)
+    files = {f"bin/{platform.program}": binary.read_bytes(), NOTICES: notices}
+    write_package(platform.npm_name, fields, files, output, compression)
 
 
 def write_launcher_package(platforms: list[Platform], output: Path, compression: int) -> None:

@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes the files of a release. It needs Python 3.11, and on Linux readelf.
+"""Makes the files of a release. It needs Python 3.11; `platform` also needs cargo, and on Linux readelf.
 
     release/pack.py platform target/release/quorate x86_64-unknown-linux-gnu    on each platform
     release/pack.py finish https://example.com/releases/download/v1.2.3         once, with all their files together
@@ -13,6 +13,7 @@ import sys
 from pathlib import Path
 
 from archive import write_archive
+from notices import third_party_notices
 from npm import package_file, write_launcher_package, write_platform_package
 from project import PLATFORMS, ROOT, VERSION
 from pypi import write_wheel
@@ -24,10 +25,11 @@ def pack_platform(binary: Path, target: str, output: Path, compression: int) -> 
     version = subprocess.check_output([binary, "--version"], text=True).strip()
     if version != f"quorate {VERSION}":
         sys.exit(f"{binary} is {version}, but Cargo.toml says {VERSION}. Build it again.")
+    notices = third_party_notices(target)
     output.mkdir(parents=True, exist_ok=True)
-    write_archive(binary, target, output, compression)
-    write_wheel(binary, PLATFORMS[target], output, compression)
-    write_platform_package(binary, PLATFORMS[target], output, compression)
+    write_archive(binary, notices, target, output, compression)
+    write_wheel(binary, notices, PLATFORMS[target], output, compression)
+    write_platform_package(binary, notices, PLATFORMS[target], output, compression)
 
 
 def checksums(files: list[Path]) -> str:

@@ -7,6 +7,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent.parent
 PACKAGE = tomllib.loads((ROOT / "Cargo.toml").read_text(encoding="utf-8"))["package"]
 VERSION: str = PACKAGE["version"]
+NOTICES = "THIRD-PARTY-NOTICES"
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from project import PACKAGE, VERSION, Platform, documents
+from project import NOTICES, PACKAGE, VERSION, Platform, documents
 
 # Besides the loader, these are the libraries of ours that a manylinux system is sure to have.
 SYSTEM_LIBRARIES = {"libc.so.6", "libdl.so.2", "libgcc_s.so.1", "libm.so.6", "libpthread.so.0", "librt.so.1", "libz.so.1"}
@@ -39,10 +39,10 @@ def metadata() -> bytes:
         "Summary": PACKAGE["description"],
         "Keywords": ",".join(PACKAGE["keywords"]),
         "License-Expression": PACKAGE["license"],
-        "License-File": "LICENSE",
         "Description-Content-Type": "text/markdown",
     }
-    return headers(fields) + b"\n" + documents()["README.md"]
+    licence_files = b"".join(headers({"License-File": name}) for name in ["LICENSE", NOTICES])
+    return headers(fields) + licence_files + b"\n" + documents()["README.md"]
 
 
 def record_line(name: str, content: bytes) -> str:
@@ -50,7 +50,7 @@ def record_line(name: str, content: bytes) -> str:
     return f"{name},sha256={digest},{len(content)}\n"
 
 
-def write_wheel(binary: Path, platform: Platform, output: Path, compression: int) -> None:
+def write_wheel(binary: Path, notices: bytes, platform: Platform, output: Path, compression: int) -> None:
     tag = f"py3-none-{platform.wheel_tag}"
     if platform.os == "linux":
         tag = tag.format(glibc=oldest_glibc(binary))
@@ -61,6 +61,7 @@ def write_wheel(binary: Path, platform: Platform, output: Path, compression: int
         f"{info}/METADATA": metadata(),
         f"{info}/WHEEL": headers({"Wheel-Version": "1.0", "Generator": "quorate", "Root-Is-Purelib": "false", "Tag": tag}),
         f"{info}/licenses/LICENSE": documents()["LICENSE"],
+        f"{info}/licenses/{NOTICES}": notices,
     }
     record = "".join(record_line(name, content) for name, content in files.items())
     files[f"{info}/RECORD"] = f"{record}{info}/RECORD,,\n".encode()

@@ -3,7 +3,7 @@
 
     tests/packages.py target/debug/quorate
 
-It needs git, curl, npm, readelf and Python's venv. One server on loopback is the releases page and npm's registry.
+It needs cargo, git, curl, npm, readelf and Python's venv. One server on loopback is the releases page and npm's registry.
 """
 
 import functools
@@ -11,6 +11,7 @@ import http.server
 import json
 import os
 import platform
+import re
 import shutil
 import signal
 import subprocess
@@ -20,15 +21,36 @@ import tempfile
 import threading
 import tomllib
 import unittest
+import zipfile
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
-PACKAGE = tomllib.loads((ROOT / "Cargo.toml").read_text())["package"]
+MANIFEST = tomllib.loads((ROOT / "Cargo.toml").read_text())
+PACKAGE = MANIFEST["package"]
 VERSION: str = PACKAGE["version"]
 TARGET = f"{platform.machine()}-unknown-linux-gnu"
 ARCHIVE = f"quorate-{TARGET}.tar.gz"
+NOTICES = "THIRD-PARTY-NOTICES"
 TOOLS = "bash cat curl cut git grep gzip mkdir mktemp mv node npm openssl rm sed sh sha256sum tar uname".split()
 CONFLICT = "total = 1\n" + "<" * 7 + " ours\nrate = 2\n" + "=" * 7 + "\nrate = 3\n" + ">" * 7 + " theirs\n"
+# In the notices, the names of some files and then their text each follow this line.
+RULE = "\n" + "=" * 100 + "\n"
+# A pattern for a file's name there, and words of its text.
+BUNDLED = {
+    "libgit2/COPYING": "LINKING EXCEPTION",
+    "oniguruma/COPYING": "K.Kosako",
+    "aws-lc/LICENSE": "BoringSSL",
+    "tree-sitter-rust ": "Permission is hereby granted",
+    "tree-sitter-ruby ": "Max Brunsfeld",
+    "two-face .*: syntaxes/": "Permission is hereby granted",
+}
+
+
+def read_member(package: Path, name: str) -> bytes:
+    with tarfile.open(package) as archive:
+        file = archive.extractfile(name)
+        assert file is not None
+        return file.read()
 
 
 class QuietHandler(http.server.SimpleHTTPRequestHandler):
@@ -52,17 +74,14 @@ class Packages(unittest.TestCase):
         cls.files = cls.site / f"releases/download/v{VERSION}"
         cls.files_url = f"{cls.url}/releases/download/v{VERSION}"
         pack = [sys.executable, str(ROOT / "release/pack.py"), "--output", str(cls.files), "--compression", "0"]
-        subprocess.run([*pack, "platform", cls.binary, TARGET], check=True)
+        subprocess.run([*pack, "platform", cls.binary, TARGET], env=os.environ | {"CARGO_NET_OFFLINE": "true"}, check=True)
         subprocess.run([*pack, "finish", cls.files_url], check=True)
         for package in cls.files.glob("*.tgz"):
             cls.publish_to_npm(package)
 
     @classmethod
     def publish_to_npm(cls, package: Path) -> None:
-        with tarfile.open(package) as archive:
-            file = archive.extractfile("package/package.json")
-            assert file is not None
-            manifest = json.load(file) | {"dist": {"tarball": f"{cls.files_url}/{package.name}"}}
+        manifest = json.loads(read_member(package, "package/package.json")) | {"dist": {"tarball": f"{cls.files_url}/{package.name}"}}
         listing = {"name": manifest["name"], "dist-tags": {"latest": VERSION}, "versions": {VERSION: manifest}}
         (cls.site / manifest["name"]).write_text(json.dumps(listing))
 
@@ -100,6 +119,34 @@ class Packages(unittest.TestCase):
         review = self.attempt(quorate, "review", "--staged", "--fail-on", "hold")
         self.assertEqual(review.returncode, 1, review)
         self.assertIn("cart.py:2", review.stdout)
+
+    def notices(self) -> str:
+        return read_member(self.files / ARCHIVE, f"quorate-{TARGET}/{NOTICES}").decode()
+
+    def test_every_package_with_the_program_has_the_same_notices(self) -> None:
+        [npm], [wheel] = self.files.glob("quorate-linux-*.tgz"), self.files.glob("*.whl")
+        copies = {self.notices(), read_member(npm, f"package/{NOTICES}").decode()}
+        with zipfile.ZipFile(wheel) as archive:
+            info = f"quorate-{VERSION}.dist-info"
+            copies.add(archive.read(f"{info}/licenses/{NOTICES}").decode())
+            self.assertIn(f"\nLicense-File: {NOTICES}\n", archive.read(f"{info}/METADATA").decode().split("\n\n")[0] + "\n")
+        self.assertEqual(len(copies), 1)
+
+    def test_the_notices_have_a_text_for_every_dependency_and_none_for_the_tests(self) -> None:
+        listing, *sections = self.notices().split(RULE)
+        listed = set(re.findall(r"^(\S+) \d\S* \(", listing, re.MULTILINE))
+        self.assertEqual({line.split()[0] for sources in sections[::2] for line in sources.splitlines()}, listed)
+        self.assertLessEqual({*MANIFEST["dependencies"], "landlock"}, listed)
+        # `cc` only builds, and `windows-sys` is for another platform.
+        self.assertEqual(listed & {*MANIFEST["dev-dependencies"], "cc", "windows-sys", "quorate"}, set())
+
+    def test_the_notices_cover_what_crates_bundle_and_repeat_no_text(self) -> None:
+        _, *sections = self.notices().split(RULE)
+        texts = [" ".join(text.split()) for text in sections[1::2]]
+        self.assertEqual(len(texts), len(set(texts)))
+        for source, words in BUNDLED.items():
+            with self.subTest(source):
+                self.assertTrue(any(re.search(source, sources) and words in text for sources, text in zip(sections[::2], texts)))
 
     def test_the_checksums_cover_every_file(self) -> None:
         checked = subprocess.check_output(["sha256sum", "--check", "SHA256SUMS"], cwd=self.files, text=True)
