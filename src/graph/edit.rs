@@ -13,6 +13,7 @@ use super::ChangedLines;
 pub(super) use super::hashes::{exact_hash, loose_hash};
 use super::line_kinds::import_lines;
 use crate::git::{FileDiff, LineKind, Text};
+use crate::paths;
 use crate::text::{prefix, words};
 
 /// The start of a very large edit says enough about its topic.
@@ -28,7 +29,7 @@ pub(super) struct EditedWord {
     /// By [`loose_hash`].
     pub loose: u32,
     /// How many more times the new lines have it than the old ones. Never 0.
-    pub gain: i32,
+    pub gain: i16,
     /// It has several parts, as `unit_price` has, so two files seldom share it by chance.
     pub is_compound: bool,
 }
@@ -72,7 +73,7 @@ fn without_layout(line: &str) -> u64 {
 impl Edit {
     pub fn of(path: &str, diff: &FileDiff, code: &ChangedLines) -> Self {
         // In the order in which they first stand.
-        let mut gains: Vec<(&str, i32)> = Vec::new();
+        let mut gains: Vec<(&str, i16)> = Vec::new();
         let mut positions = FxHashMap::with_capacity_and_hasher(diff.lines().count().min(MAX_WORDS), FxBuildHasher);
         let mut laid_out = [FxHashSet::default(), FxHashSet::default()];
         let has_both_sides = diff.old.line_count() > 0 && diff.new.line_count() > 0;
@@ -87,7 +88,7 @@ impl Edit {
                     gains.push((word, 0));
                     gains.len() - 1
                 });
-                gains[position].1 += if is_added { 1 } else { -1 };
+                gains[position].1 = gains[position].1.saturating_add(if is_added { 1 } else { -1 });
             }
         }
         let [old_lines, new_lines] = laid_out;
@@ -102,7 +103,9 @@ impl Edit {
             numbers.iter().filter(|number| !is_among(text.line(**number), other_side)).count() as u32
         };
         let removed = diff.lines().filter(|line| line.kind() == LineKind::Removed);
-        let edited = gains.iter().filter(|(_, gain)| *gain != 0).take(MAX_WORDS);
+        // A document that is new or gone is no rename and joins no topic, so only the names in it count.
+        let is_prose = !has_both_sides && paths::is_documentation(path);
+        let edited = gains.iter().filter(|(word, gain)| *gain != 0 && (!is_prose || is_compound(word))).take(MAX_WORDS);
         let named = gains.iter().filter(|(word, _)| word.len() <= MAX_WORD_BYTES).take(MAX_WORDS);
         let mut stems: Vec<u32> = named.flat_map(|(word, _)| stems(word)).collect();
         stems.sort_unstable();
@@ -126,7 +129,7 @@ impl Edit {
     }
 
     pub(super) fn gain_of(&self, exact: u32) -> i32 {
-        self.words.iter().find(|word| word.exact == exact).map_or(0, |word| word.gain)
+        self.words.iter().find(|word| word.exact == exact).map_or(0, |word| word.gain.into())
     }
 
     /// The share of their stems that two edits have in common, from 0 to 1.

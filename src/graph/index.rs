@@ -52,7 +52,7 @@ pub struct Index {
     pub python_roots: BTreeSet<String>,
     pub crate_roots: FxHashSet<String>,
     tables: Vec<OnceLock<Table>>,
-    names_so_far: Mutex<Namesakes>,
+    definers_so_far: Mutex<FxHashMap<String, Arc<[u32]>>>,
     /// Set once every file is parsed.
     all_names: OnceLock<Namesakes>,
     sketches_searched: AtomicUsize,
@@ -206,7 +206,8 @@ impl Index {
         let in_file =
             |file: u32| equal_range(&self.table(file).definitions, (name, owner), |id| self.name_and_owner(*id));
         if let [file] = *files {
-            return if self.file(file).is_ruled_out(name) { Vec::new() } else { in_file(file).to_vec() };
+            let is_ruled_out = self.file(file).is_ruled_out(name) || !self.file(file).may_define(name, owner.is_some());
+            return if is_ruled_out { Vec::new() } else { in_file(file).to_vec() };
         }
         if let Some(all_names) = self.all_names.get() {
             let namesakes = all_names.get(name).map_or(&[][..], |ids| ids);
@@ -214,21 +215,14 @@ impl Index {
             return owned.iter().copied().filter(|id| files.binary_search(&id.file).is_ok()).collect();
         }
         let mut holders = self.holding(files.iter().copied(), &format!("{} {name}", owner.unwrap_or_default()));
-        if owner.is_none() {
-            holders.retain(|file| self.file(*file).is_parsed() || self.file(*file).sketch().may_declare(name));
-        }
+        holders.retain(|file| self.file(*file).may_define(name, owner.is_some()));
         holders.into_iter().flat_map(in_file).copied().collect()
     }
 
     pub fn top_level(&self, module: ModuleId, name: &str) -> Vec<DefinitionId> {
         let family = self.family(module);
         if family.is_global() {
-            // Where names are global, a type is known by its last name wherever it is nested.
-            return self.named(name, |id| {
-                let definition = self.definition(id);
-                self.module_of(id.file) == module
-                    && (definition.owner.is_none() || definition.kind == DefinitionKind::Type)
-            });
+            return self.definers(name).iter().flat_map(|file| self.globals_in(*file, family, name)).collect();
         }
         let mut found = self.among(self.files_of(module), None, name);
         if family == Family::Script && name == "default" {
@@ -238,6 +232,39 @@ impl Index {
                 }
             }
         }
+        found
+    }
+
+    /// Where names are global, a type is known by its last name wherever it is nested.
+    pub fn globals_in(&self, file: u32, family: Family, name: &str) -> Vec<DefinitionId> {
+        if self.file(file).language.family != family {
+            return Vec::new();
+        }
+        let is_global = |id: &DefinitionId| {
+            let definition = self.definition(*id);
+            definition.owner.is_none() || definition.kind == DefinitionKind::Type
+        };
+        let mut found: Vec<DefinitionId> = self.named_in(file, name).iter().copied().filter(is_global).collect();
+        found.sort_unstable();
+        found
+    }
+
+    fn named_in(&self, file: u32, name: &str) -> &[DefinitionId] {
+        equal_range(&self.table(file).definitions, name, |id| self.definition(*id).name.as_str())
+    }
+
+    /// The files that may define a name, in order. It parses none of them.
+    pub fn definers(&self, name: &str) -> Arc<[u32]> {
+        if let Some(all_names) = self.all_names.get() {
+            let ids = all_names.get(name).map_or(&[][..], |ids| ids);
+            return ids.iter().map(|id| id.file).collect::<BTreeSet<u32>>().into_iter().collect();
+        }
+        if let Some(known) = locked(&self.definers_so_far).get(name) {
+            return Arc::clone(known);
+        }
+        let holders = self.holding(self.numbers(), name).into_iter();
+        let found: Arc<[u32]> = holders.filter(|file| self.file(*file).may_define(name, true)).collect();
+        locked(&self.definers_so_far).insert(name.to_owned(), Arc::clone(&found));
         found
     }
 
@@ -262,15 +289,9 @@ impl Index {
         if let Some(all_names) = self.all_names.get() {
             return all_names.get(name).cloned().unwrap_or_default();
         }
-        if let Some(known) = locked(&self.names_so_far).get(name) {
-            return Arc::clone(known);
-        }
-        let holders = self.holding(self.numbers(), name);
-        self.parse(holders.iter().copied());
-        let in_file = |file| equal_range(&self.table(file).definitions, name, |id| self.definition(*id).name.as_str());
-        let found = self.sorted_by_owner(holders.into_iter().flat_map(in_file).copied().collect());
-        locked(&self.names_so_far).insert(name.to_owned(), Arc::clone(&found));
-        found
+        let definers = self.definers(name);
+        self.parse(definers.iter().copied());
+        definers.iter().flat_map(|file| self.named_in(*file, name)).copied().collect()
     }
 
     fn sorted_by_owner(&self, mut ids: Vec<DefinitionId>) -> Arc<[DefinitionId]> {

@@ -14,7 +14,7 @@ use super::{Definition, Manifest};
 use crate::paths;
 
 /// Files that share one resolver's memory.
-const FILES_PER_RESOLVER: usize = 32;
+const MAX_FILES_PER_RESOLVER: usize = 32;
 /// What it costs to look for uses in one file, in searches of a sketch.
 const WORK_PER_VISIT: usize = 100;
 /// Past this much for each file of the repository, linking everything is cheaper than going on name by name.
@@ -92,7 +92,9 @@ impl Graph {
 
     /// The links from the references in `files` that have a wanted name.
     fn resolve(&self, files: &[u32], is_wanted: impl Fn(&str) -> bool + Sync) -> Vec<Link> {
-        let batches = files.par_chunks(FILES_PER_RESOLVER).flat_map_iter(|files| {
+        // Even a few files can lead to many that must be parsed, so every core gets some.
+        let batch = (files.len() / (4 * rayon::current_num_threads())).clamp(1, MAX_FILES_PER_RESOLVER);
+        let batches = files.par_chunks(batch).flat_map_iter(|files| {
             let mut resolver = Resolver::new(&self.index);
             let mut links = Vec::new();
             for file in files {
@@ -186,6 +188,18 @@ impl Graph {
 
     pub fn is_from_test(&self, link: &Link) -> bool {
         self.is_test_file[link.file as usize] || link.from().is_some_and(|id| self.definition(id).is_test)
+    }
+
+    /// Does on every core the searches that [`Self::uses_within`] would do one after another.
+    pub(super) fn search_ahead(&self, mut wanted: Vec<DefinitionId>, steps: usize) {
+        let mut seen: FxHashSet<DefinitionId> = wanted.iter().copied().collect();
+        for _ in 0..steps {
+            if self.all_links.get().is_some() {
+                return;
+            }
+            let uses: Vec<&[Link]> = wanted.par_iter().filter_map(|id| self.search_for_uses(*id)).collect();
+            wanted = uses.into_iter().flatten().filter_map(Link::from).filter(|user| seen.insert(*user)).collect();
+        }
     }
 
     /// The uses of `start`, the uses of those users, and so on for `steps` steps.

@@ -3,9 +3,11 @@
 mod built_ins;
 mod cohorts;
 mod components;
+mod declared;
 mod earlier;
 mod edit;
 mod extract;
+mod globals;
 mod hashes;
 mod impact;
 mod imports;

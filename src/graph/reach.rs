@@ -7,8 +7,9 @@ use std::sync::OnceLock;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use super::globals::is_distinctive;
 use super::index::{Index, ModuleId};
-use super::resolve::{CONSTRUCTORS, is_distinctive};
+use super::resolve::CONSTRUCTORS;
 use super::sketch::{Needle, Takes};
 use super::{DefinitionId, DefinitionKind, Family, SourceFile};
 use crate::paths;

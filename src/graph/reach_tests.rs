@@ -195,3 +195,42 @@ fn more_aliases_than_are_worth_following_still_lead_to_the_use() {
     let aliases: String = (0..100).map(|number| format!("--- m{number}.py\nfrom a import f as f{number}\n")).collect();
     check(&format!("--- a.py\ndef f(): pass\n{aliases}--- z.py\nfrom m99 import f99\nf99()\n"), "f", &["z.py"]);
 }
+
+#[test]
+fn a_file_that_only_uses_a_name_is_not_parsed_to_find_its_definition() {
+    for (repository, names) in [
+        (
+            "--- a.rb\nmodule Shop::Cart\n  Limit = 3\n  def self.total?; end\nend\n--- decoy.rb\nShop::Cart.total?(Limit)\n",
+            ["Cart", "Limit", "total?"],
+        ),
+        (
+            "--- a.py\nlimit: int = 3\nclass Cart:\n    async def total(self): pass\n--- decoy.py\nCart(limit).total()\n",
+            ["Cart", "limit", "total"],
+        ),
+        (
+            "--- a.rs\nstatic mut limit: u8 = 3;\nstruct Cart;\nimpl Cart { const fn total() {} }\n--- decoy.rs\nfn a() { Cart::total(limit) }\n",
+            ["Cart", "limit", "total"],
+        ),
+    ] {
+        fixture::assert_same_on_demand(repository);
+        let graph = fixture::graph(repository);
+        assert_eq!(names.map(|name| graph.named(name).count()), [1; 3], "{repository}");
+        assert!(!graph.file(1).is_parsed(), "{repository}");
+    }
+}
+
+#[test]
+fn a_module_that_many_files_reopen_is_not_a_reason_to_parse_them_all() {
+    let repository = "--- cart.rb
+class Cart; end
+--- a.rb
+Shop::Till.open(Cart)
+--- b.rb
+module Shop; end
+--- c.rb
+module Shop; end
+--- decoy.rb
+module Shop; end
+";
+    check(repository, "Cart", &["a.rb"]);
+}

@@ -6,13 +6,13 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use heck::ToSnakeCase;
 use rustc_hash::FxHashMap;
 
+use super::globals::{self, is_distinctive};
 use super::index::{Index, ModuleId};
 use super::language::Family;
 use super::symbols::{Qualifier, Reference};
-use super::{DefinitionId, DefinitionKind, SourceFile, Visibility};
+use super::{DefinitionId, DefinitionKind, SourceFile};
 use crate::paths;
 
 pub(super) const CONSTRUCTORS: [&str; 3] = ["__init__", "constructor", "__construct"];
@@ -142,7 +142,10 @@ impl<'a> Resolver<'a> {
             return links;
         }
         if named_types.get().is_none() {
-            let (others, _) = self.exact_links(number, |reference| !is_wanted(reference));
+            let is_ruby = self.file(number).language.family == Family::Ruby;
+            let may_be_a_type = |name: u32| !is_ruby || symbols.names[name as usize].starts_with(char::is_uppercase);
+            let (others, _) =
+                self.exact_links(number, |reference| !is_wanted(reference) && may_be_a_type(reference.name));
             let own = (0..symbols.definitions.len() as u32).map(|index| DefinitionId { file: number, index });
             let named = links.iter().chain(&others).map(|link| link.to).chain(own);
             let types: BTreeSet<_> =
@@ -238,7 +241,7 @@ impl<'a> Resolver<'a> {
             "crate" if family == Family::Rust => return index.crate_root(source).map(Target::Module),
             "self" if family == Family::Rust => return Some(Target::Module(module)),
             "super" if family == Family::Rust => return index.parent(module).map(Target::Module),
-            _ if family.is_global() => return self.global(file, name),
+            _ if family.is_global() => return found(globals::meant_by(index, file, name)),
             _ => {}
         }
         let is_shared = matches!(family, Family::Go | Family::Java | Family::CSharp | Family::Php);
@@ -376,39 +379,6 @@ impl<'a> Resolver<'a> {
         target
     }
 
-    /// In C, Ruby and Swift any file can name anything, so a link needs an include, or a name that is one of a kind.
-    fn global(&self, file: u32, name: &'a str) -> Option<Target> {
-        let index = self.index;
-        let all = index.top_level(index.module_of(file), name).into_iter();
-        let own = all.clone().filter(|id| id.file == file && !index.definition(*id).is_declaration);
-        found(own).or_else(|| {
-            let is_included = |id: &DefinitionId| {
-                let stem = paths::without_extension(&self.file(id.file).path);
-                let sources = self
-                    .file(file)
-                    .symbols
-                    .imports
-                    .iter()
-                    .map(|import| paths::without_extension(&import.source).trim_start_matches(['.', '/']));
-                sources
-                    .into_iter()
-                    .any(|source| stem.strip_suffix(source).is_some_and(|rest| rest.is_empty() || rest.ends_with('/')))
-            };
-            let is_in_header = |id: &DefinitionId| paths::is_header(&self.file(id.file).path);
-            let visible: Vec<DefinitionId> =
-                all.filter(|id| index.definition(*id).visibility != Visibility::Private || is_in_header(id)).collect();
-            let mut bodies = visible.iter().filter(|id| !index.definition(**id).is_declaration).map(|id| id.file);
-            let is_one_of_a_kind = bodies.next().is_none_or(|first| bodies.all(|other| other == first));
-            let is_swift = self.file(file).language.family == Family::Swift;
-            let is_function = |id: &DefinitionId| index.definition(*id).kind == DefinitionKind::Function;
-            let is_meant = (is_swift && visible.iter().all(is_function))
-                || is_distinctive(name)
-                || name.starts_with(char::is_uppercase)
-                || visible.iter().any(is_included);
-            found(visible.iter().copied().filter(|id| (is_one_of_a_kind && is_meant) || is_included(id)))
-        })
-    }
-
     /// The members of a type that have this name.
     fn members(&self, of: DefinitionId, name: &'a str) -> Vec<DefinitionId> {
         self.members_near(of.file, &self.index.definition(of).name, name)
@@ -462,14 +432,6 @@ impl<'a> Resolver<'a> {
             (1..=2).contains(&all.len()) && has_one_owner(&all) && !paths::is_test(&self.file(all[0].file).path);
         if is_unmistakable { all } else { Vec::new() }
     }
-}
-
-/// Names of one word, and the everyday compounds of standard libraries, say nothing about whose they are.
-pub(super) fn is_distinctive(name: &str) -> bool {
-    const EVERYDAY: [&str; 9] = ["to", "as", "into", "from", "is", "try", "with", "get", "has"];
-    let snake = name.to_snake_case();
-    let words: Vec<&str> = snake.split('_').collect();
-    words.len() > 2 || (words.len() == 2 && !EVERYDAY.contains(&words[0]))
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -9,6 +9,7 @@ use regex::Regex;
 use rustc_hash::FxHashSet;
 use serde::{Deserialize, Serialize};
 
+use super::declared::declared_words;
 use super::extract::segments;
 use super::hashes::{exact_hash, loose_hash};
 use super::parse::without_comment_lines;
@@ -69,7 +70,7 @@ pub struct Sketch {
     keys: Vec<u32>,
     /// Of the words that stand before `as`. Left empty for a file that is parsed.
     renamed: Vec<u32>,
-    /// Of the words that follow a keyword such as `class`, in a language where every top-level name does.
+    /// Of its [`declared_words`].
     declared: Option<Vec<u32>>,
     /// For scripts only.
     pub(super) imports: Vec<(String, Takes)>,
@@ -137,7 +138,7 @@ impl Sketch {
         name.0.iter().all(|key| self.keys.binary_search(key).is_ok())
     }
 
-    /// Whether it may define the name outside of any type, given that it [holds](Self::holds) it.
+    /// Whether the name may be among its [`declared_words`].
     pub(super) fn may_declare(&self, name: &str) -> bool {
         // PHP lists several constants after one keyword.
         let may_be_constant = !name.contains(char::is_lowercase);
@@ -166,23 +167,6 @@ fn sorted_keys(words: FxHashSet<&str>) -> Vec<u32> {
     let mut keys: Vec<u32> = words.into_iter().map(key).collect();
     keys.sort_unstable();
     keys
-}
-
-fn declared_words<'a>(language: &Language, text: &'a str) -> Option<FxHashSet<&'a str>> {
-    let keywords: &[&str] = match language.id() {
-        "java" | "cs" => &["class", "interface", "enum", "record", "struct"],
-        "php" => &["class", "interface", "enum", "trait", "function", "const"],
-        _ => return None,
-    };
-    let mut declared = FxHashSet::default();
-    let mut follows_keyword = false;
-    for word in words(text) {
-        if follows_keyword {
-            declared.insert(word);
-        }
-        follows_keyword = keywords.iter().any(|keyword| keyword.eq_ignore_ascii_case(word));
-    }
-    Some(declared)
 }
 
 fn words_before_as(text: &str) -> FxHashSet<&str> {

@@ -2,6 +2,7 @@
 
 use std::sync::{Arc, LazyLock, OnceLock};
 
+use super::declared::lists_members;
 use super::sketch::{Needle, Sketch};
 use super::{Language, Symbols};
 
@@ -51,6 +52,11 @@ impl SourceFile {
     /// Whether parsing it to look for this name would be in vain.
     pub(super) fn is_ruled_out(&self, name: &str) -> bool {
         !self.is_parsed() && !self.sketch().holds(&Needle::of(name))
+    }
+
+    /// False only if its sketch shows that it does not, which saves parsing a file that merely uses the name.
+    pub(super) fn may_define(&self, name: &str, may_be_member: bool) -> bool {
+        self.is_parsed() || (may_be_member && !lists_members(self.language)) || self.sketch().may_declare(name)
     }
 }
 

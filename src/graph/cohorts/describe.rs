@@ -16,7 +16,7 @@ use crate::review::{Cohort, Grouping, Step, Use};
 use crate::text::{count, digest, name_some};
 
 /// Further than this, a dependency says little about what can break.
-const BLAST_STEPS: usize = 3;
+pub const BLAST_STEPS: usize = 3;
 const MAX_NAMED: usize = 4;
 const MAX_EDGES: usize = 3;
 const TELLING_TIE: f64 = 1.0;

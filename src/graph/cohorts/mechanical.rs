@@ -116,7 +116,7 @@ fn layout(patterns: &BTreeMap<usize, Pattern>) -> Option<Mechanical> {
 /// For a file that is partly laid out anew, how many of its lines do something else.
 fn lines_beside_layout(member: &Member) -> Option<u32> {
     let edit = member.edit;
-    let other_words: u32 = edit.words.iter().map(|word| word.gain.unsigned_abs()).sum();
+    let other_words: u32 = edit.words.iter().map(|word| u32::from(word.gain.unsigned_abs())).sum();
     // A wrapped line comes back as several, none of which is the old one.
     let is_wrapped =
         member.file.added != member.file.removed && other_words * 2 < member.file.added + member.file.removed;

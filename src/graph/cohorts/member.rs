@@ -120,7 +120,7 @@ pub fn weigh_by_message(impact: &Impact, members: &mut [Member], message: &str) 
         let mut matches: FxHashMap<u32, f64> = FxHashMap::default();
         matches.extend(member.edit.stems.iter().filter(|stem| wanted.contains(stem)).map(|stem| (*stem, 0.5)));
         for word in member.edit.words.iter().filter(|word| names.contains(&word.loose)) {
-            *matches.entry(word.loose).or_default() += f64::from(word.gain.abs().min(4)) / 4.0;
+            *matches.entry(word.loose).or_default() += f64::from(word.gain.unsigned_abs().min(4)) / 4.0;
         }
         matches.extend(member.named_stems(impact).intersection(&wanted).map(|stem| (*stem, 1.0)));
         matches

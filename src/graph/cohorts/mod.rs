@@ -35,6 +35,8 @@ pub fn cohorts(
     message: &str,
     examine: impl Fn(&str) -> Option<Pattern> + Sync,
 ) -> Vec<Cohort> {
+    let changed = impact.files.iter().flat_map(|file| file.changed.keys().copied());
+    impact.graph.search_ahead(changed.collect(), describe::BLAST_STEPS);
     let in_graph: HashMap<&str, &FileImpact> = impact.files.iter().map(|file| (&*file.source.path, file)).collect();
     let mut members: Vec<Member> = files
         .iter()

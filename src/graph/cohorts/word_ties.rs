@@ -42,29 +42,38 @@ struct Holders {
     namesakes: Vec<usize>,
 }
 
-pub fn add(impact: &Impact, members: &[Member], ties: &mut Ties) {
-    let mut by_word: FxHashMap<u32, Holders> = FxHashMap::default();
-    for (index, member) in members.iter().enumerate() {
-        if matches!(member.purpose, Purpose::Documentation | Purpose::Folded) || is_tooling(member.path()) {
-            continue;
-        }
-        let subject = subject(member);
-        for word in member.edit.words.iter().map(|word| word.loose).chain(subject) {
-            let holders = by_word.entry(word).or_default();
-            if holders.members.last() != Some(&index) {
-                holders.members.push(index);
-            }
-        }
+/// The words that a few of the members share. Most words are not among them, so they are counted first.
+fn holders_by_word(members: &[Member]) -> FxHashMap<u32, Holders> {
+    let can_be_tied = |(_, member): &(usize, &Member)| {
+        !matches!(member.purpose, Purpose::Documentation | Purpose::Folded) && !is_tooling(member.path())
+    };
+    let mut held: Vec<(u32, u32)> = Vec::new();
+    for (index, member) in members.iter().enumerate().filter(can_be_tied) {
+        let words = member.edit.words.iter().map(|word| word.loose).chain(subject(member));
+        held.extend(words.map(|word| (word, index as u32)));
+    }
+    held.sort_unstable();
+    held.dedup();
+    let mut by_word = FxHashMap::default();
+    for run in held.chunk_by(|one, next| one.0 == next.0).filter(|run| (2..=MAX_SHARING).contains(&run.len())) {
+        let members = run.iter().map(|(_, member)| *member as usize).collect();
+        by_word.insert(run[0].0, Holders { members, ..Holders::default() });
+    }
+    for (index, member) in members.iter().enumerate().filter(can_be_tied) {
         for word in member.edit.words.iter().filter(|word| word.is_compound) {
-            by_word.entry(word.loose).or_default().is_compound = true;
+            by_word.entry(word.loose).and_modify(|holders| holders.is_compound = true);
         }
-        if let Some(subject) = subject
+        if let Some(subject) = subject(member)
             && member.file.status != FileStatus::Modified
         {
-            by_word.entry(subject).or_default().namesakes.push(index);
+            by_word.entry(subject).and_modify(|holders| holders.namesakes.push(index));
         }
     }
-    by_word.retain(|_, holders| (2..=MAX_SHARING).contains(&holders.members.len()));
+    by_word
+}
+
+pub fn add(impact: &Impact, members: &[Member], ties: &mut Ties) {
+    let by_word = holders_by_word(members);
     let unusual = by_word.iter().filter(|(_, holders)| holders.is_compound || !holders.namesakes.is_empty());
     let everyday = impact.used_elsewhere(&unusual.map(|(word, _)| *word).collect(), MAX_OTHER_USERS);
     let schema_words: FxHashSet<u32> = SCHEMA_WORDS.split_whitespace().map(loose_hash).collect();
