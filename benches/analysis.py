@@ -15,7 +15,8 @@ import tempfile
 import time
 from pathlib import Path
 
-QUORATE = Path(__file__).resolve().parent.parent / "target/release/quorate"
+from workloads import QUORATE
+
 SOURCE_ENDINGS = (".rs", ".go", ".py", ".ts", ".js", ".java", ".c", ".cc", ".cs", ".rb", ".php")
 RUNS = 5
 

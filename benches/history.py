@@ -11,7 +11,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-QUORATE = Path(__file__).resolve().parent.parent / "target/release/quorate"
+from workloads import QUORATE
 
 
 def main() -> None:

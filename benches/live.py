@@ -14,9 +14,8 @@ import time
 from pathlib import Path
 
 from terminal import Terminal
-from workloads import git
+from workloads import QUORATE, git
 
-QUORATE = os.environ.get("QUORATE", str(Path(__file__).resolve().parent.parent / "target/release/quorate"))
 SIZE = (200, 50)
 EDITS = 20
 IDLE_SECONDS = 5

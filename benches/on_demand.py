@@ -17,7 +17,8 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
-QUORATE = os.environ.get("QUORATE", Path(__file__).resolve().parent.parent / "target/release/quorate")
+from workloads import QUORATE
+
 SOURCES = [f"*.{ending}" for ending in "rs go py ts tsx js vue java kt swift c cc cs rb php".split()]
 
 

@@ -16,9 +16,8 @@ import time
 from pathlib import Path
 
 from terminal import Terminal, set_size
-from workloads import MARKER, git
+from workloads import MARKER, QUORATE, git
 
-QUORATE = str(Path(__file__).resolve().parent.parent / "target/release/quorate")
 CHANGE = "HEAD~1..HEAD"
 PROGRAMS = {"quorate": [QUORATE, "open", CHANGE], "tuicr": ["tuicr", "--no-update-check", "-r", CHANGE]}
 SIZE, RUNS, FINDINGS = (200, 50), 7, 5000

@@ -4,10 +4,13 @@
     benches/workloads.py OUT TOKIO_CLONE HUGO_CLONE
 """
 
+import os
 import subprocess
 import sys
 from pathlib import Path
 
+# The program that every benchmark times.
+QUORATE = os.environ.get("QUORATE", str(Path(__file__).resolve().parent.parent / "target/release/quorate"))
 # Starts every changed file, so that the first frame of any viewer can be recognised, whichever file it shows.
 MARKER = "QZ_TOP"
 
