@@ -3,6 +3,10 @@
 use serde::{Deserialize, Serialize};
 use url::Url;
 
+const MASK: &str = "[masked]";
+/// Of ASCII, as some languages put no space between their own words and a name.
+const WORD_EDGE: &str = r"(?-u:\b)";
+
 /// An element of a page, most often one that can be pressed.
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 pub struct Control {
@@ -115,6 +119,21 @@ pub enum SymptomKind {
     SearchMisses,
     KeptScore,
     StaleGameOver,
+    /// Such as `<User 3>`.
+    ObjectText,
+    /// A press has led to a page that only apologises.
+    ErrorPage,
+    Undeleted,
+    /// What was typed is stored under a key that the page does not ask for.
+    UnreadKey,
+    LostField,
+    /// A new record has the address of an older one.
+    SharedAddress,
+    /// It lies under a fixed bar.
+    HiddenText,
+    OverlappingText,
+    RaggedBoard,
+    StoppedClock,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -147,6 +166,10 @@ pub struct Survey {
     pub awaits_framework: bool,
     /// Its cookies and storage.
     pub stored: String,
+    /// As JSON, unless it is empty.
+    pub local_storage: Option<String>,
+    /// The keys of its storage that it has asked for.
+    pub keys_read: Vec<String>,
     pub text: String,
 }
 
@@ -165,9 +188,49 @@ pub struct Account {
 }
 
 impl Account {
-    /// A new one each time, as an app may keep its users from one run to the next.
+    /// A new one each time, as an app may keep its users from one run to the next. A long name would not fit
+    /// a heading that most names fit.
     pub fn made_up() -> Self {
-        let username = format!("tester{}", &uuid::Uuid::new_v4().simple().to_string()[..6]);
+        let username = format!("test{}", &uuid::Uuid::new_v4().simple().to_string()[..4]);
         Self { email: format!("{username}@example.com"), username, password: "Correct-horse-9!".to_owned() }
+    }
+
+    /// The name is masked as a whole word and in any case, as a page may greet `ada` as "Ada".
+    pub fn masked_in(&self, text: &str) -> String {
+        let spellings = |secret: &str| {
+            let in_a_query: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
+            [secret.to_owned(), in_a_query.replace('+', "%20"), in_a_query].map(|each| regex::escape(&each)).join("|")
+        };
+        let edge = |letter: Option<char>| {
+            if letter.is_some_and(|letter| letter.is_ascii_alphanumeric()) { WORD_EDGE } else { "" }
+        };
+        let name = &self.username;
+        let mut secrets = [
+            (self.password.len(), spellings(&self.password)),
+            (name.len(), format!("{}(?i:{}){}", edge(name.chars().next()), spellings(name), edge(name.chars().last()))),
+        ];
+        // One may begin with the other.
+        secrets.sort_by_key(|(length, _)| std::cmp::Reverse(*length));
+        let patterns: Vec<String> =
+            secrets.into_iter().filter(|(length, _)| *length > 0).map(|(_, each)| each).collect();
+        match regex::Regex::new(&patterns.join("|")) {
+            _ if patterns.is_empty() => text.to_owned(),
+            Ok(secret) => secret.replace_all(text, MASK).into_owned(),
+            Err(_) => MASK.to_owned(),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::Account;
+
+    #[test]
+    fn a_name_is_masked_as_a_word_in_any_case_and_a_password_anywhere() {
+        let account = Account { username: "ada".to_owned(), email: String::new(), password: "ada 1!".to_owned() };
+        assert_eq!(
+            account.masked_in("Hi Ada, from Canada: /users/ada?word=ada+1%21 xada 1!"),
+            "Hi [masked], from Canada: /users/[masked]?word=[masked] x[masked]"
+        );
     }
 }

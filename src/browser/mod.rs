@@ -7,6 +7,7 @@ mod keyboard;
 mod page;
 mod playing;
 mod pressing;
+mod records;
 mod tab;
 mod traffic;
 
@@ -18,6 +19,7 @@ pub use control::{Account, Candidate, Control, Likeness, Role, Stage, Survey, Sy
 use devtools::{DevTools, TIMEOUT};
 pub use playing::{Play, Script};
 pub use pressing::{Effect, Press};
+pub use records::Intent;
 pub use tab::{Audit, Tab, Violation, Width};
 pub use traffic::{Frame, Incident};
 use url::Url;
@@ -146,18 +148,7 @@ impl Browser {
 
     /// A page can show the test account. Masking alone would let a password pass that is an ordinary word.
     pub fn without_account(&self, text: &str) -> String {
-        let Some(account) = &self.account else { return text.to_owned() };
-        let mut secrets = vec![&account.password];
-        // A name such as `admin` is also part of addresses and headings.
-        if account.username.contains('@') {
-            secrets.push(&account.username);
-        }
-        let mut text = text.to_owned();
-        for secret in secrets.into_iter().filter(|secret| !secret.is_empty()) {
-            let in_a_query: String = url::form_urlencoded::byte_serialize(secret.as_bytes()).collect();
-            text = text.replace(secret.as_str(), "[masked]").replace(&in_a_query, "[masked]");
-        }
-        text
+        self.account.as_ref().map_or_else(|| text.to_owned(), |account| account.masked_in(text))
     }
 }
 

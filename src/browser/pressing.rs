@@ -56,16 +56,6 @@ impl Tab<'_> {
         self.call("choose", json!({ "keys": keys, "account": account })).await
     }
 
-    /// What was typed over earlier values in the chosen control's fields, if anything. Only the page reads it.
-    pub async fn edits(&self) -> Result<Option<serde_json::Value>> {
-        self.call("edits", ()).await
-    }
-
-    /// The fields of a form that was saved with `edits`, and now hold something else.
-    pub async fn changed_values(&self, edits: &serde_json::Value) -> Result<Vec<Symptom>> {
-        self.call("changedValues", edits).await
-    }
-
     /// Looks for what is on show with the page's own search. `None` if it has none.
     pub async fn try_search(&self) -> Result<Option<Vec<Symptom>>> {
         self.call("trySearch", ()).await

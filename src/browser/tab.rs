@@ -18,16 +18,20 @@ use super::traffic::{Incident, Traffic};
 use crate::error::{Context, Error, Result};
 use crate::locking::locked;
 
-const PROBES: [&str; 12] = [
+const PROBES: [&str; 16] = [
     include_str!("probes/watch.js"),
+    include_str!("probes/motion.js"),
     include_str!("probes/elements.js"),
     include_str!("probes/fill.js"),
     include_str!("probes/controls.js"),
     include_str!("probes/forms.js"),
     include_str!("probes/results.js"),
+    include_str!("probes/records.js"),
+    include_str!("probes/clock.js"),
     include_str!("probes/press.js"),
     include_str!("probes/notice.js"),
     include_str!("probes/legibility.js"),
+    include_str!("probes/layout.js"),
     include_str!("probes/read.js"),
     include_str!("probes/audit.js"),
     include_str!("probes/play.js"),

@@ -55,7 +55,7 @@ pub enum Incident {
     EndlessRedirect(Url),
     /// The server closed the connection without an answer.
     HungUp(Url),
-    /// Another origin's, which was not loaded. Styles for fonts alone do not count.
+    /// Another origin's, which was not loaded. Styles for fonts or icons alone do not count.
     BlockedScript(Url),
     BlockedStyle(Url),
     BlockedData(Url),
@@ -180,7 +180,9 @@ impl Traffic {
         if !self.origins.contains(&url.origin()) {
             self.incidents.extend(match event.kind {
                 Some(ResourceType::Script) => Some(Incident::BlockedScript(url)),
-                Some(ResourceType::Stylesheet) if !url.as_str().contains("font") => Some(Incident::BlockedStyle(url)),
+                Some(ResourceType::Stylesheet) if !["font", "icon"].iter().any(|word| url.as_str().contains(word)) => {
+                    Some(Incident::BlockedStyle(url))
+                }
                 Some(ResourceType::Fetch | ResourceType::Xhr) => Some(Incident::BlockedData(url)),
                 _ => None,
             });

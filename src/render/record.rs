@@ -62,26 +62,25 @@ fn verification(review: &Review) -> Vec<Block> {
         dismissed.filter(|node| node.fixed_by.is_none() && node.closing() == Some(Status::Dismissed)).count();
     blocks
         .extend((dismissed > 0).then(|| Block::Prose(format!("Left out: {}.", count(dismissed, "dismissed finding")))));
-    for layer in Layer::ALL {
-        let own: Vec<_> = review.outcomes().filter(|(node, _)| Layer::of(node) == *layer).collect();
-        blocks.extend((!own.is_empty()).then(|| Block::Heading(format!("Findings of {layer}"))));
-        blocks.extend(own.into_iter().map(|(node, is_fixed)| {
-            let finding = &node.finding;
-            let place = node.finding.place().unwrap_or_default();
-            let (mark, state) = match review.node(&node.id).filter(|known| known.fixed_by.is_none()) {
-                _ if is_fixed => (AxisResult::Pass, " fixed"),
-                Some(_) => (AxisResult::Fail, ""),
-                None => (AxisResult::Fail, " with the patch"),
-            };
-            let picture = node.matched.as_ref().and_then(|matched| meta.round.pictures.get(matched));
-            let picture = picture.map(|file| format!("\nPicture: {}", file.display())).unwrap_or_default();
-            Block::Row(
-                mark,
-                format!("{}{state}", finding.priority),
-                format!("{place}: {}\n{}{picture}", finding.title, finding.body),
-            )
-        }));
-    }
+    let mut outcomes: Vec<_> = review.outcomes().collect();
+    outcomes.sort_by_key(|(node, _)| (node.finding.priority, Layer::of(node)));
+    blocks.extend((!outcomes.is_empty()).then(|| Block::Heading("Findings".to_owned())));
+    blocks.extend(outcomes.into_iter().map(|(node, is_fixed)| {
+        let finding = &node.finding;
+        let place = node.finding.place().unwrap_or_default();
+        let (mark, state) = match review.node(&node.id).filter(|known| known.fixed_by.is_none()) {
+            _ if is_fixed => (AxisResult::Pass, " fixed"),
+            Some(_) => (AxisResult::Fail, ""),
+            None => (AxisResult::Fail, " with the patch"),
+        };
+        let picture = node.matched.as_ref().and_then(|matched| meta.round.pictures.get(matched));
+        let picture = picture.map(|file| format!("\nPicture: {}", file.display())).unwrap_or_default();
+        Block::Row(
+            mark,
+            format!("{}{state}", finding.priority),
+            format!("{place}: {} ({})\n{}{picture}", finding.title, Layer::of(node), finding.body),
+        )
+    }));
     let promises = review.space.verification().into_iter().flat_map(|record| &record.promises);
     blocks.extend(promises.clone().next().map(|_| Block::Heading("Promises".to_owned())));
     blocks.extend(promises.map(|promise| {

@@ -24,6 +24,8 @@ pub struct Fault {
     pub missing: Option<Url>,
     /// It is no fault if the project's own files have this text.
     pub unless_written: Option<String>,
+    /// It is a fault only if they have this text.
+    pub if_written: Option<String>,
     pub picture: Option<Picture>,
     /// Faults at one line are one only if they share a title or one of these, such as the column.
     pub marks: Vec<String>,
@@ -43,6 +45,7 @@ impl Fault {
             clue,
             missing: None,
             unless_written: None,
+            if_written: None,
             picture: None,
             marks: Vec::new(),
         }
@@ -112,7 +115,9 @@ enum Identity {
 pub fn into_diagnostics(faults: Vec<Fault>, sources: &Sources) -> Vec<(Diagnostic, Option<Picture>)> {
     let mut alike: BTreeMap<Identity, Vec<Fault>> = BTreeMap::new();
     for fault in faults {
-        if fault.unless_written.as_ref().is_some_and(|text| sources.have(text)) {
+        if fault.unless_written.as_ref().is_some_and(|text| sources.have(text))
+            || fault.if_written.as_ref().is_some_and(|text| !sources.have(text))
+        {
             continue;
         }
         let identity = match sources.cause(&fault.clue) {

@@ -22,7 +22,9 @@ pub fn name(url: &Url) -> String {
 fn is_id(segment: &str) -> bool {
     let is_number = !segment.is_empty() && segment.bytes().all(|byte| byte.is_ascii_digit());
     let is_hex = segment.len() >= 12 && segment.bytes().all(|byte| byte.is_ascii_hexdigit() || byte == b'-');
-    is_number || is_hex
+    let is_date =
+        segment.len() == 10 && segment.split('-').map(str::len).eq([4, 2, 2]) && !segment.contains(char::is_alphabetic);
+    is_number || is_hex || is_date
 }
 
 fn without_ids(path: &str) -> String {
@@ -48,6 +50,7 @@ mod tests {
         let shape = |path: &str| super::shape(&format!("http://localhost{path}").parse().unwrap());
         assert_eq!(shape("/user/12/edit?tab=a#top"), "/user/:id/edit");
         assert_eq!(shape("/index.html#/notes/550e8400-e29b-41d4-a716-446655440000?x=1"), "/#/notes/:id");
+        assert_eq!(shape("/day/2027-01-04"), "/day/:id");
         assert_eq!([shape("/#/"), shape("/page-2.html"), shape("/facade")], ["/", "/page-2.html", "/facade"]);
     }
 }

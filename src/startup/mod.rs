@@ -1,6 +1,7 @@
 //! Works out from a project's files how it is installed, built, served and tested. It runs nothing.
 
 pub mod env_file;
+mod imports;
 pub mod node;
 mod plan;
 mod project;

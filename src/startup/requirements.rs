@@ -7,7 +7,7 @@ use regex::Regex;
 use serde_json::Value;
 
 use super::project::{Project, depth};
-use super::python;
+use super::{imports, python};
 use crate::paths;
 use crate::text::pattern;
 
@@ -28,6 +28,8 @@ pub struct Requirements {
     pub needed: String,
     /// The versions that a lock file holds them to, one to a line.
     pub locked: String,
+    /// No file names any, so they are those that the code imports.
+    pub is_inferred: bool,
 }
 
 impl Requirements {
@@ -55,6 +57,11 @@ impl Requirements {
                 continue;
             }
             found.sources.push(path.to_owned());
+        }
+        if found.wanted.is_empty() {
+            found.wanted = imports::packages(project).iter().map(|package| format!("{package}\n")).collect();
+            found.needed.clone_from(&found.wanted);
+            found.is_inferred = true;
         }
         // FastAPI has no server of its own.
         for list in [&mut found.wanted, &mut found.needed] {
@@ -152,5 +159,18 @@ mod tests {
         let found = Requirements::of(&Project::with_files(&files));
         assert_eq!(found.wanted, "fastapi[]>=0.115.2,==0.115.*\nrich[all]\nuvicorn\n");
         assert_eq!(found.locked, "rich==13.0\n");
+    }
+
+    #[test]
+    fn an_app_that_lists_nothing_gets_the_known_packages_that_it_imports_and_no_others() {
+        let wanted = |files: &[(&str, &str)]| Requirements::of(&Project::with_files(files)).wanted;
+        let app =
+            "import os, yaml\nimport flsak\nfrom flask_login import x\nfrom flask import Flask\napp = Flask(__name__)";
+        assert_eq!(wanted(&[("app.py", app)]), "flask\nflask-login\npyyaml\n");
+        assert_eq!(wanted(&[("app.py", app), ("requirements.txt", "flask")]), "flask\n");
+        assert_eq!(wanted(&[("tool.py", "import yaml")]), "");
+        let settings = "# using Django 4.1.\nINSTALLED_APPS = [\n    'crispy_forms',\n    'notes',\n]";
+        let django = [("manage.py", "from django.core import management"), ("site/settings.py", settings)];
+        assert_eq!(wanted(&django), "django-crispy-forms\ndjango<5\n");
     }
 }

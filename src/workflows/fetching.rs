@@ -104,7 +104,13 @@ fn for_python(requirements: &Requirements) -> Fetch {
             fallbacks.push(Fallback { without: "the lock file and those packages", files: lists(needed, "") });
         }
     }
-    let command = "python3 -m pip download --only-binary :all: -r wanted.txt -c locked.txt".to_owned();
+    // No file of the project has inferred names, so the command that the user agrees to shows them.
+    let named = if requirements.is_inferred {
+        shell_words::join(wanted.lines())
+    } else {
+        "-r wanted.txt -c locked.txt".to_owned()
+    };
+    let command = format!("python3 -m pip download --only-binary :all: {named}");
     Fetch { manager: PackageManager::Pip, command, files: lists(wanted, locked), fallbacks }
 }
 

@@ -25,13 +25,13 @@ const BRIEF_LINES: usize = 6;
 
 static NO_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?i)ENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|ENOTCACHED|connection refused|can't connect to|",
+        r"(?i)\bENOTFOUND|EAI_AGAIN|ECONNREFUSED|ENETUNREACH|ENOTCACHED|connection refused|can't connect to|",
         r"name resolution|name or service not known|network is unreachable|fetch failed|failed to fetch",
     ))
 });
 static NO_TOOL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?im): (command )?not found$|No module named '?(flask|django|fastapi|uvicorn)'?$|",
+        r"(?im): (command )?not found$|No module named '?(\w+|(flask|django|werkzeug)\.[\w.]+)'?$|",
         r"requires Node|Node\.js version|EADDRINUSE|address already in use|Could not locate the bindings",
     ))
 });

@@ -1,7 +1,9 @@
 //! What needs real Chromium. `.ci/run` installs it and axe-core, and names that in `QUORATE_TEST_AXE`.
 
 mod exploring;
+mod layout;
 mod noticing;
+mod records;
 mod results;
 
 use serde_json::json;

@@ -222,6 +222,21 @@ fn a_flask_app_gets_its_packages_and_its_tables_and_a_crash_is_placed_at_its_lin
 }
 
 #[test]
+#[ignore = "needs Python and PyPI"]
+fn an_app_that_lists_no_packages_gets_those_that_it_imports() {
+    let app = format!(
+        "import flask, flask_login\napp = flask.Flask(__name__)\n@app.get('/')\ndef home():\n    return '''{}'''\n",
+        page(DEAD_LINK).replace('\n', "")
+    );
+    let world = with_packages(&[("app.py", &app)]);
+    assert_finds(&verify(&world), &["links_seo app.py:5"]);
+    world.write("app.py", format!("import not_a_known_package\n{app}"));
+    let record = verify(&world);
+    assert_finds(&record, &[]);
+    assert!(!detail(&record, "browser").contains("sandbox.network"), "{record:#}");
+}
+
+#[test]
 fn a_subfolders_installed_packages_are_real_files_and_its_workspace_links_stay_in_the_checkout() {
     let build =
         "cd web; test ! -L node_modules/left && cat node_modules/left/index.js node_modules/kit/index.js; exit 1";

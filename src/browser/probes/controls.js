@@ -121,6 +121,19 @@ function isInRow(element) {
   return ancestry(element).slice(1, 6).some((row) => isRecord(row) && row.textContent.trim().length > length + 1);
 }
 
+/** The dialog that it is in. @type {(element: Element) => Element | undefined} */
+const dialogOf = memoized((element) => {
+  const isNamed = (each) => /modal|dialog|popup/i.test(kindOf(each)) && getComputedStyle(each).position === "fixed";
+  const parent = parentOf(element);
+  return element.matches("dialog, [role=dialog], [role=alertdialog]") || isNamed(element) ? element : parent && dialogOf(parent);
+});
+
+/**
+ * Dialogs are built alike, and the Cancel of one is not that of another. The rest of a title may name a record.
+ * @param {Element} element
+ */
+const dialogTitle = (element) => gistOf(dialogOf(element)?.querySelector("h1, h2, h3, h4, h5")?.textContent.trim() ?? "").split(/\s+/).slice(0, 2).join(" ");
+
 /** Each control under a key that it still has after the page has drawn it anew. @returns {Map<string, Element>} */
 function controlsByKey() {
   const found = new Map();
@@ -129,7 +142,7 @@ function controlsByKey() {
   for (const element of elementsIn(document)) {
     if (!roleOf(element) || element.matches(NOT_PRESSABLE)) continue;
     if (!isShown(handleOf(element)) && !hoverHost(element, (rules ??= hoverRules()))) continue;
-    const key = element.matches(REAL_LINKS) ? `link ${element.href}` : describe(element).key;
+    const key = element.matches(REAL_LINKS) ? `link ${element.href}` : describe(element).key + dialogTitle(element);
     counts.set(key, (counts.get(key) ?? 0) + 1);
     // The first of several links to one place stands for all.
     if (!element.matches(REAL_LINKS) || counts.get(key) === 1) found.set(`${key} ${counts.get(key)}`, element);
@@ -188,7 +201,7 @@ function listControls() {
     const stage = stageOf(element, own);
     let likeness = { group: "slot", family: `${place} ${ancestry(element).map(positionOf)}` };
     if (isInRow(element)) likeness = { group: "row", family: `${place} ${element.classList[0]} ${label.split(" ")[0].replace(/\d+/g, "0").slice(0, element.matches("button") ? 20 : 0)}` };
-    else if (/^\d+$/.test(label) || (!label && !element.matches(`${CONTROLS}, ${FIELDS}`))) likeness = { group: "cell", family: place };
+    else if (/^\d+$/.test(label) || (!label && !element.matches(`${CONTROLS}, ${FIELDS}`))) likeness = { group: "cell", family: `${place} ${element.classList[0]?.replace(/\d+/g, "0")}` };
     else if (element.closest("nav, header, footer, aside")) likeness = { group: "frame", family: key };
     listed.push({
       control: { ...describe(element), key },

@@ -4,6 +4,7 @@ const FIELDS = "input:not([type=hidden], [type=button], [type=submit], [type=res
 const TEXT_FIELDS = "textarea, input:is(:not([type]), [type=text], [type=email], [type=password], [type=tel], [type=url], [type=number])";
 /** The fields that were typed into. @type {WeakSet<Element>} */
 const filled = new WeakSet();
+const LONG_SAMPLE = "Test text that is long enough for a form.";
 const BY_TYPE = { url: "https://example.com", tel: "5550100123", time: "12:00", color: "#336699" };
 /** For text fields, by what they are called. */
 const BY_NAME = [
@@ -81,8 +82,10 @@ function sampleFor(field, account, isForAccount) {
   const days = /birth|dob/.test(hints) ? -10000 : /\b(end|to|until|out|return)\b|checkout/.test(hints) ? 9 : 7;
   const moment = new Date(Date.now() + days * 86400000).toISOString();
   const dates = { date: moment.slice(0, 10), month: moment.slice(0, 7), week: `${moment.slice(0, 4)}-W30`, "datetime-local": `${moment.slice(0, 10)}T12:00` };
-  if (field.localName === "textarea") return "Test text that is long enough for a form.".padEnd(field.minLength, "t");
-  const named = /\bdate\b/.test(hints) ? dates.date : BY_NAME.find(([words]) => words.test(hints))?.[1];
+  if (field.localName === "textarea") return LONG_SAMPLE.padEnd(field.minLength, "t");
+  // A budget's name is no amount.
+  const isName = /\b(name|title)\b/.test(labelOf(field).toLowerCase()) && !/numeric|decimal/.test(hints);
+  const named = /\bdate\b/.test(hints) ? dates.date : BY_NAME.find(([words, value]) => words.test(hints) && !(isName && value === "2"))?.[1];
   const shownNumber = /^\d+(\.\d+)?$/.test(field.placeholder) ? "2" : undefined;
   return dates[field.type] ?? BY_TYPE[field.type] ?? named ?? shownNumber ?? "Test".padEnd(field.minLength, "t");
 }

@@ -27,10 +27,14 @@ function contentBeside(own) {
  */
 function watchBeside(own) {
   const { outputs } = state;
-  const before = contentBeside(own);
+  let before = contentBeside(own);
   let hasChanged = false;
   const check = () => (hasChanged ||= state.outputs !== outputs || contentBeside(own) !== before);
-  state.onChange = check;
+  state.onChange = (_, isMotion) => {
+    // A toast that goes is no answer to the press. A repeating timer may be what draws that answer.
+    if (isMotion && state.motion.kind === "once") before = contentBeside(own);
+    else check();
+  };
   return check;
 }
 

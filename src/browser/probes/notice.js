@@ -2,6 +2,8 @@
 
 const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|\[native code\]|<(QuerySet \[|generator object)|[$€£]\d+\.\d*(0{8}|9{8})\d*|[$€£]\d+\.\d{3,}\.\d\d(?![\d.])|[$€£]-?Infinity|\bInfinity ?%/;
 const UNRENDERED = /\{\{\s*[\w$][\w.$|() ]*\}\}|\$\{[\w.$()]+\}|<%[=-].*%>|\{% \w+.*%\}|^<p>.*?<\/p>/;
+/** How Python shows an object, by the name of its class. */
+const OBJECT_TEXT = /<([A-Z]\w+):? [^<>=]{1,60}>|\b([A-Z]\w+) object \(\w+\)/;
 const MISSING_IN_ADDRESS = /\/(undefined|null|NaN|\[object%20Object\])(?=[/?]|$)/;
 const ERROR_TEXT = /\b(Type|Reference|Syntax|Range)Error: .{3,80}|Cannot read propert.{3,60}|\S+ is not (a function|iterable)|Unexpected token '.{3,60}|Traceback \(most recent|^(oops\W+)?something went wrong|^Unexpected Application Error|^Application error: /i;
 const NOT_FOUND = /^(error:? )?404\b|^(oops\W+)?(page )?not found\W*$|\bpage (was |is )?not found|\bpage (could not be found|does ?n.t exist|does not exist)/i;
@@ -77,6 +79,7 @@ function wrongTexts(visible) {
     if (error) add("error_text", error);
     else if (nonsense && !isProse) add("nonsense", nonsense);
     else if (isUnrendered(text, element)) add("unrendered", text.match(UNRENDERED));
+    else if (OBJECT_TEXT.test(text) && text.length < 200 && all("code, pre").length === 0) add("object_text", text.match(OBJECT_TEXT));
     else if (NOT_FOUND.test(text) && text.length < 60 && !element.closest("a, nav, li, td, button") && (element.matches("h1, h2") || document.body.innerText.length < 400)) add("not_found", [text]);
   }
   return found;
@@ -225,6 +228,7 @@ function symptoms(mayScroll) {
   const whole = { key: "", name: "the page", clues: ["<body"] };
   if (isBlank(visible)) return [{ kind: "blank", text: "", element: whole }];
   const found = [...wrongTexts(visible), ...linksToNoRecord(visible), ...fieldSymptoms(), ...unreadableTexts(visible), ...witnessed];
+  found.push(...misplaced(visible), ...sharedAddresses(visible));
   const buried = buriedDialogs(visible);
   found.push(...buried);
   const sign = visible.find(isLoadingSign);
@@ -267,6 +271,8 @@ function survey(mayScroll) {
     scripts: [...document.scripts].filter((script) => script.type !== "module").map((script) => script.src),
     awaits_framework: isPage && awaitsFramework(),
     stored: isPage && location.origin !== "null" ? stored() : "",
+    local_storage: isPage && location.origin !== "null" && localStorage.length > 0 ? JSON.stringify(localStorage) : null,
+    keys_read: [...keysRead],
     text: document.body?.innerText.slice(0, 20000) ?? "",
   };
 }

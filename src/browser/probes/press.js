@@ -3,7 +3,8 @@
 /** @type {Element | undefined} */
 let chosen;
 let textBeforeHover = 0;
-/** Unset in a document that a press has led to. @type {{effects: number, look: string, stored: string, text: number, isRefused: boolean, ownEffects: number, judgeInput?: () => string | undefined, judgeResults: () => Promise<void>, isJudged?: boolean, sent?: Promise<unknown>} | undefined} */
+let presses = 0;
+/** Unset in a document that a press has led to. @type {{effects: number, tickers: Set<Ticker>, hasNewLook?: boolean, look: string, stored: string, text: number, isRefused: boolean, selfEffects: number, judgeInput?: () => string | undefined, judgeResults: () => Promise<void>, isJudged?: boolean, sent?: Promise<unknown>} | undefined} */
 let armed;
 
 /**
@@ -40,6 +41,8 @@ probe.hoverPoint = () => {
 };
 
 probe.aim = () => {
+  // What the mouse sets going as it arrives is part of the press.
+  state.press = ++presses;
   textBeforeHover = document.body.innerText.length;
   if (chosen.matches("form") || roleOf(chosen) === "field") return null;
   const { point } = landingAfterScroll(handleOf(chosen));
@@ -62,6 +65,9 @@ probe.activate = (account) => {
   } else if (chosen.options) {
     const options = [...chosen.options].filter((option) => !option.disabled);
     setValue(chosen, options[(options.indexOf(chosen.selectedOptions[0]) + 1) % options.length]?.value ?? "");
+  } else if (chosen.matches(TEXT_FIELDS) && !sendKey(chosen, "2", 50) && !sendKey(chosen, "e", 69)) {
+    // It takes no typing, as the field of a date picker may not.
+    chosen.click();
   } else {
     chosen.focus();
     // One common letter leaves some results to look at.
@@ -74,6 +80,9 @@ probe.activate = (account) => {
 const stored = () => document.cookie + JSON.stringify([localStorage, sessionStorage]);
 /** What changes without touching the document: styles that follow focus, and the values of fields. */
 const look = () => document.body.innerText + stored() + all(FIELDS).map((field) => `${field.value}${field.checked}`);
+
+/** Those that did not come by themselves. */
+const ownEffects = () => state.effects - state.motions;
 
 /** @param {string | URL} address */
 const textAt = (address) => plainFetch(address).then((response) => response.text());
@@ -131,16 +140,25 @@ probe.arm = async ({ holds, is_static }) => {
   const last = root.defaultView ?? root;
   last.removeEventListener("submit", takeSubmission);
   listen.call(last, "submit", takeSubmission);
+  const judgeClock = await watchClock(chosen);
   // The scroll that brought the control into view is reported with the next frame.
   await nextFrame();
   timers.clear();
   const form = isSubmit(chosen) ? chosen.form ?? chosen : null;
   const isRefused = form && !form.noValidate && !chosen.formNoValidate && form.matches(":invalid");
-  armed = { effects: state.effects, look: look(), stored: stored(), text: document.body.innerText.length, isRefused, ownEffects: 0, judgeInput: watchInput(chosen), judgeResults: watchResults(chosen) };
+  armed = { effects: ownEffects(), tickers: new Set(), look: look(), stored: stored(), text: document.body.innerText.length, isRefused, selfEffects: 0, judgeInput: watchInput(chosen), judgeResults: watchResults(chosen, judgeClock) };
   const watch = state.onChange;
-  state.onChange = (records) => {
-    if (records.every((record) => chosen.contains(record.target))) armed.ownEffects++;
-    watch?.(records);
+  state.onChange = (records, isMotion) => {
+    if (!isMotion && records.every((record) => chosen.contains(record.target))) armed.selfEffects++;
+    watch?.(records, isMotion);
+  };
+  const isOpen = () => ownEffects() === armed.effects && !armed.hasNewLook;
+  state.beforeMotion = () => {
+    if (isOpen()) armed.hasNewLook = look() !== armed.look;
+  };
+  state.afterMotion = (changed) => {
+    if (isOpen()) armed.look = look();
+    for (const ticker of changed) armed.tickers.add(ticker);
   };
 };
 
@@ -155,10 +173,11 @@ listen.call(window, "click", (event) => {
 const mayBeIdle = () =>
   NONSENSE.test(labelOf(chosen)) ||
   chosen.matches("[aria-pressed=true], [aria-checked=true], [class*=active i], [class*=selected i], [class*=current i], [class*=active i] > *") ||
-  /\b(clear|reset|undo|redo|stop|pause|cancel|top|home|refresh|reload)\b/i.test(labelOf(chosen));
+  /\b(clear|reset|undo|redo|stop|pause|top|home|refresh|reload)\b/i.test(labelOf(chosen)) ||
+  (/\bcancel\b/i.test(labelOf(chosen)) && !dialogOf(chosen));
 
 /** @param {boolean} isPatient Whether to wait for what the press may only have set going. */
-probe.effect = async (isPatient) => {
+async function effect(isPatient) {
   state.isHeld = false;
   state.onChange = undefined;
   if (!armed) return "left";
@@ -173,12 +192,17 @@ probe.effect = async (isPatient) => {
   const isWired = isHeard(chosen, PRESSES) || (chosen.matches(REAL_LINKS) && listens(window, ["hashchange", "popstate"]));
   // A menu that opens as the mouse arrives needs no click, and what merely listens may be doing so for its children.
   if (isNative || armed.text > textBeforeHover || !chosen.matches(`${CONTROLS}, a`)) return "something";
-  if (!isWired && !chosen.matches("a")) return look() !== armed.look && state.effects === armed.effects ? "something" : "unwired";
-  const hasChanged = () => state.effects > armed.effects || look() !== armed.look;
+  const hasNewLook = () => armed.hasNewLook || look() !== armed.look;
+  if (!isWired && !chosen.matches("a")) return ownEffects() === armed.effects && hasNewLook() ? "something" : "unwired";
+  const hasChanged = () => ownEffects() > armed.effects || hasNewLook();
   const started = performance.now();
   while (isPatient && !hasChanged() && performance.now() - started < (hasTimerWithin(3000) ? 3500 : 300)) await pause(25);
-  if (armed.ownEffects > 0 && armed.ownEffects === state.effects - armed.effects && !chosen.matches(REAL_LINKS)) return "only_itself";
+  if (armed.selfEffects > 0 && armed.selfEffects === ownEffects() - armed.effects && !chosen.matches(REAL_LINKS)) return "only_itself";
   if (hasChanged()) return "something";
   if (!isWired) return "unwired";
-  return mayBeIdle() && listens(chosen, PRESSES) ? "something" : "nothing";
-};
+  if (mayBeIdle() && listens(chosen, PRESSES)) return "something";
+  return isPatient && armed.tickers.size > 0 && ((await maySteer(chosen, [...armed.tickers])) || hasChanged()) ? "something" : "nothing";
+}
+
+/** @param {boolean} isPatient */
+probe.effect = (isPatient) => effect(isPatient).finally(() => Object.assign(state, { press: 0, beforeMotion: undefined, afterMotion: undefined }));

@@ -54,11 +54,13 @@ function describeField(field) {
  * @param {Account} account
  */
 async function editFields(control, fields, account) {
-  if (!SAVING.test(labelOf(control)) || fields.some((field) => field.type === "password")) return;
-  const isOurs = (field) => ["Test", account.username, ...EDITS].includes(field.value) && !isSearch(field);
-  const free = fields.filter((field) => field.matches(TEXT_FIELDS) && sampleFor(field, account, false) === "Test" && isOurs(field));
+  // An address is in English more often than a label is.
+  const saves = SAVING.test(labelOf(control)) || (isSubmit(control) && EDIT_ADDRESS.test(location.pathname + location.hash));
+  if (!saves || fields.some((field) => field.type === "password")) return;
+  const isOurs = (field) => ["Test", LONG_SAMPLE, account.username, ...EDITS].includes(field.value) && !isSearch(field);
+  const free = fields.filter((field) => field.matches(TEXT_FIELDS) && ["Test", LONG_SAMPLE].includes(sampleFor(field, account, false)) && isOurs(field));
   for (const [index, field] of free.slice(0, EDITS.length).entries()) {
-    const edit = { element: describeField(field), before: field.value, typed: EDITS[index] };
+    const edit = { element: describeField(field), before: field.value, typed: field.value === LONG_SAMPLE ? LONG_SAMPLE.replace("Test", EDITS[index]) : EDITS[index] };
     if (edit.before === edit.typed || (field.maxLength > 0 && field.maxLength < edit.typed.length)) continue;
     setValue(field, edit.typed);
     await nextFrame();
@@ -66,8 +68,6 @@ async function editFields(control, fields, account) {
     else setValue(field, edit.before);
   }
 }
-
-probe.edits = () => (edits.length > 1 ? edits : null);
 
 /**
  * One field that holds what was typed shows that this is the record, and that it was saved.
@@ -107,12 +107,21 @@ function watchEdit(control) {
 }
 
 /**
+ * Where a field's value is read, and else where the field is. That is where it should have been made a number.
+ * @param {HTMLInputElement} field
+ */
+function readingClues(field) {
+  const names = [field.id, field.name].filter(Boolean);
+  return [...names.flatMap((name) => [`${name}.value`, `${name}").value`, `${name}').value`]), ...describe(field).clues];
+}
+
+/**
  * A sum that was 10 and is 102 after 2 was typed.
  * @param {Element} control
  */
 function watchSums(control) {
   const isNumber = (field) => filled.has(field) && /^\d+$/.test(field.value);
-  const numbers = fieldsFor(control, openFields()).filter(isNumber).map((field) => field.value);
+  const numbers = fieldsFor(control, openFields()).filter(isNumber).map((field) => ({ number: field.value, clues: readingClues(field) }));
   const before = textBeforeTyping.split("\n");
   return () => {
     if (numbers.length === 0) return;
@@ -121,11 +130,11 @@ function watchSums(control) {
       const [, start, sum, end] = line.match(/^(.*?)(\d+(?:\.\d+)?)(\D*)$/) ?? [];
       // 0.5 may rightly become 0.52.
       if (!sum || /\.\d$/.test(sum)) continue;
-      const number = numbers.find((each) => now.includes(start + sum + each + end));
+      const { number, clues } = numbers.find((each) => now.includes(start + sum + each.number + end)) ?? {};
       if (!number) continue;
       const joined = start + sum + number + end;
       const holder = elementsIn(document).findLast((element) => element.innerText?.includes(joined)) ?? control;
-      witnessed.push({ kind: "joined_numbers", text: `“${line}” became “${joined}” after ${number} was typed`, element: describeHolder(holder, sum + number) });
+      witnessed.push({ kind: "joined_numbers", text: `“${line}” became “${joined}” after ${number} was typed`, element: { ...describeHolder(holder, sum + number), clues } });
     }
   };
 }
@@ -197,10 +206,11 @@ probe.trySearch = () => {
 /**
  * Returns a function that looks at what the press came to.
  * @param {Element} control
+ * @param {() => void | Promise<void>} judgeClock
  * @returns {() => Promise<void>}
  */
-function watchResults(control) {
-  const checks = [watchSums(control), watchEdit(control), watchMenu(control)];
+function watchResults(control, judgeClock) {
+  const checks = [watchSums(control), watchEdit(control), watchMenu(control), judgeClock];
   return async () => {
     for (const check of checks) await check();
   };

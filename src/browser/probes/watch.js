@@ -12,9 +12,10 @@ function outerState() {
 /**
  * While `isHeld`, the page is kept from leaving, and `wasHeld` says that it tried.
  * `outputs` counts the effects that go beyond the document, such as a request or a sound, and `sends` those that may carry data.
- * @type {{effects: number, outputs: number, sends: number, onChange?: (records: MutationRecord[]) => void, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
+ * `motions` counts the effects that came by themselves, `questions` the alerts and prompts, and `press` numbers the press that is watched.
+ * @type {{effects: number, outputs: number, sends: number, motions: number, questions: number, press: number, motion?: {kind: string, delay?: number}, beforeMotion?: () => void, afterMotion?: (tickers: Set<Ticker>) => void, onChange?: (records: MutationRecord[], isMotion: boolean) => void, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
  */
-const state = outerState() ?? { effects: 0, outputs: 0, sends: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
+const state = outerState() ?? { effects: 0, outputs: 0, sends: 0, motions: 0, questions: 0, press: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
 probe.state = state;
 const { setTimeout: later, fetch: plainFetch } = window;
 const { addEventListener: listen } = EventTarget.prototype;
@@ -109,6 +110,7 @@ const inert = new Proxy(() => {}, {
 for (const [name, answer] of Object.entries({ alert: undefined, confirm: true, prompt: "Test", print: undefined, open: inert })) {
   window[name] = () => (noticeOutput(), answer);
 }
+for (const name of ["alert", "prompt"]) after(window, name, () => state.questions++);
 listen.call(window, "beforeunload", (event) => event.stopImmediatePropagation(), true);
 
 for (const [owner, names] of [
@@ -154,7 +156,8 @@ const changes = new MutationObserver((records) => {
   const isReal = (record, index) => record.type !== "attributes" || (record.oldValue !== record.target.getAttribute(record.attributeName) && isFirst(record, index));
   if (records.length <= 200 && !records.some(isReal)) return;
   notice();
-  state.onChange?.(records);
+  const isMotion = noteMotion(records);
+  state.onChange?.(records, isMotion);
 });
 changes.observe(document, CHANGES);
 after(Element.prototype, "attachShadow", (host, _, root) => {
@@ -175,34 +178,6 @@ listen.call(navigation, "navigate", (event) => {
     isLeaving = true;
   }
 });
-
-/** The delays of the timers that have yet to fire. @type {Map<number, number>} */
-const timers = new Map();
-/** Timers that go on setting timers are a clock, which nobody waits for. */
-const MAX_TIMER_CHAIN = 3;
-let timerChain = 0;
-window.setTimeout = new Proxy(later, {
-  apply(original, _, [callback, delay, ...rest]) {
-    if (typeof callback !== "function") return original.call(window, callback, delay, ...rest);
-    const chain = timerChain + 1;
-    const fire = () => {
-      timers.delete(id);
-      timerChain = chain;
-      try {
-        callback.apply(window, rest);
-      } finally {
-        timerChain = 0;
-      }
-    };
-    const id = original.call(window, fire, delay);
-    if (chain <= MAX_TIMER_CHAIN) timers.set(id, Number(delay) || 0);
-    return id;
-  },
-});
-for (const name of ["clearTimeout", "clearInterval"]) after(window, name, (_, [id]) => timers.delete(id));
-
-/** @param {number} delay */
-const hasTimerWithin = (delay) => [...timers.values()].some((each) => each <= delay);
 
 const { requestAnimationFrame: onFrame, scheduler } = window;
 /** Resolves once a frame was drawn and the page's queued work is done. */

@@ -6,8 +6,8 @@ use std::time::Duration;
 use regex::Regex;
 use url::Url;
 
-use super::Explorer;
 use super::inspecting::Arrival;
+use super::{Explorer, libraries};
 use crate::browser::{Frame, Incident, Stage, Survey, SymptomKind};
 use crate::locking::locked;
 use crate::review::Layer;
@@ -129,7 +129,10 @@ impl Explorer<'_, '_> {
                     (self.error_fault("exception", "Uncaught ", &message, body).severe(), stack)
                 }
                 Incident::Logged { message, .. } if NO_ROUTE.is_match(&message) => {
-                    (self.dead_route("the router has no such route"), Vec::new())
+                    // The router may speak of an address that the page has left since.
+                    let named = message.split('"').nth(1).filter(|path| !self.here.as_str().contains(path));
+                    let url = named.and_then(|path| self.here.join(path).ok()).unwrap_or_else(|| self.here.clone());
+                    (dead_route(&url, "the router has no such route"), Vec::new())
                 }
                 Incident::Logged { message, .. } if FRAMEWORK_WARNING.is_match(&message) && !has_thrown => {
                     (self.error_fault("warning", "", &message, "The page's framework logs this."), Vec::new())
@@ -172,6 +175,7 @@ impl Explorer<'_, '_> {
                     // Some scripts make the page's styles.
                     document.lacks_styles = true;
                     document.lacks_script = true;
+                    document.lacks_unknown_script |= !libraries::is_known(url);
                     document.is_crippled |= survey.awaits_framework || survey.shows(SymptomKind::Blank);
                     needed.push(url.origin().ascii_serialization());
                 }
@@ -187,8 +191,9 @@ impl Explorer<'_, '_> {
             // The name may be one that such a script would have defined.
             if let Incident::Exception { message, .. } | Incident::Logged { message, .. } = incident {
                 let is_undefined = message.starts_with("ReferenceError");
+                let may_be_theirs = is_undefined && (document.lacks_unknown_script || libraries::would_define(message));
                 document.is_crippled |=
-                    document.lacks_script && (is_undefined || message.ends_with("is not a function"));
+                    document.lacks_script && (may_be_theirs || message.ends_with("is not a function"));
                 if is_undefined && !document.optional_origins.is_empty() {
                     document.is_crippled = true;
                     needed.append(&mut document.optional_origins);
@@ -301,14 +306,13 @@ impl Explorer<'_, '_> {
         let texts = names.map(|name| name.as_str().to_owned()).chain(self.pressed_clues()).collect();
         Fault::new(Layer::Browser, rule, format!("{opening}{message}"), body, Clue::on(&self.here, texts))
     }
+}
 
-    pub(super) fn dead_route(&self, why: &str) -> Fault {
-        let url = &self.here;
-        let written = routes::hash_route(url).map_or(url.path().to_owned(), |route| format!("#{route}"));
-        let texts = vec![format!("\"{written}\""), format!("\"{}\"", written.trim_start_matches('#')), written];
-        let shape = routes::shape(url);
-        let title = format!("The link to {} is dead", &shape[shape.find('#').unwrap_or_default()..]);
-        let body = format!("The site leads to {}, but {why}.", routes::name(url));
-        Fault::new(Layer::Browser, "dead-route", title, body, Clue::on(url, texts)).severe().because_missing(url)
-    }
+pub fn dead_route(url: &Url, why: &str) -> Fault {
+    let written = routes::hash_route(url).map_or(url.path().to_owned(), |route| format!("#{route}"));
+    let texts = vec![format!("\"{written}\""), format!("\"{}\"", written.trim_start_matches('#')), written];
+    let shape = routes::shape(url);
+    let title = format!("The link to {} is dead", &shape[shape.find('#').unwrap_or_default()..]);
+    let body = format!("The site leads to {}, but {why}.", routes::name(url));
+    Fault::new(Layer::Browser, "dead-route", title, body, Clue::on(url, texts)).severe().because_missing(url)
 }

@@ -7,7 +7,7 @@ use url::Url;
 
 use super::ledger::{Entry, Progress};
 use super::trail::Way;
-use super::{Document, Explorer, Pending};
+use super::{Document, Explorer, Pending, records};
 use crate::browser::{Audit, Frame, Role, Stage, Survey, SymptomKind, Violation, Width};
 use crate::error::Result;
 use crate::locking::locked;
@@ -76,13 +76,9 @@ impl Explorer<'_, '_> {
             return Ok(has_failed);
         }
         self.note_text(&survey);
-        self.report_symptoms(&survey, &survey.symptoms, has_failed).await;
-        if let Some(edits) = self.edits.get(&routes::name(&survey.url)) {
-            let changed = self.tab.changed_values(edits).await?;
-            self.report_symptoms(&survey, &changed, has_failed).await;
-        }
-
+        self.report_symptoms(&survey.url, &survey.symptoms, has_failed).await;
         let is_new_route = locked(&self.shared.ledger).first(format!("route {}", routes::name(&survey.url)));
+        self.check_fields(&survey, is_new_route, has_failed).await?;
         let has_new_controls = self.take_in(&survey).await;
         if is_new_route && arrival == Arrival::Load && routes::hash_route(&survey.url).is_none() {
             let html = self.tab.html().await?;
@@ -104,6 +100,9 @@ impl Explorer<'_, '_> {
     fn note_text(&mut self, survey: &Survey) {
         let mut ledger = locked(&self.shared.ledger);
         ledger.has_shown_sample |= survey.shows_sample;
+        for key in &survey.keys_read {
+            ledger.first(records::read_of(key));
+        }
         self.looks_as_before = !ledger.first(format!("text {}", blake3::hash(survey.text.as_bytes())));
     }
 
@@ -132,6 +131,7 @@ impl Explorer<'_, '_> {
         self.states += 1;
         let way = Arc::new(self.way.clone());
         let route = routes::shape(&survey.url);
+        let stored = survey.local_storage.clone().map(|items| Arc::new((survey.url.clone(), items)));
         let mut has_new_kind = false;
         for candidate in &survey.controls {
             let mut entry = Entry { candidate: candidate.clone(), route: route.clone() };
@@ -157,6 +157,7 @@ impl Explorer<'_, '_> {
                     way: Arc::clone(&way),
                     found_at: self.states,
                     presses: 0,
+                    stored: stored.clone().filter(|_| candidate.stage == Stage::Destructive),
                 });
             }
         }
@@ -170,7 +171,7 @@ impl Explorer<'_, '_> {
         }
         if self.shared.may_press {
             let traps = self.tab.keyboard_traps().await?;
-            self.report_symptoms(survey, &traps, false).await;
+            self.report_symptoms(&survey.url, &traps, false).await;
             self.try_search(survey).await?;
         }
         if self.way.width == Width::Desktop
@@ -183,7 +184,7 @@ impl Explorer<'_, '_> {
             let has_failed = self.report_incidents(&narrow, Arrival::Press).await;
             let mut symptoms = narrow.symptoms.clone();
             symptoms.retain(|symptom| !matches!(symptom.kind, SymptomKind::Loading | SymptomKind::Unreadable));
-            self.report_symptoms(&narrow, &symptoms, has_failed).await;
+            self.report_symptoms(&narrow.url, &symptoms, has_failed).await;
             self.take_in(&narrow).await;
             self.try_search(&narrow).await?;
             self.tab.resize(Width::Desktop).await?;
@@ -201,7 +202,7 @@ impl Explorer<'_, '_> {
         {
             // What it throws is reported, with its steps, when the field's own turn comes.
             let has_failed = !self.tab.incidents().is_empty();
-            self.report_symptoms(survey, &misses, has_failed).await;
+            self.report_symptoms(&survey.url, &misses, has_failed).await;
         }
         Ok(())
     }
@@ -273,7 +274,7 @@ impl Explorer<'_, '_> {
         let has_failed = self.report_incidents(&survey, Arrival::Press).await;
         let mut symptoms = survey.symptoms.clone();
         symptoms.retain(|symptom| matches!(symptom.kind, Nonsense | Unreadable | KeptScore | StaleGameOver));
-        self.report_symptoms(&survey, &symptoms, has_failed).await;
+        self.report_symptoms(&survey.url, &symptoms, has_failed).await;
         Ok(())
     }
 

@@ -23,6 +23,8 @@ pub enum Progress {
 pub struct Ledger {
     /// Each with the stack that is still to be mapped to the sources.
     pub faults: Vec<(Fault, Vec<Frame>)>,
+    /// Those that count unless some page reads the key of the storage that each is about.
+    pub unread_keys: Vec<(String, Fault)>,
     /// What could not be checked.
     pub gaps: BTreeSet<(Layer, String)>,
     pub routes: BTreeMap<String, (Url, Progress)>,

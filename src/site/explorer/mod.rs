@@ -3,7 +3,9 @@
 mod incidents;
 mod inspecting;
 mod ledger;
+mod libraries;
 mod pressing;
+mod records;
 mod symptoms;
 mod trail;
 
@@ -20,7 +22,7 @@ use url::Url;
 
 use super::crawl::Crawl;
 use super::{Site, routes};
-use crate::browser::{Account, Browser, Tab, Width};
+use crate::browser::{Account, Browser, Intent, Tab, Width};
 use crate::error::{Error, Result};
 use crate::locking::locked;
 use crate::review::Layer;
@@ -55,6 +57,8 @@ struct Pending {
     /// It grows with each state, so that what a press reveals is tried before the rest.
     found_at: usize,
     presses: usize,
+    /// For one that deletes: the page that had it, and what `localStorage` held then.
+    stored: Option<Arc<(Url, String)>>,
 }
 
 /// What is known of the document that a tab has open.
@@ -62,6 +66,8 @@ struct Pending {
 struct Document {
     /// A script of another origin was kept out.
     lacks_script: bool,
+    /// It is not known what that script would have done.
+    lacks_unknown_script: bool,
     /// It shows that it cannot work without what was kept out.
     is_crippled: bool,
     /// Those of scripts that it does not wait for.
@@ -93,6 +99,12 @@ struct Explorer<'s, 'a> {
     is_signed_in: bool,
     /// What was last saved in a form, by the route that has the form.
     edits: HashMap<String, serde_json::Value>,
+    /// What was typed into the forms that a server took, each with the shape of its route.
+    sent: Vec<(String, serde_json::Value)>,
+    /// The controls that have added a record.
+    makers: Vec<Pending>,
+    /// Of the last press.
+    intent: Intent,
 }
 
 impl<'a> Exploration<'a> {
@@ -129,6 +141,11 @@ impl<'a> Exploration<'a> {
             explorer.tab.close().await;
         }
         let mut ledger = std::mem::take(&mut *locked(&self.ledger));
+        for (key, fault) in std::mem::take(&mut ledger.unread_keys) {
+            if !ledger.has_seen(&records::read_of(&key)) {
+                ledger.faults.push((fault, Vec::new()));
+            }
+        }
         let mut crawl = self.crawl.into_inner();
         crawl.has_client_routes = ledger.has_client_routes;
         for url in crawl.refused() {
@@ -265,6 +282,9 @@ impl<'s, 'a> Explorer<'s, 'a> {
             stored: String::new(),
             is_signed_in: false,
             edits: HashMap::new(),
+            sent: Vec::new(),
+            makers: Vec::new(),
+            intent: Intent::default(),
         })
     }
 

@@ -7,9 +7,10 @@ use std::time::Instant;
 
 use super::inspecting::Arrival;
 use super::ledger::{Entry, Progress};
+use super::records::Action;
 use super::trail::{Trail, Way};
 use super::{Document, Explorer, Pending};
-use crate::browser::{Account, Candidate, Effect, Likeness, Press, Role, Stage, Width};
+use crate::browser::{Account, Candidate, Effect, Intent, Likeness, Press, Role, Stage, Width};
 use crate::error::Result;
 use crate::locking::locked;
 use crate::review::Layer;
@@ -61,6 +62,8 @@ fn order(pending: &Pending) -> impl Ord + use<> {
         _ if candidate.is_closing => 2,
         Role::Field => 3,
         _ if pending.presses > 0 => 1,
+        // Deleting a list would take its rows away.
+        _ if candidate.stage == Stage::Destructive && candidate.likeness != Likeness::Row => 1,
         Role::Button => 0,
     };
     (candidate.stage, rank, Reverse(pending.found_at))
@@ -239,6 +242,9 @@ impl Explorer<'_, '_> {
         if entry.candidate.is_disabled || locked(&self.shared.ledger).has_tried_its_like(entry) {
             return Ok(false);
         }
+        if entry.candidate.stage == Stage::Destructive && self.bring_back(pending).await? {
+            return Ok(true);
+        }
         if way.whole.presses.len() > way.direct.presses.len() && self.replay(way, entry).await? {
             return Ok(true);
         }
@@ -253,14 +259,14 @@ impl Explorer<'_, '_> {
         self.replay(way, entry).await
     }
 
-    async fn reopen(&mut self, trail: &Trail, pending: &Pending) -> Result<bool> {
+    pub(super) async fn reopen(&mut self, trail: &Trail, pending: &Pending) -> Result<bool> {
         self.here = trail.start.clone();
         self.open(&trail.start, pending.way.width).await?;
         self.follow(trail, &pending.entry).await
     }
 
     /// Presses the last control of the trail that is at hand, and those after it.
-    async fn follow(&mut self, trail: &Trail, wanted: &Entry) -> Result<bool> {
+    pub(super) async fn follow(&mut self, trail: &Trail, wanted: &Entry) -> Result<bool> {
         let mut rest = &trail.presses[..];
         while !self.choose(wanted).await? {
             let mut at_hand = None;
@@ -296,17 +302,24 @@ impl Explorer<'_, '_> {
     }
 
     /// Presses the chosen control, to which `direct` leads. `None` if something failed, which is then reported.
-    async fn press(&mut self, entry: &Arc<Entry>, direct: &Trail, is_patient: bool) -> Result<Option<Effect>> {
+    pub(super) async fn press(
+        &mut self,
+        entry: &Arc<Entry>,
+        direct: &Trail,
+        is_patient: bool,
+    ) -> Result<Option<Effect>> {
         let candidate = &entry.candidate;
         let is_plain_link = candidate.role == Role::Link && candidate.stage == Stage::Ordinary;
         let is_static = self.shared.site.is_static();
         self.output = self.shared.site.output();
         let press = Press { account: self.account_for(entry), holds: is_plain_link, is_patient, is_static };
-        let edits = if candidate.role == Role::Button { self.tab.edits().await? } else { None };
+        let may_act = candidate.role == Role::Button || candidate.stage == Stage::Destructive;
+        let intent = if may_act { self.tab.intent().await? } else { Intent::default() };
         let effect = self.tab.press_chosen(&press).await?;
-        if let Some(edits) = edits {
-            self.edits.insert(routes::name(&self.here), edits);
+        if let Some(edits) = &intent.edits {
+            self.edits.insert(routes::name(&self.here), edits.clone());
         }
+        self.intent = intent;
         self.way.direct = direct.then(entry);
         self.way.whole = self.way.whole.then(entry);
         locked(&self.shared.ledger).has_deleted |= matches!(candidate.stage, Stage::Destructive | Stage::SignOut);
@@ -364,6 +377,13 @@ impl Explorer<'_, '_> {
             };
             self.pending.push(Pending { entry: later.into(), presses: 0, ..pending.clone() });
         }
+        if candidate.adds_text && effect.is_some() && pending.presses == 0 {
+            self.makers.push(pending.clone());
+        }
+        if let Some(effect) = effect.clone() {
+            let intent = std::mem::take(&mut self.intent);
+            self.follow_up(Action { pending: &pending, intent, effect, page: &page, was_sent }).await?;
+        }
         let again = Pending { presses: pending.presses + 1, ..pending };
         match effect {
             Some(Effect::Held) if candidate.role == Role::Link => locked(&self.shared.ledger).plain_links += 1,
@@ -394,8 +414,7 @@ impl Explorer<'_, '_> {
         let body = format!("On {}, its form is sent, but nothing says so and no page shows the text.", entry.route);
         let mut fault = Fault::new(Layer::Browser, "form", title, body, Clue::on(page, control.clues.clone())).severe();
         // The tab's own way begins anew at the page that the form led to.
-        let to_the_form = Way { direct: way.direct.then(entry), whole: way.whole.then(entry), width: way.width };
-        let own = std::mem::replace(&mut self.way, to_the_form);
+        let own = std::mem::replace(&mut self.way, way.then(entry));
         self.add_evidence(&mut fault).await;
         self.way = own;
         fault

@@ -3,18 +3,20 @@
 use url::Url;
 
 use super::Explorer;
+use super::incidents::dead_route;
 use crate::browser::{Survey, Symptom, SymptomKind, Width};
 use crate::locking::locked;
 use crate::review::Layer;
 use crate::site::faults::Fault;
 use crate::site::routes;
 use crate::site::sources::Clue;
-use crate::text::prefix;
+use crate::text::{prefix, words};
 
 /// The same for one symptom, however often and on whichever record it is seen.
 fn identity(symptom: &Symptom, url: &Url) -> String {
     let route = match symptom.kind {
         SymptomKind::Blank | SymptomKind::NotFound | SymptomKind::Loading => routes::shape(url),
+        SymptomKind::ErrorPage | SymptomKind::Undeleted => routes::shape(url),
         _ => String::new(),
     };
     let text = match symptom.kind {
@@ -31,7 +33,8 @@ impl Explorer<'_, '_> {
         let may_pass = |symptom: &Symptom| {
             use SymptomKind::*;
             // A dialog that fades out still takes clicks for a moment.
-            let may_be_fading = matches!(symptom.kind, Covered | BuriedDialog | Unreadable) && self.has_acted();
+            let may_be_fading =
+                matches!(symptom.kind, Covered | BuriedDialog | Unreadable | OverlappingText) && self.has_acted();
             (matches!(symptom.kind, Blank | Loading) || may_be_fading)
                 && !ledger.has_seen(&identity(symptom, &survey.url))
         };
@@ -43,23 +46,30 @@ impl Explorer<'_, '_> {
     }
 
     /// If something `has_failed`, that is the fault, and what follows from it is not reported again.
-    pub(super) async fn report_symptoms(&self, survey: &Survey, symptoms: &[Symptom], has_failed: bool) {
+    pub(super) async fn report_symptoms(&self, url: &Url, symptoms: &[Symptom], has_failed: bool) {
         use SymptomKind::*;
         for symptom in symptoms {
             let is_explained = match symptom.kind {
                 Blank | Loading | ErrorText => has_failed,
-                NotFound => has_failed || !self.has_followed_a_link(&survey.url),
-                Covered | IgnoresMouse | Overflow | BuriedDialog => self.document.lacks_styles,
+                NotFound => has_failed || !self.has_followed_a_link(url),
+                Covered | IgnoresMouse | Overflow | BuriedDialog | OverlappingText | RaggedBoard => {
+                    self.document.lacks_styles
+                }
+                // A menu that a press has opened makes its bar taller.
+                HiddenText => self.document.lacks_styles || (self.has_acted() && self.way.width == Width::Phone),
+                ErrorPage | Undeleted | UnreadKey | LostField | StoppedClock => has_failed,
+                Unrendered => has_failed || self.document.lacks_unknown_script || self.document.has_thrown_on_load,
                 // The colours of a page as it loads are for axe-core to judge.
                 Unreadable => self.document.lacks_styles || !self.has_acted(),
                 ReloadingForm | ChangedValue | UnstoredEdit | SearchMisses | KeptScore | StaleGameOver => has_failed,
-                Unrendered | SourcelessImage | DeafField | NamelessField | ShutMenu => {
+                SourcelessImage | DeafField | NamelessField | ShutMenu => {
                     has_failed || self.document.lacks_script || self.document.has_thrown_on_load
                 }
                 Nonsense | BrokenImage | KeyboardTrap | LinkToNoRecord | JoinedNumbers => false,
+                ObjectText | SharedAddress => false,
             };
-            if locked(&self.shared.ledger).first(identity(symptom, &survey.url)) && !is_explained {
-                self.report_if_sure(self.fault_for(symptom, &survey.url), Vec::new()).await;
+            if locked(&self.shared.ledger).first(identity(symptom, url)) && !is_explained {
+                self.report_if_sure(self.fault_for(symptom, url), Vec::new()).await;
             }
         }
     }
@@ -76,7 +86,7 @@ impl Explorer<'_, '_> {
         !(is_an_error_page || was_typed || url.query().is_some() || locked(&self.shared.ledger).has_deleted)
     }
 
-    fn fault_for(&self, symptom: &Symptom, url: &Url) -> Fault {
+    pub(super) fn fault_for(&self, symptom: &Symptom, url: &Url) -> Fault {
         let on = routes::shape(url);
         let name = &symptom.element.name;
         let text = &symptom.text;
@@ -121,7 +131,7 @@ impl Explorer<'_, '_> {
                 let body = format!("On {on} it has no `name`, so its form is sent without it.");
                 fault("field", format!("What is typed into {name} is never sent"), body).severe()
             }
-            SymptomKind::NotFound => return self.dead_route(&format!("that shows “{text}”")),
+            SymptomKind::NotFound => return dead_route(url, &format!("that shows “{text}”")),
             SymptomKind::BrokenImage => {
                 let image = text.parse().unwrap_or_else(|_| url.clone());
                 let title = format!("The request for {} fails", routes::shape(&image));
@@ -186,6 +196,46 @@ impl Explorer<'_, '_> {
             SymptomKind::StaleGameOver => {
                 let body = format!("On {on}, it is still on show after {text} has started a new game.");
                 fault("game", "“Game over” stays over a new game".to_owned(), body).severe()
+            }
+            SymptomKind::ObjectText => {
+                let body = format!("It is in {name}, which shows an object in place of one of its fields.");
+                let mut fault = fault("nonsense", format!("The page {on} shows “{text}”"), body);
+                // A placeholder such as <Your name> names no class.
+                fault.if_written = words(text).next().map(|class| format!("class {class}("));
+                return fault;
+            }
+            SymptomKind::ErrorPage => {
+                let body = format!("On {on}, pressing it replaces the page with “{text}”.");
+                fault("caught", format!("{name} ends on an error page"), body).severe()
+            }
+            SymptomKind::Undeleted => {
+                let body = format!("On {on}, “{text}” is still listed after it was pressed, and nothing says why.");
+                fault("record", format!("{name} leaves its record on the page"), body).severe()
+            }
+            SymptomKind::UnreadKey => {
+                let body = format!("On {on}, it is stored under the key “{text}”, which no page reads.");
+                fault("record", format!("What {name} adds is lost on reload"), body).severe()
+            }
+            SymptomKind::LostField => {
+                let body = format!("A record was made with “{text}” in it, but on {on} that field is empty.");
+                fault("record", format!("What is typed into {name} is not kept"), body).severe()
+            }
+            SymptomKind::SharedAddress => {
+                let body = format!("On {on}, {text}, so one of them cannot be opened.");
+                fault("record", "A new record takes the address of another".to_owned(), body).severe()
+            }
+            SymptomKind::HiddenText => {
+                let body = format!("On {on}, it is fixed over {text}, and no scrolling brings that out.");
+                fault("layout", format!("{name} hides the top of the page"), body)
+            }
+            SymptomKind::OverlappingText => {
+                let body = format!("On {on}, the two texts are drawn in one place, so neither can be read.");
+                fault("layout", format!("{name} is printed over {text}"), body)
+            }
+            SymptomKind::RaggedBoard => fault("layout", format!("{name} is not square"), format!("On {on}, {text}.")),
+            SymptomKind::StoppedClock => {
+                let body = format!("On {on}, the clock ran before the pause, and stays at {text} after it.");
+                fault("clock", format!("{name} does not restart the clock"), body).severe()
             }
             SymptomKind::KeyboardTrap => {
                 let body = format!("On {on}, neither Tab nor Escape moves the focus out of it.");

@@ -45,6 +45,10 @@ impl Way {
         Self { direct: Trail::at(start), whole: Trail::at(start), width }
     }
 
+    pub fn then(&self, entry: &Arc<Entry>) -> Self {
+        Self { direct: self.direct.then(entry), whole: self.whole.then(entry), width: self.width }
+    }
+
     pub fn steps(&self, is_signed_in: bool) -> String {
         let is_short = self.whole.presses.len() <= MAX_STEPS_SHOWN;
         let trail = if is_short { &self.whole } else { &self.direct };

@@ -162,21 +162,41 @@ fn a_failure_of_axe_core_is_placed_in_the_template_that_made_the_element() {
 
 #[test]
 #[ignore = "needs Chromium"]
+fn a_known_library_that_was_kept_out_excuses_only_its_own_names() {
+    let found = |script: &str, handler: &str| {
+        let body =
+            format!(r#"<script src="http://127.0.0.1:1/{script}"></script><button onclick="{handler}">Go</button>"#);
+        titles(&World::new(&[("index.html", &page(&body))]), &[])
+    };
+    assert_eq!(found("jquery.min.js", "ask()"), ["Uncaught ReferenceError: ask is not defined", "fail"]);
+    assert_eq!(found("jquery.min.js", "$('p')"), ["partial"]);
+    assert_eq!(found("dialogs.js", "ask()"), ["partial"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and axe-core"]
+fn the_record_has_the_most_severe_finding_first() {
+    let body = "<p style=\"color: #aaa\">Tea</p><button onclick=\"missing()\">Buy</button>";
+    let printed = with_axe(World::new(&[("index.html", &page(body))])).run(&["verify"]).stdout;
+    assert!(printed.find("Uncaught").unwrap() < printed.find("color contrast").unwrap(), "{printed}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
 fn the_test_account_reaches_no_model_even_if_the_site_shows_it() {
     let server = RUNTIME.block_on(MockServer::builder().start());
-    let shown = html("Last sign-in: ada@example.org with marmalade<script>throw new Error('no marmalade')</script>");
+    let shown = html("Last sign-in: Lovelace with marmalade<script>throw new Error('no marmalade')</script>");
     RUNTIME.block_on(Mock::given(matchers::any()).respond_with(shown).mount(&server));
     let world = World::new(&[("app.py", "pass\n"), ("plan.md", "- It greets the visitor.\n")]);
     let model = Model::start(&world, |asked| match (asked.role, asked.turn) {
         ("tester", 0) => calls(&[("open_page", json!({ "path": "/" }))]),
         _ => finish(),
     });
-    world
-        .configure(&format!("{}\n[browser]\nusername = 'ada@example.org'\npassword = 'marmalade'\n", model.settings()));
+    world.configure(&format!("{}\n[browser]\nusername = 'lovelace'\npassword = 'marmalade'\n", model.settings()));
     world
         .run(&["verify", "--url", &server.uri(), "--plan", "plan.md", "--level", "light", "--yes", "--json"])
         .json_with(1);
     let sent = json!(model.bodies()).to_string();
     assert!(sent.contains("Last sign-in: [masked] with [masked]"));
-    assert!(!sent.contains("marmalade") && !sent.contains("ada@example.org"));
+    assert!(!sent.contains("marmalade") && !sent.contains("ovelace"));
 }

@@ -6,7 +6,7 @@ use crate::verify::{page, places};
 
 /// `body` is right as it is, and has the `expected` fault once `right` is replaced by `wrong`.
 #[track_caller]
-fn assert_told_apart(body: &str, right: &str, wrong: &str, expected: &str) {
+pub fn assert_told_apart(body: &str, right: &str, wrong: &str, expected: &str) {
     let found = |body: &str| titles(&World::new(&[("index.html", &page(body))]), &[]);
     assert_eq!(found(body), ["pass"]);
     assert_eq!(found(&body.replace(right, wrong)), [expected, "fail"]);
@@ -55,6 +55,70 @@ fn numbers_that_are_joined_as_text_are_found() {
         "amount.value",
         "Numbers are joined as text in the <p> “Total: 1002”",
     );
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn joined_numbers_are_placed_where_the_field_is_read() {
+    let body = r#"<p id="sum">Total: 100</p>
+<input id="amount"><button onclick="add()">Add</button><script>let total = 100;
+function add() { total += amount.value; sum.textContent = `Total: ${total}` }</script>"#;
+    let html = page(body);
+    let line = html.lines().position(|line| line.contains("total +=")).unwrap() + 1;
+    let record = World::new(&[("index.html", &html)]).run(&["verify", "--json"]).json_with(1);
+    assert_eq!(places(&record), [format!("browser index.html:{line}")]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_dead_button_is_found_beside_a_ticker_and_one_that_only_steers_it_is_not() {
+    let body = r#"<p id="count">0</p><button onclick="void 0">Share</button><button onclick="ticks += 50">Boost</button>
+<script>let ticks = 0; setInterval(() => (count.textContent = ++ticks), 100)</script>"#;
+    let expected = ["The button “Share” does nothing", "fail"];
+    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_dead_button_is_found_while_toasts_go() {
+    // One goes every 100 ms, so some do during the press, whenever that is.
+    let body = r#"<button onclick="void 0">Share</button><div id="toasts" style="height: 40px; overflow: hidden"></div>
+<script>
+for (let index = 0; index < 200; index++) {
+  const toast = toasts.appendChild(Object.assign(document.createElement("p"), { textContent: "Saved" }));
+  setTimeout(() => toast.remove(), 1001 + index * 100);
+}
+</script>"#;
+    let expected = ["The button “Share” does nothing", "fail"];
+    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn each_dialogs_cancel_must_do_something() {
+    let body = r#"<button onclick="adding.showModal()">New</button><button onclick="naming.showModal()">Rename</button>
+<dialog id="adding"><h2>New list</h2><button onclick="adding.close()">Cancel</button></dialog>
+<dialog id="naming"><h2>Rename list</h2><button onclick="naming.close()">Cancel</button></dialog>"#;
+    assert_told_apart(body, "naming.close()", "adding.close()", "The button “Cancel” does nothing");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn resume_must_restart_the_clock() {
+    let body = r#"<p id="clock">0:00</p><button onclick="paused = true; resume.hidden = false">Pause</button>
+<button id="resume" hidden onclick="this.hidden = true; paused = false">Resume</button>
+<script>
+let paused = false, seconds = 0;
+setInterval(() => paused || (clock.textContent = `${Math.floor(++seconds / 60)}:${String(seconds % 60).padStart(2, "0")}`), 100);
+</script>"#;
+    assert_told_apart(body, "true; paused = false", "true", "The button “Resume” does not restart the clock");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_field_that_takes_no_keys_is_not_typed_into() {
+    let body = r#"<input aria-label="Day" onkeydown="if (event.key !== 'Tab') event.preventDefault()" oninput="this.value.getDate()">"#;
+    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), ["pass"]);
 }
 
 const PROFILE: &str = r#"<p id="shown"></p><button onclick="edit()">Open</button>

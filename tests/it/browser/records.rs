@@ -1,0 +1,96 @@
+//! What is added, changed or deleted must stay so.
+
+use super::results::assert_told_apart;
+use super::titles;
+use crate::support::*;
+use crate::verify::page;
+
+/// What is found in the server once each of the right texts is replaced by the wrong one.
+fn found_with(changes: &[(&str, &str)]) -> Vec<String> {
+    let server = include_str!("records_app.py").to_owned();
+    let server = changes.iter().fold(server, |server, (right, wrong)| server.replace(right, wrong));
+    titles(&World::new(&[(".quorate.toml", "[commands]\nserve = 'python3 app.py'\n"), ("app.py", &server)]), &["--yes"])
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
+fn a_server_that_keeps_its_records_has_no_finding() {
+    assert_eq!(found_with(&[]), ["pass"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
+fn a_server_that_drops_a_field_an_edit_and_a_deletion_is_found_out() {
+    let changes = [
+        ("text=sent[\"text\"]", "text=\"\""),
+        ("notes[int(self.path[6:])] = sent", "pass"),
+        ("notes.pop(", "notes.get("),
+    ];
+    let expected = [
+        "The button “Delete” leaves its record on the page",
+        "What is saved in the input title comes back different",
+        "What is typed into the input text is not kept",
+        "fail",
+    ];
+    assert_eq!(found_with(&changes), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
+fn an_object_is_told_from_a_placeholder_by_its_class() {
+    let shown = "by &lt;Note 7&gt;</span><span>&lt;Your name&gt;";
+    assert_eq!(found_with(&[("by Ada", shown)]), ["The page / shows “<Note 7>”", "fail"]);
+}
+
+const LIST: &str = r#"<form id="form"><input id="entry"><button>Add</button></form><ul id="list"></ul>
+<script>
+let items = JSON.parse(localStorage.getItem("items") ?? "[]");
+function keep(changed) {
+  localStorage.setItem("items", JSON.stringify((items = changed)));
+  draw();
+}
+const draw = () => (list.innerHTML = items.map((item, at) => `<li>${item} <button onclick="drop(${at})">Delete</button>`).join(""));
+const drop = (at) => keep(items.filter((_, index) => index !== at));
+form.onsubmit = (event) => (event.preventDefault(), keep([...items, entry.value]), form.reset());
+draw();
+</script>"#;
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_deleted_row_must_go() {
+    assert_told_apart(LIST, "index !== at", "index === at", "The button “Delete” leaves its record on the page");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn what_is_stored_must_be_read_back() {
+    let forgetful = page(&LIST.replace("setItem(\"items\"", "setItem(\"item\""));
+    let expected = ["What the button “Add” adds is lost on reload", "fail"];
+    assert_eq!(titles(&World::new(&[("index.html", &forgetful)]), &[]), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_record_is_brought_back_for_each_control_that_deletes_it() {
+    let failing = LIST.replace("drop(${at})", "document.body.innerHTML = '<h1>Oops, there was a problem</h1>'");
+    let world = World::new(&[
+        ("index.html", &page(&format!("<a href=\"other.html\">Other</a>{LIST}"))),
+        ("other.html", &page(&failing.replace("<form id=\"form\">", "<form id=\"form\" hidden>"))),
+        ("third.html", &page(&LIST.replace("<form id=\"form\">", "<form id=\"form\" hidden>"))),
+    ]);
+    let record = world.run(&["verify", "--json"]).json_with(1);
+    assert_eq!(each(&record["findings"], "title"), serde_json::json!(["The button “Delete” ends on an error page"]));
+    assert_eq!(record["controls"], serde_json::json!({ "found": 4, "tried": 4, "skipped": 0 }));
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_new_record_must_have_an_address_of_its_own() {
+    let body = r#"<input id="entry"><button onclick="add(entry.value, list.children.length + 1)">Add</button><ul id="list"></ul>
+<script>
+const add = (title, id) => (list.innerHTML += `<li><a href="index.html?id=${id}">${title}</a> by Ada`);
+add("Milk", 1);
+add("Bread", 2);
+</script>"#;
+    assert_told_apart(body, "length + 1", "length", "A new record takes the address of another");
+}
