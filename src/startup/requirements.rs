@@ -61,7 +61,7 @@ impl Requirements {
         if found.wanted.is_empty() {
             found.wanted = imports::packages(project).iter().map(|package| format!("{package}\n")).collect();
             found.needed.clone_from(&found.wanted);
-            found.is_inferred = true;
+            found.is_inferred = !found.wanted.is_empty();
         }
         // FastAPI has no server of its own.
         for list in [&mut found.wanted, &mut found.needed] {

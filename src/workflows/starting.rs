@@ -16,7 +16,7 @@ use crate::git::Snapshot;
 use crate::paths;
 use crate::review::{Category, Extent, FileRole, Finding, Kind, Layer, Priority};
 use crate::site::{Examination, Files, Site};
-use crate::startup::{Project, node, path_in};
+use crate::startup::{Project, Requirements, node, path_in};
 use crate::text::{last_lines, pattern};
 
 const OUTPUT_FOLDERS: [&str; 8] = ["dist", "build", "_site", "out", "site", "www", "docs", "public"];
@@ -31,10 +31,12 @@ static NO_NETWORK: LazyLock<Regex> = LazyLock::new(|| {
 });
 static NO_TOOL: LazyLock<Regex> = LazyLock::new(|| {
     pattern(concat!(
-        r"(?im): (command )?not found$|No module named '?(\w+|(flask|django|werkzeug)\.[\w.]+)'?$|",
+        r"(?im): (command )?not found$|No module named '?(flask|django|fastapi|uvicorn)'?$|",
         r"requires Node|Node\.js version|EADDRINUSE|address already in use|Could not locate the bindings",
     ))
 });
+static NO_MODULE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?m)No module named '?(\w+|(flask|django|werkzeug)\.[\w.]+)'?$"));
 /// No setting can cause these.
 static FAULT_IN_CODE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"SyntaxError|ReferenceError|NameError|IndentationError|ImportError|ModuleNotFoundError|Cannot find module")
@@ -113,7 +115,7 @@ impl Run<'_> {
             return Ok(None);
         }
         let unfinished = ran.status.is_none().then(|| "it did not run to its end".to_owned());
-        if let Some(excuse) = excuse(prepared, Step::Build, &ran.output).or(unfinished) {
+        if let Some(excuse) = excuse(head, prepared, Step::Build, &ran.output)?.or(unfinished) {
             let why = format!("`{command}` could not be tried here: {excuse}{}", in_brief(prepared, &ran.output));
             return Ok(Some(Failure { why, diagnostic: None }));
         }
@@ -125,7 +127,7 @@ impl Run<'_> {
 
     fn start_servers(&self, head: &Snapshot, prepared: &Prepared, command: &str) -> Result<Result<Site, Failure>> {
         let failure = |command: &str, output: &str| {
-            let Some(excuse) = excuse(prepared, Step::Start, output) else {
+            let Some(excuse) = excuse(head, prepared, Step::Start, output)? else {
                 let why = format!("`{command}` does not bring the site up");
                 return Ok(Err(Failure { why, diagnostic: Some(did_not_start(head, command, output)?) }));
             };
@@ -181,7 +183,7 @@ impl Started {
     /// For an app that is up and whose first page fails. Returns why nothing could be tried.
     pub fn gave_no_page(&self, head: &Snapshot, command: &str, why: &str) -> Result<(String, Option<Diagnostic>)> {
         let output = self.site.as_ref().map(Site::output).unwrap_or_default();
-        if let Some(excuse) = outside_cause(&self.withheld, Step::Start, &output) {
+        if let Some(excuse) = outside_cause(head, &self.withheld, Step::Start, &output)? {
             return Ok((format!("{why}: {excuse}"), None));
         } else if !self.diagnostics.is_empty() {
             return Ok((why.to_owned(), None));
@@ -192,13 +194,13 @@ impl Started {
 }
 
 /// What the sandbox or this machine lacks, if that may be why a command failed.
-fn excuse(prepared: &Prepared, step: Step, output: &str) -> Option<String> {
+fn excuse(head: &Snapshot, prepared: &Prepared, step: Step, output: &str) -> Result<Option<String>> {
     let missing_packages = prepared.sandbox.notes();
     if missing_packages.is_empty() {
-        return outside_cause(&prepared.withheld, step, output);
+        return outside_cause(head, &prepared.withheld, step, output);
     }
     let notes = missing_packages.trim().trim_matches(['[', ']']).replace("]\n[", "; ").replace('\n', " ");
-    Some(format!("{notes}. If you install the packages in your own folder, they are used"))
+    Ok(Some(format!("{notes}. If you install the packages in your own folder, they are used")))
 }
 
 /// What a command said, to follow its excuse. Without its packages, it only says that they are missing.
@@ -209,7 +211,7 @@ fn in_brief(prepared: &Prepared, output: &str) -> String {
     format!(". It says: {}", complaint(output, BRIEF_LINES).replace('\n', " "))
 }
 
-fn outside_cause(withheld: &[Withheld], step: Step, output: &str) -> Option<String> {
+fn outside_cause(head: &Snapshot, withheld: &[Withheld], step: Step, output: &str) -> Result<Option<String>> {
     let may_be_why = |file: &&Withheld| {
         let is_named = output.contains(".env") || file.names.iter().any(|name| output.contains(name));
         !FAULT_IN_CODE.is_match(output) && (is_named || (step == Step::Start && file.exists))
@@ -223,7 +225,11 @@ fn outside_cause(withheld: &[Withheld], step: Step, output: &str) -> Option<Stri
             "a program, package or port that it needs is not available; supply it, or set `[commands]`".to_owned(),
         );
     }
-    if causes.is_empty() { None } else { Some(causes.join("; ")) }
+    // The guess may have left a package out, or taken a version in which a module has moved.
+    if NO_MODULE.is_match(output) && Requirements::of(&Project::of(head)?).is_inferred {
+        causes.push("its Python packages had to be guessed from its imports; list them in requirements.txt".to_owned());
+    }
+    Ok((!causes.is_empty()).then(|| causes.join("; ")))
 }
 
 /// The end of a command's output, without the stack frames that would push the message out of it.
