@@ -76,6 +76,8 @@ pub struct Candidate {
     pub is_submit: bool,
     /// It says that it adds or saves, and has an empty field for free text.
     pub adds_text: bool,
+    /// It saves a record that holds made-up values, and only those are typed over.
+    pub edits_sample: bool,
     /// It asks for nothing but the name or the address of an account.
     pub recovers_account: bool,
     /// Such as Cancel.

@@ -205,6 +205,24 @@ impl<'a> Crawl<'a> {
         }
     }
 
+    /// Takes in a page that asks for a password at one of the usual addresses beside the sign-in.
+    pub async fn find_sign_up(&mut self, sign_in: &Url) {
+        for name in ["register", "signup", "sign-up"] {
+            let is_folder = sign_in.path().ends_with('/') && sign_in.path() != "/";
+            let Ok(url) = sign_in.join(&if is_folder { format!("../{name}/") } else { name.to_owned() }) else {
+                continue;
+            };
+            // Many servers answer any address with the first page, or lead to the sign-in.
+            if let Ok((_, Some((last, true, html)))) = self.get(&url).await
+                && last == url
+                && html.contains("password")
+                && self.get(sign_in).await.is_ok_and(|(_, page)| page.is_some_and(|(_, _, other)| other != html))
+            {
+                return self.read(&url, &html);
+            }
+        }
+    }
+
     fn is_new_page(&self, url: &Url) -> bool {
         let key = page_key(url);
         let alike: Vec<&Url> = self.pages.keys().filter(|known| page_key(known) == key).collect();

@@ -230,7 +230,7 @@ fn an_app_that_lists_no_packages_gets_those_that_it_imports() {
     );
     let world = with_packages(&[("app.py", &app)]);
     assert_finds(&verify(&world), &["links_seo app.py:5"]);
-    world.write("app.py", format!("import not_a_known_package\n{app}"));
+    let world = with_packages(&[("app.py", &format!("import not_a_known_package\n{app}"))]);
     let record = verify(&world);
     assert_finds(&record, &[]);
     assert!(!detail(&record, "browser").contains("sandbox.network"), "{record:#}");

@@ -214,6 +214,7 @@ function listControls() {
       has_data_attributes: ancestry(element).slice(0, 2).some((each) => each.getAttributeNames().some((name) => /^(data-|aria-controls)/.test(name))),
       is_submit: isSubmit(element),
       adds_text: addsText(element, own),
+      edits_sample: own.some((field) => !filled.has(field) && SAMPLE.test(field.value)) && savesRecord(element),
       recovers_account: recoversAccount(element, own),
       is_closing: CLOSING.test(label),
       is_advancing: ADVANCING.test(label) || element.localName === "select",

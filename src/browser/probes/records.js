@@ -41,7 +41,8 @@ function removalBy(control) {
   const wordsOf = (element) => [...element.querySelectorAll(`${CONTROLS}, a`)].reduce((text, each) => (each.closest("h1, h2, h3, h4") ? text : text.replace(each.innerText, "")), element.innerText ?? "").trim();
   const row = ancestry(control).slice(1, 6).find((each) => /\p{L}{2}/u.test(wordsOf(each)));
   // “Remove photo” beside a name is not about that record.
-  const isRecord = row && (isInRow(control) || (SAMPLE.test(wordsOf(row)) && !labelOf(control).includes(" ")));
+  const isCard = () => SAMPLE.test(wordsOf(row)) || row.firstElementChild?.matches("h2, h3, h4");
+  const isRecord = row && (isInRow(control) || (isCard() && !labelOf(control).includes(" ")));
   if (!isRecord || row.matches("html, body, main") || row.querySelector(TEXT_FIELDS) || dialogOf(control)) return null;
   const known = { tag: row.localName, signature: rowSignature(row) };
   const count = countRows(known);
@@ -147,7 +148,8 @@ probe.lostFields = (forms) => {
 function sharedAddresses(visible) {
   const links = visible.filter((each) => each.localName === "a" && /[/=]\d+\/?$/.test(each.href));
   const own = links.find((link) => link.textContent.trim() === "Test" && isInRow(link));
-  const spot = (link) => `${placeOf(link)} ${link.className} ${positionOf(link)} ${positionOf(link.parentElement ?? link)}`;
+  const column = (link) => (link.parentElement && !link.parentElement.matches("li, article") ? positionOf(link.parentElement) : "");
+  const spot = (link) => `${placeOf(link)} ${link.className} ${positionOf(link)} ${column(link)}`;
   const titles = own ? links.filter((link) => spot(link) === spot(own)) : [];
   const twin = titles.find((link) => link.href === own.href && link.textContent.trim() !== "Test");
   // In a feed, several entries rightly lead to one record.

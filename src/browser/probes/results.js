@@ -48,15 +48,19 @@ function describeField(field) {
 }
 
 /**
+ * An address is in English more often than a label is.
+ * @param {Element} control
+ */
+const savesRecord = (control) => SAVING.test(labelOf(control)) || (isSubmit(control) && EDIT_ADDRESS.test(location.pathname + location.hash));
+
+/**
  * Types over the made-up values in a form that changes a record. Anybody else's values are left alone.
  * @param {Element} control
  * @param {HTMLInputElement[]} fields
  * @param {Account} account
  */
 async function editFields(control, fields, account) {
-  // An address is in English more often than a label is.
-  const saves = SAVING.test(labelOf(control)) || (isSubmit(control) && EDIT_ADDRESS.test(location.pathname + location.hash));
-  if (!saves || fields.some((field) => field.type === "password")) return;
+  if (!savesRecord(control) || fields.some((field) => field.type === "password")) return;
   const isOurs = (field) => ["Test", LONG_SAMPLE, account.username, ...EDITS].includes(field.value) && !isSearch(field);
   const free = fields.filter((field) => field.matches(TEXT_FIELDS) && ["Test", LONG_SAMPLE].includes(sampleFor(field, account, false)) && isOurs(field));
   for (const [index, field] of free.slice(0, EDITS.length).entries()) {

@@ -63,10 +63,10 @@ pub struct Entry {
 }
 
 impl Entry {
-    /// A link is the same on every page.
+    /// A link is the same on every page. A form is sent again once it holds a record that may be changed.
     fn id(&self) -> String {
         let route = if self.candidate.role == Role::Link { "" } else { &self.route };
-        format!("{route} {}", self.candidate.control.key)
+        format!("{route} {} {}", self.candidate.control.key, self.candidate.edits_sample)
     }
 
     /// A plain link is counted by the route that it leads to.

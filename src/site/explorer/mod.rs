@@ -22,7 +22,7 @@ use url::Url;
 
 use super::crawl::Crawl;
 use super::{Site, routes};
-use crate::browser::{Account, Browser, Intent, Tab, Width};
+use crate::browser::{Account, Browser, Intent, Stage, Tab, Width};
 use crate::error::{Error, Result};
 use crate::locking::locked;
 use crate::review::Layer;
@@ -136,6 +136,7 @@ impl<'a> Exploration<'a> {
             join_all((0..TABS).map(|_| self.press_route_by_route())).await;
         } else if let Some(mut explorer) = self.look_at_routes().await {
             if self.may_press {
+                explorer.look_for_sign_up().await;
                 explorer.press_everything(Visitor::Returning).await;
             }
             explorer.tab.close().await;
@@ -286,6 +287,17 @@ impl<'s, 'a> Explorer<'s, 'a> {
             makers: Vec::new(),
             intent: Intent::default(),
         })
+    }
+
+    /// Some apps link to their sign-in only. A site that is not the run's own gets no guessed addresses.
+    async fn look_for_sign_up(&self) {
+        let at_stage = |stage: Stage| self.pending.iter().find(|each| each.entry.candidate.stage == stage);
+        if let (Some(sign_in), None, None) =
+            (at_stage(Stage::SignIn), at_stage(Stage::Register), &self.shared.browser.account)
+            && self.shared.site.is_disposable()
+        {
+            self.shared.crawl.lock().await.find_sign_up(&sign_in.way.whole.start).await;
+        }
     }
 
     /// Notes what was lost. A tab that no longer answers, as in an endless loop, is replaced.

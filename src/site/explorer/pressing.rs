@@ -50,6 +50,8 @@ struct Round {
     unshown: Vec<Fault>,
     /// Those to which no way was found. One may still turn up.
     lost: Vec<Pending>,
+    /// Those whose form took no made-up values. It may need a record that another form makes.
+    refused: Vec<Pending>,
     /// The links that the site's router took.
     routed: Vec<Pending>,
 }
@@ -92,6 +94,9 @@ impl Explorer<'_, '_> {
             && (ledger.sign_in_page.is_none() || ledger.has_signed_in);
         if has_seen_everything && !ledger.has_shown_sample {
             ledger.faults.extend(round.unshown.into_iter().map(|fault| (fault, Vec::new())));
+        }
+        for pending in &round.refused {
+            ledger.skip(&pending.entry, "was not tried, as its form refuses made-up values");
         }
         for pending in &round.lost {
             ledger.skip(&pending.entry, "could not be reached");
@@ -173,6 +178,7 @@ impl Explorer<'_, '_> {
             return Ok(false);
         }
         round.sweeps += 1;
+        self.pending.extend(round.refused.extract_if(.., |each| each.presses == 0));
         self.shared.crawl.lock().await.forget_refusals();
         let mut swept: HashMap<String, usize> = HashMap::new();
         let known: Vec<_> = locked(&self.shared.ledger).routes.values().cloned().collect();
@@ -362,7 +368,7 @@ impl Explorer<'_, '_> {
         let effect = self.press(&entry, &pending.way.direct, pending.presses == 0).await?;
         round.has_stored |= self.tab.writes() != writes || self.stored != stored || effect == Some(Effect::Left);
         if effect == Some(Effect::Refused) {
-            locked(&self.shared.ledger).skip(&entry, "was not tried, as its form refuses made-up values");
+            round.refused.push(pending);
             return Ok(());
         }
         locked(&self.shared.ledger).mark_tried(&entry);

@@ -147,6 +147,28 @@ fn what_lies_behind_a_sign_in_is_reached_by_registering_and_a_server_fault_is_on
 }
 
 #[test]
+#[ignore = "needs Chromium and Python"]
+fn a_sign_up_that_no_page_links_to_is_found_beside_the_sign_in() {
+    let server = include_str!("notes_app.py").replace(r#"<a href="/register">Join</a>"#, "");
+    let world = World::new(&[(".quorate.toml", "[commands]\nserve = 'python3 app.py'\n"), ("app.py", &server)]);
+    let record = world.run(&["verify", "--yes", "--json"]).json_with(1);
+    assert_eq!((places(&record).len(), &record["exercised"]), (2, &json!(true)), "{record:#}");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_form_that_needs_another_forms_record_is_tried_again_once_there_is_one() {
+    let product = r#"<a href="kinds.html">Kinds</a>
+<form onsubmit="event.preventDefault(); missing()"><select id="kind" aria-label="Kind" required></select><button>Send</button></form>
+<script>if (localStorage.kind) kind.add(new Option(localStorage.kind))</script>"#;
+    let kinds = r#"<button onclick="localStorage.kind = this.textContent = 'Tea'">New kind</button>"#;
+    let world = World::new(&[("index.html", &page(product)), ("kinds.html", &page(kinds))]);
+    let record = world.run(&["verify", "--json"]).json_with(1);
+    assert_eq!(places(&record), ["browser index.html:4"], "{record:#}");
+    assert_eq!(record["controls"]["skipped"], 0);
+}
+
+#[test]
 #[ignore = "needs Chromium"]
 fn a_sign_in_that_is_not_passed_is_not_a_pass_and_the_test_accounts_password_is_never_shown() {
     let server = RUNTIME.block_on(MockServer::builder().start());

@@ -73,10 +73,12 @@ fn what_is_stored_must_be_read_back() {
 #[ignore = "needs Chromium"]
 fn a_record_is_brought_back_for_each_control_that_deletes_it() {
     let failing = LIST.replace("drop(${at})", "document.body.innerHTML = '<h1>Oops, there was a problem</h1>'");
+    let without_form =
+        |list: &str| page(&list.replace("<form id=\"form\">", "<h1>Items</h1><form id=\"form\" hidden>"));
     let world = World::new(&[
         ("index.html", &page(&format!("<a href=\"other.html\">Other</a>{LIST}"))),
-        ("other.html", &page(&failing.replace("<form id=\"form\">", "<form id=\"form\" hidden>"))),
-        ("third.html", &page(&LIST.replace("<form id=\"form\">", "<form id=\"form\" hidden>"))),
+        ("other.html", &without_form(&failing)),
+        ("third.html", &without_form(LIST)),
     ]);
     let record = world.run(&["verify", "--json"]).json_with(1);
     assert_eq!(each(&record["findings"], "title"), serde_json::json!(["The button “Delete” ends on an error page"]));
@@ -93,4 +95,12 @@ add("Milk", 1);
 add("Bread", 2);
 </script>"#;
     assert_told_apart(body, "length + 1", "length", "A new record takes the address of another");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn the_only_card_must_go_too() {
+    let body = r#"<h1>Polls</h1><div id="card"><h3>Tea or coffee?</h3><p>Nine votes</p><button onclick="card.remove()">Delete</button></div>"#;
+    let wrong = "document.title = 'Deleted'";
+    assert_told_apart(body, "card.remove()", wrong, "The button “Delete” leaves its record on the page");
 }
