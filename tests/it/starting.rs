@@ -235,7 +235,7 @@ fn an_app_that_lists_no_packages_gets_those_that_it_imports() {
     assert_finds(&record, &[]);
     assert!(!detail(&record, "browser").contains("sandbox.network"), "{record:#}");
     world.write("requirements.txt", "flask\nflask-login\n");
-    assert_finds(&verify(&world), &["start app.py:1"]);
+    assert_finds(&verify(&world), &["browser app.py:1"]);
 }
 
 #[test]
