@@ -125,7 +125,7 @@ impl Pipeline<'_> {
             }
             if is_an_edit {
                 space.meta.status = SpaceStatus::AwaitingApproval;
-            } else if is_new || space.meta.round.seats.values().any(|run| run.state == SeatState::Running) {
+            } else if is_new || space.meta.round.has_running_seat() {
                 space.meta.status = SpaceStatus::InProgress;
             }
             Ok(())

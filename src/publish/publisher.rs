@@ -3,6 +3,7 @@
 use super::pending::Pending;
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::already_posted::AlreadyPosted;
 use super::destination::{Destination, Patches};
@@ -21,6 +22,8 @@ use crate::store::LockKind;
 
 /// How often one publish plans again, after meeting another machine or a refused anchor.
 const MAX_ATTEMPTS: usize = 6;
+const MAX_WAIT_FOR_RUN: Duration = Duration::from_secs(10);
+const RUN_POLL: Duration = Duration::from_millis(20);
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Published {
@@ -271,9 +274,14 @@ fn local_patches(repository: &Snapshot, review: &Review) -> Result<HashMap<Strin
     Ok(patches)
 }
 
-/// The latest review, if its run has ended.
+/// The latest review, if its run has ended. The verdict shows a moment before that, so the last steps are waited for.
 fn finished_review(space: &SpaceHandle) -> Result<Arc<Review>> {
-    let review = space.refresh()?;
+    let deadline = Instant::now() + MAX_WAIT_FOR_RUN;
+    let mut review = space.refresh()?;
+    while review.space.meta.is_about_to_end() && Instant::now() < deadline {
+        std::thread::sleep(RUN_POLL);
+        review = space.refresh()?;
+    }
     match review.space.meta.status {
         SpaceStatus::AwaitingApproval | SpaceStatus::Completed => Ok(review),
         SpaceStatus::Requested => {

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use crate::review::{
-    Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Reach, Repair, Review, SpaceStatus, Stage, Status, Tally,
-    Tier, Usage, Word,
+    Audit, AxisResult, Badge, Cluster, ClusterState, Layer, Reach, Repair, Review, Stage, Status, Tally, Tier, Usage,
+    Word,
 };
 use crate::text::{count, last_lines, name_some, short_sha};
 
@@ -42,8 +42,7 @@ fn verification(review: &Review) -> Vec<Block> {
     let layers = review.layers().into_iter();
     let is_to_come = |layer| {
         let has_run = review.space.verification().into_iter().any(|record| record.extents.contains_key(&layer));
-        let is_running = meta.round.activity.is_some() || meta.status == SpaceStatus::InProgress;
-        is_running && !has_run && !matches!(layer, Layer::CodeReview | Layer::Security)
+        meta.is_running() && !has_run && !matches!(layer, Layer::CodeReview | Layer::Security)
     };
     blocks.extend(layers.map(|each| match is_to_come(each.layer) {
         true => Block::Row(AxisResult::Partial, format!("{} running", each.layer), String::new()),

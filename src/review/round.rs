@@ -91,6 +91,10 @@ impl RoundState {
         self.newer_head.is_some() || self.has_a_new_base
     }
 
+    pub fn has_running_seat(&self) -> bool {
+        self.seats.values().any(|run| run.state == SeatState::Running)
+    }
+
     /// Whether this round has a workflow's review, or one of its own seats has run to its end.
     pub fn has_had_a_panel(&self) -> bool {
         let is_done =

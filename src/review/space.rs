@@ -76,6 +76,16 @@ pub enum SpaceKind {
 }
 
 impl Meta {
+    /// Whether a review, or later work such as a proof, is under way.
+    pub fn is_running(&self) -> bool {
+        self.status == SpaceStatus::InProgress || self.round.activity.is_some()
+    }
+
+    /// Whether a review is under way in which no seat is reading and no command is being run.
+    pub fn is_about_to_end(&self) -> bool {
+        self.status == SpaceStatus::InProgress && !self.round.has_running_seat() && self.round.activity.is_none()
+    }
+
     /// The walkthrough, if it was written for this very round.
     pub fn current_walkthrough(&self) -> Option<&str> {
         let current = self.walkthrough.as_ref().filter(|walkthrough| walkthrough.round == self.round.number);

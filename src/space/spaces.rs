@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex};
 use super::SpaceHandle;
 use crate::error::{Error, Result};
 use crate::locking::locked;
-use crate::review::{JournalEvent, NodeId, SpaceId, SpaceStatus};
+use crate::review::{JournalEvent, NodeId, SpaceId};
 use crate::store::{Entry, Journal, LockKind, Store};
 
 pub struct Spaces {
@@ -36,8 +36,7 @@ impl Spaces {
     pub fn space(&self, id: &SpaceId) -> Result<SpaceHandle> {
         let handle = SpaceHandle::new(self.store()?, id);
         handle.refresh()?;
-        let meta = &handle.review().space.meta;
-        if (meta.status == SpaceStatus::InProgress || meta.round.activity.is_some())
+        if handle.review().space.meta.is_running()
             && let Some(run) = handle.try_lock(LockKind::Run)?
         {
             handle.end_run(&run)?;

@@ -168,7 +168,7 @@ impl Header<'_> {
         }
         for axis in review.axes.iter().filter(|axis| axis.gated || (width >= WIDE_SCREEN && is_a_hint(axis))) {
             // Seats at work need the room, and the counts say the same.
-            if axis.name == AxisName::Coverage && meta.round.seats.values().any(|run| run.state == SeatState::Running) {
+            if axis.name == AxisName::Coverage && meta.round.has_running_seat() {
                 continue;
             }
             let (mark, color) = axis_mark(axis.result, colors);
@@ -265,7 +265,7 @@ impl Header<'_> {
             );
         }
         if meta.round.is_stale() && self.heading.is_live {
-            let is_running = meta.round.seats.values().any(|run| run.state == SeatState::Running);
+            let is_running = meta.round.has_running_seat();
             let rerun = self.keymap.key(Action::Rerun);
             let when =
                 if is_running { format!(" when the seats end. {rerun} starts them anew.") } else { "…".to_owned() };

@@ -89,6 +89,17 @@ fn a_push_while_the_dialog_is_open_stops_the_approval() {
 }
 
 #[test]
+fn the_publish_dialog_waits_for_the_summary_of_a_review_whose_seats_have_ended() {
+    let mut world = World::cart();
+    let _github = GitHub::host(&mut world);
+    let _model = Model::start(&world, |asked| match asked.role {
+        "lead" => finish().set_delay(std::time::Duration::from_secs(2)),
+        _ => finish(),
+    });
+    Terminal::open(&world, &["open", PULL]).wait_for("SHIP").press("P").wait_for("(•) APPROVE");
+}
+
+#[test]
 fn a_failed_publish_keeps_the_switches() {
     let mut world = World::cart();
     let github = GitHub::host(&mut world);

@@ -7,7 +7,7 @@ use super::ReviewScreen;
 use crate::analysis::{Edited, EditedLines, Lens};
 use crate::app::session::{Command, Lookup};
 use crate::error::Error;
-use crate::review::{CommitId, Review, Round, SpaceStatus};
+use crate::review::{CommitId, Review, Round};
 use crate::text::count;
 use crate::tui::keymap::Action;
 
@@ -24,11 +24,6 @@ pub struct Following {
     moves_asked_at: Option<Instant>,
     /// Why edits are not being followed.
     pub problem: Option<Error>,
-}
-
-fn is_running(review: &Review) -> bool {
-    let meta = &review.space.meta;
-    meta.status == SpaceStatus::InProgress || meta.round.activity.is_some()
 }
 
 impl ReviewScreen {
@@ -61,7 +56,7 @@ impl ReviewScreen {
                 self.diff.follow(edited);
             }
         } else if self.following.previewed.as_ref() == Some(&later.snapshot.head) {
-            if self.review.as_deref().is_some_and(is_running) {
+            if self.review.as_deref().is_some_and(|review| review.space.meta.is_running()) {
                 self.diff.follow(edited);
             } else {
                 self.diff.follow_with_cards_in_place(edited);

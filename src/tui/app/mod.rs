@@ -52,7 +52,7 @@ use crate::app::session::{Command, Need};
 use crate::app::{App, Editable};
 use crate::config::{ActionClass, Policy};
 use crate::pipeline::Subject;
-use crate::review::{Review, SpaceStatus};
+use crate::review::Review;
 use crate::space::{Opened, Source};
 
 pub enum Effect {
@@ -179,8 +179,7 @@ impl ReviewScreen {
     }
 
     pub fn is_animated(&self) -> bool {
-        let meta = self.review.as_ref().map(|review| &review.space.meta);
-        meta.map_or(!self.has_failed, |meta| meta.status == SpaceStatus::InProgress || meta.round.activity.is_some())
+        self.review.as_ref().map_or(!self.has_failed, |review| review.space.meta.is_running())
             || self.waiting_request().is_some()
     }
 
