@@ -39,6 +39,8 @@ pub enum Stage {
     SignOut,
     /// A form such as "Forgot your password?" is sent again, now that the account exists.
     Recover,
+    /// A sign-in that has worked is sent again, with a password that must be refused.
+    WrongPassword,
     /// Other labels would hide what each control is for.
     Language,
 }

@@ -111,6 +111,10 @@ impl Tab<'_> {
             self.press_key("Enter").await?;
         }
         self.settle().await?;
+        // It fails if the answer is another page.
+        if self.call("awaitAnswer", ()).await.unwrap_or(true) {
+            self.settle().await?;
+        }
         match self.call("effect", press.is_patient).await {
             Ok(Effect::LeadsTo(url)) => self.open(&url).await.map(|()| Effect::Left),
             Ok(effect) => Ok(effect),

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use regex::Regex;
-use url::Url;
+use url::{Position, Url};
 
 use super::crawl::{Crawl, Listed};
 use super::faults::Fault;
@@ -48,6 +48,8 @@ fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {
     let to = link.target.path();
     if let Some(answer) = crawl.trouble(&link.target) {
         let shape = super::routes::shape(&super::crawl::address(&link.target));
+        // The same page may work without its query.
+        let to = if link.is_anchor { &link.target[Position::BeforePath..Position::AfterQuery] } else { to };
         let shown = if shape.contains(":id") { &shape } else { to };
         let title =
             if link.is_anchor { format!("The link to {shown} is dead") } else { format!("{shown} does not load") };

@@ -109,6 +109,9 @@ function describe(element) {
     target?.length > 1 && `"${target}"`, source, phrase, words && `>${words}`, words && ` ${words}`, classes && `"${classes}"`, ...modules, id,
   ];
   const which = label ? `“${label}”` : id ? `#${id}` : picture && element.matches("a, button") ? `“${picture}”` : name ?? target ?? source?.split("/").pop().slice(0, 40) ?? (classes ? `.${writtenClasses(element)[0]}` : "");
+  // One with no words and no attributes of its own is found by a neighbour.
+  const neighbour = !which && element.parentElement?.querySelector("[placeholder], [id]");
+  if (neighbour) clues.push(`"${neighbour.getAttribute("placeholder") ?? neighbour.getAttribute("id")}"`);
   const key = `${placeOf(element)} ${gistOf(label)} ${name ?? ""}`;
   return { key, name: `the ${noun} ${which}`.trim(), clues: [...clues, `<${element.localName}`].filter(Boolean) };
 }

@@ -2,6 +2,9 @@
 
 /** The delays of the timers that have yet to fire. @type {Map<number, number>} */
 const timers = new Map();
+/** The timers that the last press has set, and that may bring its answer. @type {Set<number>} */
+const answerTimers = new Set();
+const MAX_ANSWER_DELAY = 5000;
 /** Timers that go on setting timers are a clock, which nobody waits for. */
 const MAX_TIMER_CHAIN = 3;
 /** A framework draws a moment after the timer that changed its state. */
@@ -52,6 +55,7 @@ window.setTimeout = new Proxy(later, {
     };
     const id = original.call(window, fire, delay);
     if (chain <= MAX_TIMER_CHAIN) timers.set(id, Number(delay) || 0);
+    if (isBeingWatched(press) && delay <= MAX_ANSWER_DELAY) answerTimers.add(id);
     return id;
   },
 });

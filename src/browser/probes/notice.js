@@ -1,7 +1,7 @@
 // Looks at the page for what a person would see is wrong.
 
-const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|\[native code\]|<(QuerySet \[|generator object)|[$€£]\d+\.\d*(0{8}|9{8})\d*|[$€£]\d+\.\d{3,}\.\d\d(?![\d.])|[$€£]-?Infinity|\bInfinity ?%/;
-const UNRENDERED = /\{\{\s*[\w$][\w.$|() ]*\}\}|\$\{[\w.$()]+\}|<%[=-].*%>|\{% \w+.*%\}|^<p>.*?<\/p>/;
+const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|\[native code\]|<(QuerySet \[|generator object)|\bid=\d+,? \w+='[^']*'|[$€£]\d+\.\d*(0{8}|9{8})\d*|[$€£]\d+\.\d{3,}\.\d\d(?![\d.])|[$€£]-?Infinity|\bInfinity ?%/;
+const UNRENDERED = /\{\{\s*[\w$][\w.$|() ]*\}\}|(?<=^|\s)\{[a-z_]\w*(\.\w+)+\}|\$\{[\w.$()]+\}|<%[=-].*%>|\{% \w+.*%\}|^<p>.*?<\/p>/;
 /** How Python shows an object, by the name of its class. */
 const OBJECT_TEXT = /<([A-Z]\w+):? [^<>=]{1,60}>|\b([A-Z]\w+) object \(\w+\)/;
 const MISSING_IN_ADDRESS = /\/(undefined|null|NaN|\[object%20Object\])(?=[/?]|$)/;
@@ -97,7 +97,8 @@ const lacksSource = (element) =>
 function isLoadingSign(element) {
   if (!isInView(element) || element.closest(`${QUOTING}, a, nav`)) return false;
   const spins = () => element.getAnimations({ subtree: true }).some((animation) => animation.effect.getComputedTiming().endTime === Infinity);
-  return LOADING.test(ownText(element)) || element.matches("[aria-busy=true]") || (/spin|load|skeleton/i.test(kindOf(element)) && spins());
+  const words = element.matches("img[src*='.gif'], img[src*='.svg']") ? element.alt : ownText(element);
+  return LOADING.test(words) || element.matches("[aria-busy=true]") || (/spin|load|skeleton/i.test(kindOf(element)) && spins());
 }
 
 /** @param {Element} element */
@@ -167,14 +168,18 @@ function overflow() {
   if (innerWidth < 1000 && !document.querySelector("meta[name=viewport][content*=device-width]")) return undefined;
   const isClipped = [page, document.body].some((each) => /hidden|clip/.test(getComputedStyle(each).overflowX));
   const inPage = () => elementsIn(document).filter((element) => element.ownerDocument === document && !element.matches("html, body"));
-  const excess = Math.round(isClipped ? inPage().reduce((most, element) => Math.max(most, cutOff(element)), 0) : page.scrollWidth - page.clientWidth);
+  // With `overflow: auto` on both, it is the body that scrolls.
+  const width = Math.max(page.scrollWidth, document.body.scrollWidth);
+  const excess = Math.round(isClipped ? inPage().reduce((most, element) => Math.max(most, cutOff(element)), 0) : width - page.clientWidth);
   if (excess <= OVERFLOW_MARGIN) return undefined;
   const edge = (element) => element.getBoundingClientRect().right + scrollX;
-  const isContained = (element) => ancestry(element).slice(1, -2).some((above) => getComputedStyle(above).overflowX !== "visible");
+  // What is fixed, such as a toast that slides in, never widens the page.
+  const isContained = (element) =>
+    ancestry(element).slice(0, -2).map((each) => getComputedStyle(each)).some((style, level) => style.position === "fixed" || (level > 0 && style.overflowX !== "visible"));
   const sticking = inPage().filter((element) => isShown(element) && edge(element) > page.clientWidth + OVERFLOW_MARGIN && !isContained(element));
   // A drawing surface has the size that its game or chart needs.
   if (sticking.some((element) => element.matches("canvas"))) return undefined;
-  const culprit = sticking.find((element) => edge(element) >= page.scrollWidth - OVERFLOW_MARGIN) ?? sticking[0] ?? document.body;
+  const culprit = sticking.find((element) => edge(element) >= width - OVERFLOW_MARGIN) ?? sticking[0] ?? document.body;
   const classes = writtenClasses(culprit);
   const selectors = [culprit.id && `#${culprit.getAttribute("id")} {`, ...classes.map((name) => `.${name} {`), culprit.localName.includes("-") && `${culprit.localName} {`];
   const name = `<${culprit.localName}>${classes[0] ? ` .${classes[0]}` : ""}`;

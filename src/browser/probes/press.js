@@ -3,6 +3,7 @@
 /** @type {Element | undefined} */
 let chosen;
 let textBeforeHover = 0;
+let wordsBeforePress = "";
 let presses = 0;
 /** Unset in a document that a press has led to. @type {{effects: number, tickers: Set<Ticker>, hasNewLook?: boolean, look: string, stored: string, text: number, isRefused: boolean, selfEffects: number, judgeInput?: () => string | undefined, judgeResults: () => Promise<void>, isJudged?: boolean, sent?: Promise<unknown>} | undefined} */
 let armed;
@@ -40,12 +41,19 @@ probe.hoverPoint = () => {
   return (host && landingAfterScroll(host).point) ?? null;
 };
 
+/**
+ * A button's handler may be on its icon.
+ * @param {Element} control
+ */
+const listeningPart = (control) =>
+  control.matches("button") && !listens(control, PRESSES) ? [...control.querySelectorAll("*")].find((part) => listens(part, PRESSES) && isVisible(part)) : undefined;
+
 probe.aim = () => {
   // What the mouse sets going as it arrives is part of the press.
   state.press = ++presses;
   textBeforeHover = document.body.innerText.length;
   if (chosen.matches("form") || roleOf(chosen) === "field") return null;
-  const { point } = landingAfterScroll(handleOf(chosen));
+  const { point } = landingAfterScroll(handleOf(listeningPart(chosen) ?? chosen));
   if (!point) return null;
   const box = chosen.getBoundingClientRect();
   const spread = chosen.matches("canvas") ? [box.width, box.height] : [0, 0];
@@ -80,6 +88,17 @@ probe.activate = (account) => {
 const stored = () => document.cookie + JSON.stringify([localStorage, sessionStorage]);
 /** What changes without touching the document: styles that follow focus, and the values of fields. */
 const look = () => document.body.innerText + stored() + all(FIELDS).map((field) => `${field.value}${field.checked}`);
+
+const wordsBesideChosen = () => document.body.innerText.replace(chosen.innerText ?? "", "");
+
+/** Waits for the press's own timers while the page says nothing new. Returns whether it had to. */
+probe.awaitAnswer = async () => {
+  const started = performance.now();
+  const isDue = () => [...answerTimers].some((id) => timers.has(id)) && wordsBesideChosen() === wordsBeforePress;
+  if (!armed || !isDue()) return false;
+  while (isDue() && performance.now() - started < MAX_ANSWER_DELAY) await pause(25);
+  return true;
+};
 
 /** Those that did not come by themselves. */
 const ownEffects = () => state.effects - state.motions;
@@ -144,6 +163,8 @@ probe.arm = async ({ holds, is_static }) => {
   // The scroll that brought the control into view is reported with the next frame.
   await nextFrame();
   timers.clear();
+  answerTimers.clear();
+  wordsBeforePress = wordsBesideChosen();
   const form = isSubmit(chosen) ? chosen.form ?? chosen : null;
   const isRefused = form && !form.noValidate && !chosen.formNoValidate && form.matches(":invalid");
   armed = { effects: ownEffects(), tickers: new Set(), look: look(), stored: stored(), text: document.body.innerText.length, isRefused, selfEffects: 0, judgeInput: watchInput(chosen), judgeResults: watchResults(chosen, judgeClock) };
@@ -189,7 +210,7 @@ async function effect(isPatient) {
   const ignoredInput = hasTimerWithin(3000) ? undefined : armed.judgeInput?.();
   if (ignoredInput) return ignoredInput;
   const isNative = isSubmit(chosen) || chosen.matches(`summary, ${FIELDS}, [type=reset], [popovertarget], [commandfor], a[href] *, label *, a[href^='javascript:' i]:not([href*='void'], [href='javascript:;'])`);
-  const isWired = isHeard(chosen, PRESSES) || (chosen.matches(REAL_LINKS) && listens(window, ["hashchange", "popstate"]));
+  const isWired = isHeard(chosen, PRESSES) || listeningPart(chosen) || (chosen.matches(REAL_LINKS) && listens(window, ["hashchange", "popstate"]));
   // A menu that opens as the mouse arrives needs no click, and what merely listens may be doing so for its children.
   if (isNative || armed.text > textBeforeHover || !chosen.matches(`${CONTROLS}, a`)) return "something";
   const hasNewLook = () => armed.hasNewLook || look() !== armed.look;

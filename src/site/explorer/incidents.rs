@@ -36,7 +36,9 @@ static FRAMEWORK_WARNING: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 static NO_ROUTE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern("No routes? match(ed|es) (location|URL)|No match found for location|Cannot match any routes")
+    pattern(
+        "No routes? match(ed|es) (location|URL)|No match found for location|Cannot match any routes|Matched leaf route .* does not have an element",
+    )
 });
 static ABOUT_A_REQUEST: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)JSON|status|fetch|request|response|\bHTTP|\b[45]\d\d\b"));
@@ -132,7 +134,7 @@ impl Explorer<'_, '_> {
                     // The router may speak of an address that the page has left since.
                     let named = message.split('"').nth(1).filter(|path| !self.here.as_str().contains(path));
                     let url = named.and_then(|path| self.here.join(path).ok()).unwrap_or_else(|| self.here.clone());
-                    (dead_route(&url, "the router has no such route"), Vec::new())
+                    (dead_route(&url, "the router has no page for it"), Vec::new())
                 }
                 Incident::Logged { message, .. } if FRAMEWORK_WARNING.is_match(&message) && !has_thrown => {
                     (self.error_fault("warning", "", &message, "The page's framework logs this."), Vec::new())
@@ -215,6 +217,9 @@ impl Explorer<'_, '_> {
             return true;
         }
         let pressed = self.way.whole.presses.last().map(|entry| entry.candidate.stage);
+        if pressed == Some(Stage::WrongPassword) && !is_get {
+            return false;
+        }
         let is_the_page = *url == crate::site::crawl::address(&survey.url) && survey.status == status;
         // A router makes up addresses that a static host does not know. Links to them are for the crawl to judge.
         if is_the_page && pressed.is_none() && self.shared.site.is_static() {
@@ -229,7 +234,7 @@ impl Explorer<'_, '_> {
             // A form that refuses what was typed comes back to be corrected. A bare refusal is a form that does not fit its handler.
             let is_bare = is_the_page && survey.fields.is_empty() && survey.links.is_empty();
             let is_malformed = matches!(status, 400 | 415 | 422);
-            return !is_get && ((is_bare && is_malformed) || status == 415);
+            return (is_bare && is_malformed && (!is_get || pressed.is_some())) || (!is_get && status == 415);
         }
         let was_typed =
             url.as_str().split(['/', '=', '&']).any(|part| part.eq_ignore_ascii_case("test") || part == "e");

@@ -46,6 +46,8 @@ pub struct Exploration<'a> {
     crawl: tokio::sync::Mutex<Crawl<'a>>,
     ledger: Mutex<Ledger>,
     made_up: Account,
+    /// That account with another password.
+    mistyped: Account,
     deadline: Instant,
 }
 
@@ -115,6 +117,7 @@ impl<'a> Exploration<'a> {
         may_press: bool,
         progress: &'a (dyn Fn(String) + Sync),
     ) -> Self {
+        let made_up = Account::made_up();
         Self {
             site: crawl.site,
             browser,
@@ -123,7 +126,8 @@ impl<'a> Exploration<'a> {
             progress,
             crawl: crawl.into(),
             ledger: Mutex::default(),
-            made_up: Account::made_up(),
+            mistyped: Account { password: "Wrong-horse-9!".to_owned(), ..made_up.clone() },
+            made_up,
             deadline: Instant::now() + MAX_TIME,
         }
     }

@@ -199,8 +199,9 @@ impl Explorer<'_, '_> {
     }
 
     fn account_for(&self, entry: &Entry) -> &Account {
-        match &self.shared.browser.account {
-            Some(account) if entry.candidate.stage == Stage::SignIn => account,
+        match (&self.shared.browser.account, entry.candidate.stage) {
+            (Some(account), Stage::SignIn) => account,
+            (_, Stage::WrongPassword) => &self.shared.mistyped,
             _ => &self.shared.made_up,
         }
     }
@@ -255,8 +256,10 @@ impl Explorer<'_, '_> {
             return Ok(true);
         }
         // What was stored since may hide it, as a session hides the form that began it.
-        let is_for_visitors =
-            matches!(entry.candidate.stage, Stage::Register | Stage::SignIn | Stage::Recover | Stage::Language);
+        let is_for_visitors = matches!(
+            entry.candidate.stage,
+            Stage::Register | Stage::SignIn | Stage::Recover | Stage::WrongPassword | Stage::Language
+        );
         if self.is_signed_in && !is_for_visitors {
             return Ok(false);
         }
@@ -366,6 +369,10 @@ impl Explorer<'_, '_> {
         round.presses += 1;
         (self.shared.progress)(format!("in the browser: {} on {}", candidate.control.name, entry.route));
         let effect = self.press(&entry, &pending.way.direct, pending.presses == 0).await?;
+        // Any way of refusing it is right. A crash has been reported.
+        if candidate.stage == Stage::WrongPassword {
+            return Ok(());
+        }
         round.has_stored |= self.tab.writes() != writes || self.stored != stored || effect == Some(Effect::Left);
         if effect == Some(Effect::Refused) {
             round.refused.push(pending);
@@ -376,11 +383,8 @@ impl Explorer<'_, '_> {
         if candidate.adds_text && was_sent && self.looks_as_before && self.is_past_sign_in {
             round.unshown.push(self.unshown(&pending, &page).await);
         }
-        if candidate.recovers_account && candidate.stage == Stage::Ordinary && !self.is_signed_in {
-            let later = Entry {
-                candidate: Candidate { stage: Stage::Recover, ..candidate.clone() },
-                route: entry.route.clone(),
-            };
+        if let Some(stage) = self.later_stage(candidate) {
+            let later = Entry { candidate: Candidate { stage, ..candidate.clone() }, route: entry.route.clone() };
             self.pending.push(Pending { entry: later.into(), presses: 0, ..pending.clone() });
         }
         if candidate.adds_text && effect.is_some() && pending.presses == 0 {
@@ -411,6 +415,16 @@ impl Explorer<'_, '_> {
             _ => {}
         }
         Ok(())
+    }
+
+    /// For a form that was just sent: the stage at which it is worth sending once more.
+    fn later_stage(&self, sent: &Candidate) -> Option<Stage> {
+        match sent.stage {
+            Stage::Ordinary if sent.recovers_account && !self.is_signed_in => Some(Stage::Recover),
+            // A site that is not the run's own may count failed sign-ins against the person.
+            Stage::SignIn if self.is_signed_in && self.shared.site.is_disposable() => Some(Stage::WrongPassword),
+            _ => None,
+        }
     }
 
     async fn unshown(&mut self, pending: &Pending, page: &url::Url) -> Fault {

@@ -20,8 +20,9 @@ fn identity(symptom: &Symptom, url: &Url) -> String {
         _ => String::new(),
     };
     let text = match symptom.kind {
-        SymptomKind::Nonsense | SymptomKind::BrokenImage | SymptomKind::ErrorText => symptom.text.as_str(),
-        _ => "",
+        SymptomKind::Nonsense => symptom.text.replace(char::is_numeric, ""),
+        SymptomKind::BrokenImage | SymptomKind::ErrorText => symptom.text.clone(),
+        _ => String::new(),
     };
     format!("symptom {:?} {route} {} {text}", symptom.kind, symptom.element.key)
 }

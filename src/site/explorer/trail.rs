@@ -5,7 +5,7 @@ use std::sync::Arc;
 use url::Url;
 
 use super::ledger::Entry;
-use crate::browser::{Role, Width};
+use crate::browser::{Role, Stage, Width};
 use crate::site::routes;
 
 /// A longer list of steps is not one that a person would follow.
@@ -60,7 +60,8 @@ impl Way {
         steps.push(format!("open {}{window}", routes::name(&trail.start)));
         for entry in &trail.presses {
             let verb = if entry.candidate.role == Role::Field { "change" } else { "press" };
-            steps.push(format!("{verb} {}", entry.candidate.control.name));
+            let how = if entry.candidate.stage == Stage::WrongPassword { " with a wrong password" } else { "" };
+            steps.push(format!("{verb} {}{how}", entry.candidate.control.name));
         }
         let others = if is_short { "" } else { " Other controls had been pressed before." };
         format!("To reproduce: {}.{others}", steps.join(", then "))

@@ -1,4 +1,4 @@
-"""Accounts, with two planted faults: a form that lacks its token, and a reset that fails for a known address."""
+"""Accounts, with planted faults: a form lacks its token, a reset fails for a known address, and a wrong password crashes."""
 
 import os
 import traceback
@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl
 USERS: dict[str, dict[str, str]] = {}
 MAIL = '<input name="mail" type="email">'
 PAGES = {
-    "/": '<a href="/join">Join</a> <a href="/forgot">Forgot it?</a> <a href="/looks">Looks</a>',
+    "/": '<a href="/join">Join</a> <a href="/in">Enter</a> <a href="/forgot">Forgot it?</a> <a href="/looks">Looks</a>',
     "/join": f'<form method="post">{MAIL}<input name="word" type="password"><button>Register</button></form>',
+    "/in": f'<form method="post">{MAIL}<input name="word" type="password"><button>Sign in</button></form>',
     "/forgot": f'<form method="post">{MAIL}<button>Next</button></form>',
     "/looks": '<form method="post" action="/theme"><button>Darker</button></form>',
 }
@@ -31,6 +32,9 @@ class Accounts(BaseHTTPRequestHandler):
             if self.path == "/join":
                 USERS[form["mail"]] = form
                 self.answer(200, "Welcome")
+            elif self.path == "/in":
+                is_right = USERS.get(form["mail"]) == form
+                self.answer(200, "Welcome back" if is_right else PAGES["/refused"])
             elif self.path == "/forgot":
                 self.answer(200, USERS[form["mail"]]["name"] if form["mail"] in USERS else "Nobody has that address")
             else:

@@ -247,3 +247,36 @@ fn nothing_is_deleted_on_a_site_that_quorate_did_not_start() {
         assert!(!["/users/1/delete", "/remove"].contains(&request.url.path()), "{}", request.url);
     }
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn what_a_form_shows_only_after_a_timer_is_explored() {
+    let world = site(
+        r#"<form onsubmit="event.preventDefault(); this.inert = true; setTimeout(() => inside.hidden = false, 4000)">
+<input name="name"><button>Begin</button></form> <p id="inside" hidden><button onclick="missing()">More</button></p>"#,
+    );
+    assert_eq!(titles(&world, &[]), ["Uncaught ReferenceError: missing is not defined", "fail"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_button_is_pressed_on_the_icon_that_has_its_handler() {
+    let world = site(r#"<button><i onclick="document.body.append('Empty')">+</i> Your shopping cart</button>"#);
+    assert_eq!(titles(&world, &[]), ["pass"]);
+}
+
+#[test]
+fn a_dead_link_is_named_with_its_query() {
+    let server = RUNTIME.block_on(MockServer::builder().start());
+    let home = ResponseTemplate::new(200).set_body_raw(page("<a href=\"/?order=date\">By date</a>"), "text/html");
+    RUNTIME.block_on(async {
+        Mock::given(matchers::query_param("order", "date"))
+            .respond_with(ResponseTemplate::new(500))
+            .mount(&server)
+            .await;
+        Mock::given(matchers::any()).respond_with(home).mount(&server).await;
+    });
+    let world = World::new(&[("app.py", "pass\n")]);
+    world.configure(crate::verify::NO_BROWSER);
+    assert_eq!(titles(&world, &["--url", &server.uri()]), ["The link to /?order=date is dead", "unavailable"]);
+}

@@ -28,3 +28,11 @@ fn a_square_board_must_be_laid_out_as_a_square() {
     );
     assert_told_apart(&body, "repeat(4", "repeat(5", "The board #board is not square");
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_page_must_fit_the_window_also_when_its_body_scrolls() {
+    let body = r#"<style>html, body { overflow: auto } .hero { width: 90% } .toast { position: fixed; top: 0; left: 3000px }</style>
+<p class="toast">Saved</p><h1 class="hero">Green tea</h1>"#;
+    assert_told_apart(body, "90%", "1500px", "The <h1> .hero is too wide for the window");
+}

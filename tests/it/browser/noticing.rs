@@ -200,3 +200,33 @@ fn the_test_account_reaches_no_model_even_if_the_site_shows_it() {
     assert!(sent.contains("Last sign-in: [masked] with [masked]"));
     assert!(!sent.contains("marmalade") && !sent.contains("ovelace"));
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn an_unformatted_string_a_model_as_text_and_an_endless_spinner_picture_are_found() {
+    let body = r#"<p>Thanks for joining, {user.name}.</p> <p>Call /users/{user.id} or see {braces}</p> <h2 id="list"></h2>
+<img src="wheel.svg" alt="Loading..."> <button onclick="show(2)">Second</button>
+<script>const show = (id) => list.replaceChildren([`id=${id}`, "owner='ada'"].join(" ")); show(1)</script>"#;
+    let wheel = r#"<svg xmlns="http://www.w3.org/2000/svg" width="20" height="20"/>"#;
+    let expected =
+        ["Loading never ends on /", "The page / shows “id=1 owner='ada'”", "The page / shows “{user.name}”", "fail"];
+    assert_eq!(titles(&World::new(&[("index.html", &page(body)), ("wheel.svg", wheel)]), &[]), expected);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_button_that_leads_to_a_bare_refusal_or_to_a_route_without_a_page_is_found() {
+    let server = RUNTIME.block_on(MockServer::builder().start());
+    let warning = r#"Matched leaf route at location "/bye" does not have an element or Component."#;
+    let body = format!(
+        r#"<button onclick="location = '/next'">Go on</button> <button id="bye">Bye</button>
+<script>bye.onclick = () => (history.pushState(null, "", "/bye"), console.warn('{warning}'))</script>"#
+    );
+    RUNTIME.block_on(async {
+        let refusal = ResponseTemplate::new(422).set_body_json(json!({ "detail": "field required" }));
+        Mock::given(matchers::path("/next")).respond_with(refusal).mount(&server).await;
+        Mock::given(matchers::any()).respond_with(html(&body)).mount(&server).await;
+    });
+    let expected = ["The link to /bye is dead", "The request for /next fails", "fail"];
+    assert_eq!(titles(&World::new(&[("app.py", "pass\n")]), &["--url", &server.uri(), "--yes"]), expected);
+}

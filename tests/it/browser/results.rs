@@ -207,13 +207,13 @@ fn a_control_is_tried_and_reported_in_one_language_only() {
 
 #[test]
 #[ignore = "needs Chromium and Python"]
-fn a_form_without_its_token_and_a_reset_that_fails_for_a_real_account_are_found() {
+fn a_form_without_its_token_a_reset_that_fails_and_a_crash_on_a_wrong_password_are_found() {
     let server = include_str!("accounts_app.py");
     let world = World::new(&[(".quorate.toml", "[commands]\nserve = 'python3 app.py'\n"), ("app.py", server)]);
     let record = world.run(&["verify", "--yes", "--json"]).json_with(1);
     let line_of = |text: &str| server.lines().position(|line| line.contains(text)).unwrap() + 1;
-    let mut expected =
-        [line_of("action=\"/theme\""), line_of("[\"name\"]")].map(|line| format!("browser app.py:{line}"));
+    let mut expected = [line_of("action=\"/theme\""), line_of("[\"name\"]"), line_of("/refused")]
+        .map(|line| format!("browser app.py:{line}"));
     expected.sort();
     assert_eq!(places(&record), expected, "{record:#}");
 }
