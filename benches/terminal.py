@@ -3,6 +3,7 @@
 import fcntl
 import os
 import pty
+import re
 import select
 import signal
 import struct
@@ -18,6 +19,7 @@ ANSWERS = {
     b"\x1b[6n": b"\x1b[1;1R",
     b"\x1b[c": b"\x1b[?62c",
 }
+CONTROL_SEQUENCE = re.compile(rb"\x1b\[[0-?]*[ -/]*[@-~]")
 
 
 class Terminal:
@@ -50,10 +52,12 @@ class Terminal:
         return chunk
 
     def settle(self, quiet: float) -> float:
-        """Reads until the program has been silent for so long. Returns when it last wrote."""
+        """Reads until the program has been silent for so long. Returns when it last drew something."""
         last = time.perf_counter()
-        while self.read(quiet):
-            last = time.perf_counter()
+        while chunk := self.read(quiet):
+            # A frame in which nothing has changed is only control sequences.
+            if CONTROL_SEQUENCE.sub(b"", chunk):
+                last = time.perf_counter()
         return last
 
     def wait_for(self, text: bytes, start: int = 0) -> float:
