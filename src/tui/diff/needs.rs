@@ -80,10 +80,10 @@ impl DiffPane {
         let last = visible.last().map_or(0, |position| position.section);
         let near = (first..=last + READ_AHEAD).chain((first.saturating_sub(READ_AHEAD)..first).rev());
         let screenful = |from, direction| self.walk(from, direction).take(usize::from(self.view.height));
-        let last_screen = || screenful(self.last_of(self.sections.len() - 1), Direction::Backward);
+        let last_screen: Vec<_> = screenful(self.last_of(self.sections.len() - 1), Direction::Backward).collect();
         // Its files are loaded one by one, as only that tells how many it holds.
-        let unloaded = last_screen().find(|at| self.sections[at.section].missing().is_some());
-        let end = (unloaded.or_else(|| last_screen().last()).map_or(0, |at| at.section)..self.sections.len()).rev();
+        let unloaded = last_screen.iter().find(|at| self.sections[at.section].missing().is_some());
+        let end = (unloaded.or(last_screen.last()).map_or(0, |at| at.section)..self.sections.len()).rev();
         let mut entries = Vec::new();
         let mut blobs = Vec::new();
         let mut needs = Vec::new();
@@ -111,7 +111,7 @@ impl DiffPane {
         let next_file = Some(Position { section: last + 1, row: 0 }).filter(|next| next.section < self.sections.len());
         let below =
             visible.last().copied().into_iter().chain(next_file).flat_map(|from| screenful(from, Direction::Forward));
-        let ahead = below.chain(last_screen());
+        let ahead = below.chain(last_screen);
         let lines = visible.iter().map(|at| (*at, u32::MAX)).chain(ahead.map(|at| (at, LAST_LINE_TO_COLOUR_AHEAD)));
         let mut jobs: Vec<Job> = Vec::new();
         for (position, last_line) in lines {
