@@ -48,8 +48,11 @@ fn link_fault(crawl: &Crawl, url: &Url, link: &Link) -> Option<Fault> {
     let to = link.target.path();
     if let Some(answer) = crawl.trouble(&link.target) {
         let shape = super::routes::shape(&super::crawl::address(&link.target));
-        // The same page may work without its query.
-        let to = if link.is_anchor { &link.target[Position::BeforePath..Position::AfterQuery] } else { to };
+        let mut bare = super::crawl::address(&link.target);
+        bare.set_query(None);
+        // Only if the page works without its query is that the cause.
+        let to =
+            if crawl.page(&bare).is_some() { &link.target[Position::BeforePath..Position::AfterQuery] } else { to };
         let shown = if shape.contains(":id") { &shape } else { to };
         let title =
             if link.is_anchor { format!("The link to {shown} is dead") } else { format!("{shown} does not load") };

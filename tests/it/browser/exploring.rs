@@ -266,10 +266,12 @@ fn a_button_is_pressed_on_the_icon_that_has_its_handler() {
 }
 
 #[test]
-fn a_dead_link_is_named_with_its_query() {
+fn a_dead_link_is_named_with_its_query_only_if_the_page_works_without_it() {
     let server = RUNTIME.block_on(MockServer::builder().start());
-    let home = ResponseTemplate::new(200).set_body_raw(page("<a href=\"/?order=date\">By date</a>"), "text/html");
+    let links = r#"<a href="/?order=date">By date</a> <a href="/gone?tag=tea">Tea</a> <a href="/gone?tag=jam">Jam</a>"#;
+    let home = ResponseTemplate::new(200).set_body_raw(page(links), "text/html");
     RUNTIME.block_on(async {
+        Mock::given(matchers::path("/gone")).respond_with(ResponseTemplate::new(404)).mount(&server).await;
         Mock::given(matchers::query_param("order", "date"))
             .respond_with(ResponseTemplate::new(500))
             .mount(&server)
@@ -278,5 +280,8 @@ fn a_dead_link_is_named_with_its_query() {
     });
     let world = World::new(&[("app.py", "pass\n")]);
     world.configure(crate::verify::NO_BROWSER);
-    assert_eq!(titles(&world, &["--url", &server.uri()]), ["The link to /?order=date is dead", "unavailable"]);
+    assert_eq!(
+        titles(&world, &["--url", &server.uri()]),
+        ["The link to /?order=date is dead", "The link to /gone is dead", "unavailable"]
+    );
 }
