@@ -1,5 +1,7 @@
 //! Presses controls with the real mouse, and sees what comes of it.
 
+use std::time::{Duration, Instant};
+
 use serde::Deserialize;
 use serde_json::json;
 use url::Url;
@@ -8,6 +10,9 @@ use super::Tab;
 use super::control::{Account, Control, Symptom};
 use super::tab::LOOK;
 use crate::error::{Context, Error, Result};
+
+/// A timer that is longer than this ends a session or the like, and answers no form.
+const MAX_FORM_TIMER: Duration = Duration::from_secs(25);
 
 #[derive(Debug, Clone, PartialEq, Deserialize)]
 #[serde(rename_all = "snake_case")]
@@ -121,6 +126,23 @@ impl Tab<'_> {
             // The page left while it was being watched.
             Err(_) => self.settle().await.map(|()| Effect::Left),
         }
+    }
+
+    /// Waits until the timers that the last press has set have fired. Returns whether it had to.
+    pub async fn outlast_timers(&self) -> Result<bool> {
+        let started = Instant::now();
+        let mut has_waited = false;
+        // The call fails while a timer leads to another page.
+        while started.elapsed() < MAX_FORM_TIMER
+            && self.call("hasAnswerWithin", MAX_FORM_TIMER.as_millis() as u64).await.unwrap_or(false)
+        {
+            has_waited = true;
+            tokio::time::sleep(Duration::from_millis(100)).await;
+        }
+        if has_waited {
+            self.settle().await?;
+        }
+        Ok(has_waited)
     }
 
     async fn point_at(&self, target: &str) -> Result<()> {

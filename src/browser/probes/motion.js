@@ -4,7 +4,6 @@
 const timers = new Map();
 /** The timers that the last press has set, and that may bring its answer. @type {Set<number>} */
 const answerTimers = new Set();
-const MAX_ANSWER_DELAY = 5000;
 /** Timers that go on setting timers are a clock, which nobody waits for. */
 const MAX_TIMER_CHAIN = 3;
 /** A framework draws a moment after the timer that changed its state. */
@@ -55,7 +54,7 @@ window.setTimeout = new Proxy(later, {
     };
     const id = original.call(window, fire, delay);
     if (chain <= MAX_TIMER_CHAIN) timers.set(id, Number(delay) || 0);
-    if (isBeingWatched(press) && delay <= MAX_ANSWER_DELAY) answerTimers.add(id);
+    if (isBeingWatched(press)) answerTimers.add(id);
     return id;
   },
 });
@@ -82,6 +81,8 @@ for (const type of ["pointerdown", "pointerup", "click", "keydown", "input", "su
 
 /** @param {number} delay */
 const hasTimerWithin = (delay) => [...timers.values()].some((each) => each <= delay);
+/** @param {number} delay */
+probe.hasAnswerWithin = (delay) => [...answerTimers].some((id) => timers.get(id) <= delay);
 
 /**
  * Returns whether the page has made these changes by itself.

@@ -89,12 +89,13 @@ const stored = () => document.cookie + JSON.stringify([localStorage, sessionStor
 /** What changes without touching the document: styles that follow focus, and the values of fields. */
 const look = () => document.body.innerText + stored() + all(FIELDS).map((field) => `${field.value}${field.checked}`);
 
+const MAX_ANSWER_DELAY = 5000;
 const wordsBesideChosen = () => document.body.innerText.replace(chosen.innerText ?? "", "");
 
 /** Waits for the press's own timers while the page says nothing new. Returns whether it had to. */
 probe.awaitAnswer = async () => {
   const started = performance.now();
-  const isDue = () => [...answerTimers].some((id) => timers.has(id)) && wordsBesideChosen() === wordsBeforePress;
+  const isDue = () => probe.hasAnswerWithin(MAX_ANSWER_DELAY) && wordsBesideChosen() === wordsBeforePress;
   if (!armed || !isDue()) return false;
   while (isDue() && performance.now() - started < MAX_ANSWER_DELAY) await pause(25);
   return true;

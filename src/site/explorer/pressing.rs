@@ -366,6 +366,7 @@ impl Explorer<'_, '_> {
         let page = self.here.clone();
         let stored = self.stored.clone();
         let writes = self.tab.writes();
+        let known = self.pending.len();
         round.presses += 1;
         (self.shared.progress)(format!("in the browser: {} on {}", candidate.control.name, entry.route));
         let effect = self.press(&entry, &pending.way.direct, pending.presses == 0).await?;
@@ -379,6 +380,7 @@ impl Explorer<'_, '_> {
             return Ok(());
         }
         locked(&self.shared.ledger).mark_tried(&entry);
+        let has_led_nowhere = effect.is_some() && self.pending.len() == known;
         let was_sent = effect.is_some() && self.tab.writes() != writes;
         if candidate.adds_text && was_sent && self.looks_as_before && self.is_past_sign_in {
             round.unshown.push(self.unshown(&pending, &page).await);
@@ -393,6 +395,10 @@ impl Explorer<'_, '_> {
         if let Some(effect) = effect.clone() {
             let intent = std::mem::take(&mut self.intent);
             self.follow_up(Action { pending: &pending, intent, effect, page: &page, was_sent }).await?;
+        }
+        // A form may say "One moment" first. This comes last, as a message that explains a refusal is gone by then.
+        if candidate.is_submit && has_led_nowhere && self.tab.outlast_timers().await? {
+            self.inspect(Arrival::Press).await?;
         }
         let again = Pending { presses: pending.presses + 1, ..pending };
         match effect {

@@ -285,3 +285,13 @@ fn a_dead_link_is_named_with_its_query_only_if_the_page_works_without_it() {
         ["The link to /?order=date is dead", "The link to /gone is dead", "unavailable"]
     );
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn what_a_form_shows_long_after_a_first_message_is_explored() {
+    let world = site(
+        r#"<form onsubmit="event.preventDefault(); this.after('One moment'); setTimeout(() => inside.hidden = false, 8000)">
+<input name="name"><button>Begin</button></form> <p id="inside" hidden><button onclick="missing()">More</button></p>"#,
+    );
+    assert_eq!(titles(&world, &[]), ["Uncaught ReferenceError: missing is not defined", "fail"]);
+}
