@@ -1,6 +1,12 @@
 //! What every HTTP client has in common.
 
+use std::time::Duration;
+
 use url::{Host, Url};
+
+use crate::error::root_cause;
+
+const MAX_SILENCE: Duration = Duration::from_secs(20);
 
 /// A client for the server at `url`. It follows the proxy settings, unless that server is on this machine: a proxy
 /// would see what was meant to stay here, and would reach its own loopback in place of ours.
@@ -26,4 +32,21 @@ pub fn is_loopback(url: &Url) -> bool {
 pub fn host_of(url: &Url) -> Option<String> {
     let name = url.host_str()?;
     Some(url.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")))
+}
+
+/// A file of a package registry. The error never holds the address, which may have a password in it.
+pub async fn download(url: &Url, max_bytes: usize) -> Result<Vec<u8>, String> {
+    let download = async {
+        let client = client_builder(url).connect_timeout(MAX_SILENCE).read_timeout(MAX_SILENCE).build()?;
+        let mut response = client.get(url.clone()).send().await?.error_for_status()?;
+        let mut file = Vec::new();
+        while file.len() <= max_bytes
+            && let Some(chunk) = response.chunk().await?
+        {
+            file.extend(chunk);
+        }
+        Ok(file)
+    };
+    let file: Vec<u8> = download.await.map_err(|error: reqwest::Error| root_cause(&error.without_url()))?;
+    if file.len() > max_bytes { Err(format!("it has over {} MiB", max_bytes >> 20)) } else { Ok(file) }
 }

@@ -2,14 +2,13 @@
 
 use std::io::Read;
 use std::path::{Path, PathBuf};
-use std::time::Duration;
 
 use base64::Engine;
 use sha2::{Digest, Sha512};
 
 use crate::config::{Config, read_if_present};
 use crate::environment::Environment;
-use crate::error::{Context, Error, Result, root_cause};
+use crate::error::{Context, Error, Result};
 use crate::home::{create_private_folder, replace_file};
 
 const VERSION: &str = "4.14.1";
@@ -45,21 +44,7 @@ pub async fn source(config: &Config, environment: &Environment, project: &Path) 
         registry.unwrap_or("https://registry.npmjs.org").trim_end_matches('/')
     );
     let url = url.parse().context("cannot read the address of the npm registry", NEXT_STEP)?;
-    let download = async {
-        let client = crate::http::client_builder(&url).timeout(Duration::from_secs(20)).build()?;
-        let mut response = client.get(url).send().await?.error_for_status()?;
-        let mut package = Vec::new();
-        while let Some(chunk) = response.chunk().await?
-            && package.len() < MAX_PACKAGE_BYTES
-        {
-            package.extend(chunk);
-        }
-        Ok(package)
-    };
-    let package = download
-        .await
-        .map_err(|error: reqwest::Error| root_cause(&error.without_url()))
-        .context("cannot fetch axe-core", NEXT_STEP)?;
+    let package = crate::http::download(&url, MAX_PACKAGE_BYTES).await.context("cannot fetch axe-core", NEXT_STEP)?;
     if base64::prelude::BASE64_STANDARD.encode(Sha512::digest(&package)) != SHA512 {
         return Err(Error::new(format!("the download of axe-core {VERSION} does not have the pinned hash"), NEXT_STEP));
     }

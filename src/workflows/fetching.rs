@@ -9,18 +9,21 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::{Map, Value, json};
 
+use super::python_sources::{self, Requirement};
 use super::{Permission, Run};
 use crate::error::{Context, Error, Result};
 use crate::git::Snapshot;
 use crate::home::create_private_folder;
 use crate::paths;
-use crate::review::{Act, Actor, Side};
+use crate::review::{Act, Actor, Ran, Side};
 use crate::sandbox::{PackageManager, Sandbox};
 use crate::startup::node::{self, Installer, Package};
 use crate::startup::{Project, Requirements, in_folder, path_in, python};
 use crate::text::{digest, last_lines};
 
 const MAX_PROJECTS: usize = 8;
+const MAX_PYTHON_SOURCES: usize = 20;
+const PYTHON_LIST: &str = "wanted.txt";
 const MAX_UNUSED: Duration = Duration::from_secs(24 * 60 * 60);
 pub const VIRTUAL_ENVIRONMENTS: [&str; 2] = [".venv", "venv"];
 /// Of a `package.json`. Other fields can name a script, or another package manager to download and run.
@@ -37,6 +40,8 @@ pub struct Fetch {
     files: BTreeMap<String, String>,
     /// Tried in turn while no set of versions fits.
     fallbacks: Vec<Fallback>,
+    /// The Python packages that are built from their source if they have no wheel, one on each line.
+    buildable: String,
 }
 
 struct Fallback {
@@ -92,7 +97,7 @@ pub fn plan(head: &Snapshot, users_folder: Option<&Path>, has_network: bool) -> 
 fn for_python(requirements: &Requirements) -> Fetch {
     let Requirements { wanted, needed, locked, .. } = requirements;
     let lists = |wanted: &str, locked: &str| {
-        BTreeMap::from([("wanted.txt".to_owned(), wanted.to_owned()), ("locked.txt".to_owned(), locked.to_owned())])
+        BTreeMap::from([(PYTHON_LIST.to_owned(), wanted.to_owned()), ("locked.txt".to_owned(), locked.to_owned())])
     };
     let mut fallbacks = Vec::new();
     if !locked.is_empty() {
@@ -111,7 +116,8 @@ fn for_python(requirements: &Requirements) -> Fetch {
         "-r wanted.txt -c locked.txt".to_owned()
     };
     let command = format!("python3 -m pip download --only-binary :all: {named}");
-    Fetch { manager: PackageManager::Pip, command, files: lists(wanted, locked), fallbacks }
+    let buildable = if requirements.is_inferred { String::new() } else { needed.clone() };
+    Fetch { manager: PackageManager::Pip, command, files: lists(wanted, locked), fallbacks, buildable }
 }
 
 /// pip also finds no version of a package when it cannot reach the index.
@@ -164,7 +170,7 @@ fn from_manifests(project: &Project, manager: PackageManager, names: [&str; 2], 
             files.insert(path.to_owned(), String::new());
         }
     }
-    Some(Fetch { manager, command: steps.join(" && "), files, fallbacks: Vec::new() })
+    Some(Fetch { manager, command: steps.join(" && "), files, fallbacks: Vec::new(), buildable: String::new() })
 }
 
 fn only_fields(settings: &Value, names: &str) -> Value {
@@ -230,7 +236,7 @@ fn for_node(project: &Project, root: &Package) -> Fetch {
             with_tools("pnpm@10 yarn@1", &format!("{import}{PNPM_INSTALL}"))
         }
     };
-    Fetch { manager: PackageManager::Npm, command, files, fallbacks: Vec::new() }
+    Fetch { manager: PackageManager::Npm, command, files, fallbacks: Vec::new(), buildable: String::new() }
 }
 
 /// Each change to a lock file leaves a whole `node_modules` behind.
@@ -269,15 +275,7 @@ impl Run<'_> {
         let sandbox = Sandbox::new(environment, &self.workflows.config.sandbox, &manifests, &scratch)?
             .with_programs(&tools.join("node_modules/.bin"))
             .fetching(environment, fetch.manager, &fetched.cache)?;
-        let (mut ran, _) = sandbox.run(&fetch.command, &self.options.cancel)?;
-        for fallback in &fetch.fallbacks {
-            if ran.passed() || !has_no_solution(&ran.output) {
-                break;
-            }
-            self.say(format!("no versions fit, so fetching without {}", fallback.without));
-            write_files(&manifests, &fallback.files)?;
-            (ran, _) = sandbox.run(&fetch.command, &self.options.cancel)?;
-        }
+        let ran = self.download(fetch, &sandbox, &manifests, &fetched.cache)?;
         if !ran.passed() {
             let cause = format!("`{}` failed: {}", fetch.command, complaint(&ran.output));
             return Err(Error::new(cause, "Install them in your own checkout."));
@@ -288,5 +286,47 @@ impl Run<'_> {
         }
         std::fs::rename(&manifests, &fetched.manifests).at_path("write", &fetched.manifests)?;
         Ok(fetched)
+    }
+
+    /// Runs the command until a set of versions fits, and leaves the files that name that set in `manifests`.
+    fn download(&self, fetch: &Fetch, sandbox: &Sandbox, manifests: &Path, cache: &Path) -> Result<Ran> {
+        let mut files = &fetch.files;
+        let mut fallbacks = fetch.fallbacks.iter();
+        let mut sources = Vec::new();
+        loop {
+            let (ran, _) = sandbox.run(&fetch.command, &self.options.cancel)?;
+            let may_retry = !ran.passed() && has_no_solution(&ran.output);
+            let missing = Requirement::missing(&ran.output, &fetch.buildable)
+                .filter(|missing| may_retry && !sources.contains(missing) && sources.len() < MAX_PYTHON_SOURCES);
+            if let Some(missing) = missing
+                && self.block_on(missing.download(&self.python_index(sandbox)?, cache))??
+            {
+                self.say(format!("{} has no wheel, so its source was fetched", missing.name()));
+                sources.push(missing);
+            } else if let Some(fallback) = fallbacks.next().filter(|_| may_retry) {
+                self.say(format!("no versions fit, so fetching without {}", fallback.without));
+                files = &fallback.files;
+            } else {
+                if ran.passed() && !sources.is_empty() {
+                    // A source that needs one of them says so when it is built.
+                    sandbox.run(python_sources::FETCH_BUILD_TOOLS, &self.options.cancel)?;
+                }
+                return write_files(manifests, files).map(|()| ran);
+            }
+            let mut asked = files.clone();
+            asked
+                .entry(PYTHON_LIST.to_owned())
+                .and_modify(|list| *list = python_sources::wheels_beside(list, &sources));
+            write_files(manifests, &asked)?;
+        }
+    }
+
+    /// The one that pip uses. A private package's name must not be looked up in another.
+    fn python_index(&self, sandbox: &Sandbox) -> Result<String> {
+        if let Some(index) = self.workflows.environment.variable("PIP_INDEX_URL") {
+            return Ok(index.to_owned());
+        }
+        let (ran, _) = sandbox.run("python3 -m pip config get global.index-url", &self.options.cancel)?;
+        Ok(if ran.passed() { ran.output } else { python_sources::DEFAULT_INDEX.to_owned() })
     }
 }

@@ -12,6 +12,7 @@ mod packages;
 mod permission;
 mod pictures;
 mod proving;
+mod python_sources;
 mod starting;
 mod testing;
 mod verifying;

@@ -112,7 +112,9 @@ impl Run<'_> {
         if ran.passed() {
             return Ok(sandbox);
         }
-        Ok(sandbox.with_note(format!("{what} could not be installed: {}", last_lines(&ran.output, 2))))
+        // After the output of a build that fails, pip only says that it is not to blame.
+        let said = ran.output.split("[end of output]").next().unwrap_or_default();
+        Ok(sandbox.with_note(format!("{what} could not be installed: {}", last_lines(said.trim_end(), 2).trim())))
     }
 
     /// Makes a virtual environment in the scratch folder, once for each set of requirements.

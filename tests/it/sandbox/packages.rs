@@ -129,22 +129,52 @@ fn npm_packages_are_fetched_and_installed_without_running_a_script() {
     assert!(said.contains("it is 42"), "{said}");
 }
 
-/// It has version 1 of the package `answer`.
-fn python_registry() -> MockServer {
+/// Version 1 of a package, whose module says that `it` is 42.
+fn wheel(name: &str) -> Vec<u8> {
     use std::io::Write;
     let mut wheel = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
     for (path, content) in [
-        ("answer.py", "it = 42"),
-        ("answer-1.dist-info/METADATA", "Metadata-Version: 2.1\nName: answer\nVersion: 1\n"),
-        ("answer-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
-        ("answer-1.dist-info/RECORD", ""),
+        (".py", "it = 42"),
+        ("-1.dist-info/METADATA", &format!("Metadata-Version: 2.1\nName: {name}\nVersion: 1\n")),
+        ("-1.dist-info/WHEEL", "Wheel-Version: 1.0\nRoot-Is-Purelib: true\nTag: py3-none-any\n"),
+        ("-1.dist-info/RECORD", ""),
     ] {
-        wheel.start_file(path, zip::write::SimpleFileOptions::default()).unwrap();
+        wheel.start_file(format!("{name}{path}"), zip::write::SimpleFileOptions::default()).unwrap();
         wheel.write_all(content.as_bytes()).unwrap();
     }
+    wheel.finish().unwrap().into_inner()
+}
+
+/// It has version 1 of the package `answer`.
+fn python_registry() -> MockServer {
     let name = "/answer-1-py3-none-any.whl";
-    let wheel = wheel.finish().unwrap().into_inner();
-    registry(|_| vec![("/answer/", format!("<a href='{name}'>1</a>").into()), (name, wheel)])
+    registry(|_| vec![("/answer/", format!("<a href='{name}'>1</a>").into()), (name, wheel("answer"))])
+}
+
+#[test]
+#[ignore = "needs Python"]
+fn a_package_without_a_wheel_is_built_from_its_source_without_the_network() {
+    let registry = registry(|address| {
+        // A backend of its own, which fails if it can reach the registry.
+        let backend = format!(
+            "import base64, socket
+def build_wheel(folder, *_, **__):
+    assert socket.socket().connect_ex(('127.0.0.1', {port}))
+    open(folder + '/old-1-py3-none-any.whl', 'wb').write(base64.b64decode('{built}'))
+    return 'old-1-py3-none-any.whl'",
+            port = address.rsplit(':').next().unwrap(),
+            built = BASE64_STANDARD.encode(wheel("old")),
+        );
+        let settings = "[build-system]\nrequires = []\nbuild-backend = 'backend'\nbackend-path = ['.']";
+        vec![
+            ("/old/", "<a href='/old-1.tar.gz'>1</a>".into()),
+            ("/old-1.tar.gz", tarball(&[("old-1/pyproject.toml", settings), ("old-1/backend.py", &backend)])),
+        ]
+    });
+    let mut world = project(&[("requirements.txt", "Old==1\n")]);
+    world.set("PIP_INDEX_URL", &registry.uri());
+    let said = outcome(&world, r#"python3 -c "import old; print('it is', old.it)"; false"#, "");
+    assert!(said.contains("it is 42"), "{said}");
 }
 
 #[test]
