@@ -86,9 +86,11 @@ pub struct Candidate {
     pub is_closing: bool,
     /// Such as Next: each press may show something new.
     pub is_advancing: bool,
+    /// Such as Back.
+    pub is_retreating: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum SymptomKind {
     Blank,
@@ -138,6 +140,14 @@ pub enum SymptomKind {
     OverlappingText,
     RaggedBoard,
     StoppedClock,
+    /// What the page shows contradicts the rest of it, or the press. The text says how.
+    Contradiction,
+    /// React's `count && …`.
+    StrayZero,
+    /// A press has left only the page's frame, and a reload brings the rest back.
+    Emptied,
+    /// It was deleted, and a reload brings it back.
+    Returned,
 }
 
 #[derive(Debug, Clone, Deserialize)]
@@ -146,6 +156,8 @@ pub struct Symptom {
     pub text: String,
     /// The text with the words on both sides of it.
     pub context: Option<String>,
+    /// For a contradiction.
+    pub title: Option<String>,
     pub element: Control,
 }
 
@@ -159,6 +171,8 @@ pub struct Survey {
     pub symptoms: Vec<Symptom>,
     /// Each address on the site's origin, and how the page spells it.
     pub links: Vec<(Url, String)>,
+    /// The links that are named after a record in a list, with that name.
+    pub record_links: Vec<(Url, String)>,
     /// The keys of the visible fields.
     pub fields: Vec<String>,
     /// It has the text that is typed into fields for free text.

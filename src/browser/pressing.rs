@@ -56,12 +56,24 @@ struct Aim {
 }
 
 impl Tab<'_> {
-    /// Chooses the first of `keys` that a click can reach. With an account, its fields are filled in.
-    pub async fn choose(&self, keys: &[&str], account: Option<&Account>) -> Result<Option<String>> {
-        self.call("choose", json!({ "keys": keys, "account": account })).await
+    /// Chooses the first of `keys` that a click can reach.
+    pub async fn choose(&self, keys: &[&str]) -> Result<Option<String>> {
+        self.call("choose", json!({ "keys": keys })).await
     }
 
-    /// Looks for what is on show with the page's own search. `None` if it has none.
+    /// Chooses a control if a click can reach it, and fills in its fields. Where nobody will miss the records, what
+    /// the fields hold is typed over.
+    pub async fn prepare(&self, key: &str, account: &Account, is_disposable: bool) -> Result<bool> {
+        let wanted = json!({ "keys": [key], "account": account, "is_disposable": is_disposable });
+        self.call::<Option<String>>("choose", wanted).await.map(|chosen| chosen.is_some())
+    }
+
+    /// Whether the last press has led to the next step of its form.
+    pub async fn asks_for_more(&self) -> Result<bool> {
+        self.call("asksForMore", ()).await
+    }
+
+    /// Looks for what is on show with the page's own search or filter. `None` if it has none.
     pub async fn try_search(&self) -> Result<Option<Vec<Symptom>>> {
         self.call("trySearch", ()).await
     }

@@ -1,7 +1,7 @@
 //! What a press is meant to do to a record, and whether it did.
 
 use serde::Deserialize;
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Tab;
 use super::control::Symptom;
@@ -27,6 +27,8 @@ pub struct Outcome {
     pub is_refused: bool,
     /// It counts only if no page turns out to read that key.
     pub unread_key: Option<Symptom>,
+    /// It counts only if a reload bears it out.
+    pub suspicion: Option<Symptom>,
 }
 
 impl Tab<'_> {
@@ -37,6 +39,11 @@ impl Tab<'_> {
 
     pub async fn outcome(&self, action: &Value) -> Result<Outcome> {
         self.call("outcome", action).await
+    }
+
+    /// For the page of `action`, once it has been loaded again.
+    pub async fn bears_out(&self, suspicion: &Symptom, action: &Value) -> Result<bool> {
+        self.call("isBorneOut", json!({ "kind": suspicion.kind, "action": action })).await
     }
 
     /// Puts back what a survey found in `localStorage`.

@@ -18,7 +18,7 @@ use super::traffic::{Incident, Traffic};
 use crate::error::{Context, Error, Result};
 use crate::locking::locked;
 
-const PROBES: [&str; 16] = [
+const PROBES: [&str; 18] = [
     include_str!("probes/watch.js"),
     include_str!("probes/motion.js"),
     include_str!("probes/elements.js"),
@@ -28,6 +28,8 @@ const PROBES: [&str; 16] = [
     include_str!("probes/results.js"),
     include_str!("probes/records.js"),
     include_str!("probes/clock.js"),
+    include_str!("probes/figures.js"),
+    include_str!("probes/lists.js"),
     include_str!("probes/press.js"),
     include_str!("probes/notice.js"),
     include_str!("probes/legibility.js"),

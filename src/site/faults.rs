@@ -1,6 +1,6 @@
 //! Something wrong with the running site, on its way to becoming a finding on a source file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use url::Url;
@@ -8,8 +8,11 @@ use url::Url;
 use super::sources::{Clue, Place, Sources};
 use super::traces::Trace;
 use crate::checks::Diagnostic;
+use crate::paths;
 use crate::review::{Category, Finding, Kind, Layer, Priority};
 use crate::text::{name_some, prefix, words};
+
+const MIN_PICTURES_OF_A_FOLDER: usize = 3;
 
 /// A PNG.
 pub type Picture = Arc<Vec<u8>>;
@@ -99,6 +102,30 @@ fn tell_apart(faults: Vec<Fault>) -> Vec<Vec<Fault>> {
     }
     groups.sort_by_cached_key(|group| group.iter().map(|fault| fault.title.clone()).min());
     groups
+}
+
+/// A template that has the wrong folder loses the picture of every record. One title makes those one finding.
+pub fn join_pictures_by_folder(faults: &mut [Fault]) {
+    let is_picture = |url: &&Url| mime_guess::from_path(url.path()).iter().any(|kind| kind.type_() == "image");
+    let mut by_folder: BTreeMap<String, Vec<&mut Fault>> = BTreeMap::new();
+    for fault in faults {
+        if let Some(url) = fault.missing.as_ref().filter(is_picture) {
+            by_folder.entry(paths::split(url.path()).0.to_owned()).or_default().push(fault);
+        }
+    }
+    for (folder, alike) in by_folder {
+        let files: BTreeSet<&Url> = alike.iter().filter_map(|fault| fault.missing.as_ref()).collect();
+        if files.len() < MIN_PICTURES_OF_A_FOLDER || folder.is_empty() {
+            continue;
+        }
+        let rule = alike.iter().map(|fault| fault.rule.clone()).max().unwrap_or_default();
+        for fault in alike {
+            fault.rule.clone_from(&rule);
+            fault.title = format!("The pictures in {folder}/ do not load");
+            fault.clue.texts.truncate(2);
+            fault.clue.texts.push(format!("{}/", paths::split(&folder).1));
+        }
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -82,6 +82,9 @@ impl Examiner<'_> {
             ledger.gap("the server stopped answering".to_owned());
             faults.extend(self.crash());
         }
+        if !self.site.is_static() {
+            faults::join_pictures_by_folder(&mut faults);
+        }
         for fault in &mut faults {
             fault.title = self.without_account(&fault.title);
             fault.body = self.without_account(&fault.body);

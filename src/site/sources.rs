@@ -39,6 +39,11 @@ impl Clue {
     }
 }
 
+/// A page into which a framework draws everything.
+fn is_shell(page: &str) -> bool {
+    ["id=\"root\"></div>", "id=\"app\"></div>"].iter().any(|mount| page.contains(mount))
+}
+
 pub struct Sources<'a> {
     snapshot: &'a Snapshot,
     site: &'a Site,
@@ -177,12 +182,16 @@ impl<'a> Sources<'a> {
         // A bare tag is in every file, so it is the last clue to be tried.
         let is_telling =
             |text: &&str| !text.strip_prefix('<').is_some_and(|tag| tag.chars().all(char::is_alphanumeric));
-        (texts().filter(is_telling).find_map(in_own))
-            .or_else(|| clue.url.as_ref().and_then(|_| texts().filter(is_telling).find_map(anywhere)))
-            .or_else(|| texts().find_map(in_own))
-            .or_else(|| clue.url.as_ref().and_then(|_| texts().find_map(anywhere)))
-            .or_else(|| {
-                last_resorts.into_iter().find(|path| self.text(path).is_some()).map(|path| (path.to_owned(), 1))
-            })
+        let elsewhere = |text: &str| clue.url.as_ref().and_then(|_| anywhere(text));
+        // An app's `index.html` is only a shell, which may have one of the words by chance.
+        let is_shell = own.as_ref().and_then(|path| self.text(path)).is_some_and(|page| is_shell(page.as_str()));
+        (texts()
+            .filter(is_telling)
+            .filter(|text| !is_shell || !text.chars().all(char::is_alphanumeric))
+            .find_map(in_own))
+        .or_else(|| texts().filter(is_telling).find_map(elsewhere))
+        .or_else(|| texts().find_map(in_own))
+        .or_else(|| texts().find_map(elsewhere))
+        .or_else(|| last_resorts.into_iter().find(|path| self.text(path).is_some()).map(|path| (path.to_owned(), 1)))
     }
 }

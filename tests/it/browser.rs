@@ -1,5 +1,6 @@
 //! What needs real Chromium. `.ci/run` installs it and axe-core, and names that in `QUORATE_TEST_AXE`.
 
+mod contradictions;
 mod exploring;
 mod layout;
 mod noticing;

@@ -12,6 +12,7 @@ const CLOSING = /\b(cancel|close|dismiss|back|no)\b|^[×✕✖x]$/i;
 const RECOVERING = /forg[eo]t|reset|restore|recover|remind|resend/i;
 const LANGUAGES = /^(english|deutsch|español|français|italiano|português|en|de|es|fr)$/i;
 const ADVANCING = /\b(next|continue|more|forward)\b|^[›»→>]$/i;
+const RETREATING = /^\W*(back|previous|prev)( (step|question|page))?\W*$/i;
 
 /** @param {Element} element */
 const isSentByEnter = (element) =>
@@ -191,7 +192,8 @@ function listControls() {
   const fields = openFields();
   const listed = [];
   for (const [key, element] of controlsByKey()) {
-    if (isPutAway(handleOf(element))) continue;
+    // A backdrop may lie under the layer that takes its clicks.
+    if (isPutAway(handleOf(element)) || (coversWindow(element) && !landing(element).point)) continue;
     const role = roleOf(element);
     const own = role === "button" && !element.matches("[type=checkbox], [type=radio]") ? fieldsFor(element, fields) : [];
     const isDisabled = element.matches(DISABLED);
@@ -218,6 +220,7 @@ function listControls() {
       recovers_account: recoversAccount(element, own),
       is_closing: CLOSING.test(label),
       is_advancing: ADVANCING.test(label) || element.localName === "select",
+      is_retreating: RETREATING.test(label),
     });
   }
   return listed;

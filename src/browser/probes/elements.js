@@ -66,6 +66,13 @@ function labelOf(element) {
 const kindOf = (element) => `${element.localName}.${element.getAttribute("class") ?? ""}#${element.getAttribute("id") ?? ""}`;
 
 /**
+ * What the markup calls it and its icon.
+ * @param {Element} element
+ */
+const namesOf = (element) =>
+  [element, ...element.querySelectorAll("img, svg, i")].slice(0, 3).map((each) => [kindOf(each), each.getAttribute("alt"), each.getAttribute("src")?.slice(0, 200)].join(" ")).join(" ");
+
+/**
  * Its place in the page, without the classes and ids that change with the page's state.
  * @param {Element} element
  */

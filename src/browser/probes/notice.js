@@ -3,7 +3,7 @@
 const NONSENSE = /\bNaN\b|\[object [A-Z]\w+\]|\bInvalid Date\b|<(bound method|built-in (method|function)|function) \w+|<[\w.]+ object at 0x|(?<![\w"'-])(undefined|null)(?![\w"'-])|\[native code\]|<(QuerySet \[|generator object)|\bid=\d+,? \w+='[^']*'|[$€£]\d+\.\d*(0{8}|9{8})\d*|[$€£]\d+\.\d{3,}\.\d\d(?![\d.])|[$€£]-?Infinity|\bInfinity ?%/;
 const UNRENDERED = /\{\{\s*[\w$][\w.$|() ]*\}\}|(?<=^|\s)\{[a-z_]\w*(\.\w+)+\}|\$\{[\w.$()]+\}|<%[=-].*%>|\{% \w+.*%\}|^<p>.*?<\/p>/;
 /** How Python shows an object, by the name of its class. */
-const OBJECT_TEXT = /<([A-Z]\w+):? [^<>=]{1,60}>|\b([A-Z]\w+) object \(\w+\)/;
+const OBJECT_TEXT = /<([A-Z]\w+):? [^<>=]{1,60}>|\b([A-Z]\w+) object \(\w+\)|\b[A-Z]\w+\((\w+=\w+, )?(\w+=)?'[^']*'[^()]*\)/;
 const MISSING_IN_ADDRESS = /\/(undefined|null|NaN|\[object%20Object\])(?=[/?]|$)/;
 const ERROR_TEXT = /\b(Type|Reference|Syntax|Range)Error: .{3,80}|Cannot read propert.{3,60}|\S+ is not (a function|iterable)|Unexpected token '.{3,60}|Traceback \(most recent|^(oops\W+)?something went wrong|^Unexpected Application Error|^Application error: /i;
 const NOT_FOUND = /^(error:? )?404\b|^(oops\W+)?(page )?not found\W*$|\bpage (was |is )?not found|\bpage (could not be found|does ?n.t exist|does not exist)/i;
@@ -14,7 +14,7 @@ const MEDIA = "img, svg, canvas, video, audio, iframe, object, embed, input, sel
 /** A few pixels come of rounding and of shadows. */
 const OVERFLOW_MARGIN = 16;
 
-/** @typedef {{kind: string, text: string, context?: string, element: ReturnType<typeof describe>}} Symptom */
+/** @typedef {{kind: string, text: string, context?: string, title?: string, element: ReturnType<typeof describe>}} Symptom */
 
 /** @param {Element} element */
 const ownText = (element) =>
@@ -233,7 +233,7 @@ function symptoms(mayScroll) {
   const whole = { key: "", name: "the page", clues: ["<body"] };
   if (isBlank(visible)) return [{ kind: "blank", text: "", element: whole }];
   const found = [...wrongTexts(visible), ...linksToNoRecord(visible), ...fieldSymptoms(), ...unreadableTexts(visible), ...witnessed];
-  found.push(...misplaced(visible), ...sharedAddresses(visible));
+  found.push(...misplaced(visible), ...sharedAddresses(visible), ...wrongFigures(visible), ...twinLinks(visible), ...wrongOrder(visible));
   const buried = buriedDialogs(visible);
   found.push(...buried);
   const sign = visible.find(isLoadingSign);
@@ -270,6 +270,7 @@ function survey(mayScroll) {
     controls: isPage ? listControls() : [],
     symptoms: isPage ? symptoms(mayScroll) : [],
     links: links.map((link) => [link.href, link.getAttribute("href")]),
+    record_links: recordLinks(links),
     fields: shownFields.map((field) => describe(field).key),
     shows_sample: isPage && showsSample(),
     asks_for_password: shownFields.some((field) => field.type === "password"),

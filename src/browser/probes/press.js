@@ -5,14 +5,17 @@ let chosen;
 let textBeforeHover = 0;
 let wordsBeforePress = "";
 let presses = 0;
+/** Those that were filled in for the chosen control. @type {HTMLInputElement[]} */
+let chosenFields = [];
 /** Unset in a document that a press has led to. @type {{effects: number, tickers: Set<Ticker>, hasNewLook?: boolean, look: string, stored: string, text: number, isRefused: boolean, selfEffects: number, judgeInput?: () => string | undefined, judgeResults: () => Promise<void>, isJudged?: boolean, sent?: Promise<unknown>} | undefined} */
 let armed;
 
 /**
  * Chooses the first of `keys` that a click can reach, and fills in its fields.
- * @param {{keys: string[], account: Account | null}} wanted
+ * @param {{keys: string[], account?: Account, is_disposable?: boolean}} wanted
  */
-probe.choose = async ({ keys, account }) => {
+probe.choose = async ({ keys, account, is_disposable }) => {
+  state.isDisposable = is_disposable;
   const present = withMemos(controlsByKey);
   for (const key of keys) {
     let element = present.get(key);
@@ -21,11 +24,12 @@ probe.choose = async ({ keys, account }) => {
     const isReached = (element.matches(DISABLED) && !hasOpenDialog(element)) || landingAfterScroll(handle).point;
     if (!isReached) continue;
     edits = [];
+    chosenFields = [];
     if (account) textBeforeTyping = document.body.innerText;
     if (account && roleOf(element) === "button" && !element.matches("[type=checkbox], [type=radio], summary")) {
-      const fields = fieldsFor(element, openFields());
-      await editFields(element, fields, account);
-      await fillAndCheck(fields, account);
+      chosenFields = fieldsFor(element, openFields());
+      await editFields(element, chosenFields, account);
+      await fillAndCheck(chosenFields, account);
       element = element.isConnected ? element : controlsByKey().get(key);
     }
     if (!element || (account && element.matches(DISABLED))) continue;
@@ -34,6 +38,11 @@ probe.choose = async ({ keys, account }) => {
   }
   return null;
 };
+
+/** Whether the last press has put other fields in place of its own, as the next step of a form does. */
+probe.asksForMore = () =>
+  chosenFields.some((field) => filled.has(field)) && !chosenFields.some(isShown) && !sampleRows().length &&
+  openFields().some((field) => !filled.has(field) && !field.value);
 
 /** Where the mouse must be for the chosen control to show. */
 probe.hoverPoint = () => {
@@ -198,6 +207,15 @@ const mayBeIdle = () =>
   /\b(clear|reset|undo|redo|stop|pause|top|home|refresh|reload)\b/i.test(labelOf(chosen)) ||
   (/\bcancel\b/i.test(labelOf(chosen)) && !dialogOf(chosen));
 
+/**
+ * A small picture that says what it does.
+ * @param {Element} element
+ */
+function isActionIcon(element) {
+  const { width, height } = element.getBoundingClientRect();
+  return width <= 64 && height <= 64 && /(\b|_)(delete|remove|trash|bin|edit|pencil)(\b|_)/i.test(namesOf(element));
+}
+
 /** @param {boolean} isPatient Whether to wait for what the press may only have set going. */
 async function effect(isPatient) {
   state.isHeld = false;
@@ -213,7 +231,7 @@ async function effect(isPatient) {
   const isNative = isSubmit(chosen) || chosen.matches(`summary, ${FIELDS}, [type=reset], [popovertarget], [commandfor], a[href] *, label *, a[href^='javascript:' i]:not([href*='void'], [href='javascript:;'])`);
   const isWired = isHeard(chosen, PRESSES) || listeningPart(chosen) || (chosen.matches(REAL_LINKS) && listens(window, ["hashchange", "popstate"]));
   // A menu that opens as the mouse arrives needs no click, and what merely listens may be doing so for its children.
-  if (isNative || armed.text > textBeforeHover || !chosen.matches(`${CONTROLS}, a`)) return "something";
+  if (isNative || armed.text > textBeforeHover || !(chosen.matches(`${CONTROLS}, a`) || isActionIcon(chosen))) return "something";
   const hasNewLook = () => armed.hasNewLook || look() !== armed.look;
   if (!isWired && !chosen.matches("a")) return ownEffects() === armed.effects && hasNewLook() ? "something" : "unwired";
   const hasChanged = () => ownEffects() > armed.effects || hasNewLook();

@@ -6,6 +6,7 @@ const EDIT_ADDRESS = /edit|update|modify|change/i;
 const COPYING = /copy|duplicate|clone|preview|\bnew\b|draft|suggest|request|cancel/i;
 const APOLOGY = /^(uh.?oh|wh?oops|oops|sorry)\b.*\b(problem|error|wrong)\b|^(an? )?(unexpected )?(error|problem) (has )?occurred|^there was an? (problem|error)/i;
 const REFUSAL = /\b(error|invalid|failed|cannot|can.t|could ?n.t|must|required|not (allowed|permitted|authori[sz]ed)|already|denied|approv\w+|review)\b/i;
+const FRAME = "nav, header, footer, [role=alert], [role=status], [class*=toast i], [class*=navbar i], [class*=title-bar i]";
 /** With more rows that look the same, the next page's may take the place of one that has gone. */
 const MAX_TWIN_ROWS = 4;
 
@@ -19,8 +20,12 @@ after(Storage.prototype, "setItem", (storage, [key]) => storage === localStorage
 const wordings = () => document.body.innerText.split(/[\n\t]/).map((line) => line.replace(/[\d.,]+/g, "0").trim());
 const apology = () => all("h1, h2").find((heading) => isVisible(heading) && APOLOGY.test(heading.innerText.trim()) && !ERROR_TEXT.test(heading.innerText));
 
+/** Whether anything is on show beside the frame that pages share. */
+const hasContent = () =>
+  elementsIn(document).some((each) => (ownText(each) || each.matches(MEDIA)) && isVisible(each) && !each.closest(FRAME));
+
 /** @param {Element} control */
-const deletes = (control) => DELETING.test(labelOf(control)) || (!/\p{L}{2}/u.test(labelOf(control)) && /delete|remove|trash/i.test(kindOf(control)));
+const deletes = (control) => DELETING.test(labelOf(control)) || (!/\p{L}{2}/u.test(labelOf(control)) && /delete|remove|trash/i.test(namesOf(control)));
 
 /**
  * All that tells a row from one that is struck out, dimmed or asking to be pressed again.
@@ -31,6 +36,9 @@ const rowSignature = (row) =>
 
 /** @param {{tag: string, signature: string}} row */
 const countRows = ({ tag, signature }) => all(tag).filter((each) => signature.endsWith(each.innerText) && isShown(each) && rowSignature(each) === signature).length;
+
+/** How often a record's name is on the page. A twin may take over the look of a row that has gone. @param {string} name */
+const countMentions = (name) => document.body.innerText.split(name).length - 1;
 
 /**
  * The record that a control says it deletes.
@@ -47,7 +55,7 @@ function removalBy(control) {
   const known = { tag: row.localName, signature: rowSignature(row) };
   const count = countRows(known);
   const name = wordsOf(row).split(/[\n\t]/)[0].slice(0, 40);
-  return count > 0 && count <= MAX_TWIN_ROWS ? { ...known, count, name, path: location.pathname, lines: wordings(), questions: state.questions } : null;
+  return count > 0 && count <= MAX_TWIN_ROWS ? { ...known, count, name, mentions: countMentions(name), path: location.pathname, lines: wordings(), questions: state.questions, sends: state.sends } : null;
 }
 
 /** What the chosen control is about to do. */
@@ -60,9 +68,9 @@ probe.intent = () => {
   const copies = COPYING.test(labelOf(chosen));
   return {
     edits: edits.length > 0 ? edits : null,
-    saves_edits: edits.some(({ before }) => SAMPLE.test(before)) && !copies,
+    saves_edits: edits.length > 0 && !copies,
     typed: typed.length > 1 ? typed.map((field) => ({ name: field.name, value: field.value, element: describe(field) })) : null,
-    action: isAction ? { element: describe(chosen), removal, lines: wordings(), had_sample: SAMPLE.test(document.body.innerText) } : null,
+    action: isAction ? { element: describe(chosen), removal, lines: wordings(), had_sample: SAMPLE.test(document.body.innerText), had_content: hasContent() } : null,
   };
 };
 
@@ -71,7 +79,7 @@ probe.intent = () => {
  * @param {NonNullable<ReturnType<typeof removalBy>>} removal
  */
 async function isStillListed(removal) {
-  const isListed = () => location.pathname === removal.path && countRows(removal) >= removal.count && wordings().every((line) => removal.lines.includes(line));
+  const isListed = () => location.pathname === removal.path && countRows(removal) >= removal.count && countMentions(removal.name) >= removal.mentions && wordings().every((line) => removal.lines.includes(line));
   const hasAsked = () => state.questions > (armed ? removal.questions : 0) || hasOpenDialog(document.body);
   return isListed() && !hasAsked() && !(await comesTrue(() => !isListed(), hasTimerWithin(10000) ? 10000 : 2000));
 }
@@ -89,10 +97,10 @@ function unreadKey() {
 }
 
 /** @param {NonNullable<ReturnType<typeof probe.intent>["action"]>} action */
-probe.outcome = async ({ element, removal, lines, had_sample }) => {
+probe.outcome = async ({ element, removal, lines, had_sample, had_content }) => {
   const symptoms = [];
   const isErrorStatus = performance.getEntriesByType("navigation")[0]?.responseStatus >= 400;
-  if (isErrorStatus || !document.body) return { symptoms, is_refused: true, unread_key: null };
+  if (isErrorStatus || !document.body) return { symptoms, is_refused: true, unread_key: null, suspicion: null };
   const heading = apology();
   if (heading && !controls().some((each) => describe(each).key === element.key)) {
     symptoms.push({ kind: "error_page", text: heading.innerText.trim().slice(0, 80), element });
@@ -102,12 +110,23 @@ probe.outcome = async ({ element, removal, lines, had_sample }) => {
   const complains = all("[class*=error i], [class*=invalid i], .alert-danger, .alert-warning").some((each) => isVisible(each) && each.innerText?.trim());
   const key = had_sample ? undefined : unreadKey();
   const clues = [`setItem('${key}'`, `setItem("${key}"`, ...element.clues];
+  const isGone = removal && location.pathname === removal.path && countRows(removal) < removal.count;
+  let suspicion = null;
+  if (armed && had_content && !hasContent() && !(await comesTrue(hasContent, 2000))) suspicion = { kind: "emptied", text: "", element };
+  else if (armed && isGone && (state.sends > removal.sends || (keysWritten.size > 0 && SAMPLE.test(removal.name)))) suspicion = { kind: "returned", text: removal.name, element };
   return {
     symptoms,
+    suspicion,
     is_refused: complains || wordings().some((line) => !lines.includes(line) && REFUSAL.test(line)),
     unread_key: key ? { kind: "unread_key", text: key, element: { ...element, clues } } : null,
   };
 };
+
+/**
+ * Whether a reload has borne out the suspicion of an outcome.
+ * @param {{kind: string, action: NonNullable<ReturnType<typeof probe.intent>["action"]>}} suspected
+ */
+probe.isBorneOut = ({ kind, action: { removal } }) => (kind === "emptied" ? hasContent() : countRows(removal) >= removal.count);
 
 /** @param {string} items What `localStorage` held, as JSON. */
 probe.restore = (items) => {

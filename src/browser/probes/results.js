@@ -54,17 +54,19 @@ function describeField(field) {
 const savesRecord = (control) => SAVING.test(labelOf(control)) || (isSubmit(control) && EDIT_ADDRESS.test(location.pathname + location.hash));
 
 /**
- * Types over the made-up values in a form that changes a record. Anybody else's values are left alone.
+ * Types over the text in a form that changes a record. On a site that is not the run's own, only made-up values are touched.
  * @param {Element} control
  * @param {HTMLInputElement[]} fields
  * @param {Account} account
  */
 async function editFields(control, fields, account) {
   if (!savesRecord(control) || fields.some((field) => field.type === "password")) return;
-  const isOurs = (field) => ["Test", LONG_SAMPLE, account.username, ...EDITS].includes(field.value) && !isSearch(field);
+  const isFreeText = (field) => (field.localName === "textarea" ? /^[\p{L}\d]/u : /^\p{L}{2}[^@/#]*$/u).test(field.value);
+  const isStored = (field) => state.isDisposable && !filled.has(field) && !field.list && isFreeText(field);
+  const isOurs = (field) => (["Test", LONG_SAMPLE, account.username, ...EDITS].includes(field.value) || isStored(field)) && !isSearch(field);
   const free = fields.filter((field) => field.matches(TEXT_FIELDS) && ["Test", LONG_SAMPLE].includes(sampleFor(field, account, false)) && isOurs(field));
   for (const [index, field] of free.slice(0, EDITS.length).entries()) {
-    const edit = { element: describeField(field), before: field.value, typed: field.value === LONG_SAMPLE ? LONG_SAMPLE.replace("Test", EDITS[index]) : EDITS[index] };
+    const edit = { element: describeField(field), before: field.value, typed: field.value.length >= LONG_SAMPLE.length ? LONG_SAMPLE.replace("Test", EDITS[index]) : EDITS[index] };
     if (edit.before === edit.typed || (field.maxLength > 0 && field.maxLength < edit.typed.length)) continue;
     setValue(field, edit.typed);
     await nextFrame();
@@ -201,10 +203,12 @@ async function checkSearch(field) {
   return complaint && state.sends === sends ? [{ kind: "search_misses", text: complaint, element: describe(field) }] : [];
 }
 
-probe.trySearch = () => {
-  const takesWords = (field) => field.matches("input:is([type=search], [type=text], :not([type]))") && isSearch(field);
-  const field = openFields().find((each) => takesWords(each) && isHeard(each, ["input", "keyup"]));
-  return field ? checkSearch(field) : null;
+probe.trySearch = async () => {
+  const field = openFields().find((each) => takesWords(each) && isSearch(each) && isHeard(each, ["input", "keyup"]));
+  const filter = openFields().find(isFilter);
+  if (!field && !filter) return null;
+  const misses = field ? await checkSearch(field) : [];
+  return filter && misses.length === 0 ? checkFilter(filter) : misses;
 };
 
 /**
@@ -214,7 +218,7 @@ probe.trySearch = () => {
  * @returns {() => Promise<void>}
  */
 function watchResults(control, judgeClock) {
-  const checks = [watchSums(control), watchEdit(control), watchMenu(control), judgeClock];
+  const checks = [watchSums(control), watchEdit(control), watchMenu(control), watchStepper(control), watchAdding(control), judgeClock];
   return async () => {
     for (const check of checks) await check();
   };

@@ -13,7 +13,7 @@ function outerState() {
  * While `isHeld`, the page is kept from leaving, and `wasHeld` says that it tried.
  * `outputs` counts the effects that go beyond the document, such as a request or a sound, and `sends` those that may carry data.
  * `motions` counts the effects that came by themselves, `questions` the alerts and prompts, and `press` numbers the press that is watched.
- * @type {{effects: number, outputs: number, sends: number, motions: number, questions: number, press: number, motion?: {kind: string, delay?: number}, beforeMotion?: () => void, afterMotion?: (tickers: Set<Ticker>) => void, onChange?: (records: MutationRecord[], isMotion: boolean) => void, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
+ * @type {{effects: number, outputs: number, sends: number, motions: number, questions: number, press: number, motion?: {kind: string, delay?: number}, beforeMotion?: () => void, afterMotion?: (tickers: Set<Ticker>) => void, onChange?: (records: MutationRecord[], isMotion: boolean) => void, isHeld: boolean, wasHeld: boolean, isStatic?: boolean, isDisposable?: boolean, listened: WeakMap<EventTarget, Set<string>>, shadows: WeakMap<Element, ShadowRoot>}}
  */
 const state = outerState() ?? { effects: 0, outputs: 0, sends: 0, motions: 0, questions: 0, press: 0, isHeld: false, wasHeld: false, listened: new WeakMap(), shadows: new WeakMap() };
 probe.state = state;
@@ -77,8 +77,11 @@ function after(owner, name, observe) {
  * React listens to everything at its root, and keeps the real handlers in each element's props.
  * @param {EventTarget} target
  */
+const reactProps = (target) => target[Object.keys(target).find((key) => key.startsWith("__reactProps$"))] ?? {};
+
+/** @param {EventTarget} target */
 function reactHandlers(target) {
-  const props = target[Object.keys(target).find((key) => key.startsWith("__reactProps$"))] ?? {};
+  const props = reactProps(target);
   const names = Object.keys(props).filter((name) => /^on[A-Z]/.test(name) && props[name]);
   return names.map((name) => name.slice(2).toLowerCase().replace("double", "dbl").replace(/capture$/, ""));
 }

@@ -8,7 +8,7 @@ use url::Url;
 use super::ledger::{Entry, Progress};
 use super::trail::Way;
 use super::{Document, Explorer, Pending, records};
-use crate::browser::{Audit, Frame, Role, Stage, Survey, SymptomKind, Violation, Width};
+use crate::browser::{Audit, Frame, Incident, Role, Stage, Survey, SymptomKind, Violation, Width};
 use crate::error::Result;
 use crate::locking::locked;
 use crate::review::Layer;
@@ -79,6 +79,7 @@ impl Explorer<'_, '_> {
         self.report_symptoms(&survey.url, &survey.symptoms, has_failed).await;
         let is_new_route = locked(&self.shared.ledger).first(format!("route {}", routes::name(&survey.url)));
         self.check_fields(&survey, is_new_route, has_failed).await?;
+        self.check_record_link(&survey, is_new_route && !has_failed).await;
         let has_new_controls = self.take_in(&survey).await;
         if is_new_route && arrival == Arrival::Load && routes::hash_route(&survey.url).is_none() {
             let html = self.tab.html().await?;
@@ -132,6 +133,8 @@ impl Explorer<'_, '_> {
         let way = Arc::new(self.way.clone());
         let route = routes::shape(&survey.url);
         let stored = survey.local_storage.clone().map(|items| Arc::new((survey.url.clone(), items)));
+        let back = survey.controls.iter().find(|each| each.is_retreating && each.role == Role::Button);
+        self.back = back.map(|candidate| Arc::new(Entry { candidate: candidate.clone(), route: route.clone() }));
         let mut has_new_kind = false;
         for candidate in &survey.controls {
             let mut entry = Entry { candidate: candidate.clone(), route: route.clone() };
@@ -195,13 +198,16 @@ impl Explorer<'_, '_> {
 
     /// When its field is first seen, as later presses may empty the list.
     async fn try_search(&self, survey: &Survey) -> Result<()> {
-        let is_new = |key: &&String| locked(&self.shared.ledger).first(format!("searched {key}"));
+        // Again once the list has a record that was added.
+        let is_new =
+            |key: &&String| locked(&self.shared.ledger).first(format!("searched {key} {}", survey.shows_sample));
         if self.shared.may_press
             && survey.fields.iter().filter(is_new).count() > 0
             && let Some(misses) = self.tab.try_search().await?
         {
             // What it throws is reported, with its steps, when the field's own turn comes.
-            let has_failed = !self.tab.incidents().is_empty();
+            let is_thrown = |incident: &Incident| matches!(incident, Incident::Exception { .. });
+            let has_failed = self.tab.incidents().iter().any(is_thrown);
             self.report_symptoms(&survey.url, &misses, has_failed).await;
         }
         Ok(())

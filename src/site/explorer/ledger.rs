@@ -40,6 +40,8 @@ pub struct Ledger {
     pictures: usize,
     /// The signatures of the menus in which axe-core found nothing.
     pub passed_menus: Vec<String>,
+    /// By the name of its route: the record that a list says it shows, and the page of that list.
+    pub listed_records: HashMap<String, (String, Url)>,
     pub plain_links: usize,
     pub has_client_routes: bool,
     /// What was found on it before may still be there.

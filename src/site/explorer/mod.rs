@@ -105,6 +105,8 @@ struct Explorer<'s, 'a> {
     sent: Vec<(String, serde_json::Value)>,
     /// The controls that have added a record.
     makers: Vec<Pending>,
+    /// The page's Back button.
+    back: Option<Arc<Entry>>,
     /// Of the last press.
     intent: Intent,
 }
@@ -289,6 +291,7 @@ impl<'s, 'a> Explorer<'s, 'a> {
             edits: HashMap::new(),
             sent: Vec::new(),
             makers: Vec::new(),
+            back: None,
             intent: Intent::default(),
         })
     }

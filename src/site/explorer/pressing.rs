@@ -63,7 +63,8 @@ fn order(pending: &Pending) -> impl Ord + use<> {
         Role::Link => 4,
         _ if candidate.is_closing => 2,
         Role::Field => 3,
-        _ if pending.presses > 0 => 1,
+        // Next waits for the rest of its step. A form that asks for more would be gone by then.
+        _ if pending.presses > 0 => i32::from(candidate.is_advancing),
         // Deleting a list would take its rows away.
         _ if candidate.stage == Stage::Destructive && candidate.likeness != Likeness::Row => 1,
         Role::Button => 0,
@@ -207,9 +208,10 @@ impl Explorer<'_, '_> {
     }
 
     /// Makes it the control that is pressed next, if a click can reach it now.
-    async fn choose(&self, entry: &Entry) -> Result<bool> {
-        let keys = [entry.candidate.control.key.as_str()];
-        Ok(self.is_here(entry) && self.tab.choose(&keys, Some(self.account_for(entry))).await?.is_some())
+    pub(super) async fn choose(&self, entry: &Entry) -> Result<bool> {
+        let key = &entry.candidate.control.key;
+        Ok(self.is_here(entry)
+            && self.tab.prepare(key, self.account_for(entry), self.shared.site.is_disposable()).await?)
     }
 
     async fn choose_in_place(&mut self, stage: Stage, round: &mut Round) -> Result<Option<Pending>> {
@@ -223,7 +225,7 @@ impl Explorer<'_, '_> {
             if keys.is_empty() {
                 return Ok(None);
             }
-            let Some(key) = self.tab.choose(&keys, None).await? else { return Ok(None) };
+            let Some(key) = self.tab.choose(&keys).await? else { return Ok(None) };
             let Some(found) = due.into_iter().find(|each| each.entry.candidate.control.key == key).cloned() else {
                 return Ok(None);
             };
@@ -412,8 +414,11 @@ impl Explorer<'_, '_> {
             }
             Some(effect @ (Effect::Something | Effect::OnlyItself)) => {
                 round.has_changed_page = true;
-                if candidate.is_advancing && effect == Effect::Something && again.presses < MAX_REPEATS {
-                    self.pending.push(again);
+                let may_repeat = effect == Effect::Something && again.presses < MAX_REPEATS;
+                if may_repeat && (candidate.is_advancing || (!candidate.is_closing && self.tab.asks_for_more().await?))
+                {
+                    self.step_back_and_forth(&again, round).await?;
+                    self.pending.push(Pending { found_at: self.states + 1, ..again });
                 }
                 self.retry_idle(round).await?;
             }
@@ -444,6 +449,27 @@ impl Explorer<'_, '_> {
         self.add_evidence(&mut fault).await;
         self.way = own;
         fault
+    }
+
+    /// Each step of a form or a quiz may have a Back of its own, though they all look the same.
+    async fn step_back_and_forth(&mut self, forward: &Pending, round: &mut Round) -> Result<()> {
+        let Some(back) = self.back.clone().filter(|_| forward.entry.candidate.role == Role::Button) else {
+            return Ok(());
+        };
+        if !self.choose(&back).await? {
+            return Ok(());
+        }
+        let way = Arc::new(self.way.clone());
+        let page = self.here.clone();
+        let effect = self.press(&back, &way.direct, true).await?;
+        locked(&self.shared.ledger).mark_tried(&back);
+        if matches!(effect, Some(Effect::Nothing | Effect::Unwired)) {
+            let pending = Pending { entry: back, way, presses: MAX_RETRIES + 1, ..forward.clone() };
+            self.note_dead(pending, &Effect::Nothing, &page, round).await;
+        } else if self.choose(&forward.entry).await? {
+            self.press(&forward.entry, &forward.way.direct, false).await?;
+        }
+        Ok(())
     }
 
     /// "Previous" does nothing until "Next" has been pressed.

@@ -1,12 +1,19 @@
 //! Follows a record through its life: what is added, changed or deleted must stay so.
 
+use std::collections::HashMap;
+
 use url::Url;
 
+use super::trail::Trail;
 use super::{Explorer, Pending};
 use crate::browser::{Effect, Intent, Survey, Symptom, SymptomKind};
 use crate::error::Result;
 use crate::locking::locked;
+use crate::review::Layer;
+use crate::site::faults::Fault;
 use crate::site::routes;
+use crate::site::sources::Clue;
+use crate::text::words;
 
 /// How many of a route's forms are sent again to have something to delete.
 const MAX_MAKERS: usize = 3;
@@ -23,6 +30,25 @@ pub struct Action<'a> {
 /// The ledger's name for a key of the storage that some page has asked for.
 pub fn read_of(key: &str) -> String {
     format!("read {key}")
+}
+
+fn opens_another_record(listed: &HashMap<String, (String, Url)>, survey: &Survey) -> Option<Fault> {
+    let (title, list) = listed.get(&routes::name(&survey.url))?;
+    let text = survey.text.to_lowercase();
+    // A list may shorten a title, and may add to it.
+    if words(title).filter(|word| word.len() > 3).any(|word| text.contains(&word.to_lowercase())) {
+        return None;
+    }
+    let is_headline = |other: &&String| *other != title && text.lines().any(|line| line.trim() == other.to_lowercase());
+    let shown = listed.values().filter(|(_, on)| on == list).map(|(other, _)| other).filter(is_headline).min()?;
+    let route = routes::shape(&survey.url);
+    let body =
+        format!("On {}, “{title}” leads to {}, which shows “{shown}”.", routes::name(list), routes::name(&survey.url));
+    let clue = Clue::on(list, route.split(":id").take(1).map(str::to_owned).collect());
+    Some(
+        Fault::new(Layer::Browser, "record", format!("The links to {route} open the wrong record"), body, clue)
+            .severe(),
+    )
 }
 
 impl Explorer<'_, '_> {
@@ -45,17 +71,51 @@ impl Explorer<'_, '_> {
             self.sent.extend(intent.typed.map(|typed| (routes::shape(page), typed)));
         }
         let has_moved_on = routes::name(&self.here) != routes::name(page);
-        if let Some(edits) = intent.edits.filter(|_| intent.saves_edits && was_sent && has_moved_on) {
+        let way = &pending.way.direct;
+        // Only an address tells one record's form from that of its twin.
+        let is_for_one_record = has_moved_on || (effect == Effect::Left && routes::names_a_record(page));
+        if let Some(edits) = intent.edits.filter(|_| intent.saves_edits && was_sent && is_for_one_record) {
             // The answer to a form may have no address of its own.
             if self.shared.crawl.lock().await.page(page).is_some() {
                 self.open(page, self.way.width).await?;
+                if let ([opener], true) = (&way.presses[..], way.start == *page)
+                    && !opener.candidate.is_submit
+                    && self.choose(opener).await?
+                {
+                    self.press(opener, &Trail::at(page), false).await?;
+                }
                 let unsaved = self.tab.unsaved_edits(&edits).await?;
                 self.report_press(pending, page, &unsaved).await;
             }
         } else if let Some(symptom) = outcome.unread_key {
             self.reload_for(&symptom).await?;
+        } else if let Some(suspicion) = outcome.suspicion.filter(|_| !has_moved_on && !self.document.is_crippled) {
+            let family = &pending.entry.candidate.family;
+            if locked(&self.shared.ledger).first(format!("suspected {:?} {family}", suspicion.kind)) {
+                let mut fault = self.fault_for(&suspicion, page);
+                self.add_evidence(&mut fault).await;
+                self.open(page, self.way.width).await?;
+                if self.tab.bears_out(&suspicion, &asked).await? {
+                    locked(&self.shared.ledger).faults.push((fault, Vec::new()));
+                }
+            }
         }
         Ok(())
+    }
+
+    /// A link that is named after one record must not open the page of its neighbour.
+    pub(super) async fn check_record_link(&self, survey: &Survey, is_first_look: bool) {
+        let fault = {
+            let mut ledger = locked(&self.shared.ledger);
+            let listed = &mut ledger.listed_records;
+            let fault = is_first_look.then(|| opens_another_record(listed, survey)).flatten();
+            let links = survey.record_links.iter();
+            listed.extend(links.map(|(target, title)| (routes::name(target), (title.clone(), survey.url.clone()))));
+            fault
+        };
+        if let Some(fault) = fault {
+            self.report_if_sure(fault, Vec::new()).await;
+        }
     }
 
     /// With the steps to the press, as the tab's own begin anew at each page that it is led to.

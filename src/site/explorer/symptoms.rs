@@ -22,6 +22,7 @@ fn identity(symptom: &Symptom, url: &Url) -> String {
     let text = match symptom.kind {
         SymptomKind::Nonsense => symptom.text.replace(char::is_numeric, ""),
         SymptomKind::BrokenImage | SymptomKind::ErrorText => symptom.text.clone(),
+        SymptomKind::Contradiction => symptom.title.clone().unwrap_or_default(),
         _ => String::new(),
     };
     format!("symptom {:?} {route} {} {text}", symptom.kind, symptom.element.key)
@@ -59,6 +60,7 @@ impl Explorer<'_, '_> {
                 // A menu that a press has opened makes its bar taller.
                 HiddenText => self.document.lacks_styles || (self.has_acted() && self.way.width == Width::Phone),
                 ErrorPage | Undeleted | UnreadKey | LostField | StoppedClock => has_failed,
+                Contradiction | Emptied | Returned => has_failed,
                 Unrendered => has_failed || self.document.lacks_unknown_script || self.document.has_thrown_on_load,
                 // The colours of a page as it loads are for axe-core to judge.
                 Unreadable => self.document.lacks_styles || !self.has_acted(),
@@ -67,7 +69,7 @@ impl Explorer<'_, '_> {
                     has_failed || self.document.lacks_script || self.document.has_thrown_on_load
                 }
                 Nonsense | BrokenImage | KeyboardTrap | LinkToNoRecord | JoinedNumbers => false,
-                ObjectText | SharedAddress => false,
+                ObjectText | SharedAddress | StrayZero => false,
             };
             if locked(&self.shared.ledger).first(identity(symptom, url)) && !is_explained {
                 self.report_if_sure(self.fault_for(symptom, url), Vec::new()).await;
@@ -237,6 +239,23 @@ impl Explorer<'_, '_> {
             SymptomKind::StoppedClock => {
                 let body = format!("On {on}, the clock ran before the pause, and stays at {text} after it.");
                 fault("clock", format!("{name} does not restart the clock"), body).severe()
+            }
+            SymptomKind::Contradiction => {
+                fault("result", symptom.title.clone().unwrap_or_default(), format!("On {on}, {text}.")).severe()
+            }
+            SymptomKind::StrayZero => {
+                let body = format!("It is in {name}. React draws the 0 of `list.length && …`; compare it with `> 0`.");
+                let mut fault = fault("nonsense", format!("The page {on} shows a stray “0”"), body);
+                fault.if_written = symptom.element.clues.first().cloned();
+                fault
+            }
+            SymptomKind::Emptied => {
+                let body = format!("On {on}, only the page's frame is left after it is pressed, until a reload.");
+                fault("blank", format!("{name} empties the page"), body).severe()
+            }
+            SymptomKind::Returned => {
+                let body = format!("On {on}, “{text}” goes when it is pressed, and is there again after a reload.");
+                fault("record", format!("What {name} deletes comes back"), body).severe()
             }
             SymptomKind::KeyboardTrap => {
                 let body = format!("On {on}, neither Tab nor Escape moves the focus out of it.");

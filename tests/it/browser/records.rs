@@ -37,6 +37,35 @@ fn a_server_that_drops_a_field_an_edit_and_a_deletion_is_found_out() {
 
 #[test]
 #[ignore = "needs Chromium and Python"]
+fn a_records_link_must_open_that_record() {
+    let right = [
+        (
+            "<a href=\"/edit/{number}\">{note[\"title\"]}</a>",
+            "<h2><a href=\"/note/{number}\">{note[\"title\"]}</a></h2>",
+        ),
+        (
+            "elif self.path == \"/new\":",
+            "elif '/note/' in self.path: body = notes.get(int(self.path[6:]) + 0, {}).get('title', 'None yet')\n        elif self.path == \"/new\":",
+        ),
+    ];
+    assert_eq!(found_with(&right), ["pass"]);
+    let wrong = [right[0], right[1], ("+ 0,", "+ 1,")];
+    assert_eq!(found_with(&wrong), ["The links to /note/:id open the wrong record", "fail"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
+fn the_pictures_of_one_wrong_folder_are_one_finding() {
+    let pictures = (
+        "<span>by Ada</span>",
+        "<img alt=\"\" src=\"/photos/{number}a.png\"><img alt=\"\" src=\"/photos/{number}b.png\">",
+    );
+    let missing = ("send_response(200)", "send_response(404 if '.png' in self.path else 200)");
+    assert_eq!(found_with(&[pictures, missing]), ["The pictures in /photos/ do not load", "pass"]);
+}
+
+#[test]
+#[ignore = "needs Chromium and Python"]
 fn an_object_is_told_from_a_placeholder_by_its_class() {
     let shown = "by &lt;Note 7&gt;</span><span>&lt;Your name&gt;";
     assert_eq!(found_with(&[("by Ada", shown)]), ["The page / shows “<Note 7>”", "fail"]);
