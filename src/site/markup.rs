@@ -12,6 +12,9 @@ static LINKS: LazyLock<Selector> = LazyLock::new(|| {
     )
 });
 
+/// A pager's “Previous” on the first page may have any address.
+static DISABLED: LazyLock<Selector> = LazyLock::new(|| select("a.disabled, .disabled > a, a[aria-disabled=true]"));
+
 pub fn select(selector: &str) -> Selector {
     Selector::parse(selector).expect("the selector is valid")
 }
@@ -49,7 +52,8 @@ impl Page {
             let is_inert = element
                 .ancestors()
                 .any(|above| above.value().as_element().is_some_and(|above| above.name() == "template"));
-            let target = base.join(written).ok().filter(|target| target.origin() == url.origin() && !is_inert)?;
+            let is_live = !is_inert && !DISABLED.matches(&element);
+            let target = base.join(written).ok().filter(|target| target.origin() == url.origin() && is_live)?;
             Some(Link {
                 target,
                 written: written.to_owned(),

@@ -171,6 +171,7 @@ impl<'a> Sources<'a> {
             .chain(named())
             .map(String::as_str)
             .chain(LAST_RESORTS)
+            .chain(self.files.iter().map(String::as_str).filter(|path| paths::has_extension(path, &["html"])))
             .chain(
                 self.files
                     .iter()

@@ -57,7 +57,7 @@ function roleOf(element) {
     const isLive = !element.form || (element.localName === "select" && listens(element, ["change", "input"]));
     return isLive && !element.matches("[readonly], [type=file], [type=password]") && isHeard(element, ["input", "change", "keydown", "keyup", "keypress"]) ? "field" : undefined;
   }
-  if (element.matches("html, body, form, canvas, label:has(input), label[for], option, a *, button *, summary *")) return undefined;
+  if (element.matches("html, body, form, canvas, label:has(input), label[for], option, a *, button *, summary *, .CodeMirror *, .cm-editor *")) return undefined;
   if (listens(element, ["click", "dblclick"])) {
     // What listens for its children is no control itself, unless it looks like one.
     return hasPointer(element) || (!element.querySelector(`${CONTROLS}, a`) && !element.shadowRoot) ? "button" : undefined;

@@ -119,6 +119,8 @@ function describe(element) {
   // One with no words and no attributes of its own is found by a neighbour.
   const neighbour = !which && element.parentElement?.querySelector("[placeholder], [id]");
   if (neighbour) clues.push(`"${neighbour.getAttribute("placeholder") ?? neighbour.getAttribute("id")}"`);
+  const send = !which && element.closest("form")?.querySelector("[type=submit], button:not([type])");
+  if (send) clues.push(`>${labelOf(send)}<`);
   const key = `${placeOf(element)} ${gistOf(label)} ${name ?? ""}`;
   return { key, name: `the ${noun} ${which}`.trim(), clues: [...clues, `<${element.localName}`].filter(Boolean) };
 }
@@ -134,9 +136,12 @@ const bringIntoView = (element, block = "center") => element.scrollIntoView({ bl
 function landing(element) {
   const root = element.getRootNode();
   const box = [...element.getClientRects()].find((each) => each.width > 0 && each.height > 0);
+  const spread = [[0.5, 0.5], [0.15, 0.2], [0.85, 0.8], [0.85, 0.2], [0.15, 0.8]].map((place) => [box, ...place]);
+  // Of an entry in a folded menu, only the icon shows.
+  const icon = element.querySelector("img, svg, i")?.getBoundingClientRect();
   let cover;
-  for (const [across, down] of box ? [[0.5, 0.5], [0.15, 0.2], [0.85, 0.8], [0.85, 0.2], [0.15, 0.8]] : []) {
-    const point = [box.left + box.width * across, box.top + box.height * down];
+  for (const [part, across, down] of box ? [...spread, ...(icon?.width ? [[icon, 0.5, 0.5]] : [])] : []) {
+    const point = [part.left + part.width * across, part.top + part.height * down];
     const hit = root.elementFromPoint(...point);
     if (!hit) continue;
     if (!ancestry(hit).includes(element) && !(hit === root.host && element.querySelector("slot"))) {

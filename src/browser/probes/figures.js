@@ -4,6 +4,7 @@ const MONEY = /[$€£₹₱¥]\s?(\d[\d,]*(?:\.\d\d)?)(?![\d.,])|(?<![\d.,])(\d
 const POSITION = /\b(?:page|step|question|slide) (\d+) ?(?:of|\/) ?(\d+)\b(?![.,/]\d)/i;
 const CART = /cart|basket|\bbag\b|checkout/i;
 const TOTAL = /^(?:(?:sub|grand|cart|order)[ -]?)?total\b/i;
+const WRONG_TOTAL = "The total does not match the cart";
 /** These may rightly make a total differ from the sum of its rows. */
 const SURCHARGE = /tax|vat|ship|deliver|fee|discount|coupon|promo|sav(e|ing)|\boff\b|%/i;
 
@@ -23,6 +24,9 @@ const textOf = (element) => (element.innerText ?? "").trim().replace(/\s+/g, " "
 
 /** The smallest element around `label` that has an amount. @param {Element} label */
 const totalBeside = (label) => ancestry(label).slice(0, 3).find((each) => amountsIn(textOf(each)).length === 1 && textOf(each).length < 60);
+
+/** @param {Element} total */
+const describeTotal = (total) => describeHolder(total, textOf(total).match(MONEY)[0]);
 
 /** @param {Element[]} visible */
 const totalsIn = (visible) => visible.filter((each) => TOTAL.test(ownText(each)) && !/item|quantity|count/i.test(ownText(each))).map(totalBeside).filter(Boolean);
@@ -52,7 +56,7 @@ function wrongTotal(total) {
   const sums = readings.map((reading) => rows.reduce((sum, row) => sum + reading(row), 0));
   // A row may leave its quantity unsaid, and a total may be rounded.
   if (sums.some((sum) => Math.abs(sum - shown) <= 100) || (shown > Math.max(...sums) && rows.some((row) => countsIn(row).length !== 1))) return undefined;
-  return contradiction("The total is not the sum of its rows", `it says “${textOf(total)}”, but its ${rows.length} rows come to ${(sums[2] / 100).toFixed(2)}`, describeHolder(total, ""));
+  return contradiction(WRONG_TOTAL, `it says “${textOf(total)}”, but its ${rows.length} rows come to ${(sums[2] / 100).toFixed(2)}`, describeTotal(total));
 }
 
 /**
@@ -110,7 +114,7 @@ function watchStepper(control) {
       const isFollowed = () => `${totals()}` !== `${totalsBefore}`;
       if (waitsForAPress || amountsIn(textOf(row)).includes(0) || (await comesTrue(isFollowed, state.sends === sends ? 1000 : 3000))) return;
       const [total] = totalsIn(elementsIn(document).filter(isVisible));
-      witnessed.push(contradiction("The total ignores the quantity", `a quantity went from ${before} to ${after}, and it still says “${totalsBefore[0]}”`, describeHolder(total, "")));
+      witnessed.push(contradiction(WRONG_TOTAL, `a quantity went from ${before} to ${after}, and it still says “${totalsBefore[0]}”`, describeTotal(total)));
     }
   };
 }

@@ -83,6 +83,24 @@ function watchInput(control) {
 }
 
 /**
+ * A form that asks only for an email address, and calls a good one invalid without asking a server.
+ * @param {Element} control
+ */
+function watchAddress(control) {
+  const [field, ...others] = fieldsFor(control, openFields());
+  const complaints = () => document.body.innerText.match(/invalid (e-?mail|input|address)|enter a valid e-?mail/gi)?.length ?? 0;
+  if (!filled.has(field) || others.length > 0 || !field.value.endsWith("@example.com")) return () => {};
+  const before = complaints();
+  const { sends } = state;
+  const { value } = field;
+  return () => {
+    if (complaints() <= before || state.sends !== sends) return;
+    const element = describe(control);
+    witnessed.push(contradiction(`${element.name} refuses a valid address`, `the page calls ${value} invalid`, element));
+  };
+}
+
+/**
  * @param {Element} control
  * @param {HTMLInputElement[]} fields
  */

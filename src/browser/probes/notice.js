@@ -49,7 +49,7 @@ const isUnrendered = (text, element) =>
  */
 function linksToNoRecord(visible) {
   const found = [];
-  for (const link of visible.filter((each) => each.matches("a[href]") && each.origin === location.origin)) {
+  for (const link of visible.filter((each) => each.matches("a[href]") && !each.matches(DISABLED) && each.origin === location.origin)) {
     const [part, value] = (link.pathname + link.hash).match(MISSING_IN_ADDRESS) ?? [];
     // A manual may have a page of that name.
     if (part && !link.textContent.toLowerCase().includes(value.toLowerCase())) found.push({ kind: "link_to_no_record", text: link.href, context: part, element: describeHolder(link, part) });
@@ -239,7 +239,7 @@ function symptoms(mayScroll) {
   const sign = visible.find(isLoadingSign);
   if (sign) found.push({ kind: "loading", text: ownText(sign), element: describe(sign) });
   for (const image of visible.filter((each) => each.matches("img[src]") && each.complete && each.naturalWidth === 0)) {
-    if (image.currentSrc.startsWith(`${location.origin}/`)) found.push({ kind: "broken_image", text: image.currentSrc, element: describe(image) });
+    if (image.currentSrc.startsWith(`${location.origin}/`) && !image.currentSrc.endsWith("://")) found.push({ kind: "broken_image", text: image.currentSrc, element: describe(image) });
   }
   for (const image of visible.filter(lacksSource)) found.push({ kind: "sourceless_image", text: "", element: describeHolder(image, image.alt) });
   const wide = overflow();
@@ -261,7 +261,7 @@ const awaitsFramework = () =>
 /** @param {boolean} mayScroll */
 function survey(mayScroll) {
   const isPage = document.contentType.includes("html") && Boolean(document.body);
-  const links = isPage ? all("a[href]").filter((link) => link.origin === location.origin) : [];
+  const links = isPage ? all("a[href]").filter((link) => link.origin === location.origin && !link.matches(DISABLED)) : [];
   const shownFields = isPage ? openFields() : [];
   return {
     url: location.href,

@@ -218,7 +218,7 @@ probe.trySearch = async () => {
  * @returns {() => Promise<void>}
  */
 function watchResults(control, judgeClock) {
-  const checks = [watchSums(control), watchEdit(control), watchMenu(control), watchStepper(control), watchAdding(control), judgeClock];
+  const checks = [watchSums(control), watchEdit(control), watchMenu(control), watchStepper(control), watchAdding(control), watchAddress(control), judgeClock];
   return async () => {
     for (const check of checks) await check();
   };

@@ -213,6 +213,10 @@ impl Explorer<'_, '_> {
         if url.path() == "/favicon.ico" || url.host() != self.shared.site.url.host() {
             return false;
         }
+        // Libraries try the browser's region before its language, and an editor's image starts with a bare `https://`.
+        if status == 404 && (url.path().contains("en-US") || url.as_str().ends_with("://")) {
+            return false;
+        }
         if status >= 500 {
             return true;
         }

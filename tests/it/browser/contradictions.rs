@@ -15,13 +15,13 @@ add();
 #[test]
 #[ignore = "needs Chromium"]
 fn a_carts_total_must_be_the_sum_of_its_rows() {
-    assert_told_apart(CART, "item.count, 0)", "item.count, -8)", "The total is not the sum of its rows");
+    assert_told_apart(CART, "item.count, 0)", "item.count, -8)", "The total does not match the cart");
 }
 
 #[test]
 #[ignore = "needs Chromium"]
 fn a_carts_total_must_follow_a_quantity() {
-    assert_told_apart(CART, " * item.count", "", "The total ignores the quantity");
+    assert_told_apart(CART, " * item.count", "", "The total does not match the cart");
 }
 
 #[test]
@@ -148,4 +148,12 @@ let count = 0;
 function confirmStep() { step.innerHTML = ++count < 3 ? '<input aria-label="Answer">' : `You gave ${count} answers` }
 </script>"#;
     assert_told_apart(body, "${count}", "${count.total}", "The page / shows “undefined”");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_valid_address_must_not_be_called_invalid() {
+    let body = r#"<p><input type="email" id="mail" aria-label="Email">
+<button onclick="this.after(mail.value.includes('@') ? 'Thanks' : 'Invalid email')">Subscribe</button></p>"#;
+    assert_told_apart(body, "includes(", "startsWith(", "The button “Subscribe” refuses a valid address");
 }

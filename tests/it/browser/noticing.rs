@@ -230,3 +230,14 @@ fn a_button_that_leads_to_a_bare_refusal_or_to_a_route_without_a_page_is_found()
     let expected = ["The link to /bye is dead", "The request for /next fails", "fail"];
     assert_eq!(titles(&World::new(&[("app.py", "pass\n")]), &["--url", &server.uri(), "--yes"]), expected);
 }
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_folded_menu_a_disabled_link_and_a_missing_regional_language_are_no_faults() {
+    let body = r#"<nav style="position: fixed; width: 30px; overflow: hidden">
+<a href="index.html?tasks" style="display: flex; width: 400px"><i style="width: 24px">★</i> Tasks</a></nav>
+<main style="position: relative; margin-left: 30px; height: 200px"></main>
+<ul><li class="disabled"><a href="None">Previous</a></li></ul><button onclick="this.append('!')">Shout</button>
+<script>fetch("locales/en-US/common.json")</script>"#;
+    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), ["pass"]);
+}
