@@ -18,7 +18,7 @@ static BUILD: LazyLock<String> = LazyLock::new(|| {
 });
 
 /// More is written to the store rather than held in memory.
-const MAX_UNSAVED_BYTES: usize = 1 << 20;
+const MAX_UNSAVED_BYTES: usize = 512 << 10;
 
 /// After [`Cache::finish`], the process may end before anything else saves.
 const MAX_UNSAVED_BYTES_LATER: usize = 64 << 10;

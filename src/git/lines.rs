@@ -54,6 +54,11 @@ impl Text {
         raw.strip_suffix("\r\n").or_else(|| raw.strip_suffix('\n')).unwrap_or(raw)
     }
 
+    /// Each without its ending.
+    pub fn lines(&self) -> impl Iterator<Item = &str> {
+        (1..=self.line_count()).map(|number| self.line(number))
+    }
+
     pub fn ending(&self, number: u32) -> Ending {
         match self.raw_line(number).as_bytes() {
             [.., b'\r', b'\n'] => Ending::CrLf,

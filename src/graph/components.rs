@@ -48,10 +48,7 @@ pub(super) fn add_markup(symbols: &mut Symbols, source: &str) {
         for found in NAME.find_iter(text).map(|found| found.as_str()) {
             let name = found.strip_prefix('<').map_or_else(|| found.to_owned(), str::to_upper_camel_case);
             let Some(number) = known.get_mut(&name) else { continue };
-            let name = *number.get_or_insert_with(|| {
-                symbols.names.push(name);
-                symbols.names.len() as u32 - 1
-            });
+            let name = *number.get_or_insert_with(|| symbols.names.push(&name));
             let qualifier = Qualifier::None;
             symbols.references.push(Reference {
                 name,

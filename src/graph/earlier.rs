@@ -16,7 +16,7 @@ pub fn earlier_symbols(
     super::parse::check_size(diff.old.as_str())?;
     let bodies = later.map_or(&[][..], |symbols| &symbols.bodies);
     let symbols = symbols_only(language, &without_unchanged(bodies, diff))?;
-    Ok(Symbols { names: Vec::new(), references: Vec::new(), bodies: Vec::new(), ..symbols })
+    Ok(Symbols { names: Default::default(), references: Vec::new(), bodies: Vec::new(), ..symbols })
 }
 
 /// The old text, in which every line that stays keeps its number.

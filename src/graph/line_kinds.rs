@@ -23,7 +23,7 @@ fn slash_comments(text: &Text) -> Vec<bool> {
         is_in_block = end.is_none();
         end.is_none_or(|(_, after)| after.is_empty())
     };
-    text.as_str().lines().map(str::trim).map(is_comment).collect()
+    text.lines().map(str::trim).map(is_comment).collect()
 }
 
 fn hash_comments(text: &Text) -> Vec<bool> {
@@ -41,7 +41,7 @@ fn hash_comments(text: &Text) -> Vec<bool> {
         continues_a_statement = !is_comment && line.ends_with(['(', '[', ',', '=', '\\']);
         is_comment
     };
-    text.as_str().lines().map(str::trim).map(is_comment).collect()
+    text.lines().map(str::trim).map(is_comment).collect()
 }
 
 /// For each line, from the first, whether it is part of an import, which may be a list over many lines.
@@ -58,7 +58,7 @@ pub(super) fn import_lines(path: &str, text: &Text) -> Vec<bool> {
         }
         true
     };
-    text.as_str().lines().map(is_part).collect()
+    text.lines().map(is_part).collect()
 }
 
 /// Go lists its imports as bare strings.

@@ -27,7 +27,7 @@ fn named_by_tests(file: &SourceFile) -> impl Iterator<Item = &str> {
     let in_tests = on_values.filter(move |reference| {
         is_test_file || reference.within.is_some_and(|index| symbols.definitions[index as usize].is_test)
     });
-    in_tests.map(|reference| symbols.names[reference.name as usize].as_str())
+    in_tests.map(|reference| &symbols.names[reference.name])
 }
 
 impl<'a> NamedByTests<'a> {

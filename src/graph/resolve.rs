@@ -143,7 +143,7 @@ impl<'a> Resolver<'a> {
         }
         if named_types.get().is_none() {
             let is_ruby = self.file(number).language.family == Family::Ruby;
-            let may_be_a_type = |name: u32| !is_ruby || symbols.names[name as usize].starts_with(char::is_uppercase);
+            let may_be_a_type = |name: u32| !is_ruby || symbols.names[name].starts_with(char::is_uppercase);
             let (others, _) =
                 self.exact_links(number, |reference| !is_wanted(reference) && may_be_a_type(reference.name));
             let own = (0..symbols.definitions.len() as u32).map(|index| DefinitionId { file: number, index });
@@ -155,7 +155,7 @@ impl<'a> Resolver<'a> {
         let types = named_types.wait();
         let mut guessed = FxHashMap::default();
         for reference in on_values {
-            let name = &symbols.names[reference.name as usize];
+            let name = &symbols.names[reference.name];
             let ids = guessed
                 .entry(reference.name)
                 .or_insert_with(|| self.extension(number, name).unwrap_or_else(|| self.guess(number, name, types)));
@@ -189,7 +189,7 @@ impl<'a> Resolver<'a> {
         self.forget_circles();
         let names = &self.file(file).symbols.names;
         let family = self.file(file).language.family;
-        let name = names[reference.name as usize].as_str();
+        let name = &names[reference.name];
         let own_member = |this: &Self| found(this.members_near(file, owner?, name));
         match reference.qualifier {
             Qualifier::None if family.has_implicit_self() && Some(name) != owner => {
@@ -198,9 +198,9 @@ impl<'a> Resolver<'a> {
             Qualifier::None => self.in_scope(file, name, Place::Last),
             Qualifier::Own => own_member(self),
             Qualifier::Path(path) => {
-                let start = self.follow(file, &names[path as usize]);
+                let start = self.follow(file, &names[path]);
                 // C++ namespaces are not modelled, so `space::name` is looked up as `name`.
-                let is_namespace = start.is_none() && family == Family::C && names[path as usize] != "std";
+                let is_namespace = start.is_none() && family == Family::C && &names[path] != "std";
                 if is_namespace { self.in_scope(file, name, Place::Last) } else { self.step(start?, name, Place::Last) }
             }
             Qualifier::Value => None,

@@ -1,6 +1,6 @@
 //! What one file defines, uses and imports. It depends on the file's content alone, so it is cached by blob.
 
-use std::ops::Range;
+use std::ops::{Index, Range};
 
 use serde::{Deserialize, Serialize};
 
@@ -113,6 +113,31 @@ pub struct Import {
     pub local: Option<String>,
 }
 
+/// The names that a file uses, by number. They share one string, as most are shorter than an allocation's overhead.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Names {
+    text: String,
+    ends: Vec<u32>,
+}
+
+impl Names {
+    /// Returns its number.
+    pub fn push(&mut self, name: &str) -> u32 {
+        self.text.push_str(name);
+        self.ends.push(self.text.len() as u32);
+        self.ends.len() as u32 - 1
+    }
+}
+
+impl Index<u32> for Names {
+    type Output = str;
+
+    fn index(&self, number: u32) -> &str {
+        let start = number.checked_sub(1).map_or(0, |before| self.ends[before as usize]);
+        &self.text[start as usize..self.ends[number as usize] as usize]
+    }
+}
+
 /// By line numbers.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Body {
@@ -127,7 +152,7 @@ pub struct Symbols {
     pub definitions: Vec<Definition>,
     /// Part of the file did not parse, so something may be missing.
     pub has_errors: bool,
-    pub(super) names: Vec<String>,
+    pub(super) names: Names,
     pub(super) references: Vec<Reference>,
     pub(super) imports: Vec<Import>,
     pub(super) bodies: Vec<Body>,
@@ -145,6 +170,6 @@ impl Symbols {
 
     /// The names of all references here, whatever they resolve to.
     pub fn mentioned(&self) -> impl Iterator<Item = &str> {
-        self.names.iter().map(String::as_str)
+        (0..self.names.ends.len() as u32).map(|number| &self.names[number])
     }
 }

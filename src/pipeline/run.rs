@@ -51,6 +51,7 @@ impl Pipeline<'_> {
 
     /// Makes sure that the space is at this change's head, without asking any model.
     pub fn prepare(&self, opened: &Opened, space: &SpaceHandle) -> Result<()> {
+        let _computing = crate::resources::Computing::begin();
         analysis::learn_credentials(self.environment, &space.store, &opened.snapshot)?;
         self.targets.remember(opened)?;
         if is_at(&space.refresh()?.space, opened) {
@@ -80,6 +81,7 @@ impl Pipeline<'_> {
         options: &PipelineOptions,
         retry: Option<Retry>,
     ) -> Result<()> {
+        let _computing = crate::resources::Computing::begin();
         analysis::learn_credentials(self.environment, &handle.store, &opened.snapshot)?;
         handle.refresh()?;
         let is_new = !is_at(&handle.review().space, opened);

@@ -7,7 +7,7 @@ use redb::{ConcurrencyMode, Database, DatabaseError, StorageError, TableDefiniti
 use crate::error::{Context, Error, Result};
 
 /// The system caches the file too, so this need only hold the pages that one small change touches.
-const CACHE_BYTES: usize = 2 << 20;
+const CACHE_BYTES: usize = 1 << 20;
 pub(super) const CHECK_DISK: &str = "Check the free disk space and try again. What was saved before is kept.";
 pub const IF_DAMAGED: &str = "Run `quorate doctor`: it keeps a damaged store aside, and the next run starts a new one.";
 

@@ -80,6 +80,7 @@ pub fn spawn(deliver: impl Fn(Chunk) + Send + 'static) -> Sender<Vec<Job>> {
 
 fn work(inbox: &Receiver<Vec<Job>>, deliver: impl Fn(Chunk)) {
     crate::resources::give_way_to_keys();
+    let _computing = crate::resources::Computing::begin();
     let Ok(mut jobs) = inbox.recv() else { return };
     let theme = theme_of_roles();
     let mut painter = Painter {

@@ -1,7 +1,7 @@
 //! What every screen of the interface shares: the terminal, its input, and one queue of events.
 
-use std::sync::mpsc::{Receiver, RecvTimeoutError, Sender, channel};
-use std::time::Duration;
+use std::sync::mpsc::{Receiver, Sender, channel};
+use std::time::{Duration, Instant};
 
 use crossterm::event::Event as Input;
 use ratatui::Frame;
@@ -14,6 +14,8 @@ use crate::error::{Context, Result};
 use crate::resources;
 
 const SPINNER_STEP: Duration = Duration::from_millis(120);
+/// Longer than the gap between the repeats of a key that is held.
+const KEYS_PAUSE: Duration = Duration::from_millis(100);
 const IN_A_TERMINAL: &str = "Run it in a terminal, or use `quorate review`.";
 const INTERRUPT: i32 = 2;
 
@@ -31,6 +33,8 @@ pub struct Shell {
     screen: Screen,
     pub sender: Sender<Event>,
     events: Receiver<Event>,
+    /// Until then, a core is kept free for the next key.
+    keys_until: Option<Instant>,
 }
 
 pub fn size() -> Result<(u16, u16)> {
@@ -46,7 +50,7 @@ impl Shell {
         terminal::on_signal(move |signal| _ = signals.send(Event::Signal(signal)))
             .context("cannot handle signals", "Try again.")?;
         let screen = Screen::enter(has_mouse).context("cannot use the terminal", IN_A_TERMINAL)?;
-        Ok(Self { keyboard: None, screen, sender, events })
+        Ok(Self { keyboard: None, screen, sender, events, keys_until: None })
     }
 
     pub fn draw(&mut self, draw: impl FnOnce(&mut Frame)) -> Result<()> {
@@ -65,17 +69,32 @@ impl Shell {
             let sender = self.sender.clone();
             Keyboard::start(move |input| _ = sender.send(input.map_or(Event::InputClosed, Event::Input)))
         });
-        let first = if is_animated {
-            self.events.recv_timeout(SPINNER_STEP)
-        } else {
-            self.events.recv().map_err(RecvTimeoutError::from)
-        };
+        let first = self.event_while_keys_come().or_else(|| match is_animated {
+            true => self.events.recv_timeout(SPINNER_STEP).ok(),
+            false => self.events.recv().ok(),
+        });
+        if matches!(first, Some(Event::Input(_))) {
+            self.keys_until = Some(Instant::now() + KEYS_PAUSE);
+            resources::reserve_a_core(true);
+        }
         std::iter::once(first.unwrap_or(Event::Tick)).chain(self.events.try_iter())
+    }
+
+    /// `None` once the keys have paused.
+    fn event_while_keys_come(&mut self) -> Option<Event> {
+        let left = self.keys_until?.checked_duration_since(Instant::now());
+        let event = left.and_then(|left| self.events.recv_timeout(left).ok());
+        if event.is_none() {
+            self.keys_until = None;
+            resources::reserve_a_core(false);
+        }
+        event
     }
 
     /// Gives the terminal to another program while `work` runs.
     pub fn lend_terminal<T>(&mut self, work: impl FnOnce() -> T) -> Result<T> {
         self.keyboard = None;
+        resources::reserve_a_core(false);
         let result = self.screen.while_restored(work).context("cannot use the terminal", IN_A_TERMINAL)?;
         // A Ctrl-c was meant for that program. The tick has the screen drawn again.
         let waiting: Vec<Event> =

@@ -28,6 +28,7 @@ impl Need {
 /// A new list takes the place of whatever is left of the one before.
 pub fn meet_needs(requests: &Receiver<(Arc<Outline>, Vec<Need>)>, sink: &Sink) {
     resources::give_way_to_keys();
+    let _computing = resources::Computing::begin();
     let mut next = requests.recv().ok();
     while let Some((outline, needs)) = next.take() {
         let has_parsed_much = needs.iter().any(Need::is_large);

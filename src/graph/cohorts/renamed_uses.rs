@@ -42,8 +42,7 @@ impl<'a> RenamedUses<'a> {
         if may_be_captured || (is_key && !self.is_member) {
             return false;
         }
-        let mut references =
-            symbols.references.iter().filter(|reference| symbols.names[reference.name as usize] == self.name);
+        let mut references = symbols.references.iter().filter(|reference| &symbols.names[reference.name] == self.name);
         references.all(|reference| {
             // The type of a value is not known, so its members are taken on trust.
             let is_on_a_value = self.is_member && matches!(reference.qualifier, Qualifier::Value | Qualifier::Own);

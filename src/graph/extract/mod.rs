@@ -43,6 +43,7 @@ pub fn symbols(parsed: &Parsed) -> Symbols {
     }
     symbols.definitions.shrink_to_fit();
     symbols.references.shrink_to_fit();
+    symbols.imports.shrink_to_fit();
     symbols
 }
 

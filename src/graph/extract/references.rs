@@ -8,25 +8,22 @@ use super::names::is_name_character;
 use super::ranges::{Nesting, line_of};
 use crate::graph::Parsed;
 use crate::graph::language::Family;
-use crate::graph::symbols::{Import, Qualifier, Reference};
+use crate::graph::symbols::{Import, Names, Qualifier, Reference};
 
 const OWN: [&str; 6] = ["self", "Self", "this", "$this", "cls", "static"];
 /// A longer chain is not a path to a module.
 const MAX_PATH: usize = 8;
 
 #[derive(Default)]
-struct Names(FxHashMap<String, u32>);
+struct Numbering {
+    names: Names,
+    numbers: FxHashMap<String, u32>,
+}
 
-impl Names {
+impl Numbering {
     fn number(&mut self, name: &str) -> u32 {
-        let next = self.0.len() as u32;
-        self.0.get(name).copied().unwrap_or_else(|| *self.0.entry(name.to_owned()).or_insert(next))
-    }
-
-    fn in_order(self) -> Vec<String> {
-        let mut names: Vec<(String, u32)> = self.0.into_iter().collect();
-        names.sort_unstable_by_key(|(_, number)| *number);
-        names.into_iter().map(|(name, _)| name).collect()
+        let known = self.numbers.get(name).copied();
+        known.unwrap_or_else(|| *self.numbers.entry(name.to_owned()).or_insert(self.names.push(name)))
     }
 }
 
@@ -35,7 +32,7 @@ pub fn collect(
     captures: &Captures,
     spans: &Nesting,
     imports: &[(Import, u32)],
-) -> (Vec<String>, Vec<Reference>) {
+) -> (Names, Vec<Reference>) {
     let bound = captures
         .locals
         .iter()
@@ -46,7 +43,7 @@ pub fn collect(
     let locals: FxHashSet<(usize, &str)> =
         bound.iter().filter_map(|node| Some((captures.scopes.find(node.start_byte())?, parsed.text(**node)))).collect();
 
-    let mut names = Names::default();
+    let mut names = Numbering::default();
     let mut references = Vec::new();
     for (import, line) in imports.iter().filter(|(import, _)| import.member.is_some()) {
         let name = names.number(import.local.as_deref().unwrap_or_default());
@@ -93,7 +90,7 @@ pub fn collect(
         });
     }
     references.dedup();
-    (names.in_order(), references)
+    (names.names, references)
 }
 
 /// The names that lead up to the end of `before`, or `None` if some other expression does. Read from the text, so that
