@@ -31,7 +31,8 @@ pub fn wait(app: &App, target: &Target, timeout_seconds: Option<u64>) -> Result<
         }
     }
     let waiting: Vec<Waiting> = views.iter().map(|(_, _, space)| space.begin_waiting()).collect::<Result<_>>()?;
-    console::note(&format!("Waiting until the review of {} is handed over…", opened.label));
+    let awaited = if views.len() > 1 { "this branch, or of what is not yet committed," } else { &opened.label };
+    console::note(&format!("Waiting until the review of {awaited} is handed over…"));
     let Some(position) = Waiting::first_handed_over(&waiting, timeout_seconds.map(Duration::from_secs))? else {
         return Err(Error::new("the review has not been handed over yet", "Run this again to go on waiting."));
     };

@@ -184,18 +184,19 @@ impl Review {
 
     /// The threads to show. One that only repeats a comment sent from here is not, until it is answered or resolved.
     pub fn threads(&self) -> impl Iterator<Item = &Arc<Thread>> {
-        let meta = &self.space.meta;
-        let is_from_the_browser = |thread: &Thread| {
-            meta.publications.iter().any(|sent| sent.id == thread.review && sent.has_taken_up)
-                && !thread.comments[0].body.contains(SEAL_OPENING)
-        };
-        let is_echo = move |thread: &Thread| {
-            thread.comments.len() == 1
-                && !thread.is_resolved
-                && meta.has_sent(thread.review)
-                && !is_from_the_browser(thread)
+        let is_echo = |thread: &Thread| {
+            let is_answered = thread.comments.len() > 1 || self.space.reply_to(thread.id).is_some();
+            !is_answered && !thread.is_resolved && self.is_started_by_a_card(thread)
         };
         self.space.conversation.threads.iter().filter(move |thread| !is_echo(thread))
+    }
+
+    /// Whether its first comment is a finding or a comment that was sent from here.
+    pub fn is_started_by_a_card(&self, thread: &Thread) -> bool {
+        let meta = &self.space.meta;
+        let is_from_the_browser = meta.publications.iter().any(|sent| sent.id == thread.review && sent.has_taken_up)
+            && !thread.comments[0].body.contains(SEAL_OPENING);
+        meta.has_sent(thread.review) && !is_from_the_browser
     }
 
     pub fn node(&self, id: &NodeId) -> Option<&Node> {

@@ -65,19 +65,25 @@ impl Shell {
 
     /// Waits for an event, for good when nothing moves, and gives it with all that have queued up behind it.
     pub fn events(&mut self, is_animated: bool) -> impl Iterator<Item = Event> {
-        self.keyboard.get_or_insert_with(|| {
+        if self.keyboard.is_none() {
             let sender = self.sender.clone();
-            Keyboard::start(move |input| _ = sender.send(input.map_or(Event::InputClosed, Event::Input)))
-        });
+            let deliver = move |input: Option<Input>| _ = sender.send(input.map_or(Event::InputClosed, Event::Input));
+            self.keyboard = Some(Keyboard::start(deliver));
+            self.expect_keys();
+        }
         let first = self.event_while_keys_come().or_else(|| match is_animated {
             true => self.events.recv_timeout(SPINNER_STEP).ok(),
             false => self.events.recv().ok(),
         });
         if matches!(first, Some(Event::Input(_))) {
-            self.keys_until = Some(Instant::now() + KEYS_PAUSE);
-            resources::reserve_a_core(true);
+            self.expect_keys();
         }
         std::iter::once(first.unwrap_or(Event::Tick)).chain(self.events.try_iter())
+    }
+
+    fn expect_keys(&mut self) {
+        self.keys_until = Some(Instant::now() + KEYS_PAUSE);
+        resources::reserve_a_core(true);
     }
 
     /// `None` once the keys have paused.

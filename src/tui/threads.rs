@@ -69,7 +69,10 @@ pub fn lines(review: &Review, thread: &Thread, size: Size, width: usize, colors:
     };
     let mut lines = vec![spread(vec![name, details], Vec::new(), width as u16)];
     lines.extend(original_hunk(thread, size, width, colors));
-    lines.extend(comment(&first[0], each, width, colors));
+    // Among the lines of the diff, what was sent from here has a card of its own.
+    if size == Size::Whole || rest.is_empty() || thread.is_outdated || !review.is_started_by_a_card(thread) {
+        lines.extend(comment(&first[0], each, width, colors));
+    }
     lines.extend(
         (shown.len() < rest.len())
             .then(|| Line::styled(format!("⋯ {} more", rest.len() - shown.len()), colors.muted.fg())),

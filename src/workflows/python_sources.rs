@@ -59,8 +59,8 @@ impl Requirement {
     fn link_in(&self, page: &str, address: &Url) -> Option<Url> {
         let links = Selector::parse("a[href]:not([data-yanked])").expect("a valid selector");
         let page = Html::parse_document(page);
-        let targets = page.select(&links).filter_map(|link| address.join(link.attr("href")?).ok());
-        targets.filter(|target| self.is_in(file_name(target))).last()
+        let mut targets = page.select(&links).filter_map(|link| address.join(link.attr("href")?).ok());
+        targets.rfind(|target| self.is_in(file_name(target)))
     }
 
     /// Returns whether the index has its source.

@@ -221,6 +221,18 @@ fn a_published_comment_is_edited_resolved_and_deleted_from_its_card() {
 }
 
 #[test]
+fn a_comment_on_a_published_card_is_a_reply_and_the_thread_does_not_repeat_the_card() {
+    let (world, github) = hosted();
+    let mut terminal = with_a_published_comment(&world);
+    terminal.press("m").wait_for("My reply, on").press("Or is it?\r").wait_for("Reply to").press("y");
+    terminal.wait_for("Thread · 2 comments");
+    assert_eq!(github.state().comments[1]["in_reply_to_id"], 100);
+    let screen = terminal.screen();
+    let (above, below) = screen.split_once("Thread · 2 comments").unwrap();
+    assert!(above.contains("┃ Typo") && !below.contains("│ Typo"), "{screen}");
+}
+
+#[test]
 fn an_edit_does_not_overwrite_one_from_the_browser_and_is_kept() {
     let (world, github) = hosted();
     let mut terminal = with_a_published_comment(&world);

@@ -124,6 +124,9 @@ function obstacle(control, mayScroll) {
   const { cover } = mayScroll ? landingAfterScroll(control) : landing(control);
   if (!cover || isPutAway(control) || isTooling(cover) || hasOpenDialog(control)) return undefined;
   const around = ancestry(control);
+  // A menu that unfolds as the mouse arrives clips its entries until then.
+  const { left, width } = control.getBoundingClientRect();
+  if (around.slice(1, -2).some((each) => /hidden|clip/.test(getComputedStyle(each).overflowX) && each.getBoundingClientRect().right < left + width / 2)) return undefined;
   if (getComputedStyle(control).pointerEvents === "none") {
     const looksOff = control.matches("a, [class*=disabled i], [class*=active i], [class*=loading i]") || around.some((each) => getComputedStyle(each).opacity < 1);
     return looksOff ? undefined : { kind: "ignores_mouse", text: "", element: describe(control) };

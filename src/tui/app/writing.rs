@@ -124,6 +124,14 @@ impl ReviewScreen {
         if about == About::OldSide && self.diff.marked_excerpt_on(Side::Left).is_none() {
             return self.say("Go to a line that the old file has");
         }
+        if about == About::Cursor
+            && self.diff.is_on_card()
+            && self.diff.marked_excerpt().is_none()
+            && let Some(thread) = self.post_at_cursor().and_then(|post| post.thread)
+        {
+            let draft = self.review.as_ref().and_then(|review| review.space.reply_to(thread.id)).cloned();
+            return self.begin_reply(thread.id, draft);
+        }
         let is_on_own_card =
             |item: &ReviewItem| about == About::Cursor && self.diff.is_on_card() && item.comment().is_some();
         let selected = self

@@ -143,7 +143,10 @@ impl Section {
             (index, Row::Card { id: item.id().clone(), is_by_its_code })
         };
         let threads = self.threads.iter().map(|thread| (place(self.thread_anchor(thread)).0, Row::Thread(thread.0.id)));
-        let mut placed: Vec<(usize, Row)> = threads.chain(self.cards.iter().map(card)).collect();
+        // A thread holds the answers to a published card, and may be what another card repeats.
+        let published = self.cards.iter().filter(|item| item.is_published()).map(card);
+        let others = self.cards.iter().filter(|item| !item.is_published()).map(card);
+        let mut placed: Vec<(usize, Row)> = published.chain(threads).chain(others).collect();
         placed.sort_by_key(|(index, _)| *index);
         let mut placed = placed.into_iter().peekable();
         let mut rows = Vec::with_capacity(code.len() + self.cards.len());

@@ -235,7 +235,8 @@ fn a_button_that_leads_to_a_bare_refusal_or_to_a_route_without_a_page_is_found()
 #[ignore = "needs Chromium"]
 fn a_folded_menu_a_disabled_link_and_a_missing_regional_language_are_no_faults() {
     let body = r#"<nav style="position: fixed; width: 30px; overflow: hidden">
-<a href="index.html?tasks" style="display: flex; width: 400px"><i style="width: 24px">★</i> Tasks</a></nav>
+<a href="index.html?tasks" style="display: flex; width: 400px"><i style="width: 24px">★</i> Tasks</a>
+<a href="index.html?notes" style="display: block; width: 400px; margin-left: 28px">Notes</a></nav>
 <main style="position: relative; margin-left: 30px; height: 200px"></main>
 <ul><li class="disabled"><a href="None">Previous</a></li></ul><button onclick="this.append('!')">Shout</button>
 <script>fetch("locales/en-US/common.json")</script>"#;
