@@ -30,7 +30,7 @@ pub enum Effect {
     Left,
     /// The page would have left, and was kept from it.
     Held,
-    /// The browser did not send the form, as a field refuses what was typed.
+    /// The browser or a script refuses what was typed.
     Refused,
     /// A form that was sent back to a page that takes no notice of it.
     FormGoesNowhere(Control),

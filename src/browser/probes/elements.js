@@ -119,7 +119,7 @@ function describe(element) {
   // One with no words and no attributes of its own is found by a neighbour.
   const neighbour = !which && element.parentElement?.querySelector("[placeholder], [id]");
   if (neighbour) clues.push(`"${neighbour.getAttribute("placeholder") ?? neighbour.getAttribute("id")}"`);
-  const send = !which && element.closest("form")?.querySelector("[type=submit], button:not([type])");
+  const send = !which && element.form?.querySelector("[type=submit], button:not([type])");
   if (send) clues.push(`>${labelOf(send)}<`);
   const key = `${placeOf(element)} ${gistOf(label)} ${name ?? ""}`;
   return { key, name: `the ${noun} ${which}`.trim(), clues: [...clues, `<${element.localName}`].filter(Boolean) };

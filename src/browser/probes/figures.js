@@ -6,7 +6,7 @@ const CART = /cart|basket|\bbag\b|checkout/i;
 const TOTAL = /^(?:(?:sub|grand|cart|order)[ -]?)?total\b/i;
 const WRONG_TOTAL = "The total does not match the cart";
 /** These may rightly make a total differ from the sum of its rows. */
-const SURCHARGE = /tax|vat|ship|deliver|fee|discount|coupon|promo|sav(e|ing)|\boff\b|%/i;
+const SURCHARGE = /tax|vat|ship|deliver|fee|discount|coupon|promo|sav(e|ing)|free|offer|member|\boff\b|%/i;
 
 /**
  * @param {string} title
@@ -52,11 +52,15 @@ function wrongTotal(total) {
   if (rows.length < 2 || rows.some((row) => kindOf(row).split("#")[0] !== kindOf(rows[0]).split("#")[0] || !/\p{L}{3}/u.test(textOf(row)) || amountsIn(textOf(row)).length > 2)) return undefined;
   // Rows may be ticked to count, or be goods on offer.
   if (rows.some((row) => row.querySelector("[type=checkbox], [type=radio]") || /\b(add|buy)\b/i.test(textOf(row)))) return undefined;
-  const readings = [0, -1].flatMap((place) => [() => 1, (row) => countsIn(row)[0] ?? Number(textOf(row).match(/[x×] ?(\d+)|(\d+) ?[x×]/)?.slice(1).join("") ?? 1)].map((count) => (row) => amountsIn(textOf(row)).at(place) * count(row)));
-  const sums = readings.map((reading) => rows.reduce((sum, row) => sum + reading(row), 0));
+  const countOf = (row) => countsIn(row)[0] ?? Number(textOf(row).match(/[x×] ?(\d+)|(\d+) ?[x×]/)?.slice(1).join("") ?? 1);
+  const lines = rows.map((row) => ({ first: amountsIn(textOf(row))[0], last: amountsIn(textOf(row)).at(-1), count: countOf(row) }));
+  // A lone amount may be that of one piece or of all.
+  const hasLineTotals = lines.every(({ first, last, count }) => first * count === last);
+  const readings = hasLineTotals ? [({ last }) => last] : ["first", "last"].flatMap((place) => [(line) => line[place], (line) => line[place] * line.count]);
+  const sums = readings.map((reading) => lines.reduce((sum, line) => sum + reading(line), 0));
   // A row may leave its quantity unsaid, and a total may be rounded.
   if (sums.some((sum) => Math.abs(sum - shown) <= 100) || (shown > Math.max(...sums) && rows.some((row) => countsIn(row).length !== 1))) return undefined;
-  return contradiction(WRONG_TOTAL, `it says “${textOf(total)}”, but its ${rows.length} rows come to ${(sums[2] / 100).toFixed(2)}`, describeTotal(total));
+  return contradiction(WRONG_TOTAL, `it says “${textOf(total)}”, which is not the sum of its ${rows.length} rows`, describeTotal(total));
 }
 
 /**
@@ -104,15 +108,22 @@ function watchStepper(control) {
   const totals = () => totalsIn(elementsIn(document).filter(isVisible)).map(textOf);
   const totalsBefore = totals();
   const { sends } = state;
+  // The page may draw the row anew.
+  const likenessOf = (element) => spotOf(element) + textOf(element).replace(/[\d.,-]/g, "");
+  const likeness = likenessOf(holder);
+  const isInCart = row && CART.test(location.href + ancestry(row).map(kindOf) + document.querySelector("h1")?.textContent);
+  const isFree = row && (amountsIn(textOf(row)).includes(0) || row.querySelector("[type=checkbox]") || /\badd\b/i.test(textOf(row)));
+  const element = describe(control);
   return async () => {
-    const [after] = holder.isConnected ? countsIn(holder) : [];
-    // One step from either end may wrap around.
+    const drawn = holder.isConnected ? holder : all(holder.localName).find((each) => likenessOf(each) === likeness);
+    const [after] = drawn ? countsIn(drawn) : [];
     if (after === before - sign) {
-      witnessed.push(contradiction(`${describe(control).name} counts the wrong way`, `pressing it turns ${before} into ${after}`, describe(control)));
-    } else if (after === before + sign && row && totalsBefore.length > 0 && CART.test(location.href + ancestry(row).map(kindOf))) {
-      const waitsForAPress = /\badd\b/i.test(textOf(row)) || controls().some((other) => /update|apply|recalc/i.test(labelOf(other)));
+      witnessed.push(contradiction(`${element.name} counts the wrong way`, `pressing it turns ${before} into ${after}`, element));
+    } else if (after === before + sign && isInCart && !isFree && totalsBefore.length > 0) {
+      const waitsForAPress = controls().some((other) => /update|apply|recalc/i.test(labelOf(other)));
       const isFollowed = () => `${totals()}` !== `${totalsBefore}`;
-      if (waitsForAPress || amountsIn(textOf(row)).includes(0) || (await comesTrue(isFollowed, state.sends === sends ? 1000 : 3000))) return;
+      const hasOffer = /\bfree\b(?! (ship|deliver|return))|\d for \d/i.test(document.body.innerText);
+      if (waitsForAPress || hasOffer || (await comesTrue(isFollowed, state.sends === sends ? 1000 : 3000))) return;
       const [total] = totalsIn(elementsIn(document).filter(isVisible));
       witnessed.push(contradiction(WRONG_TOTAL, `a quantity went from ${before} to ${after}, and it still says “${totalsBefore[0]}”`, describeTotal(total)));
     }

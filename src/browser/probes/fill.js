@@ -53,7 +53,9 @@ function announce(field) {
 function fieldsFor(control, fields) {
   const around = ancestry(control);
   const form = control.form ?? around.find((each) => each.localName === "form");
-  if (form) return fields.filter((field) => field.form === form || ancestry(field).includes(form));
+  // A profile's form changes the password only if one is typed.
+  const isOptional = (field) => field.type === "password" && !field.required && SAVING.test(labelOf(control)) && form.querySelectorAll("[type=password]").length === 1;
+  if (form) return fields.filter((field) => (field.form === form || ancestry(field).includes(form)) && !isOptional(field));
   const wantsSearch = /search|find|filter|^go$/i.test(labelOf(control));
   const loose = fields.filter((field) => !field.form && (wantsSearch || !isSearch(field)));
   // A dialog's buttons have nothing to do with the fields behind it.

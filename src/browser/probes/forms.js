@@ -56,7 +56,7 @@ async function fillAndCheck(fields, account) {
 }
 
 /**
- * For a checkbox, or a control that is to keep what was typed: returns a function that tells whether its press came to nothing.
+ * For a checkbox, Back, or a control that is to keep what was typed: returns a function that tells whether its press came to nothing.
  * @param {Element} control
  * @returns {(() => "nothing" | "loses_input" | undefined) | undefined}
  */
@@ -65,6 +65,10 @@ function watchInput(control) {
     const { checked } = control;
     const hasChanged = watchBeside([control]);
     return () => (control.checked === checked && !hasChanged() ? "nothing" : undefined);
+  }
+  if (RETREATING.test(labelOf(control))) {
+    const hasChanged = watchBeside([]);
+    return () => (hasChanged() ? undefined : "nothing");
   }
   if (!KEEPING.test(labelOf(control)) && !control.matches("form")) return undefined;
   const own = fieldsFor(control, openFields());

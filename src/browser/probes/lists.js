@@ -86,13 +86,17 @@ function watchAdding(control) {
 }
 
 /**
- * A field that keeps what is typed, above a list, with no button that could use it.
+ * A field with no button and no key that could use what is typed.
  * @param {HTMLInputElement} field
  */
 function isFilter(field) {
-  if (!takesWords(field) || field.value || field.matches("[role=combobox], [list]") || !listens(field, ["input", "change"]) || listens(field, ["keydown", "keyup", "keypress", "blur"])) return false;
-  const group = field.form ?? ancestry(field)[2];
-  return (field.form ? !listens(field.form, ["submit"]) && !field.form.hasAttribute("action") : isSearch(field)) && !group?.querySelector("button, [type=submit], a") && !dialogOf(field);
+  const KEYS = ["keydown", "keyup", "keypress"];
+  if (!takesWords(field) || field.value || field.matches("[role=combobox], [list]") || dialogOf(field) || listens(field, [...KEYS, "blur"])) return false;
+  const isLive = listens(field, ["input", "change"]);
+  if (field.form) return isLive && !listens(field.form, ["submit"]) && !field.form.matches("[action], :has(button, [type=submit], a)");
+  const hasButtonBeside = ancestry(field).slice(1, 3).some((group) => textOf(group).length < 60 && group.querySelector(`${CONTROLS}, a`));
+  const hasSearchButton = controls().some((control) => /search|find|filter|apply|^go\b/i.test(`${labelOf(control)} ${namesOf(control)}`));
+  return isSearch(field) && (isLive || !isHeard(field, KEYS)) && !hasButtonBeside && !hasSearchButton;
 }
 
 /**
@@ -103,11 +107,12 @@ async function checkFilter(field) {
   const isBelow = (each) => field.compareDocumentPosition(each) & Node.DOCUMENT_POSITION_FOLLOWING;
   const rows = withMemos(() => elementsIn(document).filter((each) => ownText(each) && isVisible(each) && isBelow(each) && (ownText(each) === "Test" || (isSearch(field) && isInRow(each) && !each.closest(FRAME)))));
   if (rows.length === 0) return [];
-  const hasChanged = watchBeside([field]);
+  const look = () => state.outputs + contentBeside([field]);
+  const before = look();
+  const hasChanged = () => look() !== before;
   setValue(field, "zqxj");
   await probe.quiet();
-  const isIgnored = field.value === "zqxj" && !hasChanged() && !(await comesTrue(hasChanged, 1500));
-  state.onChange = undefined;
+  const isIgnored = field.value === "zqxj" && !hasChanged() && !(await comesTrue(hasChanged, hasTimerWithin(5000) ? 5000 : 500));
   setValue(field, "");
   await probe.quiet();
   const element = describe(field);

@@ -207,6 +207,16 @@ const mayBeIdle = () =>
   /\b(clear|reset|undo|redo|stop|pause|top|home|refresh|reload)\b/i.test(labelOf(chosen)) ||
   (/\bcancel\b/i.test(labelOf(chosen)) && !dialogOf(chosen));
 
+const COMPLAINT = /\b(invalid|(not|enter) a valid|is required|must (be|have|contain)|please (enter|select|choose|fill|provide))\b/gi;
+
+/** The form is still there, and the page now objects to what was typed. Whatever lies behind it has not been seen. */
+function isRefusedByScript() {
+  const complaints = (text) => text.match(COMPLAINT)?.length ?? 0;
+  const isOnShow = (field) => field.value && isShown(field);
+  const isSent = isSubmit(chosen) || ADVANCING.test(labelOf(chosen));
+  return isSent && chosenFields.some(isOnShow) && !chosenFields.some((field) => field.type === "password") && complaints(wordsBesideChosen()) > complaints(wordsBeforePress);
+}
+
 /**
  * A small picture that says what it does.
  * @param {Element} element
@@ -226,6 +236,7 @@ async function effect(isPatient) {
   if (state.wasHeld) return "held";
   if (isPatient) await armed.judgeResults();
   if (armed.isJudged) return "something";
+  if (isRefusedByScript()) return "refused";
   const ignoredInput = hasTimerWithin(3000) ? undefined : armed.judgeInput?.();
   if (ignoredInput) return ignoredInput;
   const isNative = isSubmit(chosen) || chosen.matches(`summary, ${FIELDS}, [type=reset], [popovertarget], [commandfor], a[href] *, label *, a[href^='javascript:' i]:not([href*='void'], [href='javascript:;'])`);

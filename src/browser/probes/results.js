@@ -113,6 +113,25 @@ function watchEdit(control) {
 }
 
 /**
+ * A form that closes on Save, and leaves the page with the old text and no sign of the new.
+ * @param {Element} control
+ */
+function watchDroppedEdit(control) {
+  const edit = edits.find(({ before }) => before.length > 3 && textBeforeTyping.includes(before));
+  const { sends } = state;
+  const element = describe(control);
+  const lines = wordings();
+  if (!edit || !/^(save|update)\b/i.test(labelOf(control)) || COPYING.test(labelOf(control))) return () => {};
+  return async () => {
+    const isAnswered = () =>
+      state.sends !== sends || chosenFields.some(isShown) || !document.body.innerText.includes(edit.before) ||
+      (document.body.innerText + stored()).toLowerCase().includes(edit.typed.toLowerCase()) || wordings().some((line) => !lines.includes(line) && REFUSAL.test(line));
+    if (hasOpenDialog(document.body) || (await comesTrue(isAnswered, 2000))) return;
+    witnessed.push(contradiction(`${element.name} drops the edit`, `“${edit.typed}” was typed, but the page still shows “${edit.before}”, and stores and sends nothing new`, element));
+  };
+}
+
+/**
  * Where a field's value is read, and else where the field is. That is where it should have been made a number.
  * @param {HTMLInputElement} field
  */
@@ -218,7 +237,7 @@ probe.trySearch = async () => {
  * @returns {() => Promise<void>}
  */
 function watchResults(control, judgeClock) {
-  const checks = [watchSums(control), watchEdit(control), watchMenu(control), watchStepper(control), watchAdding(control), watchAddress(control), judgeClock];
+  const checks = [watchSums(control), watchEdit(control), watchDroppedEdit(control), watchMenu(control), watchStepper(control), watchAdding(control), watchAddress(control), judgeClock];
   return async () => {
     for (const check of checks) await check();
   };

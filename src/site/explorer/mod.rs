@@ -1,5 +1,6 @@
 //! Explores the site in the browser: first every route as a new visitor sees it, then every control.
 
+mod dead_controls;
 mod incidents;
 mod inspecting;
 mod ledger;

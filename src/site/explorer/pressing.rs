@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::Instant;
 
+use super::dead_controls::Idle;
 use super::inspecting::Arrival;
 use super::ledger::{Entry, Progress};
 use super::records::Action;
@@ -21,8 +22,6 @@ use crate::site::sources::Clue;
 const MAX_PRESSES: usize = 1500;
 /// How often Next is pressed.
 const MAX_REPEATS: usize = 8;
-/// In how many other states a control that did nothing is tried.
-const MAX_RETRIES: usize = 20;
 /// How often the routes are opened again to see what the presses have changed, and how many of one shape.
 const MAX_SWEEPS: usize = 4;
 const MAX_SWEPT_ALIKE: usize = 3;
@@ -44,8 +43,7 @@ struct Round {
     /// Whether a press since the last sweep has changed what is stored, or only the page.
     has_stored: bool,
     has_changed_page: bool,
-    /// Those that did nothing so far, with what that would be reported as.
-    idle: Vec<(Pending, Fault)>,
+    idle: Idle,
     /// For forms that were sent and led to nothing new. They count if what was typed never turns up.
     unshown: Vec<Fault>,
     /// Those to which no way was found. One may still turn up.
@@ -378,6 +376,10 @@ impl Explorer<'_, '_> {
         }
         round.has_stored |= self.tab.writes() != writes || self.stored != stored || effect == Some(Effect::Left);
         if effect == Some(Effect::Refused) {
+            if pending.presses > 0 {
+                let gap = format!("a later step of the form on {} refuses made-up values", entry.route);
+                locked(&self.shared.ledger).gap(gap);
+            }
             round.refused.push(pending);
             return Ok(());
         }
@@ -417,12 +419,12 @@ impl Explorer<'_, '_> {
                 let may_repeat = effect == Effect::Something && again.presses < MAX_REPEATS;
                 if may_repeat && (candidate.is_advancing || (!candidate.is_closing && self.tab.asks_for_more().await?))
                 {
-                    self.step_back_and_forth(&again, round).await?;
+                    self.step_back_and_forth(&again, &mut round.idle).await?;
                     self.pending.push(Pending { found_at: self.states + 1, ..again });
                 }
-                self.retry_idle(round).await?;
+                self.retry_idle(&mut round.idle).await?;
             }
-            Some(effect) if again.presses == 1 => self.note_dead(again, &effect, &page, round).await,
+            Some(effect) if again.presses == 1 => self.note_dead(again, &effect, &page, &mut round.idle).await,
             _ => {}
         }
         Ok(())
@@ -449,88 +451,5 @@ impl Explorer<'_, '_> {
         self.add_evidence(&mut fault).await;
         self.way = own;
         fault
-    }
-
-    /// Each step of a form or a quiz may have a Back of its own, though they all look the same.
-    async fn step_back_and_forth(&mut self, forward: &Pending, round: &mut Round) -> Result<()> {
-        let Some(back) = self.back.clone().filter(|_| forward.entry.candidate.role == Role::Button) else {
-            return Ok(());
-        };
-        if !self.choose(&back).await? {
-            return Ok(());
-        }
-        let way = Arc::new(self.way.clone());
-        let page = self.here.clone();
-        let effect = self.press(&back, &way.direct, true).await?;
-        locked(&self.shared.ledger).mark_tried(&back);
-        if matches!(effect, Some(Effect::Nothing | Effect::Unwired)) {
-            let pending = Pending { entry: back, way, presses: MAX_RETRIES + 1, ..forward.clone() };
-            self.note_dead(pending, &Effect::Nothing, &page, round).await;
-        } else if self.choose(&forward.entry).await? {
-            self.press(&forward.entry, &forward.way.direct, false).await?;
-        }
-        Ok(())
-    }
-
-    /// "Previous" does nothing until "Next" has been pressed.
-    async fn retry_idle(&mut self, round: &mut Round) -> Result<()> {
-        for (mut pending, fault) in std::mem::take(&mut round.idle) {
-            if pending.presses <= MAX_RETRIES && self.choose(&pending.entry).await? {
-                pending.presses += 1;
-                if self.press(&pending.entry, &pending.way.direct, false).await? != Some(Effect::Nothing) {
-                    continue;
-                }
-            }
-            round.idle.push((pending, fault));
-        }
-        Ok(())
-    }
-
-    async fn note_dead(&mut self, pending: Pending, effect: &Effect, page: &url::Url, round: &mut Round) {
-        let candidate = &pending.entry.candidate;
-        let on = &pending.entry.route;
-        let does_nothing = |why: &str| {
-            let title = format!("{} does nothing", candidate.control.name);
-            let clue = Clue::on(page, candidate.control.clues.clone());
-            Fault::new(Layer::Browser, "dead-control", title, format!("On {on}, {why}."), clue)
-        };
-        // One fault may leave the same control of every record dead, and one exception every control.
-        let place = if candidate.likeness == Likeness::Slot { &candidate.spot } else { &candidate.family };
-        let family = format!("dead {on} {place}");
-        let is_for_a_library = self.document.lacks_script && candidate.has_data_attributes;
-        if is_for_a_library || self.document.has_thrown_on_load || locked(&self.shared.ledger).has_seen(&family) {
-            return;
-        }
-        let fault = match effect {
-            // In a game most presses are out of turn.
-            Effect::Nothing if !self.document.is_a_game && !self.document.is_crippled => {
-                let mut fault =
-                    does_nothing("pressing it changes nothing on the page, stores nothing and sends nothing");
-                self.add_evidence(&mut fault).await;
-                locked(&self.shared.ledger).first(family);
-                round.idle.push((pending, fault));
-                return;
-            }
-            Effect::Unwired => {
-                let fault = does_nothing("no code listens to it, and it belongs to no form or link");
-                if candidate.control.name.starts_with("the link") { fault } else { fault.severe() }
-            }
-            Effect::LosesInput => {
-                let title = format!("{} loses what was typed", candidate.control.name);
-                let body = format!("On {on}, pressing it empties the fields, but shows, stores and sends nothing.");
-                Fault::new(Layer::Browser, "form", title, body, Clue::on(page, candidate.control.clues.clone()))
-                    .severe()
-            }
-            Effect::FormGoesNowhere(form) => {
-                let title = format!("{} on {on} has no action, so it sends nowhere", form.name);
-                let body = format!(
-                    "Sending it on {on} loses what was typed: it has no `action` that takes it, and no script does."
-                );
-                Fault::new(Layer::Browser, "form", title, body, Clue::on(page, form.clues.clone())).severe()
-            }
-            _ => return,
-        };
-        locked(&self.shared.ledger).first(family);
-        self.report_if_sure(fault, Vec::new()).await;
     }
 }

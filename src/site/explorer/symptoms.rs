@@ -60,12 +60,12 @@ impl Explorer<'_, '_> {
                 // A menu that a press has opened makes its bar taller.
                 HiddenText => self.document.lacks_styles || (self.has_acted() && self.way.width == Width::Phone),
                 ErrorPage | Undeleted | UnreadKey | LostField | StoppedClock => has_failed,
-                Contradiction | Emptied | Returned => has_failed,
+                Emptied | Returned => has_failed,
                 Unrendered => has_failed || self.document.lacks_unknown_script || self.document.has_thrown_on_load,
                 // The colours of a page as it loads are for axe-core to judge.
                 Unreadable => self.document.lacks_styles || !self.has_acted(),
                 ReloadingForm | ChangedValue | UnstoredEdit | SearchMisses | KeptScore | StaleGameOver => has_failed,
-                SourcelessImage | DeafField | NamelessField | ShutMenu => {
+                SourcelessImage | DeafField | NamelessField | ShutMenu | Contradiction => {
                     has_failed || self.document.lacks_script || self.document.has_thrown_on_load
                 }
                 Nonsense | BrokenImage | KeyboardTrap | LinkToNoRecord | JoinedNumbers => false,

@@ -190,7 +190,9 @@ impl DiffPane {
         self.sections.resize_with(files + usize::from(has_strays), || Section::new(None, Form::default()));
         for (index, section) in self.sections.iter_mut().enumerate() {
             let cards = cards.remove(&index).unwrap_or_default();
-            let is_same = |(one, other): (&ReviewItem, &ReviewItem)| one.is_same_version(other);
+            let is_same = |(one, other): (&ReviewItem, &ReviewItem)| {
+                one.is_same_version(other) && one.is_published() == other.is_published()
+            };
             if cards.len() != section.cards.len() || !cards.iter().zip(&section.cards).all(is_same) {
                 section.edit(|section| section.cards = cards);
             }

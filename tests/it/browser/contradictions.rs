@@ -1,6 +1,9 @@
 //! Pages that contradict themselves, or what a press said that it would do, each beside a twin that does not.
 
 use super::results::assert_told_apart;
+use super::titles;
+use crate::support::*;
+use crate::verify::page;
 
 const CART: &str = r#"<div class="cart"><ul id="rows"></ul><p>Total: <b id="sum"></b></p></div>
 <script>
@@ -120,7 +123,7 @@ fn a_press_must_not_leave_only_the_frame() {
 #[test]
 #[ignore = "needs Chromium"]
 fn a_search_field_must_filter_its_list() {
-    let body = r#"<div><p><input type="search" aria-label="Search" oninput="filter(this.value)"></p></div>
+    let body = r#"<div><p><input type="search" aria-label="Search" oninput="setTimeout(() => filter(this.value), 600)"></p></div>
 <ul><li><b>Lamp</b> in stock</li><li><b>Desk</b> sold out</li></ul><script>
 function filter(word) { for (const row of document.querySelectorAll("li")) row.hidden = !row.textContent.includes(word) }
 </script>"#;
@@ -156,4 +159,31 @@ fn a_valid_address_must_not_be_called_invalid() {
     let body = r#"<p><input type="email" id="mail" aria-label="Email">
 <button onclick="this.after(mail.value.includes('@') ? 'Thanks' : 'Invalid email')">Subscribe</button></p>"#;
     assert_told_apart(body, "includes(", "startsWith(", "The button “Subscribe” refuses a valid address");
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn a_step_that_a_script_refuses_is_no_pass() {
+    let body = r#"<form onsubmit="event.preventDefault(); next()"><input id="answer" aria-label="Answer"><button>Next</button></form><p id="said"></p>
+<script>
+let step = 1;
+function next() {
+  if (step === 2 && answer.value !== "42") return said.textContent = "Please enter the code";
+  answer.value = "";
+  said.textContent = `Now step ${++step}`;
+}
+</script>"#;
+    let found = |body: &str| titles(&World::new(&[("index.html", &page(body))]), &[]);
+    assert_eq!(found(body), ["partial"]);
+    assert_eq!(found(&body.replace("step === 2", "step === 1")), ["partial"]);
+    assert_eq!(found(&body.replace("step === 2", "false")), ["pass"]);
+}
+
+#[test]
+#[ignore = "needs Chromium"]
+fn save_must_keep_an_edit_and_a_profile_is_no_sign_in() {
+    let body = r#"<p><b id="who">Grace</b> <button onclick="entry.value = who.textContent; box.showModal()">Rename</button></p>
+<dialog id="box"><form onsubmit="event.preventDefault(); who.textContent = entry.value; box.close()">
+<input id="entry" aria-label="Name"><input type="password" aria-label="New password"><button>Save</button></form></dialog>"#;
+    assert_told_apart(body, "who.textContent = entry.value;", "", "The button “Save” drops the edit");
 }
