@@ -32,8 +32,8 @@ const LAYERS: &[&[&str]] = &[
     &["paths"],
     &["review"],
     &["environment"],
-    &["home", "http", "locking", "resources", "runtime"],
-    &["error", "text"],
+    &["home", "http", "resources", "runtime"],
+    &["error", "locking", "text"],
 ];
 
 static COMMENT_OR_LITERAL: LazyLock<Regex> =
