@@ -34,18 +34,23 @@ pub fn host_of(url: &Url) -> Option<String> {
     Some(url.port().map_or_else(|| name.to_owned(), |port| format!("{name}:{port}")))
 }
 
+/// It stops reading once it has `max_bytes`, and may then hold a little more.
+pub async fn body(response: &mut reqwest::Response, max_bytes: usize) -> reqwest::Result<Vec<u8>> {
+    let mut bytes = Vec::new();
+    while let Some(chunk) = response.chunk().await?
+        && bytes.len() < max_bytes
+    {
+        bytes.extend(chunk);
+    }
+    Ok(bytes)
+}
+
 /// A file of a package registry. The error never holds the address, which may have a password in it.
 pub async fn download(url: &Url, max_bytes: usize) -> Result<Vec<u8>, String> {
     let download = async {
         let client = client_builder(url).connect_timeout(MAX_SILENCE).read_timeout(MAX_SILENCE).build()?;
         let mut response = client.get(url.clone()).send().await?.error_for_status()?;
-        let mut file = Vec::new();
-        while file.len() <= max_bytes
-            && let Some(chunk) = response.chunk().await?
-        {
-            file.extend(chunk);
-        }
-        Ok(file)
+        body(&mut response, max_bytes + 1).await
     };
     let file: Vec<u8> = download.await.map_err(|error: reqwest::Error| root_cause(&error.without_url()))?;
     if file.len() > max_bytes { Err(format!("it has over {} MiB", max_bytes >> 20)) } else { Ok(file) }

@@ -68,16 +68,6 @@ pub fn is_safe(url: &Url) -> bool {
     !["logout", "logoff", "signout", "delete", "remove", "destroy"].iter().any(|word| address.contains(word))
 }
 
-async fn body(response: &mut reqwest::Response, max_bytes: usize) -> reqwest::Result<Vec<u8>> {
-    let mut bytes = Vec::new();
-    while let Some(chunk) = response.chunk().await?
-        && bytes.len() < max_bytes
-    {
-        bytes.extend(chunk);
-    }
-    Ok(bytes)
-}
-
 impl<'a> Crawl<'a> {
     pub fn new(site: &'a Site) -> Result<Self> {
         let origin = site.url.origin();
@@ -140,7 +130,7 @@ impl<'a> Crawl<'a> {
             return None;
         }
         let mut response = self.request(url, "*/*").send().await.ok()?.error_for_status().ok()?;
-        body(&mut response, MAX_SCRIPT_BYTES).await.ok()
+        crate::http::body(&mut response, MAX_SCRIPT_BYTES).await.ok()
     }
 
     /// The status, and for a page or a sitemap its last address, whether it is HTML, and its text.
@@ -153,7 +143,7 @@ impl<'a> Crawl<'a> {
             if !response.status().is_success() || !(is_html || is_xml) {
                 return Ok((response.status().as_u16(), None));
             }
-            let bytes = body(&mut response, MAX_PAGE_BYTES).await?;
+            let bytes = crate::http::body(&mut response, MAX_PAGE_BYTES).await?;
             Ok((200, Some((response.url().clone(), is_html, String::from_utf8_lossy(&bytes).into_owned()))))
         };
         get.await.map_err(|error: reqwest::Error| root_cause(&error))

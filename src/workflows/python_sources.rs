@@ -7,6 +7,7 @@ use scraper::{Html, Selector};
 use sha2::{Digest, Sha256};
 use url::Url;
 
+use crate::checks::dependencies::python::normalized;
 use crate::error::{Context, Error, Result};
 use crate::home::replace_file;
 use crate::http;
@@ -25,17 +26,12 @@ pub struct Requirement {
     version: Option<String>,
 }
 
-/// Case and punctuation do not tell two packages apart.
-fn normal(name: &str) -> String {
-    name.to_ascii_lowercase().replace(['_', '.'], "-")
-}
-
 impl Requirement {
     fn of(line: &str) -> Self {
         let line = line.split(';').next().unwrap_or_default().trim();
         let name = line.split(|letter: char| !letter.is_ascii_alphanumeric() && !"-_.".contains(letter)).next();
         let version = line.split_once("==").map(|(_, version)| version.trim().to_owned());
-        Self { name: normal(name.unwrap_or_default()), version }
+        Self { name: normalized(name.unwrap_or_default()), version }
     }
 
     /// The one for which pip's `output` says that it found no wheel, if `list` has it.
@@ -51,7 +47,7 @@ impl Requirement {
     fn is_in(&self, file: &str) -> bool {
         let stem = file.strip_suffix(".tar.gz").or(file.strip_suffix(".zip"));
         stem.and_then(|stem| stem.rsplit_once('-')).is_some_and(|(name, version)| {
-            normal(name) == self.name && self.version.as_ref().is_none_or(|wanted| wanted == version)
+            normalized(name) == self.name && self.version.as_ref().is_none_or(|wanted| wanted == version)
         })
     }
 

@@ -8,7 +8,7 @@ mod go;
 mod lock;
 mod npm;
 mod pnpm;
-mod python;
+pub mod python;
 mod source;
 mod table;
 mod yarn;

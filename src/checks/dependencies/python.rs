@@ -17,7 +17,7 @@ const POETRY_FIELDS: &str = "name version description category optional python-v
     develop dependencies extras source";
 
 /// Python treats runs of `-`, `_` and `.` in a name as one, in any case.
-fn normalized(name: &str) -> String {
+pub fn normalized(name: &str) -> String {
     let words: Vec<&str> = name.split(['-', '_', '.']).filter(|word| !word.is_empty()).collect();
     words.join("-").to_lowercase()
 }
