@@ -213,8 +213,10 @@ impl Explorer<'_, '_> {
         if url.path() == "/favicon.ico" || url.host() != self.shared.site.url.host() {
             return false;
         }
-        // Libraries try the browser's region before its language, and an editor's image starts with a bare `https://`.
-        if status == 404 && (url.path().contains("en-US") || url.as_str().ends_with("://")) {
+        // Libraries look for the translation of the browser's region before that of its language.
+        let is_regional_translation = url.path().contains("en-US") && url.path().ends_with(".json");
+        // An editor's new image has a bare `https://` for its address.
+        if status == 404 && (is_regional_translation || url.as_str().ends_with("://")) {
             return false;
         }
         if status >= 500 {

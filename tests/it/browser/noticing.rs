@@ -240,5 +240,8 @@ fn a_folded_menu_a_disabled_link_and_a_missing_regional_language_are_no_faults()
 <main style="position: relative; margin-left: 30px; height: 200px"></main>
 <ul><li class="disabled"><a href="None">Previous</a></li></ul><button onclick="this.append('!')">Shout</button>
 <script>fetch("locales/en-US/common.json")</script>"#;
-    assert_eq!(titles(&World::new(&[("index.html", &page(body))]), &[]), ["pass"]);
+    let found = |body: &str| titles(&World::new(&[("index.html", &page(body))]), &[]);
+    assert_eq!(found(body), ["pass"]);
+    let lost_data = body.replace("locales/en-US/common.json", "en-US/api/prices");
+    assert_eq!(found(&lost_data), ["The request for /en-US/api/prices fails", "fail"]);
 }
